@@ -1,0 +1,74 @@
+"""What goes into intake, and what comes out."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+# Columns that collectors and folding add. They are ordinary columns, so that they survive `perfkit convert`.
+APP = "app"
+RUNTIME = "runtime_s"
+CYCLES = "PAPI_TOT_CYC"
+INSTRUCTIONS = "PAPI_TOT_INS"
+CORES = "cores"  # ranks x threads, or hardware threads, where the tool says
+CPU_TIME = "cpu_time_s"
+SCOPE = "count_scope"  # "summed" or "per_rank"
+RUNNING = "running_pct"  # the lowest multiplexing share among the run's counts
+ESTIMATED = "runtime_estimated"  # "yes" or "no"
+
+
+@dataclass(frozen=True)
+class Source:
+    """One file, named by its path relative to what the user gave, with forward slashes."""
+
+    name: str
+    data: bytes = field(repr=False)
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """How files become one table. Whatever is left unset is guessed."""
+
+    pattern: str | None = None  # such as "{machine}/{app}.txt"
+    pivot: tuple[str, ...] | None = None  # (metric column, value column); () never pivots
+    fold_by: tuple[str, ...] = ()  # rows that agree on these columns become one run
+    sheet: str | None = None
+    decimal: str | None = None  # "." or ","
+
+
+@dataclass(frozen=True)
+class BadCell:
+    """Text in a column of numbers. The cell is missing in the table."""
+
+    row: int
+    column: str
+    text: str
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """A rectangular table with a fresh RangeIndex. Columns are float64 or str, and a missing cell is NaN."""
+
+    frame: pd.DataFrame
+    origin: pd.DataFrame  # per row: "file" (str) and "line" (int, from 1, as an editor counts; 0 if it has none)
+    sha256: str  # of the file; of names and contents where there are several
+    name: str  # for messages: "runs.csv" or "144 files"
+    notes: tuple[str, ...] = ()  # every repair and guess, one sentence each
+    skipped: tuple[tuple[str, str], ...] = ()  # (file or job, why it is not in the table)
+    bad_cells: tuple[BadCell, ...] = ()
+    # Cells as typed, for columns where reading numbers or missing markers loses something ("007", "NA").
+    typed: dict[str, "pd.Series[str]"] = field(default_factory=dict)
+    suggested_fold: tuple[str, ...] = ()  # set when the rows look like samples or threads and were not folded
+
+    def labels(self, column: str) -> "pd.Series[str]":
+        """A column as names, exactly as typed. Only an empty cell is missing."""
+        if column in self.typed:
+            return self.typed[column]
+        values = self.frame[column]
+        if values.dtype.kind == "f":
+            return values.map(lambda number: f"{number:.15g}", na_action="ignore").astype("str")
+        return values
+
+    def place(self, row: int) -> str:
+        """Where a row came from, for messages."""
+        file, line = self.origin["file"].iloc[row], self.origin["line"].iloc[row]
+        return f"{file}, line {line}" if line else str(file)
