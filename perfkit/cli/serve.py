@@ -1,0 +1,185 @@
+"""`perfkit serve`: check the operator's choices, then hand over to Streamlit."""
+
+import errno
+import os
+import socket
+import sys
+import threading
+import time
+import tomllib
+import webbrowser
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import click
+
+from perfkit.errors import PerfkitError
+from perfkit.intake.table import Source
+from perfkit.library import EVERYONE, Store
+from perfkit.library.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
+from perfkit.scoring.worker import ONE_THREAD_ENVIRONMENT
+
+DEFAULT_PORTS = range(8501, 8601)
+
+data_dir_option = click.option(
+    "--data-dir",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=default_data_dir,
+    help=f"The folder of uploads and saved work.  [default: ${DATA_DIR_VARIABLE}, or your user data folder]",
+)
+
+
+@click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
+@click.option("--port", type=click.IntRange(1, 65535), help="[default: the first free one from 8501]")
+@click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+@data_dir_option
+@click.option(
+    "--sign-in",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Require sign-in, with the OIDC provider and the allow-list in this TOML file.",
+)
+@click.option("--no-sign-in", is_flag=True, help="Let in everyone who can reach the server from another machine.")
+@click.option("--public-url", metavar="URL", help="The address that users open, behind a proxy with no sign-in.")
+@click.option("--jobs", type=click.IntRange(1))
+@click.option("--scheduler")
+def serve(
+    files: tuple[Path, ...],
+    host: str,
+    port: int | None,
+    no_browser: bool,
+    data_dir: Path,
+    sign_in: Path | None,
+    no_sign_in: bool,
+    public_url: str | None,
+    jobs: int | None,
+    scheduler: str | None,
+) -> None:
+    """Open the app, with FILEs loaded if there are any."""
+    public_url = _check_access(host, sign_in, no_sign_in, public_url)
+    port = _free_port(host, port, may_move=public_url is None)
+    store = Store(data_dir.resolve())
+    dataset = (
+        store.add_upload(files[0].name, [Source(f.name, f.read_bytes()) for f in files], EVERYONE) if files else None
+    )
+    os.environ.update(ONE_THREAD_ENVIRONMENT, **{DATA_DIR_VARIABLE: str(store.folder)})
+    Instance(jobs, scheduler, public_url, no_sign_in, dataset, None).export()
+
+    reach = "localhost" if host in ("0.0.0.0", "::") else host
+    url = public_url or f"http://{f'[{reach}]' if ':' in reach else reach}:{port}"
+    browser = not no_browser and public_url is None and _has_desktop()
+    threading.Thread(target=_announce, args=(reach, port, url, store.folder, browser), daemon=True).start()
+    _run_streamlit(streamlit_flags(host, port, public_url, sign_in))
+
+
+def _check_access(host: str, sign_in: Path | None, no_sign_in: bool, public_url: str | None) -> str | None:
+    """Refuse to expose the app by accident. Returns the address that users open, if it is not the one served."""
+    if public_url is not None:
+        if not is_web_address(public_url):
+            raise PerfkitError(f"--public-url is {public_url}.", "Give a whole address: https://HOST/PREFIX")
+        public_url = public_url.rstrip("/")
+    if sign_in is None:
+        for name in (host, urlsplit(public_url or "").hostname):
+            if name is not None and not is_loopback(name) and not no_sign_in:
+                raise PerfkitError(
+                    f"Anyone who can reach {name} could read and delete everything in the library.",
+                    "Require sign-in with --sign-in FILE, or accept that with --no-sign-in.",
+                )
+        return public_url
+    if no_sign_in:
+        raise PerfkitError("--sign-in and --no-sign-in contradict each other.", "Give one of them.")
+    rules = _read_sign_in(sign_in)
+    if public_url not in (None, rules.public_url):
+        raise PerfkitError(
+            f"--public-url is {public_url}, but the redirect_uri in {sign_in} is under {rules.public_url}.",
+            "Leave out --public-url: with sign-in, the redirect_uri gives the address.",
+        )
+    return rules.public_url
+
+
+def _read_sign_in(file: Path) -> SignIn:
+    if file.suffix != ".toml":  # Streamlit reads no other
+        raise PerfkitError(f"The name of {file} does not end in .toml.", "Rename it.")
+    try:
+        secrets = tomllib.loads(file.read_text("utf-8"))
+    except (OSError, ValueError) as error:
+        raise PerfkitError(f"{file} cannot be read as TOML: {error}.", "Correct it and start again.") from error
+    rules = SignIn.from_secrets(secrets.get("auth"), str(file))
+    if not (find_spec("authlib") and find_spec("httpx")):
+        raise PerfkitError(
+            "Sign-in needs Authlib and HTTPX, which are not both installed.",
+            "Install perfkit with its sign-in extra, perfkit[signin].",
+        )
+    return rules
+
+
+def _free_port(host: str, wanted: int | None, may_move: bool) -> int:
+    """A port that someone asked for, or that a proxy points at, is never swapped for another."""
+    ports = [wanted] if wanted else DEFAULT_PORTS if may_move else DEFAULT_PORTS[:1]
+    for port in ports:
+        try:
+            socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE:
+                reason = os.strerror(error.errno) if error.errno and error.errno > 0 else "no such host"
+                raise PerfkitError(
+                    f"perfkit cannot listen on {host}, port {port}: {reason}.",
+                    "Give an address of this machine with --host, and a port above 1023 with --port.",
+                ) from error
+        else:
+            return port
+    raise PerfkitError(
+        f"Port {ports[0]} on {host} is in use, perhaps by another perfkit.",
+        "Stop that program, or choose another port with --port.",
+    )
+
+
+def _has_desktop() -> bool:
+    """Without one, Python would start a text browser in the terminal."""
+    if sys.platform in ("darwin", "win32"):
+        return "SSH_CONNECTION" not in os.environ
+    return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
+
+
+def _announce(host: str, port: int, url: str, data_dir: Path, browser: bool) -> None:
+    while True:
+        try:
+            socket.create_connection((host, port), timeout=1).close()
+            break
+        except OSError:
+            time.sleep(0.1)
+    click.echo(f"perfkit is at {url}\nUploads and saved work are in {data_dir}\nPress Ctrl-C to stop.", err=True)
+    if browser:
+        webbrowser.open(url)
+
+
+def streamlit_flags(host: str, port: int, public_url: str | None, sign_in: Path | None) -> list[str]:
+    options = {
+        "server.address": host,
+        "server.port": port,
+        "server.baseUrlPath": urlsplit(public_url or "").path.strip("/"),
+        "server.headless": True,  # no prompt for an email address
+        "server.fileWatcherType": "none",
+        "logger.hideWelcomeMessage": True,  # to write it, Streamlit may ask the internet for this machine's address
+        # Never the user's own secrets, which belong to other apps.
+        "secrets.files": sign_in.resolve() if sign_in else _app_script().with_name("no-secrets.toml"),
+    }
+    if public_url:
+        options["server.corsAllowedOrigins"] = "{0.scheme}://{0.netloc}".format(urlsplit(public_url))
+    return [f"--{name}={value}" for name, value in options.items()]
+
+
+def _app_script() -> Path:
+    """Inside the package when installed from a wheel, and beside it in a checkout."""
+    package = Path(__file__).resolve().parents[1]
+    packaged = package / "_app" / "app.py"
+    return packaged if packaged.is_file() else package.parent / "app.py"
+
+
+def _run_streamlit(flags: Sequence[str]) -> None:
+    from streamlit.web import cli  # slow to import, and no other command needs it
+
+    cli.main(["run", str(_app_script()), *flags], prog_name="streamlit")

@@ -1,0 +1,66 @@
+"""Copying a store while a server is using it."""
+
+import sqlite3
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from perfkit.errors import PerfkitError
+from perfkit.library.database import FILE_NAME, explained, transaction, version
+from perfkit.library.files import Files, damaged, sync_folder
+
+
+def back_up(folder: Path, destination: Path) -> tuple[int, int]:
+    """Write a data folder holding everything saved, and return how many data sets and analyses that is.
+
+    The destination appears only once it is whole. Private uploads are left out, and the source is never migrated.
+    """
+    if not (folder / FILE_NAME).is_file():
+        raise PerfkitError(f"There is no library in {folder}.", "Give the server's folder with --data-dir.")
+    if destination.exists():
+        raise PerfkitError(f"{destination} already exists.", "Name a new folder: a backup never overwrites another.")
+    with explained(destination):
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(".partial", f"{destination.name}.", destination.parent) as scratch:
+            copy = Path(scratch) / "store"
+            copy.mkdir(mode=0o700)
+            _copy_database(folder, copy)
+            _copy_files(folder, copy)
+            with transaction(copy) as db:
+                datasets, analyses = db.execute(
+                    "SELECT (SELECT count(*) FROM datasets), (SELECT count(*) FROM analyses)"
+                ).fetchone()
+            sync_folder(copy)
+            copy.rename(destination)
+        sync_folder(destination.parent)
+    return datasets, analyses
+
+
+def _copy_database(folder: Path, copy: Path) -> None:
+    with transaction(folder) as source, explained(copy), closing(sqlite3.connect(copy / FILE_NAME)) as target:
+        version(source, folder)
+        source.backup(target)
+    with transaction(copy, write=True) as db:
+        db.execute("DELETE FROM datasets WHERE saved IS NULL")
+
+
+def _copy_files(folder: Path, copy: Path) -> None:
+    """No lock is held meanwhile, so that saves go on. A data set deleted in that time is left out."""
+    source, target = Files(folder), Files(copy)
+    target.folder.mkdir(mode=0o700)
+    with transaction(copy) as db:
+        wanted = db.execute("SELECT id, name, sha256 FROM datasets").fetchall()
+    for dataset_id, name, sha256 in wanted:
+        if (target.folder / sha256).exists():
+            continue
+        with explained(folder):
+            content = source.read(sha256)
+        if content is not None:
+            with target.staged(content) as partial:
+                target.keep(partial, sha256)
+            continue
+        with transaction(folder) as db:
+            if db.execute("SELECT 1 FROM datasets WHERE id = ?", (dataset_id,)).fetchone():
+                raise damaged(name)
+        with transaction(copy, write=True) as db:
+            db.execute("DELETE FROM datasets WHERE id = ?", (dataset_id,))

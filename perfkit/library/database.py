@@ -1,0 +1,118 @@
+"""The SQLite half of a store: its schema, migrations and transactions."""
+
+import errno
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from perfkit.errors import PerfkitError
+
+FILE_NAME = "library.sqlite3"
+BUSY_S = 30
+
+# Entry n takes a store from version n to version n + 1. Append to the list; never edit a released entry.
+MIGRATIONS: list[tuple[str, ...]] = [
+    (
+        """CREATE TABLE datasets (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            owner TEXT NOT NULL,
+            sha256 TEXT NOT NULL,  -- names the content file
+            size INTEGER NOT NULL,
+            used REAL NOT NULL,
+            saved REAL,            -- NULL for a private upload
+            settings TEXT,
+            parts TEXT NOT NULL    -- JSON: [[file name, size], ...], in their order in the content file
+        )""",
+        """CREATE TABLE analyses (
+            id TEXT PRIMARY KEY,
+            name TEXT NOT NULL,
+            owner TEXT NOT NULL,
+            saved REAL NOT NULL,
+            dataset_id TEXT REFERENCES datasets (id) ON DELETE SET NULL,
+            sha256 TEXT NOT NULL,
+            settings TEXT NOT NULL,
+            notes TEXT NOT NULL,
+            scores TEXT NOT NULL,
+            version TEXT NOT NULL
+        )""",
+    ),
+]
+
+
+class StorageError(PerfkitError):
+    """The disk or the database failed, rather than the request."""
+
+
+@contextmanager
+def explained(folder: Path) -> Iterator[None]:
+    """Turn failures of the disk or the database into something the user can act on."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise _full(folder) from error
+        raise _unusable(folder, error.strerror or str(error)) from error
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_FULL:
+            raise _full(folder) from error
+        if code == sqlite3.SQLITE_BUSY:
+            raise StorageError("The library is busy, so nothing was changed.", "Try again in a moment.") from error
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise StorageError(f"The library's database in {folder} is damaged.", "Restore a backup.") from error
+        if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            raise _unusable(folder, str(error)) from error
+        raise
+
+
+def _full(folder: Path) -> StorageError:
+    return StorageError(
+        f"The disk that holds {folder} is full, so nothing was saved.",
+        "Everything saved earlier is safe. Free some space or delete a data set, then try again.",
+    )
+
+
+def _unusable(folder: Path, reason: str) -> StorageError:
+    return StorageError(
+        f"The folder {folder} cannot be used: {reason}.", "Check its permissions and free space, or choose another."
+    )
+
+
+@contextmanager
+def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """All or nothing, and on disk before it returns. Writers take turns, across threads and processes.
+
+    The rollback journal is kept, not WAL, which needs shared memory that network home folders do not offer.
+    """
+    with explained(folder), closing(sqlite3.connect(folder / FILE_NAME, BUSY_S, isolation_level=None)) as db:
+        db.row_factory = sqlite3.Row
+        if write:
+            for pragma in ("foreign_keys = ON", "synchronous = EXTRA", "secure_delete = ON"):
+                db.execute(f"PRAGMA {pragma}")
+        db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        yield db
+        db.execute("COMMIT")  # after an exception, closing rolls back
+
+
+def migrate(folder: Path) -> None:
+    """Bring a store, or an empty folder, to the current version in one transaction."""
+    with transaction(folder) as db:
+        if version(db, folder) == len(MIGRATIONS):
+            return
+    with transaction(folder, write=True) as db:
+        for statements in MIGRATIONS[version(db, folder) :]:
+            for statement in statements:
+                db.execute(statement)
+        db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
+
+
+def version(db: sqlite3.Connection, folder: Path) -> int:
+    found: int = db.execute("PRAGMA user_version").fetchone()[0]
+    if found > len(MIGRATIONS):
+        raise PerfkitError(
+            f"The library in {folder} has format {found}, and this perfkit reads up to format {len(MIGRATIONS)}.",
+            "Upgrade perfkit, or restore a backup from before the upgrade.",
+        )
+    return found

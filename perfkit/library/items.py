@@ -1,0 +1,79 @@
+"""What the library holds. Times are seconds since 1970, and settings are the JSON text that the app exports."""
+
+import io
+import json
+import zipfile
+from dataclasses import asdict, dataclass
+from pathlib import PurePosixPath
+from typing import Self
+
+from perfkit.intake.table import Source
+
+EVERYONE = "*"  # owns the files given to the launcher, which every user may open
+
+
+@dataclass(frozen=True)
+class DatasetInfo:
+    id: str
+    name: str
+    owner: str
+    sha256: str  # of the files' contents, end to end
+    size: int
+    saved: float | None  # None while it is a private upload
+    settings: str | None
+
+
+@dataclass(frozen=True)
+class Dataset(DatasetInfo):
+    sources: tuple[Source, ...]
+
+    def original(self) -> Source:
+        """The file as it was uploaded, or a zip archive where there were several."""
+        if len(self.sources) == 1:
+            return Source(PurePosixPath(self.sources[0].name).name, self.sources[0].data)
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            taken: set[str] = set()
+            for number, source in enumerate(self.sources):
+                # No name may lead out of the folder that the archive is unpacked in.
+                parts = source.name.replace("\\", "/").split("/")
+                name = "/".join(part for part in parts if part not in ("", ".", "..")) or "file"
+                while name in taken:
+                    name = f"{number}/{name}"
+                taken.add(name)
+                archive.writestr(zipfile.ZipInfo(name), source.data, zipfile.ZIP_DEFLATED)
+        return Source("runs.zip", packed.getvalue())
+
+
+@dataclass(frozen=True)
+class SavedScores:
+    """Held-out errors in per cent, as they stood when an analysis was saved. None where there was no score."""
+
+    target: str
+    rows: int
+    verdict: str
+    error_pct: float | None
+    baseline_error_pct: float | None
+    per_app: dict[str, float | None]
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), allow_nan=False)
+
+    @classmethod
+    def from_json(cls, text: str) -> Self:
+        return cls(**json.loads(text))
+
+
+@dataclass(frozen=True)
+class SavedAnalysis:
+    id: str
+    name: str
+    owner: str
+    saved: float
+    dataset_id: str | None  # None once the data set is deleted: notes and scores outlive it
+    dataset_name: str | None
+    sha256: str  # of the data set
+    settings: str
+    notes: str
+    scores: SavedScores
+    version: str  # of the perfkit that scored it

@@ -1,0 +1,103 @@
+"""Real servers on loopback and a real browser, for tests, benchmarks and screenshots."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+
+ROOT = Path(__file__).resolve().parents[1]
+PERFKIT = (sys.executable, "-m", "perfkit")
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def wait_until(condition, what, seconds=90):
+    """Return the first true value of `condition()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"waited {seconds} s for {what}")
+        time.sleep(0.05)
+    return value
+
+
+@contextmanager
+def running(command, *, port=None, env=None, cwd=ROOT):
+    """Start a program, wait until it listens, and yield it. `.output()` is what it has printed so far."""
+    with tempfile.TemporaryDirectory() as folder:
+        log = Path(folder) / "output"
+        with log.open("wb") as sink:
+            process = subprocess.Popen(
+                [str(part) for part in command],
+                env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+                cwd=cwd,
+                stdin=subprocess.DEVNULL,
+                stdout=sink,
+                stderr=sink,
+                start_new_session=True,
+            )
+        process.output = lambda: log.read_text(errors="replace")
+        try:
+            if port:
+                wait_until(lambda: process.poll() is not None or listening(port), f"{command[0]} on port {port}")
+                if process.poll() is not None:
+                    raise RuntimeError(f"{command} exited with status {process.returncode}")
+            yield process
+        except BaseException:
+            print(process.output(), file=sys.stderr)
+            raise
+        finally:
+            process.terminate()
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(10)
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)  # the group is this program and its children
+            process.wait()
+
+
+@contextmanager
+def server(*args, data_dir, env=None, port=None, launcher=PERFKIT, cwd=ROOT):
+    """Like `serve`, but yields the process, with its address as `.url`."""
+    port = port or free_port()
+    command = [*launcher, "serve", *args, "--port", port, "--data-dir", data_dir, "--no-browser"]
+    with running(command, port=port, env=env, cwd=cwd) as process:
+        process.url = f"http://127.0.0.1:{port}"
+        yield process
+
+
+@contextmanager
+def serve(*args, data_dir, env=None):
+    """Start `perfkit serve` on a free port and yield its address, with no slash at the end."""
+    with server(*args, data_dir=data_dir, env=env) as process:
+        yield process.url
+
+
+@contextmanager
+def chromium():
+    """Yield a Playwright browser, which drives the Chromium or Chrome found on PATH."""
+    names = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+    path = next(filter(None, map(shutil.which, names)), None)
+    with sync_playwright() as playwright:
+        if path is None and not Path(playwright.chromium.executable_path).exists():
+            raise RuntimeError("No Chromium on PATH. Install it, or run: .venv/bin/playwright install chromium")
+        browser = playwright.chromium.launch(executable_path=path)
+        try:
+            yield browser
+        finally:
+            browser.close()
