@@ -1,0 +1,21 @@
+"""Small one-hidden-layer nets, trained many at a time in NumPy."""
+
+from perfkit.models.net.checkpoint import Checkpoints, State
+from perfkit.models.net.layout import initial_net
+from perfkit.models.net.solvers import SOLVERS
+from perfkit.models.net.stack import Monitor
+from perfkit.models.net.trainer import train
+from perfkit.models.net.types import Net, NetSpec, Problem, StopReason
+
+__all__ = [
+    "SOLVERS",
+    "Checkpoints",
+    "Monitor",
+    "Net",
+    "NetSpec",
+    "Problem",
+    "State",
+    "StopReason",
+    "initial_net",
+    "train",
+]

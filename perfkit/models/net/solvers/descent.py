@@ -1,0 +1,104 @@
+"""What every solver but lbfgs shares: scikit-learn's epochs, mini-batches and stopping rule."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import ClassVar
+
+import numpy as np
+
+from perfkit.models.net.layout import BATCH
+from perfkit.models.net.objective import Objective
+from perfkit.models.net.stack import Memory, Solver, Stack
+from perfkit.models.net.stopping import PATIENCE
+from perfkit.models.net.types import Flags, Floats, Ints
+
+RATE = 1e-3
+
+
+class Descent(Solver):
+    """A subclass names its `averages` and gives its `step`."""
+
+    averages: ClassVar[tuple[str, ...]]
+    """Arrays in `memory` that are shaped like the weights and start at zero."""
+
+    def __init__(self, stack: Stack, tick: Callable[[], None]) -> None:
+        super().__init__(stack, tick)
+        self.batches = -(-stack.layout.rows // BATCH)
+        self._shufflers: dict[int, _Shuffler] = {}
+
+    @staticmethod
+    @abstractmethod
+    def step(weights: Floats, gradient: Floats, memory: Memory, number: int) -> None:
+        """Take step `number`, from 1, in place. Arrays are (nets, size), and rows must not affect each other."""
+
+    @classmethod
+    def new_memory(cls, weights: Floats) -> Memory:
+        stopping: Memory = {"best": np.full(len(weights), np.inf), "waited": np.zeros(len(weights), np.intp)}
+        return stopping | {name: np.zeros_like(weights) for name in cls.averages}
+
+    def bind(self) -> None:
+        stack = self.stack
+        self.objective = Objective(stack.data, stack.fold, stack.weights, stack.layout, stack.spec, self.batches > 1)
+        stack.gradient = self.objective.gradient
+        self._everyone = np.ones(len(stack.ids), bool)
+        rows = self.objective.rows
+        self._half = 0.5 / rows
+        self._last_share = 1 / (rows - BATCH * (self.batches - 1))[:, None]
+
+    def advance(self) -> Flags:
+        stack, objective = self.stack, self.objective
+        order = self._shuffle() if self.batches > 1 else None
+        for batch in range(self.batches):
+            rows = None if order is None else order[:, batch * BATCH : (batch + 1) * BATCH]
+            errors, penalty = objective.evaluate(stack.lap, rows)
+            # As in scikit-learn, the loss reported is the mean over outputs, and the gradient is that of their sum.
+            penalty += errors if stack.layout.outputs == 1 else errors / stack.layout.outputs
+            total: Floats = total + penalty if batch else penalty  # noqa: F821
+            stack.gradient *= self._last_share if batch == self.batches - 1 else 1 / BATCH
+            self.step(stack.weights, stack.gradient, self.memory, stack.rounds * self.batches + batch + 1)
+            if order is not None:
+                self.tick()
+                if stack.lap:
+                    stack.lap("update")
+        stack.loss = loss = total * self._half
+        stack.stepped = self._everyone
+        if stack.stops_early:
+            return ~np.isfinite(loss)
+        best, waited = self.memory["best"], self.memory["waited"]
+        waited += 1
+        waited[best - loss >= stack.spec.tol] = 0
+        np.fmin(best, loss, best)
+        return waited > PATIENCE
+
+    def converged(self) -> Flags:
+        return ~self._everyone
+
+    def _shuffle(self) -> Ints:
+        """Each net's rows for this epoch, filled up to whole batches with a padding row."""
+        stack = self.stack
+        order = np.empty((len(stack.ids), self.batches * BATCH), np.intp)
+        for row, id_ in enumerate(stack.ids.tolist()):
+            if id_ not in self._shufflers:
+                self._shufflers[id_] = _Shuffler(stack, row)
+            rows = self._shufflers[id_].order(stack.rounds, self.tick)
+            order[row, : len(rows)] = rows
+            order[row, len(rows) :] = len(rows)
+        order += stack.fold[:, None] * stack.data.x.shape[1]
+        return order
+
+
+class _Shuffler:
+    """The row orders that scikit-learn would use. After a checkpoint they are replayed, so none need be stored."""
+
+    def __init__(self, stack: Stack, row: int) -> None:
+        self._random = np.random.RandomState(0)
+        stack.draw(row, self._random)
+        self._rows = np.arange(len(stack.problem(row).x))
+        self._epoch = -1
+
+    def order(self, epoch: int, tick: Callable[[], None]) -> Ints:
+        while self._epoch < epoch:
+            self._rows = self._rows[self._random.permutation(len(self._rows))]
+            self._epoch += 1
+            tick()
+        return self._rows

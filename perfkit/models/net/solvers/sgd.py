@@ -1,0 +1,20 @@
+"""Gradient descent with Nesterov's momentum, as in scikit-learn."""
+
+from perfkit.models.net.solvers.descent import RATE, Descent
+from perfkit.models.net.stack import Memory
+from perfkit.models.net.types import Floats
+
+MOMENTUM = 0.9
+
+
+class Sgd(Descent):
+    summary = "Steps down the gradient, with momentum 0.9."
+    averages = ("velocity",)
+
+    @staticmethod
+    def step(weights: Floats, gradient: Floats, memory: Memory, number: int) -> None:
+        velocity, push = memory["velocity"], RATE * gradient
+        velocity *= MOMENTUM
+        velocity -= push
+        weights -= push
+        weights += MOMENTUM * velocity

@@ -1,0 +1,90 @@
+"""What goes into the trainer and what comes out."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Flags = NDArray[np.bool_]
+
+Activation = Literal["relu", "tanh"]
+StopReason = Literal["untrained", "converged", "no_improvement", "early_stopping", "max_iter", "diverged"]
+
+
+@dataclass(frozen=True)
+class NetSpec:
+    """How to train. `l2`, `max_iter` and `tol` mean what `alpha`, `max_iter` and `tol` do in MLPRegressor."""
+
+    hidden: int = 8
+    activation: Activation = "relu"
+    solver: str = "lbfgs"
+    l2: float = 1.0
+    max_iter: int = 20000
+    tol: float = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """One fold: `x` is (rows, features), and `y` is (rows,) or (rows, outputs).
+
+    The validation rows should be whole applications that are not in `x`. With `stop_early`, training stops when
+    their loss does not improve, and the best weights are kept.
+    """
+
+    x: Floats
+    y: Floats
+    x_val: Floats | None = None
+    y_val: Floats | None = None
+    stop_early: bool = False
+
+    def __post_init__(self) -> None:
+        if self.stop_early and self.x_val is None:
+            raise ValueError("Stopping early needs validation rows.")
+        if (self.x_val is None) != (self.y_val is None):
+            raise ValueError("x_val and y_val go together.")
+        for x, y in (self.x, self.y), (self.x_val, self.y_val):
+            if x is None or y is None:
+                continue
+            if x.ndim != 2 or not 0 < len(x) == len(y) or x.shape[1] != self.x.shape[1]:
+                raise ValueError(f"Cannot train on features of shape {x.shape} and targets of shape {y.shape}.")
+            if not (np.isfinite(x).all() and np.isfinite(y).all()):
+                raise ValueError("Features and targets must be finite.")
+
+    @property
+    def outputs(self) -> int:
+        return 1 if self.y.ndim == 1 else int(self.y.shape[1])
+
+
+@dataclass(frozen=True, eq=False)
+class Net:
+    """A trained net. One that diverged predicts the training mean.
+
+    `w1` is (features, hidden) and `b1` is (hidden,). `w2` is (hidden, outputs) and `b2` is (outputs,), or they are
+    (hidden,) and () for a one-dimensional target. `loss_curve` has one value for each iteration.
+    """
+
+    w1: Floats
+    b1: Floats
+    w2: Floats
+    b2: Floats
+    activation: Activation
+    iterations: int
+    stop_reason: StopReason
+    loss: float
+    loss_curve: Floats
+
+    def predict(self, x: Floats) -> Floats:
+        hidden = x @ self.w1 + self.b1
+        return activate(hidden, self.activation) @ self.w2 + self.b2
+
+
+def activate(values: Floats, activation: Activation) -> Floats:
+    """Apply the hidden layer's function in place."""
+    if activation == "relu":
+        np.maximum(values, 0.0, out=values)
+    else:
+        np.tanh(values, out=values)
+    return values
