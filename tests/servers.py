@@ -101,3 +101,14 @@ def chromium():
             yield browser
         finally:
             browser.close()
+
+
+def on_small_disk(folder, megabytes):
+    """A command prefix under which `folder` is a disk of that size. Nothing else on the machine sees the mount."""
+    import pytest  # benchmarks use this module too
+
+    mount = f'mount -t tmpfs -o size={megabytes}m tmpfs "$0" && exec "$@"'
+    prefix = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, str(folder)]
+    if not shutil.which("unshare") or subprocess.run([*prefix, "true"], capture_output=True).returncode:
+        pytest.skip("this machine does not allow a private mount")
+    return prefix

@@ -105,11 +105,12 @@ class Store:
             info = _visible(db, dataset_id, user)
             if info.saved is None:
                 dataset_id = _publish(db, info, info.name, settings, user)
+            item = (analysis_id, name, user, time.time(), dataset_id, info.sha256)
             db.execute(
                 "INSERT INTO analyses (id, name, owner, saved, dataset_id, sha256, settings, notes, scores, version) "
                 "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (analysis_id, name, user, time.time(), dataset_id, info.sha256, settings, notes, scores.to_json(), __version__),
-            )  # fmt: skip
+                (*item, settings, notes, scores.to_json(), __version__),
+            )
             return _analysis(db.execute(f"{_ANALYSES} WHERE a.id = ?", (analysis_id,)).fetchone())
 
     def datasets(self) -> list[DatasetInfo]:

@@ -35,6 +35,14 @@ def _libraries(modules_imported: int) -> list[Any]:
     return list(ThreadpoolController().lib_controllers)
 
 
+def _set_threads(library: Any, threads: int) -> None:
+    """Recent threadpoolctl silently ignores all but the first thread to limit OpenBLAS. Here `_lock` keeps order."""
+    release = getattr(library, "clear_controlling_thread", lambda force: None)
+    release(force=True)
+    library.set_num_threads(threads)
+    release(force=True)
+
+
 @contextmanager
 def one_thread() -> Iterator[None]:
     """Hold BLAS and OpenMP to one thread: the matrices are small, and every back end then sums in the same order.
@@ -52,7 +60,7 @@ def one_thread() -> Iterator[None]:
                 openmp_before.append((library, threads))
             else:
                 _blas_before.setdefault(library.filepath, (library, threads))
-            library.set_num_threads(1)
+            _set_threads(library, 1)
         _inside += 1
     try:
         yield
@@ -64,4 +72,4 @@ def one_thread() -> Iterator[None]:
                 restore += _blas_before.values()
                 _blas_before.clear()
             for library, threads in restore:
-                library.set_num_threads(threads)
+                _set_threads(library, threads)

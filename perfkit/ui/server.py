@@ -14,6 +14,7 @@ from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
 from perfkit.library.instance import Instance, SignIn, default_data_dir
 from perfkit.scoring.executor import Executor
+from perfkit.scoring.worker import one_thread
 
 LOCAL_USER = "local"  # everyone, where there is no sign-in
 MOST_DEFAULT_JOBS = 4  # a login node has many cores and many other users
@@ -77,7 +78,8 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     executor()  # made before there are sessions to race for it
     sweeper = asyncio.create_task(_keep_sweeping())
     try:
-        yield
+        with one_thread():  # for the work that pages do themselves
+            yield
     finally:
         sweeper.cancel()
 

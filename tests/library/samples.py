@@ -1,0 +1,15 @@
+from perfkit.intake.table import Source
+from perfkit.library import SavedScores
+
+ADA, BOB = "ada@example.org", "bob@example.org"
+RUNS = Source("runs.csv", b"app,runtime_s\nfft,1.5\nlu,2.5\n")
+SETTINGS = '{"version": 1}'
+SCORES = SavedScores("cpi", 2, "cannot_tell", 12.5, 20.0, {"fft": 10.0, "lu": None})
+
+
+def saved(store, source=RUNS, user=ADA):
+    return store.save_dataset(store.add_upload(source.name, [source], user), source.name, SETTINGS, user)
+
+
+def stored_files(store):
+    return sorted(path.name for path in (store.folder / "files").iterdir())

@@ -1,0 +1,98 @@
+"""The Dask back end, against a real scheduler with two workers."""
+
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import pytest
+
+from perfkit.errors import PerfkitError
+from perfkit.scoring import cluster
+from perfkit.scoring.executor import Executor
+from tests.scoring import tasks
+from tests.scoring.tasks import Flipped, flip_when, holders
+from tests.servers import free_port, wait_until
+from tests.team.parts import dask_cluster
+
+pytestmark = pytest.mark.team
+
+
+@pytest.fixture(scope="module")
+def address():
+    with dask_cluster(workers=2) as scheduler:
+        yield scheduler.address
+
+
+@pytest.fixture
+def executor(address):
+    with closing(Executor(scheduler=address)) as executor:
+        yield executor
+
+
+def results(executor, work, items, tick=None):
+    return dict(executor.run(work, items, heavy=False, tick=tick))
+
+
+def test_the_cluster_gives_the_same_numbers_as_this_thread(executor):
+    assert results(executor, tasks.solve, range(9)) == results(Executor(), tasks.solve, range(9))
+    worker = results(executor, tasks.surroundings, [0])[0]
+    assert worker["pid"] != os.getpid()
+    assert worker["threads"] == {1}
+
+
+def test_an_error_in_a_task_reaches_the_caller(executor):
+    with pytest.raises(PerfkitError, match="Task 3 is bad"):
+        results(executor, tasks.complain, [3])
+
+
+def test_a_tick_that_raises_frees_the_workers(executor, tmp_path):
+    markers = [tmp_path / f"task{number}" for number in range(8)]
+    with pytest.raises(Flipped):
+        results(executor, tasks.hold, markers, flip_when(lambda: len(holders(tmp_path)) == 2))
+    assert len(results(executor, tasks.solve, range(4))) == 4
+    wait_until(lambda: not holders(tmp_path), "the tasks to stop")
+
+
+def test_a_worker_with_another_version_is_refused(executor, monkeypatch):
+    monkeypatch.setattr(cluster, "__version__", "0.0.1")
+    with pytest.raises(PerfkitError, match="same perfkit installation"):
+        results(executor, tasks.solve, [0])
+
+
+def test_a_lost_worker_loses_no_result(tmp_path):
+    markers = [tmp_path / f"task{number}" for number in range(6)]
+    with (
+        dask_cluster(workers=2) as scheduler,
+        closing(Executor(scheduler=scheduler.address)) as executor,
+        ThreadPoolExecutor() as threads,
+    ):
+        job = threads.submit(results, executor, tasks.hold, markers)
+        try:
+            wait_until(lambda: len(holders(tmp_path)) == 2, "both workers")
+            os.kill(holders(tmp_path)[0], signal.SIGKILL)
+        finally:
+            (tmp_path / "go").touch()
+        assert job.result(60) == {index: marker.name for index, marker in enumerate(markers)}
+
+
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", "127.0.0.1:port"])
+def test_an_unreachable_scheduler_is_named(form, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_S", 1)
+    address = form.format(free_port())
+    with pytest.raises(PerfkitError, match=f"No Dask scheduler answers at {address}"):
+        results(Executor(scheduler=address), tasks.solve, [0])
+
+
+def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
+    port = free_port()
+    with closing(Executor(scheduler=f"tcp://127.0.0.1:{port}")) as executor:
+        with dask_cluster(workers=0, port=port) as scheduler:
+            with monkeypatch.context() as patch:
+                patch.setattr(cluster, "NO_WORKERS_S", 1)
+                with pytest.raises(PerfkitError, match="no workers"):
+                    results(executor, tasks.solve, [0])
+            with pytest.raises(PerfkitError, match="was lost"):
+                results(executor, tasks.solve, [0], tick=scheduler.kill)
+        with dask_cluster(workers=1, port=port):
+            assert len(results(executor, tasks.solve, [0])) == 1
