@@ -15,6 +15,8 @@ from playwright.sync_api import sync_playwright
 
 ROOT = Path(__file__).resolve().parents[1]
 PERFKIT = (sys.executable, "-m", "perfkit")
+# A request for any other host still shows in page.on("request"), but goes nowhere.
+LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
 
 
 def free_port():
@@ -96,7 +98,7 @@ def chromium():
     with sync_playwright() as playwright:
         if path is None and not Path(playwright.chromium.executable_path).exists():
             raise RuntimeError("No Chromium on PATH. Install it, or run: .venv/bin/playwright install chromium")
-        browser = playwright.chromium.launch(executable_path=path)
+        browser = playwright.chromium.launch(executable_path=path, args=LOOPBACK_ONLY)
         try:
             yield browser
         finally:

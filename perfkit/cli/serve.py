@@ -162,6 +162,7 @@ def streamlit_flags(host: str, port: int, public_url: str | None, sign_in: Path 
         "server.port": port,
         "server.baseUrlPath": urlsplit(public_url or "").path.strip("/"),
         "server.headless": True,  # no prompt for an email address
+        "browser.gatherUsageStats": False,
         "server.fileWatcherType": "none",
         "logger.hideWelcomeMessage": True,  # to write it, Streamlit may ask the internet for this machine's address
         # Never the user's own secrets, which belong to other apps.
