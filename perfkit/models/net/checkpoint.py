@@ -15,7 +15,7 @@ from perfkit.models.net.types import NetSpec, Problem
 FORMAT = 1
 
 State = dict[str, NDArray[Any]]
-"""Numbers only, so `np.savez` stores it without pickle."""
+"""Numbers only, so `np.savez` stores it without pickle. Hand it back whole, with nothing added."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +36,24 @@ def fingerprint(problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec
     return np.frombuffer(digest.digest(), np.uint8)
 
 
-def check(state: State, expected: NDArray[np.uint8]) -> None:
-    if not np.array_equal(state.get("fingerprint", ()), expected):
+def seal(state: State, work: NDArray[np.uint8]) -> State:
+    """A copy of `state`, marked with the fingerprint of the work that it belongs to and a digest of itself."""
+    copy = {name: values.copy() for name, values in state.items()} | {"fingerprint": work}
+    return copy | {"digest": _digest(copy)}
+
+
+def check(state: State, work: NDArray[np.uint8]) -> None:
+    if not np.array_equal(state.get("digest", ()), _digest(state)):
+        raise PerfkitError("The checkpoint is damaged.", "Start the fit afresh.")
+    if not np.array_equal(state.get("fingerprint", ()), work):
         raise PerfkitError(
             "The checkpoint was made with other data, other settings or another release of perfkit.",
             "Resume with the same ones, or start the fit afresh.",
         )
 
 
-def stored(state: State, name: str, like: NDArray[Any]) -> NDArray[Any]:
-    """A copy of one array, which may differ from `like` in its length only."""
-    values = state.get(name)
-    if values is None or (values.dtype, values.ndim, values.shape[1:]) != (like.dtype, like.ndim, like.shape[1:]):
-        raise PerfkitError(f"The checkpoint is damaged: its {name} is missing or misshapen.", "Start the fit afresh.")
-    return values.copy()
+def _digest(state: State) -> NDArray[np.uint8]:
+    digest = hashlib.sha256()
+    for name in sorted(state.keys() - {"digest"}):
+        digest.update(repr((name, state[name].dtype.str, state[name].shape)).encode() + state[name].tobytes())
+    return np.frombuffer(digest.digest(), np.uint8)

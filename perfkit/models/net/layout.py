@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perfkit.models.net.types import Floats, Net, NetSpec, Problem
+from perfkit.arrays import Floats
+from perfkit.models.net.types import Net, NetSpec, Problem
 
 BATCH = 200  # scikit-learn's mini-batch
 
@@ -28,7 +29,9 @@ class Layout:
     def of(cls, problem: Problem, spec: NetSpec) -> "Layout":
         rows, features = problem.x.shape
         rows = _round_up(rows, BATCH // 2) if rows > BATCH else min(BATCH, _round_up(rows, 16))
-        return cls(rows, _round_up(features + 1, 8), spec.hidden, problem.outputs)
+        # Coarse padding lets tiny folds share one stack's overhead. On larger ones, the wasted arithmetic costs more.
+        inputs = _round_up(features + 1, 8 if rows * spec.hidden < 1000 else 2)
+        return cls(rows, inputs, spec.hidden, problem.outputs)
 
     @property
     def size(self) -> int:

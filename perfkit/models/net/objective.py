@@ -6,15 +6,16 @@ needs no mask. The work is cut into tiles that fit the cache, and every view is 
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from math import prod
 
 import numpy as np
 
+from perfkit.arrays import Floats, Ints
 from perfkit.models.net.layout import BATCH, Layout
-from perfkit.models.net.types import Floats, Ints, NetSpec, Problem
+from perfkit.models.net.types import NetSpec, Problem
 
-TILE = 24_000  # values in one of a tile's arrays: a few such arrays fit a core's own cache
-SMALL_FOLD = 3_000  # values in a fold so small that a copy for each net costs less than a call for each fold
+TILE = 40_000  # values in one of a tile's arrays, so that it fits a core's own cache
+SMALL_FOLD = 2_000  # values in a fold so small that a copy for each net costs less than a call for each fold
 
 
 class Data:
@@ -24,6 +25,7 @@ class Data:
     """
 
     def __init__(self, problems: Sequence[Problem], layout: Layout) -> None:
+        self.layout = layout
         self.rows = np.array([len(problem.x) for problem in problems])
         self.x = np.zeros((len(problems), layout.rows + 1, layout.inputs))
         self.y = np.zeros((len(problems), layout.rows + 1, layout.outputs))
@@ -34,41 +36,87 @@ class Data:
             y[:rows] = problem.y.reshape(rows, -1)
 
 
-class Tile(NamedTuple):
-    """Some nets on some rows. Rows lie along the last axis, where NumPy's loops are longest."""
+class Tile:
+    """Some nets on some rows.
 
-    nets: slice
-    adds: bool  # to the gradient of earlier rows
-    x: Floats
-    x_t: Floats
-    y: Floats
-    w1: Floats
-    w2: Floats
-    w2_t: Floats
-    units: Floats  # the hidden units, then the constant
-    units_t: Floats
-    hidden: Floats
-    error: Floats
-    delta: Floats
-    spare: Floats
-    g1: Floats
-    g2: Floats
+    The units are stored as (unit, net, row), so that elementwise work runs in a few long loops, and are viewed as
+    (net, unit, row) for the matrix products. The last unit is the constant.
+    """
+
+    def __init__(self, owner: "Objective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
+        layout, count, width = owner.layout, nets.stop - nets.start, x.shape[-2]
+        self.nets, self.relu, self.single = nets, owner.relu, layout.outputs == 1
+        self.x, self.x_t, self.ones, self.y = x, x.mT, x[..., 0], y
+        self.adds = rows.start > 0  # to the gradient from earlier rows
+        self.w1, self.w2 = layout.split(owner.weights[nets])
+        self.w2_t = self.w2[..., :-1].mT
+        self.g1, self.g2 = layout.split((owner.partial if self.adds else owner.gradient)[nets])
+        units = owner.scratch("units", layout.hidden + 1, count, width)
+        self.hidden, self.constant = units[:-1], units[-1]
+        self.units, self.units_t = units.swapaxes(0, 1), units.transpose(1, 2, 0)
+        self.hidden_by_net = self.units[:, :-1]
+        self.delta = owner.scratch("delta", layout.hidden, count, width)
+        self.delta_by_net = self.delta.swapaxes(0, 1)
+        self.error = owner.error[nets, :, rows]
+        self.first_error = self.error[:, 0]
+
+    def forward(self) -> None:
+        hidden = self.hidden
+        np.matmul(self.w1, self.x_t, self.hidden_by_net)
+        if self.relu:
+            np.maximum(hidden, 0.0, out=hidden)
+        else:
+            # Without AVX-512, NumPy's tanh takes twice as long as this, which is as exact in absolute terms.
+            hidden += hidden
+            np.exp(hidden, hidden)
+            hidden += 1.0
+            np.divide(-2.0, hidden, hidden)
+            hidden += 1.0
+        self.constant[...] = self.ones
+        np.matmul(self.w2, self.units, self.error)
+        self.error -= self.y
+
+    def backward(self) -> None:
+        slope = self.hidden
+        np.matmul(self.error, self.units_t, self.g2)
+        if self.relu:
+            slope[...] = slope > 0.0
+        else:
+            np.square(slope, slope)
+            np.subtract(1.0, slope, slope)
+        if self.single:
+            # With one output, a unit's outgoing weight is the same factor on every row, so it can come last.
+            slope *= self.first_error
+            np.matmul(self.hidden_by_net, self.x, self.g1)
+            self.g1 *= self.w2_t
+        else:
+            np.matmul(self.w2_t, self.error, self.delta_by_net)
+            self.delta *= slope
+            np.matmul(self.delta_by_net, self.x, self.g1)
 
 
 class Objective:
     """Evaluates `weights`, (nets, size), into `gradient`. `fold` is each net's place in `data`, in rising order."""
 
-    def __init__(self, data: Data, fold: Ints, weights: Floats, layout: Layout, spec: NetSpec, batched: bool) -> None:
+    def __init__(
+        self,
+        data: Data,
+        fold: Ints,
+        weights: Floats,
+        spec: NetSpec,
+        tick: Callable[[], None],
+        batched: bool = False,
+    ) -> None:
+        layout, self._tick = data.layout, tick
         self.data, self.fold, self.weights, self.layout = data, fold, weights, layout
         self.relu = spec.activation == "relu"
         self.rows = data.rows[fold].astype(float)
         self.gradient = np.empty_like(weights)
-        self._partial = np.empty_like(weights)
+        self.partial = np.empty_like(weights)
         self._l2 = spec.l2 * layout.penalised()
-        self._width = BATCH if batched else layout.rows
-        self._error = np.empty((len(fold), layout.outputs, self._width))
-        self._flat_error = self._error.reshape(len(fold), -1)
-        self._scratch: dict[tuple[str, tuple[int, ...]], Floats] = {}
+        self.error = np.empty((len(fold), layout.outputs, BATCH if batched else layout.rows))
+        self._flat_error = self.error.reshape(len(fold), -1)
+        self._scratch: dict[str, Floats] = {}
         self._tiles = self._batch_tiles() if batched else self._whole_tiles()
 
     def evaluate(self, lap: Callable[[str], None] | None, batch: Ints | None = None) -> tuple[Floats, Floats]:
@@ -76,38 +124,20 @@ class Objective:
 
         `batch` is (nets, BATCH): places in the data's rows, all folds end to end. `lap` is told as each phase ends.
         """
-        matmul, layout = np.matmul, self.layout
-        for nets, adds, x, x_t, y, w1, w2, w2_t, units, units_t, hidden, error, delta, spare, g1, g2 in self._tiles:
+        for tile in self._tiles:
             if batch is not None:
-                self.data.x.reshape(-1, layout.inputs).take(batch[nets], 0, x, "clip")
-                y = self.data.y.reshape(-1, layout.outputs).take(batch[nets], 0).mT
-            matmul(w1, x_t, hidden)
-            if self.relu:
-                np.maximum(hidden, 0.0, out=hidden)
-            else:
-                np.tanh(hidden, hidden)
-            units[:, -1] = x[..., 0]
-            matmul(w2, units, error)
-            error -= y
+                self.data.x.reshape(-1, self.layout.inputs).take(batch[tile.nets], 0, tile.x, "clip")
+                tile.y = self.data.y.reshape(-1, self.layout.outputs).take(batch[tile.nets], 0).mT
+            tile.forward()
             if lap:
                 lap("forward")
-            matmul(error, units_t, g2)
-            if layout.outputs == 1:
-                np.multiply(w2_t, error, delta)
-            else:
-                matmul(w2_t, error, delta)
-            if self.relu:
-                delta *= hidden > 0.0
-            else:
-                np.multiply(hidden, hidden, spare)
-                np.subtract(1.0, spare, spare)
-                delta *= spare
-            matmul(delta, x, g1)
-            if adds:
-                self.gradient[nets] += self._partial[nets]
+            tile.backward()
+            if tile.adds:
+                self.gradient[tile.nets] += self.partial[tile.nets]
             if lap:
                 lap("backward")
-        pull = np.multiply(self.weights, self._l2, self._partial)
+            self._tick()
+        pull = np.multiply(self.weights, self._l2, self.partial)
         self.gradient += pull
         return np.vecdot(self._flat_error, self._flat_error), np.vecdot(pull, self.weights)
 
@@ -125,34 +155,22 @@ class Objective:
                 for net in range(first, last, most):
                     nets = slice(net, min(net + most, last))
                     x = self.data.x[fold[nets] if copied else fold[net], rows]
-                    tiles.append(self._tile(nets, rows, x, y[nets, :, rows]))
+                    tiles.append(Tile(self, nets, rows, x, y[nets, :, rows]))
         return tiles
 
     def _batch_tiles(self) -> list[Tile]:
         layout, count = self.layout, len(self.fold)
-        most = max(1, 2 * TILE // (BATCH * max(layout.inputs, layout.hidden)))
+        most = max(1, TILE // (BATCH * max(layout.inputs, layout.hidden)))
         tiles = []
         for net in range(0, count, most):
             nets = slice(net, min(net + most, count))
-            x = self._shared("x", nets.stop - net, BATCH, layout.inputs)
-            tiles.append(self._tile(nets, slice(0, BATCH), x, np.empty(0)))
+            x = self.scratch("x", nets.stop - net, BATCH, layout.inputs)
+            tiles.append(Tile(self, nets, slice(0, BATCH), x, np.empty(0)))
         return tiles
 
-    def _tile(self, nets: slice, rows: slice, x: Floats, y: Floats) -> Tile:
-        count, hidden, width = nets.stop - nets.start, self.layout.hidden, x.shape[-2]
-        adds = rows.start > 0
-        w1, w2 = self.layout.split(self.weights[nets])
-        g1, g2 = self.layout.split((self._partial if adds else self.gradient)[nets])
-        units = self._shared("units", count, hidden + 1, width)
-        delta, spare = self._shared("delta", count, hidden, width), self._shared("spare", count, hidden, width)
-        error = self._error[nets, :, rows]
-        return Tile(
-            nets, adds, x, x.mT, y, w1, w2, w2[..., :-1].mT, units, units.mT, units[:, :-1], error, delta, spare, g1, g2
-        )
-
-    def _shared(self, name: str, count: int, *shape: int) -> Floats:
-        """Scratch space that tiles take turns with, so that it stays in the cache."""
-        held = self._scratch.get((name, shape))
-        if held is None or len(held) < count:
-            held = self._scratch[name, shape] = np.empty((count, *shape))
-        return held[:count]
+    def scratch(self, name: str, *shape: int) -> Floats:
+        """Space that the tiles take turns with, so that it stays in the cache."""
+        size = prod(shape)
+        if len(self._scratch.get(name, ())) < size:
+            self._scratch[name] = np.empty(size)
+        return self._scratch[name][:size].reshape(shape)

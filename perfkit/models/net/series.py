@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from perfkit.models.net.types import Flags, Floats, Ints
+from perfkit.arrays import Floats, Ints, Mask
 
 
 class Series:
     """Adding is one list append, since it happens inside the training loop. The arrays given must not change."""
 
     def __init__(self) -> None:
-        self._parts: list[tuple[Ints, Flags, Floats]] = []
+        self._parts: list[tuple[Ints, Mask, Floats]] = []
 
-    def add(self, ids: Ints, counts: Flags, values: Floats) -> None:
+    def add(self, ids: Ints, counts: Mask, values: Floats) -> None:
         """Record a value, or a row of values, for each net where `counts` is true."""
         self._parts.append((ids, counts, values))
 

@@ -8,9 +8,10 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.net.layout import Layers, Layout, draw_layers
 from perfkit.models.net.objective import Data
-from perfkit.models.net.types import Flags, Floats, Ints, NetSpec, Problem, activate
+from perfkit.models.net.types import NetSpec, Problem, activate
 
 Memory = dict[str, NDArray[Any]]
 """Arrays with one row for each net. The trainer drops the rows of finished nets, and saves the rest in checkpoints."""
@@ -21,12 +22,15 @@ class Stack:
 
     A round is one epoch, or for lbfgs one trial step. After it, `stepped` marks the nets that completed an iteration,
     and `loss` and `gradient` are those last measured. Finished nets linger for a few rounds, with `live` false.
+    Monitors may keep `ids`, `stepped` and `loss`, which are replaced; the other arrays are changed in place.
     """
+
+    PER_NET = ("ids", "fold", "weights", "loss", "iterations", "live")
 
     def __init__(self, ids: Ints, problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec) -> None:
         used, self.fold = np.unique(ids // len(seeds), return_inverse=True)
         self.ids, self.spec, self.seeds = ids, spec, seeds
-        self.problems = [problems[index] for index in used]
+        self.problems: list[Problem] = [problems[index] for index in used]
         self.layout = Layout.of(self.problems[0], spec)
         self.stops_early = self.problems[0].stop_early
         self.data = Data(self.problems, self.layout)
@@ -39,8 +43,6 @@ class Stack:
         self.rounds = 0
         self.lap: Callable[[str], None] | None = None
         """If set, called with a phase's name as it ends: forward, backward or update."""
-
-    PER_NET = ("ids", "fold", "weights", "loss", "iterations", "live")
 
     def problem(self, row: int) -> Problem:
         return self.problems[int(self.fold[row])]
@@ -100,11 +102,11 @@ class Solver(ABC):
         """Make views and scratch space. Called before the first round, and whenever the arrays were replaced."""
 
     @abstractmethod
-    def advance(self) -> Flags:
+    def advance(self) -> Mask:
         """Do one round, set the stack's `loss`, `gradient` and `stepped`, and mark the nets that are done."""
 
     @abstractmethod
-    def converged(self) -> Flags:
+    def converged(self) -> Mask:
         """Which of the nets just marked as done met a test of convergence, rather than ceasing to improve."""
 
 
@@ -114,9 +116,9 @@ class Monitor:
     def start(self, stack: Stack, memory: Memory) -> None:
         """Called before a stack's first round."""
 
-    def watch(self, stack: Stack, memory: Memory) -> Flags | None:
+    def watch(self, stack: Stack, memory: Memory) -> Mask | None:
         """Called after each round. May mark nets to stop early."""
         return None
 
-    def finish(self, stack: Stack, memory: Memory, done: Flags) -> None:
+    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
         """Called as nets stop. What is then in their rows of the stack's `weights` and `loss` is their result."""

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from perfkit.arrays import Mask
 from perfkit.models.net.stack import Memory, Monitor, Stack
-from perfkit.models.net.types import Flags
 
 PATIENCE = 10  # scikit-learn's n_iter_no_change
 
@@ -20,7 +20,7 @@ class EarlyStopping(Monitor):
         memory["weights"] = stack.weights.copy()
         memory["loss"] = stack.loss.copy()
 
-    def watch(self, stack: Stack, memory: Memory) -> Flags:
+    def watch(self, stack: Stack, memory: Memory) -> Mask:
         loss, best, waited = stack.validation_loss(stack.weights), memory["best"], memory["waited"]
         better = stack.stepped & (loss < best)
         waited += stack.stepped & ~np.isnan(loss)
@@ -30,7 +30,7 @@ class EarlyStopping(Monitor):
         np.copyto(memory["weights"], stack.weights, where=better[:, None])
         return waited > self.patience
 
-    def finish(self, stack: Stack, memory: Memory, done: Flags) -> None:
+    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
         restored = done & np.isfinite(memory["best"])
         stack.weights[restored] = memory["weights"][restored]
         stack.loss = np.where(restored, memory["loss"], stack.loss)

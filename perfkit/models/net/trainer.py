@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import get_args
 
 import numpy as np
+from numpy.typing import NDArray
 
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
-from perfkit.models.net.checkpoint import Checkpoints, State, check, fingerprint, stored
+from perfkit.models.net.checkpoint import Checkpoints, State, check, fingerprint, seal
 from perfkit.models.net.layout import Layout
 from perfkit.models.net.series import Series
 from perfkit.models.net.solvers import SOLVERS
 from perfkit.models.net.stack import Memory, Monitor, Stack
 from perfkit.models.net.stopping import EarlyStopping
-from perfkit.models.net.types import Flags, Floats, Ints, Net, NetSpec, Problem, StopReason
+from perfkit.models.net.types import Net, NetSpec, Problem, StopReason
 from perfkit.wording import listing
 
 REASONS: tuple[StopReason, ...] = get_args(StopReason)
@@ -114,11 +117,10 @@ class _Run:
             _restore_stack(stack, memories, resume)
         solver.bind()
 
-        live, idle = np.count_nonzero(stack.live), 0
+        live, idle = int(stack.live.sum()), 0
         # Dropping nets costs about one round of a small stack, so finished ones stay until they have wasted as much.
         lingers = stack.layout.rows * stack.layout.size < 200_000
         while live:
-            self.tick()
             done = solver.advance()
             stack.rounds += 1
             if live < len(stack.ids):
@@ -139,7 +141,7 @@ class _Run:
                 self.saved_at = time.monotonic()
 
     def _retire(
-        self, stack: Stack, watchers: list[tuple[Monitor, Memory]], done: Flags, converged: Flags, early: Flags | None
+        self, stack: Stack, watchers: list[tuple[Monitor, Memory]], done: Mask, converged: Mask, early: Mask | None
     ) -> int:
         """Record the nets that stop in this round, and count them."""
         reason = (stack.iterations >= self.spec.max_iter) * REASONS.index("max_iter")
@@ -161,7 +163,6 @@ class _Run:
     def _state(self, stack: Stack, memories: dict[str, Memory]) -> State:
         ids, losses = self.curves.flat()
         state: State = {
-            "fingerprint": fingerprint(self.problems, self.seeds, self.spec),
             "rounds": np.array(stack.rounds),
             "curves.ids": ids,
             "curves.loss": losses,
@@ -169,14 +170,16 @@ class _Run:
         own = {name: getattr(stack, name) for name in stack.PER_NET}
         for owner, memory in (memories | {"stack": own, "results": self.results}).items():
             state |= {f"{owner}.{name}": values for name, values in memory.items()}
-        return {name: values.copy() for name, values in state.items()}
+        return seal(state, self._fingerprint)
 
     def restore(self, state: State) -> None:
-        check(state, fingerprint(self.problems, self.seeds, self.spec))
-        self.results = {name: stored(state, f"results.{name}", like) for name, like in self.results.items()}
-        no_ids, no_losses = self.curves.flat()
-        ids = stored(state, "curves.ids", no_ids)
-        self.curves.add(ids, np.ones(len(ids), bool), stored(state, "curves.loss", no_losses))
+        check(state, self._fingerprint)
+        self.results = {name: state[f"results.{name}"].copy() for name in self.results}
+        self.curves.add(state["curves.ids"], np.ones(len(state["curves.ids"]), bool), state["curves.loss"])
+
+    @cached_property
+    def _fingerprint(self) -> NDArray[np.uint8]:
+        return fingerprint(self.problems, self.seeds, self.spec)
 
     def nets(self) -> list[list[Net]]:
         seeds = len(self.seeds)
@@ -196,7 +199,7 @@ class _Run:
         return Net(w1, b1, w2, b2, self.spec.activation, len(curve), reason, loss, curve)
 
 
-def _watch(stack: Stack, watchers: list[tuple[Monitor, Memory]]) -> Flags | None:
+def _watch(stack: Stack, watchers: list[tuple[Monitor, Memory]]) -> Mask | None:
     """Run the monitors, and mark the nets that they stop, if there are any."""
     if stack.lap:
         stack.lap("update")
@@ -219,12 +222,11 @@ def _drop_finished(stack: Stack, memories: dict[str, Memory]) -> None:
 
 
 def _restore_stack(stack: Stack, memories: dict[str, Memory], state: State) -> None:
-    rows = np.searchsorted(stack.ids, stored(state, "stack.ids", stack.ids))
-    stack.rounds = int(stored(state, "rounds", np.array(0)))
+    rows = np.searchsorted(stack.ids, state["stack.ids"])
+    stack.rounds = int(state["rounds"])
     for name in stack.PER_NET:
-        setattr(stack, name, stored(state, f"stack.{name}", getattr(stack, name)))
+        setattr(stack, name, state[f"stack.{name}"].copy())
     for owner, memory in memories.items():
-        # A monitor that was not on before the break starts afresh.
-        saved = owner == "solver" or any(name.startswith(f"{owner}.") for name in state)
         for name, values in memory.items():
-            memory[name] = stored(state, f"{owner}.{name}", values) if saved else values[rows]
+            # A monitor that was not on before the break starts afresh.
+            memory[name] = state.get(f"{owner}.{name}", values[rows]).copy()

@@ -4,11 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Ints = NDArray[np.intp]
-Flags = NDArray[np.bool_]
+from perfkit.arrays import Floats
 
 Activation = Literal["relu", "tanh"]
 StopReason = Literal["untrained", "converged", "no_improvement", "early_stopping", "max_iter", "diverged"]

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from perfkit.arrays import Floats
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
-from perfkit.models.net.types import Floats
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 

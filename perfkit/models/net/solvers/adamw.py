@@ -1,9 +1,9 @@
 """AdamW: Adam, with weight decay applied to the weights and not through the gradient."""
 
+from perfkit.arrays import Floats
 from perfkit.models.net.solvers.adam import moments
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
-from perfkit.models.net.types import Floats
 
 DECAY = 0.01
 

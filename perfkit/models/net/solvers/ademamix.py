@@ -1,9 +1,9 @@
 """AdEMAMix: Adam, with a second and much slower average of the gradient."""
 
+from perfkit.arrays import Floats
 from perfkit.models.net.solvers.adam import moments
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
-from perfkit.models.net.types import Floats
 
 BETA3, MIX = 0.9999, 5.0
 

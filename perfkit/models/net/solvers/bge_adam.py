@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from perfkit.arrays import Floats
 from perfkit.models.net.solvers.adam import BETA1, BETA2, EPSILON
 from perfkit.models.net.solvers.adamw import DECAY
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
-from perfkit.models.net.types import Floats
 
 TINY = 1e-300  # makes 0 log 0 and 0 / 0 come out as 0
 

@@ -2,15 +2,16 @@
 
 from abc import abstractmethod
 from collections.abc import Callable
+from functools import reduce
 from typing import ClassVar
 
 import numpy as np
 
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.net.layout import BATCH
 from perfkit.models.net.objective import Objective
 from perfkit.models.net.stack import Memory, Solver, Stack
 from perfkit.models.net.stopping import PATIENCE
-from perfkit.models.net.types import Flags, Floats, Ints
 
 RATE = 1e-3
 
@@ -38,39 +39,38 @@ class Descent(Solver):
 
     def bind(self) -> None:
         stack = self.stack
-        self.objective = Objective(stack.data, stack.fold, stack.weights, stack.layout, stack.spec, self.batches > 1)
+        self.objective = Objective(stack.data, stack.fold, stack.weights, stack.spec, self.tick, self.batches > 1)
         stack.gradient = self.objective.gradient
         self._everyone = np.ones(len(stack.ids), bool)
         rows = self.objective.rows
         self._half = 0.5 / rows
         self._last_share = 1 / (rows - BATCH * (self.batches - 1))[:, None]
 
-    def advance(self) -> Flags:
+    def advance(self) -> Mask:
         stack, objective = self.stack, self.objective
         order = self._shuffle() if self.batches > 1 else None
+        losses = []
         for batch in range(self.batches):
             rows = None if order is None else order[:, batch * BATCH : (batch + 1) * BATCH]
             errors, penalty = objective.evaluate(stack.lap, rows)
             # As in scikit-learn, the loss reported is the mean over outputs, and the gradient is that of their sum.
-            penalty += errors if stack.layout.outputs == 1 else errors / stack.layout.outputs
-            total: Floats = total + penalty if batch else penalty  # noqa: F821
+            losses.append(penalty + (errors if stack.layout.outputs == 1 else errors / stack.layout.outputs))
             stack.gradient *= self._last_share if batch == self.batches - 1 else 1 / BATCH
             self.step(stack.weights, stack.gradient, self.memory, stack.rounds * self.batches + batch + 1)
-            if order is not None:
-                self.tick()
-                if stack.lap:
-                    stack.lap("update")
-        stack.loss = loss = total * self._half
+            if order is not None and stack.lap:
+                stack.lap("update")
+        stack.loss = loss = reduce(np.add, losses) * self._half
         stack.stepped = self._everyone
         if stack.stops_early:
-            return ~np.isfinite(loss)
+            broken: Mask = ~np.isfinite(loss)
+            return broken
         best, waited = self.memory["best"], self.memory["waited"]
         waited += 1
         waited[best - loss >= stack.spec.tol] = 0
         np.fmin(best, loss, best)
         return waited > PATIENCE
 
-    def converged(self) -> Flags:
+    def converged(self) -> Mask:
         return ~self._everyone
 
     def _shuffle(self) -> Ints:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from perfkit.arrays import Floats
 from perfkit.models.net.solvers.adam import moments
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
-from perfkit.models.net.types import Floats
 
 
 class HnAdam(Descent):

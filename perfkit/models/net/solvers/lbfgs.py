@@ -8,15 +8,19 @@ matrix of the products s_i . y_j (Byrd, Nocedal and Schnabel's compact form).
 
 import numpy as np
 
+from perfkit.arrays import Floats, Mask
 from perfkit.models.net.objective import Objective
 from perfkit.models.net.stack import Memory, Solver
-from perfkit.models.net.types import Flags, Floats
 
 PAIRS = 10
 ENOUGH = 1e-3  # the share of the promised fall that a step must deliver
 SETTLED = 1e7 * np.finfo(float).eps  # a smaller relative fall is convergence
 MOST_TRIALS = 15_000  # scikit-learn's max_fun
 SHORTEST = 0.5**20
+GROWTH = np.array([0.5, 2.0])  # of the step's length: after a refused step, and after one that was too short
+# Among ReLU's kinks SciPy stops when a line search happens to gain nothing. With no line search, a net would crawl on
+# for thousands of rounds, so it stops when a window of rounds has cut its loss by less than this share.
+WINDOW, STALLED = 25, 1e-4
 
 
 class Lbfgs(Solver):
@@ -35,13 +39,14 @@ class Lbfgs(Solver):
             "slopes": (PAIRS,),
             "scale": (),
             "length": (),
+            "earlier_loss": (),
         }
         return {name: np.zeros((nets, *shape)) for name, shape in shapes.items()}
 
     def bind(self) -> None:
         stack = self.stack
         self._trial = np.empty_like(stack.weights)
-        self.objective = Objective(stack.data, stack.fold, self._trial, stack.layout, stack.spec, batched=False)
+        self.objective = Objective(stack.data, stack.fold, self._trial, stack.spec, self.tick)
         self._share, self._half = 1 / self.objective.rows[:, None], 0.5 / self.objective.rows
         stack.gradient = self.memory["gradient"]
 
@@ -59,56 +64,82 @@ class Lbfgs(Solver):
         self.stack.loss, gradient[:] = self._evaluate()
         memory["scale"][:] = 1 / np.sqrt(np.vecdot(gradient, gradient) + 1e-300)
         memory["length"][:] = 1.0
+        memory["earlier_loss"][:] = np.inf
         memory["step"][:] = gradient * -memory["scale"][:, None]
 
-    def advance(self) -> Flags:
+    def advance(self) -> Mask:
         stack, memory = self.stack, self.memory
         if not stack.rounds:
             self._begin()
-        gradient, step, steps, changes = stack.gradient, memory["step"], memory["steps"], memory["changes"]
-        inverse, curvatures, slopes = memory["inverse"], memory["curvatures"], memory["slopes"]
-        scale, length = memory["scale"], memory["length"]
-        slot = stack.rounds % PAIRS
-
+        gradient, length = stack.gradient, memory["length"]
         loss, new_gradient = self._evaluate()
-        slope = np.vecdot(step, gradient)
-        fall = stack.loss - loss
-        moved = fall > -ENOUGH * slope
-        change = np.subtract(new_gradient, gradient, changes[:, slot])
-        steps[:, slot] = step
-        slopes[:, slot] = slope
-        new_slopes = np.matvec(steps, new_gradient)
-        products = new_slopes - slopes
-        curvature = products[:, slot]
-        curved = curvature > -1e-8 * slope
-        rho = curved / np.where(curved, curvature, 1.0)
-        np.divide(curvature, np.vecdot(change, change), scale, where=curved)
-        curvatures[:, slot] = curvature
-        inverse[:, slot] = 0.0
-        inverse[:, :, slot] = np.matvec(inverse, products) * -rho[:, None]
-        inverse[:, slot, slot] = rho
+        slope = np.vecdot(memory["step"], gradient)
+        fall, promised = stack.loss - loss, -slope
+        moved = fall > ENOUGH * promised
+        new_slopes, curvature = self._learn(new_gradient, slope)
 
         rows = moved[:, None]
         np.copyto(stack.weights, self._trial, where=rows)
         np.copyto(gradient, new_gradient, where=rows)
-        np.copyto(slopes, new_slopes, where=rows)
-        stack.loss, stack.stepped = np.where(moved, loss, stack.loss), moved
-        steep = curvature < -0.1 * slope
-        length[:] = np.where(moved, np.where(steep, 2 * length, 1.0), 0.5 * length)
+        np.copyto(memory["slopes"], new_slopes, where=rows)
+        np.copyto(loss, stack.loss, where=~moved)
+        stack.loss, stack.stepped = loss, moved
 
-        alpha = np.matvec(inverse, slopes)
-        direction = np.vecmat(alpha, changes)
-        direction -= gradient
-        direction *= scale[:, None]
-        alpha *= curvatures
-        alpha += np.matvec(changes, direction)
-        direction -= np.vecmat(np.vecmat(alpha, inverse), steps)
-        np.multiply(direction, length[:, None], step)
+        # Wolfe's second condition: where the slope has hardly flattened, the step was too short.
+        short = curvature < 0.1 * promised
+        full = moved > short
+        length *= GROWTH.take(moved)
+        length[full] = 1.0
+        self._aim()
 
-        self._converged: Flags = (np.abs(gradient).max(axis=1) <= stack.spec.tol) | (
-            moved & ~steep & (fall <= SETTLED * np.maximum(loss, 1.0))
-        )
-        return self._converged | (length < SHORTEST) | (stack.rounds >= MOST_TRIALS)
+        self._converged: Mask = full & (fall <= SETTLED * np.maximum(loss, 1.0))
+        self._converged |= self._flat(gradient)
+        done: Mask = self._converged | (length < SHORTEST)
+        if stack.rounds % WINDOW == 0:
+            done |= (memory["earlier_loss"] - loss < STALLED * loss) | (stack.rounds >= MOST_TRIALS)
+            memory["earlier_loss"][:] = loss
+        return done
 
-    def converged(self) -> Flags:
+    def converged(self) -> Mask:
         return self._converged
+
+    def _learn(self, new_gradient: Floats, slope: Floats) -> tuple[Floats, Floats]:
+        """Replace the oldest pair by the step just tried. Gives each step's slope at the trial, and s . y."""
+        memory, slot = self.memory, self.stack.rounds % PAIRS
+        steps, inverse, slopes = memory["steps"], memory["inverse"], memory["slopes"]
+        change = np.subtract(new_gradient, self.stack.gradient, memory["changes"][:, slot])
+        steps[:, slot] = memory["step"]
+        slopes[:, slot] = slope
+        new_slopes = np.matvec(steps, new_gradient)
+        products = new_slopes - slopes
+        memory["curvatures"][:, slot] = curvature = products[:, slot]
+        # A pair that curves the wrong way gets a zero row and column, which leaves it out.
+        usable = curvature > -1e-8 * slope
+        np.divide(curvature, np.vecdot(change, change), memory["scale"], where=usable)
+        inverse[:, slot] = 0.0
+        column = np.matvec(inverse, products)
+        column[:, slot] = -1.0
+        column *= np.divide(-1.0, curvature, np.zeros(len(slope)), where=usable)[:, None]
+        inverse[:, :, slot] = column
+        return new_slopes, curvature
+
+    def _aim(self) -> None:
+        """The two-loop recursion: set the next step."""
+        memory = self.memory
+        inverse, changes = memory["inverse"], memory["changes"]
+        alpha = np.matvec(inverse, memory["slopes"])
+        direction = np.vecmat(alpha, changes)
+        direction -= self.stack.gradient
+        direction *= memory["scale"][:, None]
+        alpha *= memory["curvatures"]
+        alpha += np.matvec(changes, direction)
+        direction -= np.vecmat(np.vecmat(alpha, inverse), memory["steps"])
+        np.multiply(direction, memory["length"][:, None], memory["step"])
+
+    def _flat(self, gradient: Floats) -> Mask:
+        """Whether no part of the gradient exceeds `tol`. Its length is quicker to find, and mostly settles that."""
+        tol = self.stack.spec.tol
+        flat: Mask = np.vecdot(gradient, gradient) <= 2 * tol * tol * gradient.shape[1]
+        if np.count_nonzero(flat):
+            flat = np.abs(gradient).max(axis=1) <= tol
+        return flat

@@ -1,8 +1,8 @@
 """Gradient descent with Nesterov's momentum, as in scikit-learn."""
 
+from perfkit.arrays import Floats
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
-from perfkit.models.net.types import Floats
 
 MOMENTUM = 0.9
 

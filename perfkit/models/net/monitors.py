@@ -1,0 +1,160 @@
+"""Monitors that watch training without changing it. Early stopping, which does change it, is in stopping.py.
+
+Use a fresh monitor for each call of `train`. They number its nets by problem, then seed.
+"""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from perfkit.arrays import Floats, Mask
+from perfkit.models.net.series import Series
+from perfkit.models.net.stack import Memory, Monitor, Stack
+
+
+@dataclass(frozen=True)
+class Epoch:
+    """One net's iteration, counted from 1. `seconds` have passed since the log was made."""
+
+    problem: int
+    seed: int
+    iteration: int
+    loss: float
+    seconds: float
+
+
+class EpochLog(Monitor):
+    """Keeps each iteration's loss and time, and hands each to `write` as it happens.
+
+    After a resume, the iterations between the checkpoint and the break are written again, with the same losses.
+    """
+
+    def __init__(self, write: Callable[[Epoch], None] | None = None) -> None:
+        self.loss, self.seconds = Series(), Series()
+        self._write, self._began = write, time.perf_counter()
+
+    def watch(self, stack: Stack, memory: Memory) -> None:
+        seconds = time.perf_counter() - self._began
+        self.loss.add(stack.ids, stack.stepped, stack.loss)
+        self.seconds.add(stack.ids, stack.stepped, np.full(len(stack.ids), seconds))
+        if self._write:
+            for row in np.flatnonzero(stack.stepped).tolist():
+                problem = int(stack.ids[row]) // len(stack.seeds)
+                self._write(
+                    Epoch(problem, stack.seed(row), int(stack.iterations[row]), float(stack.loss[row]), seconds)
+                )
+
+
+class Validation(Monitor):
+    """Half the mean squared error on each problem's validation rows, after each iteration."""
+
+    def __init__(self) -> None:
+        self.loss = Series()
+
+    def watch(self, stack: Stack, memory: Memory) -> None:
+        self.loss.add(stack.ids, stack.stepped, stack.validation_loss(stack.weights))
+
+
+class WeightAverage(Monitor):
+    """An exponential moving average of the weights, corrected for its short start. With `scored`, `loss` holds the
+    validation loss of the average after each iteration. `final` holds each net's last average, as w1, b1, w2 and b2.
+    """
+
+    def __init__(self, decay: float = 0.9, scored: bool = False) -> None:
+        self.decay, self.scored = decay, scored
+        self.loss = Series()
+        self.final: dict[int, tuple[Floats, ...]] = {}
+
+    def start(self, stack: Stack, memory: Memory) -> None:
+        memory["average"] = stack.weights.copy()
+
+    def watch(self, stack: Stack, memory: Memory) -> None:
+        share = stack.stepped * (1 - self.decay) / (1 - self.decay ** np.maximum(stack.iterations, 1))
+        gap = stack.weights - memory["average"]
+        gap *= share[:, None]
+        memory["average"] += gap
+        if self.scored:
+            self.loss.add(stack.ids, stack.stepped, stack.validation_loss(memory["average"]))
+
+    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+        for row in np.flatnonzero(done).tolist():
+            average = memory["average"][row].copy()
+            self.final[int(stack.ids[row])] = stack.layout.layers(average, stack.problem(row).x.shape[1])
+
+
+class GradientNorms(Monitor):
+    """The length of each layer's gradient after each iteration (on its last mini-batch, where there are several)."""
+
+    VANISHED = 1e-7  # a hidden layer whose gradient is shorter than this has ceased to learn
+    EXPLODED = 100.0  # times the first iteration's length
+
+    def __init__(self) -> None:
+        self.hidden, self.output = Series(), Series()
+
+    def watch(self, stack: Stack, memory: Memory) -> None:
+        cut = stack.layout.hidden * stack.layout.inputs
+        for series, part in (self.hidden, stack.gradient[:, :cut]), (self.output, stack.gradient[:, cut:]):
+            series.add(stack.ids, stack.stepped, np.sqrt(np.vecdot(part, part)))
+
+    def vanishes_at(self, net: int) -> int | None:
+        return _first(self.hidden.of(net) < self.VANISHED)
+
+    def explodes_at(self, net: int) -> int | None:
+        length = np.maximum(self.hidden.of(net), self.output.of(net))
+        return _first(~np.isfinite(length) | (length / self.EXPLODED > length[:1]))
+
+
+class WeightHistograms(Monitor):
+    """Each net's weights at iterations 0, 1, 4, 16 and so on, and at its last: `weights[net][iteration]`.
+
+    They are binned afterwards, when the range that they cover is known. Biases and padding are left out.
+    """
+
+    def __init__(self) -> None:
+        self.weights: defaultdict[int, dict[int, Floats]] = defaultdict(dict)
+
+    def start(self, stack: Stack, memory: Memory) -> None:
+        memory["due"] = np.ones(len(stack.ids), np.intp)
+        self._keep(stack, stack.live)
+
+    def watch(self, stack: Stack, memory: Memory) -> None:
+        due = stack.iterations == memory["due"]
+        if np.count_nonzero(due):
+            memory["due"][due] *= 4
+            self._keep(stack, due)
+
+    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+        self._keep(stack, done)
+
+    def _keep(self, stack: Stack, chosen: Mask) -> None:
+        first, second = stack.layout.split(stack.weights)
+        for row in np.flatnonzero(chosen).tolist():
+            parts = first[row, :, 1 : stack.problem(row).x.shape[1] + 1], second[row, :, :-1]
+            self.weights[int(stack.ids[row])][int(stack.iterations[row])] = np.concatenate(parts, axis=None)
+
+
+class PhaseTimes(Monitor):
+    """Seconds spent, by all the nets together, going forward, going backward, updating and in monitors."""
+
+    def __init__(self) -> None:
+        self.seconds: defaultdict[str, float] = defaultdict(float)
+        self._last = 0.0
+
+    def start(self, stack: Stack, memory: Memory) -> None:
+        earlier = stack.lap
+
+        def lap(phase: str) -> None:
+            now = time.perf_counter()
+            self.seconds[phase] += now - self._last
+            self._last = now
+            if earlier:
+                earlier(phase)
+
+        stack.lap, self._last = lap, time.perf_counter()
+
+
+def _first(flags: Mask) -> int | None:
+    return int(flags.argmax()) + 1 if flags.any() else None
