@@ -1,0 +1,198 @@
+"""Table + settings -> runs: the target, the features and the groups, with a record of all that was left out."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats, Ints, Mask, Names
+from perfkit.errors import PerfkitError
+from perfkit.intake import Table
+from perfkit.runs import names
+from perfkit.runs.features import Feature, candidate_features, feature_matrix
+from perfkit.runs.giveaways import Giveaway, find_giveaways
+from perfkit.runs.measurements import Fault, Measurements, measure
+from perfkit.runs.physics import impossible_runs
+from perfkit.runs.roles import ORIGIN, Column, assign_roles, with_role
+from perfkit.runs.settings import CONFIGURATION, SINGLE, DataSettings, Role
+from perfkit.runs.targets import Target, choose_target
+from perfkit.wording import count, listing
+
+MOST_IMPOSSIBLE = 0.2  # beyond this share of runs the fault is the table's, and dropping rows would hide it
+EXCLUDED = "excluded by you"
+
+
+@dataclass(frozen=True, eq=False)
+class Runs:
+    """The runs in use. Arrays have one entry per run, and `rows` gives each one's row in the table."""
+
+    data: Measurements
+    settings: DataSettings
+    target: Target
+    features: tuple[Feature, ...]
+    rows: Ints
+    apps: Names
+    groups: Names  # the application, or its family: what is held out together
+    setup: Ints  # equal for runs of the same configuration
+    x: Floats  # (runs, features)
+    y: Floats  # log10 of the target
+    left_out: tuple[tuple[int, str], ...]  # (row of the table, why)
+    faults: tuple[Fault, ...]  # cells that were made missing
+    impossible: tuple[Fault, ...]  # whole runs
+    impossible_kept: bool
+    giveaways: tuple[Giveaway, ...]
+
+    @property
+    def table(self) -> Table:
+        return self.data.table
+
+    @cached_property
+    def app_names(self) -> list[str]:
+        return list(pd.unique(self.apps))
+
+    @cached_property
+    def group_names(self) -> list[str]:
+        return list(pd.unique(self.groups))
+
+    @cached_property
+    def is_config(self) -> Mask:
+        return np.array([feature.is_config for feature in self.features], dtype=bool)
+
+    @cached_property
+    def measured(self) -> Floats:
+        return self.target.measured(self.data)[self.rows]
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of everything that a fit can depend on."""
+        digest = hashlib.sha256(repr(self.x.shape).encode())
+        for array in (self.x, self.y, self.is_config, self.setup, pd.factorize(self.groups)[0]):
+            digest.update(np.ascontiguousarray(array).tobytes())
+        return digest.hexdigest()
+
+    @property
+    def simulated(self) -> bool:
+        return is_simulated(self.table)
+
+    @property
+    def invalid(self) -> bool:
+        """Whether impossible values or a give-away reach the model."""
+        return self.impossible_kept or any(giveaway.reaches_model for giveaway in self.giveaways)
+
+    def config_columns(self) -> list[str]:
+        return list(dict.fromkeys(feature.column for feature in self.features if feature.is_config))
+
+    def in_units(self, log_target: Floats) -> Floats:
+        """Turn predictions of `y` into the quantity that the error is measured on."""
+        miss = np.clip(self.target.sign * (log_target - self.y), -100, 100)  # keeps a diverged net's error finite
+        return self.measured * 10**miss
+
+
+def is_simulated(table: Table) -> bool:
+    return ORIGIN in table.frame and bool((table.frame[ORIGIN] == "simulated").any())
+
+
+def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
+    """Raises PerfkitError when the table has no application column or no usable target."""
+    columns = assign_roles(table, settings)
+    apps = application_names(table, columns)
+    reasons = _exclusions(table, apps, settings)
+    data = measure(table, columns, settings, reasons == "")
+    target = choose_target(data, settings.target)
+    y = target.log_values(data)
+    faults = tuple(fault for fault in data.faults if not reasons[fault.row])
+    if np.isfinite(data.wall).any():
+        reasons[(reasons == "") & np.isnan(data.wall)] = "no runtime"
+    reasons[(reasons == "") & ~np.isfinite(y)] = f"no usable value of {target.name}"
+
+    impossible = tuple(fault for fault in impossible_runs(data) if not reasons[fault.row])
+    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * (reasons == "").sum()
+    if not kept:
+        for fault in impossible:
+            reasons[fault.row] = f"impossible: {fault.why}"
+    rows = np.flatnonzero(reasons == "")
+    _require_a_target_that_varies(table, target, y[rows], reasons)
+
+    features = candidate_features(data, target)
+    giveaways = find_giveaways(data, target, features, rows, pd.factorize(apps[rows])[0])
+    dropped = {giveaway.column for giveaway in giveaways if not giveaway.reaches_model}
+    features = [feature for feature in features if dropped.isdisjoint(feature.columns)]
+    x = feature_matrix(features, data)[rows]
+    varies = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
+    setup = [table.labels(name).iloc[rows] for name in with_role(columns, *CONFIGURATION) if name not in dropped]
+    return Runs(
+        data=data,
+        settings=settings,
+        target=target,
+        features=tuple(feature for feature, keep in zip(features, varies, strict=True) if keep),
+        rows=rows,
+        apps=apps[rows],
+        groups=_groups(table, apps, settings)[rows],
+        setup=_number_alike(setup, len(rows)),
+        x=np.ascontiguousarray(x[:, varies]),
+        y=y[rows],
+        left_out=tuple((int(row), reasons[row]) for row in np.flatnonzero(reasons != "")),
+        faults=faults,
+        impossible=impossible,
+        impossible_kept=bool(kept),
+        giveaways=giveaways,
+    )
+
+
+def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
+    """One name per row of the table, empty where the cell is."""
+    for role in SINGLE:
+        if len(several := with_role(columns, role)) > 1:
+            raise PerfkitError(f"{listing(several)} all have the role “{role}”.", "Give it to one column only.")
+    named = with_role(columns, Role.APPLICATION)
+    if not named:
+        texts = [name for name in table.frame if table.frame[name].dtype.kind != "f"]
+        hint = f"Columns of text: {listing(texts)}." if texts else "If there is none, add a column named app."
+        raise PerfkitError(
+            f"{table.name} has no application column that perfkit recognises.",
+            f"Say which column names the program, on the Data page or with --app-column. {hint}",
+        )
+    return table.labels(named[0]).fillna("").to_numpy(object)
+
+
+def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Names:
+    reasons = np.where(apps == "", "no application name", "").astype(object)
+    for name in settings.exclude_apps:
+        reasons[apps == names.find(name, pd.unique(apps), "application", table.name)] = EXCLUDED
+    for number in settings.exclude_rows:
+        if not 1 <= number <= len(apps):
+            raise PerfkitError(f"{table.name} has no row {number}.", f"Exclude rows between 1 and {len(apps)}.")
+        reasons[number - 1] = EXCLUDED
+    return reasons
+
+
+def _require_a_target_that_varies(table: Table, target: Target, y: Floats, reasons: Names) -> None:
+    if not len(y):
+        tally = [f"{number} {reason}" for reason, number in pd.Series(reasons).value_counts().items()]
+        raise PerfkitError(
+            f"No run in {table.name} can be used ({listing(tally) or 'it has no rows'}).",
+            "Check the column roles, the target and the excluded applications.",
+        )
+    if np.ptp(y) < 1e-7:
+        raise PerfkitError(
+            f"The target {target.name} is constant in {table.name}: {10 ** y[0]:.4g} in all {count(len(y), 'run')}.",
+            "There is nothing to predict. Choose another target, or add runs that differ.",
+        )
+
+
+def _groups(table: Table, apps: Names, settings: DataSettings) -> Names:
+    known = list(pd.unique(apps))
+    family = {name: [name] for name in known}
+    for members in settings.families:
+        joined = {app for name in members for app in family[names.find(name, known, "application", table.name)]}
+        family |= dict.fromkeys(joined, sorted(joined))
+    return pd.Series(apps).map({name: " + ".join(members) for name, members in family.items()}).to_numpy(object)
+
+
+def _number_alike(columns: list["pd.Series[str]"], rows: int) -> Ints:
+    if not columns:
+        return np.zeros(rows, dtype=np.intp)
+    frame = pd.concat(columns, axis=1, ignore_index=True)
+    return frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy(np.intp)

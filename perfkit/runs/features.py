@@ -1,0 +1,120 @@
+"""What the model sees. Each feature comes from its own row alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from perfkit.arrays import Floats
+from perfkit.intake.events import label_of, quantity_of
+from perfkit.runs.measurements import Measurements
+from perfkit.runs.physics import known_events
+from perfkit.runs.roles import with_role
+from perfkit.runs.settings import CONFIGURATION, COUNTS, Role
+from perfkit.runs.targets import Target
+
+STANDARD_RATIOS = {
+    "L1 data miss ratio": ("l1d_misses", "l1d_accesses"),
+    "L1 instruction miss ratio": ("l1i_misses", "l1i_accesses"),
+    "L2 miss ratio": ("l2_misses", "l2_accesses"),
+    "L3 miss ratio": ("l3_misses", "l3_accesses"),
+    "branch misprediction ratio": ("branch_misses", "branches"),
+    "flops per memory access": ("flops", "l1d_accesses"),
+}
+
+
+@dataclass(frozen=True)
+class Feature:
+    """A column, perhaps divided by another or by the wall time, or a 0/1 flag for one level of a category."""
+
+    name: str
+    column: str
+    per: str | None = None
+    per_second: bool = False
+    level: str | None = None
+    is_config: bool = False
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        return (self.column,) if self.per is None else (self.column, self.per)
+
+    @property
+    def formula(self) -> str:
+        if self.level is not None:
+            return f"1 where {self.column} is {self.level}"
+        return " / ".join([*self.columns, *["wall time"] * self.per_second])
+
+    def values(self, data: Measurements) -> Floats:
+        if self.level is not None:
+            return (data.table.labels(self.column) == self.level).to_numpy(float)
+        values = data.numbers[self.column].to_numpy(float)
+        if self.per is not None:
+            below = data.numbers[self.per].to_numpy(float)
+            values = values / np.where(below > 0, below, np.nan)
+        return values / data.wall if self.per_second else values
+
+
+def feature_matrix(features: Sequence[Feature], data: Measurements) -> Floats:
+    """Shape (rows of the table, features), with NaN where a counter is missing."""
+    matrix = np.empty((len(data.wall), len(features)))
+    for index, feature in enumerate(features):
+        matrix[:, index] = feature.values(data)
+    return matrix
+
+
+def candidate_features(data: Measurements, target: Target) -> list[Feature]:
+    """The features that the column roles allow for this target, before any check for give-aways."""
+    features = _per_second(data) if target.kind == "power" else _per_instruction(data, target)
+    features += [Feature(name, name) for name in with_role(data.columns, Role.METRIC)]
+    for name in with_role(data.columns, *CONFIGURATION):
+        if name in with_role(data.columns, Role.CONFIG_CATEGORY):
+            levels = sorted(data.table.labels(name).dropna().unique())
+            features += [Feature(f"{name} = {level}", name, level=level, is_config=True) for level in levels]
+        else:
+            features.append(Feature(name, name, is_config=True))
+    banned = {target.name, data.column(Role.CYCLES)} if target.kind == "cpi" else {target.name}
+    return _distinctly_named([feature for feature in features if banned.isdisjoint(feature.columns)])
+
+
+def _label(column: str) -> str:
+    quantity = quantity_of(column)
+    return label_of(quantity) if quantity else column
+
+
+def _per_second(data: Measurements) -> list[Feature]:
+    timed = bool(np.isfinite(data.wall).any())
+    counts = [
+        Feature(f"{_label(name)} per second", name, per_second=True) if timed else Feature(_label(name), name)
+        for name in with_role(data.columns, *COUNTS)
+    ]
+    return counts + [Feature(name, name) for name in with_role(data.columns, Role.RATE)]
+
+
+def _per_instruction(data: Measurements, target: Target) -> list[Feature]:
+    cycles, instructions = data.column(Role.CYCLES), data.column(Role.INSTRUCTIONS)
+    counters = with_role(data.columns, Role.COUNTER)
+    if instructions is None or instructions == target.name:
+        if target.kind == "eta":
+            features = [Feature(f"{_label(name)} per cycle", name, cycles) for name in counters]
+        else:
+            features = [Feature(_label(name), name) for name in with_role(data.columns, *COUNTS)]
+    else:
+        features = [Feature("instructions per cycle", instructions, cycles)] if cycles else []
+        features += [Feature(f"{_label(name)} per instruction", name, instructions) for name in counters]
+        if target.kind in ("time", "other"):  # totals grow with the work done, which ratios do not show
+            features.append(Feature("instructions", instructions))
+    events = known_events(data)
+    features += [
+        Feature(name, events[above], events[below])
+        for name, (above, below) in STANDARD_RATIOS.items()
+        if above in events and below in events
+    ]
+    if target.kind == "other":
+        features += [Feature(name, name) for name in with_role(data.columns, Role.RATE)]
+    return features
+
+
+def _distinctly_named(features: list[Feature]) -> list[Feature]:
+    """Two columns can count the same quantity: call their features by their formulas."""
+    taken = [feature.name for feature in features]
+    return [replace(f, name=f.formula) if taken.count(f.name) > 1 else f for f in features]

@@ -1,0 +1,188 @@
+"""The numbers of a table in standard units, with impossible cells taken out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats, Mask
+from perfkit.errors import PerfkitError
+from perfkit.intake import Table
+from perfkit.intake import table as standard
+from perfkit.intake.units import unit_of
+from perfkit.runs.roles import Column, with_role
+from perfkit.runs.settings import COUNTS, TEXTUAL, DataSettings, Divisor, Role
+from perfkit.wording import count
+
+ASSUMED_GHZ = 2.25
+WRAPPED = 2.0**63  # a 64-bit counter that ran backwards lands between here and 2^64
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A value that no machine can produce."""
+
+    row: int
+    column: str
+    value: float
+    why: str
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """Arrays with one entry per row of the table. What is unknown is NaN."""
+
+    table: Table
+    columns: tuple[Column, ...]
+    numbers: pd.DataFrame  # the numeric columns, less the faulty cells
+    faults: tuple[Fault, ...]
+    passes: pd.DataFrame  # seconds
+    wall: Floats  # seconds
+    cpu_time: Floats  # seconds
+    cycles: Floats
+    instructions: Floats
+    cores: Floats
+    clock: Floats  # Hz
+    clock_source: str  # "column", "setting" or "assumed"
+    summed: Mask  # whether the row's counts are added over its cores
+    divisor_why: str
+
+    @property
+    def divisor(self) -> Floats:
+        return np.where(self.summed & np.isfinite(self.cores), self.cores, 1.0)
+
+    @property
+    def divisor_setting(self) -> Divisor:
+        return "cores" if self.summed.any() else "one"
+
+    def column(self, role: Role) -> str | None:
+        return next(iter(with_role(self.columns, role)), None)
+
+
+def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, wanted: Mask) -> Measurements:
+    """Read the table by its roles. `wanted` marks the rows that the user has not excluded."""
+    _require_numbers(table, columns, wanted)
+    numbers = table.frame.select_dtypes("float64").replace([np.inf, -np.inf], np.nan)
+    faults = _blank_impossible_cells(numbers, columns)
+
+    def first(role: Role, default_factor: float = 1.0) -> Floats:
+        name = next(iter(with_role(columns, role)), None)
+        if name is None:
+            return np.full(len(numbers), np.nan)
+        unit = unit_of(name) if role not in COUNTS else None
+        return _positive(numbers[name].to_numpy(float)) * (unit.factor if unit else default_factor)
+
+    passes = pd.DataFrame(index=numbers.index)
+    for name in with_role(columns, Role.PASS_TIME):
+        passes[name] = _positive(numbers[name].to_numpy(float)) * _pass_factor(name)
+    wall = passes.median(axis=1).to_numpy(float)
+    wall = np.where(np.isfinite(wall), wall, first(Role.WALL_TIME))
+    cpu_name = next(iter(with_role(columns, Role.CPU_TIME)), "")
+    cpu_time = first(Role.CPU_TIME, 1e-3 if "clock" in cpu_name.lower() else 1.0)  # perf's task-clock is in ms
+    cycles = first(Role.CYCLES)
+    clock, clock_source = _clock(first(Role.CLOCK), settings.peak_ghz)
+    cores = _cores(numbers[with_role(columns, Role.CORES)], cpu_time / wall)
+    summed, why = _scope(table, settings.divisor, cycles / clock / wall, cores, cpu_time / wall, wanted)
+    return Measurements(
+        table, columns, numbers, faults, passes, wall, cpu_time, cycles, first(Role.INSTRUCTIONS), cores, clock,
+        clock_source, summed, why,
+    )  # fmt: skip
+
+
+def _positive(values: Floats) -> Floats:
+    return np.where(values > 0, values, np.nan)
+
+
+def _pass_factor(name: str) -> float:
+    """Passes are often lettered, so the H of `wall_H` is not hours: a unit has to follow the pass's own name."""
+    unit = unit_of(name)
+    return unit.factor if unit and len(name.replace("_", " ").replace("(", " ").split()) > 2 else 1.0
+
+
+def _require_numbers(table: Table, columns: tuple[Column, ...], wanted: Mask) -> None:
+    used = {column.name for column in columns if column.role not in (*TEXTUAL, Role.OUTCOME)}
+    for name in with_role(columns, *(role for role in Role if role not in TEXTUAL)):
+        values = table.frame[name]
+        if values.dtype.kind != "f":
+            row = int(pd.to_numeric(values, errors="coerce").isna().where(values.notna(), False).argmax())
+            raise text_in_numbers(table, name, row, str(values.iloc[row]), 0)
+    bad = [cell for cell in table.bad_cells if cell.column in used and wanted[cell.row]]
+    if bad:
+        raise text_in_numbers(table, bad[0].column, bad[0].row, bad[0].text, len(bad) - 1)
+
+
+def text_in_numbers(table: Table, column: str, row: int, text: str, others: int) -> PerfkitError:
+    more = f", as do {count(others, 'more cell')}" if others else ""
+    return PerfkitError(
+        f"{table.place(row)}: the number column “{column}” holds the text “{text[:60]}”{more}.",
+        "Correct or empty the cell, or ignore the column (on the Data page, or with --ignore).",
+    )
+
+
+def _blank_impossible_cells(numbers: pd.DataFrame, columns: tuple[Column, ...]) -> tuple[Fault, ...]:
+    faults = []
+    for column in columns:
+        if column.role not in (*COUNTS, Role.RATE):
+            continue
+        values = numbers[column.name].to_numpy(float)
+        tests = {"a negative count": values < 0, "a wrapped 64-bit count": values >= WRAPPED}
+        if column.role in (Role.CYCLES, Role.INSTRUCTIONS):
+            tests[f"zero {column.role}"] = values == 0
+        for why, found in tests.items():
+            faults += [Fault(int(row), column.name, float(values[row]), why) for row in np.flatnonzero(found)]
+        numbers[column.name] = np.where(np.logical_or.reduce(list(tests.values())), np.nan, values)
+    return tuple(sorted(faults, key=lambda fault: fault.row))
+
+
+def _clock(column: Floats, peak_ghz: float | None) -> tuple[Floats, str]:
+    if peak_ghz is not None:
+        if not 0.01 <= peak_ghz <= 10:
+            raise PerfkitError(f"A peak clock of {peak_ghz:g} GHz is not plausible.", "Give it in GHz, such as 2.25.")
+        return np.full(len(column), peak_ghz * 1e9), "setting"
+    if np.isnan(column).all():
+        return np.full(len(column), ASSUMED_GHZ * 1e9), "assumed"
+    # Processor clocks lie between 10 MHz and 10 GHz, which settles the unit of a column that names none.
+    typical = float(np.nanmedian(column))
+    return column * next((factor for factor in (1, 1e3, 1e6) if typical * factor >= 1e7), 1e9), "column"
+
+
+def _cores(columns: pd.DataFrame, busy: Floats) -> Floats:
+    """The core count, or failing that the number of cores that the CPU time shows were busy."""
+    stated = _positive(columns.prod(axis=1, min_count=max(1, columns.shape[1])).to_numpy(float))
+    return np.where(np.isfinite(stated), stated, np.maximum(1, np.ceil(busy - 0.1)))
+
+
+def _scope(
+    table: Table, setting: Divisor | None, eta: Floats, cores: Floats, busy: Floats, wanted: Mask
+) -> tuple[Mask, str]:
+    """Whether counts are summed over cores, and how we know. `eta` is not yet divided by anything."""
+    if setting == "cores" and np.isnan(cores).all():
+        raise PerfkitError(
+            f"{table.name} has no core count to divide by.",
+            "Give a column the role “cores” (on the Data page, or with --role COLUMN=cores), or use the divisor “one”.",
+        )
+    if setting is not None:
+        return np.full(len(eta), setting == "cores"), "your choice"
+    if standard.SCOPE in table.frame and table.frame[standard.SCOPE].notna().all():
+        return (table.frame[standard.SCOPE] == "summed").to_numpy(bool), "the collector says so"
+    usable = wanted & np.isfinite(eta) & np.isfinite(cores)
+    summed, why = _guess_summed(eta[usable], cores[usable], busy[usable])
+    return np.full(len(eta), summed), why
+
+
+def _guess_summed(eta: Floats, cores: Floats, busy: Floats) -> tuple[bool, str]:
+    if not len(eta):
+        return False, "there is no core count to go by"
+    if cores.max() == 1:
+        return False, "every run used one core"
+    threaded = busy > 1.5
+    if threaded.any():
+        summed = float(np.median(eta[threaded] / np.sqrt(busy[threaded]))) > 0.9
+        return summed, f"cycles follow the {'CPU' if summed else 'wall'} time"
+    if cores.min() == cores.max():
+        typical = float(np.median(eta))
+        return typical > max(1.5, 0.6 * cores[0] ** 0.5), f"the cycles would keep {typical:.2g} cores busy"
+    slope = float(np.polyfit(np.log(cores), np.log(eta), 1)[0])
+    # Programs that scale badly leave cores idle, but per-rank counts never keep two cores busy.
+    summed = slope > 0.5 or (slope > 0.15 and float(np.quantile(eta, 0.9)) > 1.8)
+    return summed, f"cycles per second {'grow' if summed else 'do not grow'} with the core count"

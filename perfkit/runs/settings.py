@@ -1,0 +1,52 @@
+"""What the user has said about a table. Whatever is left unsaid is guessed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from typing import Literal
+
+
+class Role(StrEnum):
+    APPLICATION = "application"
+    WALL_TIME = "wall_time"
+    PASS_TIME = "pass_time"
+    CPU_TIME = "cpu_time"
+    CYCLES = "cycles"
+    INSTRUCTIONS = "instructions"
+    COUNTER = "counter"
+    RATE = "rate"  # a count per second
+    METRIC = "metric"  # a ratio or a property of the run, used as it stands
+    CONFIG_NUMBER = "config_number"
+    CONFIG_CATEGORY = "config_category"
+    CLOCK = "clock"
+    CORES = "cores"
+    REPEAT = "repeat"
+    OUTCOME = "outcome"  # power, energy, speedup: a possible target, never a feature
+    IGNORED = "ignored"
+
+
+SINGLE = (Role.APPLICATION, Role.WALL_TIME, Role.CPU_TIME, Role.CYCLES, Role.INSTRUCTIONS, Role.CLOCK)
+COUNTS = (Role.CYCLES, Role.INSTRUCTIONS, Role.COUNTER)
+CONFIGURATION = (Role.CONFIG_NUMBER, Role.CONFIG_CATEGORY, Role.CLOCK, Role.CORES)
+TEXTUAL = (Role.APPLICATION, Role.CONFIG_CATEGORY, Role.REPEAT, Role.IGNORED)
+
+Divisor = Literal["one", "cores"]
+
+
+@dataclass(frozen=True)
+class DataSettings:
+    """How a table becomes runs."""
+
+    roles: tuple[tuple[str, Role], ...] = ()  # (column, role), overriding the guess
+    target: str | None = None  # "eta", "cpi" or a column
+    peak_ghz: float | None = None
+    divisor: Divisor | None = None  # "one" for per-rank counts, "cores" for summed ones
+    exclude_apps: tuple[str, ...] = ()
+    exclude_rows: tuple[int, ...] = ()  # rows of the table as read, counted from 1
+    families: tuple[tuple[str, ...], ...] = ()  # applications that are held out together
+
+    def with_roles(self, changes: Mapping[str, Role]) -> "DataSettings":
+        """Override more roles. A role that only one column can hold moves to its new column."""
+        moved = {Role(role) for role in changes.values() if role in SINGLE}
+        kept = {column: role for column, role in self.roles if role not in moved}
+        return replace(self, roles=tuple((kept | dict(changes)).items()))
