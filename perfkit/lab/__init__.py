@@ -1,0 +1,1 @@
+"""Experiments on how the net is trained: which solver, what happens during a fit, and what watching it costs."""
