@@ -2,6 +2,7 @@
 
 A row's `column` is filled only where every tool counts the same thing on every CPU. Those events are renamed to it, so
 that runs from different tools share a column. The other quantities serve to build ratios, and keep their own names.
+So does a name marked `~`, which plays the part on its own hardware but is not counted in the same way.
 """
 
 import csv
@@ -9,14 +10,20 @@ import re
 from functools import cache
 from importlib.resources import files
 
-_MODIFIER = re.compile(r":[ukhpPGHSDIWe]{1,4}$")
+_MODIFIERS = re.compile(r"(.+):([ukhpPGHSDIWe]{1,4})")
 _CPU_PMU = re.compile(r"(?:cpu|armv\d\w*)/([^/=,]+)/([a-zA-Z]{0,4})")
 
 
 def bare_event(name: str) -> str:
-    """An event without perf's decoration: `cpu/cycles/u` and `cycles:u` are both `cycles`."""
-    wrapped = _CPU_PMU.fullmatch(name.strip())
-    return _MODIFIER.sub("", wrapped[1] if wrapped else name.strip())
+    """An event without perf's decoration: `cpu/cycles/u` and `cycles:u` are both `cycles`.
+
+    `cycles:k` stays as it is, because the kernel's share alone is another quantity.
+    """
+    name = name.strip()
+    if wrapped := _CPU_PMU.fullmatch(name):
+        name = f"{wrapped[1]}:{wrapped[2]}".rstrip(":")
+    found = _MODIFIERS.fullmatch(name) or re.fullmatch(r"(.+):(U)", name)
+    return found[1] if found and ("u" in found[2] or not {"k", "h"} & set(found[2])) else name
 
 
 def spelling(name: str) -> str:
@@ -26,7 +33,8 @@ def spelling(name: str) -> str:
 
 def quantity_of(column_name: str) -> str | None:
     """The quantity that a column counts, such as "cycles", or None for a name that is not a known event."""
-    return _quantities().get(spelling(bare_event(column_name).removeprefix("perf::")))
+    key = _key(column_name)
+    return _quantities().get(key) or _quantities().get(f"~{key}")
 
 
 def label_of(quantity: str) -> str:
@@ -36,8 +44,12 @@ def label_of(quantity: str) -> str:
 
 def common_name(event: str) -> str:
     """The column that an event shares with other tools, or else its own name."""
-    quantity = quantity_of(event)
+    quantity = _quantities().get(_key(event))
     return (_rows()[quantity]["column"] if quantity else "") or event
+
+
+def _key(name: str) -> str:
+    return spelling(bare_event(name).removeprefix("perf::"))
 
 
 @cache

@@ -14,7 +14,7 @@ from perfkit.intake.table import APP, Source
 PASS = "pass"
 REPEAT = "repeat"
 _EXAMPLE = "Write it like {machine}/{app}_{size}.txt, with * for any part that does not matter."
-_RANK_FILE = re.compile(r"(?:^|/)rank_\d+(?:\.json)?$")
+_RANK_FILE = re.compile(r"(?:^|/)rank_\w+(?:\.json)?$")
 _PAPI_FOLDER = re.compile(r"/papi(?:_hl_output)?(?:-[\d-]+)?$")
 _MOST_FIELDS = 12
 
@@ -101,6 +101,10 @@ def _split(level: str, pieces: tuple[str, ...]) -> list[str] | None:
     return values if end - start >= bool(names[widest]) else None
 
 
+def is_rank_file(path: str) -> bool:
+    return bool(_RANK_FILE.search(path))
+
+
 def run_path(path: str) -> str:
     """The path that stands for a run: the file itself, or the folder of a PAPI rank file."""
     return _RANK_FILE.sub("", path) or path
@@ -136,9 +140,9 @@ def guess_pattern(paths: Sequence[str]) -> str | None:
     shapes = pd.Series([(run.count("/"), _suffix(run)) for run in runs])
     depth, suffix = shapes.value_counts().index[0]
     alike = [run for run in runs if (run.count("/"), _suffix(run)) == (depth, suffix)]
-    rows = [run.removesuffix(suffix).split("/") for run in (alike if len(alike) > 1 else runs)]
     if len(alike) < 2:
         return None
+    rows = [run.removesuffix(suffix).split("/") for run in alike]
     levels = [_pieces(list(values)) for values in zip(*rows, strict=True)]
     while len(levels) > 1 and all(isinstance(piece, str) for piece in levels[0]):
         del levels[0]
@@ -159,23 +163,30 @@ class _Varying:
         return f"{self.prefix}{{{self.name}}}"
 
 
+def stem(path: str) -> str:
+    """A run's file or folder name, without its extension."""
+    name = run_folder(path).rpartition("/")[2]
+    return name.removesuffix(_suffix(name)) or name
+
+
 def _suffix(path: str) -> str:
     suffix = PurePosixPath(path).suffix
-    return suffix if re.fullmatch(r"\.[A-Za-z][a-z]+|\.[A-Z]{3,4}", suffix) and not _known(suffix[1:]) else ""
+    return (
+        suffix
+        if re.fullmatch(r"\.[A-Za-z][a-z]+|\.[A-Z]{3,4}", suffix) and not re.fullmatch(r"\.pass[A-Z]", suffix)
+        else ""
+    )
 
 
 _PREFIXES = {
-    PASS: "pass|group|grp|set",
+    PASS: "pass|group|grp",
     REPEAT: "repeat|rep|run|trial|iter|r",
     "cores": "cores|ranks|threads|np|nt",
     "nodes": "nodes",
     "size": "size",
+    "rank": "rank",
     "job": "slurm|job",
 }
-
-
-def _known(word: str) -> bool:
-    return bool(re.fullmatch(r"pass[A-Z]", word))
 
 
 def _pieces(values: list[str]) -> list[str | _Varying]:
@@ -189,11 +200,12 @@ def _pieces(values: list[str]) -> list[str | _Varying]:
         if len(tokens) < len(values) or len({split[2] for split in splits if split}) > 1:
             break
         token = _token(tokens)
-        if token is None or not splits[0]:
+        # A shared last word, as in `single-thread` and `multi-thread`, is part of the name.
+        if token is None or not splits[0] or (isinstance(token, str) and not tail and token.isalpha()):
             break
         tail = [splits[0][2], token, *tail]
         values = [split[1] for split in splits if split]
-    if values[0] in ("slurm", "job") and len(set(values)) == 1 and isinstance(tail[1], _Varying):
+    if values[0] in ("slurm", "job") and len(set(values)) == 1 and tail and isinstance(tail[1], _Varying):
         tail[1].name = "job"
     return [_token(values) or _Varying(set(values)), *tail]
 

@@ -1,25 +1,195 @@
-"""Files in, one table out."""
+"""Files in, one table out: unpack, recognise, label, stack, pivot, join jobs, merge passes, fold."""
 
 import hashlib
-import io
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
-import pandas as pd
-
+from perfkit.errors import PerfkitError
+from perfkit.intake import limits
+from perfkit.intake.events import bare_event
+from perfkit.intake.fold import fold, suggest_fold
+from perfkit.intake.jobs import join_jobs, sheets_of_jobs
+from perfkit.intake.labelling import Entry, label
+from perfkit.intake.numerals import respell
+from perfkit.intake.parts import Accounts, Content, File, Job, Run, Sheet
+from perfkit.intake.passes import merge_passes, own_pass_column
+from perfkit.intake.patterns import PASS, Pattern, is_rank_file
+from perfkit.intake.pivot import guess_pivot, pivot
+from perfkit.intake.readers import READERS
+from perfkit.intake.readers.papi import add_ranks
 from perfkit.intake.sources import unpack
+from perfkit.intake.stack import column_key, sheet_of_runs, stack
 from perfkit.intake.table import ReadOptions, Source, Table
+from perfkit.intake.text import FORMATS
+from perfkit.wording import count, listing
+
+_GUESS_EVERYTHING = ReadOptions()
+_MOST_NOTES = 50
 
 
-def read(sources: Sequence[Source], options: ReadOptions = ReadOptions()) -> Table:  # noqa: B008
-    """Read clean comma- or tab-separated files into one table."""
-    files = unpack(sources).files
-    frames = [pd.read_csv(io.BytesIO(f.data), sep="\t" if b"\t" in f.data[:500] else ",") for f in files]
-    origin = pd.DataFrame(
-        [(file.name, row + 2) for file, frame in zip(files, frames, strict=True) for row in range(len(frame))],
-        columns=["file", "line"],
-    )
-    frame = pd.concat(frames, ignore_index=True)
-    frame = frame.loc[:, ~frame.columns.str.startswith("Unnamed: ")]
-    frame = frame.astype(dict.fromkeys(frame.select_dtypes("number").columns, "float64"))
-    digest = hashlib.sha256(b"".join(file.data for file in files)).hexdigest()
-    return Table(frame, origin, digest, files[0].name if len(files) == 1 else f"{len(files)} files")
+@dataclass
+class _Haul:
+    """What the files held."""
+
+    tables: list[Entry] = field(default_factory=list)
+    runs: list[tuple[str, list[Run]]] = field(default_factory=list)
+    jobs: dict[str, Job] = field(default_factory=dict)
+    failures: list[tuple[str, PerfkitError]] = field(default_factory=list)
+    notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the files that each is about
+
+
+def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) -> Table:
+    """One table from any mix of tables, collector output and archives of them.
+
+    A file that cannot be read is listed in `skipped`. It is an error only if no other can be.
+    """
+    _check(sources, options)
+    unpacked = unpack(sources)
+    haul = _read_files(unpacked.files, options)
+    haul.failures[:0] = unpacked.damaged
+    if not (haul.tables or haul.runs or haul.jobs):
+        raise _nothing_read(sources, haul.failures)
+    skipped = [(path, str(error)) for path, error in haul.failures] + unpacked.skipped
+    entries = _collected(haul) + haul.tables
+    if not options.pattern:
+        entries, strangers = _related(entries)
+        skipped += strangers
+    jobs = list(haul.jobs.values())
+    if not entries:
+        sheets, unfinished = sheets_of_jobs(jobs)
+        entries, jobs, skipped = [Entry(*sheet) for sheet in sheets], [], skipped + unfinished
+    labelled = label(entries, options.pattern)
+    skipped += labelled.skipped
+    table = stack([(entry.path, entry.sheet) for entry in labelled.entries], _name(sources), _digest(sources))
+    notes = (*_file_notes(haul, {path for path, _ in skipped}, len(unpacked.files)), *labelled.notes, *table.notes)
+    table = replace(table, notes=notes, skipped=tuple(skipped))
+
+    if wanted := guess_pivot(table) if options.pivot is None else options.pivot:
+        table = pivot(table, wanted)
+    if jobs:
+        table = join_jobs(table, jobs, labelled.unnamed)
+    if column := PASS if PASS in labelled.fields and PASS in table.frame else own_pass_column(table):
+        table = merge_passes(table, column, labelled.fields, from_tables=not haul.runs)
+    return fold(table, options.fold_by) if options.fold_by else replace(table, suggested_fold=suggest_fold(table))
+
+
+def _check(sources: Sequence[Source], options: ReadOptions) -> None:
+    if not sources:
+        raise PerfkitError("No file was given.", FORMATS)
+    limits.check_files(len(sources), 0)
+    if options.decimal not in (None, ".", ","):
+        raise PerfkitError(f"{options.decimal} is not a decimal mark.", "Choose a point or a comma.")
+    if options.pattern:
+        Pattern.parse(options.pattern)
+
+
+def _read_files(sources: Sequence[Source], options: ReadOptions) -> _Haul:
+    haul = _Haul()
+    rows = 0
+    for source in sources:
+        file = File(source.name, source.data)
+        try:
+            content = _recognise(file, options)
+        except limits.LimitError:
+            raise
+        except PerfkitError as error:
+            haul.failures.append((file.name, error))
+            continue
+        if isinstance(content, Sheet):
+            haul.tables.append(Entry(file.name, content))
+            rows += len(content.lines)
+            limits.check_shape(_name(sources), rows, 0)
+        elif isinstance(content, Accounts):
+            haul.jobs |= {job.ids[0]: job for job in content.jobs}
+        else:
+            haul.runs.append((file.name, content))
+        for note in dict.fromkeys(file.notes):
+            haul.notes[note].append(file.name)
+    return haul
+
+
+def _recognise(file: File, options: ReadOptions) -> Content:
+    content = next(found for reader in READERS if (found := reader(file, options)) is not None)
+    if isinstance(content, Sheet):
+        respell(content, file, options.decimal)
+    elif isinstance(content, list) and any(
+        event.endswith(":u") and bare_event(event) != event for run in content for event in run.counts
+    ):
+        file.notes.append("Events marked :u leave out the kernel's work.")
+    return content
+
+
+def _collected(haul: _Haul) -> list[Entry]:
+    """The collectors' runs as sheets, with each folder of rank files as one run."""
+    files: dict[tuple[str, int], list[tuple[str, list[Run]]]] = defaultdict(list)
+    seen: Counter[str] = Counter()  # an upload without folders can hold one name twice
+    for path, runs in haul.runs:
+        seen[path] += 1
+        ranked = runs[0].one_rank and is_rank_file(path)
+        files[path.rpartition("/")[0] + "/" if ranked else path, seen[path]].append((path, runs))
+    broken = {path.rpartition("/")[0] + "/" for path, _ in haul.failures if is_rank_file(path)}
+    entries = []
+    for (folder, _), members in files.items():
+        path, runs = members[0]
+        if len(members) > 1:
+            runs = [add_ranks([runs[0] for _, runs in members])]
+            haul.notes[
+                "The rank files in one folder are one run: counts were added, and the slowest gives its time."
+            ].append(path)
+        if folder in broken:
+            haul.notes[
+                "Another rank of this run could not be read, so its counts and cores leave that rank out."
+            ].append(path)
+        entries.append(Entry(path, sheet_of_runs(runs), [run.program for run in runs]))
+    return entries
+
+
+def _related(entries: list[Entry]) -> tuple[list[Entry], list[tuple[str, str]]]:
+    """Set aside tables that have nothing to do with the rest, such as a log that happens to have columns."""
+    if len(entries) < 2:
+        return entries, []
+    headers = [tuple(entry.sheet.columns) for entry in entries]
+    keys = {header: set(map(column_key, header)) for header in set(headers)}
+    weight: Counter[tuple[str, ...]] = Counter()
+    for header, entry in zip(headers, entries, strict=True):
+        weight[header] += limits.MAX_CELLS if entry.sheet.whole_runs else len(entry.sheet.lines) * len(header)
+    main = weight.most_common(1)[0][0]
+    why = f"It has no column in common with {entries[headers.index(main)].path}."
+    fits = [
+        entry.sheet.whole_runs or bool(keys[header] & keys[main])
+        for header, entry in zip(headers, entries, strict=True)
+    ]
+    pairs = list(zip(entries, fits, strict=True))
+    return [entry for entry, fit in pairs if fit], [(entry.path, why) for entry, fit in pairs if not fit]
+
+
+def _file_notes(haul: _Haul, skipped: set[str], files: int) -> list[str]:
+    notes = []
+    for note, about in haul.notes.items():
+        if about := [path for path in about if path not in skipped]:
+            where = about[0] if len(about) == 1 else f"{about[0]} and {count(len(about) - 1, 'other file')}"
+            notes.append(note if files == 1 else f"{where}: {note}")
+    if len(notes) > _MOST_NOTES:
+        notes[_MOST_NOTES:] = [f"There were {count(len(notes) - _MOST_NOTES, 'more repair')} to single files."]
+    return notes
+
+
+def _nothing_read(sources: Sequence[Source], failures: Sequence[tuple[str, PerfkitError]]) -> PerfkitError:
+    if not failures:
+        return PerfkitError(f"There is no data file in {listing(source.name for source in sources)}.", FORMATS)
+    first = failures[0][1]
+    if len(failures) == 1:
+        return first
+    return PerfkitError(f"None of the {len(failures):,} files can be read. {first.cause}", first.remedy)
+
+
+def _name(sources: Sequence[Source]) -> str:
+    return sources[0].name if len(sources) == 1 else count(len(sources), "file")
+
+
+def _digest(sources: Sequence[Source]) -> str:
+    if len(sources) == 1:
+        return hashlib.sha256(sources[0].data).hexdigest()
+    listed = sorted(f"{hashlib.sha256(source.data).hexdigest()}  {source.name}\n" for source in sources)
+    return hashlib.sha256("".join(listed).encode("utf-8", errors="replace")).hexdigest()

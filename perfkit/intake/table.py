@@ -1,6 +1,6 @@
 """What goes into intake, and what comes out."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -14,6 +14,8 @@ CPU_TIME = "cpu_time_s"
 SCOPE = "count_scope"  # "summed" or "per_rank"
 RUNNING = "running_pct"  # the lowest multiplexing share among the run's counts
 ESTIMATED = "runtime_estimated"  # "yes" or "no"
+REGION = "region"  # a LIKWID marker region
+JOB = "job_id"
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,9 @@ class Table:
         if values.dtype.kind == "f":
             return values.map(lambda number: f"{number:.15g}", na_action="ignore").astype("str")
         return values
+
+    def noting(self, *notes: str) -> "Table":
+        return replace(self, notes=(*self.notes, *notes))
 
     def place(self, row: int) -> str:
         """Where a row came from, for messages."""

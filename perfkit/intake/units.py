@@ -22,13 +22,17 @@ _TIMES = {
 UNITS = {word: Unit("time", factor) for words, factor in _TIMES.items() for word in words.split()} | {
     word: Unit("frequency", factor) for word, factor in {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}.items()
 }
-_TIME_WORD = re.compile(r"time|elapsed|duration|wall|latency|^t[\W_]")
+_TIME_WORD = re.compile(r"time|elapsed|duration|wall|latency|cpu|^t[\W_]")
+# perf's own time events, in the units that perfkit writes them.
+_EVENTS = {"task-clock": UNITS["ms"], "cpu-clock": UNITS["ms"], "duration_time": UNITS["ns"]}
 _CLOCK = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(?:(\d{1,9}):)?(\d{1,9}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
 
 
 def unit_of(column_name: str) -> Unit | None:
     """The unit that a header states, as in `time (ms)`, `runtime_ms` or `Freq (MHz) C0`. A rate has none."""
     name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", column_name).casefold().strip()
+    if name.partition(":")[0] in _EVENTS:
+        return _EVENTS[name.partition(":")[0]]
     if re.search(r"(?:/|(?<![a-z])per[\W_]*)\s*(?:s|sec|second)\b", name) and not _TIME_WORD.search(name):
         return None
     for inside in re.findall(r"[(\[]\s*(?:in )?(\w+)\s*[)\]]", name):

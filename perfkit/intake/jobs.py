@@ -1,0 +1,112 @@
+"""Slurm jobs: runs in their own right, or the times and states of runs that other files counted."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.errors import PerfkitError
+from perfkit.intake.groups import keep_rows
+from perfkit.intake.names import is_wall_time
+from perfkit.intake.parts import Job, Sheet
+from perfkit.intake.passes import is_job_column
+from perfkit.intake.stack import sheet_of_rows
+from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, Table
+from perfkit.wording import count, listing
+
+_OUTCOMES = {
+    "TIMEOUT": "timed out",
+    "CANCELLED": "was cancelled",
+    "FAILED": "failed",
+    "OUT_OF_MEMORY": "ran out of memory",
+}
+
+
+def _fault(job: Job) -> str | None:
+    """Why a job's elapsed time is not a run time."""
+    if job.state != "COMPLETED":
+        after = f" after {job.elapsed:.0f} s" if job.elapsed else ""
+        return f"{_OUTCOMES.get(job.state, 'did not complete')}{after} ({job.state or 'no state'})"
+    return None
+
+
+def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]]]:
+    """The completed jobs as runs, and the others with the reason."""
+    faults = {job.ids[0]: _fault(job) or (None if job.elapsed else "has no elapsed time") for job in jobs}
+    by_file: dict[str, list[Job]] = {}
+    for job in jobs:
+        if not faults[job.ids[0]]:
+            by_file.setdefault(job.file, []).append(job)
+    if not by_file:
+        raise PerfkitError(
+            f"No job in {listing(dict.fromkeys(job.file for job in jobs))} completed: "
+            f"{listing(f'job {job} {fault}' for job, fault in faults.items())}.",
+            "Only a completed job has a true run time. Give sacct output that has some.",
+        )
+    sheets = []
+    for file, done in by_file.items():
+        rows = [{APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], **job.facts} for job in done]
+        sheets.append((file, sheet_of_rows(rows, [job.line for job in done])))
+    return sheets, [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if fault]
+
+
+def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:
+    """Add each run's job, found by a job column or by a number in its path. Job names fill in for `unnamed` files."""
+    by_id = {key: job for job in jobs for key in job.ids}
+    column = next(filter(is_job_column, table.frame), None)
+    if column:
+        matched = [by_id.get(str(key)) for key in table.labels(column)]
+    else:
+        in_path = {file: _job_in_path(file, by_id) for file in table.origin["file"].unique()}
+        matched = [in_path[file] for file in table.origin["file"]]
+    if not any(matched):
+        why = "No run names any of its jobs. Put the job id in each file's name, or in a column called job_id."
+        return replace(table, skipped=(*table.skipped, *((file, why) for file in dict.fromkeys(j.file for j in jobs))))
+    frame = table.frame.copy()
+    frame[column or JOB] = (
+        table.labels(column) if column else pd.Series([job and job.ids[0] for job in matched], dtype="str")
+    )
+    for name in dict.fromkeys(name for job in jobs for name in job.facts if name not in frame):
+        frame[name] = [job.facts.get(name, np.nan) if job else np.nan for job in matched]
+    notes = [f"Joined {count(sum(map(bool, matched)), 'row')} to sacct's jobs by job id."]
+    job_names = pd.Series([job.name if job and job.name else None for job in matched], dtype="str")
+    renamed = table.origin["file"].isin(unnamed) & job_names.notna()
+    if renamed.any():
+        frame[APP] = frame[APP].mask(renamed, job_names)
+        notes.append("Applications were named after their jobs.")
+    if RUNTIME in frame or not any(map(is_wall_time, table.frame)):
+        notes += _fill_times(frame, matched)
+    faults = [job and _fault(job) for job in matched]
+    skipped = [
+        (table.place(row), f"Its job, {job.ids[0]}, {faults[row]}.")
+        for row, job in enumerate(matched)
+        if job and faults[row]
+    ]
+    if len(skipped) == len(frame):
+        raise PerfkitError(f"No run's job completed. {skipped[0][0]}: {skipped[0][1]}", "Give runs that finished.")
+    if spare := {job.ids[0] for job in jobs} - {job.ids[0] for job in matched if job}:
+        notes.append(f"No run belongs to job {listing(sorted(spare))}.")
+    joined = replace(table, frame=frame, skipped=(*table.skipped, *skipped)).noting(*notes)
+    return keep_rows(joined, np.array([not fault for fault in faults]))
+
+
+def _job_in_path(path: str, by_id: dict[str, Job]) -> Job | None:
+    for found in reversed(list(re.finditer(r"(?<!\d)(?=((\d{3,})(?:[_+]\d+)?))", path))):
+        if job := by_id.get(found[1]) or by_id.get(found[2]):
+            return job
+    return None
+
+
+def _fill_times(frame: pd.DataFrame, matched: Sequence[Job | None]) -> list[str]:
+    """Give sacct's time to runs with none, or with only an estimate. A job of several runs times none of them."""
+    ids = pd.Series([job and job.ids[0] for job in matched], dtype="str")
+    times = pd.Series([(job.step_elapsed or job.elapsed or None) if job else None for job in matched], dtype="float64")
+    own = frame.get(RUNTIME, pd.Series(np.nan, index=frame.index))
+    estimated = frame.get(ESTIMATED, pd.Series(None, index=frame.index, dtype="str")).astype("str")
+    fill = (own.isna() | (estimated == "yes")) & times.notna() & ~ids.duplicated(keep=False)
+    if own.dtype.kind != "f" or not fill.any():
+        return []
+    frame[RUNTIME], frame[ESTIMATED] = own.mask(fill, times), estimated.mask(fill, "no")
+    return [f"The wall time of {count(int(fill.sum()), 'run')} is sacct's elapsed time, in whole seconds."]

@@ -1,0 +1,94 @@
+"""Decimal commas and digit grouping. `1,234` cannot be read alone, so the rest of its file decides."""
+
+from collections import Counter
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from perfkit.errors import PerfkitError
+from perfkit.intake.names import is_event
+from perfkit.intake.parts import Cells, File, Sheet
+
+_SPACES = " '’\u00a0\u202f\u2009_"
+_TAIL = r"([eE][-+]?\d+)?\s?[a-zA-Zµμ%°]{0,7}$"
+_OTHER = {".": ",", ",": "."}
+_SAMPLE = 5_000
+
+
+def _number(mark: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}([{_OTHER[mark]}{_SPACES}]\d{{2,3}})*[{_OTHER[mark]}{_SPACES}]\d{{3}}"
+    return rf"^[-+−]?((\d+|{grouped})([{mark}]\d*)?|[{mark}]\d+){_TAIL}"
+
+
+def _matches(cells: Cells, pattern: str) -> Cells:
+    return pc.match_substring_regex(cells, pattern)
+
+
+def _total(flags: Cells) -> int:
+    return int(pc.sum(flags).as_py() or 0)
+
+
+def respell(sheet: Sheet, file: File, decimal: str | None) -> None:
+    """Fill `sheet.respelt` for the columns whose numbers are not written the plain way."""
+    everything = pa.chunked_array(list(sheet.columns.values()))
+    odd = rf"^[-+−]?\d*(,\d|\.\d{{3}}\.\d|\d[{_SPACES}]\d{{3}})"
+    if decimal != "," and sheet.separator != ";" and not _total(_matches(everything, odd)):
+        return
+    evidence = {name: _evidence(cells) for name, cells in sheet.columns.items()}
+    overall: Counter[str] = sum(evidence.values(), Counter())
+    mark = decimal or (overall.most_common(1)[0][0] if overall else _without_evidence(sheet, file))
+    for name, cells in sheet.columns.items():
+        # Some cells may have been pasted in from elsewhere. A list such as "4,5" beside "4,5,6" is not one of them.
+        if evidence[name][_OTHER[mark]] and not decimal and not _total(_matches(cells, r"^\d+,\d,\d")):
+            own = evidence[name].most_common(1)[0][0]
+            fits = _matches(cells, _number(own))
+            foreign = _plain(pc.if_else(fits, None, cells), _OTHER[own], file)
+            plain = pc.if_else(fits, _plain(cells, own, file), foreign)
+        else:
+            plain = _plain(cells, mark, file)
+        if not plain.equals(cells):
+            sheet.respelt[name] = plain
+
+
+def _evidence(cells: Cells) -> Counter[str]:
+    """How many cells are numbers under one decimal mark only."""
+    sample = cells[:: max(1, len(cells) // _SAMPLE)]
+    point, comma = _matches(sample, _number(".")), _matches(sample, _number(","))
+    return +Counter({".": _total(pc.and_not(point, comma)), ",": _total(pc.and_not(comma, point))})
+
+
+def _without_evidence(sheet: Sheet, file: File) -> str:
+    if not sheet.separator:
+        return "."
+    ungrouped = any(_total(_matches(cells, r"^\d{5,}$")) for cells in sheet.columns.values())
+    for mark in ",." if sheet.separator == ";" else ",":
+        for name, cells in sheet.columns.items():
+            row = pc.index(_matches(cells, rf"^-?[1-9]\d{{0,2}}[{mark}]\d{{3}}{_TAIL}"), True).as_py()
+            if row < 0:
+                continue
+            if ungrouped and sheet.separator != ",":  # long numbers are not grouped here, so neither is this one
+                return mark
+            if is_event(name):  # counts are whole
+                return _OTHER[mark]
+            raise PerfkitError(
+                f"{file.name}, line {sheet.lines[row]}: {cells[row].as_py()} in column {name} could have a decimal "
+                "mark or a thousands separator, and nothing else in the file says which.",
+                "Set the decimal mark: --decimal . or --decimal , on the command line.",
+            )
+    return "."
+
+
+def _plain(cells: Cells, mark: str, file: File) -> Cells:
+    """Rewrite the cells that are numbers under `mark`."""
+    grouping = f"[{_OTHER[mark]}{_SPACES}]"
+    if not _total(_matches(cells, rf"\d{grouping}\d|,\d" if mark == "," else rf"\d{grouping}\d")):
+        return cells
+    numbers = _matches(cells, _number(mark))
+    plain = cells
+    if _total(pc.and_(numbers, _matches(cells, rf"\d{grouping}\d"))):
+        file.notes.append("Digit grouping was removed from numbers.")
+        plain = pc.replace_substring_regex(plain, grouping, "")
+    if mark == "," and _total(pc.and_(numbers, pc.match_substring(cells, ","))):
+        file.notes.append("Commas in numbers were read as decimal marks.")
+        plain = pc.replace_substring(plain, ",", ".")
+    return pc.if_else(numbers, plain, cells)

@@ -1,0 +1,87 @@
+"""What a reader is given, and the three things it can give back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from perfkit.intake.text import decode
+
+Cells = pa.Array  # one column of text, null where a cell is empty
+
+
+def cells_of(values: Sequence[str | None]) -> Cells:
+    return pa.array(values, pa.string())
+
+
+@dataclass
+class File:
+    """One unpacked file, and the repairs made while reading it."""
+
+    name: str
+    data: bytes = field(repr=False)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def text(self) -> str:
+        """The content with every line ending in a plain newline."""
+        text, notes = decode(self.name, self.data)
+        self.notes += notes
+        return text
+
+    def numbered_lines(self) -> list[tuple[int, str]]:
+        """Collectors write short lines. A very long one is the program's own output, and is passed over."""
+        return [(number, line) for number, line in enumerate(self.text.split("\n"), 1) if len(line) < 100_000]
+
+
+@dataclass
+class Sheet:
+    """Named columns of text. Types are decided later, once every file has been seen."""
+
+    columns: dict[str, Cells]
+    lines: NDArray[np.int64]
+    separator: str = ""  # empty where numbers were stored as numbers
+    whole_runs: bool = False  # the file is one run or a few, so its path may say what was run
+    respelt: dict[str, Cells] = field(default_factory=dict)  # columns with decimal points and no digit grouping
+
+
+@dataclass
+class Run:
+    """One execution, as a collector saw it."""
+
+    line: int
+    wall: float | None
+    counts: dict[str, float]  # by the tool's own event names; NaN where an event was asked for and not counted
+    scope: str = "summed"
+    estimated: bool = False
+    cores: int | None = None
+    cpu_time: float | None = None
+    running: float | None = None
+    program: str = ""
+    region: str = ""
+    one_rank: bool = False  # the other ranks are in files beside this one
+
+
+@dataclass(frozen=True)
+class Job:
+    """One Slurm allocation."""
+
+    file: str
+    line: int
+    ids: tuple[str, ...]  # JobID, then JobIDRaw
+    name: str
+    state: str
+    elapsed: float | None
+    step_elapsed: float | None  # of its numbered step, where it has just one
+    facts: dict[str, float]
+
+
+@dataclass(frozen=True)
+class Accounts:
+    jobs: list[Job]
+
+
+Content = Sheet | list[Run] | Accounts
