@@ -1,6 +1,7 @@
 """One column of text becomes numbers, or stays text."""
 
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -85,8 +86,8 @@ class _Dressed:
         self.repairs: dict[str, None] = {}
 
     def read(self, text: str) -> float:
-        text = re.sub(r"""^'|^="(.*)"$""", r"\1", text).replace("−", "-").replace("\u00a0", " ")
-        text = text.replace("µ", "u").replace("μ", "u")
+        text = re.sub(r"""^'|^="(.*)"$""", r"\1", text)
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("μ", "u")
         if len(text) > 40:
             return np.nan
         seconds = clock_seconds(text) if self.is_time or text.count(":") == 2 else None

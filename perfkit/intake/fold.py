@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,15 +19,15 @@ _DID = {"sum": "Added up", "mean": "Averaged", "max": "Took the longest", "min":
 def fold(table: Table, wanted: Sequence[str]) -> Table:
     """One row for each combination of the key columns. Counts add up, and levels are averaged."""
     frame = table.frame
-    keys = list(dict.fromkeys(names.find_column(name, frame, "fold by") for name in wanted))
+    keys = list(dict.fromkeys(names.find_column(name, frame.columns, "fold by") for name in wanted))
     groups = group_by(table, keys)
-    free = [name for name in frame if name not in keys]
+    free = [name for name in frame.columns if name not in keys]
     workers = [name for name in free if names.is_worker(name) and not is_constant(table, name, groups)]
-    stamp = _timestamp(table, free, groups)
+    stamp = _timestamp(table, free, group_by(table, [*keys, *workers]))
     first = first_rows(groups)
-    columns: dict[str, pd.Series[float]] = {}
+    columns: dict[str, pd.Series[Any]] = {}
     done = defaultdict(list)
-    for name in frame:
+    for name in frame.columns:
         how = (
             "key"
             if name in keys
@@ -90,7 +91,9 @@ def _doubts(frame: pd.DataFrame, added: list[str], groups: Groups, side_by_side:
     if gappy := [name for name in added if ((present[name] > 0) & (present[name] < grouped.size())).any()]:
         outcome = "missing for those runs" if side_by_side else "scaled up from the other rows of those runs"
         notes.append(f"Some rows lack {listing(gappy)}, so the total is {outcome}.")
-    steps = grouped.diff() if added else frame[added]
+    if side_by_side or not added:
+        return notes
+    steps = grouped.diff()
     if rising := [name for name in added if (steps[name] > 0).sum() > 20 and not (steps[name] < 0).any()]:
         notes.append(f"{listing(rising)} never fell within a run. If that is a running total, its sum is too large.")
     return notes
@@ -138,12 +141,16 @@ def _sampled_time(seconds: "pd.Series[float]", groups: Groups) -> "pd.Series[flo
 def suggest_fold(table: Table) -> tuple[str, ...]:
     """The key columns, if the rows look like threads, or like samples with no wall time of their own."""
     frame = table.frame
-    workers = [name for name in frame if names.is_worker(name) and _numbers_workers(table, name)]
-    stamped = any(map(names.is_timestamp, frame)) and not any(map(names.is_wall_time, frame))
-    if not workers and not stamped and not any(name.lower() in ("time", "t", "time_s", "time (s)") for name in frame):
+    workers = [name for name in frame.columns if names.is_worker(name) and _numbers_workers(table, name)]
+    stamped = any(map(names.is_timestamp, frame.columns)) and not any(map(names.is_wall_time, frame.columns))
+    if (
+        not workers
+        and not stamped
+        and not any(name.lower() in ("time", "t", "time_s", "time (s)") for name in frame.columns)
+    ):
         return ()
     keys = []
-    for name in frame:
+    for name in frame.columns:
         if name in (*workers, SCOPE, ESTIMATED, RUNNING, JOB) or names.is_measured(name):
             continue
         values = codes(table, name)
@@ -151,7 +158,7 @@ def suggest_fold(table: Table) -> tuple[str, ...]:
         # A setting holds for several rows on end, where a reading flickers. Threads may come in any order.
         steady = np.mean(stretches == 1) < 0.1
         few = len(np.unique(values)) <= max(2, len(frame) // 4)
-        if names.is_application(name) or (len(stretches) > 1 and (steady or (bool(workers) and few))):
+        if names.is_application(name) or (frame[name].nunique() > 1 and (steady or (bool(workers) and few))):
             keys.append(name)
     if not keys:
         return ()
@@ -160,7 +167,7 @@ def suggest_fold(table: Table) -> tuple[str, ...]:
     if workers:
         distinct = combine(groups, group_by(table, workers)).max() > groups.max()
         return tuple(keys) if distinct and rows_per_run >= 1.5 else ()
-    sampled = _timestamp(table, [name for name in frame if name not in keys], groups)
+    sampled = _timestamp(table, [name for name in frame.columns if name not in keys], groups)
     return tuple(keys) if sampled and rows_per_run >= 3 else ()
 
 

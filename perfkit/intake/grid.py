@@ -15,12 +15,12 @@ from perfkit.intake import limits, names
 from perfkit.intake.cells import MISSING, looks_numeric
 from perfkit.intake.export import NEUTRALISED
 from perfkit.intake.parts import Cells, File, Sheet, cells_of
-from perfkit.intake.units import UNITS
+from perfkit.intake.units import UNITS, unit_of
 from perfkit.wording import count, listing
 
 Row = Sequence[str]
 _BLANKS = " \t\n\u00a0\u202f\u2009\u200b\u3000"
-_TOTALS = r"(?i)(grand )?totals?:?|sum|mean|average|avg|geomean|median"
+_TOTALS = r"(?i)(grand )?totals?:?|sum|mean|average|avg|geomean"
 _PAIR_HEADER = (
     r"(name|metric|event|counter|key|parameter|variable|field|measure|property)s?( name)? (value|count)s?( units?)?"
 )
@@ -73,15 +73,14 @@ def read_pairs(file: File, rows: Sequence[Row], lines: Sequence[int], separator:
     pairs = [(line, row) for line, row in zip(lines, rows, strict=True) if len(row) > 1 and row[0][:1] not in "#"]
     if not pairs:
         return None
-    headed = re.fullmatch(_PAIR_HEADER, " ".join(pairs[0][1]).strip().lower().replace("_", " "))
-    if headed:
-        pairs = pairs[1:]
-    elif any(any(row[2:]) for _, row in pairs):
-        return None
-    elif not any(names.is_measured(row[0]) and looks_numeric(row[1]) for _, row in pairs):
-        return None
-    elif names.is_measured(pairs[0][1][1]):  # the header of a table with two columns
-        return None
+    headings = [" ".join(row).strip().lower().replace("_", " ") for _, row in pairs[:10]]
+    if headed := [index for index, text in enumerate(headings) if re.fullmatch(_PAIR_HEADER, text)]:
+        pairs = [pair for pair in pairs[headed[0] :] if pair[1] != pairs[headed[0]][1]]
+    else:
+        measures = any(names.is_measured(row[0]) and looks_numeric(row[1]) for _, row in pairs)
+        is_table = any(any(row[2:]) for _, row in pairs) or names.is_measured(pairs[0][1][1])
+        if is_table or not measures:
+            return None
     if not pairs or any(looks_numeric(row[0]) for _, row in pairs):
         return None
     runs: list[dict[str, str]] = []
@@ -170,7 +169,7 @@ def _data_rows(
         first = row_at(rows[0])
         if any(map(_is_unit, first)) and all(_is_unit(cell) or cell in ("", "-") for cell in first):
             header[:] = [
-                f"{n} ({u.strip('()[]')})" if u.strip("()[]").casefold() in UNITS else n
+                f"{n} ({u.strip('()[]')})" if u.strip("()[]").casefold() in UNITS and not unit_of(n) else n
                 for n, u in zip(header, first, strict=True)
             ]
             file.notes.append(f"The units on line {lines[rows[0]]} were added to the column names.")

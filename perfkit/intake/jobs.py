@@ -55,7 +55,7 @@ def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[t
 def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:
     """Add each run's job, found by a job column or by a number in its path. Job names fill in for `unnamed` files."""
     by_id = {key: job for job in jobs for key in job.ids}
-    column = next(filter(is_job_column, table.frame), None)
+    column = next(filter(is_job_column, table.frame.columns), None)
     if column:
         matched = [by_id.get(str(key)) for key in table.labels(column)]
     else:
@@ -76,7 +76,7 @@ def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Ta
     if renamed.any():
         frame[APP] = frame[APP].mask(renamed, job_names)
         notes.append("Applications were named after their jobs.")
-    if RUNTIME in frame or not any(map(is_wall_time, table.frame)):
+    if RUNTIME in frame or not any(map(is_wall_time, table.frame.columns)):
         notes += _fill_times(frame, matched)
     faults = [job and _fault(job) for job in matched]
     skipped = [

@@ -3,6 +3,7 @@
 import difflib
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 
 from perfkit.errors import PerfkitError
 from perfkit.intake.events import quantity_of, spelling
@@ -10,6 +11,7 @@ from perfkit.intake.units import unit_of
 from perfkit.wording import listing
 
 
+@lru_cache(maxsize=50_000)
 def _says(name: str, pattern: str) -> bool:
     """Whether the pattern matches whole words of the name."""
     words = " ".join(re.findall(r"[^\W_]+|[%/]", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))

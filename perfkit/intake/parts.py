@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from perfkit.intake.text import decode
 
-Cells = pa.Array  # one column of text, null where a cell is empty
+Cells: TypeAlias = pa.Array  # one column of text, null where a cell is empty
 
 
 def cells_of(values: Sequence[str | None]) -> Cells:
@@ -34,7 +35,8 @@ class File:
 
     def numbered_lines(self) -> list[tuple[int, str]]:
         """Collectors write short lines. A very long one is the program's own output, and is passed over."""
-        return [(number, line) for number, line in enumerate(self.text.split("\n"), 1) if len(line) < 100_000]
+        lines = self.text.replace("\u00a0", " ").split("\n")
+        return [(number, line) for number, line in enumerate(lines, 1) if len(line) < 100_000]
 
 
 @dataclass

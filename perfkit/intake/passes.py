@@ -1,6 +1,7 @@
 """A CPU counts a few events at once, so a run is repeated in passes. This merges them into one row."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,11 @@ from perfkit.wording import count, listing
 
 def own_pass_column(table: Table) -> str | None:
     """A table's column called pass, if the passes really did count different events."""
-    name = next((name for name in table.frame if name.casefold() == "pass"), None)
+    name = next((name for name in table.frame.columns if name.casefold() == "pass"), None)
     if name is None:
         return None
     counted = table.frame.select_dtypes("number").notna().groupby(codes(table, name)).any()
-    return name if any(names.is_event(event) and not counted[event].all() for event in counted) else None
+    return name if any(names.is_event(event) and not counted[event].all() for event in counted.columns) else None
 
 
 def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: bool) -> Table:
@@ -27,18 +28,20 @@ def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: 
     passes = codes(table, column)
     keys = [name for name in (*fields, REGION) if name in frame and name != column and not is_job_column(name)]
     if from_tables:
-        keys += [name for name in frame if name not in (*keys, column) and _identifies(table, name, passes)]
+        keys += [name for name in frame.columns if name not in (*keys, column) and _identifies(table, name, passes)]
     runs = group_by(table, keys)
     # Where a pass was made several times, its first goes with the others' first, and so on.
-    groups = combine(runs, pd.Series(passes).groupby([runs, passes]).cumcount().to_numpy())
+    groups = combine(runs, np.asarray(pd.Series(passes).groupby([runs, passes]).cumcount(), dtype=np.intp))
     first = first_rows(groups)
     wall = (
-        RUNTIME if RUNTIME in frame else next((n for n in frame.select_dtypes("number") if names.is_wall_time(n)), None)
+        RUNTIME
+        if RUNTIME in frame
+        else next((n for n in frame.select_dtypes("number").columns if names.is_wall_time(n)), None)
     )
     labels = table.labels(column).fillna("")
     limits.check_shape(f"{table.name}, with a column per pass,", len(first), frame.shape[1] + labels.nunique())
-    columns = {}
-    for name in frame:
+    columns: dict[str, pd.Series[Any]] = {}
+    for name in frame.columns:
         if name in keys:
             columns[name] = frame[name].iloc[first].reset_index(drop=True)
         elif name != column:
@@ -50,8 +53,8 @@ def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: 
                 times = frame[name].where(labels == label).groupby(groups).max()
                 columns[f"wall_{label}"] = times * (unit.factor if unit else 1)
     notes = [
-        f"Merged {count(len(frame), 'row')} from the passes {listing(sorted(set(labels)))} into {count(len(first), 'run')}. "
-        "What several passes measured is their median."
+        f"Merged {count(len(frame), 'row')} from the passes {listing(sorted(set(labels)))} "
+        f"into {count(len(first), 'run')}. What several passes measured is their median."
     ]
     if short := int((np.bincount(groups) < labels.nunique()).sum()):
         notes.append(f"A pass is absent from {count(short, 'run')}, so its counters are missing there.")

@@ -193,6 +193,8 @@ def _pieces(values: list[str]) -> list[str | _Varying]:
     """One folder level. Tokens such as `64`, `run2` or `passB` are peeled off its end while every name has one."""
     if len(set(values)) == 1:
         return ["*" if re.search(r"[{}*]", values[0]) else values[0]]
+    if whole := _token(values):
+        return [whole]
     tail: list[str | _Varying] = []
     while True:
         splits = [re.fullmatch(r"(.+)([_.-])([^_.-]+)", value) for value in values]
@@ -200,13 +202,12 @@ def _pieces(values: list[str]) -> list[str | _Varying]:
         if len(tokens) < len(values) or len({split[2] for split in splits if split}) > 1:
             break
         token = _token(tokens)
-        # A shared last word, as in `single-thread` and `multi-thread`, is part of the name.
-        if token is None or not splits[0] or (isinstance(token, str) and not tail and token.isalpha()):
+        if token is None or not splits[0]:
             break
         tail = [splits[0][2], token, *tail]
         values = [split[1] for split in splits if split]
-    if values[0] in ("slurm", "job") and len(set(values)) == 1 and tail and isinstance(tail[1], _Varying):
-        tail[1].name = "job"
+    while tail and isinstance(tail[1], str):  # a shared last word, as in `multi-thread`, is part of the name
+        values, tail = [f"{value}{tail[0]}{tail[1]}" for value in values], tail[2:]
     return [_token(values) or _Varying(set(values)), *tail]
 
 
@@ -214,7 +215,7 @@ def _token(tokens: list[str]) -> str | _Varying | None:
     if len(set(tokens)) == 1:
         return "*" if re.search(r"[{}*]", tokens[0]) else tokens[0]
     for name, words in _PREFIXES.items():
-        rest = r"\d+|[A-Z]|[_-]\w+" if name == PASS else r"[_-]?\d+"
+        rest = r"\d+|[A-Z]|[_-]\w+" if name == PASS else r"[_-]?\d+" + r"(?:_\d+)?" * (name == "job")
         found = [re.fullmatch(f"((?i:{words}))({rest})", token) for token in tokens]
         prefixes = {m[1] + re.sub(r"[^_-].*", "", m[2]) if m else None for m in found}
         if len(prefixes) == 1 and (prefix := prefixes.pop()):

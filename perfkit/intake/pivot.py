@@ -21,8 +21,8 @@ _VALUE = r"(metric|event|counter)?(value|val|count|reading|result|amount)s?"
 def guess_pivot(table: Table) -> tuple[str, ...]:
     """The metric and value columns of a table that is plainly long. Otherwise nothing."""
     frame = table.frame
-    values = [name for name in frame if frame[name].dtype.kind == "f" and re.fullmatch(_VALUE, spelling(name))]
-    texts = [name for name in frame if frame[name].dtype.kind != "f"]
+    values = [name for name in frame.columns if frame[name].dtype.kind == "f" and re.fullmatch(_VALUE, spelling(name))]
+    texts = [name for name in frame.columns if frame[name].dtype.kind != "f"]
     metrics = [name for name in texts if re.fullmatch(_METRIC, spelling(name))]
     if values and not metrics:
         metrics = [name for name in texts if len({*map(quantity_of, frame[name].dropna().unique()[:200])} - {None}) > 1]
@@ -32,10 +32,10 @@ def guess_pivot(table: Table) -> tuple[str, ...]:
 def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
     if len(wanted) != 2 or wanted[0] == wanted[1]:
         raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
-    metric, value = (names.find_column(name, table.frame, "pivot on") for name in wanted)
+    metric, value = (names.find_column(name, table.frame.columns, "pivot on") for name in wanted)
     if table.frame[value].dtype.kind != "f":
         raise PerfkitError(f"Column {value} holds text, so it cannot give the values.", "Name a column of numbers.")
-    others = [name for name in table.frame if name not in (metric, value)]
+    others = [name for name in table.frame.columns if name not in (metric, value)]
     units = [name for name in others if spelling(name) in ("unit", "units")]
     which, headings = pd.factorize(_headings(table, metric, units))
     keys, dropped = _keys(table, [name for name in others if name not in units], which + 1)

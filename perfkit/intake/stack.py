@@ -1,8 +1,9 @@
 """Sheets from many files become one typed table."""
 
 import math
+import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from perfkit.intake import limits, table
 from perfkit.intake.cells import to_numbers
 from perfkit.intake.events import bare_event, common_name, spelling
 from perfkit.intake.export import NEUTRALISED
+from perfkit.intake.names import is_application
 from perfkit.intake.parts import Cells, Run, Sheet, cells_of
 from perfkit.intake.table import BadCell, Table
 from perfkit.wording import count, listing
@@ -30,14 +32,15 @@ def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
         names: dict[str, str] = {}
         for event in sorted(run.counts, key=lambda event: (math.isnan(run.counts[event]), event != bare_event(event))):
             names[event] = event if common_name(event) in names.values() else common_name(event)
-        row |= {names[event]: value for event, value in reversed(run.counts.items()) if names[event] == table.CYCLES}
+        for first in (table.CYCLES, table.INSTRUCTIONS):
+            row |= {name: run.counts[event] for event, name in names.items() if name == first}
         row |= {names[event]: value for event, value in run.counts.items() if names[event] not in row}
         row |= {table.CPU_TIME: run.cpu_time, table.SCOPE: run.scope, table.RUNNING: run.running}
         rows.append(row | {table.ESTIMATED: ("yes" if run.estimated else "no") if run.wall else None})
     return sheet_of_rows(rows, [run.line for run in runs])
 
 
-def sheet_of_rows(rows: Sequence[dict[str, object]], lines: Sequence[int]) -> Sheet:
+def sheet_of_rows(rows: Sequence[Mapping[str, object]], lines: Sequence[int]) -> Sheet:
     """None leaves a column out unless another row has it. NaN keeps it, as a count that was asked for."""
     names = dict.fromkeys(
         name for row in rows for name, value in row.items() if value is not None or name == table.RUNTIME
@@ -45,7 +48,9 @@ def sheet_of_rows(rows: Sequence[dict[str, object]], lines: Sequence[int]) -> Sh
     limits.check_shape("The output", len(rows), len(names))
 
     def text(value: object) -> str | None:
-        return None if value is None or value != value else str(value).removesuffix(".0" * isinstance(value, float))
+        if isinstance(value, float):  # fifteen digits hide the noise of a change of unit
+            return None if math.isnan(value) else str(int(value)) if value.is_integer() else f"{value:.15g}"
+        return None if value is None else str(value)
 
     columns = {name: cells_of([text(row.get(name)) for row in rows]) for name in names}
     return Sheet(columns, np.array(lines, dtype=np.int64), whole_runs=True)
@@ -65,7 +70,7 @@ def _shared_names(sheets: Sequence[Sheet], notes: list[str]) -> dict[str, str]:
         distinct |= {key for key in keys if keys.count(key) > 1} if len(set(keys)) < len(keys) else set()
         for key, name in zip(keys, header, strict=True):
             spellings[key][name] = None
-    shared = {}
+    shared: dict[str, str] = {}
     merged = []
     for key, names in spellings.items():
         chosen = min(names, key=lambda name: (name != bare_event(name), name != common_name(name)))
@@ -112,7 +117,9 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
         plain = gather(column, respelt=True) if column in any_respelt else cells
         numbers = None if column in _ALWAYS_TEXT else to_numbers(column, plain)
         if numbers is None:
-            data[column] = text_series(_as_typed(cells))
+            cells = _as_typed(cells)
+            data[column] = text_series(cells)
+            notes += _look_alikes(cells) if is_application(column) else []
             continue
         data[column] = numbers.values
         bad += [
@@ -135,6 +142,15 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
     return result
 
 
+def _look_alikes(applications: Cells) -> list[str]:
+    """A slip of the keyboard makes a new application, which would then be scored against its own twin."""
+    alike = defaultdict(list)
+    for name in applications.drop_null().unique()[:_MOST_NAMES].to_pylist():
+        alike[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    twins = [" / ".join(names) for names in alike.values() if len(names) > 1]
+    return [f"These names are nearly the same, but count as different applications: {listing(twins)}."] * bool(twins)
+
+
 def _may_be_names(cells: Cells) -> bool:
     if len(cells[: 2 * _MOST_NAMES].unique()) > _MOST_NAMES:
         return False
@@ -142,6 +158,10 @@ def _may_be_names(cells: Cells) -> bool:
 
 
 def _as_typed(cells: Cells) -> Cells:
-    """Undo the apostrophe that keeps a spreadsheet from running exported text."""
+    """Text as its writer meant it, without the apostrophe that keeps a spreadsheet from running it."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():  # macOS stores an accent apart from its letter
+        distinct = cells.dictionary_encode()
+        composed = [unicodedata.normalize("NFC", text) for text in distinct.dictionary.to_pylist()]
+        cells = cells_of(composed).take(distinct.indices)
     guarded = pc.match_substring_regex(cells, f"^{NEUTRALISED}")
     return pc.if_else(guarded, pc.utf8_slice_codeunits(cells, 1), cells) if pc.any(guarded).as_py() else cells

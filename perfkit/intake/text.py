@@ -22,9 +22,10 @@ def decode(name: str, data: bytes) -> tuple[str, list[str]]:
     text, encoding = _decode(data)
     text = text.rstrip("\0\x1a").replace("\ufeff", "")
     sample = text[:_SAMPLE]
-    if len(re.findall(r"[\0-\x07\x0e-\x1a\x1c-\x1e\ufffd]", sample)) > len(sample) / 100:
+    if len(re.findall(r"[\0-\x07\x0e-\x1a\x1c-\x1e\ufffd]", sample)) > 2 + len(sample) / 100:
         remedy = "Run `perf stat` rather than `perf record`." if data.startswith(b"PERFILE") else FORMATS
         raise PerfkitError(f"{name} is a binary file, not text that perfkit can read.", remedy)
+    text = text.replace("\0", "")  # padding from fixed-width exports
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:

@@ -38,7 +38,9 @@ def read(file: File, options: ReadOptions) -> Sheet:
     limits.check_shape(file.name, 0, max((len(row) for row in rows if all(row[-2:])), default=0))
     if pairs := _pairs(file, head, separator, rows):
         return pairs
-    if not separator or (separator.isspace() and separator != "\t" and _fit(head, separator) < 0.4):
+    # Prose has spaces and commas too, so those need more to show for themselves.
+    doubtful = separator in (" ", _ALIGNED) or not any(looks_numeric(cell) for row in rows for cell in row)
+    if not separator or (doubtful and _fit(head, separator) < 0.4):
         raise PerfkitError(f"{file.name} is not a table: its lines do not split into the same columns.", FORMATS)
     at = grid.find_header(rows)
     if at is None:
@@ -141,7 +143,7 @@ def _records(
         nonlocal last
         for found in re.finditer(r".*\n|.+", text):
             last += 1
-            # An apostrophe or an inch mark in a comment must not open a quotation.
+            # A stray quotation mark in a comment must not swallow the next lines.
             yield found[0].replace('"', "") if found[0].startswith("# ") and found[0].count('"') % 2 else found[0]
 
     try:

@@ -13,7 +13,7 @@ from perfkit.intake.table import CYCLES, ReadOptions
 from perfkit.wording import listing
 
 _EVENTS = re.compile(r'Event"?\s*([|,;\t])\s*"?Counter"?\s*\1\s*"?(?:(?:HWThread|Core|GPU|core) \d|[\w.-]+:\d+:\d)')
-_TITLE = re.compile(r"(?:TABLE,)?(?:Region:? (?P<region>.+?), ?)?Group (?P<group>\d+)(?::| Raw,)")
+_TITLE = re.compile(r"(?:TABLE ?, ?)?(?:Region:? (?P<region>.+?) ?, ?)?Group (?P<group>\d+)(?::| Raw ?,)", re.I)
 _RUNTIME = ("RDTSC Runtime [s]", "Runtime (RDTSC) [s]")
 _AMD_CLOCKS = ("ACTUAL_CPU_CLOCK", "MAX_CPU_CLOCK")
 _WRAPPED = 1.8e19  # a count that went below zero shows as nearly 2^64
@@ -89,7 +89,8 @@ def _groups(file: File, separator: str) -> list[_Group]:
 def _counts(file: File, group: _Group) -> dict[str, float]:
     repeats = Counter(event for event, _, _ in group.events)
     busy = {thread for _, _, values in group.events for thread, value in enumerate(values) if value > 0}
-    counts, wrapped, absent = {}, [], []
+    counts: dict[str, float] = {}
+    wrapped, absent = [], []
     for event, counter, values in group.events:
         name = f"{event}:{counter}" if repeats[event] > 1 and not quantity_of(event) else event
         known = [value for value in values if not math.isnan(value)]

@@ -7,6 +7,7 @@ from typing import Any
 
 from perfkit.errors import PerfkitError
 from perfkit.intake.parts import File, Run
+from perfkit.intake.readers.perf import number
 from perfkit.intake.table import ReadOptions
 
 # `cycles` here is a timer that ticks at a fixed rate. It is not PAPI_TOT_CYC.
@@ -33,7 +34,9 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
 
 def _run(file: File, document: Any) -> Run:
     definitions = document.get("event_definitions") or {}
-    levels = {event for event, about in definitions.items() if about.get("type", "delta") != "delta"}
+    levels = {
+        event for event, about in definitions.items() if isinstance(about, dict) and about.get("type") == "instant"
+    }
     threads = [regions for thread in _members(document["threads"]) if (regions := _outermost(file, thread["regions"]))]
     regions = [region for regions in threads for region in regions]
     events = dict.fromkeys(event for region in regions for event in region if event not in _NOT_EVENTS)
@@ -79,7 +82,7 @@ def _total(regions: Iterable[dict[str, Any]], event: str) -> float:
         value = region.get(event, math.nan)
         if isinstance(value, dict):  # the other members are readings part of the way through
             value = value.get("region_value", value.get("total"))
-        total += math.nan if value in (None, "") else float(value)
+        total += number(str(value))
     return total
 
 
