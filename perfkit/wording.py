@@ -1,6 +1,10 @@
-"""Small helpers for sentences computed from data."""
+"""Small helpers for putting computed results into sentences and JSON."""
 
+import math
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:
@@ -14,3 +18,21 @@ def listing(names: Iterable[object], most: int = 5) -> str:
 def count(number: int, noun: str) -> str:
     """Count a regular noun: "1 run", "2,160 runs"."""
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
+
+
+def percent(value: float) -> str:
+    """An error, with no more digits than it deserves: "4.6%", "32%", "7,600%"."""
+    if abs(value) >= 1e6:
+        return "over 1,000,000%"
+    return f"{value:.1f}%" if abs(value) < 19.95 else f"{value:,.0f}%"
+
+
+def strict_json(value: Any) -> Any:
+    """The same data in plain Python types, with None for NaN and infinity."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {str(key): strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [strict_json(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -16,7 +16,7 @@ from perfkit.runs.giveaways import Giveaway, find_giveaways
 from perfkit.runs.measurements import Fault, Measurements, measure
 from perfkit.runs.physics import impossible_runs
 from perfkit.runs.roles import ORIGIN, Column, assign_roles, with_role
-from perfkit.runs.settings import CONFIGURATION, SINGLE, DataSettings, Role
+from perfkit.runs.settings import SINGLE, DataSettings, Role
 from perfkit.runs.targets import Target, choose_target
 from perfkit.wording import count, listing
 
@@ -35,7 +35,6 @@ class Runs:
     rows: Ints
     apps: Names
     groups: Names  # the application, or its family: what is held out together
-    setup: Ints  # equal for runs of the same configuration
     x: Floats  # (runs, features)
     y: Floats  # log10 of the target
     left_out: tuple[tuple[int, str], ...]  # (row of the table, why)
@@ -48,17 +47,44 @@ class Runs:
     def table(self) -> Table:
         return self.data.table
 
+    @property
+    def app_column(self) -> str:
+        return with_role(self.data.columns, Role.APPLICATION)[0]
+
     @cached_property
     def app_names(self) -> list[str]:
         return list(pd.unique(self.apps))
+
+    @cached_property
+    def all_apps(self) -> list[str]:
+        """With those that are left out."""
+        return list(self.table.labels(self.app_column).dropna().unique())
 
     @cached_property
     def group_names(self) -> list[str]:
         return list(pd.unique(self.groups))
 
     @cached_property
+    def app_codes(self) -> Ints:
+        """Each run's place in `app_names`."""
+        return pd.factorize(self.apps)[0]
+
+    @cached_property
+    def group_codes(self) -> Ints:
+        return pd.factorize(self.groups)[0]
+
+    @cached_property
+    def setup(self) -> Ints:
+        """A number that is equal for runs of the same configuration."""
+        return np.unique(np.nan_to_num(self.x[:, self.is_config], nan=np.inf), axis=0, return_inverse=True)[1]
+
+    @cached_property
     def is_config(self) -> Mask:
         return np.array([feature.is_config for feature in self.features], dtype=bool)
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        return bool(np.isnan(self.x).any())
 
     @cached_property
     def measured(self) -> Floats:
@@ -68,7 +94,7 @@ class Runs:
     def key(self) -> str:
         """A digest of everything that a fit can depend on."""
         digest = hashlib.sha256(repr(self.x.shape).encode())
-        for array in (self.x, self.y, self.is_config, self.setup, pd.factorize(self.groups)[0]):
+        for array in (self.x, self.y, self.is_config, self.group_codes):
             digest.update(np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()
 
@@ -84,10 +110,6 @@ class Runs:
     def config_columns(self) -> list[str]:
         return list(dict.fromkeys(feature.column for feature in self.features if feature.is_config))
 
-    def in_units(self, log_target: Floats) -> Floats:
-        """Turn predictions of `y` into the quantity that the error is measured on."""
-        miss = np.clip(self.target.sign * (log_target - self.y), -100, 100)  # keeps a diverged net's error finite
-        return self.measured * 10**miss
 
 
 def is_simulated(table: Table) -> bool:
@@ -121,7 +143,6 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     features = [feature for feature in features if dropped.isdisjoint(feature.columns)]
     x = feature_matrix(features, data)[rows]
     varies = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
-    setup = [table.labels(name).iloc[rows] for name in with_role(columns, *CONFIGURATION) if name not in dropped]
     return Runs(
         data=data,
         settings=settings,
@@ -130,7 +151,6 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
         rows=rows,
         apps=apps[rows],
         groups=_groups(table, apps, settings)[rows],
-        setup=_number_alike(setup, len(rows)),
         x=np.ascontiguousarray(x[:, varies]),
         y=y[rows],
         left_out=tuple((int(row), reasons[row]) for row in np.flatnonzero(reasons != "")),
@@ -189,10 +209,3 @@ def _groups(table: Table, apps: Names, settings: DataSettings) -> Names:
         joined = {app for name in members for app in family[names.find(name, known, "application", table.name)]}
         family |= dict.fromkeys(joined, sorted(joined))
     return pd.Series(apps).map({name: " + ".join(members) for name, members in family.items()}).to_numpy(object)
-
-
-def _number_alike(columns: list["pd.Series[str]"], rows: int) -> Ints:
-    if not columns:
-        return np.zeros(rows, dtype=np.intp)
-    frame = pd.concat(columns, axis=1, ignore_index=True)
-    return frame.groupby(list(frame.columns), dropna=False, sort=False).ngroup().to_numpy(np.intp)

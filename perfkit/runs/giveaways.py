@@ -113,6 +113,8 @@ def _by_value(terms: list[_Term], basis: Floats, y: Floats, apps: Ints) -> list[
     patterns = sorted({column.tobytes(): column for column in present.T}.values(), key=lambda rows: -rows.sum())
     found: list[tuple[_Term, _Term | None, float]] = []
     for rows in patterns[:8]:
+        if rows.mean() < 0.5 or len(np.unique(apps[rows])) < 3:
+            continue
         whole = np.flatnonzero(present[rows].all(axis=0))
         for first, second, r2 in _close_fits(x[rows][:, whole], basis[rows], y[rows], apps[rows]):
             pair = sorted({terms[whole[first]], terms[whole[second]]}, key=_least_trusted)
@@ -135,9 +137,10 @@ def _close_fits(x: Floats, basis: Floats, y: Floats, apps: Ints) -> list[tuple[i
     apart = 1 - among**2
     joint = with_y[:, None] ** 2 + with_y**2 - 2 * among * np.outer(with_y, with_y)
     r2 = np.triu(joint / np.where(apart > 1e-9, apart, np.inf), 1) + np.diag(with_y**2)
-    alone = np.diag(r2) >= GIVES_AWAY
+    alone = np.diag(r2)
     fits = [(int(i), int(j), min(1.0, float(r2[i, j]))) for i, j in np.argwhere(r2 >= GIVES_AWAY)]
-    fits = [fit for fit in fits if fit[0] == fit[1] or not (alone[fit[0]] or alone[fit[1]])]
+    # A pair counts when it takes both: otherwise any column would be guilty beside one that nearly fits alone.
+    fits = [(i, j, r2) for i, j, r2 in fits if i == j or 1 - max(alone[i], alone[j]) > max(1 - GIVES_AWAY, 20 * (1 - r2))]
     fits.sort(key=lambda fit: (fit[0] != fit[1], -fit[2]))
     if not fits or len(np.unique(apps)) >= ENOUGH_APPS:
         return fits

@@ -1,1 +1,1 @@
-"""."""
+"""The app: the only package that knows Streamlit."""

@@ -1,0 +1,4 @@
+from perfkit.ui import state, upload
+
+upload.uploader()
+state.require()

@@ -1,0 +1,65 @@
+"""A score beside its baselines and its verdict."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perfkit.scoring.baselines import baselines
+from perfkit.scoring.engine import Score
+from perfkit.scoring.verdict import Verdict, judge
+from perfkit.wording import strict_json
+
+
+@dataclass(frozen=True)
+class Scored:
+    score: Score
+
+    @property
+    def error_pct(self) -> float:
+        """The absolute percentage error, averaged within each held-out application and then over them."""
+        return self.score.error_pct
+
+    @property
+    def baseline_error_pct(self) -> float:
+        """The same for a constant: the training median."""
+        return baselines(self.score.runs).median.error_pct
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge(self.score)
+
+    def per_app(self) -> pd.DataFrame:
+        runs = self.score.runs
+        return pd.DataFrame(
+            {
+                "app": runs.app_names,
+                "rows": np.bincount(runs.app_codes),
+                "error_pct": self.score.per_app,
+                "baseline_error_pct": baselines(runs).median.per_app,
+            }
+        )
+
+    def predictions(self) -> pd.DataFrame:
+        """One row for each run, in the user's units."""
+        return self.score.predictions()
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit score --json` prints."""
+        runs = self.score.runs
+        document: dict[str, Any] = strict_json(
+            {
+                "rows": len(runs.y),
+                "target": runs.target.name,
+                "features": [feature.name for feature in runs.features],
+                "simulated": runs.simulated,
+                "error_pct": self.error_pct,
+                "baseline_error_pct": self.baseline_error_pct,
+                "per_app": self.per_app().to_dict("records"),
+                "verdict": self.verdict.code,
+                "summary": self.verdict.text,
+            }
+        )
+        return document

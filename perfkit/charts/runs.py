@@ -1,0 +1,73 @@
+"""Charts of runs and their scores."""
+
+from collections.abc import Mapping
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.charts.basic import dots
+from perfkit.charts.theme import GREY, Chart, app_colours, finish, number_axis, rows_axis, rows_height, thinned
+from perfkit.runs import Runs
+from perfkit.scoring.baselines import baselines
+from perfkit.scoring.errors import Errors
+
+MOST_APPS = 100
+ERROR = "held-out error (%)"
+
+
+def by_application(runs: Runs, values: Floats, title: str) -> Chart:
+    """A dot for each run, on its application's row."""
+    frame = pd.DataFrame({"label": runs.apps, "value": values}).dropna()
+    order = frame.groupby("label")["value"].median().sort_values(kind="stable").index.tolist()
+    order = order[:: 1 + (len(order) - 1) // MOST_APPS]
+    frame = thinned(frame[frame["label"].isin(order)])
+    chart = (
+        alt.Chart(frame)
+        .mark_circle(size=120 if len(order) <= 14 else 60, opacity=0.7)
+        .encode(
+            alt.X("value:Q", **number_axis(frame["value"], title, zero=False)),
+            rows_axis(order),
+            color=app_colours(runs.all_apps, order),
+            tooltip=[alt.Tooltip("label:N", title="application"), alt.Tooltip("value:Q", title=title, format=".4~r")],
+        )
+    )
+    return finish(chart, rows_height(len(order)))
+
+
+def errors_by_application(series: Mapping[str, Errors]) -> Chart:
+    """Worst first, by the first series."""
+    first = next(iter(series.values()))
+    order = np.argsort(-first.per_app, kind="stable")[:MOST_APPS]
+    names = [first.runs.app_names[index] for index in order]
+    return dots(names, {name: errors.per_app[order] for name, errors in series.items()}, ERROR)
+
+
+def beside_baseline(errors: Errors) -> Chart:
+    return errors_by_application({"model": errors, "constant guess": baselines(errors.runs).median})
+
+
+def predicted_against_measured(errors: Errors, *, on_target: bool = False) -> Chart:
+    """With `on_target`, eta or cpi itself rather than the runtime or cycles that follow from it."""
+    runs = errors.runs
+    frame = errors.predictions()[["app", "measured", "predicted"]].rename(columns={"app": "label"})
+    if on_target:
+        frame = frame.assign(measured=10**runs.y, predicted=10 ** errors.predicted.clip(-30, 30))
+    frame, name = thinned(frame), runs.target.name if on_target else runs.target.axis
+    both = pd.concat([frame["measured"], frame["predicted"]])
+    ends = pd.DataFrame({"measured": [both.min(), both.max()], "predicted": [both.min(), both.max()]})
+    x = alt.X("measured:Q", **number_axis(both, f"measured {name}", zero=False))
+    y = alt.Y("predicted:Q", **number_axis(both, "predicted", zero=False))
+    tooltip = [alt.Tooltip(f"{field}:Q", format=",.4~r") for field in ("measured", "predicted")]
+    points = (
+        alt.Chart(frame)
+        .mark_circle(size=90 if len(frame) < 150 else 40, opacity=0.75)
+        .encode(
+            x,
+            y,
+            color=app_colours(runs.all_apps, runs.app_names, legend=True),
+            tooltip=[alt.Tooltip("label:N", title="application"), *tooltip],
+        )
+    )
+    return finish(alt.layer(alt.Chart(ends).mark_line(color=GREY, strokeDash=[5, 4]).encode(x, y), points), 300)

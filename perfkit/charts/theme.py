@@ -1,0 +1,72 @@
+"""One palette and one set of sizes, legible on light and dark backgrounds and from the back of a room."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import altair as alt
+import numpy as np
+import pandas as pd
+
+Chart = alt.Chart | alt.LayerChart
+
+# After Okabe and Ito's colour-blind-safe palette, with its yellow darkened and its black replaced.
+PALETTE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a200", "#8d7bd6")
+BLUE, ORANGE, GREEN, PINK, RED = PALETTE[:5]
+GREY = "#8a94a0"
+LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
+MOST_MARKS = 600  # a repaint takes a second longer at 2,000
+
+
+def finish(chart: Any, height: int) -> Chart:
+    """Apply the theme. Every chart ends here."""
+    themed: Chart = (
+        chart.properties(height=height, autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
+        .configure_axis(labelFontSize=14, titleFontSize=14, titleFontWeight="normal", labelLimit=300)
+        .configure_legend(labelFontSize=14, titleFontSize=14, orient="top", labelLimit=320, symbolOpacity=1)
+        .configure_view(stroke=None)
+    )
+    return themed
+
+
+def rows_height(rows: int) -> int:
+    """Room for one labelled row each."""
+    return rows * (36 if rows <= 6 else 26 if rows <= 14 else 19)
+
+
+def rows_axis(order: Sequence[str]) -> alt.Y:
+    return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(order)), axis=alt.Axis(labelOverlap=False))
+
+
+def number_axis(values: "pd.Series[float]", title: str, *, zero: bool = True, log: bool | None = None) -> dict[str, Any]:
+    """Arguments for alt.X or alt.Y. Positive values that span more than 30 times get a log scale."""
+    low, high = float(values.min()), float(values.max())
+    log = low > 0 and (high > 30 * low if log is None else log)
+    style = "~s" if high >= 1e5 else "~e" if 0 < high < 1e-3 else ",~r"
+    if not log:
+        scale = alt.Scale(zero=zero, nice=zero, padding=0 if zero else 14)
+        return {"title": title, "scale": scale, "axis": alt.Axis(format=style, tickCount=6)}
+    decades = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
+    steps = (1, 1.5, 2, 3, 5, 7) if high < 8 * low else (1, 2, 5) if high < 300 * low else (1,)
+    ticks = [float(f"{step * 10**decade:.3g}") for decade in decades[:: 1 + len(decades) // 9] for step in steps]
+    axis = alt.Axis(format=style, values=ticks)
+    return {"title": f"{title}, log scale", "scale": alt.Scale(type="log", nice=False, padding=14), "axis": axis}
+
+
+def series_colours(names: Sequence[str], colours: Sequence[str] = PALETTE) -> alt.Color:
+    return alt.Color("series:N", title=None, scale=alt.Scale(domain=list(names), range=list(colours[: len(names)])))
+
+
+def app_colours(all_apps: Sequence[str], shown: Sequence[str], *, legend: bool = False) -> Any:
+    """An application's colour follows its place in the whole table. Too many to tell apart share one."""
+    if len(all_apps) > len(PALETTE):
+        return alt.value(BLUE)
+    scale = alt.Scale(domain=list(shown), range=[PALETTE[list(all_apps).index(app)] for app in shown])
+    return alt.Color("label:N", scale=scale, legend=alt.Legend(title=None, columns=4) if legend else None)
+
+
+def thinned(frame: pd.DataFrame, by: str = "label") -> pd.DataFrame:
+    """At most MOST_MARKS rows, shared evenly among the groups."""
+    if len(frame) <= MOST_MARKS:
+        return frame
+    shuffled = frame.sample(frac=1, random_state=0)
+    return shuffled.iloc[np.argsort(shuffled.groupby(by).cumcount().to_numpy(), kind="stable")[:MOST_MARKS]]

@@ -1,0 +1,16 @@
+"""`perfkit example`."""
+
+from pathlib import Path
+
+import click
+
+from perfkit.cli.options import output_option
+from perfkit.cli.output import write
+from perfkit.example import example_source
+
+
+@click.command()
+@output_option("The CSV file to write.")
+def example(output: Path) -> None:
+    """Write a simulated campaign of 5 applications x 8 runs."""
+    write(output, example_source().data)

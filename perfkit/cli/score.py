@@ -1,0 +1,33 @@
+"""`perfkit score`."""
+
+from pathlib import Path
+
+import click
+
+from perfkit.analysis.scored import Scored
+from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
+from perfkit.cli.output import load_runs, say, say_json, say_table, write
+from perfkit.intake.export import csv_bytes
+from perfkit.runs.notes import summary
+from perfkit.scoring.engine import Engine
+from perfkit.settings import Settings
+
+
+@click.command()
+@files_argument
+@json_option
+@click.option("--predictions", type=click.Path(dir_okay=False, path_type=Path), help="Write each run's to a CSV file.")
+@settings_options
+@engine_options
+def score(files: tuple[Path, ...], as_json: bool, predictions: Path | None, settings: Settings, engine: Engine) -> None:
+    """Score a model on each application in turn, trained on the others."""
+    runs = load_runs(files, settings)
+    result = Scored(engine.score(runs, settings.model))
+    if predictions:
+        write(predictions, csv_bytes(result.predictions()))
+    if as_json:
+        say_json(result.to_dict())
+        return
+    say(summary(runs) + "\n")
+    say_table(result.per_app())
+    say(f"\n{result.verdict.title}. {result.verdict.text}")

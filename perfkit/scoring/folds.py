@@ -1,0 +1,84 @@
+"""Which runs train and which are held out. Except in the random split, an application is never on both sides."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Ints, Mask
+from perfkit.errors import PerfkitError
+from perfkit.runs import Runs
+from perfkit.wording import count
+
+FEWEST_APPS = 3
+MOST_FOLDS = 100
+FOLDS_OF_MANY = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    name: str
+    test: Ints
+    train_mask: Mask
+
+    @property
+    def train(self) -> Ints:
+        return np.flatnonzero(self.train_mask)
+
+    @cached_property
+    def key(self) -> str:
+        return hashlib.sha256(np.packbits(self.train_mask).tobytes() + self.test.tobytes()).hexdigest()
+
+
+def holding_out(name: str, held: Mask) -> Fold:
+    return Fold(name, np.flatnonzero(held), ~held)
+
+
+def why_no_score(runs: Runs) -> PerfkitError | None:
+    groups = len(runs.group_names)
+    if groups < FEWEST_APPS:
+        has = count(groups, "application" if groups == len(runs.app_names) else "application group")
+        return PerfkitError(
+            f"{runs.table.name} has {has}, and a score needs at least {FEWEST_APPS}: one to hold out and two to learn "
+            "from.",
+            "Add runs of other applications, or check the application column and the exclusions.",
+        )
+    if not runs.features:
+        return PerfkitError(
+            f"{runs.table.name} has no counter or configuration column that varies and may predict {runs.target.name}.",
+            "Add counters, or change the column roles.",
+        )
+    return None
+
+
+def application_folds(runs: Runs) -> list[Fold]:
+    """Leave one application, or one family, out. With very many, leave out groups of whole applications."""
+    if problem := why_no_score(runs):
+        raise problem
+    if len(runs.group_names) > MOST_FOLDS:
+        block = blocks(runs, FOLDS_OF_MANY)
+        return [holding_out(f"group {number + 1}", block == number) for number in range(FOLDS_OF_MANY)]
+    return [holding_out(name, runs.group_codes == code) for code, name in enumerate(runs.group_names)]
+
+
+def blocks(runs: Runs, most: int) -> Ints:
+    """Deal the applications into at most that many blocks, and give each run's block."""
+    return np.random.default_rng(0).permutation(len(runs.group_names))[runs.group_codes] % most
+
+
+def random_folds(runs: Runs, number: int = 5) -> list[Fold]:
+    """The usual split by rows, which lets a model recognise the application."""
+    block = np.random.default_rng(0).permutation(len(runs.y)) % number
+    return [holding_out(f"random {part + 1}", block == part) for part in np.unique(block)]
+
+
+def fold_sizes(runs: Runs, folds: Iterable[Fold]) -> pd.DataFrame:
+    columns = ["held out", "training runs", "training applications", "test runs", "test applications"]
+    rows = [
+        (f.name, len(f.train), len(np.unique(runs.app_codes[f.train])), len(f.test), len(set(runs.app_codes[f.test])))
+        for f in folds
+    ]
+    return pd.DataFrame(rows, columns=columns)

@@ -1,0 +1,85 @@
+"""Compare two sets of errors, with the application as the unit of evidence."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+from scipy.stats import permutation_test
+
+from perfkit.arrays import Floats
+
+LEVEL = 0.05
+RESAMPLES = 2048  # exact up to 11 applications
+
+Label = Literal["helps", "hurts", "cannot tell"]
+
+
+@dataclass(frozen=True)
+class Paired:
+    """A change in error, in percentage points: negative is better."""
+
+    change: float
+    low: float  # a 90% interval, which matches the two one-sided tests
+    high: float
+    p: float  # one-sided, in the direction of the change
+    wins: int  # applications whose error fell
+    units: int
+
+    @property
+    def label(self) -> Label:
+        if self.p > LEVEL or not self.change:
+            return "cannot tell"
+        return "helps" if self.change < 0 else "hurts"
+
+    @property
+    def smallest_p(self) -> float:
+        """What the test gives when every application agrees."""
+        return 0.5**self.units
+
+
+def paired(after: Floats, before: Floats) -> Paired:
+    """A sign-flip test on the per-application differences."""
+    return _test(tuple(np.where(np.isclose(after, before, rtol=1e-9, atol=1e-12), 0.0, after - before).tolist()))
+
+
+@lru_cache(maxsize=4096)
+def _test(values: tuple[float, ...]) -> Paired:
+    differences = np.array(values)
+    change, units, wins = float(differences.mean()), len(values), int((differences < 0).sum())
+    if units < 2 or not change:
+        return Paired(change, float(differences.min()), float(differences.max()), 1.0, wins, units)
+    result = permutation_test(
+        (differences,),
+        np.mean,
+        permutation_type="samples",
+        vectorized=True,
+        n_resamples=RESAMPLES,
+        batch=256,
+        alternative="less" if change < 0 else "greater",
+        rng=np.random.default_rng(0),
+    )
+    return Paired(change, *_interval(differences), float(result.pvalue), wins, units)
+
+
+def _interval(differences: Floats) -> tuple[float, float]:
+    """The shifts that the test would not reject. Their limits are quantiles of the means of random subsets."""
+    units = len(differences)
+    if 2**units <= RESAMPLES:
+        subsets = (np.arange(1, 2**units)[:, None] >> np.arange(units)) & 1
+    else:
+        subsets = np.random.default_rng(0).integers(0, 2, (RESAMPLES, units), dtype=np.int8)
+        subsets = subsets[subsets.any(axis=1)]
+    means = np.sort(subsets @ differences / subsets.sum(axis=1))
+    cut = max(0, int(LEVEL * (len(means) + 1)) - 1)
+    return float(means[cut]), float(means[-1 - cut])
+
+
+def holm(tests: Sequence[Paired]) -> list[Paired]:
+    """The same tests with their p-values raised for having been made together."""
+    adjusted, floor = list(tests), 0.0
+    for rank, index in enumerate(sorted(range(len(tests)), key=lambda index: tests[index].p)):
+        floor = max(floor, min(1.0, (len(tests) - rank) * tests[index].p))
+        adjusted[index] = replace(tests[index], p=floor)
+    return adjusted

@@ -1,0 +1,62 @@
+"""Put text on a page. Anything that may hold a user's own words goes through here, never through Markdown."""
+
+import re
+from html import escape
+from typing import Literal
+
+import streamlit as st
+
+from perfkit.errors import PerfkitError
+
+Tone = Literal["good", "warn", "bad", "plain", "info"]
+Badge = tuple[str, Tone]
+
+BADGES: dict[str, Badge] = {
+    "ok": ("✓ ok", "good"),
+    "warning": ("! warning", "warn"),
+    "problem": ("✕ problem", "bad"),
+    "not_applicable": ("– does not apply", "plain"),
+    "helps": ("helps", "good"),
+    "hurts": ("hurts", "bad"),
+    "cannot tell": ("cannot tell", "plain"),
+    "no effect": ("no effect", "plain"),
+    "simulated": ("simulated data", "info"),
+}
+
+
+def _paragraph(kind: str, words: str, badge: str | None) -> None:
+    mark = '<span class="pk-badge pk-{1}">{0}</span>'.format(*BADGES[badge]) if badge else ""
+    st.html(f'<p class="pk-{kind}">{mark}{escape(words)}</p>')
+
+
+def lead(words: str, badge: str | None = None) -> None:
+    """The computed sentence that a page opens with. `badge` is a key of BADGES."""
+    _paragraph("lead", words, badge)
+
+
+def body(words: str, badge: str | None = None) -> None:
+    _paragraph("text", words, badge)
+
+
+def small(words: str, badge: str | None = None) -> None:
+    _paragraph("small", words, badge)
+
+
+def name(words: str, badge: str | None = None) -> None:
+    _paragraph("name", words, badge)
+
+
+def callout(title: str, *paragraphs: str, tone: Tone = "info") -> None:
+    rest = "".join(f"<p>{escape(words)}</p>" for words in paragraphs)
+    role = ' role="alert"' if tone == "bad" else ""
+    st.html(f'<div class="pk-callout pk-{tone}"{role}><strong>{escape(title)}</strong>{rest}</div>')
+
+
+def error(problem: PerfkitError) -> None:
+    callout(problem.cause, problem.remedy, tone="bad")
+
+
+def code(words: str) -> str:
+    """A user's words for a widget's label, which is always Markdown."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
+    return f"{fence} {' '.join(words.split())} {fence}"

@@ -1,0 +1,123 @@
+"""Use the app as a person would. Tests, benchmarks and the screenshot script share this."""
+
+import re
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+from playwright.sync_api import expect
+
+from perfkit.ui.navigation import PAGES
+
+PATIENCE_MS = 180_000
+expect.set_options(timeout=60_000)
+# Counts finished runs of the script, so that waiting for one cannot miss it.
+COUNT_RUNS = """
+window.finishedRuns = 0;
+new MutationObserver(changes => {
+  for (const change of changes)
+    if (change.target.getAttribute("data-test-script-state") === "notRunning") window.finishedRuns++;
+}).observe(document, {subtree: true, attributes: true, attributeFilter: ["data-test-script-state"]});
+"""
+IDLE = """before => window.finishedRuns > before
+  && document.querySelector('[data-test-script-state="notRunning"]')
+  && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
+  && [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')].every(
+       chart => !chart.checkVisibility() || chart.querySelector('svg, canvas'))"""
+
+
+class App:
+    def __init__(self, page, url):
+        self.page, self.url = page, url
+        self.outside_requests = []
+        self.sidebar = page.get_by_test_id("stSidebar")
+        self.main = page.get_by_test_id("stMain")
+        page.set_default_timeout(PATIENCE_MS)
+        page.add_init_script(COUNT_RUNS)
+        page.on("request", self._note_request)
+
+    @classmethod
+    @contextmanager
+    def opened(cls, browser, url, *, size=(1280, 720), theme="light"):
+        context = browser.new_context(viewport={"width": size[0], "height": size[1]}, color_scheme=theme)
+        try:
+            app = cls(context.new_page(), url)
+            app.goto(url)
+            yield app
+        finally:
+            context.close()
+
+    def _note_request(self, request):
+        address = urlsplit(request.url)
+        if address.scheme in ("http", "https") and address.hostname not in ("127.0.0.1", "localhost"):
+            self.outside_requests.append(request.url)
+
+    def goto(self, url):
+        self.page.goto(url)
+        self.page.wait_for_function(IDLE, arg=0)
+
+    @contextmanager
+    def rerun(self):
+        """Wait, after the block, until the page has been drawn again."""
+        before = self.page.evaluate("window.finishedRuns")
+        yield
+        self.page.wait_for_function(IDLE, arg=before)
+
+    def visit(self, name):
+        """Go to a page through the menu."""
+        group, title = next((group, title) for group, pages in PAGES.items() for n, title in pages if n == name)
+        self.page.get_by_test_id("stTopNavSection").filter(has_text=group, visible=True).first.click()
+        with self.rerun():
+            self.page.get_by_role("menuitem", name=title, exact=True).click()
+
+    def click(self, label, within=None):
+        with self.rerun():
+            (within or self.page).get_by_role("button", name=label).first.click()
+
+    def example(self):
+        self.click("Try the example")
+        expect(self.sidebar).to_contain_text("Example campaign")
+
+    def upload(self, *paths):
+        with self.rerun():
+            self.main.locator("input[type=file]").first.set_input_files(paths[0] if len(paths) == 1 else paths)
+
+    def toggle(self, label, within=None):
+        with self.rerun():
+            (within or self.sidebar).get_by_test_id("stCheckbox").get_by_text(label, exact=True).click()
+
+    def choose(self, label, option, within=None):
+        (within or self.page).get_by_role("combobox", name=re.compile(re.escape(label) + "$")).first.click()
+        with self.rerun():
+            self.page.get_by_role("option", name=option, exact=True).click()
+
+    def preset(self, name):
+        with self.rerun():
+            self.sidebar.get_by_text(name, exact=True).click()
+
+    def score(self):
+        """The headline in the sidebar, as shown."""
+        return self.sidebar.get_by_test_id("stMetricValue").inner_text()
+
+    def download(self, label):
+        with self.page.expect_download() as started:
+            self.page.get_by_role("button", name=label).click()
+        return started.value.path().read_bytes()
+
+    def marks_per_chart(self):
+        """How many data marks each visible chart has drawn."""
+        charts = self.main.get_by_test_id("stVegaLiteChart").filter(visible=True).all()
+        return [chart.locator("g.role-mark > *").count() for chart in charts]
+
+    def assert_no_crash(self):
+        expect(self.page.get_by_test_id("stException")).to_have_count(0, timeout=1000)
+
+    def screenshot(self, path, *, whole=False):
+        """With `whole`, the window is first made tall enough for the page."""
+        size = self.page.viewport_size
+        if whole:
+            height = self.page.get_by_test_id("stMainBlockContainer").evaluate("element => element.scrollHeight")
+            self.page.set_viewport_size({"width": size["width"], "height": max(size["height"], min(height, 4000))})
+        self.page.mouse.move(0, 0)
+        self.page.wait_for_timeout(600)  # for transitions
+        self.page.screenshot(path=path)
+        self.page.set_viewport_size(size)
