@@ -33,11 +33,8 @@ def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: 
     # Where a pass was made several times, its first goes with the others' first, and so on.
     groups = combine(runs, np.asarray(pd.Series(passes).groupby([runs, passes]).cumcount(), dtype=np.intp))
     first = first_rows(groups)
-    wall = (
-        RUNTIME
-        if RUNTIME in frame
-        else next((n for n in frame.select_dtypes("number").columns if names.is_wall_time(n)), None)
-    )
+    clocks = [name for name in frame.select_dtypes("number").columns if names.is_wall_time(name)]
+    wall = RUNTIME if RUNTIME in clocks else next(iter(clocks), None)
     labels = table.labels(column).fillna("")
     limits.check_shape(f"{table.name}, with a column per pass,", len(first), frame.shape[1] + labels.nunique())
     columns: dict[str, pd.Series[Any]] = {}

@@ -35,13 +35,19 @@ _DAMAGE = (
 )
 
 
-def read_paths(paths: Sequence[Path]) -> tuple[Source, ...]:
-    """Load files, and every file under folders. Limits are checked before anything is read."""
+def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Source, ...]:
+    """Load files, and every file under folders. Limits are checked before anything is read.
+
+    `ignore` is a command's own output, which an earlier call may have left in one of the folders.
+    """
+    ignored = ignore.resolve() if ignore and ignore.is_file() else None
     found: dict[Path, None] = {}
     total = 0
     try:
         for path in paths:
             for file in _walk(path) if path.is_dir() else [path]:
+                if ignored and file.resolve() == ignored:
+                    continue
                 size = file.stat().st_size
                 limits.check_bytes(str(file), size)
                 total += size
