@@ -92,8 +92,8 @@ class Lbfgs(Solver):
         length[full] = 1.0
         self._aim()
 
-        self._converged: Mask = full & (fall <= SETTLED * np.maximum(loss, 1.0))
-        self._converged |= self._flat(gradient)
+        # Like SciPy, test only where a line search would have ended.
+        self._converged: Mask = full & (self._flat(gradient) | (fall <= SETTLED * np.maximum(loss, 1.0)))
         done: Mask = self._converged | (length < SHORTEST)
         if stack.rounds % WINDOW == 0:
             done |= (memory["earlier_loss"] - loss < STALLED * loss) | (stack.rounds >= MOST_TRIALS)
