@@ -4,7 +4,7 @@ import numpy as np
 
 from perfkit.lab.overhead import measure_overhead
 from perfkit.models.net import NetSpec, Problem
-from perfkit.scoring.executor import Executor
+from perfkit.scoring.engine import Engine
 
 ROWS, VALIDATION_ROWS, FEATURES, REPEATS = 1000, 200, 20, 15
 SPECS = NetSpec(hidden=32, solver="adam", l2=1e-4), NetSpec(hidden=8, solver="lbfgs")
@@ -15,7 +15,7 @@ def main() -> None:
     x = random.normal(size=(ROWS + VALIDATION_ROWS, FEATURES))
     y = np.tanh(x @ random.normal(size=FEATURES) / 3) + 0.1 * random.normal(size=len(x))
     problem = Problem(x[:ROWS], y[:ROWS], x[ROWS:], y[ROWS:])
-    results = [measure_overhead(problem, spec, Executor(), repeats=REPEATS) for spec in SPECS]
+    results = [measure_overhead(Engine(), problem, spec, REPEATS) for spec in SPECS]
 
     print(f"Extra CPU time for one net on {ROWS:,} simulated rows x {FEATURES} features, with {VALIDATION_ROWS} more")
     print(f"to validate on: the median of {REPEATS} repeats, and its quartiles. No target is set.\n")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from perfkit.cli import backup, convert, example, score, serve
+from perfkit.cli import backup, convert, example, score, serve, solvers
 from perfkit.cli.output import note
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__
@@ -13,6 +13,7 @@ from perfkit.version import __version__
 COMMANDS = [
     serve.serve,
     score.score,
+    solvers.solvers,
     convert.convert,
     example.example,
     backup.backup,

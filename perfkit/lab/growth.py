@@ -4,10 +4,13 @@ import time
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
+from perfkit.lab.setup import run_one
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
 from perfkit.models.net.stack import Memory, Stack
-from perfkit.scoring.executor import Executor, Tick
+from perfkit.scoring.engine import Engine
+from perfkit.scoring.executor import Tick
 
 PARAMETERS = (1_000, 10_000, 50_000, 100_000)
 ROWS, FEATURES = 32, 98  # with its bias and its outgoing weight, each hidden unit then has 100 parameters
@@ -23,10 +26,14 @@ class Growth:
     exponent: float
 
 
-def measure_growth(executor: Executor, tick: Tick | None = None) -> list[Growth]:
+def measure_growth(engine: Engine) -> list[Growth]:
     # One task, so that every solver is timed on the same core, with none of the others competing for its cache.
-    ((_, growths),) = executor.run(_measure, [tuple(SOLVERS)], heavy=True, tick=tick)
-    return growths
+    return run_one(engine, _measure, tuple(SOLVERS), heavy=True)
+
+
+def growth_table(growths: list[Growth]) -> pd.DataFrame:
+    columns = ["solver", *(f"ms at {size:,}" for size in PARAMETERS), "exponent"]
+    return pd.DataFrame([(growth.solver, *growth.step_ms, growth.exponent) for growth in growths], columns=columns)
 
 
 def growth_exponent(sizes: tuple[int, ...], times: tuple[float, ...]) -> float:

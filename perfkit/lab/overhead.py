@@ -7,9 +7,11 @@ from itertools import cycle, islice
 
 import numpy as np
 
+from perfkit.lab.setup import run_one
 from perfkit.models.net import Monitor, NetSpec, Problem, monitors, train
 from perfkit.models.net.stopping import EarlyStopping
-from perfkit.scoring.executor import Executor, Tick
+from perfkit.scoring.engine import Engine
+from perfkit.scoring.executor import Tick
 
 MONITORS: dict[str, Callable[[], Monitor]] = {
     "Epoch log": monitors.EpochLog,
@@ -53,12 +55,8 @@ class Overhead:
         )
 
 
-def measure_overhead(
-    problem: Problem, spec: NetSpec, executor: Executor, tick: Tick | None = None, repeats: int = 7
-) -> Overhead:
-    task = replace(problem, stop_early=False), spec, repeats
-    ((_, overhead),) = executor.run(_measure, [task], heavy=True, tick=tick)
-    return overhead
+def measure_overhead(engine: Engine, problem: Problem, spec: NetSpec, repeats: int = 7) -> Overhead:
+    return run_one(engine, _measure, (replace(problem, stop_early=False), spec, repeats), heavy=True)
 
 
 def _measure(task: tuple[Problem, NetSpec, int], tick: Tick) -> Overhead:

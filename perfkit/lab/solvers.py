@@ -1,0 +1,147 @@
+"""Every solver on the user's data: error, convergence, speed, memory and stability."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.lab.awards import Award, give_awards
+from perfkit.lab.measures import HEADINGS, Measures
+from perfkit.lab.setup import with_solver
+from perfkit.lab.trials import Trials, run_trials
+from perfkit.models.net import SOLVERS
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import Runs
+from perfkit.scoring.engine import Engine, Score
+from perfkit.scoring.errors import Errors
+from perfkit.scoring.paired import LEVEL
+from perfkit.wording import count, listing, percent
+
+FEWEST_SEEDS = 5  # for a spread
+CURVE_POINTS = 40
+
+
+@dataclass(frozen=True, eq=False)
+class SolverComparison:
+    runs: Runs
+    settings: ModelSettings
+    seeds: int
+    trials: Trials
+    common_loss: float | None  # the median over nets; each net has its own
+    solvers: dict[str, Measures]
+    awards: dict[str, Award]
+
+    @property
+    def summary(self) -> str:
+        overall = self.awards["overall"]
+        best, others = self.solvers[overall.best], overall.level_with
+        text = (
+            f"{best.solver} is the best solver overall here: on a new application, {self.runs.target.quantity} is "
+            f"typically {percent(best.score.error_pct)} off"
+        )
+        if not others:
+            return f"{text}, and every other solver does measurably worse."
+        groups = len(self.runs.group_names)
+        if 0.5**groups * (len(self.solvers) - 1) > LEVEL:
+            return f"{text}, but {count(groups, 'application')} are too few to tell the solvers' errors apart."
+        named = "any other solver's" if len(others) == len(self.solvers) - 1 else f"that of {listing(others)}"
+        return f"{text}, though that cannot be told apart from {named}."
+
+    @property
+    def basis(self) -> str:
+        """What the figures were measured on."""
+        nets = next(iter(self.solvers.values())).nets
+        model = "the blend, of which the net is one part" if self.settings.model == "blend" else "the net"
+        return (
+            f"Errors are those of {model}. Spread and divergences are over {count(nets, 'net')} a solver. Losses and "
+            f"times are medians over {count(self.trials.folds, 'fold')} × {self.seeds} random seeds, for a net of "
+            f"{self.trials.parameters:,} parameters."
+        )
+
+    def verdict(self, purpose: str) -> str:
+        award = self.awards[purpose]
+        if len(award.level_with) == len(self.solvers) - 1:
+            return f"{award.best}, but no solver can be told apart from it"
+        return award.best + (f", level with {listing(award.level_with)}" if award.level_with else "")
+
+    def table(self) -> pd.DataFrame:
+        """One row for each solver. NaN marks what could not be measured, because nets diverged."""
+        frame = pd.DataFrame([measures.figures() for measures in self.solvers.values()])
+        same = [] if self.settings.model == "blend" else ["net_error_pct"]
+        return frame.drop(columns=["nets", *same]).rename(columns=HEADINGS)
+
+    def curves(self) -> pd.DataFrame:
+        """The median training loss of each solver's nets. A net that has stopped keeps its last loss."""
+        rows: list[tuple[str, int, float]] = []
+        for solver, every in self.trials.curves.items():
+            if curves := [curve for curve in every if len(curve)]:
+                steps = np.unique(
+                    np.geomspace(1, np.median([len(c) for c in curves]), CURVE_POINTS).round().astype(int)
+                )
+                loss = np.median([curve[np.minimum(steps, len(curve)) - 1] for curve in curves], axis=0)
+                rows += [(solver, *point) for point in zip(steps.tolist(), loss.tolist(), strict=True)]
+        return pd.DataFrame(rows, columns=["solver", "iteration", "loss"])
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "rows": len(self.runs.y),
+            "target": self.runs.target.name,
+            "summary": self.summary,
+            "common_loss": self.common_loss,
+            "solvers": [measures.figures() for measures in self.solvers.values()],
+            "best": {
+                name: {"solver": award.best, "level_with": list(award.level_with), "rule": award.rule}
+                for name, award in self.awards.items()
+            },
+        }
+
+
+def compare_solvers(engine: Engine, runs: Runs, settings: ModelSettings) -> SolverComparison:
+    """The errors are those of the current model with only its solver changed, so they are what adopting one gives."""
+    settings = with_solver(settings, settings.solver)
+    seeded = replace(settings, seeds=max(settings.seeds, FEWEST_SEEDS))
+    steps = len(SOLVERS) + 1
+    scores = {}
+    for index, solver in enumerate(SOLVERS):
+        step = engine.step(index, steps)
+        several = step.step(0, 1 + (seeded != settings)).score(runs, with_solver(seeded, solver))
+        scores[solver] = step.step(1, 2).score(runs, with_solver(settings, solver)), several
+    trials = run_trials(engine.step(steps - 1, steps), runs, seeded)
+    common = common_losses(trials)
+    solvers = {solver: _measures(solver, *scores[solver], trials, common) for solver in SOLVERS}
+    known = common[np.isfinite(common)]
+    typical = float(np.median(known)) if len(known) else None
+    return SolverComparison(runs, settings, seeded.seeds, trials, typical, solvers, give_awards(runs, solvers))
+
+
+def common_losses(trials: Trials) -> Floats:
+    """For each fold and seed, the lowest loss that every solver reached, leaving aside those that diverged."""
+    lowest = [[curve.min() if len(curve) else np.nan for curve in curves] for curves in trials.curves.values()]
+    common: Floats = np.fmax.reduce(lowest, axis=0)
+    return common
+
+
+def _measures(solver: str, score: Score, several: Score, trials: Trials, common: Floats) -> Measures:
+    runs, curves = score.runs, trials.curves[solver]
+    by_seed = np.empty((several.settings.seeds, len(runs.y)))
+    reasons: list[str] = []
+    for fold, members in zip(several.folds, several.results, strict=True):
+        net = next(result for result in members if result.stop_reasons)
+        by_seed[:, fold.test] = net.by_seed
+        reasons += net.stop_reasons
+    reached = [(c <= loss).argmax() + 1 if len(c) else np.inf for c, loss in zip(curves, common, strict=True)]
+    memory = SOLVERS[solver].new_memory(np.zeros((1, trials.parameters)))
+    return Measures(
+        solver=solver,
+        score=score,
+        net_alone=Errors(runs, by_seed[: score.settings.seeds].mean(axis=0)),
+        spread=np.std([Errors(runs, row).per_app for row in by_seed], axis=0, ddof=1),
+        diverged=reasons.count("diverged"),
+        nets=len(reasons),
+        final_loss=np.array([curve[-1] if len(curve) else np.inf for curve in curves]),
+        to_common=np.array(reached, float),
+        iteration_ms=float(np.median(trials.iteration_ms[solver])),
+        state_bytes=sum(values.nbytes for values in memory.values()),
+    )
