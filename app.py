@@ -13,6 +13,7 @@ PAGES = Path(__file__).resolve().parent / "pages"
 
 def main() -> None:
     if signin.admitted():
+        signin.account()
         shell.run(PAGES)
 
 

@@ -1,4 +1,36 @@
-from perfkit.ui import state, upload
+import streamlit as st
 
-upload.uploader()
-state.require()
+from perfkit.library.store import UPLOAD_DAYS
+from perfkit.ui import library_compare, library_items, library_save, parts, server, text
+
+st.title("Library")
+datasets, analyses = server.store().datasets(), server.store().analyses()
+text.lead(library_items.summary(datasets, analyses))
+library_save.offer()
+
+if datasets or analyses:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        sections = ["Analyses", "Data sets", "Compare two"]
+        section = st.segmented_control(
+            "Show", sections, default=sections[0], required=True, key="library_section", label_visibility="collapsed"
+        )
+        st.space("stretch")
+        wanted = "" if section == "Compare two" else library_items.search_box()
+    if section == "Analyses":
+        library_items.list_analyses(analyses, wanted)
+    elif section == "Data sets":
+        library_items.list_datasets(datasets, wanted)
+    else:
+        library_compare.draw(analyses)
+
+parts.method(
+    f"""
+An upload is private until you save it, and is deleted after {UPLOAD_DAYS} days without use. Everyone who can use this
+server can open and download what is saved; only its owner can change or delete it.
+
+A **data set** is the original files with their column roles. An **analysis** adds the model's settings, your notes,
+and the scores as they stood when you saved it. Opening one scores it afresh.
+
+Two analyses of the same runs and target are compared with a sign-flip test on their errors per application.
+"""
+)

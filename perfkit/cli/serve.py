@@ -15,11 +15,16 @@ from urllib.parse import urlsplit
 
 import click
 
+from perfkit.cli.options import engine_options, settings_options
+from perfkit.cli.output import note
 from perfkit.errors import PerfkitError
-from perfkit.intake.table import Source
+from perfkit.intake import read, read_paths
 from perfkit.library import EVERYONE, Store
 from perfkit.library.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
+from perfkit.scoring.engine import Engine
+from perfkit.scoring.executor import Executor
 from perfkit.scoring.worker import ONE_THREAD_ENVIRONMENT
+from perfkit.settings import Settings
 
 DEFAULT_PORTS = range(8501, 8601)
 
@@ -32,7 +37,7 @@ data_dir_option = click.option(
 
 
 @click.command()
-@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(exists=True, path_type=Path))
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path(path_type=Path))
 @click.option("--host", default="127.0.0.1", show_default=True, help="The address to listen on.")
 @click.option("--port", type=click.IntRange(1, 65535), help="[default: the first free one from 8501]")
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
@@ -44,8 +49,8 @@ data_dir_option = click.option(
 )
 @click.option("--no-sign-in", is_flag=True, help="Let in everyone who can reach the server from another machine.")
 @click.option("--public-url", metavar="URL", help="The address that users open, behind a proxy with no sign-in.")
-@click.option("--jobs", type=click.IntRange(1))
-@click.option("--scheduler")
+@engine_options
+@settings_options
 def serve(
     files: tuple[Path, ...],
     host: str,
@@ -55,24 +60,49 @@ def serve(
     sign_in: Path | None,
     no_sign_in: bool,
     public_url: str | None,
-    jobs: int | None,
-    scheduler: str | None,
+    engine: Engine,
+    settings: Settings,
 ) -> None:
     """Open the app, with FILEs loaded if there are any."""
     public_url = _check_access(host, sign_in, no_sign_in, public_url)
     port = _free_port(host, port, may_move=public_url is None)
     store = Store(data_dir.resolve())
-    dataset = (
-        store.add_upload(files[0].name, [Source(f.name, f.read_bytes()) for f in files], EVERYONE) if files else None
-    )
+    dataset = _preload(files, settings, store)
+    _check_scheduler(engine.executor)
     os.environ.update(ONE_THREAD_ENVIRONMENT, **{DATA_DIR_VARIABLE: str(store.folder)})
-    Instance(jobs, scheduler, public_url, no_sign_in, dataset, None).export()
+    Instance(
+        jobs=engine.executor.jobs,
+        scheduler=engine.executor.scheduler,
+        public_url=public_url,
+        open_to_all=no_sign_in,
+        startup_dataset=dataset,
+        startup_settings=settings.to_json() if dataset else None,
+    ).export()
 
     reach = "localhost" if host in ("0.0.0.0", "::") else host
     url = public_url or f"http://{f'[{reach}]' if ':' in reach else reach}:{port}"
     browser = not no_browser and public_url is None and _has_desktop()
     threading.Thread(target=_announce, args=(reach, port, url, store.folder, browser), daemon=True).start()
-    _run_streamlit(streamlit_flags(host, port, public_url, sign_in))
+    _run_streamlit(_streamlit_flags(host, port, public_url, sign_in))
+
+
+def _preload(files: Sequence[Path], settings: Settings, store: Store) -> str | None:
+    """Files that hold no table are refused here. Anything subtler can be put right on the Data page."""
+    if not files:
+        if settings != Settings():
+            raise PerfkitError("Data and model options were given with no FILE.", "Name the runs that they are for.")
+        return None
+    sources = read_paths(files)
+    return store.add_upload(read(sources, settings.read).name, sources, EVERYONE)
+
+
+def _check_scheduler(executor: Executor) -> None:
+    """Only a warning: the library should stay open while the cluster is down."""
+    try:
+        executor.connect()
+    except PerfkitError as error:
+        note(f"Warning: {error.cause}\n{error.remedy}")
+    executor.close()
 
 
 def _check_access(host: str, sign_in: Path | None, no_sign_in: bool, public_url: str | None) -> str | None:
@@ -151,12 +181,12 @@ def _announce(host: str, port: int, url: str, data_dir: Path, browser: bool) -> 
             break
         except OSError:
             time.sleep(0.1)
-    click.echo(f"perfkit is at {url}\nUploads and saved work are in {data_dir}\nPress Ctrl-C to stop.", err=True)
+    note(f"perfkit is at {url}\nUploads and saved work are in {data_dir}\nPress Ctrl-C to stop.")
     if browser:
         webbrowser.open(url)
 
 
-def streamlit_flags(host: str, port: int, public_url: str | None, sign_in: Path | None) -> list[str]:
+def _streamlit_flags(host: str, port: int, public_url: str | None, sign_in: Path | None) -> list[str]:
     options = {
         "server.address": host,
         "server.port": port,

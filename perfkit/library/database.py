@@ -23,6 +23,7 @@ MIGRATIONS: list[tuple[str, ...]] = [
             used REAL NOT NULL,
             saved REAL,            -- NULL for a private upload
             settings TEXT,
+            shape TEXT,            -- JSON: what it held when it was saved
             parts TEXT NOT NULL    -- JSON: [[file name, size], ...], in their order in the content file
         )""",
         """CREATE TABLE analyses (

@@ -13,6 +13,15 @@ EVERYONE = "*"  # owns the files given to the launcher, which every user may ope
 
 
 @dataclass(frozen=True)
+class Shape:
+    """Enough to describe runs in a list without reading them."""
+
+    rows: int
+    apps: int
+    simulated: bool
+
+
+@dataclass(frozen=True)
 class DatasetInfo:
     id: str
     name: str
@@ -21,6 +30,7 @@ class DatasetInfo:
     size: int
     saved: float | None  # None while it is a private upload
     settings: str | None
+    shape: Shape | None
 
 
 @dataclass(frozen=True)
@@ -47,14 +57,20 @@ class Dataset(DatasetInfo):
 
 @dataclass(frozen=True)
 class SavedScores:
-    """Held-out errors in per cent, as they stood when an analysis was saved. None where there was no score."""
+    """Held-out errors in per cent, as they stood when an analysis was saved."""
 
     target: str
     rows: int
     verdict: str
-    error_pct: float | None
-    baseline_error_pct: float | None
-    per_app: dict[str, float | None]
+    error_pct: float
+    baseline_error_pct: float
+    per_app: dict[str, float]
+    held_out_as: dict[str, str]  # each application's family, or its own name
+    simulated: bool
+
+    @property
+    def shape(self) -> Shape:
+        return Shape(self.rows, len(self.per_app), self.simulated)
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), allow_nan=False)

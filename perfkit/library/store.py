@@ -15,7 +15,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library.database import StorageError, explained, migrate, transaction
 from perfkit.library.files import Files, damaged
-from perfkit.library.items import EVERYONE, Dataset, DatasetInfo, SavedAnalysis, SavedScores
+from perfkit.library.items import EVERYONE, Dataset, DatasetInfo, SavedAnalysis, SavedScores, Shape
 from perfkit.version import __version__
 
 UPLOAD_DAYS = 7  # an upload that is neither saved nor opened for this long is deleted
@@ -23,7 +23,7 @@ MAX_NAME = 120
 MAX_NOTES = 10_000
 TOUCH_EVERY_S = 3600
 
-_INFO = "SELECT id, name, owner, sha256, size, saved, settings FROM datasets"
+_INFO = "SELECT id, name, owner, sha256, size, saved, settings, shape FROM datasets"
 _ANALYSES = "SELECT a.*, d.name AS dataset_name FROM analyses a LEFT JOIN datasets d ON d.id = a.dataset_id"
 
 
@@ -76,25 +76,29 @@ class Store:
                 db.execute("UPDATE datasets SET used = ? WHERE id = ?", (time.time(), info.id))
         return info
 
+    def file_names(self, dataset_id: str, user: str) -> list[str]:
+        with transaction(self.folder) as db:
+            return [name for name, _ in _parts(db, _visible(db, dataset_id, user))]
+
     def open(self, dataset_id: str, user: str) -> Dataset:
         with transaction(self.folder) as db:
             info = _visible(db, dataset_id, user)
-            parts = db.execute("SELECT parts FROM datasets WHERE id = ?", (info.id,)).fetchone()["parts"]
+            parts = _parts(db, info)
         with explained(self.folder):
             content = self._files.read(info.sha256)
         if content is None:
             self.describe(dataset_id, user)  # says so if it has just been deleted
             raise damaged(info.name)
         sources, start = [], 0
-        for name, size in json.loads(parts):
+        for name, size in parts:
             sources.append(Source(name, content[start : start + size]))
             start += size
-        return Dataset(**asdict(info), sources=tuple(sources))
+        return Dataset(**vars(info), sources=tuple(sources))
 
-    def save_dataset(self, dataset_id: str, name: str, settings: str, user: str) -> str:
+    def save_dataset(self, dataset_id: str, name: str, settings: str, user: str, shape: Shape | None = None) -> str:
         """Show an upload to the team and keep it for good, or update one's own saved data set. Returns its id."""
         with transaction(self.folder, write=True) as db:
-            return _publish(db, _visible(db, dataset_id, user), name, settings, user)
+            return _publish(db, _visible(db, dataset_id, user), name, settings, user, shape)
 
     def save_analysis(
         self, dataset_id: str, name: str, settings: str, notes: str, scores: SavedScores, user: str
@@ -104,7 +108,7 @@ class Store:
         with transaction(self.folder, write=True) as db:
             info = _visible(db, dataset_id, user)
             if info.saved is None:
-                dataset_id = _publish(db, info, info.name, settings, user)
+                dataset_id = _publish(db, info, info.name, settings, user, scores.shape)
             item = (analysis_id, name, user, time.time(), dataset_id, info.sha256)
             db.execute(
                 "INSERT INTO analyses (id, name, owner, saved, dataset_id, sha256, settings, notes, scores, version) "
@@ -116,7 +120,7 @@ class Store:
     def datasets(self) -> list[DatasetInfo]:
         """The team's data sets, newest first."""
         with transaction(self.folder) as db:
-            return [DatasetInfo(**row) for row in db.execute(f"{_INFO} WHERE saved IS NOT NULL ORDER BY saved DESC")]
+            return [_info(row) for row in db.execute(f"{_INFO} WHERE saved IS NOT NULL ORDER BY saved DESC")]
 
     def analyses(self) -> list[SavedAnalysis]:
         """The team's analyses, newest first."""
@@ -178,7 +182,7 @@ def _visible(db: sqlite3.Connection, dataset_id: str, user: str) -> DatasetInfo:
             f"was never saved: those are private, and expire after {UPLOAD_DAYS} days without use.",
             "Upload the runs again, or ask their owner to save them in the Library.",
         )
-    return DatasetInfo(**row)
+    return _info(row)
 
 
 def _require_owner(db: sqlite3.Connection, table: Literal["datasets", "analyses"], item_id: str, user: str) -> None:
@@ -191,7 +195,9 @@ def _require_owner(db: sqlite3.Connection, table: Literal["datasets", "analyses"
         )
 
 
-def _publish(db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, user: str) -> str:
+def _publish(
+    db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, user: str, shape: Shape | None
+) -> str:
     dataset_id = info.id
     if info.owner == EVERYONE:  # the launcher's files stay as they are for the next visitor
         dataset_id = _new_id()
@@ -202,10 +208,19 @@ def _publish(db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str
         )
     _require_owner(db, "datasets", dataset_id, user)
     db.execute(
-        "UPDATE datasets SET name = ?, settings = ?, saved = ? WHERE id = ?",
-        (_name(name), settings, time.time(), dataset_id),
+        "UPDATE datasets SET name = ?, settings = ?, shape = ?, saved = ? WHERE id = ?",
+        (_name(name), settings, shape and json.dumps(asdict(shape)), time.time(), dataset_id),
     )
     return dataset_id
+
+
+def _parts(db: sqlite3.Connection, info: DatasetInfo) -> list[tuple[str, int]]:
+    row = db.execute("SELECT parts FROM datasets WHERE id = ?", (info.id,)).fetchone()
+    return [(name, size) for name, size in json.loads(row["parts"])]
+
+
+def _info(row: sqlite3.Row) -> DatasetInfo:
+    return DatasetInfo(**{**row, "shape": row["shape"] and Shape(**json.loads(row["shape"]))})
 
 
 def _analysis(row: sqlite3.Row) -> SavedAnalysis:

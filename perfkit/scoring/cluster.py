@@ -29,7 +29,7 @@ class Cluster:
 
     @contextmanager
     def start(self, work: Work, tasks: Sequence[Any]) -> Iterator[list[Future[Any]]]:
-        client = self._connect()
+        client = self.connect()
         self._last_checked = self._last_worker_seen = time.monotonic()
         job = uuid4().hex
         futures: list[Future[Any]] = [Future() for _ in tasks]
@@ -79,7 +79,7 @@ class Cluster:
                 self._client.close(timeout=CONNECT_S)
             self._client = None
 
-    def _connect(self) -> Any:
+    def connect(self) -> Any:
         try:
             import dask.config
             import distributed

@@ -6,14 +6,21 @@ from contextlib import AbstractContextManager
 from queue import Empty, SimpleQueue
 from typing import Any, Protocol, TypeVar
 
+import joblib
+
 from perfkit.scoring.cluster import Cluster
 from perfkit.scoring.pool import Pool
 from perfkit.scoring.worker import TICK_S, Tick, Work, one_thread
 
-__all__ = ["Executor", "Tick"]
+__all__ = ["Executor", "Tick", "default_jobs"]
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def default_jobs() -> int:
+    """Not every core: a login node has many, and many other users."""
+    return min(4, int(joblib.cpu_count()))
 
 
 class Backend(Protocol):
@@ -61,6 +68,11 @@ class Executor:
             with one_thread():
                 result = work(task, tick)
             yield index, result
+
+    def connect(self) -> None:
+        """Find out now, rather than at the first job, whether the scheduler can be reached."""
+        if isinstance(self._backend, Cluster):
+            self._backend.connect()
 
     def close(self) -> None:
         """Stop the workers, or leave the cluster. The end of the process does the same."""

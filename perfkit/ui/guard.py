@@ -5,7 +5,6 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
-import streamlit as st
 from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
@@ -40,9 +39,8 @@ class Rules:
 
 def configured_rules() -> Rules:
     sign_in, instance = server.sign_in(), server.instance()
-    prefix = st.get_option("server.baseUrlPath").strip("/")
     public_url = sign_in.public_url if sign_in else instance.public_url
-    return Rules(f"/{prefix}" if prefix else "", public_url, sign_in, instance.open_to_all)
+    return Rules(server.path_prefix(), public_url, sign_in, instance.open_to_all)
 
 
 class Guard:

@@ -6,18 +6,16 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
 
-import joblib
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
 from perfkit.library.instance import Instance, SignIn, default_data_dir
-from perfkit.scoring.executor import Executor
+from perfkit.scoring.executor import Executor, default_jobs
 from perfkit.scoring.worker import one_thread
 
 LOCAL_USER = "local"  # everyone, where there is no sign-in
-MOST_DEFAULT_JOBS = 4  # a login node has many cores and many other users
 SWEEP_EVERY_S = 3600
 
 
@@ -33,8 +31,7 @@ def store() -> Store:
 
 @cache
 def executor() -> Executor:
-    jobs = instance().jobs or min(MOST_DEFAULT_JOBS, joblib.cpu_count())
-    return Executor(jobs, instance().scheduler, isolate=True)
+    return Executor(instance().jobs or default_jobs(), instance().scheduler, isolate=True)
 
 
 @cache
@@ -49,6 +46,11 @@ def sign_in() -> SignIn | None:
             return None
         raise
     return SignIn.from_secrets(auth, "secrets.toml")
+
+
+def path_prefix() -> str:
+    """Empty, or such as "/perfkit"."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
 def user() -> str:

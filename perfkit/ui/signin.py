@@ -1,8 +1,14 @@
 """The sign-in page, which stands in front of every other."""
 
+from pathlib import Path
+
 import streamlit as st
 
-from perfkit.ui import server
+from perfkit.ui import server, text
+
+HERE = Path(__file__).parent
+# The account is drawn first, so that slow scoring cannot hold it up, and shown last.
+AT_THE_FOOT = "<style>div:has(> .st-key-account) { order: 1; }</style>"
 
 
 def admitted() -> bool:
@@ -11,31 +17,37 @@ def admitted() -> bool:
     if rules is None or rules.admit(st.user.to_dict()):
         return True
     # No st.navigation here: it would answer a deep link with "page not found".
-    st.set_page_config(page_title="Sign in · perfkit", layout="centered")
+    st.set_page_config("Sign in · perfkit", HERE / "icon.svg", layout="wide")
+    st.html(HERE / "style.css")
     st.space("large")
-    with st.container(border=True):
-        st.title("perfkit", anchor=False)
-        st.write("Will a model trained on your runs predict an application it has never seen?")
+    with st.container(horizontal_alignment="center"), st.container(border=True, width=520):
+        st.image(str(HERE / "logo.svg"), width=170)
+        text.lead("Will a model trained on your runs predict an application it has never seen?")
         if st.user.get("is_logged_in"):
             _refusal()
         else:
-            st.caption("This is your team's server. Sign in to open its data sets and analyses.")
-            if st.button("Sign in", type="primary"):
+            text.body("This is your team's server. Sign in to open its data sets and analyses.")
+            if st.button("Sign in", type="primary", width="stretch"):
                 st.login()
     return False
 
 
 def _refusal() -> None:
-    st.error("This account has no access. Ask whoever runs this server to add your verified email address.")
-    st.text(f"Signed in as {st.user.get('email') or 'an account with no email address'}")
-    if st.button("Use another account", type="primary"):
+    text.callout(
+        "This account has no access.",
+        f"You are signed in as {st.user.get('email') or 'someone with no email address'}. Ask whoever runs this "
+        "server to allow your address, which your provider must have verified.",
+        tone="bad",
+    )
+    if st.button("Use another account", type="primary", width="stretch"):
         st.logout()
 
 
 def account() -> None:
     """Who is signed in, and the way out, for the sidebar."""
     if server.sign_in() is not None:
-        with st.sidebar, st.container(horizontal=True, vertical_alignment="center"):
-            st.text(server.user(), width="stretch")
+        st.html(AT_THE_FOOT)
+        with st.sidebar, st.container(key="account", gap=None):
+            text.small(f"Signed in as {server.user()}")
             if st.button("Sign out", type="tertiary"):
                 st.logout()

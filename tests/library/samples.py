@@ -4,7 +4,7 @@ from perfkit.library import SavedScores
 ADA, BOB = "ada@example.org", "bob@example.org"
 RUNS = Source("runs.csv", b"app,runtime_s\nfft,1.5\nlu,2.5\n")
 SETTINGS = '{"version": 1}'
-SCORES = SavedScores("cpi", 2, "cannot_tell", 12.5, 20.0, {"fft": 10.0, "lu": None})
+SCORES = SavedScores("cpi", 2, "cannot_tell", 12.5, 20.0, {"fft": 10.0, "lu": 15.0}, {"fft": "fft", "lu": "lu"}, True)
 
 
 def saved(store, source=RUNS, user=ADA):

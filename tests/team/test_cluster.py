@@ -2,17 +2,25 @@
 
 import os
 import signal
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
+from playwright.sync_api import expect
 
 from perfkit.errors import PerfkitError
+from perfkit.intake import read, read_paths
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import build_runs
 from perfkit.scoring import cluster
+from perfkit.scoring.engine import Engine
 from perfkit.scoring.executor import Executor
+from perfkit.wording import percent
+from tests.browser.driver import App
 from tests.scoring import tasks
 from tests.scoring.tasks import Flipped, flip_when, holders
-from tests.servers import free_port, wait_until
+from tests.servers import PERFKIT, free_port, serve, wait_until
 from tests.team.parts import dask_cluster
 
 pytestmark = pytest.mark.team
@@ -39,6 +47,36 @@ def test_the_cluster_gives_the_same_numbers_as_this_thread(executor):
     worker = results(executor, tasks.surroundings, [0])[0]
     assert worker["pid"] != os.getpid()
     assert worker["threads"] == {1}
+
+
+def test_the_command_line_gets_the_same_numbers_from_the_cluster(address, runs_file):
+    def score(*options):
+        predictions = runs_file.with_name("predictions.csv")
+        command = [*PERFKIT, "score", runs_file, "--json", "--predictions", predictions, *options]
+        done = subprocess.run(command, capture_output=True, text=True)
+        assert "Traceback" not in done.stderr
+        return (done.stdout, predictions.read_bytes()) if done.returncode == 0 else (done.returncode, done.stderr)
+
+    local = score("--jobs", "1")
+    assert '"error_pct"' in local[0]
+    assert score("--scheduler", address) == local
+    status, message = score("--scheduler", f"tcp://127.0.0.1:{free_port()}")
+    assert status == 2
+    assert "No Dask scheduler answers" in message
+
+
+def test_the_app_scores_on_the_cluster_and_says_when_it_has_gone(browser, runs_file, tmp_path):
+    local = Engine().score(build_runs(read(read_paths([runs_file]))), ModelSettings())
+    with (
+        dask_cluster(workers=2) as scheduler,
+        serve(runs_file, "--scheduler", scheduler.address, data_dir=tmp_path / "store") as url,
+        App.opened(browser, f"{url}/scores") as app,
+    ):
+        assert app.score() == percent(local.error_pct)
+        scheduler.kill()
+        app.toggle("log1p")
+        expect(app.main.get_by_role("alert")).to_contain_text(scheduler.address)
+        app.assert_no_crash()
 
 
 def test_an_error_in_a_task_reaches_the_caller(executor):

@@ -1,0 +1,96 @@
+"""Scores on their way into the library, and two saved analyses side by side."""
+
+import json
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfkit.analysis.scored import Scored
+from perfkit.library.items import SavedAnalysis, SavedScores
+from perfkit.scoring.paired import LEVEL, Paired, paired
+from perfkit.wording import count, percent
+
+
+def to_saved(result: Scored) -> SavedScores:
+    runs = result.score.runs
+    return SavedScores(
+        target=runs.target.name,
+        rows=len(runs.y),
+        verdict=result.verdict.code,
+        error_pct=result.error_pct,
+        baseline_error_pct=result.baseline_error_pct,
+        per_app=dict(zip(map(str, runs.app_names), result.score.per_app.tolist(), strict=True)),
+        held_out_as=dict(zip(map(str, runs.apps), map(str, runs.groups), strict=True)),
+        simulated=runs.simulated,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    sentence: str
+    test: Paired | None  # B against A, where they were scored on the same folds
+    errors: pd.DataFrame  # by application; columns A and B, NaN where one lacks it
+    differences: pd.DataFrame  # columns Setting, A and B
+
+
+def compare(a: SavedAnalysis, b: SavedAnalysis) -> Comparison:
+    errors = pd.DataFrame({"A": a.scores.per_app, "B": b.scores.per_app})
+    first, second = _flat_settings(a), _flat_settings(b)
+    differences = pd.DataFrame(
+        [
+            (name, first.get(name, ""), second.get(name, ""))
+            for name in first | second
+            if first.get(name) != second.get(name)
+        ],
+        columns=["Setting", "A", "B"],
+    )
+    sentence = (
+        f"On a new application, A is typically {percent(a.scores.error_pct)} off and B {percent(b.scores.error_pct)}."
+    )
+    if why := _why_unlike(a, b, same_rows=first.get("exclude_rows") == second.get("exclude_rows")):
+        return Comparison(f"{sentence} {why}", None, errors, differences)
+    # A family is one piece of evidence, weighted as the headline weighs it.
+    families = errors.groupby(errors.index.map(a.scores.held_out_as)).sum()
+    families *= len(families) / len(errors)
+    test = paired(np.asarray(families["B"]), np.asarray(families["A"]))
+    unit = "application" if len(families) == len(errors) else "held-out group"
+    wins = test.wins if test.change < 0 else int((families["A"] < families["B"]).sum())
+    return Comparison(f"{sentence} {_evidence(test, wins, unit)}", test, errors, differences)
+
+
+def _why_unlike(a: SavedAnalysis, b: SavedAnalysis, same_rows: bool) -> str | None:
+    if "invalid_data" in (a.scores.verdict, b.scores.verdict):
+        return "The data behind at least one is invalid, so do not believe the difference."
+    if a.sha256 != b.sha256:
+        return "They were scored on different data, so this does not say which settings are better."
+    if a.scores.target != b.scores.target:
+        return "They predict different targets, so this does not say which settings are better."
+    if (a.scores.rows, a.scores.held_out_as) != (b.scores.rows, b.scores.held_out_as) or not same_rows:
+        return "They hold out different runs, so this does not say which settings are better."
+    return None
+
+
+def _evidence(test: Paired, wins: int, unit: str) -> str:
+    if not test.change:
+        return "Neither is ahead."
+    tally = f"{'B' if test.change < 0 else 'A'} is closer on {wins} of {count(test.units, unit)}"
+    if test.label != "cannot tell":
+        return f"{tally}, which is unlikely to be luck (p = {test.p:.2g})."
+    if test.smallest_p > LEVEL:
+        return f"{tally}, but so few can never rule out luck."
+    return f"{tally}, which could be luck (p = {test.p:.2g})."
+
+
+def _flat_settings(analysis: SavedAnalysis) -> dict[str, str]:
+    document = json.loads(analysis.settings)
+    flat = {name: _shown(value) for part in ("model", "data", "read") for name, value in document.get(part, {}).items()}
+    return flat | {"perfkit version": analysis.version}
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, list):
+        return ", ".join(f"({_shown(item)})" if isinstance(item, list) else _shown(item) for item in value) or "none"
+    return "guessed" if value is None else str(value)

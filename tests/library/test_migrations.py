@@ -1,0 +1,71 @@
+"""store-v1 is a backup made by perfkit 1.0, of simulated runs. It must open for ever: never regenerate it."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from perfkit.errors import PerfkitError
+from perfkit.intake import Source, read
+from perfkit.library import Shape, Store, database
+from perfkit.runs import build_runs
+from perfkit.settings import Settings
+
+
+@pytest.fixture
+def old(tmp_path):
+    return shutil.copytree(Path(__file__).with_name("store-v1"), tmp_path / "store")
+
+
+def query(folder, sql):
+    with closing(sqlite3.connect(folder / database.FILE_NAME)) as db:
+        return db.execute(sql).fetchall()
+
+
+def assert_whole(store):
+    two_files, campaign = store.datasets()
+    assert store.open(two_files.id, "anyone").sources == (
+        Source("a/one.csv", b"x\n1\n"),
+        Source("a/two.csv", b"x\n22\n"),
+    )
+    assert (campaign.name, campaign.owner, campaign.shape) == ("June campaign", "ada@example.org", Shape(9, 3, True))
+    (analysis,) = store.analyses()
+    assert (analysis.dataset_id, analysis.owner, analysis.notes) == (campaign.id, "bob@example.org", "Ça marche.")
+    settings = Settings.from_json(analysis.settings)
+    assert (settings.model.model, settings.model.log1p) == ("ridge", False)
+    runs = build_runs(read(store.open(campaign.id, "anyone").sources, settings.read), settings.data)
+    assert runs.app_names == list(analysis.scores.per_app) == ["fft", "lu", "cg"]
+
+
+def test_a_version_1_store_opens_with_the_schema_of_a_new_one(old, tmp_path):
+    assert query(old, "PRAGMA user_version") == [(1,)]
+    assert_whole(Store(old))
+    schema = "SELECT sql FROM sqlite_master ORDER BY name"
+    assert query(old, schema) == query(Store(tmp_path / "new").folder, schema)
+
+
+def test_a_migration_runs_once_and_an_older_perfkit_then_refuses(old, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, ("ALTER TABLE datasets ADD COLUMN tag TEXT",)])
+        Store(old)
+        assert_whole(Store(old))
+        assert query(old, "SELECT tag FROM datasets") == [(None,), (None,)]
+    with pytest.raises(PerfkitError, match="Upgrade perfkit"):
+        Store(old)
+
+
+def test_a_migration_that_fails_changes_nothing(old, monkeypatch):
+    before = (old / database.FILE_NAME).read_bytes()
+    monkeypatch.setattr(database, "MIGRATIONS", [*database.MIGRATIONS, ("DELETE FROM analyses",), ("NOT SQL",)])
+    with pytest.raises(sqlite3.OperationalError):
+        Store(old)
+    assert (old / database.FILE_NAME).read_bytes() == before
+
+
+def test_a_damaged_database_is_explained_and_left_alone(old):
+    (old / database.FILE_NAME).write_bytes(b"not a database" * 100)
+    with pytest.raises(PerfkitError, match="Restore a backup"):
+        Store(old)
+    assert len(list((old / "files").iterdir())) == 2

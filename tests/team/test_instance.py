@@ -1,0 +1,145 @@
+"""A whole team instance: Chromium, nginx with the shipped configuration, an OIDC provider and perfkit."""
+
+from contextlib import ExitStack
+from types import SimpleNamespace
+
+import pytest
+from playwright.sync_api import expect
+
+from perfkit.library import Store
+from perfkit.ui.navigation import PAGES
+from tests.library.driver import Visitor
+from tests.servers import free_port, server
+from tests.team.parts import nginx, oidc_provider, sign_in_file
+
+pytestmark = pytest.mark.team
+
+ADA, BOB, EVE = "ada@example.org", "bob@example.com", "eve@example.com"
+NOTHING = "This link leads to no data set that you can open"
+
+
+@pytest.fixture
+def team(tmp_path):
+    port, upstream = free_port(), free_port()
+    url = f"https://127.0.0.1:{port}/perfkit"
+    with oidc_provider() as provider, nginx(port, upstream), ExitStack() as running:
+        file = sign_in_file(tmp_path, url, provider, ["example.org", BOB])
+
+        def restart():
+            running.close()
+            return running.enter_context(server("--sign-in", file, data_dir=tmp_path / "store", port=upstream))
+
+        direct = restart().url + "/perfkit"
+        yield SimpleNamespace(url=url, direct=direct, restart=restart, file=file, store=Store(tmp_path / "store"))
+
+
+def status(visitor, url, method="GET"):
+    return visitor.page.request.fetch(url, method=method, max_redirects=0).status
+
+
+def assert_shut_out(visitor, team, download):
+    expect(visitor.sidebar).to_have_count(0)
+    assert "june" not in visitor.page.content().lower()
+    for base in (team.url, team.direct):
+        assert status(visitor, download.replace(team.url, base)) == 403
+        assert status(visitor, f"{base}/_stcore/metrics") == 403
+        refused = visitor.page.request.put(f"{base}/_stcore/upload_file/session/file", data=b"x")
+        assert (refused.status, refused.text()) == (403, "Sign in first.")
+        assert status(visitor, f"{base}/_stcore/health") == 200
+
+
+def test_one_user_saves_another_opens_the_link_and_strangers_get_nothing(team, browser, runs_file):
+    with Visitor.opened(browser, team.url) as ada, Visitor.opened(browser, team.url) as bob:
+        ada.sign_in(ADA)
+        bob.sign_in(BOB)
+        ada.upload(runs_file)
+        expect(ada.sidebar).to_contain_text(runs_file.name)
+        ada.preset("naive")
+        ada.goto(ada.page.url + '&setup={"perfkit_settings":1,"data":{"target":"cpi"}}')
+        score = ada.score()
+
+        for guess in (ada.dataset_id, "0" * 32):  # the upload is still private
+            bob.goto(f"{team.url}/scores?data={guess}")
+            expect(bob.main).to_contain_text(NOTHING)
+            assert "june" not in bob.page.content()
+
+        ada.visit("library")
+        ada.save("Save this analysis", "June, naive", notes="For Bob")
+        link = ada.link("June, naive")
+        assert link.startswith(f"{team.url}/scores?")
+        bob.goto(f"{team.url}/library")
+        expect(bob.item("June, naive")).to_contain_text(f"saved by {ADA}")
+        expect(bob.item("June, naive").get_by_role("button")).to_contain_text(["Open", "Link"])
+        expect(
+            bob.main.get_by_role("button", name="Delete").or_(bob.main.get_by_role("button", name="Edit"))
+        ).to_have_count(0)
+        bob.section("Data sets")
+        with bob.page.expect_download() as started:
+            bob.main.get_by_role("button", name="Download").click()
+        assert started.value.path().read_bytes() == runs_file.read_bytes()
+
+        bob.goto(f"{team.url}/")
+        with bob.page.expect_download() as started:  # one that stays on the server for as long as the page is open
+            bob.main.get_by_role("button", name="Download a template").click()
+        download = started.value.url
+        with Visitor.opened(browser, link) as stranger:
+            assert_shut_out(stranger, team, download)
+            stranger.sign_in(EVE)
+            expect(stranger.main).to_contain_text("This account has no access")
+            assert_shut_out(stranger, team, download)
+        assert status(bob, download) == status(bob, f"{team.url}/_stcore/metrics") == 200
+        assert ada.outside_requests == bob.outside_requests == []
+        assert all(cookie["secure"] for cookie in bob.page.context.cookies() if "_streamlit_user" in cookie["name"])
+
+    process = team.restart()
+    with Visitor.opened(browser, link) as bob:  # a deep link, to a cold server, from a new browser
+        assert_shut_out(bob, team, download)
+        assert bob.outside_requests == []
+        bob.sign_in(BOB)
+        assert bob.page.url.startswith(f"{team.url}/scores?")
+        expect(bob.sidebar).to_contain_text("to predict cpi")
+        assert bob.score() == score
+        bob.assert_no_crash()
+    assert "Traceback" not in process.output()
+
+
+def test_every_page_of_a_cold_server_asks_for_sign_in(team, browser):
+    names = [name for pages in PAGES.values() for name, _ in pages]
+    with Visitor.opened(browser, f"{team.url}/library") as stranger:
+        for name in names:
+            stranger.goto(f"{team.url}/{name}")
+            expect(stranger.main.get_by_role("button")).to_have_text(["Sign in"])
+            expect(stranger.sidebar.or_(stranger.page.get_by_role("dialog"))).to_have_count(0)
+
+
+def test_access_ends_on_signing_out_or_on_leaving_the_allow_list(team, browser):
+    metrics = f"{team.url}/_stcore/metrics"
+    with Visitor.opened(browser, team.url) as ada, Visitor.opened(browser, team.url) as bob:
+        ada.sign_in(ADA)
+        bob.sign_in(BOB)
+        team.file.write_text(team.file.read_text().replace(BOB, "someone@example.net"))
+        team.restart()
+        assert (status(ada, metrics), status(bob, metrics)) == (200, 403)
+        bob.goto(team.url)
+        expect(bob.main).to_contain_text("This account has no access")
+
+        ada.goto(team.url)
+        ada.sidebar.get_by_role("button", name="Sign out").click()
+        ada.page.get_by_role("button", name="End session").click()
+        expect(ada.page.get_by_role("button", name="Sign in")).to_be_visible()
+        assert status(ada, metrics) == 403
+
+        team.file.unlink()  # Streamlit notices, but the server must not fall back to having no sign-in
+        ada.page.wait_for_timeout(1500)
+        assert status(ada, metrics) == 403
+
+
+def test_nginx_passes_an_upload_beyond_its_default_limit(team, browser, runs_file):
+    header, _, rows = runs_file.read_text().partition("\n")
+    runs_file.write_text(f"{header},remark\n" + "".join(f"{row},{'x' * 100_000}\n" for row in rows.splitlines()))
+    with Visitor.opened(browser, team.url) as ada:
+        ada.sign_in(ADA)
+        ada.upload(runs_file)
+        expect(ada.sidebar).to_contain_text(runs_file.name)
+        ada.page.wait_for_url("**data=*")
+        assert team.store.describe(ada.dataset_id, ADA).size > 4e6
