@@ -38,7 +38,10 @@ def find_header(rows: Sequence[Row]) -> int | None:
     for index, row in enumerate(filled):
         enough = best is not None and (2 * most > width or (most > 1 and len(rows[best]) >= width))
         if enough and numbers[index] and 2 * numbers[index] >= usual and 2 * len(row) >= width:
-            return best
+            # A line such as `Date,2025` can pass for data, with the real header still to come.
+            ahead = range(index + 1, min(index + 15, len(rows)))
+            full = (at for at in ahead if len(filled[at]) >= most and all(map(_is_name, filled[at])))
+            return next((at for at in full if _measures(rows[at]) > max(1, _measures(rows[best or 0]))), best)
         words = len({cell for cell in row if _is_name(cell)})
         if words > numbers[index] and (words > most or (words == most and _may_replace(rows, best, index))):
             best, most = index, words
@@ -57,7 +60,11 @@ def _may_replace(rows: Sequence[Row], best: int | None, index: int) -> bool:
     """Of two rows with as many names, the upper is a title if it is a comment or if the lower names measurements."""
     if best is None or rows[best][0].startswith("#"):
         return True
-    return sum(map(names.is_measured, rows[index])) > sum(map(names.is_measured, rows[best]))
+    return _measures(rows[index]) > _measures(rows[best])
+
+
+def _measures(row: Row) -> int:
+    return sum(names.is_measured(cell) or names.is_application(cell) for cell in row)
 
 
 def _is_name(cell: str) -> bool:
@@ -177,7 +184,8 @@ def _data_rows(
     footer = np.zeros_like(keep)
     for index in rows[:0:-1][:10]:
         at, label = next((at, cell) for at, cell in enumerate(row_at(index)) if cell)
-        alone = filled[index] == 1 and len(header) > 2 and not looks_numeric(label)
+        # A single word may be an application whose run failed.
+        alone = filled[index] == 1 and len(header) > 2 and not (looks_numeric(label) or re.fullmatch(r"\w\S*", label))
         if not (alone or re.fullmatch(_TOTALS, label)) or _flags(pc.equal(columns[at], label)).sum() > 1:
             break
         footer[index] = True

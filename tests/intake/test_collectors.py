@@ -95,6 +95,7 @@ def test_hybrid_core_types_are_weighted_unless_both_ran_throughout(shares, cycle
 
 def test_a_table_that_mentions_events_is_not_perf_output():
     assert table_of("value,unit,event\n5,,cycles\n7,,instructions\n", pivot=()).frame.shape == (2, 3)
+    assert table_of("run,value,unit,event,ns,pct\n1,5,,cycles,9,100.00\n").frame["cycles"].tolist() == [5]
 
 
 def test_likwid_keeps_socket_counters_apart():

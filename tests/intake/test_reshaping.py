@@ -84,6 +84,11 @@ def test_passes_merge_from_tables():
     ]
 
 
+def test_passes_merge_even_if_the_times_are_text():
+    files = {"A.csv": "app,runtime_s,loads\nx,slow,5\n", "B.csv": "app,runtime_s,stores\nx,slow,7\n"}
+    assert table_of(files, pattern="{pass}.csv").frame.to_numpy().tolist() == [["x", "slow", 5, 7]]
+
+
 def test_a_pattern_is_suggested_and_previewed():
     sources = sources_of(
         {

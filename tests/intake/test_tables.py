@@ -40,6 +40,7 @@ REPAIRED = {
     "utf-16": TABLE.encode("utf-16"),
     "utf-16 with no mark": TABLE.encode("utf-16-be"),
     "titles": "Campaign 3,,,,\nExported,2025-03-01\n\n" + TABLE,
+    "facts above": "Machine: big, 128 cores, 2 sockets, warm, idle\nDate,2025,3,1\n" + TABLE,
     "hash": "# runs, of March\n#" + TABLE,
     "blank rows": TABLE.replace("\nice", "\n\n,,,,\nice"),
     "index": FRAME.to_csv(),

@@ -61,7 +61,7 @@ def _groups(file: File, separator: str) -> list[_Group]:
             cells = [cell.strip() for cell in text.strip("|").split("|")]
         else:
             text = text.replace(separator, ",") if separator != "|" and text.startswith("TABLE") else text
-            cells = [cell.strip() for cell in text.rstrip(separator).split(separator)]
+            cells = [cell.strip() for cell in text.rstrip(separator + " ").split(separator)]
         name, group = cells[0], groups[-1]
         if title := _TITLE.match(text):
             groups.append(_Group(line, title["region"] or "", title["group"]))

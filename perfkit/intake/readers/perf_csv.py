@@ -55,7 +55,8 @@ def _separator(text: str) -> str | None:
             if separator in line and (row := _match(line, separator)) and _is_perf(row):
                 above = [cell.strip() for cell in lines[index - 1].split(separator)] if index else []
                 headed = len(above) == line.count(separator) + 1 and all(above) and not any(map(looks_numeric, above))
-                return None if headed and row["share"] is None else separator
+                perfs_own = row["share"] and headed and re.search("(?i)value|count|time|interval", above[0])
+                return None if headed and not perfs_own else separator
     return None
 
 
