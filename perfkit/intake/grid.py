@@ -64,7 +64,7 @@ def _may_replace(rows: Sequence[Row], best: int | None, index: int) -> bool:
 
 
 def _measures(row: Row) -> int:
-    return sum(names.is_measured(cell) or names.is_application(cell) for cell in row)
+    return sum(map(names.is_measured, row))
 
 
 def _is_name(cell: str) -> bool:
