@@ -50,26 +50,26 @@ class Settings:
         if version > FORMAT:
             raise PerfkitError(f"{source} comes from a newer perfkit (format {version}).", "Upgrade perfkit.")
         try:
-            settings: Settings = _load(cls, document, "settings")
+            settings: Settings = load_typed(cls, document, "settings")
         except ValueError as error:
             raise PerfkitError(f"{source}: {error}.", remedy) from None
         return settings
 
 
-def _load(kind: Any, value: Any, place: str) -> Any:
+def load_typed(kind: Any, value: Any, place: str) -> Any:
     """Build a value of the annotated type from JSON, or raise a ValueError that names the place."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
-        return None if value is None else _load(next(a for a in arguments if a is not NoneType), value, place)
+        return None if value is None else load_typed(next(a for a in arguments if a is not NoneType), value, place)
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
         if unknown := value.keys() - {field.name for field in fields(kind)}:
             raise ValueError(f"{place} has no setting {listing(sorted(unknown))}")
         hints = get_type_hints(kind)
-        return kind(**{name: _load(hints[name], item, f"{place}.{name}") for name, item in value.items()})
+        return kind(**{name: load_typed(hints[name], item, f"{place}.{name}") for name, item in value.items()})
     if origin is tuple and isinstance(value, list):
         kinds = arguments[:1] * len(value) if arguments[-1] is ... else arguments
         if len(kinds) == len(value):
-            return tuple(_load(one, item, place) for one, item in zip(kinds, value, strict=True))
+            return tuple(load_typed(one, item, place) for one, item in zip(kinds, value, strict=True))
     if isinstance(kind, type) and issubclass(kind, Enum) and value in [member.value for member in kind]:
         return kind(value)
     if type(value) is kind or (origin is Literal and value in arguments):

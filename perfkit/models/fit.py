@@ -56,12 +56,20 @@ class Fitted:
         return self.scaling.offset(x) + self.scaling.spread * self.estimator.predict(self.scaling.features.transform(x))
 
 
-def fit_member(member: Member, sets: Sequence[Training], tick: Callable[[], None] = lambda: None) -> list[Fitted]:
-    """One fit for each training set. Nets are trained together, which is where the speed comes from."""
+def fit_member(
+    member: Member,
+    sets: Sequence[Training],
+    tick: Callable[[], None] = lambda: None,
+    trainer: Callable[..., list[list[Net]]] = train,
+) -> list[Fitted]:
+    """One fit for each training set. Nets are trained together, which is where the speed comes from.
+
+    `trainer` stands in for `train`, to add monitors and checkpoints.
+    """
     prepared = [prepare(member, training) for training in sets]
     estimators: list[Estimator]
     if member.net:
-        stacks = train([problem for _, problem in prepared], range(member.seeds), member.net, tick=tick)
+        stacks = trainer([problem for _, problem in prepared], range(member.seeds), member.net, tick=tick)
         estimators = [NetEnsemble(tuple(nets)) for nets in stacks]
     else:
         estimators = [FITTERS[member.kind](problem.x, problem.y, tick) for _, problem in prepared]
