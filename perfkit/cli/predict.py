@@ -1,0 +1,43 @@
+"""`perfkit predict`."""
+
+from pathlib import Path
+
+import click
+
+from perfkit.cli.fit import check_output
+from perfkit.cli.options import files_argument, output_option, read_options
+from perfkit.cli.output import note, note_repairs, say, say_table, write
+from perfkit.intake import ReadOptions, read_paths
+from perfkit.intake.export import csv_bytes
+from perfkit.predict import Model
+from perfkit.predict.intervals import USUAL_COVERAGE
+from perfkit.predict.newruns import read_like
+
+
+@click.command()
+@click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
+@files_argument
+@output_option("The CSV file of predictions to write.")
+@click.option(
+    "--coverage",
+    metavar="PERCENT",
+    type=click.IntRange(1, 99),
+    default=USUAL_COVERAGE,
+    show_default=True,
+    help="The share of new runs that the intervals should hold.",
+)
+@read_options
+def predict(model_file: Path, files: tuple[Path, ...], output: Path, coverage: int, options: ReadOptions) -> None:
+    """Predict new runs with a saved model. Runs that were also measured test it."""
+    check_output(output, [model_file, *files])
+    model = Model.load(model_file)
+    table = read_like(model.card, read_paths(files, ignore=output), options)
+    note_repairs(table)
+    result = model.predict(table, coverage)
+    for text in result.notes:
+        note(f"Note: {text}")
+    write(output, csv_bytes(result.frame))
+    if len(result.per_app):
+        say_table(result.per_app)
+        say()
+    say(result.summary + (f" Model: {model.card.label}." if model.card.label else ""))

@@ -1,0 +1,180 @@
+"""All that a model knows besides its weights: what it was fitted on, how to read new runs, and how far to trust it.
+
+The field names here, and those of the classes that they hold, are the keys of the model file's JSON.
+"""
+
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+
+import numpy as np
+
+from perfkit.predict.intervals import USUAL_COVERAGE, apps_needed, half_widths
+from perfkit.runs import Role, Runs
+from perfkit.runs.features import Feature
+from perfkit.runs.roles import with_role
+from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Divisor
+from perfkit.runs.targets import Target
+from perfkit.scoring.baselines import baselines
+from perfkit.scoring.engine import Score
+from perfkit.scoring.verdict import TITLES, Code, judge
+from perfkit.settings import Settings
+from perfkit.version import __version__
+from perfkit.wording import count, percent
+
+WILDEST = 30.0  # decades; keeps a wild net's predictions and intervals finite
+
+
+@dataclass(frozen=True)
+class Input:
+    """A feature, and the range that training saw."""
+
+    feature: Feature
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    app: str
+    rows: int
+    error_pct: float
+
+
+@dataclass(frozen=True)
+class Card:
+    versions: tuple[tuple[str, str], ...]  # of perfkit and the libraries that fitted it
+    data_name: str
+    data_sha256: str
+    simulated: bool
+    settings: Settings
+    roles: tuple[tuple[str, Role], ...]
+    needs: tuple[str, ...]  # columns that new runs must have
+    fixed: tuple[tuple[str, str], ...]  # (configuration column, its one value in training)
+    target: Target
+    peak_ghz: float | None  # None where the clock is a column
+    divisor: Divisor
+    impossible_kept: bool
+    inputs: tuple[Input, ...]
+    held_out: tuple[HeldOut, ...]
+    groups: int  # applications, with a family counted once
+    baseline_error_pct: float
+    verdict: Code
+    verdict_text: str
+    half_widths: tuple[float, ...]  # in log10, for a coverage of 1%, 2% and so on
+
+    def __post_init__(self) -> None:
+        roles = dict(self.roles)
+        numbers = {name for name, role in self.roles if role not in TEXTUAL}
+        known = all(
+            feature.column in roles if feature.level is not None else numbers.issuperset(feature.columns)
+            for feature in self.features
+        )
+        if not (known and self.inputs and roles.keys() >= {*self.needs, *dict(self.fixed)}):
+            raise ValueError("its features do not match its columns")
+        if not (self.held_out and 50 <= len(self.half_widths) < 100):
+            raise ValueError("its held-out errors are incomplete")
+        if not all(0 <= width <= WILDEST for width in self.half_widths):
+            raise ValueError("its intervals are impossible")
+
+    @property
+    def features(self) -> list[Feature]:
+        return [one.feature for one in self.inputs]
+
+    @property
+    def error_pct(self) -> float:
+        return float(np.mean([app.error_pct for app in self.held_out]))
+
+    @property
+    def highest_coverage(self) -> int:
+        return len(self.half_widths)
+
+    def margins(self, coverage: int) -> tuple[float, float]:
+        """An interval's ends, as factors of the prediction."""
+        width = self.half_widths[coverage - 1]
+        return 10**-width, 10**width
+
+    def span(self, coverage: int) -> str:
+        low, high = self.margins(coverage)
+        return f"−{percent(100 * (1 - low))} to +{percent(100 * (high - 1))}"
+
+    @property
+    def summary(self) -> str:
+        runs = count(sum(app.rows for app in self.held_out), "simulated run" if self.simulated else "run")
+        coverage = min(USUAL_COVERAGE, self.highest_coverage)
+        return (
+            f"Fitted on {runs} of {count(len(self.held_out), 'application')}. On a new application, "
+            f"{self.target.quantity} is typically {percent(self.error_pct)} off, given its counters, and the "
+            f"{coverage}% interval is {self.span(coverage)}."
+        )
+
+    @property
+    def support(self) -> str:
+        """What coverage this many applications can support."""
+        units = count(self.groups, "application" if self.groups == len(self.held_out) else "application group")
+        further = next((level for level in (80, 90, 95) if level > self.highest_coverage), None)
+        more = f"; {further}% takes {apps_needed(further)}" if further else ""
+        return f"{units} can support a coverage of up to {self.highest_coverage}%{more}."
+
+    @property
+    def doubt(self) -> str | None:
+        """Why the model should not be trusted, if its verdict gives a reason."""
+        return None if self.verdict == "better" else f"{TITLES[self.verdict]}. {self.verdict_text}"
+
+    @property
+    def label(self) -> str:
+        """The shortest warning, for every row that the model predicts."""
+        faults = {
+            "fitted on simulated data": self.simulated,
+            "fitted on invalid data": self.verdict == "invalid_data",
+            "worse than a constant": self.verdict == "worse",
+        }
+        return "; ".join(words for words, applies in faults.items() if applies)
+
+
+def describe(score: Score, settings: Settings) -> Card:
+    runs, verdict = score.runs, judge(score)
+    ranges = zip(runs.features, np.nanmin(runs.x, axis=0).tolist(), np.nanmax(runs.x, axis=0).tolist(), strict=True)
+    per_app = zip(runs.app_names, np.bincount(runs.app_codes).tolist(), score.per_app.tolist(), strict=True)
+    return Card(
+        versions=(("perfkit", __version__), *((name, version(name)) for name in ("numpy", "scikit-learn"))),
+        data_name=runs.table.name,
+        data_sha256=runs.table.sha256,
+        simulated=runs.simulated,
+        settings=replace(settings, data=runs.settings),
+        roles=tuple((column.name, column.role) for column in runs.data.columns),
+        needs=_needs(runs),
+        fixed=_fixed(runs),
+        target=runs.target,
+        peak_ghz=None if runs.data.clock_source == "column" else float(runs.data.clock[0] / 1e9),
+        divisor=runs.data.divisor_setting,
+        impossible_kept=runs.impossible_kept,
+        inputs=tuple(Input(*one) for one in ranges),
+        held_out=tuple(HeldOut(*one) for one in per_app),
+        groups=len(runs.group_names),
+        baseline_error_pct=baselines(runs).median.error_pct,
+        verdict=verdict.code,
+        verdict_text=verdict.text,
+        half_widths=half_widths((score.predicted - runs.y).clip(-WILDEST, WILDEST), runs.group_codes),
+    )
+
+
+def _needs(runs: Runs) -> tuple[str, ...]:
+    """What the prediction is scaled by, and each feature's column unless training itself had to do without it."""
+    data = runs.data
+    used = dict.fromkeys(name for feature in runs.features for name in feature.columns)
+    needs = [name for name in used if data.table.frame[name].iloc[runs.rows].notna().all()]
+    if runs.target.kind == "cpi":
+        needs += with_role(data.columns, Role.INSTRUCTIONS)
+    if runs.target.kind == "eta":
+        needs += with_role(data.columns, Role.CYCLES, *[Role.CLOCK] * (data.clock_source == "column"))
+        if (data.divisor[runs.rows] != 1).any():
+            cores = with_role(data.columns, Role.CORES)
+            stated = bool(cores) and bool(data.numbers[cores].notna().all(axis=None))
+            needs += cores if stated else with_role(data.columns, Role.CPU_TIME)
+    return tuple(dict.fromkeys(needs))
+
+
+def _fixed(runs: Runs) -> tuple[tuple[str, str], ...]:
+    columns = with_role(runs.data.columns, *CONFIGURATION)
+    values = {name: runs.table.labels(name).iloc[runs.rows].dropna().unique() for name in columns}
+    return tuple((name, str(seen[0])) for name, seen in values.items() if len(seen) == 1)

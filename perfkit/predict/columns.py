@@ -1,0 +1,72 @@
+"""Find a model's columns in a table of new runs, however they are spelt there."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from perfkit.errors import PerfkitError
+from perfkit.intake import Table
+from perfkit.intake.events import quantity_of
+from perfkit.intake.stack import column_key
+from perfkit.predict.card import Card
+from perfkit.runs import DataSettings, Role
+from perfkit.runs.names import words
+from perfkit.runs.roles import assign_roles
+from perfkit.wording import listing
+
+# A column that is plainly one of these will do, whatever the training table called it. Times carry their own units.
+GUESSED = (Role.APPLICATION, Role.WALL_TIME, Role.CYCLES, Role.INSTRUCTIONS)
+
+
+@dataclass(frozen=True)
+class Match:
+    found: dict[str, str]  # the model's name -> the table's
+    roles: dict[str, Role]  # by the table's names; any other column is ignored
+    notes: tuple[str, ...]
+
+
+def match_columns(card: Card, table: Table) -> Match:
+    """Raises PerfkitError if the table lacks a column that the model needs."""
+    known, found = dict(card.roles), dict[str, str]()
+    for key in (str, words, column_key):
+        found |= _pairs(known, table, found, key)
+    alike = _pairs(known, table, found, quantity_of)
+    found |= alike
+    roles = {theirs: known[ours] for ours, theirs in found.items()}
+    timed = {Role.WALL_TIME, Role.PASS_TIME} & set(known.values())
+    for column in assign_roles(table, DataSettings(roles=tuple(roles.items()))):
+        if column.chosen or not (column.role in GUESSED or (column.role is Role.PASS_TIME and timed)):
+            continue
+        roles[column.name] = column.role
+        ours = next((name for name, role in card.roles if role is column.role and name not in found), None)
+        if ours and column.role in (Role.CYCLES, Role.INSTRUCTIONS):
+            found[ours] = alike[ours] = column.name
+
+    lacking = [f"“{name}”" for name in card.needs if name not in found]
+    if any(f.per_second for f in card.features) and not {Role.WALL_TIME, Role.PASS_TIME} & set(roles.values()):
+        lacking += [f"“{name}”" for name, role in card.roles if role is Role.WALL_TIME] or ["a wall time"]
+    if lacking:
+        raise PerfkitError(
+            f"{table.name} lacks {'a column' if len(lacking) == 1 else 'columns'} that the model needs: "
+            f"{listing(lacking, 30)}.",
+            "Add or rename the columns. To predict without a counter that was not measured, give it an empty column.",
+        )
+    notes = []
+    if alike:
+        taken = listing((f"{theirs} as {ours}" for ours, theirs in alike.items()), 12)
+        notes.append(f"Took {taken}. Collectors do not always count an event in the same way.")
+    return Match(found, roles, tuple(notes))
+
+
+def _pairs(
+    known: dict[str, Role], table: Table, found: dict[str, str], key: Callable[[str], str | None]
+) -> dict[str, str]:
+    """Of the columns not yet found, those that share their key with one of the table's and with no other."""
+
+    def by_key(names: set[str]) -> dict[str, str]:
+        groups: dict[str | None, list[str]] = {}
+        for name in sorted(names):
+            groups.setdefault(key(name), []).append(name)
+        return {value: group[0] for value, group in groups.items() if value and len(group) == 1}
+
+    ours, theirs = by_key(known.keys() - found.keys()), by_key(set(table.frame.columns) - set(found.values()))
+    return {name: theirs[value] for value, name in ours.items() if value in theirs}

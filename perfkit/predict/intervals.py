@@ -1,0 +1,35 @@
+"""How wide an interval must be, going by the held-out errors. The application is the unit of evidence.
+
+Each of the K applications has a weight of 1 / (K + 1), shared among its runs. The last share stands for the new
+application, which may be worse than any of them. So K applications can support a coverage of K / (K + 1) at most,
+however many runs they have.
+"""
+
+import math
+
+import numpy as np
+
+from perfkit.arrays import Floats, Ints
+
+USUAL_COVERAGE = 80
+COVERAGES = (50, 80, 90, 95)  # those that are offered; any whole percentage can be asked for
+
+
+def highest_coverage(apps: int) -> int:
+    """In whole percent."""
+    return 100 * apps // (apps + 1)
+
+
+def apps_needed(coverage: int) -> int:
+    return math.ceil(coverage / (100 - coverage))
+
+
+def half_widths(misses: Floats, groups: Ints) -> tuple[float, ...]:
+    """For a coverage of 1%, 2% and so on up to the highest, the miss that an interval must allow either way."""
+    _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    order = np.argsort(np.abs(misses), kind="stable")
+    covered = np.cumsum(1 / sizes[group[order]])
+    wanted = np.arange(1, highest_coverage(len(sizes)) + 1) * (len(sizes) + 1) / 100
+    # The allowance is for rounding in the sum, and is less than any one run's weight.
+    places = np.searchsorted(covered, wanted - 0.01 / len(misses)).clip(max=len(misses) - 1)
+    return tuple(np.abs(misses)[order[places]].tolist())

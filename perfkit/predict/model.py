@@ -1,0 +1,135 @@
+"""Fit a model on every application, keep it, and use it."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.errors import PerfkitError
+from perfkit.intake import Source, Table, read, read_paths
+from perfkit.intake.export import csv_bytes
+from perfkit.models.fit import Fitted, Training, fit_member
+from perfkit.models.members import Member
+from perfkit.models.net import Net, train
+from perfkit.predict import modelfile
+from perfkit.predict.archive import MOST_BYTES, write_atomically
+from perfkit.predict.card import WILDEST, Card, describe
+from perfkit.predict.folder import RunFolder
+from perfkit.predict.intervals import USUAL_COVERAGE
+from perfkit.predict.newruns import new_runs, read_like
+from perfkit.predict.plain import plain
+from perfkit.predict.predictions import Predictions
+from perfkit.runs import Runs, build_runs
+from perfkit.scoring.engine import Engine, Progress, effective_members
+from perfkit.scoring.executor import Executor, Tick
+from perfkit.scoring.folds import application_folds
+from perfkit.settings import Settings
+
+Location = str | os.PathLike[str]
+Data = pd.DataFrame | Location | Sequence[Location]
+
+BLOCK = 1000  # runs predicted at a time, which bounds memory
+SMALL_TABLE = 200  # runs; fitted sooner than they could be sent to a worker
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    """A model fitted on every application, with the held-out errors that say how far to trust it."""
+
+    card: Card
+    members: tuple[Fitted, ...]
+
+    def __repr__(self) -> str:
+        return f"<perfkit.Model: {self.card.summary}>"
+
+    def predict(self, data: Data | Table, coverage: int = USUAL_COVERAGE) -> Predictions:
+        """Predict a data frame, or files of any kind that perfkit reads. `coverage` is the intervals', in percent."""
+        if coverage not in range(1, 100):
+            raise PerfkitError(f"A coverage of {coverage} is not possible.", "Give a whole percentage from 1 to 99.")
+        table = data if isinstance(data, Table) else read_like(self.card, _sources(data))
+        with np.errstate(all="ignore"):  # absurd values overflow, and are refused below
+            new = new_runs(self.card, table)
+            logs = self.predict_log(new.x).clip(-WILDEST, WILDEST)
+            predicted = new.scale * 10 ** (self.card.target.sign * logs)
+        new.refused[(new.refused == "") & ~np.isfinite(predicted)] = "values too large to work with"
+        if not (new.refused == "").any():
+            why = f"{table.place(0)}: {new.refused[0]}" if len(predicted) else "it has no rows"
+            raise PerfkitError(f"No run in {table.name} can be predicted ({why}).", "Check the values of those runs.")
+        return Predictions(self.card, new, np.where(new.refused == "", predicted, np.nan), int(coverage))
+
+    def predict_log(self, x: Floats) -> Floats:
+        """The log target, from features of shape (runs, features)."""
+        logs = np.empty(len(x))
+        for start in range(0, len(x), BLOCK):
+            block = slice(start, start + BLOCK)
+            logs[block] = np.mean([member.predict(x[block]) for member in self.members], axis=0)
+        return logs
+
+    def save(self, path: Location) -> None:
+        """Write the model file. The same data and settings give the same bytes."""
+        write_atomically(Path(path), self.to_bytes())
+
+    @classmethod
+    def load(cls, path: Location) -> Self:
+        """Open a model file of this or any earlier release. Nothing in it is run or unpickled."""
+        try:
+            with Path(path).open("rb") as file:
+                return cls.from_bytes(file.read(MOST_BYTES + 1), str(path))
+        except OSError as error:
+            raise PerfkitError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
+
+    def to_bytes(self) -> bytes:
+        return modelfile.encode(self.card, self.members)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "The file") -> Self:
+        return cls(*modelfile.decode(content, name))
+
+
+def fit(data: Data, settings: Settings = Settings(), *, resume: Location | None = None) -> Model:
+    """Hold out each application to measure the error, then fit on them all.
+
+    `data` is a data frame, or files of any kind that perfkit reads. With `resume`, progress is kept in that folder,
+    and the same call goes on from there if this one is killed.
+    """
+    runs = build_runs(read(_sources(data), settings.read), settings.data)
+    return fit_runs(runs, settings, Engine(), Path(resume) if resume else None)
+
+
+def fit_runs(
+    runs: Runs,
+    settings: Settings,
+    engine: Engine,
+    resume: Path | None = None,
+    say: Callable[[str], None] = lambda text: None,
+) -> Model:
+    """`fit`, for runs that are already built. `say` is told what becomes of the run folder."""
+    application_folds(runs)  # too few applications are refused before a folder is made
+    folder = RunFolder(resume, runs, settings, say) if resume else None
+    card = describe(replace(engine, cache=folder or engine.cache).score(runs, settings.model), settings)
+    training = Training(runs.x, runs.y, runs.group_codes, runs.is_config)
+    tasks = [
+        (member, training, folder.train if folder else train) for member in effective_members(runs, settings.model)
+    ]
+    executor = Executor() if folder else engine.executor  # a worker could outlive a kill, and go on writing
+    heavy = len(runs.y) > SMALL_TABLE
+    fitted = dict(executor.run(_fit_one, tasks, heavy=heavy, tick=lambda: engine.progress(Progress(1.0, {}))))
+    # Through the file's form, so that a model predicts the very same before and after it is saved.
+    return Model.from_bytes(modelfile.encode(card, [fitted[index] for index in range(len(tasks))]))
+
+
+def _fit_one(task: tuple[Member, Training, Callable[..., list[list[Net]]]], tick: Tick) -> Fitted:
+    member, training, trainer = task
+    (fitted,) = fit_member(member, [training], tick, trainer)
+    return replace(fitted, estimator=plain(fitted.estimator))
+
+
+def _sources(data: Data) -> Sequence[Source]:
+    if isinstance(data, pd.DataFrame):
+        return [Source("data frame", csv_bytes(data))]
+    return read_paths([Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data])

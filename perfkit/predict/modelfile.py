@@ -1,0 +1,160 @@
+"""The model file: `model.json` and one array a file, in a zip. docs/predicting.md describes it.
+
+Files of every earlier format must go on opening: tests/predict/format1 holds one. A change to what is written, or to
+how it is turned into a prediction, needs a new FORMAT.
+"""
+
+import json
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from perfkit.errors import PerfkitError
+from perfkit.models.configuration import ConfigurationMedians
+from perfkit.models.fit import Fitted, Scaling
+from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
+from perfkit.predict.card import Card
+from perfkit.predict.plain import KINDS, Forest, Shapes
+from perfkit.settings import load_typed
+from perfkit.version import __version__
+
+FORMAT = 1
+MARK = "perfkit_model"
+DOCUMENT = "model.json"
+REFIT = "Copy the file again, or save a new one from the Predict page or with perfkit fit."
+
+PREPROCESSOR: Shapes = {
+    "kept": (bool, "features"),
+    "unit": (float, "kept"),
+    "fill": (float, "kept"),
+    "flagged": (bool, "kept"),
+    **dict.fromkeys(("low", "high", "mean", "sd"), (float, "inputs")),
+}
+MEDIANS: Shapes = {"setups": (float, "setups configuration"), "medians": (float, "setups")}
+# Far above anything that perfkit fits. They bound the time and memory that a prediction can take.
+LONGEST = {"nets": 1000, "hidden": 10_000, "trees": 1000, "nodes": 20_000, "centres": 20_000}
+_STORED = {float: "<f8", int: "<i4", bool: "|b1"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """What a member holds besides its arrays."""
+
+    kind: str
+    steps: Steps
+    centre: float
+    spread: float
+    otherwise: float | None  # set where it learnt what the configuration's median leaves over
+
+
+def encode(card: Card, members: Sequence[Fitted]) -> bytes:
+    entries: list[Entry] = []
+    arrays: Arrays = {}
+    for number, member in enumerate(members):
+        scaling, medians = member.scaling, member.scaling.configuration
+        kind = next(name for name, family in KINDS.items() if isinstance(member.estimator, family))
+        otherwise = medians.otherwise if medians else None
+        entries.append(Entry(kind, scaling.features.steps, scaling.centre, scaling.spread, otherwise))
+        parts = {"features": (scaling.features, PREPROCESSOR), kind: (member.estimator, KINDS[kind].SHAPES)}
+        for part, (owner, shapes) in (parts | ({"configuration": (medians, MEDIANS)} if medians else {})).items():
+            for name, (of, _) in shapes.items():
+                arrays[f"{number}/{part}/{name}"] = np.asarray(getattr(owner, name), _STORED[of])
+    document = {MARK: FORMAT, **asdict(card), "members": [asdict(entry) for entry in entries]}
+    return pack(arrays, {DOCUMENT: json.dumps(document, indent=1, allow_nan=False) + "\n"})
+
+
+def decode(content: bytes, source: str) -> tuple[Card, tuple[Fitted, ...]]:
+    if len(content) > MOST_BYTES or DOCUMENT.encode() not in content[:100] + content[-100_000:]:
+        raise PerfkitError(
+            f"{source} is not a perfkit model file.", "Give a file saved from the Predict page or by perfkit fit."
+        )
+    document: Any = None
+    try:
+        entries = entries_of(content)
+        document = json.loads(entries.get(DOCUMENT, b"null"), parse_float=_finite, parse_constant=_finite)
+        if not isinstance(document, dict) or type(stated := document.pop(MARK, None)) is not int or stated < 1:
+            raise ValueError("it does not state its format")
+        if stated > FORMAT:
+            raise newer(source, stated, FORMAT)
+        listed: tuple[Entry, ...] = load_typed(tuple[Entry, ...], document.pop("members", None), "members")
+        if not listed:
+            raise ValueError("it has no members")
+        card, arrays = _card(document), arrays_of(entries)
+        return card, tuple(_member(card, entry, arrays, number) for number, entry in enumerate(listed))
+    except (ValueError, TypeError, RecursionError) as error:
+        if release := _later_release(document):  # which may have a setting or a solver that this one lacks
+            raise PerfkitError(f"{source} comes from a newer perfkit ({release}).", "Upgrade perfkit.") from None
+        why = "a part of it is missing" if isinstance(error, TypeError) else str(error)[:200]
+        raise PerfkitError(f"The model file {source} is damaged: {why}.", REFIT) from None
+
+
+def newer(source: str, stated: int, known: int) -> PerfkitError:
+    return PerfkitError(
+        f"{source} comes from a newer perfkit: it has format {stated}, and this release reads up to {known}.",
+        "Upgrade perfkit.",
+    )
+
+
+def _card(document: dict[str, Any]) -> Card:
+    try:
+        card: Card = load_typed(Card, document, "model")
+    except PerfkitError as error:
+        raise ValueError(error.cause.rstrip(".")) from None
+    return card
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"it holds the number {text[:20]}")
+    return number
+
+
+def _later_release(document: Any) -> str | None:
+    try:
+        release = str(dict(document["versions"])["perfkit"])[:40]
+    except (KeyError, TypeError, ValueError):
+        return None
+    theirs, ours = ([int(part) for part in re.findall("[0-9]+", text)[:3]] for text in (release, __version__))
+    return release if theirs > ours else None
+
+
+def _member(card: Card, entry: Entry, arrays: Arrays, number: int) -> Fitted:
+    if entry.kind not in KINDS:
+        raise ValueError(f"it has a member of the unknown kind “{entry.kind}”")
+    is_config = np.array([feature.is_config for feature in card.features])
+    lengths = {"features": len(is_config), "configuration": int(is_config.sum())}
+    features = Preprocessor(entry.steps, **_take(arrays, f"{number}/features", PREPROCESSOR, lengths))
+    adds_up = features.kept.sum() == lengths["kept"]
+    adds_up &= max(1, lengths["kept"] + features.flagged.sum()) == lengths["inputs"]
+    if not (adds_up and (features.sd > 0).all() and (features.unit > 0).all()):
+        raise ValueError("its scaling does not fit its features")
+    medians = None
+    if entry.otherwise is not None:
+        stored = _take(arrays, f"{number}/configuration", MEDIANS, lengths)
+        medians = ConfigurationMedians(**stored, otherwise=entry.otherwise)
+    family = KINDS[entry.kind]
+    estimator = family(**_take(arrays, f"{number}/{entry.kind}", family.SHAPES, lengths))
+    if isinstance(estimator, Forest) and estimator.input.max() >= lengths["inputs"]:
+        raise ValueError("a tree asks for a feature that there is not")
+    return Fitted(Scaling(features, is_config, medians, entry.centre, entry.spread), estimator)
+
+
+def _take(arrays: Arrays, part: str, shapes: Shapes, lengths: dict[str, int]) -> Arrays:
+    """A part's arrays, checked. `lengths` holds the axes met so far, and gains the new ones."""
+    taken = {}
+    for name, (of, axes) in shapes.items():
+        values = arrays.get(f"{part}/{name}")
+        if values is None or values.dtype != _STORED[of] or not np.isfinite(values).all():
+            raise ValueError(f"{part}/{name} is missing or holds the wrong numbers")
+        if values.ndim != len(axes.split()) or any(
+            lengths.setdefault(axis, length) != length or length > LONGEST.get(axis, length)
+            for axis, length in zip(axes.split(), values.shape, strict=True)
+        ):
+            raise ValueError(f"{part}/{name} has the wrong shape")
+        taken[name] = values.astype(of)
+    return taken
