@@ -1,4 +1,29 @@
-from perfkit.ui import state, upload
+"""From the naive model to the recommended one, a fix at a time."""
 
-upload.uploader()
-state.require()
+import streamlit as st
+
+from perfkit.scoring.compare import FIXES, path
+from perfkit.ui import demo, live, state, text
+
+place = demo.position(state.view())
+if place is None:
+    st.title("Guided demo")
+    text.lead(
+        f"Start with the net that people try first, on a simulated campaign, and apply {len(FIXES)} fixes one at a "
+        "time. Each is scored live, whether or not it helps."
+    )
+    demo.start_button("Start the demo", primary=True)
+else:
+    _, runs = state.require()
+    fix = FIXES[place - 1]
+    st.title(" · ".join(filter(None, [fix.page, fix.title])) if place else "The naive model")
+    demo.buttons(place)
+    with st.container(gap=None):
+        with live.engine("Scoring") as engine:
+            steps = path(engine, runs, place)
+        demo.outcome(steps, runs)
+    left, right = st.columns([5, 3], gap="medium")
+    with left:
+        demo.chart(steps, runs)
+    with right, st.container(border=True, gap="xsmall"):
+        demo.story(steps, runs)

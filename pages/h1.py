@@ -1,4 +1,5 @@
-from perfkit.ui import state, upload
+"""H1: target scale."""
 
-upload.uploader()
-state.require()
+from perfkit.ui import diagnostic
+
+diagnostic.page("H1", "standardise")

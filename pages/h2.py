@@ -1,4 +1,5 @@
-from perfkit.ui import state, upload
+"""H2: feature skew."""
 
-upload.uploader()
-state.require()
+from perfkit.ui import diagnostic
+
+diagnostic.page("H2", "log1p", "rescale")

@@ -1,4 +1,5 @@
-from perfkit.ui import state, upload
+"""H3: missing counters."""
 
-upload.uploader()
-state.require()
+from perfkit.ui import diagnostic
+
+diagnostic.page("H3", "indicators")

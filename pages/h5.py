@@ -1,4 +1,23 @@
-from perfkit.ui import state, upload
+"""H5: training protocol, and the settings that steady a net."""
 
-upload.uploader()
-state.require()
+import streamlit as st
+
+from perfkit.scoring.folds import why_no_score
+from perfkit.ui import diagnostic, state, text
+from perfkit.wording import percent
+
+extra = diagnostic.page("H5", "solver", "early_stopping")
+view, runs = state.require()
+if view.settings.model.uses_net and not why_no_score(runs):
+    with extra:
+        found = diagnostic.effects_of("early_stopping", "l2", "seeds")
+        titles = ("Early stopping", "L2 penalty", "Averaging nets")
+        for column, title, effect in zip(st.columns(3, border=True), titles, found, strict=True):
+            with column, st.container(gap="xsmall"):
+                text.name(title)
+                diagnostic.either_way(effect)
+        singles = [errors.error_pct for errors in found[-1].on.by_seed()]
+        text.body(
+            f"With a single net, the error runs from {percent(min(singles))} to {percent(max(singles))} over "
+            f"{len(singles)} random seeds."
+        )

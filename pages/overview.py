@@ -1,4 +1,38 @@
-from perfkit.ui import state, upload
+"""The verdict, each check's status and what to do next."""
 
-upload.uploader()
-state.require()
+import streamlit as st
+
+from perfkit.analysis.diagnosis import diagnose, verdict_of
+from perfkit.checks import CHECKS
+from perfkit.scoring.folds import why_no_score
+from perfkit.ui import diagnostic, files, live, overview, parts, state, text, upload
+
+if state.view() is None:
+    overview.welcome()
+else:
+    st.title("Overview")
+    view, runs = state.require()
+    top = st.container()
+    left, right = st.columns([5, 3], gap="medium")
+    overview.downloads(runs, view.settings)
+    with st.expander("Open other data", expanded="refused" in st.session_state):
+        upload.uploader()
+        upload.back_button()
+
+    # The quick parts first: the rest fills in.
+    with right, st.container(border=True, gap=None):
+        rows = {code: st.container() for code in CHECKS}
+    with top:
+        files.offer_fold(view)
+    for code in sorted(CHECKS, key=lambda code: CHECKS[code].needs_score):
+        with top if CHECKS[code].needs_score else rows[code]:
+            finding = diagnostic.find(code)
+        with rows[code]:
+            overview.check_row(code, finding)
+    with top:
+        parts.verdict(verdict_of(runs, None if why_no_score(runs) else live.score()))
+    with left:
+        text.name("What to do next")
+        with live.engine("Finding out whether more data would help") as engine:
+            diagnosis = diagnose(engine, runs, view.settings.model)
+        overview.steps(diagnosis.next_steps(), runs.simulated)

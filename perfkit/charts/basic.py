@@ -124,9 +124,13 @@ def grid(shares: pd.DataFrame, title: str) -> Chart:
         alt.Chart(frame)
         .mark_rect(cornerRadius=3)
         .encode(
-            alt.X("counter:N", title=None, scale=alt.Scale(domain=list(shares.columns), paddingInner=0.06), axis=across),
+            alt.X(
+                "counter:N", title=None, scale=alt.Scale(domain=list(shares.columns), paddingInner=0.06), axis=across
+            ),
             rows_axis(list(shares.index)).scale(domain=list(shares.index), paddingInner=0.12),
-            alt.Color("value:Q", title=title, scale=scale, legend=alt.Legend(format=".0%", orient="right", tickCount=2)),
+            alt.Color(
+                "value:Q", title=title, scale=scale, legend=alt.Legend(format=".0%", orient="right", tickCount=2)
+            ),
             tooltip=[*_tooltip(title, "label", "counter")[:2], alt.Tooltip("value:Q", title=title, format=".0%")],
         )
     )

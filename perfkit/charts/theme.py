@@ -37,7 +37,9 @@ def rows_axis(order: Sequence[str]) -> alt.Y:
     return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(order)), axis=alt.Axis(labelOverlap=False))
 
 
-def number_axis(values: "pd.Series[float]", title: str, *, zero: bool = True, log: bool | None = None) -> dict[str, Any]:
+def number_axis(
+    values: "pd.Series[float]", title: str, *, zero: bool = True, log: bool | None = None
+) -> dict[str, Any]:
     """Arguments for alt.X or alt.Y. Positive values that span more than 30 times get a log scale."""
     low, high = float(values.min()), float(values.max())
     log = low > 0 and (high > 30 * low if log is None else log)

@@ -5,15 +5,21 @@ from typing import Any
 
 import click
 
-from perfkit.cli import backup, convert, example, score, serve, solvers
+from perfkit.cli import backup, compare, convert, diagnose, example, fit, predict, score, serve, solvers, tune
 from perfkit.cli.output import note
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__
 
 COMMANDS = [
     serve.serve,
+    diagnose.diagnose,
     score.score,
+    fit.fit,
+    predict.predict,
+    compare.compare,
+    diagnose.report,
     solvers.solvers,
+    tune.tune,
     convert.convert,
     example.example,
     backup.backup,

@@ -1,8 +1,10 @@
 """Table + settings -> runs: the target, the features and the groups, with a record of all that was left out."""
 
 import hashlib
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property, wraps
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -23,6 +25,8 @@ from perfkit.wording import count, listing
 MOST_IMPOSSIBLE = 0.2  # beyond this share of runs the fault is the table's, and dropping rows would hide it
 EXCLUDED = "excluded by you"
 
+T = TypeVar("T")
+
 
 @dataclass(frozen=True, eq=False)
 class Runs:
@@ -42,6 +46,7 @@ class Runs:
     impossible: tuple[Fault, ...]  # whole runs
     impossible_kept: bool
     giveaways: tuple[Giveaway, ...]
+    memo: dict[object, Any] = field(default_factory=dict, repr=False, init=False)
 
     @property
     def table(self) -> Table:
@@ -110,6 +115,18 @@ class Runs:
     def config_columns(self) -> list[str]:
         return list(dict.fromkeys(feature.column for feature in self.features if feature.is_config))
 
+
+def remembered(compute: Callable[[Runs], T]) -> Callable[[Runs], T]:
+    """Keep a result that depends on the runs alone for as long as they live."""
+
+    @wraps(compute)
+    def recall(runs: Runs) -> T:
+        if compute not in runs.memo:
+            runs.memo[compute] = compute(runs)
+        result: T = runs.memo[compute]
+        return result
+
+    return recall
 
 
 def is_simulated(table: Table) -> bool:

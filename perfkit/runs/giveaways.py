@@ -140,7 +140,9 @@ def _close_fits(x: Floats, basis: Floats, y: Floats, apps: Ints) -> list[tuple[i
     alone = np.diag(r2)
     fits = [(int(i), int(j), min(1.0, float(r2[i, j]))) for i, j in np.argwhere(r2 >= GIVES_AWAY)]
     # A pair counts when it takes both: otherwise any column would be guilty beside one that nearly fits alone.
-    fits = [(i, j, r2) for i, j, r2 in fits if i == j or 1 - max(alone[i], alone[j]) > max(1 - GIVES_AWAY, 20 * (1 - r2))]
+    fits = [
+        (i, j, r2) for i, j, r2 in fits if i == j or 1 - max(alone[i], alone[j]) > max(1 - GIVES_AWAY, 20 * (1 - r2))
+    ]
     fits.sort(key=lambda fit: (fit[0] != fit[1], -fit[2]))
     if not fits or len(np.unique(apps)) >= ENOUGH_APPS:
         return fits
@@ -149,8 +151,7 @@ def _close_fits(x: Floats, basis: Floats, y: Floats, apps: Ints) -> list[tuple[i
     return [
         (i, j, r2)
         for i, j, r2 in fits[:200]
-        if np.sum(_unexplained(within[:, :1], within[:, [i + 1, j + 1]], unit=False) ** 2) < 0.05
-        and within[:, 0].any()
+        if np.sum(_unexplained(within[:, :1], within[:, [i + 1, j + 1]], unit=False) ** 2) < 0.05 and within[:, 0].any()
     ]
 
 

@@ -42,9 +42,9 @@ WALL_TIME = (
     Says(r"run_time|wall_time|duration|elapsed|^time"),
 )
 PASS_TIME = Says(r"^wall (?!(time|clock|s|secs?|seconds|[mnuµμ]s|min|h)( \w+)?$)\w+|^(wall|run)_time pass \w+")
-CPU_TIME = Says(r"cpu_time|task_clock|cpu_clock$|cpu_clock (u|ms|msec)|total_cpu|user_time|sys(tem)?_time")
+CPU_TIME = Says(r"cpu_time|task_clock|^cpu_clock( (u|ms|msec))?$|total_cpu|user_time|sys(tem)?_time")
 TIMESTAMP = Says(r"time_stamp|date|date_time|^(start|end|submit|finish)(ed)?(_time)?( (at|s|[mnu]s))?$")
-CYCLE_LIKE = Says(r"cycles?(_count)?|cyc|clk|clocks|ticks|^slots|topdown slots")
+CYCLE_LIKE = Says(r"cycles?(_count)?|cyc|clk|clocks|(actual|max) cpu clock|ticks|^slots|topdown")
 ALL_CYCLES = Says(r"(elapsed|total|cpu|core)_cycles|cycle_count|^cycles")
 STALLS = Says(r"stall\w*|stl")
 ALL_INSTRUCTIONS = Says(r"^(total |retired |executed )?(instructions?|instr|insts?|insns?)( (count|total|retired))?$")
@@ -64,7 +64,8 @@ PER_CYCLE = Says(r"ipc|cpi|per_(active_)?cycle|cycles per")
 RATIO = Says(r"ratio|(miss|hit)_rate|per (?!sec)\w+|pct|percent|fraction|share|ipc|cpi|mpki|utili[sz]\w+|efficiency")
 EVENT = Says(
     r"papi|0x[0-9a-f]+|miss(es)?|hits?|refills?|inst\w*|branch(es)?|faults|loads?|stores?|events?|cntr|counter|"
-    r"transactions|requests?|rqsts|operations?|ops|switches|migrations|retired|access(es)?|cycles?|exception|incr"
+    r"transactions|requests?|rqsts|operations?|ops|switches|migrations|retired|access(es)?|cycles?|exception|incr|"
+    r"(actual|max) cpu clock"
 )
 SETTING = Says(r"size|input|grid|block|tile|n[xyz]|nodes|n_nodes|class|version|mode|compiler|machine|opt|batch")
 

@@ -1,5 +1,6 @@
 """What was assumed and left out in making the runs, in sentences."""
 
+import re
 from collections import Counter
 
 import pandas as pd
@@ -25,9 +26,9 @@ def run_notes(runs: Runs) -> list[str]:
         scope = "summed over cores" if runs.data.summed.any() else "per rank"
         notes.append(f"Counts are taken as {scope}: {runs.data.divisor_why}.")
     if runs.left_out:
-        reasons = Counter(why.partition(":")[0] for _, why in runs.left_out)
-        tally = listing(f"{why}: {number:,}" for why, number in reasons.items())
-        notes.append(f"Left out {count(len(runs.left_out), 'row')} ({tally}).")
+        reasons = Counter(re.sub("^no ", "with no ", why.partition(":")[0]) for _, why in runs.left_out)
+        tally = listing(f"{number:,} {why}" for why, number in reasons.items())
+        notes.append(f"Left out {count(len(runs.left_out), 'row')}: {tally}.")
     if runs.faults:
         notes.append(f"Treated {count(len(runs.faults), 'impossible count')} as missing.")
     if dropped := [giveaway.column for giveaway in runs.giveaways if not giveaway.reaches_model]:

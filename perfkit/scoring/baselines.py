@@ -1,7 +1,6 @@
 """What a model has to beat, and the floor that it cannot."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -9,8 +8,11 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.runs import Role, Runs
+from perfkit.runs.build import remembered
 from perfkit.scoring.errors import Errors, mean_by
 from perfkit.scoring.folds import application_folds
+
+MOST_UNLABELLED_NOISE_PCT = 25.0
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,7 @@ class Baselines:
     configuration: Errors | None  # None where applications share no configurations
 
 
-@lru_cache(maxsize=4)
+@remembered
 def baselines(runs: Runs) -> Baselines:
     median, mean, configured = np.empty((3, len(runs.y)))
     config = runs.x[:, runs.is_config]
@@ -44,7 +46,7 @@ class Noise:
     floor_pct: float
 
 
-@lru_cache(maxsize=4)
+@remembered
 def noise(runs: Runs) -> Noise | None:
     """From repeats where there are any, else from the passes if the target is a time."""
     return repeat_noise(runs) or (pass_noise(runs) if runs.target.kind in ("eta", "time") else None)
@@ -53,10 +55,10 @@ def noise(runs: Runs) -> Noise | None:
 def repeat_noise(runs: Runs) -> Noise | None:
     same = pd.Series(runs.y).groupby([runs.app_codes, runs.setup])
     sizes = same.transform("size").to_numpy(float)
-    # Unlabelled rows of one configuration may differ in some way that the table does not record.
-    if not (runs.data.column(Role.REPEAT) or runs.is_config.any()):
-        return None
-    return _noise(runs, "repeats", np.abs(runs.y - same.transform("mean").to_numpy(float)), sizes)
+    found = _noise(runs, "repeats", np.abs(runs.y - same.transform("mean").to_numpy(float)), sizes)
+    # With no repeat column, rows of one configuration may differ in some way that the table does not record.
+    plausible = found and runs.is_config.any() and found.floor_pct < MOST_UNLABELLED_NOISE_PCT
+    return found if plausible or runs.data.column(Role.REPEAT) else None
 
 
 def pass_noise(runs: Runs) -> Noise | None:

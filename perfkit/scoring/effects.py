@@ -32,7 +32,9 @@ def switch(setting: str, settings: ModelSettings) -> Switch:
         return Switch(setting, f"lbfgs instead of {other}", other, "lbfgs", other, "lbfgs")
     if setting == "hidden":
         small, large = sorted((settings.hidden, 8 if settings.hidden > 8 else 32))
-        return Switch(setting, f"{small} hidden units instead of {large}", large, small, f"{large} units", f"{small} units")
+        return Switch(
+            setting, f"{small} hidden units instead of {large}", large, small, f"{large} units", f"{small} units"
+        )
     if setting == "l2":
         weak, strong = sorted((settings.l2, 1.0 if settings.l2 < 0.1 else 1e-4))
         return Switch(setting, f"L2 of {strong:g} instead of {weak:g}", weak, strong, f"L2 {weak:g}", f"L2 {strong:g}")

@@ -61,7 +61,11 @@ class Verdict:
 
 def judge(errors: Errors) -> Verdict:
     runs, known = errors.runs, baselines(errors.runs)
-    rivals = {"training median": known.median, "training mean": known.mean, "per-configuration median": known.configuration}
+    rivals = {
+        "training median": known.median,
+        "training mean": known.mean,
+        "per-configuration median": known.configuration,
+    }
     contests = tuple(Contest(name, rival.error_pct, errors.against(rival)) for name, rival in rivals.items() if rival)
     median, mean, *configuration = contests
     counters_add = configuration[0].won if configuration else None

@@ -34,7 +34,9 @@ def _widget(setting: str, **common: Any) -> None:
         st.selectbox(label, options, options.index(default), **common)
     elif setting in RANGES:
         low, high = RANGES[setting]
-        st.number_input(label, low, high, default, **common, **({"step": 0.1, "format": "%g"} if setting == "l2" else {}))
+        st.number_input(
+            label, low, high, default, **common, **({"step": 0.1, "format": "%g"} if setting == "l2" else {})
+        )
     else:
         st.toggle(label, default, **common)
 
@@ -43,17 +45,17 @@ def bound(setting: str) -> None:
     _widget(setting, key=setting, bind="query-params")
 
 
-def _follows(key: str, value: Any, change: Callable[[Any], ModelSettings]) -> dict[str, Any]:
-    """Arguments for a widget that shows `value` and changes the settings when it is used."""
+def follows(key: str, value: Any, change: Callable[[Any], state.Change]) -> dict[str, Any]:
+    """Arguments for a widget that shows `value`, and changes the settings when it is used."""
     st.session_state[key] = value
-    return {"key": key, "on_change": lambda: state.use_model(change(st.session_state[key]))}
+    return {"key": key, "on_change": lambda: state.use(change(st.session_state[key]))}
 
 
 def twin(setting: str) -> None:
     def change(value: Any) -> ModelSettings:
         return replace(state.model(), **{setting: value})
 
-    _widget(setting, **_follows(f"page_{setting}", getattr(state.model(), setting), change))
+    _widget(setting, **follows(f"page_{setting}", getattr(state.model(), setting), change))
 
 
 def presets() -> None:
@@ -62,5 +64,5 @@ def presets() -> None:
         list(PRESETS),
         width="stretch",
         help="naive is what people try first, textbook is the usual advice, and recommended is the best we know.",
-        **_follows("chosen_preset", state.model().preset, lambda name: PRESETS.get(name, state.model())),
+        **follows("chosen_preset", state.model().preset, lambda name: PRESETS.get(name, state.model())),
     )

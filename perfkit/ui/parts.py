@@ -1,7 +1,7 @@
 """What pages are built from."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 import pandas as pd
 import streamlit as st
@@ -13,6 +13,12 @@ from perfkit.ui import text
 
 MOST_ROWS = 2000
 TONES: dict[str, text.Tone] = {"better": "good", "worse": "bad", "cannot_tell": "warn", "invalid_data": "bad"}
+PAIRED_TEST = (
+    "*Error* is the absolute percentage error on each application in turn, predicted by a model trained on the others, "
+    "and averaged over applications. A setting *helps* or *hurts* when a sign-flip test on the applications' own "
+    "changes in error passes at 5%, with Holm's correction for the settings that are tested together; otherwise we "
+    "*cannot tell*. *p* is the chance of so one-sided a result if the setting made no difference."
+)
 MIME = {"csv": "text/csv", "html": "text/html", "json": "application/json"}
 
 
@@ -58,6 +64,14 @@ def download(label: str, content: bytes | Callable[[], bytes], file_name: str, *
 def download_table(label: str, frame: pd.DataFrame, stem: str) -> None:
     digest = str(pd.util.hash_pandas_object(frame).sum()) + repr(list(frame.columns))
     download(label, lambda: csv_bytes(frame), f"{stem}.csv", made_from=digest)
+
+
+def lazy_tabs(key: str, tabs: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open tab is worked out."""
+    for tab, draw in zip(st.tabs(list(tabs), key=f"{key}_tab", on_change="rerun"), tabs.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
 
 
 def method(markdown: str) -> None:

@@ -15,6 +15,8 @@ from perfkit.ui import server
 
 DATA, SETUP = "data", "setup"  # URL parameters; each model setting has one of its own name
 
+Change = Settings | DataSettings | ModelSettings
+
 
 class NoData(Exception):
     """A page needs runs, and there are none. The shell says what to do instead."""
@@ -113,9 +115,16 @@ def open_view(dataset_id: str, settings: Settings) -> None:
     use(settings)
 
 
-def use(settings: Settings) -> None:
-    _ask({SETUP: settings.to_link()})
-    use_model(settings.model)
+def use(change: Change) -> None:
+    """Replace all the settings, or one part of them."""
+    if isinstance(change, ModelSettings):
+        use_model(change)
+    elif isinstance(change, DataSettings):
+        current = view()
+        _ask({SETUP: replace(current.settings if current else Settings(), data=change).to_link()})
+    else:
+        _ask({SETUP: change.to_link()})
+        use_model(change.model)
 
 
 def use_model(settings: ModelSettings) -> None:

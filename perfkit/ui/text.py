@@ -1,6 +1,7 @@
 """Put text on a page. Anything that may hold a user's own words goes through here, never through Markdown."""
 
 import re
+from collections.abc import Sequence
 from html import escape
 from typing import Literal
 
@@ -60,3 +61,13 @@ def code(words: str) -> str:
     """A user's words for a widget's label, which is always Markdown."""
     fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
     return f"{fence} {' '.join(words.split())} {fence}"
+
+
+def numbered(items: list[tuple[str, str]]) -> None:
+    """A list of (heading, detail)."""
+    rows = "".join(f"<li><b>{escape(head)}</b><br><span>{escape(detail)}</span></li>" for head, detail in items)
+    st.html(f'<ol class="pk-list">{rows}</ol>')
+
+
+def bullets(sentences: Sequence[str]) -> None:
+    st.html('<ul class="pk-list">' + "".join(f"<li>{escape(words)}</li>" for words in sentences) + "</ul>")

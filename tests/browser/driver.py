@@ -90,6 +90,11 @@ class App:
         with self.rerun():
             self.page.get_by_role("option", name=option, exact=True).click()
 
+    def tab(self, name):
+        """For tabs that are worked out when they are opened."""
+        with self.rerun():
+            self.page.get_by_role("tab", name=name).click()
+
     def preset(self, name):
         with self.rerun():
             self.sidebar.get_by_text(name, exact=True).click()

@@ -1,0 +1,133 @@
+"""The toggles, the families and the way from naive to recommended, all on the same folds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from perfkit.models.settings import FAMILIES, ModelSettings
+from perfkit.runs import Runs
+from perfkit.scoring import compare as scoring
+from perfkit.scoring.compare import Nested, Step, describe, family_settings, grid_settings, score_all
+from perfkit.scoring.effects import Effect, effects
+from perfkit.scoring.engine import Engine, Score
+from perfkit.scoring.verdict import why_invalid
+from perfkit.wording import listing, percent, strict_json
+
+
+@dataclass(frozen=True)
+class Comparison:
+    effects: Sequence[Effect]
+    grid: Sequence[Score]
+    families: Sequence[Score]
+    path: Sequence[Step]
+    nested: Nested
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit compare --json` prints."""
+        runs = self.nested.best.runs
+        document: dict[str, Any] = strict_json(
+            {
+                "simulated": runs.simulated,
+                "invalid_data": runs.invalid,
+                "effects": [
+                    {
+                        "setting": effect.switch.setting,
+                        "off": effect.switch.off,
+                        "on": effect.switch.on,
+                        "off_error_pct": effect.off.error_pct,
+                        "on_error_pct": effect.on.error_pct,
+                        "interval": [effect.test.low, effect.test.high],
+                        "p": effect.test.p,
+                        "label": effect.label,
+                        "per_app": dict(zip(runs.app_names, effect.on.per_app - effect.off.per_app, strict=True)),
+                    }
+                    for effect in self.effects
+                ],
+                "combinations": [_entry(score, "log1p", "indicators", "solver") for score in self.grid],
+                "families": [_entry(score, "model") for score in self.families],
+                "path": [{"step": step.title, "error_pct": step.score.error_pct} for step in self.path],
+                "best": _entry(self.nested.best, "model", "log1p", "indicators", "solver"),
+                "nested_error_pct": self.nested.honest.error_pct,
+            }
+        )
+        return document
+
+
+def _entry(score: Score, *settings: str) -> dict[str, Any]:
+    return {name: getattr(score.settings, name) for name in settings} | {"error_pct": score.error_pct}
+
+
+def candidates(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
+    return [*grid_settings(runs, settings), *family_settings(settings)]
+
+
+def compare(engine: Engine, runs: Runs, settings: ModelSettings) -> Comparison:
+    return Comparison(
+        effects(engine.step(0, 5), runs, settings),
+        score_all(engine.step(1, 5), runs, grid_settings(runs, settings)),
+        score_all(engine.step(2, 5), runs, family_settings(settings)),
+        scoring.path(engine.step(3, 5), runs),
+        scoring.pick_the_best(engine.step(4, 5), runs, candidates(runs, settings)),
+    )
+
+
+def effects_sentence(found: Sequence[Effect]) -> str:
+    runs = found[0].on.runs
+    if runs.invalid:
+        return why_invalid(runs)
+    live = [effect for effect in found if not effect.no_effect]
+    clear = [f"{effect.switch.title} {effect.label}" for effect in live if effect.label != "cannot tell"]
+    unclear = listing(effect.switch.title for effect in live if effect.label == "cannot tell")
+    sentences = [f"On this table, {listing(clear)}."] * bool(clear)
+    if unclear:
+        sentences.append(f"These {live[0].test.units} applications cannot tell the effect of {unclear} from luck.")
+    return " ".join(sentences)
+
+
+def nested_sentence(nested: Nested) -> str:
+    return (
+        f"The best of {nested.candidates} settings ({describe(nested.best.settings)}) scores "
+        f"{percent(nested.best.error_pct)}, but it was picked on the same applications. Picking without seeing the "
+        f"held-out one scores {percent(nested.honest.error_pct)}: that is the figure to expect."
+    )
+
+
+def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
+    rows = [
+        (
+            effect.switch.title,
+            effect.off.error_pct,
+            effect.on.error_pct,
+            f"{effect.test.change:+,.1f} ({effect.test.low:+,.1f} to {effect.test.high:+,.1f})",
+            f"{effect.test.p:.2g}",
+            "no effect" if effect.no_effect else effect.label,
+        )
+        for effect in found
+    ]
+    return pd.DataFrame(rows, columns=["setting", "without (%)", "with (%)", "change (90% interval)", "p", "result"])
+
+
+def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
+    """Best first."""
+    rows = [
+        (
+            FAMILIES[score.settings.model],
+            "on" if score.settings.log1p else "off",
+            "on" if score.settings.indicators else "off",
+            score.settings.solver if score.settings.uses_net else "",
+            score.error_pct,
+            score.median_pct,
+            score.worst[1],
+        )
+        for score in sorted(scores, key=lambda score: score.error_pct)
+    ]
+    return pd.DataFrame(
+        rows, columns=["family", "log1p", "indicators", "solver", "error (%)", "median (%)", "worst (%)"]
+    )
+
+
+def path_table(path: Sequence[Step]) -> pd.DataFrame:
+    rows = [(step.title, step.score.error_pct, step.test.label if step.test else "") for step in path]
+    return pd.DataFrame(rows, columns=["step", "error (%)", "against the step before"])

@@ -1,0 +1,69 @@
+"""Every check, the verdict and the next steps."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from perfkit.analysis.next_steps import next_steps
+from perfkit.analysis.scored import Scored
+from perfkit.checks import CHECKS, Case, Finding, run_check
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import Runs
+from perfkit.scoring.engine import Engine, Score
+from perfkit.scoring.folds import why_no_score
+from perfkit.scoring.growth import Growth, growth
+from perfkit.scoring.verdict import Verdict, judge, why_invalid
+from perfkit.wording import strict_json
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    runs: Runs
+    findings: tuple[Finding, ...]
+    score: Score | None  # None with too few applications or no features
+    growth: Growth | None
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.runs, self.score)
+
+    @property
+    def scored(self) -> Scored | None:
+        return Scored(self.score) if self.score else None
+
+    def next_steps(self) -> pd.DataFrame:
+        """Columns: rank, action, why and check."""
+        return next_steps(self.findings, self.score, self.growth)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit diagnose --json` prints."""
+        keys = ("code", "status", "summary", "values")
+        document: dict[str, Any] = strict_json(
+            {
+                "rows": len(self.runs.y),
+                "apps": self.runs.app_names,
+                "target": self.runs.target.name,
+                "simulated": self.runs.simulated,
+                "findings": [{key: getattr(finding, key) for key in keys} for finding in self.findings],
+                "verdict": self.verdict.code,
+                "summary": self.verdict.text,
+                "next_steps": self.next_steps().to_dict("records"),
+            }
+        )
+        return document
+
+
+def verdict_of(runs: Runs, score: Score | None) -> Verdict:
+    if score:
+        return judge(score)
+    if runs.invalid:
+        return Verdict("invalid_data", why_invalid(runs))
+    return Verdict("cannot_tell", f"There is no score. {why_no_score(runs)}")
+
+
+def diagnose(engine: Engine, runs: Runs, settings: ModelSettings) -> Diagnosis:
+    score = None if why_no_score(runs) else engine.step(0, 2).score(runs, settings)
+    findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
+    grown = growth(engine.step(1, 2), runs, settings) if score and not runs.invalid else None
+    return Diagnosis(runs, findings, score, grown)

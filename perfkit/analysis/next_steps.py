@@ -1,0 +1,67 @@
+"""Rank what to do next: first what stands between the user and a verdict, then what has most error behind it."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from perfkit.checks.finding import Advice, Finding
+from perfkit.scoring.engine import Score
+from perfkit.scoring.growth import Growth, Halving
+from perfkit.wording import percent
+
+MOST_PER_CHECK = 4
+WORTH_IT = 0.05  # the least cut in error that counts as a gain
+PROBLEM_STAKE = 0.5
+
+
+def next_steps(findings: Sequence[Finding], score: Score | None, growth: Growth | None) -> pd.DataFrame:
+    ranked = [
+        (advice, finding.code, _stake(advice, finding, score)) for finding in findings for advice in finding.advice
+    ]
+    if growth:
+        advice, gain = _more_data(growth)
+        ranked.append((advice, "H4", gain))
+    ranked.sort(key=lambda entry: (not entry[0].urgent, -entry[2]))
+    rows, seen = {}, Counter[str]()
+    for advice, code, _ in ranked:
+        seen[code] += 1
+        if seen[code] <= MOST_PER_CHECK:
+            rows[advice.action] = (advice.action, advice.why, code)
+    numbered = [(rank, *row) for rank, row in enumerate(rows.values(), 1)]
+    return pd.DataFrame(numbered, columns=["rank", "action", "why", "check"])
+
+
+def _stake(advice: Advice, finding: Finding, score: Score | None) -> float:
+    """The share of the headline error that lies with the applications concerned."""
+    if not advice.apps or score is None or not score.error_pct:
+        share = 1.0 if finding.remedies else 0.0  # a setting concerns them all, and costs nothing to try
+    else:
+        concerned = pd.Index(score.runs.app_names).isin(advice.apps)
+        share = float(score.per_app[concerned].sum() / score.per_app.sum())
+    return share + PROBLEM_STAKE * (finding.status == "problem")
+
+
+def _gain(halving: Halving | None) -> float:
+    return 1 - halving.full_pct / halving.half_pct if halving and halving.half_pct else 0.0
+
+
+def growth_sentence(growth: Growth) -> str:
+    def change(what: str, halving: Halving) -> str:
+        sure = "" if halving.test.label != "cannot tell" else ", which could be luck"
+        half, full = percent(halving.half_pct), percent(halving.full_pct)
+        return f"Going from half to all {what} takes the error from {half} to {full}{sure}."
+
+    runs = [change("of each one's runs", growth.runs)] if growth.runs else []
+    return " ".join([change("the training applications", growth.apps), *runs])
+
+
+def _more_data(growth: Growth) -> tuple[Advice, float]:
+    apps, runs = _gain(growth.apps), _gain(growth.runs)
+    if max(apps, runs) < WORTH_IT:
+        action = "Try other counters before measuring more of the same"
+    elif min(apps, runs) >= WORTH_IT:
+        action = "Add applications first, then runs" if apps >= runs else "Add runs first, then applications"
+    else:
+        action = "Add applications rather than runs" if apps > runs else "Add runs rather than applications"
+    return Advice(action, growth_sentence(growth)), max(apps, runs, 0.0)

@@ -1,0 +1,83 @@
+"""V4: do passes and repeats agree?"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.intake.table import ESTIMATED, RUNNING
+from perfkit.runs import Runs
+from perfkit.runs.build import remembered
+from perfkit.runs.notes import places
+from perfkit.scoring.baselines import noise, pass_noise, repeat_noise
+from perfkit.wording import count, listing, percent
+
+OUTLIER_PCT = 10.0  # and at least OUTLIER_TIMES the typical spread
+OUTLIER_TIMES = 5.0
+LOW_SHARE_PCT = 25.0
+
+
+def run(case: Case) -> Finding:
+    return _find(case.runs)
+
+
+@remembered
+def _find(runs: Runs) -> Finding:
+    frame = runs.table.frame.iloc[runs.rows]
+    why = np.full(len(runs.y), "", dtype=object)
+    sentences = []
+    for found in filter(None, (repeat_noise(runs), pass_noise(runs))):
+        sentences.append(f"{found.source.capitalize()} typically differ by {percent(found.floor_pct)}.")
+        odd = found.spread_pct > max(OUTLIER_PCT, OUTLIER_TIMES * float(np.nanmedian(found.spread_pct)))
+        why[odd] = [f"its {found.source} differ by {percent(spread)}" for spread in found.spread_pct[odd]]
+        if odd.any():
+            sentences.append(f"They differ far more in {count(int(odd.sum()), 'run')}.")
+    if RUNNING in runs.data.numbers:
+        shares = frame[RUNNING].to_numpy(float)
+        if (low := shares < LOW_SHARE_PCT).any():
+            why[low] = [f"a counter ran for only {share:.0f}% of the time" for share in shares[low]]
+            sentences.append(f"In {count(int(low.sum()), 'run')} a counter ran for under a quarter of the time.")
+    estimated = int((frame[ESTIMATED] == "yes").sum()) if ESTIMATED in frame else 0
+    if estimated:
+        sentences.append(f"The wall time is an estimate in {count(estimated, 'run')}.")
+    floor, suspect = noise(runs), why != ""
+    values = {"noise_floor_pct": floor.floor_pct if floor else None, "outliers": suspect.sum(), "estimated": estimated}
+    timed = bool(estimated) and runs.target.kind in ("eta", "time")
+    advice = [
+        Advice("Record wall times directly", f"The target rests on estimates in {count(estimated, 'run')}.")
+    ] * timed
+    if not sentences:
+        repeat = Advice("Repeat a few runs", "No run was measured twice, so the noise floor is unknown.")
+        return Finding(
+            "not_applicable", "No run was measured twice, so there is nothing to compare.", values, advice=(repeat,)
+        )
+    if not suspect.any():
+        return Finding("warning" if timed else "ok", " ".join(sentences), values, advice=tuple(advice))
+
+    rows = runs.rows[suspect].tolist()
+    evidence = places(runs, rows).assign(fault=why[suspect])
+    apps = tuple(evidence["application"].unique())
+    where = listing((runs.table.place(row) for row in rows[:4]), 3) if len(rows) <= 4 else "listed on the Validity page"
+    action = f"Repeat {count(len(rows), 'run')} of {listing(apps, 4)} ({where})"
+    without = replace(runs.settings, exclude_rows=tuple(sorted({*runs.settings.exclude_rows, *(r + 1 for r in rows)})))
+    return Finding(
+        "warning",
+        " ".join(sentences),
+        values,
+        evidence,
+        remedies=(Remedy(f"Leave out {count(len(rows), 'row')}", without),)
+        * (len(rows) < len(why) / 2 and len(rows) <= 500),
+        advice=(Advice(action, f"In the first, {why[suspect][0]}.", apps), *advice),
+    )
+
+
+CHECK = Check(
+    "V4",
+    "Passes and repeats",
+    "Do passes and repeats agree?",
+    "Repeats are runs of one application at one configuration; passes are the runs that collected one row's counters. "
+    "Their mean distance from their own average is the *noise floor*, which no model can beat. Warns on runs whose "
+    "spread is over 10% and five times the typical one, on counters that ran for under a quarter of the time, and on "
+    "estimated wall times when the target depends on them.",
+    run,
+)

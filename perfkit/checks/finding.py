@@ -1,0 +1,62 @@
+"""What a check is given, and what it gives back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import pandas as pd
+
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import DataSettings, Runs
+from perfkit.scoring.engine import Score
+
+Status = Literal["ok", "warning", "problem", "not_applicable"]
+
+
+@dataclass(frozen=True)
+class Case:
+    runs: Runs
+    settings: ModelSettings = ModelSettings()
+    score: Score | None = None  # only for a check that needs one, and only where there can be one
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A change of settings to try. The label never holds a user's own text."""
+
+    label: str
+    change: DataSettings | ModelSettings
+
+
+@dataclass(frozen=True)
+class Advice:
+    """Something to do next. It is ranked by urgency, then by the error of the applications that it concerns."""
+
+    action: str
+    why: str
+    apps: tuple[str, ...] = ()
+    urgent: bool = False  # the score cannot be trusted until it is done
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    status: Status
+    summary: str
+    values: dict[str, Any] = field(default_factory=dict)
+    evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
+    notes: tuple[str, ...] = ()
+    details: dict[str, pd.DataFrame] = field(default_factory=dict)  # further tables, by title
+    remedies: tuple[Remedy, ...] = ()
+    advice: tuple[Advice, ...] = ()
+    code: str = ""  # these two are filled in from the check
+    title: str = ""
+
+
+@dataclass(frozen=True)
+class Check:
+    code: str
+    title: str
+    question: str
+    method: str  # Markdown
+    run: Callable[[Case], Finding]
+    needs_score: bool = False

@@ -1,0 +1,101 @@
+"""H5: is the training protocol sound?"""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, Status
+from perfkit.models.settings import FAMILIES
+from perfkit.scoring.baselines import baselines
+from perfkit.scoring.engine import Score, effective_members
+from perfkit.scoring.errors import percent_off
+from perfkit.scoring.folds import why_no_score
+from perfkit.wording import count, listing, percent
+
+STOPS = {
+    "converged": "converged",
+    "no_improvement": "stopped improving",
+    "early_stopping": "stopped early",
+    "max_iter": "reached the limit",
+    "diverged": "diverged",
+}
+UNDER_TRAINED = 0.6  # training error, as a share of a constant's held-out error
+UNSTABLE = 1.5  # worst random seed over the best
+
+
+def run(case: Case) -> Finding:
+    score, settings = case.score, case.settings
+    if score is None:
+        return Finding("not_applicable", f"Nothing was trained. {why_no_score(case.runs) or ''}".strip())
+    training, constant = float(score.training_pct.mean()), baselines(case.runs).median.error_pct
+    gap = f"The model is {percent(training)} off on training runs and {percent(score.error_pct)} off on held-out ones."
+    values = {"training_error_pct": training, "error_pct": score.error_pct}
+    evidence = _by_fold(score)
+    spec = effective_members(case.runs, settings)[0].net
+    if spec is None:
+        summary = f"The family “{FAMILIES[settings.model]}” has no iterations or random start to go wrong. {gap}"
+        return Finding("not_applicable", summary, values, evidence)
+
+    iterations = [number for members in score.results for number in members[0].iterations]
+    stops = Counter(reason for members in score.results for reason in members[0].stop_reasons)
+    seeds = [errors.error_pct for errors in score.by_seed()]
+    summary = f"{spec.solver} ran {min(iterations):,} to {max(iterations):,} of {spec.max_iter:,} iterations. {gap}"
+    notes = [f"Of {count(len(iterations), 'net')}, {listing(f'{n:,} {STOPS[why]}' for why, n in stops.items())}."]
+    status: Status = "warning"
+    remedy = Remedy("Train with lbfgs", replace(settings, solver="lbfgs")) if spec.solver != "lbfgs" else None
+    if stops["diverged"]:
+        status, trouble = "problem", f"{count(stops['diverged'], 'net')} diverged."
+    elif training > UNDER_TRAINED * constant and spec.solver != "lbfgs":
+        trouble = f"It is under-trained: a constant guess is {percent(constant)} off on runs that it never saw."
+    elif max(seeds) > UNSTABLE * min(seeds) and settings.seeds < 5:
+        trouble, remedy = (
+            "It depends heavily on the random seed.",
+            Remedy("Average 10 nets", replace(settings, seeds=10)),
+        )
+    elif score.error_pct > max(3 * training, 1.1 * constant):
+        trouble = "It fits the training applications, but that does not carry over to a new one."
+        remedy = None if settings.clip else Remedy("Clip to the training range", replace(settings, clip=True))
+    else:
+        status, trouble, remedy = "ok", "", None
+    if len(seeds) > 1:
+        notes.append(
+            f"From one random seed to another, the error runs from {percent(min(seeds))} to {percent(max(seeds))}."
+        )
+    return Finding(
+        status,
+        f"{summary} {trouble}".strip(),
+        values | {"solver": spec.solver, "iterations": [min(iterations), max(iterations)], "stopped": dict(stops)},
+        evidence,
+        tuple(notes),
+        remedies=(remedy,) if remedy else (),
+        advice=(Advice(remedy.label, trouble),) if remedy else (),
+    )
+
+
+def _by_fold(score: Score) -> pd.DataFrame:
+    rows = []
+    for fold, members, training in zip(score.folds, score.results, score.training_pct, strict=True):
+        held_out = np.abs(percent_off(score.runs, score.predicted[fold.test], fold.test)).mean()
+        row = {"held out": fold.name, "training error (%)": training, "held-out error (%)": held_out}
+        if iterations := members[0].iterations:
+            stops = Counter(members[0].stop_reasons).items()
+            row["fewest iterations"], row["most iterations"] = min(iterations), max(iterations)
+            row["why the nets stopped"] = ", ".join(f"{number} {STOPS[why]}" for why, number in stops)
+        rows.append(row)
+    return pd.DataFrame(rows)
+
+
+CHECK = Check(
+    "H5",
+    "Training protocol",
+    "Is the training protocol sound?",
+    "The *solver* is the method that adjusts the net's weights. adam and sgd take small steps and give up after 10 "
+    "passes over the runs without progress, which on a small table can be long before the net fits. lbfgs uses the "
+    "curvature of the loss, and suits small tables. This warns when the training error is over 60% of a constant's, "
+    "when the random seed changes the error by half, or when a model that fits its training runs loses to a constant. "
+    "Early stopping sets whole training applications aside, never single rows.",
+    run,
+    needs_score=True,
+)

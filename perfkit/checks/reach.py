@@ -1,0 +1,94 @@
+"""V6: is the held-out application within the range of the training ones?"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.profiles import distances, log_features
+from perfkit.models.preprocess import column_medians
+from perfkit.runs import Runs
+from perfkit.runs.build import remembered
+from perfkit.scoring.folds import application_folds, why_no_score
+from perfkit.wording import count, listing
+
+FAR = 0.5  # training ranges beyond the training range
+
+
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """One held-out application against its fold's training runs. Arrays have an entry for each feature."""
+
+    low: Floats
+    high: Floats
+    median: Floats
+    outside: Floats  # share of its runs
+    beyond: Floats  # how far its median lies outside, in training ranges on the log scale
+    filled: Floats  # share of its runs
+    nearest: str | None
+    distance: float
+
+
+@remembered
+def reaches(runs: Runs) -> dict[str, Reach]:
+    logs, apart, found = log_features(runs), distances(runs), {}
+    for fold in application_folds(runs):
+        train = fold.train
+        low, high, log_low, log_high = (f.reduce(x[train], axis=0) for x in (runs.x, logs) for f in (np.fmin, np.fmax))
+        width = np.where(log_high > log_low, log_high - log_low, np.nan)
+        others = np.unique(runs.app_codes[train])
+        for code in np.unique(runs.app_codes[fold.test]):
+            own = fold.test[runs.app_codes[fold.test] == code]
+            x, middle = runs.x[own], column_medians(logs[own])
+            beyond = np.nan_to_num(np.maximum(log_low - middle, middle - log_high) / width).clip(0)
+            outside = ((x < low) | (x > high)).mean(axis=0)
+            nearest, distance = None, np.nan
+            if apart is not None and np.isfinite(apart[code, others]).any():
+                other = others[apart[code, others].argmin()]
+                nearest, distance = runs.app_names[other], float(apart[code, other])
+            filled = np.isnan(x).mean(axis=0)
+            found[runs.app_names[code]] = Reach(
+                low, high, column_medians(x), outside, beyond, filled, nearest, distance
+            )
+    return found
+
+
+def run(case: Case) -> Finding:
+    runs = case.runs
+    if why_no_score(runs):
+        return Finding("not_applicable", "There are no folds, so no training range to compare with.")
+    names = np.array([feature.name for feature in runs.features], dtype=object)
+    found = dict(sorted(reaches(runs).items(), key=lambda item: -item[1].beyond.max()))
+    far = {app: list(names[reach.beyond > FAR]) for app, reach in found.items() if reach.beyond.max() > FAR}
+    evidence = pd.DataFrame(
+        [(a, int((r.outside > 0).sum()), listing(far.get(a, []), 3), r.nearest, r.distance) for a, r in found.items()],
+        columns=["application", "features out of range", "far out of range", "nearest", "distance (typical: 1)"],
+    )
+    values = {"far_outside": far, "nearest": {app: reach.nearest for app, reach in found.items()}}
+    if not far:
+        return Finding("ok", "No application lies far outside the range of the others.", values, evidence)
+    first, reach = next(iter(found.items()))
+    feature = names[reach.beyond.argmax()]
+    summary = (
+        f"{count(len(far), 'application')} {'lies' if len(far) == 1 else 'lie'} far outside the range of the others, "
+        f"where the model has to guess: {listing(far, 4)}. The furthest is {first}, in {feature}."
+    )
+    advice = tuple(
+        Advice(f"Add an application like {app}", f"No other comes near it in {listing(features, 3)}.", (app,))
+        for app, features in far.items()
+    )
+    clip = Remedy("Clip to the training range", replace(case.settings, clip=True))
+    return Finding("warning", summary, values, evidence, remedies=(clip,) * (not case.settings.clip), advice=advice)
+
+
+CHECK = Check(
+    "V6",
+    "Range",
+    "Is the held-out application in range?",
+    "A feature is *out of range* when any of the application's runs lies outside its fold's training runs, and *far* "
+    "out when the application's median lies more than half that range beyond it, on a log scale. The nearest training "
+    "application is found from the medians of the log counter features.",
+    run,
+)

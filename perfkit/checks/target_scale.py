@@ -1,0 +1,70 @@
+"""H1: is the target well scaled for a net?"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.models.fit import even_sample
+from perfkit.models.net import NetSpec, initial_net
+from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.scoring.errors import mean_by
+
+TOO_FAR = 2.0  # times the target's spread
+STARTS = 10
+
+
+def run(case: Case) -> Finding:
+    runs, settings, y = case.runs, case.settings, case.runs.y
+    sd = float(y.std())
+    between = float(mean_by(runs.app_codes, y)[runs.app_codes].var() / y.var())
+    rows = even_sample(runs.app_codes, 2000)
+    steps = Steps(settings.log1p, settings.rescale, settings.indicators, settings.clip)
+    x = Preprocessor.fit(runs.x[rows], steps).transform(runs.x[rows])
+    spec = NetSpec(hidden=settings.hidden)
+    outputs = np.array([initial_net(x.shape[1], 1, seed, spec).predict(x).ravel() for seed in range(STARTS)])
+    untrained_sd = float(np.median(outputs.std(axis=1)))
+    distance = float(np.median(np.sqrt(((outputs - y[rows]) ** 2).mean(axis=1)))) / sd
+
+    summary = (
+        f"The target {runs.target.name} runs from {10 ** y.min():.3g} to {10 ** y.max():.3g}. On the log scale its "
+        f"spread is {sd:.2g}, and an untrained net starts {distance:.1f} times that far from it"
+    )
+    trouble = distance > TOO_FAR and settings.uses_net and not settings.standardise
+    if settings.standardise and settings.uses_net:
+        summary += ", which standardising the target puts right." if distance > TOO_FAR else "."
+    else:
+        summary += ", so training mostly undoes its random start." if trouble else "."
+    frame = pd.DataFrame({"application": runs.apps, "value": 10**y})
+    evidence = frame.groupby("application", sort=False)["value"].agg(["size", "min", "median", "max"])
+    return Finding(
+        "warning" if trouble else "ok",
+        summary,
+        {
+            "min": y.min(),
+            "max": y.max(),
+            "sd": sd,
+            "decades": np.ptp(y),
+            "between_apps": between,
+            "untrained_sd": untrained_sd,
+        },
+        evidence.rename(columns={"size": "runs", "min": "lowest", "max": "highest"}).reset_index(),
+        notes=(
+            f"The target spans {np.ptp(y):.2g} decades (factors of ten). {between:.0%} of its variance lies between "
+            "applications, and the rest between runs of the same application.",
+        ),
+        remedies=(Remedy("Standardise the target", replace(settings, standardise=True)),) * trouble,
+        advice=(Advice("Standardise the target", f"The net starts {distance:.1f} spreads away from it."),) * trouble,
+    )
+
+
+CHECK = Check(
+    "H1",
+    "Target scale",
+    "Is the target well scaled for a net?",
+    "The model learns log10 of the target, and *spread* is that logarithm's standard deviation. Ten untrained nets of "
+    "the current size are run on the features. Their root-mean-square distance from the target, over its spread, says "
+    "how much of training goes into forgetting the random start. Above 2, with an unstandardised target, this warns.",
+    run,
+)

@@ -1,0 +1,34 @@
+"""`perfkit compare`."""
+
+from pathlib import Path
+
+import click
+
+from perfkit.analysis import comparison
+from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
+from perfkit.cli.output import load_runs, say, say_json, say_table
+from perfkit.scoring.engine import Engine
+from perfkit.settings import Settings
+
+
+@click.command()
+@files_argument
+@json_option
+@settings_options
+@engine_options
+def compare(files: tuple[Path, ...], as_json: bool, settings: Settings, engine: Engine) -> None:
+    """Compare the toggles and the model families on the same folds."""
+    result = comparison.compare(engine, load_runs(files, settings), settings.model)
+    if as_json:
+        say_json(result.to_dict())
+        return
+    for title, table in {
+        comparison.effects_sentence(result.effects): comparison.effects_table(result.effects),
+        "Every combination": comparison.scores_table(result.grid),
+        "Model families": comparison.scores_table(result.families),
+        "From naive to recommended": comparison.path_table(result.path),
+    }.items():
+        say(title)
+        say_table(table)
+        say()
+    say(comparison.nested_sentence(result.nested))

@@ -1,0 +1,58 @@
+"""`perfkit diagnose` and `perfkit report`."""
+
+import sys
+import textwrap
+from pathlib import Path
+
+import click
+
+from perfkit.analysis import diagnosis
+from perfkit.cli.options import engine_options, files_argument, json_option, output_option, settings_options
+from perfkit.cli.output import load_runs, note, say, say_json, write
+from perfkit.report import render
+from perfkit.runs.notes import summary
+from perfkit.scoring.engine import Engine
+from perfkit.settings import Settings
+
+
+@click.command()
+@files_argument
+@json_option
+@click.option("--strict", is_flag=True, help="Exit with status 1 if any check finds a problem.")
+@settings_options
+@engine_options
+def diagnose(files: tuple[Path, ...], as_json: bool, strict: bool, settings: Settings, engine: Engine) -> None:
+    """Run every check, and give the verdict and the next steps."""
+    result = diagnosis.diagnose(engine, load_runs(files, settings), settings.model)
+    if result.score is None:
+        note(f"Note: {result.verdict.text}")
+    if as_json:
+        say_json(result.to_dict())
+    else:
+        say(summary(result.runs) + "\n")
+        for finding in result.findings:
+            say(f"{finding.code} {finding.title}: {finding.status.replace('_', ' ')}")
+            _paragraph(" ".join([finding.summary, *finding.notes]), "   ")
+        say(f"\nVerdict: {result.verdict.title}")
+        _paragraph(result.verdict.text, "   ")
+        say("\nNext steps")
+        for step in result.next_steps().to_dict("records"):
+            _paragraph(f"{step['action']}. {step['why']}", f"{step['rank']:>2} ")
+    if strict and any(finding.status == "problem" for finding in result.findings):
+        sys.exit(1)
+
+
+def _paragraph(text: str, indent: str) -> None:
+    wrapper = textwrap.TextWrapper(100, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False)
+    say(wrapper.fill(text))
+
+
+@click.command()
+@files_argument
+@output_option("The HTML file to write.")
+@settings_options
+@engine_options
+def report(files: tuple[Path, ...], output: Path, settings: Settings, engine: Engine) -> None:
+    """Write the diagnosis as one HTML file."""
+    result = diagnosis.diagnose(engine, load_runs(files, settings), settings.model)
+    write(output, render(engine, result, settings).encode())

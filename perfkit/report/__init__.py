@@ -1,0 +1,78 @@
+"""A diagnosis as one HTML file that opens offline and prints well."""
+
+import base64
+from importlib.metadata import version
+
+import pandas as pd
+import vl_convert
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from perfkit.analysis.diagnosis import Diagnosis
+from perfkit.analysis.references import MODEL, references
+from perfkit.charts.basic import bars
+from perfkit.charts.findings import evidence_chart, learning_curve
+from perfkit.charts.runs import beside_baseline, predicted_against_measured
+from perfkit.charts.theme import Chart
+from perfkit.checks import CHECKS
+from perfkit.runs.notes import left_out_table, run_notes, summary
+from perfkit.scoring.engine import Engine
+from perfkit.settings import Settings
+from perfkit.version import __version__
+
+LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
+MOST_ROWS = 25
+CHART_WIDTH = 760
+
+_TEMPLATES = Environment(
+    loader=PackageLoader("perfkit.report", "."),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+def render(engine: Engine, diagnosis: Diagnosis, settings: Settings) -> str:
+    runs, score = diagnosis.runs, diagnosis.score
+    charts = []
+    if score:
+        beside = references(engine, score)
+        errors = [reference.error_pct for reference in beside]
+        charts = [
+            ("Error on each held-out application", beside_baseline(score)),
+            ("Predicted against measured", predicted_against_measured(score)),
+            ("Beside other scores", bars([r.name for r in beside], errors, "error (%)", highlight=[MODEL], suffix="%")),
+        ]
+    if diagnosis.growth:
+        charts.append(("Error against the number of training applications", learning_curve(diagnosis.growth)))
+    return _TEMPLATES.get_template("report.html").render(
+        runs=runs,
+        summary=summary(runs),
+        verdict=diagnosis.verdict,
+        steps=diagnosis.next_steps().to_dict("records"),
+        charts=charts,
+        findings=[(f, CHECKS[f.code].question, evidence_chart(f, runs)) for f in diagnosis.findings],
+        notes=[
+            *runs.table.notes,
+            *run_notes(runs),
+            *(f"Skipped {n}: {why}" for n, why in runs.table.skipped[:MOST_ROWS]),
+        ],
+        left_out=left_out_table(runs),
+        settings=settings.to_json(),
+        versions={"perfkit": __version__} | {name: version(name) for name in LIBRARIES},
+        most_rows=MOST_ROWS,
+        image=_image,
+        cell=_cell,
+    )
+
+
+def _image(chart: Chart) -> str:
+    """An image rather than inline SVG, so that nothing in a label can ever be markup."""
+    svg = vl_convert.vegalite_to_svg(chart.properties(width=CHART_WIDTH).to_dict(), allowed_base_urls=[])
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+
+
+def _cell(value: object) -> str:
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    return "" if pd.isna(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
