@@ -1,0 +1,136 @@
+"""`perfkit tune`."""
+
+from pathlib import Path
+
+import click
+import pandas as pd
+
+from perfkit import tuning
+from perfkit.cli.options import comma_list, engine_options, files_argument, json_option, read_options
+from perfkit.cli.output import load_runs, note, note_repairs, say, say_json, write
+from perfkit.errors import PerfkitError
+from perfkit.intake import ReadOptions, Table, read, read_paths
+from perfkit.intake.export import csv_bytes
+from perfkit.scoring.engine import Engine
+from perfkit.settings import Settings
+from perfkit.tuning import SELECTORS, Layout, Selector, Sweep, Tuned
+from perfkit.tuning.from_table import new_problems
+from perfkit.tuning.layout import looks_like_time
+from perfkit.tuning.result import share, times
+from perfkit.wording import listing
+
+MOST_FAMILIES = 10
+FILE = click.Path(dir_okay=False, path_type=Path)
+
+
+@click.command()
+@files_argument
+@json_option
+@click.option("--problem", metavar="COLUMN", help="The column that names the problem.")
+@click.option("--features", metavar="A,B", default="", help="Columns that are known before any candidate is run.")
+@click.option("--candidates", metavar="A,B", default="", help="A column each, or those that name a row's candidate.")
+@click.option("--value", metavar="COLUMN", help="The measurement, in a table with a row for each.")
+@click.option("--lower-is-better", is_flag=True, help="The values are times.  [default: throughputs]")
+@click.option("--family", metavar="COLUMN", help="What is held out together.  [default: a name's first letters]")
+@click.option("--default", metavar="CANDIDATE", help="What you use today.  [default: the best single candidate]")
+@click.option("--selector", type=click.Choice(list(SELECTORS)), default="cautious", show_default=True)
+@click.option("--from-runs", metavar="COLUMN", help="The files hold runs: choose this configuration column.")
+@click.option("--settings", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="For --from-runs.")
+@click.option("--pick-for", type=FILE, help="A table of new problems' features. Their picks go to --output.")
+@click.option("-o", "--output", type=FILE, help="Write the picks to a CSV file.")
+@read_options
+@engine_options
+def tune(
+    files: tuple[Path, ...],
+    as_json: bool,
+    problem: str | None,
+    features: str,
+    candidates: str,
+    value: str | None,
+    lower_is_better: bool,
+    family: str | None,
+    default: str | None,
+    selector: Selector,
+    from_runs: str | None,
+    settings: Path | None,
+    pick_for: Path | None,
+    output: Path | None,
+    options: ReadOptions,
+    engine: Engine,
+) -> None:
+    """Score a selector that picks the fastest candidate for problems it has not seen.
+
+    Columns that you do not name are guessed.
+    """
+    if pick_for and not output:
+        raise PerfkitError("--pick-for needs a file to write its picks to.", "Add -o picks.csv.")
+    if from_runs and (problem or features or candidates or value or family):
+        raise PerfkitError("With --from-runs, the columns' roles say what they are.", "Change them with --settings.")
+    if settings and not from_runs:
+        raise PerfkitError("--settings describes a table of runs.", "Add --from-runs COLUMN, or leave it out.")
+    if from_runs:
+        saved = Settings.from_json(settings.read_bytes(), str(settings)) if settings else Settings(read=options)
+        sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs)
+    else:
+        layout = Layout(problem, comma_list(features), comma_list(candidates), value, family, lower_is_better)
+        sweep = _sweep(_table(files, options), layout)
+    for text in sweep.notes:
+        note(f"Note: {text}")
+    new = new_problems(sweep, _table((pick_for,), ReadOptions(decimal=options.decimal))) if pick_for else None
+    result = tuning.tune(sweep, selector, default, engine)
+    if output:
+        write(output, csv_bytes(tuning.pick_new(sweep, *new, selector, default, engine) if new else result.picks()))
+    if as_json:
+        for text in result.caveats:
+            note(f"Note: {text}")
+        say_json(result.to_dict())
+    else:
+        _describe(result)
+
+
+def _table(files: tuple[Path, ...], options: ReadOptions) -> Table:
+    table = read(read_paths(files), options)
+    note_repairs(table)
+    return table
+
+
+def _sweep(table: Table, layout: Layout) -> Sweep:
+    sweep = tuning.sweep_of_table(table, layout)
+    if looks_like_time(table, sweep.layout) is (not sweep.lower_is_better):
+        note(
+            "Warning: the column names suggest throughputs, but --lower-is-better reads the values as times."
+            if sweep.lower_is_better
+            else "Warning: the column names suggest times, but the values are read as throughputs, so the slowest "
+            "candidate wins. For times, add --lower-is-better."
+        )
+    if sweep.simulated:
+        note("Note: This data is simulated.")
+    return sweep
+
+
+def _describe(result: Tuned) -> None:
+    picks, families = result.held_out, result.per_family()
+    say(result.sweep.summary)
+    _say_figures(result.totals())
+    _say_figures(families.head(MOST_FAMILIES))
+    if len(families) > MOST_FAMILIES:
+        say(f"The {MOST_FAMILIES} largest of {len(families):,} families.")
+    say()
+    for title, frame in zip(("Worst", "Best"), result.extremes(3), strict=True):
+        if len(frame):
+            each = (f"{name} ({pick}, {times(speedup)})" for name, pick, speedup in frame.itertuples(index=False))
+            say(f"{title} picks: {listing(each)}.")
+    say(f"Left the default on {share(picks.switched)} of problems.")
+    reached = "" if picks.reached is None or picks.reached < 0 else f", {share(picks.reached)} of the oracle's gain"
+    say(f"Speedup: {times(picks.speedup)} (90% interval {' to '.join(map(times, picks.interval))}){reached}.")
+    say(f"On a random split: {times(result.random.speedup)}.")
+    say("\n" + " ".join([result.sentence, *result.caveats]))
+
+
+def _say_figures(frame: pd.DataFrame) -> None:
+    say(
+        "\n"
+        + frame.to_string(
+            index=False, float_format=lambda number: f"{number:,.2f}" if number >= 0.1 else f"{number:.3g}"
+        )
+    )

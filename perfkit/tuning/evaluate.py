@@ -1,0 +1,113 @@
+"""Hold out families of problems in turn, and pick for them with a selector that learnt from the rest."""
+
+from collections.abc import Hashable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Ints, Names
+from perfkit.runs import names
+from perfkit.scoring.cache import Cache
+from perfkit.scoring.engine import Engine, Progress
+from perfkit.scoring.folds import Fold, holding_out
+from perfkit.tuning.inputs import unfamiliar
+from perfkit.tuning.result import Picks, Tuned
+from perfkit.tuning.selectors import Forecast, Selector, Task, best_single, forecast, model_of
+from perfkit.tuning.sweep import Sweep
+
+FOLDS = 10
+RANDOM_FOLDS = 5
+HEAVY_CELLS = 20_000  # summed over the tasks; below this, another process costs more than it saves
+
+FORECASTS: Cache[Forecast] = Cache(64 * 2**20)
+
+
+def family_folds(sweep: Sweep) -> list[Fold]:
+    """Whole families, the largest first, each into the fold that is smallest so far."""
+    sizes = np.bincount(sweep.family_codes)
+    loads, block = np.zeros(min(FOLDS, len(sizes))), np.empty(len(sizes), dtype=np.intp)
+    shuffled = np.random.default_rng(0).permutation(len(sizes))
+    for family in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        block[family] = loads.argmin()
+        loads[block[family]] += sizes[family]
+    return [holding_out(f"families {part + 1}", block[sweep.family_codes] == part) for part in range(len(loads))]
+
+
+def random_folds(sweep: Sweep) -> list[Fold]:
+    """The usual split, which lets a selector recognise a problem's near twins."""
+    block = np.random.default_rng(0).permutation(len(sweep.problems)) % RANDOM_FOLDS
+    return [holding_out(f"random {part + 1}", block == part) for part in range(RANDOM_FOLDS)]
+
+
+def tune(sweep: Sweep, selector: Selector = "cautious", default: str | None = None, engine: Engine = Engine()) -> Tuned:
+    """Without a `default`, each fold takes the best single candidate on its own training problems."""
+    fixed, model = _place(sweep, default), model_of(selector)
+    by_family, at_random = family_folds(sweep), random_folds(sweep)
+    tasks: dict[Hashable, Task] = {}
+    # Whoever splits at random knows of no families, so there each problem is its own.
+    for folds, families in (by_family, sweep.family_codes), (at_random, np.arange(len(sweep.problems))):
+        for fold in folds:
+            seen, new = fold.train, sweep.features.iloc[fold.test]
+            task = Task(model, sweep.features.iloc[seen], sweep.log_cost[seen], families[seen], fixed, new)
+            tasks[sweep.key, model, fixed, fold.name, fold.key] = task
+    forecasts = _run(tasks, engine)
+    held_out = _gather(sweep, selector, by_family, forecasts[: len(by_family)])
+    random = _gather(sweep, selector, at_random, forecasts[len(by_family) :])
+    overall = best_single(sweep.log_cost) if fixed is None else fixed
+    return Tuned(sweep, selector, sweep.candidates[overall], held_out, random)
+
+
+def pick_new(
+    sweep: Sweep,
+    problems: Names,
+    features: pd.DataFrame,
+    selector: Selector = "cautious",
+    default: str | None = None,
+    engine: Engine = Engine(),
+) -> pd.DataFrame:
+    """A pick for each new problem, by a selector that learnt from the whole sweep."""
+    task = Task(
+        model_of(selector), sweep.features, sweep.log_cost, sweep.family_codes, _place(sweep, default), features
+    )
+    [expected] = _run({(sweep.key, task.model, task.default, features.to_csv()): task}, engine)
+    picks, odd = expected.picks(selector), unfamiliar(sweep.features, features)
+    return pd.DataFrame(
+        {
+            "problem": problems,
+            "pick": np.array(sweep.candidates, dtype=object)[picks],
+            "default": sweep.candidates[expected.default],
+            "expected speedup": np.exp(expected.gain[np.arange(len(picks)), picks]),
+            "missing or out of range": [", ".join(name for name in odd if odd[name][row]) for row in range(len(picks))],
+        }
+    )
+
+
+def _place(sweep: Sweep, default: str | None) -> int | None:
+    if default is None:
+        return None
+    # "16" is enough for "threads=16".
+    wanted = {name.partition("=")[2]: name for name in sweep.candidates} | {name: name for name in sweep.candidates}
+    return sweep.candidates.index(names.find(wanted.get(default, default), sweep.candidates, "candidate", sweep.name))
+
+
+def _run(tasks: dict[Hashable, Task], engine: Engine) -> list[Forecast]:
+    done = {key: known for key in tasks if (known := FORECASTS.get(key))}
+    waiting = [key for key in tasks if key not in done]
+    todo = [tasks[key] for key in waiting]
+
+    def tick() -> None:
+        engine.progress(Progress(len(done) / len(tasks), {}))
+
+    heavy = sum(task.log_cost.size for task in todo) > HEAVY_CELLS
+    for index, result in engine.executor.run(forecast, todo, heavy=heavy, tick=tick):
+        done[waiting[index]] = result
+        FORECASTS.put(waiting[index], result)
+    return [done[key] for key in tasks]
+
+
+def _gather(sweep: Sweep, selector: Selector, folds: Sequence[Fold], forecasts: Sequence[Forecast]) -> Picks:
+    picked: Ints = np.empty(len(sweep.problems), dtype=np.intp)
+    default = picked.copy()
+    for fold, expected in zip(folds, forecasts, strict=True):
+        picked[fold.test], default[fold.test] = expected.picks(selector), expected.default
+    return Picks(sweep, picked, default)

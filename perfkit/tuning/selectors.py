@@ -1,0 +1,138 @@
+"""Learn from some problems which candidate to pick for others.
+
+A model predicts each candidate's log speedup over the default. Nothing here is given a held-out measurement.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import sklearn
+from sklearn.tree import ExtraTreeRegressor
+
+from perfkit.arrays import Floats, Ints
+from perfkit.models.fit import even_sample
+from perfkit.models.members import MOST_ROWS
+from perfkit.models.net import NetSpec, Problem, train
+from perfkit.scoring.executor import Tick
+from perfkit.tuning.inputs import model_inputs
+
+Selector = Literal["cautious", "trees", "net"]
+SELECTORS: dict[Selector, str] = {"cautious": "Cautious", "trees": "Tree ensemble", "net": "Neural net"}
+Model = Literal["trees", "net"]
+
+NET = NetSpec(hidden=100, activation="tanh", solver="lbfgs", l2=1.0, max_iter=150)
+TREES = 100
+LEAF = 3  # problems, where there are enough
+MOST_TREE_CELLS = 100_000  # problems x candidates that trees learn from, so that time stays level on large tables
+MARGINS = (0.0, 0.25, 0.5, 0.75, 1.0, 1.25, 1.5, 1.75, 2.0, 2.5, 3.0, 4.0, 6.0)  # in standard deviations
+GAIN_PER_LOSS = 10.0
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """The problems to learn from, and the features alone of those to pick for."""
+
+    model: Model
+    features: pd.DataFrame
+    log_cost: Floats  # (problems, candidates)
+    families: Ints
+    default: int | None  # None takes the best single candidate on these problems
+    new: pd.DataFrame
+
+
+@dataclass(frozen=True, eq=False)
+class Forecast:
+    """Arrays are (new problems, candidates)."""
+
+    default: int
+    gain: Floats  # the expected log speedup
+    doubt: Floats  # its standard deviation among the trees
+    margin: float  # how many of those the cautious selector wants in hand; infinite if no switch proved safe
+
+    def picks(self, selector: Selector) -> Ints:
+        return _picks(self.gain, self.doubt, self.margin if selector == "cautious" else 0.0, self.default)
+
+    @property
+    def nbytes(self) -> int:
+        return self.gain.nbytes + self.doubt.nbytes
+
+
+def model_of(selector: Selector) -> Model:
+    return "net" if selector == "net" else "trees"
+
+
+def best_single(log_cost: Floats) -> int:
+    """By geometric mean. The most frequent winner may lose so badly elsewhere that anything would beat it."""
+    return int(log_cost.mean(axis=0).argmin())
+
+
+def forecast(task: Task, tick: Tick) -> Forecast:
+    default = best_single(task.log_cost) if task.default is None else task.default
+    most = MOST_ROWS if task.model == "net" else max(MOST_ROWS, MOST_TREE_CELLS // max(10, task.log_cost.shape[1]))
+    rows = even_sample(task.families, most)
+    x, new = model_inputs(task.features.iloc[rows], task.new)
+    gains = task.log_cost[rows][:, [default]] - task.log_cost[rows]
+    if task.model == "net":
+        gain = _net(x, gains, new, tick)
+        gain[:, default] = 0.0
+        return Forecast(default, gain, np.zeros_like(gain), 0.0)
+    families = pd.factorize(task.families[rows])[0]
+    weights = 1 / np.bincount(families)[families]  # a thousand near twins say little more than one
+    gain, doubt = _trees(x, gains, families, weights, new, tick)
+    margin = _safe_margin(gain[: len(x)], doubt[: len(x)], gains * weights[:, None], default)
+    return Forecast(default, gain[len(x) :], doubt[len(x) :], margin)
+
+
+def _net(x: Floats, gains: Floats, new: Floats, tick: Tick) -> Floats:
+    # One scale for all outputs, since they are compared with each other.
+    centre, spread = gains.mean(axis=0), float(gains.std()) or 1.0
+    [[net]] = train([Problem(x, (gains - centre) / spread)], [0], NET, tick=tick)
+    expected: Floats = centre + spread * net.predict(new)
+    return expected
+
+
+def _trees(x: Floats, gains: Floats, families: Ints, weights: Floats, new: Floats, tick: Tick) -> tuple[Floats, Floats]:
+    """The trees' mean and standard deviation, for the training problems and then the new ones.
+
+    Each tree learns from a random half of the families, so trees disagree wherever families do. A training problem
+    is judged only by the trees that never saw its family, which makes it a fair rehearsal for a new one.
+    """
+    random = np.random.RandomState(0)
+    everyone = np.ascontiguousarray(np.vstack([x, new]), dtype=np.float32)
+    total, squares = np.zeros((2, len(everyone), gains.shape[1]))
+    votes = np.zeros((len(everyone), 1))
+    for _ in range(TREES):
+        tick()
+        seen = (random.permutation(families.max() + 1) % 2 == 0)[families]
+        tree = ExtraTreeRegressor(min_samples_leaf=int(np.clip(len(x) // 100, 1, LEAF)), random_state=random)
+        with sklearn.config_context(skip_parameter_validation=True):  # on a small table, checks take most of the time
+            tree.fit(everyone[: len(x)][seen], gains[seen], sample_weight=weights[seen], check_input=False)
+        unseen = np.append(~seen, np.ones(len(new), dtype=bool))
+        predicted = tree.predict(everyone[unseen], check_input=False)
+        total[unseen] += predicted
+        squares[unseen] += predicted**2
+        votes[unseen] += 1
+    mean = total / np.maximum(votes, 1)
+    return mean, np.sqrt(np.maximum(squares / np.maximum(votes, 1) - mean**2, 0))
+
+
+def _safe_margin(gain: Floats, doubt: Floats, truth: Floats, default: int) -> float:
+    """The smallest margin at which the rehearsal's switches won at least ten times what they lost.
+
+    The margin with the best rehearsed speedup would be bolder, but one unlucky family can undo all that it gains.
+    """
+    for margin in MARGINS:
+        outcome = truth[np.arange(len(truth)), _picks(gain, doubt, margin, default)]
+        won, lost = outcome[outcome > 0].sum(), -outcome[outcome < 0].sum()
+        if won > GAIN_PER_LOSS * lost:
+            return margin
+    return np.inf
+
+
+def _picks(gain: Floats, doubt: Floats, margin: float, default: int) -> Ints:
+    if np.isinf(margin):
+        return np.full(len(gain), default)
+    assured = gain - margin * doubt
+    return np.where(assured.max(axis=1) > 1e-9, assured.argmax(axis=1), default)
