@@ -71,6 +71,10 @@ class Card:
         )
         if not (known and self.inputs and roles.keys() >= {*self.needs, *dict(self.fixed)}):
             raise ValueError("its features do not match its columns")
+        if self.target.kind not in ("eta", "cpi") and self.target.name not in numbers:
+            raise ValueError("its target is not one of its columns")
+        if self.peak_ghz is not None and not self.peak_ghz > 0:
+            raise ValueError("its clock is impossible")
         if not (self.held_out and 50 <= len(self.half_widths) < 100):
             raise ValueError("its held-out errors are incomplete")
         if not all(0 <= width <= WILDEST for width in self.half_widths):

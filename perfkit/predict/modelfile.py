@@ -146,7 +146,7 @@ def _member(card: Card, entry: Entry, arrays: Arrays, number: int) -> Fitted:
 
 def _take(arrays: Arrays, part: str, shapes: Shapes, lengths: dict[str, int]) -> Arrays:
     """A part's arrays, checked. `lengths` holds the axes met so far, and gains the new ones."""
-    taken = {}
+    taken: Arrays = {}
     for name, (of, axes) in shapes.items():
         values = arrays.get(f"{part}/{name}")
         if values is None or values.dtype != _STORED[of] or not np.isfinite(values).all():

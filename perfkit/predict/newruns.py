@@ -83,7 +83,7 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
     if any(feature.per_second for feature in card.features):
         used |= {name for name, role in match.roles.items() if role in TIMES}
     # A column that the prediction does not use, such as a runtime that is still "to do", cannot stand in its way.
-    roles = {name: match.roles.get(name, Role.IGNORED) for name in table.frame}
+    roles = {name: match.roles.get(name, Role.IGNORED) for name in table.frame.columns}
     for name, role in roles.items():
         if name not in used and role not in TEXTUAL and table.frame[name].dtype.kind != "f":
             roles[name] = Role.IGNORED

@@ -69,7 +69,7 @@ class Predictions:
             **({ORIGIN: "simulated"} if self.simulated else {}),
         }
         middle = {
-            f"{name} (configuration)" if name in first or name in last else name: values.to_numpy()
+            f"{name} (configuration)" if name in first or name in last else str(name): values.to_numpy()
             for name, values in self.configuration.items()
         }
         return pd.DataFrame({**first, **middle, **last})
