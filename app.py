@@ -13,7 +13,6 @@ PAGES = Path(__file__).resolve().parent / "pages"
 
 def main() -> None:
     if signin.admitted():
-        signin.account()
         shell.run(PAGES)
 
 

@@ -7,8 +7,6 @@ import streamlit as st
 from perfkit.ui import server, text
 
 HERE = Path(__file__).parent
-# The account is drawn first, so that slow scoring cannot hold it up, and shown last.
-AT_THE_FOOT = "<style>div:has(> .st-key-account) { order: 1; }</style>"
 
 
 def admitted() -> bool:
@@ -46,8 +44,7 @@ def _refusal() -> None:
 def account() -> None:
     """Who is signed in, and the way out, for the sidebar."""
     if server.sign_in() is not None:
-        st.html(AT_THE_FOOT)
-        with st.sidebar, st.container(key="account", gap=None):
+        with st.sidebar, st.container(gap=None):
             text.small(f"Signed in as {server.user()}")
             if st.button("Sign out", type="tertiary"):
                 st.logout()

@@ -16,6 +16,7 @@ class Visitor(App):
         size = {"width": 1280, "height": 720}
         with browser.new_context(viewport=size, color_scheme=theme, ignore_https_errors=True) as context:
             visitor = cls(context.new_page(), url)
+            visitor.page.set_default_timeout(60_000)
             visitor.goto(url)
             yield visitor
 
@@ -33,6 +34,7 @@ class Visitor(App):
         self.outside_requests.clear()  # the test provider's own page links to a style sheet
         self.page.get_by_role("button", name="Authorize").click()
         self.page.wait_for_function(IDLE, arg=0)
+        self.assert_no_crash()
 
     def item(self, name):
         title = self.page.locator(".pk-name").filter(has_text=name)

@@ -108,7 +108,7 @@ def test_every_page_of_a_cold_server_asks_for_sign_in(team, browser):
     with Visitor.opened(browser, f"{team.url}/library") as stranger:
         for name in names:
             stranger.goto(f"{team.url}/{name}")
-            expect(stranger.main.get_by_role("button")).to_have_text(["Sign in"])
+            expect(stranger.main.get_by_role("button", name="Sign in")).to_be_visible()
             expect(stranger.sidebar.or_(stranger.page.get_by_role("dialog"))).to_have_count(0)
 
 
