@@ -22,7 +22,7 @@ with sentence:
 with button:
     lab.adopt_button(best, key="best", primary=True)
 
-curves, errors = st.columns([3, 2], gap="medium")
+curves, errors = st.columns([7, 4], gap="medium")
 with curves:
     parts.chart(charts.loss_curves(comparison), "How closely each fits the training runs")
 with errors:
@@ -46,7 +46,7 @@ the mean squared error, plus the L2 penalty. An **iteration** is one pass over t
 The **error** is that of the current model with only its solver changed. The **common loss** is the lowest that every
 solver reached from the same start. Time is CPU time for one net, trained together with others as perfkit always does.
 **State** is what a solver keeps between steps for one net. **Spread** is the standard deviation of one net's error over
-random seeds, averaged over applications.
+random seeds, in points, averaged over applications.
 
 {TEST}
 """)

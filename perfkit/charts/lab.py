@@ -1,6 +1,7 @@
 """Charts of training: curves over iterations, histograms of the weights, and what monitors cost."""
 
 from collections.abc import Sequence
+from typing import Any, Literal
 
 import altair as alt
 import numpy as np
@@ -13,6 +14,7 @@ from perfkit.lab.solvers import SolverComparison
 from perfkit.lab.watch import Watched
 
 POINTS = 150
+COLOURS = (*PALETTE[:6], PALETTE[7], PALETTE[6])  # the two yellows are hard to tell apart as lines
 # Adam's variants often draw the same curve. Different dashes let each show through the others.
 DASHES = ([1, 0], [1, 0], [1, 0], [9, 7], [1, 0], [2, 6], [1, 0])
 
@@ -24,11 +26,12 @@ def _lines(
     frame = frame[frame["value"].between(1e-300, 1e300)]
     values = frame["value"] if len(frame) else pd.Series([1.0])
     across = number_axis(frame["x"] if len(frame) else values, x_title, log=log_x)
+    side: Literal["right", "top"] = "right" if len(names) > 3 else "top"
     line = alt.Chart(frame).mark_line(strokeWidth=3)
     chart: alt.Chart = line.encode(
         alt.X("x:Q", **across),
         alt.Y("value:Q", **number_axis(values, title, log=values.max() > 4 * values.min(), zero=False)),
-        series_colours(names).legend(symbolType="stroke", symbolStrokeWidth=4, symbolSize=300),
+        series_colours(names, COLOURS).legend(symbolType="stroke", symbolStrokeWidth=4, symbolSize=400, orient=side),
         tooltip=["series:N", alt.Tooltip("x:Q", title=x_title), alt.Tooltip("value:Q", title=title, format=".3~g")],
     )
     if dashed:
@@ -42,16 +45,17 @@ def _rule(channel: str, value: float, text: str) -> alt.LayerChart:
     """A labelled line across the chart, at a value of `x` or of `value`."""
     base = alt.Chart(pd.DataFrame({channel: [value], "text": [text]}))
     base = base.encode(x="x:Q") if channel == "x" else base.encode(y="value:Q")
-    label = base.mark_text(color=GREY, fontSize=14, align="left", dx=6, dy=10).encode(text="text:N")
-    label = label.encode(y=alt.value(0)) if channel == "x" else label.encode(x=alt.value(0))
+    place: dict[str, Any] = {"align": "center", "dy": -9} if channel == "x" else {"align": "right", "dy": -9}
+    label = base.mark_text(color=GREY, fontSize=14, **place).encode(text="text:N")
+    label = label.encode(y=alt.value(0)) if channel == "x" else label.encode(x=alt.value("width"))
     return alt.LayerChart(layer=[base.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5), label])
 
 
 def loss_curves(comparison: SolverComparison) -> Chart:
     frame = comparison.curves().rename(columns={"solver": "series", "iteration": "x", "loss": "value"})
-    lines = _lines(frame, list(comparison.solvers), "iteration", "training loss", log_x=True, dashed=True)
+    lines = _lines(frame, list(comparison.solvers), "iteration", "best loss so far", log_x=True, dashed=True)
     common = [_rule("value", comparison.common_loss, "common loss")] if comparison.common_loss else []
-    return finish(alt.layer(lines, *common), 250)
+    return finish(alt.layer(lines, *common), 220)
 
 
 def step_times(growths: Sequence[Growth]) -> Chart:

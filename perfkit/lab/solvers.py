@@ -35,19 +35,21 @@ class SolverComparison:
 
     @property
     def summary(self) -> str:
+        if self.runs.invalid:
+            return "The data is invalid, so these errors cannot be believed. The validity checks say why."
         overall = self.awards["overall"]
         best, others = self.solvers[overall.best], overall.level_with
-        text = (
-            f"{best.solver} is the best solver overall here: on a new application, {self.runs.target.quantity} is "
-            f"typically {percent(best.score.error_pct)} off"
-        )
-        if not others:
-            return f"{text}, and every other solver does measurably worse."
+        off = f"on a new application, {self.runs.target.quantity} is typically {percent(best.score.error_pct)} off"
         groups = len(self.runs.group_names)
+        if not others:
+            return f"{best.solver} is the best solver here: {off}, and the others do measurably worse."
         if 0.5**groups * (len(self.solvers) - 1) > LEVEL:
-            return f"{text}, but {count(groups, 'application')} are too few to tell the solvers' errors apart."
-        named = "any other solver's" if len(others) == len(self.solvers) - 1 else f"that of {listing(others)}"
-        return f"{text}, though that cannot be told apart from {named}."
+            doubt = f"{count(groups, 'application')} are too few to tell the solvers' errors apart"
+        elif len(others) == len(self.solvers) - 1:
+            doubt = "The solvers' errors cannot be told apart here"
+        else:
+            doubt = f"The errors of {listing([best.solver, *others])} cannot be told apart here"
+        return f"{doubt}. The best choice overall is {best.solver}: {off}."
 
     @property
     def basis(self) -> str:
@@ -70,16 +72,14 @@ class SolverComparison:
         """One row for each solver. NaN marks what could not be measured, because nets diverged."""
         frame = pd.DataFrame([measures.figures() for measures in self.solvers.values()])
         same = [] if self.settings.model == "blend" else ["net_error_pct"]
-        return frame.drop(columns=["nets", *same]).rename(columns=HEADINGS)
+        return frame.drop(columns=["nets", *same]).astype({"state_bytes": float}).rename(columns=HEADINGS)
 
     def curves(self) -> pd.DataFrame:
-        """The median training loss of each solver's nets. A net that has stopped keeps its last loss."""
+        """The lowest training loss so far, as the median over each solver's nets, until the last of them stops."""
         rows: list[tuple[str, int, float]] = []
         for solver, every in self.trials.curves.items():
-            if curves := [curve for curve in every if len(curve)]:
-                steps = np.unique(
-                    np.geomspace(1, np.median([len(c) for c in curves]), CURVE_POINTS).round().astype(int)
-                )
+            if curves := [np.fmin.accumulate(curve) for curve in every if len(curve)]:
+                steps = np.unique(np.geomspace(1, max(map(len, curves)), CURVE_POINTS).round().astype(int))
                 loss = np.median([curve[np.minimum(steps, len(curve)) - 1] for curve in curves], axis=0)
                 rows += [(solver, *point) for point in zip(steps.tolist(), loss.tolist(), strict=True)]
         return pd.DataFrame(rows, columns=["solver", "iteration", "loss"])

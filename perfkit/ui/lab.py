@@ -28,7 +28,7 @@ def adopt_button(solver: str, *, key: str, primary: bool = False) -> None:
         disabled=in_use,
         on_click=state.use_model,
         args=(wanted,),
-        width="stretch" if primary else "content",
+        width="stretch",
     )
 
 
@@ -59,7 +59,7 @@ def growth() -> None:
     if growths := _on_request("Time larger nets", (), measure_growth):
         parts.chart(charts.step_times(growths))
         parts.table(growth_table(growths))
-        text.small("Step time grows as parameters to the power of the exponent. Fixed costs keep that below 1.")
+        text.small("Step time grows as parameters to the power of the exponent. Below 1, fixed costs still matter.")
 
 
 def overhead(watched: Watched) -> None:

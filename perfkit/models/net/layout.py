@@ -30,7 +30,7 @@ class Layout:
         rows, features = problem.x.shape
         rows = _round_up(rows, BATCH // 2) if rows > BATCH else min(BATCH, _round_up(rows, 16))
         # Coarse padding lets tiny folds share one stack's overhead. On larger ones, the wasted arithmetic costs more.
-        inputs = _round_up(features + 1, 8 if rows * spec.hidden < 1000 else 2)
+        inputs = _round_up(features + 1, 12 if rows * spec.hidden < 1000 else 2)
         return cls(rows, inputs, spec.hidden, problem.outputs)
 
     @property
