@@ -14,6 +14,7 @@ from perfkit.lab.trials import Trials, run_trials
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
+from perfkit.scoring.baselines import baselines
 from perfkit.scoring.engine import Engine, Score
 from perfkit.scoring.errors import Errors
 from perfkit.scoring.paired import LEVEL
@@ -37,6 +38,12 @@ class SolverComparison:
     def summary(self) -> str:
         if self.runs.invalid:
             return "The data is invalid, so these errors cannot be believed. The validity checks say why."
+        constant = baselines(self.runs).median.error_pct
+        if all(measures.score.error_pct >= constant for measures in self.solvers.values()):
+            return f"{self._choice()} But with these settings, no solver beats a constant guess ({percent(constant)})."
+        return self._choice()
+
+    def _choice(self) -> str:
         overall = self.awards["overall"]
         best, others = self.solvers[overall.best], overall.level_with
         off = f"on a new application, {self.runs.target.quantity} is typically {percent(best.score.error_pct)} off"

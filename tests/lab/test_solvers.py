@@ -17,6 +17,7 @@ from perfkit.models.net.solvers import sgd
 from perfkit.models.settings import PRESETS, ModelSettings
 from perfkit.scoring.cache import Cache
 from perfkit.scoring.engine import Engine
+from perfkit.scoring.errors import Errors
 
 
 def test_each_error_is_what_adopting_the_solver_gives_and_adopting_trains_nothing(runs):
@@ -41,6 +42,9 @@ def test_the_figures_agree_with_the_curves_and_the_size_of_the_net(runs):
             assert curve[int(step) - 1] <= loss < curve[: int(step) - 1].min(initial=np.inf)
     assert comparison.awards["memory"].best == "sgd"
     assert "5 applications are too few" in comparison.summary
+    assert "constant" not in comparison.summary
+    wild = {name: replace(m, score=Errors(runs, runs.y + 1)) for name, m in comparison.solvers.items()}
+    assert "no solver beats a constant" in replace(comparison, solvers=wild).summary
     lowest = comparison.curves().groupby("solver")["loss"].min()
     assert (lowest[list(SOLVERS)] <= comparison.common_loss).all()
     assert "invalid" in replace(comparison, runs=replace(runs, impossible_kept=True)).summary
