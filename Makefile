@@ -24,7 +24,7 @@ lint: $(READY)
 test-team: $(READY) $(OIDC)
 	$(BIN)/pytest -m team
 
-bench: $(READY)
+bench: $(READY) $(OIDC)
 	$(BIN)/python -m benchmarks
 
 screenshots: $(READY)

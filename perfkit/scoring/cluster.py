@@ -94,16 +94,22 @@ class Cluster:
             self._disconnect()
             # Dask suggests scattering large arguments, but scattered data is lost with the worker that holds it.
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
-            connect: Any = distributed.Client
+            # Made in two steps, to get hold of a client that fails to connect. Left alone it would keep its thread,
+            # or be closed by the garbage collector at a moment that blocks the next attempt.
+            client: Any = object.__new__(distributed.Client)
             try:
-                self._client = connect(self._address, timeout=CONNECT_S, set_as_default=False)
+                client.__init__(self._address, timeout=CONNECT_S, set_as_default=False)
             except (OSError, ValueError, TypeError, RuntimeError) as error:
+                with suppress(OSError, AttributeError):
+                    client.close(timeout=CONNECT_S)
+                    client._loop_runner.stop()  # which close() skips after a refused connection
                 raise PerfkitError(
                     f"No Dask scheduler answers at {self._address}.",
                     "Check that it is running and that the address has the form tcp://HOST:PORT, "
                     "or leave out --scheduler to score on this machine.",
                 ) from error
-            return self._client
+            self._client = client
+            return client
 
     def _fetch(self, future: Future[Any], remote: Any) -> None:
         from distributed import KilledWorker

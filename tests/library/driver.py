@@ -16,7 +16,6 @@ class Visitor(App):
         size = {"width": 1280, "height": 720}
         with browser.new_context(viewport=size, color_scheme=theme, ignore_https_errors=True) as context:
             visitor = cls(context.new_page(), url)
-            visitor.page.set_default_timeout(60_000)
             visitor.goto(url)
             yield visitor
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import subprocess
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
@@ -117,9 +118,10 @@ def test_a_lost_worker_loses_no_result(tmp_path):
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", "127.0.0.1:port"])
 def test_an_unreachable_scheduler_is_named(form, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_S", 1)
-    address = form.format(free_port())
+    address, threads = form.format(free_port()), set(threading.enumerate())
     with pytest.raises(PerfkitError, match=f"No Dask scheduler answers at {address}"):
         results(Executor(scheduler=address), tasks.solve, [0])
+    assert "IO loop" not in [thread.name for thread in set(threading.enumerate()) - threads]
 
 
 def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
