@@ -39,7 +39,7 @@ def distribution(picks: Picks) -> Chart:
     return finish(alt.layer(bars, numbers.encode(text=alt.Text("value:Q", format=","))), HEIGHT)
 
 
-def selectors(results: Mapping[Selector, Tuned], chosen: Selector) -> Chart:
+def selectors(results: Mapping[Selector, Tuned]) -> Chart:
     """Each selector on unseen families, with its interval, and on a random split, between default and oracle."""
     rows = [
         (SELECTORS[name], series, picks.speedup, *(picks.interval if series == HELD_OUT else [picks.speedup] * 2))
@@ -48,12 +48,13 @@ def selectors(results: Mapping[Selector, Tuned], chosen: Selector) -> Chart:
     ]
     frame = pd.DataFrame(rows, columns=["label", "series", "value", "low", "high"])
     frame["text"] = frame["value"].map(times)
-    ends = pd.DataFrame({"value": [1.0, results[chosen].held_out.oracle_speedup], "text": ["default", "oracle"]})
-    if not results[chosen].held_out.has_room:
+    anyone = next(iter(results.values())).held_out  # they share their folds, and so their oracle
+    ends = pd.DataFrame({"value": [1.0, anyone.oracle_speedup], "text": ["default", "oracle"]})
+    if not anyone.has_room:
         ends = ends.head(1)
     scale, axis = alt.Scale(zero=False, nice=False, padding=24), alt.Axis(format=".3~r", tickCount=5, grid=False)
     x = alt.X("value:Q", title="speedup over the default", scale=scale, axis=axis)
-    y = rows_axis([SELECTORS[name] for name in results])
+    y = rows_axis([SELECTORS[name] for name in results]).axis(labelFlush=False)
     marks, held_out = alt.Chart(ends).encode(x), alt.Chart(frame[frame["series"] == HELD_OUT]).encode(y)
     shape = alt.Shape("series:N", title=None, scale=alt.Scale(domain=[HELD_OUT, RANDOM], range=SHAPES[:2]))
     tooltip = [alt.Tooltip("series:N", title="scored on"), alt.Tooltip("text:N", title="speedup")]

@@ -83,7 +83,7 @@ def pick_new(
 
 
 def _place(sweep: Sweep, default: str | None) -> int | None:
-    if default is None:
+    if not default:
         return None
     # "16" is enough for "threads=16".
     wanted = {name.partition("=")[2]: name for name in sweep.candidates} | {name: name for name in sweep.candidates}

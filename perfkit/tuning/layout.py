@@ -129,6 +129,8 @@ def _unused(table: Table, layout: Layout) -> list[str]:
 def _guess_problem(table: Table, layout: Layout) -> str | None:
     free = [name for name in table.frame.columns if name not in (layout.family, *layout.features, *layout.candidates)]
     texts = [name for name in free if not is_numeric(table, name) and name not in BOOKKEEPING]
+    if layout.features:  # they can name the problems, so a column of candidates need not
+        texts = [name for name in texts if not CANDIDATE(name)]
     named = [name for name in free if PROBLEM[0](name)] + [name for says in PROBLEM for name in texts if says(name)]
     # "kernel" names the problem in one table and the candidate in the next: problems are the more numerous.
     fullest = max(texts, key=lambda name: table.frame[name].nunique(), default=None)
@@ -149,6 +151,8 @@ def _as_long(table: Table, layout: Layout) -> Layout | None:
     value = layout.value or next(iter(measured or unnamed * (len(unnamed) == 1)), None)
     settings = [name for name in settings if name != value and name not in measured]
     candidates = layout.candidates or tuple(name for name in settings if not DESCRIBES(name) or CANDIDATE(name))
+    # One file of several, each of which measured one candidate.
+    candidates = candidates or tuple(name for name in unused if CANDIDATE(name) and frame[name].nunique() == 1)
     if layout.value and not candidates:
         raise PerfkitError(
             f"{table.name} has no column that says which candidate each {layout.value} was measured with.",

@@ -147,6 +147,8 @@ def _usable(values: pd.DataFrame, problems: Names, lower_is_better: bool, notes:
             f"{count(int(gaps.sum()), 'run')} failed or went unmeasured ({where}). Picking one costs that problem's "
             "worst result."
         )
+    if values.shape[1] > 1 and (lone := int((finished.sum(axis="columns") == 1).sum())):
+        notes.append(f"Only one candidate has a result on {count(lone, 'problem')}, so every pick there scores 1.")
     if (limit := _time_out(values.to_numpy(float), lower_is_better)) is not None:
         stopped = values == limit
         notes.append(

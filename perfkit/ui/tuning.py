@@ -1,9 +1,8 @@
 """The parts of the Tuning page that show a result."""
 
-from collections.abc import Mapping
-
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from perfkit.charts import tuning as charts
 from perfkit.charts.basic import dots
@@ -12,7 +11,7 @@ from perfkit.intake import Source, read
 from perfkit.tuning import SELECTORS, Selector, Sweep, Tuned, pick_new, tune
 from perfkit.tuning.from_table import new_problems
 from perfkit.tuning.result import share, times
-from perfkit.ui import live, parts, text, tuning_state
+from perfkit.ui import live, parts, text, tuning_input, tuning_state
 from perfkit.ui.tuning_state import Choice
 
 CHARTED_FAMILIES = 10
@@ -28,13 +27,13 @@ METHOD = """
 - The **cautious** selector uses the same trees, each grown on half of the families, and leaves the default only where
   the expected gain exceeds their disagreement by a margin. It takes the smallest margin at which, on training families
   that the trees had not seen, its switches won ten times what they lost. If there is none, it never switches.
+- The sidebar's settings are for the runtime model, and do not act here.
 """
 
 
-def scores(sweep: Sweep, current: Choice) -> dict[Selector, Tuned]:
-    with live.engine("Holding out each group of families in turn") as engine:
-        # The two selectors that use the trees share one fit, so the bar has two steps.
-        return {name: tune(sweep, name, current.default, engine.step(int(name == "net"), 2)) for name in SELECTORS}
+def score(sweep: Sweep, selector: Selector, default: str | None) -> Tuned:
+    with live.engine(f"{SELECTORS[selector]}: holding out families") as engine:
+        return tune(sweep, selector, default, engine)
 
 
 def headline(result: Tuned) -> None:
@@ -71,8 +70,9 @@ def controls(sweep: Sweep, current: Choice) -> None:
     )
 
 
-def summary(results: Mapping[Selector, Tuned], chosen: Selector) -> None:
-    picks, random = results[chosen].held_out, results[chosen].random
+def summary(result: Tuned) -> DeltaGenerator:
+    """Returns the place for `comparison`, which is slow, and so is drawn last."""
+    picks, random = result.held_out, result.random
     reached = f"{share(max(picks.reached, 0))} of its gain reached" if picks.reached is not None else "nothing to gain"
     figures = (
         ("Speedup", times(picks.speedup), "90% interval {} to {}".format(*map(times, picks.interval))),
@@ -87,16 +87,22 @@ def summary(results: Mapping[Selector, Tuned], chosen: Selector) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
         parts.chart(charts.distribution(picks), "Speedup on each unseen problem")
-    with right:
-        parts.chart(charts.selectors(results, chosen), "The three selectors")
-    parts.table(results[chosen].totals())
+    parts.table(result.totals())
+    return right
+
+
+def comparison(sweep: Sweep, default: str | None) -> None:
+    text.name("The three selectors")
+    with st.container(gap=None):
+        results = {selector: score(sweep, selector, default) for selector in SELECTORS}
+        parts.chart(charts.selectors(results))
 
 
 def families(result: Tuned) -> None:
     frame = result.per_family()
     top = frame.head(CHARTED_FAMILIES)
-    series = {"selected": top["speedup"], "oracle": top["oracle speedup"]}
-    chart = dots(top["family"].tolist(), series, "speedup over the default", marker=(1.0, "default"))
+    series = {"selected": 100 * (top["speedup"] - 1), "oracle": 100 * (top["oracle speedup"] - 1)}
+    chart = dots(top["family"].tolist(), series, "speed gained over the default, %", marker=(0.0, "default"))
     parts.chart(chart, f"The {len(top)} largest of {len(frame):,} families" if len(top) < len(frame) else None)
     parts.table(frame)
 
@@ -141,9 +147,32 @@ def _typed(sweep: Sweep) -> pd.DataFrame:
 
 def notes(sweep: Sweep, current: Choice) -> None:
     """What was guessed, repaired and left out."""
+    said = list(sweep.notes)
     if current.upload:
         table = tuning_state.table(current.upload)
-        for note in (*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped[:20])):
-            text.small(note)
-    for note in sweep.notes:
-        text.small(note)
+        said += [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped[:20])]
+    with st.container(gap="xxsmall"):
+        for note in said:
+            text.small(f"• {note}")
+
+
+def show(sweep: Sweep, result: Tuned, current: Choice) -> None:
+    headline(result)
+    titles = ["Result", "Families", "Picks", "New problems", "Columns and notes", "Another table"]
+    # Another table gets other tabs, which start at its result.
+    tabs = st.tabs(titles, key=f"tuning_tabs_{sweep.key}")
+    with tabs[0]:
+        place = summary(result)
+    with tabs[1]:
+        families(result)
+    with tabs[2]:
+        picks(result)
+    with tabs[4]:
+        notes(sweep, current)
+        tuning_input.columns(current, sweep)
+    with tabs[5]:
+        tuning_input.chooser()
+    with tabs[3]:
+        new_picks(sweep, current)
+    with place:
+        comparison(sweep, current.default)

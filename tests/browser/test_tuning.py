@@ -1,0 +1,84 @@
+import io
+
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from tests.tuning.sweeps import planted
+
+pytestmark = pytest.mark.browser
+
+
+def tab(app, name):
+    app.page.get_by_role("tab", name=name).click()
+    return app.page.get_by_role("tabpanel", name=name)
+
+
+def lead(app):
+    return app.main.locator(".pk-lead")
+
+
+def drawn(app):
+    """The comparison of the selectors comes last."""
+    expect(app.main.get_by_text("unseen families", exact=True)).to_be_visible()
+    expect(app.page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
+
+
+def test_the_example_outlasts_a_bad_file_another_page_and_a_reload(app, tmp_path):
+    app.visit("tuning")
+    app.click("Try a simulated sweep")
+    drawn(app)
+    expect(app.main).to_contain_text("288 simulated problems")
+    assert [marks > 5 for marks in app.marks_per_chart()] == [True, True]
+    with app.rerun():
+        app.main.get_by_role("radio", name="Neural net").click()
+    app.choose("Default", "Default: vector")
+    expect(lead(app)).to_contain_text("neural net’s picks")
+    expect(lead(app)).to_contain_text("always using vector")
+    sentence = lead(app).text_content()
+
+    planted()[:3].to_csv(tmp_path / "few.csv", index=False)
+    tab(app, "Another table").locator("input[type=file]").set_input_files(tmp_path / "few.csv")
+    expect(app.main.get_by_role("alert")).to_contain_text("few.csv has 3 problems")
+    expect(lead(app)).to_have_text(sentence)
+
+    app.visit("overview")
+    app.visit("tuning")
+    expect(lead(app)).to_have_text(sentence)
+    app.goto(app.page.url)
+    expect(lead(app)).to_have_text(sentence)
+
+
+def test_an_upload_is_scored_corrected_and_used_for_new_problems(app, tmp_path):
+    odd = "*x* :red[y] <b>z</b>"
+    planted(families=5).rename(columns={"steady": odd}).to_csv(tmp_path / "sweep.csv", index=False)
+    app.visit("tuning")
+    app.upload(tmp_path / "sweep.csv")
+    drawn(app)
+    expect(lead(app)).to_contain_text(f"always using {odd};")
+
+    tab(app, "Picks")
+    picks = pd.read_csv(io.BytesIO(app.download("Download every pick")))
+    expect(lead(app)).to_contain_text(f"{picks['speedup'].prod() ** (1 / len(picks)):.2f}× as fast")
+
+    (tmp_path / "new.csv").write_text("problem,size,density\ntiny,150,0.5\nhuge,200000,0.5\n")
+    panel = tab(app, "New problems")
+    panel.locator("input[type=file]").set_input_files(tmp_path / "new.csv")
+    expect(panel).to_contain_text("huge")
+    assert list(pd.read_csv(io.BytesIO(app.download("Download the new picks")))["pick"]) == ["small", "large"]
+
+    tab(app, "Columns and notes").get_by_text("Throughputs: higher is better").click()
+    app.click("Apply")
+    expect(app.main).to_contain_text("read as throughputs")
+    app.goto(app.page.url)
+    expect(app.main).to_contain_text("40 problems in 5 families, 3 candidates, read as throughputs")
+
+
+def test_the_open_runs_can_be_tuned(app):
+    app.example()
+    app.visit("tuning")
+    app.choose("pick their", "ncore")
+    app.click("Tune the open runs")
+    drawn(app)
+    expect(app.main).to_contain_text("10 simulated problems in 5 families, 4 candidates")
+    expect(lead(app)).to_contain_text("ncore=128")

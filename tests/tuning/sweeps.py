@@ -1,0 +1,36 @@
+"""Small simulated sweeps, as a user's files."""
+
+import numpy as np
+import pandas as pd
+
+from perfkit.intake import Source, read
+from perfkit.intake.export import csv_bytes
+from perfkit.tuning import Layout, sweep_of_table
+from perfkit.tuning.example import FAMILIES
+
+
+def planted(families=8, each=8, seed=0):
+    """`small` wins below a size of 1,000 and `large` above 30,000. `steady` is the best single candidate."""
+    random = np.random.default_rng(seed)
+    size = np.round(10 ** random.uniform(2, 5.5, families * each))
+    factors = {"steady": 1.0, "small": np.where(size < 1e3, 0.5, 3.0), "large": np.where(size > 3e4, 0.5, 3.0)}
+    return pd.DataFrame(
+        {
+            "problem": [f"{family}{number}" for family in FAMILIES[:families] for number in range(each)],
+            "size": size,
+            "density": random.uniform(0, 1, len(size)).round(3),
+        }
+        | {name: (np.sqrt(size) * f * random.lognormal(0, 0.03, len(size))).round(4) for name, f in factors.items()}
+    )
+
+
+def long_form(wide):
+    return wide.melt(["problem", "size", "density"], var_name="kernel", value_name="time_s")
+
+
+def table_of(frame, name="sweep.csv"):
+    return read([Source(name, csv_bytes(frame))])
+
+
+def sweep_of(frame, **layout):
+    return sweep_of_table(table_of(frame), Layout(**layout))
