@@ -18,6 +18,6 @@ if view.settings.model.uses_net and not why_no_score(runs):
                 diagnostic.either_way(effect)
         singles = [errors.error_pct for errors in found[-1].on.by_seed()]
         text.body(
-            f"With a single net, the error runs from {percent(min(singles))} to {percent(max(singles))} over "
-            f"{len(singles)} random seeds."
+            f"With a single random seed, the error runs from {percent(min(singles))} to {percent(max(singles))} over "
+            f"{len(singles)} tries."
         )

@@ -35,7 +35,7 @@ EXAMPLE = (
     Profile("molecular", 1.10, 0.33, 1.5e-3, 1e-4, 0.09, 0.020),
     Profile("lattice", 2.20, 0.36, 5.0e-3, 6e-5, 0.02, 0.003, ("PAPI_BR_INS", "PAPI_BR_MSP")),
     Profile("multigrid", 0.25, 0.47, 3.0e-2, 4e-3, 0.11, 0.012, ("PAPI_FP_OPS",)),
-    Profile("fourier", 0.85, 0.40, 8.0e-3, 1e-3, 0.06, 0.004, ("PAPI_TLB_DM",)),
+    Profile("fourier", 0.85, 0.40, 8.0e-3, 1e-3, 0.06, 0.004, ("PAPI_TLB_DM", "PAPI_BR_MSP")),
 )
 
 
@@ -76,9 +76,9 @@ def _counts(app: Profile, instructions: float, size: int, rng: np.random.Generat
         "PAPI_FP_OPS": about(app.flops, 0.1),
         "PAPI_L1_DCA": about(app.loads, 0.05),
         "PAPI_L2_DCM": misses,
-        "PAPI_TLB_DM": about(app.tlb_misses * size**0.7, 0.9),
+        "PAPI_TLB_DM": about(app.tlb_misses * size**0.7, 1.1),
         "PAPI_BR_INS": branches,
-        "PAPI_BR_MSP": branches * min(0.5, app.mispredicted * rng.lognormal(0, 0.8)),
+        "PAPI_BR_MSP": branches * min(0.5, app.mispredicted * rng.lognormal(0, 1.1)),
     }
 
 

@@ -18,6 +18,7 @@ from perfkit.charts.theme import (
     rows_height,
     series_colours,
 )
+from perfkit.wording import percent
 
 SHAPES = ("circle", "diamond", "square", "triangle-up", "cross")
 
@@ -46,7 +47,7 @@ def bars(
     """One labelled bar a row; dots where the values need a log scale. What is not highlighted is grey."""
     frame = pd.DataFrame({"label": list(labels), "value": values})
     frame["colour"] = [BLUE if highlight is None or label in highlight else GREY for label in labels]
-    frame["text"] = [(f"{v:,.0f}" if abs(v) >= 100 else f"{v:.3g}") + suffix for v in frame["value"]]
+    frame["text"] = frame["value"].map(percent if suffix == "%" else lambda v: f"{float(f'{v:.3g}'):,g}{suffix}")
     axis = number_axis(frame["value"], title)
     base = alt.Chart(frame).encode(alt.X("value:Q", **axis), rows_axis(labels), tooltip=_tooltip(title, "label"))
     log = axis["title"] != title
@@ -99,7 +100,9 @@ def intervals(frame: pd.DataFrame, each: pd.DataFrame, title: str) -> Chart:
     """`frame` has label, value, low, high and series (helps, hurts or cannot tell); `each` has label, app and value."""
     y = rows_axis(frame["label"].tolist())
     wide = each["value"].abs().max() > 30 * max(1.0, each["value"].abs().median())
-    x = alt.X("value:Q", title=title, scale=alt.Scale(type="symlog" if wide else "linear", padding=14))
+    x = alt.X("value:Q", title=title, scale=alt.Scale(type="symlog" if wide else "linear", padding=14)).axis(
+        tickCount=7
+    )
     colour = series_colours(list(LABELS), list(LABELS.values()))
     apps = alt.Chart(each).mark_tick(color=GREY, opacity=0.7, thickness=2, size=24)
     base = alt.Chart(frame).encode(y, colour)

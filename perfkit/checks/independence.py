@@ -1,17 +1,17 @@
 """V5: are the applications independent?"""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
-from perfkit.arrays import Floats
+from perfkit.arrays import Floats, Mask
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.checks.profiles import distances
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
+from perfkit.runs.names import words
 from perfkit.runs.notes import places
 from perfkit.scoring.folds import FEWEST_APPS
 from perfkit.wording import count, listing
@@ -76,15 +76,23 @@ def _families(runs: Runs) -> list[tuple[str, ...]]:
     return [tuple(names[family == number]) for number in np.flatnonzero(np.bincount(family) > 1)]
 
 
-def _namesakes(apps: list[str], apart: Floats) -> np.typing.NDArray[np.bool_]:
-    """Names that differ only in their last part, if the counters are close too: a suite's prefix is not enough."""
-    stems = pd.Series([re.sub(r"[\W_]+[^\W_]*$", "", app.lower()) for app in apps])
-    codes = pd.factorize(stems)[0]
-    small = np.bincount(codes)[codes] <= max(2, len(apps) / 4)
+def _namesakes(apps: list[str], apart: Floats) -> Mask:
+    """Pairs with related names, if the counters are close too or the names differ only in a closing number."""
+    parts = [words(app).split() or [app] for app in apps]
+    same_stem = _few_share([" ".join(name[:-1] or name) for name in parts])
+    same_start = _few_share([" ".join(name[:2]) for name in parts])
+    numbered = np.array([len(name) > 1 and name[-1][0].isdigit() for name in parts])
     nearest = apart.argmin(axis=1) == np.arange(len(apps))[:, None]
-    only_two = np.bincount(codes)[codes] == 2
-    close: np.typing.NDArray[np.bool_] = (apart < NAMESAKES) | (nearest & nearest.T & only_two)
-    return (codes[:, None] == codes) & small & close
+    a_couple = nearest & nearest.T & (same_stem.sum(axis=1) == 2)
+    close: Mask = (same_stem | same_start) & (apart < NAMESAKES)
+    return close | (same_stem & (a_couple | np.outer(numbered, numbered)))
+
+
+def _few_share(keys: list[str]) -> Mask:
+    """Pairs with the same key, unless so many have it that it must be a suite's name."""
+    codes = pd.factorize(pd.Series(keys))[0]
+    shared: Mask = (codes[:, None] == codes) & (np.bincount(codes)[codes] <= max(2, len(keys) / 4))
+    return shared
 
 
 CHECK = Check(
@@ -92,7 +100,8 @@ CHECK = Check(
     "Independence",
     "Are the applications independent?",
     "Each application is summed up by the medians of its log counter features. Two are *near-twins* when they lie "
-    "within 8% of the typical distance between applications, or when their names differ only in the last part and they "
-    "lie within 30% or are each other's nearest. A family that is held out together counts once in every test.",
+    "within 8% of the typical distance between applications, when their names are related and they lie within 30% or "
+    "are each other's nearest, or when their names differ only in a closing number. A family that is held out together "
+    "counts once in every test.",
     run,
 )

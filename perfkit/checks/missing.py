@@ -12,7 +12,7 @@ from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS
 from perfkit.scoring.errors import mean_by
 from perfkit.scoring.folds import blocks
-from perfkit.wording import count, listing, percent
+from perfkit.wording import listing, percent
 
 FOLLOWS = 0.7  # share of the variance of "is missing" that a grouping must explain
 SHARES = "Share of runs that lack each counter"
@@ -106,8 +106,8 @@ def _notes(shares: pd.DataFrame, fill: dict[str, float]) -> tuple[str, ...]:
         notes.append(f"Only one application has {listing(lone)}, so that application is predicted without it.")
     if once := [name for name in shares if (shares[name] > 0).sum() == 1 and name not in lone]:
         notes.append(
-            f"Only one application lacks {listing(once)}. When it is held out no training run has that gap, so an "
-            "indicator can teach nothing about it."
+            f"An indicator can teach nothing about {listing(once)}: with the one application that has the gap held "
+            "out, no training run has it."
         )
     return tuple(notes)
 
@@ -120,9 +120,9 @@ def _collect(shares: pd.DataFrame, fill: dict[str, float]) -> tuple[Advice, ...]
             lacking.setdefault(names, []).append(str(app))
     advice = []
     for names, apps in lacking.items():
-        why = f"At least half of the runs lack {count(len(names), 'counter')}"
+        why = f"Missing in {shares.loc[apps, list(names)].to_numpy().mean():.0%} of those runs"
         if known := [fill[name] for name in names if name in fill]:
-            why += f"; the value filled in is typically up to {percent(max(known))} off"
+            why += f"; the value filled in is typically {percent(max(known))} off"
         advice.append(Advice(f"Collect {listing(names, 8)} for {listing(apps, 8)}", why + ".", tuple(apps)))
     return tuple(advice)
 

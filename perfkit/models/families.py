@@ -12,6 +12,7 @@ from sklearn.tree import ExtraTreeRegressor
 from perfkit.arrays import Floats
 
 TREES = 50
+MOST_FEATURES_PER_SPLIT = 20
 ROWS_PER_LEAF_UP_TO = 300  # beyond this many runs, leaves hold several, so that trees stop growing with the table
 
 
@@ -28,11 +29,12 @@ class ExtraTrees:
 
     def __init__(self, x: Floats, y: Floats, tick: Callable[[], None]) -> None:
         random, single = np.random.RandomState(0), _single(x)
+        leaf, tried = max(1, len(y) // ROWS_PER_LEAF_UP_TO), min(x.shape[1], MOST_FEATURES_PER_SPLIT)
         self.trees = []
         with sklearn.config_context(skip_parameter_validation=True):
             for _ in range(TREES):
                 tick()
-                tree = ExtraTreeRegressor(min_samples_leaf=max(1, len(y) // ROWS_PER_LEAF_UP_TO), random_state=random)
+                tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=random)
                 self.trees.append(tree.fit(single, y, check_input=False).tree_)
 
     def predict(self, x: Floats) -> Floats:

@@ -29,15 +29,17 @@ def switch(setting: str, settings: ModelSettings) -> Switch:
     """Two values of the setting, one of which is the current one."""
     if setting == "solver":
         other = "adam" if settings.solver == "lbfgs" else settings.solver
-        return Switch(setting, f"lbfgs instead of {other}", other, "lbfgs", other, "lbfgs")
+        return Switch(setting, f"using lbfgs instead of {other}", other, "lbfgs", other, "lbfgs")
     if setting == "hidden":
         small, large = sorted((settings.hidden, 8 if settings.hidden > 8 else 32))
         return Switch(
-            setting, f"{small} hidden units instead of {large}", large, small, f"{large} units", f"{small} units"
+            setting, f"using {small} units instead of {large}", large, small, f"{large} units", f"{small} units"
         )
     if setting == "l2":
         weak, strong = sorted((settings.l2, 1.0 if settings.l2 < 0.1 else 1e-4))
-        return Switch(setting, f"L2 of {strong:g} instead of {weak:g}", weak, strong, f"L2 {weak:g}", f"L2 {strong:g}")
+        return Switch(
+            setting, f"raising L2 from {weak:g} to {strong:g}", weak, strong, f"L2 {weak:g}", f"L2 {strong:g}"
+        )
     if setting == "seeds":
         many = settings.seeds if settings.seeds > 1 else 10
         return Switch(setting, f"averaging {many} nets", 1, many, "1 net", f"{many} nets")
@@ -84,13 +86,15 @@ class Effect:
         if self.no_effect:
             return self.no_effect
         test = self.test
+        title = self.switch.title
         text = (
-            f"With {self.switch.title}, the error goes from {percent(self.off.error_pct)} to "
-            f"{percent(self.on.error_pct)}, and falls on {test.wins} of {test.units} applications."
+            f"{title if title == 'log1p' else title[0].upper() + title[1:]} takes the error from "
+            f"{percent(self.off.error_pct)} to {percent(self.on.error_pct)}, and lowers it on {test.wins} of "
+            f"{test.units} applications."
         )
-        if test.smallest_p * self.together > LEVEL:
-            shared = f" when {self.together} settings are tested together" if test.smallest_p <= LEVEL else ""
-            return f"{text} {test.units} applications are too few to rule out luck{shared}."
+        if test.wins in (0, test.units) and test.smallest_p * self.together > LEVEL:
+            shared = f" across {self.together} settings" if test.smallest_p <= LEVEL else ""
+            return f"{text} That is too few to rule out luck{shared}."
         return text
 
 

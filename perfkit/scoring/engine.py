@@ -151,4 +151,8 @@ def _seconds(runs: Runs, member: Member, fold: Fold) -> float:
         iterations = min(member.net.max_iter, 150 + rows // 2)
         return 1e-3 + member.seeds * iterations * (3e-6 + 2e-10 * rows * (features + 20) * member.net.hidden)
     cells = rows * features
-    return {"ridge": 1e-3 + 1e-7 * cells, "svr": 2e-3 + 2e-9 * cells * rows, "trees": 8e-3 + 5e-6 * cells}[member.kind]
+    return {
+        "ridge": 1e-3 + 1e-7 * cells,
+        "svr": 2e-3 + 2e-9 * cells * rows,
+        "trees": 8e-3 + 5e-6 * rows * min(features, 20),
+    }[member.kind]

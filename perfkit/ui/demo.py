@@ -59,10 +59,8 @@ def buttons(place: int) -> None:
 def outcome(steps: Sequence[Step], runs: Runs) -> None:
     now = steps[-1]
     if now.test is None:
-        constant = percent(baselines(runs).median.error_pct)
-        text.lead(
-            f"On an application it has not seen, runtime is {percent(now.score.error_pct)} off. A constant guess is {constant} off."
-        )
+        error, constant = percent(now.score.error_pct), percent(baselines(runs).median.error_pct)
+        text.lead(f"On an application it has not seen, runtime is {error} off. A constant guess is {constant} off.")
         return
     change = f"from {percent(steps[-2].score.error_pct)} to {percent(now.score.error_pct)}"
     opening = f"The error falls {change}" if now.test.change < 0 else f"It does not help here: the error goes {change}"

@@ -32,8 +32,7 @@ def page(code: str, *settings: str) -> DeltaGenerator:
     evidence, control = st.columns([5, 3], gap="medium")
     with evidence:
         chart(finding, runs)
-        for note in finding.notes:
-            text.body(note)
+        text.body(" ".join(finding.notes))
     with control, st.container(border=True, gap="xsmall"):
         for setting in settings:
             controls.twin(setting)

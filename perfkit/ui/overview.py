@@ -20,7 +20,7 @@ PROMISES = {
     "against a constant guess.",
     "The reasons": "Five diagnostics of the model and six checks of the data, with toggles that score again as you "
     "flip them.",
-    "What to measure next": "Which counters to collect, which runs to repeat, and whether more applications would help.",
+    "What to measure next": "Which counters to collect, which runs to repeat, and whether more applications help.",
 }
 
 

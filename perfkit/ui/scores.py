@@ -25,7 +25,11 @@ def by_application(score: Score) -> None:
             f"The median application is {percent(score.median_pct)} off. The worst is {worst}, at {percent(worst_pct)}."
         )
     with right:
-        parts.chart(predicted_against_measured(score), "Predicted against measured")
+        target = score.runs.target
+        on_target = target.kind in ("eta", "cpi") and st.session_state.get("on_target", False)
+        parts.chart(predicted_against_measured(score, on_target=on_target), "Predicted against measured")
+        if target.kind in ("eta", "cpi"):
+            st.toggle(f"Show {target.kind} itself", key="on_target", help="Long and short runs then share one scale.")
     names = {"app": "application", "rows": "runs", "error_pct": "error (%)", "baseline_error_pct": "constant guess (%)"}
     parts.table(result.per_app().rename(columns=names))
     text.name("The paired test")

@@ -69,7 +69,7 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
         "Divisor",
         list(DIVISORS),
         format_func=DIVISORS.__getitem__,
-        help="perf and LIKWID add counts over all cores, so eta divides them by the core count. CrayPat's are per rank.",
+        help="perf and LIKWID add counts over all cores, so eta divides by the core count. CrayPat's are per rank.",
         **follows(
             "divisor", data.divisor_setting if data else settings.divisor, lambda d: replace(settings, divisor=d)
         ),

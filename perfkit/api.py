@@ -1,0 +1,60 @@
+"""The public functions. Each takes runs, and the same choices as the command line.
+
+`data` is a data frame, or the path of a file or folder of any kind that perfkit reads, or a list of paths.
+`settings` is what the app exports, and keyword options change single values of it: `preset`, or any field of
+ReadOptions, DataSettings or ModelSettings. Bad input raises PerfkitError.
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from perfkit.analysis import comparison, diagnosis
+from perfkit.analysis.scored import Scored
+from perfkit.intake import read
+from perfkit.predict.model import Data, Location, Model, fit_runs, sources_of
+from perfkit.runs import Runs, build_runs
+from perfkit.scoring.engine import Engine
+from perfkit.scoring.executor import Executor
+from perfkit.settings import Settings
+
+
+@contextmanager
+def _job(data: Data, settings: Settings, jobs: int, options: dict[str, Any]) -> Iterator[tuple[Engine, Runs, Settings]]:
+    settings = settings.with_options(**options)
+    runs = build_runs(read(sources_of(data), settings.read), settings.data)
+    executor = Executor(jobs)
+    try:
+        yield Engine(executor), runs, settings
+    finally:
+        executor.close()
+
+
+def score(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> Scored:
+    """Hold out each application in turn, and predict it from the others."""
+    with _job(data, settings, jobs, options) as (engine, runs, settings):
+        return Scored(engine.score(runs, settings.model))
+
+
+def diagnose(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> diagnosis.Diagnosis:
+    """Run every check, and give the verdict and the next steps."""
+    with _job(data, settings, jobs, options) as (engine, runs, settings):
+        return diagnosis.diagnose(engine, runs, settings.model)
+
+
+def compare(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> comparison.Comparison:
+    """Compare the toggles and the model families on the same folds."""
+    with _job(data, settings, jobs, options) as (engine, runs, settings):
+        return comparison.compare(engine, runs, settings.model)
+
+
+def fit(
+    data: Data, settings: Settings = Settings(), *, jobs: int = 1, resume: Location | None = None, **options: Any
+) -> Model:
+    """Measure the held-out error, then fit on every application.
+
+    With `resume`, progress is kept in that folder, and the same call goes on from there if this one is killed.
+    """
+    with _job(data, settings, jobs, options) as (engine, runs, settings):
+        return fit_runs(runs, settings, engine, Path(resume) if resume else None)

@@ -1,0 +1,95 @@
+"""H1 to H5: each finds a planted defect, and stays quiet without it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from perfkit.checks import CHECKS, Case, run_check
+from perfkit.example import simulate
+from perfkit.models.settings import PRESETS, ModelSettings
+from tests.tables import clean, fresh_engine, runs_of
+
+NAIVE = PRESETS["naive"]
+
+
+def check(code, frame, settings=ModelSettings()):
+    runs = runs_of(frame)
+    return run_check(code, Case(runs, settings, fresh_engine().score(runs, settings) if code == "H5" else None))
+
+
+@pytest.mark.parametrize("code", CHECKS)
+def test_every_check_is_quiet_on_clean_data(code):
+    finding = check(code, clean(20))
+    assert (finding.status, finding.remedies, finding.advice) == ("ok", (), ())
+
+
+def test_h1_warns_of_a_narrow_target_until_it_is_standardised():
+    frame = simulate()
+    finding = check("H1", frame, NAIVE)
+    target = np.log10(frame["PAPI_TOT_CYC"] / 2.25e9 / frame.filter(like="wall").median(axis=1))
+    assert finding.status == "warning"
+    assert [finding.values[name] for name in ("min", "max", "sd")] == pytest.approx(
+        [target.min(), target.max(), target.std(ddof=0)]
+    )
+    assert check("H1", frame, finding.remedies[0].change).status == "ok"
+
+
+def test_h2_names_the_heavy_tail_and_sees_that_plain_log1p_misses_it():
+    frame = clean()
+    frame["PAPI_TLB_DM"] = frame["PAPI_TOT_INS"] * np.random.default_rng(0).lognormal(-14, 1.8, len(frame))
+    finding = check("H2", frame, PRESETS["textbook"])
+    name = "data TLB misses per instruction"
+    assert finding.status == "warning"
+    assert finding.values["skew"][name] == pytest.approx((frame["PAPI_TLB_DM"] / frame["PAPI_TOT_INS"]).skew())
+    assert finding.values["skew_after"][name] > 2
+    assert "Rescaling first" in finding.notes[0]
+    assert check("H2", frame, finding.remedies[0].change).values["heavy_after"] < finding.values["heavy_after"]
+
+
+def test_h2_says_when_log1p_makes_things_worse():
+    frame = clean().assign(busy_pct=[*np.linspace(60, 100, 90), *np.linspace(1, 30, 6)])
+    assert "makes busy_pct more skewed" in " ".join(check("H2", frame, PRESETS["textbook"]).notes)
+
+
+def test_h3_tells_gaps_that_follow_the_application_a_column_and_nothing():
+    frame = clean()
+    frame["PAPI_FP_OPS"] = frame["PAPI_FP_OPS"].mask(frame["app"].isin(["app02", "app05"]))
+    frame["PAPI_TLB_DM"] = frame["PAPI_TLB_DM"].mask(frame["ncore"] == 128)
+    frame["PAPI_L1_DCA"] = frame["PAPI_L1_DCA"].mask(frame.index.isin([1, 18, 44, 71]))
+    finding = check("H3", frame)
+    assert finding.status == "warning"
+    assert finding.values["follows"] == {
+        "PAPI_FP_OPS": "the application",
+        "PAPI_TLB_DM": "the column ncore",
+        "PAPI_L1_DCA": "no pattern",
+    }
+    assert finding.values["missing_counters_by_app"]["app02"] == 10
+    assert [advice.action for advice in finding.advice] == ["Collect PAPI_FP_OPS for app02 and app05"]
+
+
+def test_h4_counts_rows_and_weights():
+    finding = check("H4", simulate(), NAIVE)
+    assert finding.status == "warning"
+    assert finding.values == {"train_rows": dict.fromkeys(simulate()["app"], 32), "weights": 417, "budget": 150}
+    assert check("H4", simulate(), finding.remedies[0].change).status == "ok"
+
+
+def test_h4_warns_of_uneven_folds_and_too_few_applications():
+    uneven = pd.concat([clean(), clean(1, seed=1, repeats=11)])
+    assert "from 8 to 96 runs" in check("H4", uneven).summary
+    assert check("H4", clean(4)).advice[0].action == "Measure at least 1 more application"
+    assert check("H4", clean(2)).status == "problem"
+
+
+def test_h5_sees_that_adam_stops_under_trained():
+    finding = check("H5", simulate(), NAIVE)
+    assert finding.status == "warning"
+    assert "under-trained" in finding.summary
+    assert finding.values["stopped"] == {"no_improvement": 5}
+    assert finding.remedies[0].change == replace(NAIVE, solver="lbfgs")
+
+
+def test_h5_does_not_apply_without_a_net():
+    assert check("H5", simulate(), ModelSettings(model="ridge")).status == "not_applicable"
