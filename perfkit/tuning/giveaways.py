@@ -83,6 +83,8 @@ def _numbers_the_winner(column: Floats, values: Floats, candidates: Sequence[str
 
 def _is_computed(column: Floats, values: Floats) -> bool:
     """Whether it is a multiple of the best value or of a ratio of values, as a speedup is."""
+    if (column % 1 == 0).all():  # a size, which steady timings may follow exactly
+        return False
     logs, own = np.log(values), np.log(np.where(column > 0, column, np.nan))
     extremes = [np.nanmin(logs, axis=1), np.nanmax(logs, axis=1)]
     single = list(logs.T[:MOST_PAIRED])

@@ -101,6 +101,11 @@ def assemble(table: Table, layout: Layout, rows: Rows, notes: Sequence[str] = ()
 def _merge(source: str, rows: Rows, notes: list[str]) -> tuple[Ints, pd.DataFrame]:
     """Each problem's first row, and its median values. Rows are one problem if name and features agree."""
     named = (rows.problems != "") & (True if rows.which is None else rows.which != "")
+    if not named.any():
+        raise PerfkitError(
+            f"No row of {source} names both a problem and a candidate: the cells are empty.",
+            "Fill them in, or check the problem and candidate columns.",
+        )
     if not named.all():
         notes.append(f"Left out {count(int((~named).sum()), 'row')} with no problem or no candidate named.")
     keys = (
@@ -198,6 +203,9 @@ def _innocent(source: str, features: pd.DataFrame, values: pd.DataFrame, notes: 
             + f" These give the answer away: {reasons}." * bool(guilty),
             "Name columns that are known before any candidate is run, such as the problem's size (--features).",
         )
+    if gaps := [name for name in features if features[name].isna().any()]:
+        lacking = count(int(features.isna().any(axis="columns").sum()), "problem")
+        notes.append(f"Features are missing on {lacking} ({listing(gaps, 3)}). The training median stands in.")
     return features
 
 

@@ -76,6 +76,12 @@ def test_a_failed_run_costs_its_problems_worst_result(lower):
         assert words in said(sweep)
 
 
+def test_missing_features_are_reported():
+    frame = planted()
+    frame.loc[:1, "size"] = [np.nan, np.inf]
+    assert "Features are missing on 2 problems (size)" in said(sweep_of(frame))
+
+
 def test_a_duplicate_is_merged_but_a_namesake_is_kept_in_the_same_family():
     frame = planted()
     sweep = sweep_of(pd.concat([frame, frame[:1], frame[1:2].assign(size=7.0)]))
@@ -116,6 +122,12 @@ def test_a_giveaway_is_no_feature_even_when_asked_for(leak):
     assert f"giving the answer away: {leak} (" in said(sweep)
 
 
+def test_a_size_that_the_timings_follow_exactly_is_still_a_feature():
+    frame = planted()[["problem", "size"]]
+    frame = frame.assign(linear=frame["size"] * 1e-3, square=frame["size"] ** 2 * 1e-7)
+    assert list(sweep_of(frame).features) == ["size"]
+
+
 def test_a_measurement_in_a_long_table_is_no_feature():
     frame = long_form(planted())
     sweep = sweep_of(frame.assign(joules=frame["time_s"] ** 2), features=("size", "joules"))
@@ -144,6 +156,7 @@ def test_families_come_from_a_column_or_else_the_names():
     [
         (planted(), {"candidates": ("small",)}, r"only one candidate with results \(small\)"),
         (long_form(planted()).query("kernel == 'small'"), {}, r"only one candidate with results \(small\)"),
+        (planted().assign(problem=None), {}, "the cells are empty"),
         (planted()[:5], {}, "5 problems with results: too few"),
         (planted().assign(steady=0, small=0, large=0), {"candidates": tuple(KERNELS)}, "0 problems"),
         (planted().assign(family="one"), {}, "at least 3 families"),
