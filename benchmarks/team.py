@@ -169,13 +169,12 @@ def main() -> None:
         idle, busy = beside_large_job(users[0], users[1], owns[1].email, url, store)
         if len(busy) < FLIPS:
             raise RuntimeError(f"the large job ended after {len(busy)} of {FLIPS} flips")
-        ratio = statistics.median(busy) / statistics.median(idle)
-        result = f"{ratio:.2f}x ({statistics.median(busy):.2f} s against {statistics.median(idle):.2f} s; slowest {max(busy):.2f} s)"
+        usual, loaded = statistics.median(idle), statistics.median(busy)
         row(
             f"Cached toggle while another user scores rodinia-k40, median of {FLIPS}",
-            result,
+            f"{loaded / usual:.2f}x ({loaded:.2f} s against {usual:.2f} s; slowest {max(busy):.2f} s)",
             f"{MOST_SLOWDOWN}x idle",
-            ratio <= MOST_SLOWDOWN,
+            loaded <= MOST_SLOWDOWN * usual,
         )
 
 

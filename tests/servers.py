@@ -17,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PERFKIT = (sys.executable, "-m", "perfkit")
 # A request for any other host still shows in page.on("request"), but goes nowhere.
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
+NO_GPU = "--disable-gpu"  # emulating one costs more CPU time than the app does
 
 
 def free_port():
@@ -105,7 +106,7 @@ def chromium():
     with sync_playwright() as playwright:
         if path is None and not Path(playwright.chromium.executable_path).exists():
             raise RuntimeError("No Chromium on PATH. Install it, or run: .venv/bin/playwright install chromium")
-        browser = playwright.chromium.launch(executable_path=path, args=LOOPBACK_ONLY)
+        browser = playwright.chromium.launch(executable_path=path, args=[*LOOPBACK_ONLY, NO_GPU])
         try:
             yield browser
         finally:

@@ -1,6 +1,5 @@
 """A real server that is killed while saving, and one whose disk fills up."""
 
-import random
 import threading
 import time
 from pathlib import Path
@@ -16,18 +15,18 @@ from tests.servers import PERFKIT, on_small_disk, server
 pytestmark = pytest.mark.team
 
 
-def kill_in_next_write(process, store, delay_s):
+def kill_in_next_write(process, store, after_commit):
     """SQLite's journal exists for just as long as a write is under way."""
     journal, deadline = store.folder / "library.sqlite3-journal", time.monotonic() + 60
     while not journal.exists() and time.monotonic() < deadline:
         pass
-    if delay_s:
-        time.sleep(delay_s)
+    while after_commit and journal.exists() and time.monotonic() < deadline:
+        pass
     process.kill()
 
 
 def test_killing_the_server_during_saves_twenty_times_loses_no_confirmed_save(tmp_path, browser, runs_file):
-    store, chance, confirmed, cut_short = Store(tmp_path / "store"), random.Random(0), [], 0
+    store, confirmed, cut_short = Store(tmp_path / "store"), [], 0
     for turn in range(20):
         content = runs_file.read_bytes() + b"\n" * turn
         dataset_id = store.add_upload(f"turn {turn}", [Source("runs.csv", content)], "local")
@@ -40,8 +39,7 @@ def test_killing_the_server_during_saves_twenty_times_loses_no_confirmed_save(tm
             user.save("Save this analysis", f"whole {turn}.", notes=f"whole {turn}.")
             confirmed.append(f"whole {turn}.")
             user.fill_form("Save this analysis", name=f"cut {turn}.", notes=f"cut {turn}.")
-            delay_s = chance.uniform(0, 0.005) if turn % 2 else 0
-            killer = threading.Thread(target=kill_in_next_write, args=(process, store, delay_s))
+            killer = threading.Thread(target=kill_in_next_write, args=(process, store, turn % 3 == 2))
             killer.start()
             user.popover.get_by_role("button", name="Save").click()
             killer.join()
