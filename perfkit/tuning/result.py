@@ -112,7 +112,7 @@ class Tuned:
         usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
         oracle = times(picks.oracle_speedup)
         if not picks.has_room:
-            return f"There is little to tune: even perfect picks would be only {oracle} as fast as {usual}."
+            return f"There is little to tune: even perfect picks would gain under {SMALLEST_CHANGE:.0%} on {usual}."
         if not picks.switched:
             return f"On unseen problem families, {who} never leaves {usual}; perfect picks would give {oracle}."
         return (

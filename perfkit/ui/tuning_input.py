@@ -8,7 +8,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
 from perfkit.tuning import Layout, Sweep
 from perfkit.tuning.example import example_sweep
-from perfkit.tuning.layout import complete
+from perfkit.tuning.layout import DESCRIBES, complete
 from perfkit.ui import parts, server, state, text, tuning_state
 from perfkit.ui.tuning_state import Choice
 from perfkit.ui.upload import name_of
@@ -33,7 +33,8 @@ def chooser() -> None:
         parts.download("Download it as a template", example_sweep().data, "example-sweep.csv")
     if view and view.runs and (columns := view.runs.config_columns()):
         with st.container(horizontal=True, vertical_alignment="bottom"):
-            column = st.selectbox("Or use the open runs, and pick their", columns, width=280)
+            # Nobody picks their problem's size, so such columns come last.
+            column = st.selectbox("Or use the open runs, and pick their", sorted(columns, key=DESCRIBES), width=280)
             if st.button("Tune the open runs"):
                 _try(Choice(from_runs=column))
                 st.rerun()

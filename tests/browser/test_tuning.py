@@ -77,7 +77,6 @@ def test_an_upload_is_scored_corrected_and_used_for_new_problems(app, tmp_path):
 def test_the_open_runs_can_be_tuned(app):
     app.example()
     app.visit("tuning")
-    app.choose("pick their", "ncore")
     app.click("Tune the open runs")
     drawn(app)
     expect(app.main).to_contain_text("10 simulated problems in 5 families, 4 candidates")
