@@ -1,27 +1,24 @@
 """What the selectors gain, on measured and on simulated sweeps: `python -m benchmarks.tuning`."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 
+from benchmarks import common
 from perfkit.intake import Source, read, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.tuning import SELECTORS, Sweep, sweep_of_table, tune
 from perfkit.tuning.example import simulate_sweep
 from perfkit.tuning.result import times
 
-DATA = Path(os.environ.get("PERFKIT_DATA", "../shared/data")) / "tuning"
 SIMULATIONS = 20
 SHUFFLES = 5
 
 
 def row(what: str, measured: str, target: str = "", met: bool | None = None) -> None:
-    print(f"| {what} | {measured} | {target} | {'' if met is None else 'met' if met else 'missed'} |", flush=True)
+    common.row(what, measured, "" if met is None else common.against(target, met))
 
 
 def measured_sweep() -> None:
-    table = read(read_paths([DATA / "heuristics.csv"]))
+    table = read(read_paths([common.data_folder() / "tuning/heuristics.csv"]))
     sweep = sweep_of_table(table)
     results = {name: tune(sweep, name) for name in SELECTORS}
     cautious, forest = results["cautious"].held_out, results["trees"].random
@@ -67,12 +64,9 @@ def as_sweep(content: bytes) -> Sweep:
 
 
 def main() -> None:
-    print("| Tuning | Measured | Target | |\n|---|---|---|---|")
-    if DATA.is_dir():
-        measured_sweep()
-    else:
-        row("SpMV", "skipped: set PERFKIT_DATA to the folder of measured data")
+    common.heading("Tuning", "Measured", "Target")
     simulated_sweeps()
+    measured_sweep()
 
 
 if __name__ == "__main__":
