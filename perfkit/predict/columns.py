@@ -45,10 +45,16 @@ def match_columns(card: Card, table: Table) -> Match:
     if any(f.per_second for f in card.features) and not {Role.WALL_TIME, Role.PASS_TIME} & set(roles.values()):
         lacking += [f"“{name}”" for name, role in card.roles if role is Role.WALL_TIME] or ["a wall time"]
     if lacking:
+        remedy = (
+            "Add or rename the columns. To predict without a counter that was not measured, give it an empty column."
+        )
+        pattern = card.settings.read.pattern or ""
+        if any(f"{{{name}}}" in pattern for name in card.needs if name not in found):
+            remedy = f"Training took them from paths like {pattern}. Give a folder or zip that is laid out that way."
         raise PerfkitError(
             f"{table.name} lacks {'a column' if len(lacking) == 1 else 'columns'} that the model needs: "
             f"{listing(lacking, 30)}.",
-            "Add or rename the columns. To predict without a counter that was not measured, give it an empty column.",
+            remedy,
         )
     notes = []
     if alike:

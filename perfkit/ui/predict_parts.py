@@ -55,6 +55,8 @@ def predictions(result: Predictions) -> None:
     hidden = ["quantity", "coverage_pct", "in_training", "model_warning", "data_origin"]
     hidden += ["file"] if frame["file"].nunique() == 1 else []
     frame = frame.drop(columns=hidden, errors="ignore").replace("", None).dropna(axis=1, how="all")
+    first = [name for name in ("app", "predicted", "low", "high", "measured", "error_pct") if name in frame]
+    frame = frame[[*first, *frame.columns.drop(first)]]  # a wide configuration must not push the answer out of sight
     renamed = {name: heading for name, heading in HEADINGS.items() if heading not in frame and name != "rows"}
     text.name(f"Each run’s {result.card.target.axis}")
     parts.table(frame.rename(columns=renamed))

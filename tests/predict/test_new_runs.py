@@ -182,3 +182,14 @@ def test_measured_applications_that_were_left_out_are_predicted_as_scoring_predi
         per_app = ridge(path, target=target, exclude_apps=(held_out.app,)).predict(path).per_app.iloc[0]
         assert (per_app["app"], per_app["in_training"]) == (held_out.app, "no")
         assert per_app["error_pct"] == pytest.approx(held_out.error_pct)
+
+
+def test_paths_are_read_as_they_were_in_training(new, tmp_path):
+    for folder, frame in ("old", simulate()), ("new", new):
+        for size, runs in frame.groupby("size"):
+            (tmp_path / folder / str(size)).mkdir(parents=True)
+            runs.drop(columns="size").to_csv(tmp_path / folder / str(size) / "runs.csv", index=False)
+    model = ridge(tmp_path / "old", ReadOptions(pattern="{size}/runs.csv"))
+    np.testing.assert_allclose(np.sort(predicted(model, tmp_path / "new")), np.sort(predicted(model, new)))
+    with pytest.raises(PerfkitError, match=r"“size”.*paths like \{size\}/runs.csv"):
+        model.predict(tmp_path / "new" / "1" / "runs.csv")
