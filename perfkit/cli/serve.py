@@ -9,6 +9,7 @@ import time
 import tomllib
 import webbrowser
 from collections.abc import Sequence
+from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -213,4 +214,5 @@ def _app_script() -> Path:
 def _run_streamlit(flags: Sequence[str]) -> None:
     from streamlit.web import cli  # slow to import, and no other command needs it
 
-    cli.main(["run", str(_app_script()), *flags], prog_name="streamlit")
+    with suppress(click.Abort):  # Ctrl-C is the normal way to stop
+        cli.main(["run", str(_app_script()), *flags], prog_name="streamlit", standalone_mode=False)

@@ -1,6 +1,7 @@
 """perfkit in a clean environment outside the checkout, and under plain `streamlit run`."""
 
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -75,6 +76,8 @@ def test_an_installed_perfkit_serves_the_same_themed_app(route, repository, expe
     env = {"PERFKIT_DATA_DIR": tmp_path / "store", "PYTHONPATH": ""}
     with running(command, port=port, env=env, cwd=tmp_path) as process:
         assert look_of(browser, f"http://127.0.0.1:{port}") == expected
+        process.send_signal(signal.SIGINT)
+        assert process.wait(60) == 0
         assert "Traceback" not in process.output()
     shutil.rmtree(tmp_path / "venv")  # most of a gigabyte, and pytest keeps its last three runs
 
