@@ -8,9 +8,9 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
-from perfkit.models.settings import ModelSettings
+from perfkit.models.settings import PRESETS, ModelSettings
 from perfkit.runs import DataSettings
-from perfkit.wording import listing
+from perfkit.wording import listing, strict_json
 
 FORMAT = 1
 MARK = "perfkit_settings"
@@ -23,6 +23,29 @@ class Settings:
     read: ReadOptions = ReadOptions()
     data: DataSettings = DataSettings()
     model: ModelSettings = ModelSettings()
+
+    def with_options(self, **options: Any) -> "Settings":
+        """Change single values, named as the fields of the three parts. A `preset` is applied before the others."""
+        document = asdict(self)
+        if (preset := options.pop("preset", None)) is not None:
+            if preset not in PRESETS:
+                raise PerfkitError(f"There is no preset “{preset}”.", f"Choose from {listing(PRESETS)}.")
+            document["model"] = asdict(PRESETS[preset])
+        if isinstance(roles := options.get("roles"), dict):
+            options["roles"] = self.data.with_roles(roles).roles
+        for name, value in options.items():
+            part = next((part for part in document.values() if name in part), None)
+            if part is None:
+                known = [name for part in document.values() for name in part]
+                raise PerfkitError(f"There is no option “{name}”.", f"Choose from preset, {listing(known, 40)}.")
+            part[name] = value
+        try:
+            settings: Settings = load_typed(Settings, strict_json(document), "settings")
+        except ValueError as error:
+            raise PerfkitError(
+                f"The option {error}.", "Give a value of the right kind, such as a list of names."
+            ) from None
+        return settings
 
     def to_json(self) -> str:
         """Every value is written, so that a later change of defaults cannot change the numbers."""
@@ -76,4 +99,4 @@ def load_typed(kind: Any, value: Any, place: str) -> Any:
         return value
     if kind is float and type(value) is int and abs(value) < 1e15:
         return float(value)
-    raise ValueError(f"{place} cannot be {json.dumps(value)[:60]}")
+    raise ValueError(f"{place} cannot be {json.dumps(value, default=str)[:60]}")

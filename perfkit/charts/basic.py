@@ -53,10 +53,9 @@ def bars(
     log = axis["title"] != title
     marks = base.mark_circle(size=190, opacity=1) if log else base.mark_bar(cornerRadiusEnd=3, height={"band": 0.72})
     beside = base.mark_text(align="left", dx=11 if log else 5, color=GREY, fontSize=14, fontWeight=600)
-    layers = [
-        marks.encode(color=alt.Color("colour:N", scale=None)),
-        beside.transform_calculate(value="max(datum.value, 0)").encode(text="text:N"),
-    ]
+    # A marker's line would run through the figures, so they then stand in a column at the right.
+    beside = beside.encode(x=alt.value("width")) if marker else beside.transform_calculate(value="max(datum.value, 0)")
+    layers = [marks.encode(color=alt.Color("colour:N", scale=None)), beside.encode(text="text:N")]
     return finish(alt.layer(*layers, *([_marker(*marker)] if marker else [])), rows_height(len(frame)))
 
 

@@ -64,7 +64,9 @@ def run(case: Case) -> Finding:
             "heavy": before,
             "heavy_after": after,
         },
-        frame[["feature", "skew", "after", "max / min", "formula"]].rename(columns={"after": "skew after log1p"}),
+        frame[["feature", "skew", "after", "max / min", "formula"]]
+        .round(2)
+        .rename(columns={"after": "skew after log1p"}),
         tuple(notes),
         remedies=(remedy,) * fixable,
         advice=(Advice(remedy.label, f"Heavy-tailed features would go from {left} to {rescaled}."),) * fixable,

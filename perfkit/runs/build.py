@@ -12,7 +12,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.runs import names
+from perfkit.intake.names import find
 from perfkit.runs.features import Feature, candidate_features, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways
 from perfkit.runs.measurements import Fault, Measurements, measure
@@ -197,7 +197,7 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
 def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Names:
     reasons = np.where(apps == "", "no application name", "").astype(object)
     for name in settings.exclude_apps:
-        reasons[apps == names.find(name, pd.unique(apps), "application", table.name)] = EXCLUDED
+        reasons[apps == find(name, pd.unique(apps), "application", table.name)] = EXCLUDED
     for number in settings.exclude_rows:
         if not 1 <= number <= len(apps):
             raise PerfkitError(f"{table.name} has no row {number}.", f"Exclude rows between 1 and {len(apps)}.")
@@ -223,6 +223,6 @@ def _groups(table: Table, apps: Names, settings: DataSettings) -> Names:
     known = list(pd.unique(apps))
     family = {name: [name] for name in known}
     for members in settings.families:
-        joined = {app for name in members for app in family[names.find(name, known, "application", table.name)]}
+        joined = {app for name in members for app in family[find(name, known, "application", table.name)]}
         family |= dict.fromkeys(joined, sorted(joined))
     return pd.Series(apps).map({name: " + ".join(members) for name, members in family.items()}).to_numpy(object)

@@ -1,12 +1,7 @@
 """What a column's name says about it, whatever its case, spacing or punctuation."""
 
-import difflib
 import re
-from collections.abc import Iterable
 from functools import lru_cache
-
-from perfkit.errors import PerfkitError
-from perfkit.wording import listing
 
 
 @lru_cache(maxsize=8192)
@@ -68,15 +63,3 @@ EVENT = Says(
     r"(actual|max) cpu clock"
 )
 SETTING = Says(r"size|input|grid|block|tile|n[xyz]|nodes|n_nodes|class|version|mode|compiler|machine|opt|batch")
-
-
-def find(wanted: str, names: Iterable[str], kind: str, source: str) -> str:
-    """The name that the user means: the exact one, or else the only one that differs in case or spacing alone."""
-    known = list(names)
-    if wanted in known:
-        return wanted
-    alike = [name for name in known if words(name) == words(wanted)]
-    if len(alike) == 1:
-        return alike[0]
-    close = difflib.get_close_matches(wanted, known, n=3) or known
-    raise PerfkitError(f"{source} has no {kind} named “{wanted}”.", f"Use one that it has, such as {listing(close)}.")

@@ -8,6 +8,7 @@ import pandas as pd
 from perfkit.intake import Table
 from perfkit.intake import table as standard
 from perfkit.intake.events import quantity_of
+from perfkit.intake.names import find
 from perfkit.intake.units import unit_of
 from perfkit.runs import names
 from perfkit.runs.settings import SINGLE, DataSettings, Role
@@ -32,7 +33,7 @@ Guess = tuple[Role, str]
 def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
     """Every column's role: the user's where given, otherwise a guess."""
     frame = table.frame.iloc[:: max(1, len(table.frame) // SAMPLE)]
-    chosen = {names.find(name, frame.columns, "column", table.name): Role(role) for name, role in settings.roles}
+    chosen = {find(name, frame.columns, "column", table.name): Role(role) for name, role in settings.roles}
     free = [name for name in frame.columns if name not in chosen]
     guesses = _key_columns(frame, free, set(chosen.values()))
     roles = {name: role for name, (role, _) in guesses.items()} | chosen

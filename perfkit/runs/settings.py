@@ -47,6 +47,6 @@ class DataSettings:
 
     def with_roles(self, changes: Mapping[str, Role]) -> "DataSettings":
         """Override more roles. A role that only one column can hold moves to its new column."""
-        moved = {Role(role) for role in changes.values() if role in SINGLE}
+        moved = {role for role in changes.values() if role in SINGLE}
         kept = {column: role for column, role in self.roles if role not in moved}
         return replace(self, roles=tuple((kept | dict(changes)).items()))

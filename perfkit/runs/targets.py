@@ -7,6 +7,7 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
+from perfkit.intake.names import find
 from perfkit.runs import names
 from perfkit.runs.measurements import Measurements, text_in_numbers
 from perfkit.runs.roles import with_role
@@ -96,7 +97,7 @@ def choose_target(data: Measurements, wanted: str | None) -> Target:
                 f"Name the column on the Data page (or with --cycles-column, --time-column or --role), or choose "
                 f"another target: {others}.",
             )
-    return _column_target(data, names.find(wanted, data.table.frame.columns, "column", source))
+    return _column_target(data, find(wanted, data.table.frame.columns, "column", source))
 
 
 def _column_target(data: Measurements, name: str) -> Target:

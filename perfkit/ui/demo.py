@@ -36,7 +36,10 @@ def position(view: state.View | None) -> int | None:
     if not view or not view.runs or view.settings.data != DataSettings() or view.settings.model not in path_settings():
         return None
     is_example = view.runs.simulated and tuple(state.sources(view.dataset_id)) == (example_source(),)
-    return path_settings().index(view.settings.model) if is_example else None
+    place = path_settings().index(view.settings.model)
+    # The last step is also the app's default, and nobody should meet the demo at its end.
+    st.session_state["in_demo"] = is_example and (place < len(FIXES) or st.session_state.get("in_demo", False))
+    return place if st.session_state["in_demo"] else None
 
 
 def start_button(label: str, *, primary: bool = False) -> None:
@@ -52,7 +55,7 @@ def buttons(place: int) -> None:
         st.button("Next →", type="primary", on_click=state.use, args=(path[min(len(FIXES), place + 1)],), disabled=last)
         text.small(f"Step {place} of {len(FIXES)}" if place else "The starting point", "simulated")
         if last:
-            start_button("Start from the naive model")
+            start_button("Start again")
         upload.back_button()
 
 

@@ -124,6 +124,7 @@ def test_exported_settings_give_the_same_numbers_elsewhere(app, tmp_path):
 
 
 def test_the_guided_demo_goes_from_naive_to_recommended_and_back(app):
+    app.example()
     app.visit("demo")
     app.click("Start the demo")
     expect(app.main).to_contain_text("The naive model")
