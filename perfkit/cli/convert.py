@@ -12,10 +12,10 @@ from perfkit.cli.output import note, note_repairs, write
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table, read, read_paths
 from perfkit.intake.export import csv_bytes
+from perfkit.intake.names import find
 from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME
 from perfkit.intake.units import unit_of
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.names import find
 from perfkit.runs.roles import assign_roles
 from perfkit.settings import Settings
 from perfkit.wording import count

@@ -19,7 +19,7 @@ _DID = {"sum": "Added up", "mean": "Averaged", "max": "Took the longest", "min":
 def fold(table: Table, wanted: Sequence[str]) -> Table:
     """One row for each combination of the key columns. Counts add up, and levels are averaged."""
     frame = table.frame
-    keys = list(dict.fromkeys(names.find_column(name, frame.columns, "fold by") for name in wanted))
+    keys = list(dict.fromkeys(names.find(name, frame.columns, "column", table.name) for name in wanted))
     groups = group_by(table, keys)
     free = [name for name in frame.columns if name not in keys]
     workers = [name for name in free if names.is_worker(name) and not is_constant(table, name, groups)]

@@ -76,12 +76,11 @@ def is_serial_number(name: str) -> bool:
     return _says(name, r"^(sample|step|index|row|run|repeat|rep|trial|iter|iteration) ?(id|no|index|number)?$")
 
 
-def find_column(name: str, columns: Iterable[str], purpose: str) -> str:
-    """The column that the user means, whatever its case and spacing."""
-    columns = list(columns)
-    matches = [name] if name in columns else [column for column in columns if spelling(column) == spelling(name)]
-    if len(matches) == 1:
-        return matches[0]
-    near = matches or difflib.get_close_matches(name, columns)
-    remedy = f"Did you mean {listing(near)}?" if len(near) == 1 else f"Choose from {listing(near or columns, 12)}."
-    raise PerfkitError(f"There is no column called {name} to {purpose}.", remedy)
+def find(wanted: str, names: Iterable[str], kind: str, source: str) -> str:
+    """The name that the user means: the exact one, or else the only one that differs in case or spacing alone."""
+    known = list(names)
+    alike = [wanted] if wanted in known else [name for name in known if spelling(name) == spelling(wanted)]
+    if len(alike) == 1:
+        return alike[0]
+    close = alike or difflib.get_close_matches(wanted, known) or known
+    raise PerfkitError(f"{source} has no {kind} named “{wanted}”.", f"Use one that it has, such as {listing(close)}.")

@@ -32,7 +32,7 @@ def guess_pivot(table: Table) -> tuple[str, ...]:
 def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
     if len(wanted) != 2 or wanted[0] == wanted[1]:
         raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
-    metric, value = (names.find_column(name, table.frame.columns, "pivot on") for name in wanted)
+    metric, value = (names.find(name, table.frame.columns, "column", table.name) for name in wanted)
     if table.frame[value].dtype.kind != "f":
         raise PerfkitError(f"Column {value} holds text, so it cannot give the values.", "Name a column of numbers.")
     others = [name for name in table.frame.columns if name not in (metric, value)]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.runs import names
+from perfkit.intake.names import find
 from perfkit.scoring.cache import Cache
 from perfkit.scoring.engine import Engine, Progress
 from perfkit.scoring.folds import Fold, holding_out
@@ -87,7 +87,7 @@ def _place(sweep: Sweep, default: str | None) -> int | None:
         return None
     # "16" is enough for "threads=16".
     wanted = {name.partition("=")[2]: name for name in sweep.candidates} | {name: name for name in sweep.candidates}
-    return sweep.candidates.index(names.find(wanted.get(default, default), sweep.candidates, "candidate", sweep.name))
+    return sweep.candidates.index(find(wanted.get(default, default), sweep.candidates, "candidate", sweep.name))
 
 
 def _run(tasks: dict[Hashable, Task], engine: Engine) -> list[Forecast]:

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.errors import PerfkitError
-from perfkit.runs import Runs, names
+from perfkit.intake.names import find
+from perfkit.runs import Runs
 from perfkit.tuning.layout import Layout, joined
 from perfkit.tuning.sweep import Rows, Sweep, assemble
 
@@ -21,7 +22,7 @@ def sweep_of_runs(runs: Runs, column: str) -> Sweep:
             f"{table.name} has no {'wall time' if configuration else 'configuration column that varies'}.",
             "Tuning needs each application timed at several settings. Check the column roles.",
         )
-    column = names.find(column, configuration, "configuration column", table.name)
+    column = find(column, configuration, "configuration column", table.name)
     others = [name for name in configuration if name != column]
     problems = runs.apps + " (" + joined(table, others)[runs.rows] + ")" if others else runs.apps
     which = joined(table, [column])[runs.rows]

@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.arrays import Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
+from perfkit.intake.names import find
 from perfkit.runs import names
 from perfkit.runs.roles import BOOKKEEPING
 from perfkit.tuning.layout import Layout, belongs_to_problem, complete, is_numeric, joined, problem_names
@@ -101,7 +102,7 @@ def new_problems(sweep: Sweep, table: Table) -> tuple[Names, pd.DataFrame]:
     """The names and features of problems to pick for. They need no measurements."""
     features: dict[Hashable, pd.Series[Any]] = {}
     for name, known in sweep.features.items():
-        column = names.find(str(name), table.frame.columns, "column", table.name)
+        column = find(str(name), table.frame.columns, "column", table.name)
         if known.dtype.kind != "f":
             features[name] = table.labels(column)
         elif bad := next((cell for cell in table.bad_cells if cell.column == column), None):

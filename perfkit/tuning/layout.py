@@ -10,6 +10,7 @@ from perfkit.arrays import Ints, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.groups import codes, combine, group_by
+from perfkit.intake.names import find
 from perfkit.intake.units import unit_of
 from perfkit.runs import names
 from perfkit.runs.names import Says
@@ -63,7 +64,7 @@ def complete(table: Table, asked: Layout) -> Layout:
     """The same layout with exact column names, and with every gap filled."""
 
     def column(name: str) -> str:
-        return names.find(name, table.frame.columns, "column", table.name)
+        return find(name, table.frame.columns, "column", table.name)
 
     def columns(wanted: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(column, wanted)))

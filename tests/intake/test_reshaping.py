@@ -25,7 +25,7 @@ def test_a_pivot_can_be_refused_or_named():
     timings = "kernel,dataset,elapsed\nx,m,1\ny,m,2\n"
     assert len(table_of(timings).frame) == 2
     assert table_of(timings, pivot=("kernel", "elapsed")).frame.to_numpy().tolist() == [["m", 1, 2]]
-    with pytest.raises(PerfkitError, match="Did you mean kernel"):
+    with pytest.raises(PerfkitError, match="such as kernel"):
         table_of(timings, pivot=("kernal", "elapsed"))
 
 

@@ -1,0 +1,13 @@
+"""Every benchmark in turn, or those named: `python -m benchmarks [NAME...]`. Run it on an idle machine."""
+
+import subprocess
+import sys
+
+NAMES = ["nets", "repaint", "scaling", "accuracy", "calibration", "coverage", "monitors", "tuning", "team"]
+
+failed = []
+for name in sys.argv[1:] or NAMES:
+    print(f"\n## {name}\n", flush=True)
+    if subprocess.run([sys.executable, "-m", f"benchmarks.{name}"]).returncode:
+        failed.append(name)
+sys.exit(f"Did not finish: {', '.join(failed)}" if failed else 0)

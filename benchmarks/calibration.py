@@ -1,0 +1,39 @@
+"""How often the verdict is wrong, on simulated campaigns: `python -m benchmarks.calibration`."""
+
+import numpy as np
+from joblib import Parallel, delayed
+
+from benchmarks.common import against, heading, row
+from perfkit.example import simulate
+from perfkit.models.settings import FAMILIES, ModelSettings
+from perfkit.scoring.verdict import judge
+from tests.tables import fresh_engine, runs_of
+
+CAMPAIGNS = 200
+# What is counted, applications, signal, and the bounds on its share.
+SCENARIOS = [
+    ("No signal, 5 applications: called better", 5, "none", 0, 0.08),
+    ("No signal, 12 applications: called better", 12, "none", 0, 0.08),
+    ("Clear signal, 12 applications: called better", 12, "counters", 0.8, 1),
+    ("Configuration only, 12 applications: says so", 12, "configuration", 0.92, 1),
+]
+
+
+def outcomes(apps, signal, seed):
+    runs, engine = runs_of(simulate(apps, seed=seed, signal=signal)), fresh_engine()
+    verdicts = [judge(engine.score(runs, ModelSettings(model=family))) for family in FAMILIES]
+    if signal == "configuration":
+        return ["add nothing beyond the configuration" in verdict.text for verdict in verdicts]
+    return [verdict.code == "better" for verdict in verdicts]
+
+
+def main():
+    heading(f"Of {CAMPAIGNS} campaigns", *FAMILIES.values(), "Target")
+    for title, apps, signal, low, high in SCENARIOS:
+        shares = np.mean(Parallel(-1)(delayed(outcomes)(apps, signal, seed) for seed in range(CAMPAIGNS)), axis=0)
+        target = f"at least {low:.0%}" if low else f"at most {high:.0%}"
+        row(title, *(f"{share:.1%}" for share in shares), against(target, low <= shares.min() and shares.max() <= high))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""Where the measured data is, and how results are printed."""
+
+import os
+import sys
+from pathlib import Path
+
+SIX_TASKS = [(table, target) for table in ("parsec_a15.csv", "cbench_a15.csv") for target in ("eta", "cpi", "power_w")]
+
+
+def data_folder():
+    folder = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+    if not folder.is_dir():
+        sys.exit("No measured data: set PERFKIT_DATA to its folder.")
+    return folder
+
+
+def heading(*names):
+    row(*names)
+    print("|" + "---|" * len(names))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def against(target, met):
+    return f"{target}: {'met' if met else 'MISSED'}"
