@@ -4,13 +4,11 @@ Each application is taken out of the table. The whole of `perfkit fit` then runs
 its own for the intervals, and the model predicts the application as `perfkit predict` would.
 """
 
-import os
-import sys
 from dataclasses import replace
-from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.common import data_folder
 from perfkit.intake import Source, Table, read, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.predict.model import fit_runs
@@ -42,9 +40,7 @@ def _inside_pct(frame: pd.DataFrame) -> float:
 
 
 def main() -> None:
-    folder = Path(os.environ.get("PERFKIT_DATA", Path(__file__).resolve().parents[2] / "shared" / "data")) / "tables"
-    if not folder.is_dir():
-        sys.exit("No measured data: set PERFKIT_DATA to its folder.")
+    folder = data_folder() / "tables"
     engine, results = Engine(Executor(2)), []
     print(f"| Table | Target | Applications | Runs | Inside the {COVERAGE}% interval | Median upper end |")
     print("|---|---|---:|---:|---:|---:|")

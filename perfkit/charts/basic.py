@@ -28,7 +28,7 @@ def _tooltip(title: str, *fields: str) -> list[alt.Tooltip]:
     return [*names, alt.Tooltip("value:Q", title=title, format=",.3~r")]
 
 
-def _marker(value: float, text: str) -> alt.LayerChart:
+def _marker(value: float, text: str) -> alt.LayerChart | alt.FacetChart:
     """A labelled vertical line."""
     base = alt.Chart(pd.DataFrame({"value": [value], "text": [text]})).encode(x="value:Q")
     label = base.mark_text(color=GREY, fontSize=13, dy=-9).encode(text="text:N", y=alt.value(0))

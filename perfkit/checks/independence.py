@@ -84,8 +84,9 @@ def _namesakes(apps: list[str], apart: Floats) -> Mask:
     numbered = np.array([len(name) > 1 and name[-1][0].isdigit() for name in parts])
     nearest = apart.argmin(axis=1) == np.arange(len(apps))[:, None]
     a_couple = nearest & nearest.T & (same_stem.sum(axis=1) == 2)
-    close: Mask = (same_stem | same_start) & (apart < NAMESAKES)
-    return close | (same_stem & (a_couple | np.outer(numbered, numbered)))
+    close = (same_stem | same_start) & (apart < NAMESAKES)
+    related: Mask = close | (same_stem & (a_couple | np.outer(numbered, numbered)))
+    return related
 
 
 def _few_share(keys: list[str]) -> Mask:

@@ -96,11 +96,12 @@ def _same_counts(runs: Runs) -> Faults | None:
     if instructions is None or len(runs.app_names) < 2:
         return None
     counts = runs.data.numbers[with_role(runs.data.columns, *COUNTS)].iloc[runs.rows]
-    logs = np.log(counts.where(counts > 0)).groupby(runs.apps, sort=False).median().sort_values(instructions)
+    logs = counts.where(counts > 0).transform(np.log).groupby(runs.apps, sort=False).median().sort_values(instructions)
     gaps = logs.diff().abs()
     # Rare events vary from run to run, so they only have to be alike on the whole.
     alike = (gaps[instructions] < np.log(SAME_COUNTS)) & (gaps.median(axis=1) < 2 * np.log(SAME_COUNTS))
-    pairs = [(logs.index[place - 1], logs.index[place]) for place in np.flatnonzero(alike & (gaps.count(axis=1) > 1))]
+    places = np.flatnonzero(alike & (gaps.count(axis=1) > 1)).tolist()
+    pairs = [(logs.index[place - 1], logs.index[place]) for place in places]
     return [(a, f"the counts are those of {b}") for pair in pairs for a, b in (pair, pair[::-1])]
 
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import click
-import joblib
 import pandas as pd
 
 from perfkit.errors import PerfkitError
@@ -15,11 +14,10 @@ from perfkit.intake import Table, read, read_paths
 from perfkit.runs import Runs, build_runs
 from perfkit.runs.notes import run_notes
 from perfkit.scoring.engine import Engine, Progress
-from perfkit.scoring.executor import Executor
+from perfkit.scoring.executor import Executor, default_jobs
 from perfkit.settings import Settings
 from perfkit.wording import strict_json
 
-MOST_DEFAULT_JOBS = 4  # a login node has many cores and many other users
 MOST_SKIPPED = 20
 
 
@@ -69,7 +67,7 @@ def load_runs(files: Sequence[Path], settings: Settings) -> Runs:
 
 
 def terminal_engine(jobs: int | None, scheduler: str | None) -> Engine:
-    executor = Executor(jobs or min(MOST_DEFAULT_JOBS, joblib.cpu_count()), scheduler)
+    executor = Executor(jobs or default_jobs(), scheduler)
     click.get_current_context().call_on_close(executor.close)
     return Engine(executor, progress=_show_progress)
 

@@ -14,9 +14,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
+import pandas as pd
+
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
+from perfkit.intake.export import csv_bytes
 from perfkit.intake.table import Source
+
+Location = str | os.PathLike[str]
+Data = pd.DataFrame | Location | Sequence[Location]
 
 _PAPERWORK = re.compile(
     r"(licen[cs]e|copying|readme|notice|changelog|authors|citation)([-_]\w+)?(\.(md|txt|rst|org|cff))?"
@@ -33,6 +39,13 @@ _DAMAGE = (
     zipfile.BadZipFile,
     tarfile.TarError,
 )
+
+
+def sources_of(data: Data) -> tuple[Source, ...]:
+    """What the Python API accepts: a data frame, a path or a list of paths."""
+    if isinstance(data, pd.DataFrame):
+        return (Source("data frame", csv_bytes(data)),)
+    return read_paths([Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data])
 
 
 def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Source, ...]:

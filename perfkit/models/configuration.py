@@ -20,7 +20,7 @@ class ConfigurationMedians:
         """Lists the configurations that at least `fewest_apps` applications ran."""
         setups, setup = np.unique(_comparable(config), axis=0, return_inverse=True)
         apps = np.bincount(np.unique(setup * (groups.max() + 1) + groups) // (groups.max() + 1))
-        medians = pd.Series(y).groupby(setup).median().to_numpy(float)
+        medians = np.array(pd.Series(y).groupby(setup).median(), dtype=float)
         return cls(setups[apps >= fewest_apps], medians[apps >= fewest_apps], float(np.median(y)))
 
     def predict(self, config: Floats) -> Floats:

@@ -39,7 +39,7 @@ class ExtraTrees:
 
     def predict(self, x: Floats) -> Floats:
         single = _single(x)
-        total: Floats = sum(tree.predict(single).ravel() for tree in self.trees)
+        total: Floats = sum((tree.predict(single).ravel() for tree in self.trees), np.zeros(len(x)))
         return total / len(self.trees)
 
 

@@ -59,7 +59,7 @@ class Preprocessor:
         x = x[:, kept]
         unit = log_units(x, steps.rescale)
         x = signed_log1p(x / unit) if steps.log1p else x
-        fill, flagged = column_medians(x), np.isnan(x).any(axis=0) & steps.indicators
+        fill, flagged = column_medians(x), (np.isnan(x).sum(axis=0) > 0) & steps.indicators
         x = _filled(x, fill, flagged)
         sd = x.std(axis=0)
         return cls(steps, kept, unit, fill, flagged, x.min(axis=0), x.max(axis=0), x.mean(axis=0), sd + (sd == 0))

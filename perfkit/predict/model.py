@@ -1,18 +1,16 @@
 """Fit a model on every application, keep it, and use it."""
 
-import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
-from perfkit.intake import Source, Table, read, read_paths
-from perfkit.intake.export import csv_bytes
+from perfkit.intake import Table
+from perfkit.intake.sources import Data, Location, sources_of
 from perfkit.models.fit import Fitted, Training, fit_member
 from perfkit.models.members import Member
 from perfkit.models.net import Net, train
@@ -24,14 +22,11 @@ from perfkit.predict.intervals import USUAL_COVERAGE
 from perfkit.predict.newruns import new_runs, read_like
 from perfkit.predict.plain import plain
 from perfkit.predict.predictions import Predictions
-from perfkit.runs import Runs, build_runs
+from perfkit.runs import Runs
 from perfkit.scoring.engine import Engine, Progress, effective_members
 from perfkit.scoring.executor import Executor, Tick
 from perfkit.scoring.folds import application_folds
 from perfkit.settings import Settings
-
-Location = str | os.PathLike[str]
-Data = pd.DataFrame | Location | Sequence[Location]
 
 BLOCK = 1000  # runs predicted at a time, which bounds memory
 SMALL_TABLE = 200  # runs; fitted sooner than they could be sent to a worker
@@ -51,7 +46,7 @@ class Model:
         """Predict a data frame, or files of any kind that perfkit reads. `coverage` is the intervals', in percent."""
         if coverage not in range(1, 100):
             raise PerfkitError(f"A coverage of {coverage} is not possible.", "Give a whole percentage from 1 to 99.")
-        table = data if isinstance(data, Table) else read_like(self.card, _sources(data))
+        table = data if isinstance(data, Table) else read_like(self.card, sources_of(data))
         with np.errstate(all="ignore"):  # absurd values overflow, and are refused below
             new = new_runs(self.card, table)
             logs = self.predict_log(new.x).clip(-WILDEST, WILDEST)
@@ -91,16 +86,6 @@ class Model:
         return cls(*modelfile.decode(content, name))
 
 
-def fit(data: Data, settings: Settings = Settings(), *, resume: Location | None = None) -> Model:
-    """Hold out each application to measure the error, then fit on them all.
-
-    `data` is a data frame, or files of any kind that perfkit reads. With `resume`, progress is kept in that folder,
-    and the same call goes on from there if this one is killed.
-    """
-    runs = build_runs(read(_sources(data), settings.read), settings.data)
-    return fit_runs(runs, settings, Engine(), Path(resume) if resume else None)
-
-
 def fit_runs(
     runs: Runs,
     settings: Settings,
@@ -108,7 +93,7 @@ def fit_runs(
     resume: Path | None = None,
     say: Callable[[str], None] = lambda text: None,
 ) -> Model:
-    """`fit`, for runs that are already built. `say` is told what becomes of the run folder."""
+    """Measure the held-out error, then fit on every application. `say` is told what becomes of the run folder."""
     application_folds(runs)  # too few applications are refused before a folder is made
     folder = RunFolder(resume, runs, settings, say) if resume else None
     card = describe(replace(engine, cache=folder or engine.cache).score(runs, settings.model), settings)
@@ -127,9 +112,3 @@ def _fit_one(task: tuple[Member, Training, Callable[..., list[list[Net]]]], tick
     member, training, trainer = task
     (fitted,) = fit_member(member, [training], tick, trainer)
     return replace(fitted, estimator=plain(fitted.estimator))
-
-
-def _sources(data: Data) -> Sequence[Source]:
-    if isinstance(data, pd.DataFrame):
-        return [Source("data frame", csv_bytes(data))]
-    return read_paths([Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data])

@@ -46,7 +46,7 @@ class Feature:
 
     def values(self, data: Measurements) -> Floats:
         if self.level is not None:
-            return (data.table.labels(self.column) == self.level).to_numpy(float)
+            return (data.table.labels(self.column) == self.level).to_numpy().astype(float)
         values = data.numbers[self.column].to_numpy(float)
         if self.per is not None:
             below = data.numbers[self.per].to_numpy(float)

@@ -64,7 +64,7 @@ def repeat_noise(runs: Runs) -> Noise | None:
 def pass_noise(runs: Runs) -> Noise | None:
     times = pd.DataFrame(np.log10(runs.data.passes.to_numpy(float)[runs.rows]))
     deviation = times.sub(times.mean(axis=1), axis=0).abs().mean(axis=1).to_numpy(float)
-    return _noise(runs, "passes", deviation, times.count(axis=1).to_numpy(float))
+    return _noise(runs, "passes", deviation, times.count(axis=1).to_numpy().astype(float))
 
 
 def _noise(runs: Runs, source: str, deviation: Floats, sizes: Floats) -> Noise | None:

@@ -145,7 +145,7 @@ def _mean(members: Sequence[FoldResult]) -> Floats:
 
 def _seconds(runs: Runs, member: Member, fold: Fold) -> float:
     """A rough time for one fit. It sizes the units and the progress bar, and never changes a result."""
-    rows, features = int(fold.train_mask.sum()), runs.x.shape[1]
+    rows, features = int(fold.train_mask.sum()), len(runs.features)
     rows = min(rows, member.most_rows or rows)
     if member.net:
         iterations = min(member.net.max_iter, 150 + rows // 2)

@@ -69,4 +69,4 @@ def compare_errors(runs: Runs, after: Floats, before: Floats) -> Paired:
     """Test per-application errors. A family is one piece of evidence, weighted as the headline weighs it."""
     group = runs.group_codes[np.unique(runs.app_codes, return_index=True)[1]]
     weight = len(runs.group_names) / len(runs.app_names)
-    return paired(np.bincount(group, after) * weight, np.bincount(group, before) * weight)
+    return paired(*(np.bincount(group, errors * weight).astype(float) for errors in (after, before)))

@@ -33,10 +33,8 @@ def _widget(setting: str, **common: Any) -> None:
         options: list[str] = list(SOLVERS if setting == "solver" else FAMILIES)
         st.selectbox(label, options, options.index(default), **common)
     elif setting in RANGES:
-        low, high = RANGES[setting]
-        st.number_input(
-            label, low, high, default, **common, **({"step": 0.1, "format": "%g"} if setting == "l2" else {})
-        )
+        common |= {"step": 0.1, "format": "%g"} if setting == "l2" else {}
+        st.number_input(label, *RANGES[setting], value=default, **common)
     else:
         st.toggle(label, default, **common)
 

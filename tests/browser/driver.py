@@ -78,8 +78,11 @@ class App:
         expect(self.sidebar).to_contain_text("Example campaign")
 
     def upload(self, *paths):
+        """Each upload replaces the uploader, and a file given to the old one would be lost."""
+        used = self.main.locator("input[type=file]").first.element_handle()
         with self.rerun():
-            self.main.locator("input[type=file]").first.set_input_files(paths[0] if len(paths) == 1 else paths)
+            used.set_input_files(paths[0] if len(paths) == 1 else paths)
+            self.page.wait_for_function("element => !element.isConnected", arg=used)
 
     def toggle(self, label, within=None):
         with self.rerun():

@@ -5,21 +5,12 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from perfkit import Model, fit
 from perfkit.example import simulate
-from perfkit.predict import Model, fit
 from perfkit.predict.demo import NEW_APPLICATIONS
-from tests.browser.driver import IDLE
 
 pytestmark = pytest.mark.browser
 NEW = simulate(NEW_APPLICATIONS, seed=1)
-
-
-def upload(app, path):
-    """Each upload replaces the uploader, and a file given to the old one would be lost."""
-    used = app.main.locator("input[type=file]").first.element_handle()
-    used.set_input_files(path)
-    app.page.wait_for_function("element => !element.isConnected", arg=used)
-    app.page.wait_for_function(IDLE, arg=0)
 
 
 def test_one_click_predicts_simulated_runs_and_the_saved_model_agrees(app):
@@ -49,13 +40,13 @@ def test_a_model_file_works_with_no_data_set_and_bad_files_lose_nothing(app, tmp
     NEW.filter(regex="PAPI|size|ncore").head(1).assign(app=odd).to_csv(tmp_path / "one.csv", index=False)
 
     app.goto(app.url + "/predict")
-    upload(app, tmp_path / "cut.perfkit")
+    app.upload(tmp_path / "cut.perfkit")
     expect(app.main.get_by_role("alert")).to_contain_text("cut.perfkit is damaged")
-    upload(app, tmp_path / "m.perfkit")
+    app.upload(tmp_path / "m.perfkit")
     expect(app.main).to_contain_text("Fitted on 40 simulated runs of 5 applications")
-    upload(app, tmp_path / "lacking.csv")
+    app.upload(tmp_path / "lacking.csv")
     expect(app.main).to_contain_text("lacks a column that the model needs: “PAPI_TOT_CYC”")
-    upload(app, tmp_path / "one.csv")
+    app.upload(tmp_path / "one.csv")
     expect(app.main).to_contain_text(model.predict(tmp_path / "one.csv").summary)
     expect(app.main.get_by_test_id("stVegaLiteChart")).to_contain_text(odd)
 

@@ -1,7 +1,7 @@
 import pytest
 
+from perfkit import fit
 from perfkit.example import simulate
-from perfkit.predict import fit
 from perfkit.predict.demo import NEW_APPLICATIONS
 
 

@@ -10,9 +10,9 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from perfkit import Model, fit
 from perfkit.cli import main
 from perfkit.models.net.checkpoint import check
-from perfkit.predict import Model, fit
 from perfkit.predict.archive import arrays_of, entries_of
 from perfkit.settings import Settings, load_typed
 

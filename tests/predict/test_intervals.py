@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from benchmarks.coverage import nested
+from perfkit import fit
 from perfkit.example import simulate
 from perfkit.models.settings import ModelSettings
-from perfkit.predict import fit
 from perfkit.predict.intervals import apps_needed, half_widths, highest_coverage
 from perfkit.runs import DataSettings
 from perfkit.scoring.engine import Engine

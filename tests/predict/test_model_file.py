@@ -10,12 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perfkit import Model, fit
 from perfkit.errors import PerfkitError
 from perfkit.example import example_source, simulate
 from perfkit.intake import read
 from perfkit.models.fit import Training, fit_member
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
-from perfkit.predict import Model, fit
 from perfkit.predict.archive import arrays_of, entries_of, pack
 from perfkit.runs import build_runs
 from perfkit.scoring.cache import Cache

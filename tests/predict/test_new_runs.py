@@ -2,11 +2,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perfkit import fit
 from perfkit.errors import PerfkitError
 from perfkit.example import simulate
 from perfkit.intake import ReadOptions
 from perfkit.models.settings import ModelSettings
-from perfkit.predict import fit
 from perfkit.runs import DataSettings
 from perfkit.settings import Settings
 

@@ -1,0 +1,52 @@
+"""Whatever shape a table of runs has, it gets a diagnosis or a clear error."""
+
+import json
+
+import numpy as np
+import pytest
+
+from perfkit.analysis.diagnosis import diagnose
+from perfkit.analysis.explain import explain
+from perfkit.charts.findings import evidence_chart
+from perfkit.charts.runs import beside_baseline, predicted_against_measured
+from perfkit.errors import PerfkitError
+from perfkit.example import simulate
+from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.scoring.importance import importance
+from tests.tables import fresh_engine, runs_of
+
+SETTINGS = [PRESETS["naive"], *(ModelSettings(model=family, seeds=1) for family in FAMILIES)]
+
+
+def odd_table(rng):
+    frame = simulate(int(rng.integers(1, 7)), seed=int(rng.integers(99)))
+    frame = frame.sample(frac=rng.choice([0.1, 0.4, 1]), random_state=0)
+    frame = frame[[name for name in frame if name == "app" or rng.random() < rng.choice([0.5, 0.95])]]
+    for name in frame.select_dtypes("number"):
+        values, some = frame[name].astype(float), rng.random(len(frame)) < rng.choice([0.1, 0.6, 1])
+        spoilt = [values.mask(some, value) for value in (np.nan, 0, 7, -values, values * 1e12, values * 1e-12)]
+        frame[name] = spoilt[rng.integers(len(spoilt))] if rng.random() < 0.2 else values
+    return frame.assign(power=rng.lognormal(3, rng.choice([0.01, 3]), len(frame)))
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_a_diagnosis_or_a_clear_error(seed):
+    rng = np.random.default_rng(seed)
+    settings, engine = SETTINGS[seed % len(SETTINGS)], fresh_engine()
+    try:
+        runs = runs_of(odd_table(rng), target=[None, "cpi", "power", "runtime_s"][rng.integers(4)])
+    except PerfkitError as error:
+        cause, remedy = error.cause, error.remedy
+        assert cause
+        assert remedy
+        return
+    result = diagnose(engine, runs, settings)
+    text = json.dumps(result.to_dict(), allow_nan=False)
+    assert not {"nan", "nan%", "inf", "inf%"} & set(text.replace(".", " ").replace(",", " ").split())
+    charts = [drawn[1] for finding in result.findings if (drawn := evidence_chart(finding, runs))]
+    if result.score:
+        assert np.isfinite(result.score.error_pct)
+        assert explain(result.score, runs.app_names[0]).sentences
+        assert len(importance(engine, runs, settings)) == len(runs.features)
+        charts += [beside_baseline(result.score), predicted_against_measured(result.score)]
+    assert all(json.dumps(chart.to_dict(validate=False), allow_nan=False) for chart in charts)

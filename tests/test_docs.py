@@ -1,0 +1,104 @@
+"""The commands and the Python that the manual shows are run, on files of the shapes that it describes."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+import perfkit
+from perfkit.checks import Case
+from perfkit.cli import main
+from perfkit.example import simulate
+from perfkit.library import Store
+from perfkit.tuning.example import simulate_sweep
+from tests.intake import samples
+from tests.tables import clean, runs_of, written
+
+ROOT = Path(__file__).resolve().parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+SHOWN = re.compile(r"^(?:sudo -u perfkit )?(?:\S*/)?perfkit (?!serve|\[)(\w.*?)(?:\s+#.*)?$", re.M)
+FIELDS = {"app": ["ocean", "ice", "fft"], "size": ["1", "4"], "pass": ["A", "B"], "machine": ["zen"]}
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w*)\n(.*?)^```", page.read_text(), re.M | re.S)
+    return [body for language, body in found if language in languages]
+
+
+def commands(page):
+    return [line for block in blocks(page, "", "sh", "bash") for line in SHOWN.findall(block)]
+
+
+def lay_out_results(pattern, folder):
+    """A collector's file at each path that the pattern describes."""
+    paths = [pattern]
+    for name in re.findall(r"\{(\w+)\}", pattern):
+        paths = [path.replace(f"{{{name}}}", value) for path in paths for value in FIELDS.get(name, ["1"])]
+    for number, path in enumerate(paths):
+        if path.endswith(".csv"):
+            content = samples.LIKWID_CSV
+        elif path.endswith(".txt"):
+            content = re.sub(
+                r"\d+(?=,,cycles)", lambda found, n=number: str(int(found[0]) - n * 10**7), samples.PERF_CSV
+            )
+        else:
+            path, content = f"{path}/papi_hl_output/rank_000000.json", samples.PAPI
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(content)
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    written(simulate(), tmp_path / "runs.csv")
+    written(clean(1), tmp_path / "new.csv")
+    written(simulate_sweep(3), tmp_path / "sweep.csv")
+    written(simulate_sweep(1, seed=1)[["matrix", "rows", "nonzeros"]], tmp_path / "new-matrices.csv")
+    return tmp_path
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+def test_the_commands_run(page, folder):
+    for number, command in enumerate(commands(page)):
+        words = shlex.split(command.replace("$(date +%F)", "today"))
+        if "--pattern" in words:
+            words[1] = f"results{number}"
+            lay_out_results(words[words.index("--pattern") + 1], folder / words[1])
+        if words[0] == "backup":  # the operator's folders are under ours
+            words = [str(folder / word.strip("/").replace("/", "-")) if "/" in word else word for word in words]
+            Store(words[2])
+        result = CliRunner().invoke(main, words, catch_exceptions=False)
+        assert result.exit_code == 0, (command, result.stderr)
+        assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
+
+
+@pytest.mark.parametrize("name", ["cli.md", "predicting.md"])
+def test_the_python_runs(name, folder):
+    (code,) = blocks(ROOT / "docs" / name, "python")
+    names = {}
+    exec(code, names)
+    assert names["result"]
+
+
+def test_the_example_check_works():
+    names = {}
+    exec(blocks(ROOT / "docs" / "architecture.md", "python")[0], names)
+    assert names["CHECK"].run(Case(runs_of(simulate()))).status == "ok"
+
+
+def test_every_command_option_and_public_name_is_in_the_manual():
+    manual = "".join(page.read_text() for page in PAGES)
+    options = {max(option.opts, key=len) for command in main.commands.values() for option in command.params}
+    names = [*main.commands, *(option for option in options if option.startswith("--")), *perfkit.__all__]
+    assert [name for name in names if name not in manual] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
+        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
