@@ -4,14 +4,14 @@ import os
 import sys
 from pathlib import Path
 
+DATA = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 SIX_TASKS = [(table, target) for table in ("parsec_a15.csv", "cbench_a15.csv") for target in ("eta", "cpi", "power_w")]
 
 
 def data_folder():
-    folder = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
-    if not folder.is_dir():
+    if not DATA.is_dir():
         sys.exit("No measured data: set PERFKIT_DATA to its folder.")
-    return folder
+    return DATA
 
 
 def heading(*names):

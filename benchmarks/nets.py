@@ -3,8 +3,6 @@
 Both sides train the same nets on the same preprocessed folds, on one core, and are timed in CPU time.
 """
 
-import os
-import sys
 import time
 import warnings
 from dataclasses import dataclass, replace
@@ -15,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
+from benchmarks.common import data_folder
 from perfkit.intake import read, read_paths
 from perfkit.lab.setup import net_member, training_runs
 from perfkit.models.fit import prepare
@@ -24,7 +23,6 @@ from perfkit.runs import DataSettings, build_runs
 from perfkit.scoring.errors import percent_off
 from perfkit.scoring.folds import application_folds
 
-DATA = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 REPEAT_FOR_S = 2.0  # a side that takes less is run again, and its best time counts
 NETS = [("naive", "adam"), ("textbook", "adam"), ("textbook", "lbfgs"), ("recommended", "lbfgs")]
 
@@ -109,13 +107,11 @@ def measure(case, runs, preset, solver):
 
 
 def main():
-    if not DATA.is_dir():
-        sys.exit("No measured data: set PERFKIT_DATA to its folder.")
     print("| Table | Net | Work | scikit-learn (s) | perfkit (s) | Speed-up | Target | Against scikit-learn |")
     print("|---|---|---|---:|---:|---:|---|---|")
     with threadpool_limits(1):
         for case in CASES:
-            path = DATA / case.path
+            path = data_folder() / case.path
             runs = build_runs(read(read_paths(sorted(path.glob("*.csv")) or [path])), case.settings)
             for preset, solver in NETS:
                 print("| " + " | ".join(measure(case, runs, preset, solver)) + " |", flush=True)

@@ -15,7 +15,7 @@ from pathlib import Path
 import pandas as pd
 from playwright.sync_api import expect
 
-from benchmarks.nets import DATA
+from benchmarks.common import DATA
 from perfkit.example import simulate
 from perfkit.intake import read, read_paths
 from perfkit.library import Store

@@ -15,7 +15,8 @@ if view.settings.model.uses_net and not why_no_score(runs):
         for column, title, effect in zip(st.columns(3, border=True), titles, found, strict=True):
             with column, st.container(gap="xsmall"):
                 text.name(title)
-                diagnostic.either_way(effect)
+                diagnostic.errors(effect)
+                text.body(effect.sentence, effect.label)
         singles = [errors.error_pct for errors in found[-1].on.by_seed()]
         text.body(
             f"With a single random seed, the error runs from {percent(min(singles))} to {percent(max(singles))} over "

@@ -25,12 +25,14 @@ else:
     with top:
         files.offer_fold(view)
     for code in sorted(CHECKS, key=lambda code: CHECKS[code].needs_score):
-        with top if CHECKS[code].needs_score else rows[code]:
+        with left if CHECKS[code].needs_score else rows[code]:
             finding = diagnostic.find(code)
         with rows[code]:
             overview.check_row(code, finding)
+    with left:
+        score = None if why_no_score(runs) else live.score()
     with top:
-        parts.verdict(verdict_of(runs, None if why_no_score(runs) else live.score()))
+        parts.verdict(verdict_of(runs, score))
     with left:
         text.name("What to do next")
         with live.engine("Finding out whether more data would help") as engine:

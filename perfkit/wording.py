@@ -27,6 +27,11 @@ def percent(value: float) -> str:
     return f"{value:.1f}%" if abs(value) < 19.95 else f"{value:,.0f}%"
 
 
+def p_value(p: float) -> str:
+    """The sign-flip test draws too few samples to measure anything smaller than 0.001."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
 def strict_json(value: Any) -> Any:
     """The same data in plain Python types, with None for NaN and infinity."""
     if isinstance(value, np.ndarray | np.generic):

@@ -13,7 +13,7 @@ from perfkit.scoring.compare import Nested, Step, describe, family_settings, gri
 from perfkit.scoring.effects import Effect, effects
 from perfkit.scoring.engine import Engine, Score
 from perfkit.scoring.verdict import why_invalid
-from perfkit.wording import listing, percent, strict_json
+from perfkit.wording import listing, p_value, percent, strict_json
 
 
 @dataclass(frozen=True)
@@ -101,12 +101,12 @@ def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
             effect.off.error_pct,
             effect.on.error_pct,
             f"{effect.test.change:+,.1f} ({effect.test.low:+,.1f} to {effect.test.high:+,.1f})",
-            f"{effect.test.p:.2g}",
+            p_value(effect.test.p),
             "no effect" if effect.no_effect else effect.label,
         )
         for effect in found
     ]
-    return pd.DataFrame(rows, columns=["setting", "without (%)", "with (%)", "change (90% interval)", "p", "result"])
+    return pd.DataFrame(rows, columns=["setting", "without (%)", "with (%)", "change (90% interval)", "test", "result"])
 
 
 def scores_table(scores: Sequence[Score]) -> pd.DataFrame:

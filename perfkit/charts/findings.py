@@ -8,7 +8,7 @@ from perfkit.charts.basic import bars, curve, dots, grid, intervals
 from perfkit.charts.runs import ERROR, MOST_APPS, by_application
 from perfkit.charts.theme import Chart
 from perfkit.checks import Finding
-from perfkit.checks.missing import SHARES
+from perfkit.checks.missing import FILL, SHARES
 from perfkit.checks.skew import HEAVY
 from perfkit.runs import Runs
 from perfkit.scoring.baselines import noise
@@ -32,10 +32,16 @@ def _skew(finding: Finding, runs: Runs) -> Titled:
     return title, dots(worst["feature"].tolist(), series, "skew (0 is symmetric)", marker=(HEAVY, "heavy tail"))
 
 
-def _missing(finding: Finding, runs: Runs) -> Titled:
+def _missing(finding: Finding, runs: Runs) -> Titled | None:
     shares = finding.details[SHARES]
+    if not finding.values["missing"]:
+        worst = finding.evidence.dropna(subset=FILL).nlargest(MOST_FEATURES, FILL)
+        title = "How far off the filled-in value would be, if a counter were missing"
+        return (
+            (title, bars(worst["counter"].tolist(), worst[FILL].to_numpy(), FILL, suffix="%")) if len(worst) else None
+        )
     columns = shares.mean().nlargest(MOST_FEATURES).index
-    rows = shares.mean(axis=1).nlargest(MOST_CELLS // len(columns) if shares.any().any() else 12).index
+    rows = shares.mean(axis=1).nlargest(MOST_CELLS // len(columns)).index
     shown = shares.loc[shares.index.isin(rows), shares.columns.isin(columns)]
     part = (
         ""

@@ -35,7 +35,7 @@ def _find(runs: Runs) -> Finding:
     values = {"duplicate_rows": copies.sum(), "families": [list(members) for members in families]}
     sentences, remedies, advice, details = [], [], [], {}
     if families:
-        groups = listing((" + ".join(members) for members in families), 3)
+        groups = listing((" + ".join(members) for members in families), 2)
         sentences.append(f"Near-twins help predict each other, which flatters the score: {groups}.")
         if len(runs.group_names) - sum(len(members) - 1 for members in families) >= FEWEST_APPS:
             together = replace(runs.settings, families=(*runs.settings.families, *families))
@@ -44,7 +44,7 @@ def _find(runs: Runs) -> Finding:
             )
         apps = tuple(app for members in families for app in members)
         advice.append(
-            Advice(f"Hold near-twins out together: {groups}", "Each is scored with its twin in training.", apps)
+            Advice("Hold near-twins out together", f"Each is scored with a twin in training: {groups}.", apps)
         )
     if copies.any():
         rows = runs.rows[copies].tolist()
@@ -61,7 +61,7 @@ def _find(runs: Runs) -> Finding:
     if not sentences:
         held = " that are not already held out together" if runs.settings.families else ""
         return Finding("ok", f"No duplicate rows, and no near-twin applications{held}.", values)
-    evidence = pd.DataFrame([(len(m), ", ".join(m)) for m in families], columns=["applications", "family"])
+    evidence = pd.DataFrame({"family of near-twins": [", ".join(members) for members in families]})
     return Finding("warning", " ".join(sentences), values, evidence, (), details, tuple(remedies), tuple(advice))
 
 
@@ -73,7 +73,8 @@ def _families(runs: Runs) -> list[tuple[str, ...]]:
     linked = ((apart < TWINS) | _namesakes(runs.app_names, apart)) & (group[:, None] != group)
     family = connected_components(linked, directed=False)[1]
     names = np.array(runs.app_names, dtype=object)
-    return [tuple(names[family == number]) for number in np.flatnonzero(np.bincount(family) > 1)]
+    found = [tuple(names[family == number]) for number in np.flatnonzero(np.bincount(family) > 1)]
+    return sorted(found, key=len, reverse=True)
 
 
 def _namesakes(apps: list[str], apart: Floats) -> Mask:

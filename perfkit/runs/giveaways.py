@@ -68,7 +68,8 @@ def _by_name(column: Column, target: Target) -> str | None:
     if name in BOOKKEEPING or column.role in (Role.APPLICATION, Role.WALL_TIME, Role.PASS_TIME, Role.CPU_TIME):
         return None
     if names.ELECTRICAL(target.name) and names.ELECTRICAL(name):
-        return "voltage × current is power, and power × time is energy"
+        rail = names.POWER(name) and names.POWER(target.name)
+        return "it is another power reading" if rail else "voltage × current is power, and power × time is energy"
     if timed and (column.role is Role.RATE or (names.RATE(name) and not names.RATIO(name))):
         return "a rate per second is a count divided by the runtime"
     if timed and names.Says("speed_up")(name):

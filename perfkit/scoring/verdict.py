@@ -7,7 +7,7 @@ from perfkit.runs import Runs
 from perfkit.scoring.baselines import baselines
 from perfkit.scoring.errors import Errors
 from perfkit.scoring.paired import LEVEL, Paired
-from perfkit.wording import listing, percent
+from perfkit.wording import listing, p_value, percent
 
 # Folds share training runs, so the test alone passes too easily. A win must also be worth having.
 SMALLEST_CUT = 0.10
@@ -96,14 +96,14 @@ def _evidence(code: Code, median: Contest, mean: Contest) -> str:
     test = median.test
     tally = f"The model is closer on {test.wins} of {test.units} applications"
     if code != "cannot_tell":
-        return f"{tally}, which is unlikely to be luck (p = {max(test.p, mean.test.p):.2g})."
+        return f"{tally}, which is unlikely to be luck ({p_value(max(test.p, mean.test.p))})."
     if test.smallest_p > LEVEL:
         return f"{tally}, but {test.units} applications can never rule out luck: that takes at least 5."
     if median.won or median.lost:
         return f"{tally}, but the result does not hold against the training mean ({percent(mean.baseline_pct)})."
     if test.label != "cannot tell":
         return f"{tally}, but the difference is less than a tenth of the error."
-    return f"{tally}, which could be luck (p = {test.p:.2g})."
+    return f"{tally}, which could be luck ({p_value(test.p)})."
 
 
 def _beyond_configuration(contest: Contest) -> str:

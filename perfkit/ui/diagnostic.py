@@ -7,7 +7,7 @@ from perfkit.charts.findings import evidence_chart
 from perfkit.checks import CHECKS, Case, Finding, run_check
 from perfkit.checks.missing import SHARES
 from perfkit.runs import Runs
-from perfkit.scoring.effects import SIDEBAR, Effect, effects
+from perfkit.scoring.effects import SIDEBAR, Effect, effects, why_no_effect
 from perfkit.scoring.folds import why_no_score
 from perfkit.ui import controls, live, navigation, parts, state, text
 from perfkit.wording import percent
@@ -44,8 +44,23 @@ def page(code: str, *settings: str) -> DeltaGenerator:
     parts.method(f"{check.method}\n\n{parts.PAIRED_TEST}")
     neighbours(code.lower())
     with result:
-        either_way(effects_of(settings[0])[0] if not why_no_score(runs) else None)
+        _try_both_ways(settings[0])
     return extra
+
+
+def _try_both_ways(setting: str) -> None:
+    view, runs = state.require()
+    if why_no_score(runs):
+        text.small("There is no held-out error to compare on this table.")
+    elif why := why_no_effect(runs, view.settings.model, setting):
+        text.body(why, "no effect")
+    else:
+        live.score()
+        with live.engine("Scoring it both ways") as engine:
+            (alone,) = effects(engine, runs, view.settings.model, [setting])
+        errors(alone)  # these need not wait for the label, which takes the other toggles too
+        (effect,) = effects_of(setting)
+        text.body(effect.sentence, effect.label)
 
 
 def effects_of(*settings: str) -> list[Effect]:
@@ -53,21 +68,15 @@ def effects_of(*settings: str) -> list[Effect]:
     view, runs = state.require()
     family = SIDEBAR if settings[0] in SIDEBAR else settings
     live.score()
-    with live.engine("Scoring it both ways") as engine:
+    with live.engine("Testing each setting both ways") as engine:
         found = effects(engine, runs, view.settings.model, family)
     return [effect for effect in found if effect.switch.setting in settings]
 
 
-def either_way(effect: Effect | None) -> None:
-    if effect is None:
-        text.small("There is no held-out error to compare on this table.")
-    elif effect.no_effect:
-        text.body(effect.no_effect, "no effect")
-    else:
-        off, on = st.columns(2)
-        off.metric(f"Error: {effect.switch.off_name}", percent(effect.off.error_pct))
-        on.metric(f"Error: {effect.switch.on_name}", percent(effect.on.error_pct))
-        text.body(effect.sentence, effect.label)
+def errors(effect: Effect) -> None:
+    off, on = st.columns(2)
+    off.metric(f"Error: {effect.switch.off_name}", percent(effect.off.error_pct))
+    on.metric(f"Error: {effect.switch.on_name}", percent(effect.on.error_pct))
 
 
 def chart(finding: Finding, runs: Runs) -> None:

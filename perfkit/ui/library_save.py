@@ -36,10 +36,7 @@ def offer() -> None:
     view = state.view()
     with st.container(horizontal=True, vertical_alignment="center"):
         if view is None:
-            try:
-                upload.example_button()
-            except PerfkitError as problem:  # a full disk must not hide the list, where space can be freed
-                text.error(problem)
+            upload.example_button()
             st.page_link(navigation.page("overview"), label="or upload runs to save →")
         else:
             _save_buttons(view)

@@ -11,19 +11,19 @@ from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.scoring.engine import Score
 from perfkit.scoring.importance import importance
 from perfkit.ui import live, parts, text
-from perfkit.wording import percent
+from perfkit.wording import p_value, percent
 
 MOST_FEATURES = 15
 
 
 def by_application(score: Score) -> None:
     result, (worst, worst_pct) = Scored(score), score.worst
+    text.body(
+        f"The median application is {percent(score.median_pct)} off. The worst is {worst}, at {percent(worst_pct)}."
+    )
     left, right = st.columns(2, gap="medium")
     with left:
         parts.chart(beside_baseline(score), "Error on each held-out application")
-        text.body(
-            f"The median application is {percent(score.median_pct)} off. The worst is {worst}, at {percent(worst_pct)}."
-        )
     with right:
         target = score.runs.target
         on_target = target.kind in ("eta", "cpi") and st.session_state.get("on_target", False)
@@ -39,12 +39,12 @@ def by_application(score: Score) -> None:
             contest.baseline_pct,
             f"{contest.test.change:+,.1f} ({contest.test.low:+,.1f} to {contest.test.high:+,.1f})",
             f"{contest.test.wins} of {contest.test.units}",
-            f"{contest.test.p:.2g}",
+            p_value(contest.test.p),
             "model wins" if contest.won else "model loses" if contest.lost else "cannot tell",
         )
         for contest in result.verdict.contests
     ]
-    columns = ["against", "its error (%)", "difference (90% interval)", "model closer on", "p", "result"]
+    columns = ["against", "its error (%)", "difference (90% interval)", "model closer on", "test", "result"]
     parts.table(pd.DataFrame(tests, columns=columns))
     parts.download_table("Download the predictions", result.predictions(), "predictions")
 

@@ -21,8 +21,12 @@ def open_example(settings: Settings | None = None) -> None:
 
 def example_button() -> None:
     if st.button("Try the example", type="primary", help="A simulated campaign of 5 applications × 8 runs."):
-        open_example()
-        st.rerun()
+        try:
+            open_example()
+        except PerfkitError as problem:  # a full disk must not hide the rest of the page
+            text.error(problem)
+        else:
+            st.rerun()
 
 
 def uploader() -> None:
