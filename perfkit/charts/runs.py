@@ -70,4 +70,4 @@ def predicted_against_measured(errors: Errors, *, on_target: bool = False) -> Ch
             tooltip=[alt.Tooltip("label:N", title="application"), *tooltip],
         )
     )
-    return finish(alt.layer(alt.Chart(ends).mark_line(color=GREY, strokeDash=[5, 4]).encode(x, y), points), 300)
+    return finish(alt.layer(alt.Chart(ends).mark_line(color=GREY, strokeDash=[5, 4]).encode(x, y), points), 240)
