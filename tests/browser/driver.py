@@ -4,6 +4,7 @@ import re
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from perfkit.ui.navigation import PAGES
@@ -89,9 +90,18 @@ class App:
             (within or self.sidebar).get_by_test_id("stCheckbox").get_by_text(label, exact=True).click()
 
     def choose(self, label, option, within=None):
-        (within or self.page).get_by_role("combobox", name=re.compile(re.escape(label) + "$")).first.click()
+        box = (within or self.page).get_by_role("combobox", name=re.compile(re.escape(label) + "$")).first
+        item = self.page.get_by_role("option", name=option, exact=True)
         with self.rerun():
-            self.page.get_by_role("option", name=option, exact=True).click()
+            for tries_left in reversed(range(5)):  # a list closes when the page is still scrolling to it
+                try:
+                    if box.get_attribute("aria-expanded") != "true":
+                        box.click()
+                    item.click(timeout=5000)
+                    break
+                except PlaywrightTimeout:
+                    if not tries_left:
+                        raise
 
     def tab(self, name):
         """For tabs that are worked out when they are opened."""
