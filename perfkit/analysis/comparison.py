@@ -82,7 +82,7 @@ def effects_sentence(found: Sequence[Effect]) -> str:
     unclear = listing(effect.switch.title for effect in live if effect.label == "cannot tell")
     sentences = [f"On this table, {listing(clear)}."] * bool(clear)
     if unclear:
-        sentences.append(f"These {live[0].test.units} applications cannot tell the effect of {unclear} from luck.")
+        sentences.append(f"These {live[0].test.units} {runs.evidence} cannot tell the effect of {unclear} from luck.")
     return " ".join(sentences)
 
 

@@ -6,7 +6,6 @@ from typing import Any
 import pandas as pd
 
 from perfkit.analysis.next_steps import next_steps
-from perfkit.analysis.scored import Scored
 from perfkit.checks import CHECKS, Case, Finding, run_check
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -27,10 +26,6 @@ class Diagnosis:
     @property
     def verdict(self) -> Verdict:
         return verdict_of(self.runs, self.score)
-
-    @property
-    def scored(self) -> Scored | None:
-        return Scored(self.score) if self.score else None
 
     def next_steps(self) -> pd.DataFrame:
         """Columns: rank, action, why and check."""

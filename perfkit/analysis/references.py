@@ -34,7 +34,7 @@ def _references(engine: Engine, score: Score) -> Iterator[Reference]:
     yield Reference("ridge", ridge.error_pct, "a straight-line fit to the same features")
     trees = engine.step(1, 3).score(runs, replace(settings, model="trees"))
     yield Reference("extra trees", trees.error_pct, "decision trees on the same features")
-    random = engine.step(2, 3).errors(runs, settings, random_folds(runs))
+    random = engine.step(2, 3).errors(runs, settings, random_folds(len(runs.y)))
     yield Reference(RANDOM, random.error_pct, "runs held out at random, so the model has seen each application")
     if floor := noise(runs):
         yield Reference("noise floor", floor.floor_pct, f"how much {floor.source} of the same run differ")

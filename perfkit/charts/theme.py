@@ -11,7 +11,7 @@ Chart = alt.Chart | alt.LayerChart
 
 # After Okabe and Ito's colour-blind-safe palette, with its yellow darkened and its black replaced.
 PALETTE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a200", "#8d7bd6")
-BLUE, ORANGE, GREEN, PINK, RED = PALETTE[:5]
+BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
 GREY = "#8a94a0"
 LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
 MOST_MARKS = 600  # a repaint takes a second longer at 2,000

@@ -1,10 +1,8 @@
 """V4: do passes and repeats agree?"""
 
-from dataclasses import replace
-
 import numpy as np
 
-from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.finding import Advice, Case, Check, Finding, leaving_out
 from perfkit.intake.table import ESTIMATED, RUNNING
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
@@ -47,9 +45,9 @@ def _find(runs: Runs) -> Finding:
         Advice("Record wall times directly", f"The target rests on estimates in {count(estimated, 'run')}.")
     ] * timed
     if not sentences:
-        repeat = Advice("Repeat a few runs", "No run was measured twice, so the noise floor is unknown.")
+        repeat = Advice("Repeat a quarter of the runs", "Too few are marked as repeats to show the noise floor.")
         return Finding(
-            "not_applicable", "No run was measured twice, so there is nothing to compare.", values, advice=(repeat,)
+            "not_applicable", "Too few runs have passes or marked repeats to compare.", values, advice=(repeat,)
         )
     if not suspect.any():
         return Finding("warning" if timed else "ok", " ".join(sentences), values, advice=tuple(advice))
@@ -59,14 +57,12 @@ def _find(runs: Runs) -> Finding:
     apps = tuple(evidence["application"].unique())
     where = listing((runs.table.place(row) for row in rows[:4]), 3) if len(rows) <= 4 else "listed on the Validity page"
     action = f"Repeat {count(len(rows), 'run')} of {listing(apps, 4)} ({where})"
-    without = replace(runs.settings, exclude_rows=tuple(sorted({*runs.settings.exclude_rows, *(r + 1 for r in rows)})))
     return Finding(
         "warning",
         " ".join(sentences),
         values,
         evidence,
-        remedies=(Remedy(f"Leave out {count(len(rows), 'row')}", without),)
-        * (len(rows) < len(why) / 2 and len(rows) <= 500),
+        remedies=leaving_out(runs, rows),
         advice=(Advice(action, f"In the first, {why[suspect][0]}.", apps), *advice),
     )
 

@@ -1,7 +1,7 @@
 """What a check is given, and what it gives back."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 import pandas as pd
@@ -9,6 +9,9 @@ import pandas as pd
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
 from perfkit.scoring.engine import Score
+from perfkit.wording import count
+
+MOST_EXCLUDED = 500
 
 Status = Literal["ok", "warning", "problem", "not_applicable"]
 
@@ -26,6 +29,14 @@ class Remedy:
 
     label: str
     change: DataSettings | ModelSettings
+
+
+def leaving_out(runs: Runs, rows: Sequence[int], noun: str = "row") -> tuple[Remedy, ...]:
+    """The remedy that excludes these rows of the table, unless no run would be left or a link could not hold them."""
+    if not 0 < len(rows) < min(len(runs.rows), MOST_EXCLUDED):
+        return ()
+    excluded = tuple(sorted({*runs.settings.exclude_rows, *(row + 1 for row in rows)}))
+    return (Remedy(f"Leave out {count(len(rows), noun)}", replace(runs.settings, exclude_rows=excluded)),)
 
 
 @dataclass(frozen=True)

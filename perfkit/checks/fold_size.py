@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
-from perfkit.scoring.folds import MOST_FOLDS, application_folds, fold_sizes, why_no_score
+from perfkit.scoring.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
 from perfkit.wording import count
 
 WEIGHTS_PER_RUN = 150 / 32
@@ -23,9 +23,11 @@ def run(case: Case) -> Finding:
         urgent=True,
     )
     if problem := why_no_score(runs):
-        held = np.bincount(runs.group_codes)[runs.group_codes[np.unique(runs.app_codes, return_index=True)[1]]]
+        held = np.bincount(runs.group_codes)[runs.group_of_app]
         values = {"train_rows": dict(zip(runs.app_names, len(runs.y) - held, strict=True))}
-        return Finding("problem", str(problem), values, advice=(more,) * (needed > 0))
+        return Finding(
+            "problem" if apps < FEWEST_APPS else "not_applicable", str(problem), values, advice=(more,) * (needed > 0)
+        )
 
     folds = application_folds(runs)
     sizes = fold_sizes(runs, folds)
@@ -38,7 +40,7 @@ def run(case: Case) -> Finding:
         summary += f" The net has {weights:,} weights, {'over' if too_big else 'within'} the budget of {budget:,}."
     notes = []
     if needed > 0:
-        summary += f" {apps} applications are too few for any verdict but “cannot tell”."
+        summary += f" {apps} {runs.evidence} are too few for any verdict but “cannot tell”."
     if uneven := tests.max() > UNEVEN * tests.min():
         summary += f" Held-out folds are uneven, from {tests.min():,} to {tests.max():,} runs."
     if apps > MOST_FOLDS:

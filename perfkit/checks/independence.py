@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.sparse.csgraph import connected_components
 
 from perfkit.arrays import Floats, Mask
-from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
 from perfkit.checks.profiles import distances
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
@@ -52,11 +52,7 @@ def _find(runs: Runs) -> Finding:
             f"{count(len(rows), 'row')} {'repeats' if len(rows) == 1 else 'repeat'} an earlier one exactly."
         )
         details["Duplicate rows"] = places(runs, rows)
-        if len(rows) <= 500:
-            excluded = tuple(sorted({*runs.settings.exclude_rows, *(row + 1 for row in rows)}))
-            remedies.append(
-                Remedy(f"Leave out {count(len(rows), 'duplicate')}", replace(runs.settings, exclude_rows=excluded))
-            )
+        remedies += leaving_out(runs, rows, "duplicate")
         advice.append(Advice(f"Remove {count(len(rows), 'duplicate row')}", sentences[-1], tuple(runs.apps[copies])))
     if not sentences:
         held = " that are not already held out together" if runs.settings.families else ""
@@ -69,7 +65,7 @@ def _families(runs: Runs) -> list[tuple[str, ...]]:
     apart = distances(runs)
     if apart is None or (~runs.is_config).sum() < FEWEST_FEATURES or len(runs.app_names) < 3:
         return []
-    group = runs.group_codes[np.unique(runs.app_codes, return_index=True)[1]]
+    group = runs.group_of_app
     linked = ((apart < TWINS) | _namesakes(runs.app_names, apart)) & (group[:, None] != group)
     family = connected_components(linked, directed=False)[1]
     names = np.array(runs.app_names, dtype=object)

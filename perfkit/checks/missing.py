@@ -15,6 +15,7 @@ from perfkit.scoring.folds import blocks
 from perfkit.wording import listing, percent
 
 FOLLOWS = 0.7  # share of the variance of "is missing" that a grouping must explain
+NEVER = "never collected"
 SHARES = "Share of runs that lack each counter"
 FILL = "median fill is off by (%)"
 
@@ -56,10 +57,11 @@ def _find(runs: Runs) -> Finding:
 
     patterns = evidence[evidence["missing runs"] > 0].groupby("gaps follow", sort=False)["counter"].agg(list)
     summary = f"{total:,} of {gaps.size:,} counter cells are missing. " + " ".join(
-        f"Gaps in {listing(names, 4)} follow {pattern}." for pattern, names in patterns.items()
+        f"No run has {listing(names, 4)}." if pattern == NEVER else f"Gaps in {listing(names, 4)} follow {pattern}."
+        for pattern, names in patterns.items()
     )
     values["follows"] = {name: pattern for pattern, names in patterns.items() for name in names}
-    structural = set(patterns.index) != {"no pattern"}
+    structural = bool(set(patterns.index) - {"no pattern", NEVER})
     notes = _notes(shares[gappy], {name: fill[name] for name in gappy if name in fill})
     advice = _collect(shares[gappy], fill)
     return Finding("warning" if structural else "ok", summary, values, evidence, notes, details, advice=advice)
@@ -76,7 +78,7 @@ def _explained(missing: Mask, groups: Ints) -> float:
 
 def _follows(runs: Runs, missing: Mask) -> str:
     if missing.all():
-        return "the whole campaign"
+        return NEVER
     scores = {"the application": _explained(missing, runs.app_codes)}
     for name in runs.config_columns():
         levels = pd.factorize(runs.table.labels(name).iloc[runs.rows], use_na_sentinel=False)[0]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
 from perfkit.runs import Runs
 from perfkit.runs.notes import places
 from perfkit.runs.physics import TOO_FAST, TOP_GHZ
@@ -40,6 +40,8 @@ def run(case: Case) -> Finding:
     remedies = []
     if runs.impossible_kept:
         summary += " That is more than a fifth of the runs, so the table itself is in doubt."
+        if any(fault.why.endswith(TOO_FAST) for fault in runs.impossible):
+            summary += " Check the divisor, and that the columns with the core-count role multiply to all the cores."
         if not runs.data.summed.all() and _cured_by_cores(runs):
             remedies.append(Remedy("Divide by cores", replace(runs.settings, divisor="cores")))
     else:
@@ -47,9 +49,7 @@ def run(case: Case) -> Finding:
         summary += (
             f" Result: {listing(done + [count(len(runs.faults), 'cell') + ' made missing'] * bool(runs.faults))}."
         )
-    if (still := set(found["row"]) & set(runs.rows + 1)) and len(still) < len(runs.rows):
-        rows = tuple(sorted({*runs.settings.exclude_rows, *map(int, still)}))
-        remedies.append(Remedy(f"Leave out {count(len(still), 'row')}", replace(runs.settings, exclude_rows=rows)))
+    remedies += leaving_out(runs, np.intersect1d(found["row"] - 1, runs.rows).tolist())
     advice = Advice(
         f"{'Find out what was counted in' if runs.impossible_kept else 'Repeat'} the runs at {where}",
         f"They hold impossible values, such as {faults[0].why} in {faults[0].column}.",

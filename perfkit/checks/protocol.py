@@ -47,8 +47,11 @@ def run(case: Case) -> Finding:
     remedy = Remedy("Train with lbfgs", replace(settings, solver="lbfgs")) if spec.solver != "lbfgs" else None
     if stops["diverged"]:
         status, trouble = "problem", f"{count(stops['diverged'], 'net')} diverged."
-    elif training > UNDER_TRAINED * constant and spec.solver != "lbfgs":
-        trouble = f"It is under-trained: a constant guess is {percent(constant)} off on runs that it never saw."
+    elif score.net_training_pct > UNDER_TRAINED * constant and spec.solver != "lbfgs":
+        trouble = (
+            f"The net looks under-trained: it is {percent(score.net_training_pct)} off on runs that it has seen, and "
+            f"a constant guess is {percent(constant)} off on new ones."
+        )
     elif max(seeds) > UNSTABLE * min(seeds) and settings.seeds < 5:
         trouble, remedy = (
             "It depends heavily on the random seed.",

@@ -34,7 +34,7 @@ def _find(runs: Runs) -> Finding:
     }
     made = {name: faults for name, faults in tests.items() if faults is not None}
     if not made:
-        return Finding("not_applicable", "This needs instruction counts or CPU times, and the table has neither.")
+        return Finding("not_applicable", "There are no instruction counts or CPU times to compare between runs.")
     evidence = pd.DataFrame([fault for faults in made.values() for fault in faults], columns=["application", "fault"])
     apps = tuple(evidence["application"].unique())
     if not apps:

@@ -66,6 +66,8 @@ _MODEL = [
     click.option("--l2", type=float, help="The net's penalty on large weights."),
     click.option("--early-stopping/--no-early-stopping", default=None, help="Stop on applications set aside."),
     click.option("--standardise/--no-standardise", default=None, help="Standardise the target."),
+    click.option("--rescale/--no-rescale", default=None, help="Scale features by their medians before log1p."),
+    click.option("--clip/--no-clip", default=None, help="Clip new runs' features to the training range."),
 ]
 _WORK = [
     click.option("--jobs", type=click.IntRange(1), metavar="N", help="Worker processes.  [default: up to 4]"),

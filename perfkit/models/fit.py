@@ -99,10 +99,15 @@ def even_sample(groups: Ints, most: int | None) -> Ints:
     """At most that many rows, in order, taken from the largest applications last."""
     if most is None or len(groups) <= most:
         return np.arange(len(groups))
-    shuffled = np.random.default_rng(0).permutation(len(groups))
-    by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
-    place = np.arange(len(groups)) - np.searchsorted(groups[by_group], groups[by_group])
+    by_group, place = shuffled_within(groups, np.arange(len(groups)), np.random.default_rng(0))
     return np.sort(by_group[np.argsort(place, kind="stable")[:most]])
+
+
+def shuffled_within(groups: Ints, rows: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """The rows group by group, in random order within each, and each one's place in its group."""
+    shuffled = rng.permutation(rows)
+    by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
+    return by_group, np.arange(len(rows)) - np.searchsorted(groups[by_group], groups[by_group])
 
 
 def _validation_rows(groups: Ints) -> Mask:

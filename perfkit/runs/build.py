@@ -79,6 +79,16 @@ class Runs:
         return pd.factorize(self.groups)[0]
 
     @cached_property
+    def group_of_app(self) -> Ints:
+        """Each application's group code."""
+        return self.group_codes[np.unique(self.app_codes, return_index=True)[1]]
+
+    @property
+    def evidence(self) -> str:
+        """What a paired test counts, for sentences."""
+        return "applications" if len(self.group_names) == len(self.app_names) else "application groups"
+
+    @cached_property
     def setup(self) -> Ints:
         """A number that is equal for runs of the same configuration."""
         return np.unique(np.nan_to_num(self.x[:, self.is_config], nan=np.inf), axis=0, return_inverse=True)[1]

@@ -12,7 +12,7 @@ from perfkit.arrays import Floats, Ints
 from perfkit.runs import names
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
-from perfkit.runs.roles import BOOKKEEPING, Column
+from perfkit.runs.roles import BOOKKEEPING, Column, is_time
 from perfkit.runs.settings import CONFIGURATION, Role
 from perfkit.runs.targets import Target
 
@@ -28,7 +28,6 @@ class Giveaway:
     column: str
     why: str
     reaches_model: bool  # the user insisted on a role that makes it a feature
-    r2: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +58,7 @@ def find_giveaways(
     for term, partner, r2 in _by_value(terms, basis, target.log_values(data)[rows], apps):
         name, together = term.column.name, f" together with {partner.name}" if partner else ""
         why = f"{term.name}{together} fits {target.name} with R² {r2:.4f}"
-        found[name] = Giveaway(name, why, term.column.chosen and name in in_features, r2)
+        found[name] = Giveaway(name, why, term.column.chosen and name in in_features)
     return tuple(found.values())
 
 
@@ -67,16 +66,20 @@ def _by_name(column: Column, target: Target) -> str | None:
     name, timed = column.name, target.kind in ("eta", "cpi", "time")
     if name in BOOKKEEPING or column.role in (Role.APPLICATION, Role.WALL_TIME, Role.PASS_TIME, Role.CPU_TIME):
         return None
+    if column.role in CONFIGURATION:  # a power cap or a sampling rate was set, not measured
+        return None
+    if timed and column.role in (Role.METRIC, Role.COUNTER) and is_time(name):
+        return "it is a time"
     if names.ELECTRICAL(target.name) and names.ELECTRICAL(name):
         rail = names.POWER(name) and names.POWER(target.name)
         return "it is another power reading" if rail else "voltage × current is power, and power × time is energy"
-    if timed and (column.role is Role.RATE or (names.RATE(name) and not names.RATIO(name))):
+    if timed and (column.role is Role.RATE or (names.RATE(name) and not (names.RATIO(name) or column.chosen))):
         return "a rate per second is a count divided by the runtime"
     if timed and names.Says("speed_up")(name):
         return "a speedup is a ratio of runtimes"
     if target.kind in ("eta", "time") and names.TIMESTAMP(name):
         return "timestamps differ by the runtime"
-    if target.kind in ("cpi", "time") and column.role not in (Role.CYCLES, *CONFIGURATION):
+    if target.kind in ("cpi", "time") and column.role is not Role.CYCLES:
         if names.PER_CYCLE(name):
             return "it is computed from the cycle count"
         if names.CYCLE_LIKE(name) and not names.STALLS(name) and not names.Says("miss(es)?|walk|pending")(name):

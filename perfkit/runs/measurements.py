@@ -105,7 +105,11 @@ def _require_numbers(table: Table, columns: tuple[Column, ...], wanted: Mask) ->
         values = table.frame[name]
         if values.dtype.kind != "f":
             row = int(pd.to_numeric(values, errors="coerce").isna().where(values.notna(), False).argmax())
-            raise text_in_numbers(table, name, row, str(values.iloc[row]), 0)
+            raise PerfkitError(
+                f"The role of “{name}” needs numbers, but it is a column of text: {table.place(row)} holds "
+                f"“{str(values.iloc[row])[:60]}”.",
+                "Make it a category or ignore it (on the Data page, or with --role or --ignore).",
+            )
     bad = [cell for cell in table.bad_cells if cell.column in used and wanted[cell.row]]
     if bad:
         raise text_in_numbers(table, bad[0].column, bad[0].row, bad[0].text, len(bad) - 1)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from perfkit.runs.build import Runs
 from perfkit.runs.measurements import ASSUMED_GHZ
+from perfkit.runs.settings import Role
 from perfkit.wording import count, listing
 
 
@@ -25,6 +26,11 @@ def run_notes(runs: Runs) -> list[str]:
             notes.append(f"The peak clock is assumed to be {ASSUMED_GHZ} GHz.")
         scope = "summed over cores" if runs.data.summed.any() else "per rank"
         notes.append(f"Counts are taken as {scope}: {runs.data.divisor_why}.")
+    chosen = [column.name for column in runs.data.columns if column.chosen and column.role is Role.WALL_TIME]
+    if chosen and not runs.data.passes.empty:
+        notes.append(
+            f"Where a run has pass times, their median is its wall time. Ignore them to use {chosen[0]} alone."
+        )
     if runs.left_out:
         reasons = Counter(re.sub("^no ", "with no ", why.partition(":")[0]) for _, why in runs.left_out)
         tally = listing(f"{number:,} {why}" for why, number in reasons.items())

@@ -16,6 +16,7 @@ from perfkit.runs.settings import SINGLE, DataSettings, Role
 ORIGIN = "data_origin"  # holds "simulated" in generated tables
 BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, ORIGIN)
 MOST_LEVELS = 30  # of a category; more is an identifier
+FEW_KINDS = 4
 SAMPLE = 20_000  # rows that a guess looks at
 
 
@@ -56,15 +57,16 @@ def _key_columns(frame: pd.DataFrame, free: list[str], taken: set[Role]) -> dict
     """The roles that columns compete for."""
     numbers = [name for name in free if frame[name].dtype.kind == "f" and name not in BOOKKEEPING]
     texts = [name for name in free if frame[name].dtype.kind != "f"]
-    times = [name for name in numbers if _may_be_wall_time(name)]
-    clocks = [name for name in numbers if names.CLOCK(name) and not names.EVENT(name)]
+    times = sorted(filter(_may_be_wall_time, numbers), key=lambda name: names.words(name).endswith(("min", "max")))
+    clocks = [name for name in numbers if names.CLOCK(name) and not (names.EVENT(name) or names.OTHER_CLOCK(name))]
+    cpu_times = [name for name in numbers if names.CPU_TIME(name) and not names.SYSTEM_TIME(name)]
     cycles = [name for name in numbers if names.ALL_CYCLES(name) and _is_plain_count(name)]
     fullest = sorted(numbers, key=lambda name: -frame[name].count())
     candidates = {
         Role.APPLICATION: [name for says in names.APPLICATION for name in texts if says(name)]
         + [name for says in names.APPLICATION[:2] for name in numbers if says(name)],
         Role.WALL_TIME: [name for says in names.WALL_TIME for name in times if says(name)],
-        Role.CPU_TIME: sorted(filter(names.CPU_TIME, numbers), key=lambda name: name != standard.CPU_TIME),
+        Role.CPU_TIME: sorted(cpu_times, key=lambda name: (name != standard.CPU_TIME, "user" in name.lower())),
         # With a cycles column for each core, none of them is the run's.
         Role.CYCLES: [name for name in fullest if quantity_of(name) == "cycles"] or cycles * (len(cycles) == 1),
         Role.INSTRUCTIONS: [n for n in fullest if quantity_of(n) == "instructions" or names.ALL_INSTRUCTIONS(n)],
@@ -76,15 +78,40 @@ def _key_columns(frame: pd.DataFrame, free: list[str], taken: set[Role]) -> dict
         if best is not None and role not in taken:
             found[best] = (role, "its name")
     if Role.CORES not in taken:
-        # Ranks and threads multiply to the core count.
-        cores = list(filter(names.CORES, numbers))[:1] or list(filter(names.WORKERS, numbers))[:2]
-        found |= dict.fromkeys(cores, (Role.CORES, "its name"))
+        found |= dict.fromkeys(_core_factors(numbers), (Role.CORES, "its name"))
     return found
 
 
+def _core_factors(numbers: list[str]) -> list[str]:
+    """The columns that multiply to the core count."""
+    total, workers, per_rank, per_node, nodes = (
+        list(filter(says, numbers))
+        for says in (names.CORES, names.WORKERS, names.PER_RANK, names.PER_NODE, names.NODES)
+    )
+    if total:
+        return total[:1]
+    if nodes and per_node and not workers:
+        return [nodes[0], per_node[0], *per_rank[:1]]
+    return [*workers, *per_rank][:2] if workers else []
+
+
+def _is_pass_time(name: str) -> bool:
+    return names.PASS_TIME(name) and not any(says(name) for says in (names.ELECTRICAL, names.SPREAD, names.EXTREME))
+
+
 def _may_be_wall_time(name: str) -> bool:
-    others = (names.PASS_TIME, names.CPU_TIME, names.TIMESTAMP, names.CYCLE_LIKE, names.RATIO, names.SETTING)
-    return not any(says(name) for says in others) and not names.Says("steps?|limit")(name)
+    other_times = (names.PASS_TIME, names.CPU_TIME, names.TIMESTAMP, names.SPREAD)
+    no_times = (names.CYCLE_LIKE, names.RATIO, names.SETTING, names.NOT_A_TIME)
+    return not any(says(name) for says in other_times + no_times)
+
+
+def is_time(name: str) -> bool:
+    """Any measured time: of the run, of a pass, or of a part of it."""
+    unit = unit_of(name)
+    if names.CPU_TIME(name) or (unit is not None and unit.kind == "time" and not names.RATE(name)):
+        return True
+    named = any(says(name) for says in (*names.WALL_TIME, names.PASS_TIME, names.ANY_TIME))
+    return named and not any(says(name) for says in (names.EVENT, names.RATIO, names.SETTING, names.NOT_A_TIME))
 
 
 def _is_plain_count(name: str) -> bool:
@@ -100,18 +127,18 @@ def _by_name(name: str, values: "pd.Series[float]") -> Guess | None:
         return Role.IGNORED, "a timestamp"
     if names.REPEAT(name):
         return Role.REPEAT, "its name"
+    if names.HARDWARE(name) and values.dtype.kind != "f" and values.nunique() <= FEW_KINDS:
+        return None  # kinds of machine rather than their names
     if names.LABEL(name):
         return Role.IGNORED, "an identifier"
     if values.dtype.kind != "f":
         return None
     if quantity_of(name) and not names.CPU_TIME(name):
         return Role.COUNTER, "a known event"
-    unit = unit_of(name)
-    is_time = names.CPU_TIME(name) or (unit is not None and unit.kind == "time" and not names.RATE(name))
-    is_time = is_time or (_may_be_wall_time(name) and any(says(name) for says in names.WALL_TIME))
     for role, applies in (
-        (Role.PASS_TIME, names.PASS_TIME(name)),
-        (Role.OUTCOME, is_time or names.ELECTRICAL(name) or names.OUTCOME(name)),
+        (Role.CONFIG_NUMBER, names.KNOB(name) or names.PER_RANK(name) or names.PER_NODE(name)),
+        (Role.PASS_TIME, _is_pass_time(name)),
+        (Role.OUTCOME, is_time(name) or names.ELECTRICAL(name) or names.OUTCOME(name)),
         (Role.METRIC, names.RATIO(name)),
         (Role.RATE, names.RATE(name)),
         (Role.COUNTER, names.EVENT(name)),

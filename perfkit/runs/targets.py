@@ -10,7 +10,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake.names import find
 from perfkit.runs import names
 from perfkit.runs.measurements import Measurements, text_in_numbers
-from perfkit.runs.roles import with_role
+from perfkit.runs.roles import is_time, with_role
 from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Role
 
 Kind = Literal["eta", "cpi", "power", "time", "other"]
@@ -109,7 +109,7 @@ def _column_target(data: Measurements, name: str) -> Target:
         return Target(name, "time")
     if names.POWER(name):
         return Target(name, "power")
-    return Target(name, "time" if any(says(name) for says in names.WALL_TIME) else "other")
+    return Target(name, "time" if is_time(name) else "other")
 
 
 def _lacks(kind: str, data: Measurements) -> str:

@@ -90,7 +90,7 @@ class Effect:
         text = (
             f"{title if title == 'log1p' else title[0].upper() + title[1:]} takes the error from "
             f"{percent(self.off.error_pct)} to {percent(self.on.error_pct)}, and lowers it on {test.wins} of "
-            f"{test.units} applications."
+            f"{test.units} {self.on.runs.evidence}."
         )
         if test.wins in (0, test.units) and test.smallest_p * self.together > LEVEL:
             shared = f" across {self.together} settings" if test.smallest_p <= LEVEL else ""

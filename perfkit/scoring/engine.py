@@ -39,8 +39,16 @@ class Score(Errors):
     @cached_property
     def training_pct(self) -> Floats:
         """Each fold's error on its own training applications."""
+        return self._training_pct(slice(None))
+
+    @property
+    def net_training_pct(self) -> float:
+        """The same for the first member alone, which is the net where there is one."""
+        return float(self._training_pct(slice(1)).mean())
+
+    def _training_pct(self, which: slice) -> Floats:
         errors = []
-        for members in self.results:
+        for members in (results[which] for results in self.results):
             rows = members[0].training_rows
             off = percent_off(self.runs, np.mean([result.training for result in members], axis=0), rows)
             errors.append(mean_by(self.runs.app_codes[rows], np.abs(off)).mean())

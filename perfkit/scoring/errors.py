@@ -67,6 +67,6 @@ class Errors:
 
 def compare_errors(runs: Runs, after: Floats, before: Floats) -> Paired:
     """Test per-application errors. A family is one piece of evidence, weighted as the headline weighs it."""
-    group = runs.group_codes[np.unique(runs.app_codes, return_index=True)[1]]
+    group = runs.group_of_app
     weight = len(runs.group_names) / len(runs.app_names)
     return paired(*(np.bincount(group, errors * weight).astype(float) for errors in (after, before)))

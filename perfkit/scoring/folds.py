@@ -16,6 +16,7 @@ from perfkit.wording import count
 FEWEST_APPS = 3
 MOST_FOLDS = 100
 FOLDS_OF_MANY = 20
+RANDOM_FOLDS = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +70,9 @@ def blocks(runs: Runs, most: int) -> Ints:
     return np.random.default_rng(0).permutation(len(runs.group_names))[runs.group_codes] % most
 
 
-def random_folds(runs: Runs, number: int = 5) -> list[Fold]:
-    """The usual split by rows, which lets a model recognise the application."""
-    block = np.random.default_rng(0).permutation(len(runs.y)) % number
+def random_folds(rows: int) -> list[Fold]:
+    """The usual split by rows, which lets a model recognise the application, or a problem's near twins."""
+    block = np.random.default_rng(0).permutation(rows) % RANDOM_FOLDS
     return [holding_out(f"random {part + 1}", block == part) for part in np.unique(block)]
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
+from perfkit.models.fit import shuffled_within
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 from perfkit.scoring.engine import Engine
@@ -55,9 +56,7 @@ def growth(engine: Engine, runs: Runs, settings: ModelSettings) -> Growth:
         return lambda rows, rng: np.isin(runs.group_codes, rng.permutation(np.unique(runs.group_codes[rows]))[:size])
 
     def half_the_runs(rows: Mask, rng: np.random.Generator) -> Mask:
-        shuffled = rng.permutation(np.flatnonzero(rows))
-        ordered = shuffled[np.argsort(runs.app_codes[shuffled], kind="stable")]
-        place = np.arange(len(ordered)) - np.searchsorted(runs.app_codes[ordered], runs.app_codes[ordered])
+        ordered, place = shuffled_within(runs.app_codes, np.flatnonzero(rows), rng)
         return np.isin(np.arange(len(rows)), ordered[place % 2 == 0])
 
     errors = {size: per_app(step, some_apps(size), DRAWS) for step, size in enumerate(sizes[:-1])}

@@ -48,7 +48,6 @@ class Verdict:
     sentence: str
     caveats: tuple[str, ...] = ()
     contests: tuple[Contest, ...] = ()  # against the median, the mean and, if there is one, the configuration
-    counters_add: bool | None = None  # whether it also beats the per-configuration median
 
     @property
     def title(self) -> str:
@@ -68,18 +67,19 @@ def judge(errors: Errors) -> Verdict:
     }
     contests = tuple(Contest(name, rival.error_pct, errors.against(rival)) for name, rival in rivals.items() if rival)
     median, mean, *configuration = contests
-    counters_add = configuration[0].won if configuration else None
+    has_counters = not runs.is_config.all()
     if runs.invalid:
-        return Verdict("invalid_data", why_invalid(runs), (), contests, counters_add)
+        return Verdict("invalid_data", why_invalid(runs), (), contests)
     code: Code = "better" if median.won and mean.won else "worse" if median.lost and mean.lost else "cannot_tell"
     sentence = (
         f"On a new application, {runs.target.quantity} is typically {percent(errors.error_pct)} off, given its "
-        f"counters; a constant guess is {percent(median.baseline_pct)} off."
+        f"{'counters' if has_counters else 'configuration'}; a constant guess is {percent(median.baseline_pct)} off."
     )
-    caveats = [_evidence(code, median, mean)]
-    if configuration and not counters_add and (code == "better" or configuration[0].baseline_pct < median.baseline_pct):
+    caveats = [_evidence(code, median, mean, runs.evidence)]
+    unbeaten = has_counters and configuration and not configuration[0].won
+    if unbeaten and (code == "better" or configuration[0].baseline_pct < median.baseline_pct):
         caveats.append(_beyond_configuration(configuration[0]))
-    return Verdict(code, sentence, tuple(caveats), contests, counters_add)
+    return Verdict(code, sentence, tuple(caveats), contests)
 
 
 def why_invalid(runs: Runs) -> str:
@@ -92,13 +92,13 @@ def why_invalid(runs: Runs) -> str:
     return f"Do not believe any score on this table: {', and '.join(reasons)}."
 
 
-def _evidence(code: Code, median: Contest, mean: Contest) -> str:
+def _evidence(code: Code, median: Contest, mean: Contest, units: str) -> str:
     test = median.test
-    tally = f"The model is closer on {test.wins} of {test.units} applications"
+    tally = f"The model is closer on {test.wins} of {test.units} {units}"
     if code != "cannot_tell":
         return f"{tally}, which is unlikely to be luck ({p_value(max(test.p, mean.test.p))})."
     if test.smallest_p > LEVEL:
-        return f"{tally}, but {test.units} applications can never rule out luck: that takes at least 5."
+        return f"{tally}, but {test.units} {units} can never rule out luck: that takes at least 5."
     if median.won or median.lost:
         return f"{tally}, but the result does not hold against the training mean ({percent(mean.baseline_pct)})."
     if test.label != "cannot tell":

@@ -9,14 +9,13 @@ from perfkit.arrays import Ints, Names
 from perfkit.intake.names import find
 from perfkit.scoring.cache import Cache
 from perfkit.scoring.engine import Engine, Progress
-from perfkit.scoring.folds import Fold, holding_out
+from perfkit.scoring.folds import Fold, holding_out, random_folds
 from perfkit.tuning.inputs import unfamiliar
 from perfkit.tuning.result import Picks, Tuned
 from perfkit.tuning.selectors import Forecast, Selector, Task, best_single, forecast, model_of
 from perfkit.tuning.sweep import Sweep
 
 FOLDS = 10
-RANDOM_FOLDS = 5
 HEAVY_CELLS = 20_000  # summed over the tasks; below this, another process costs more than it saves
 
 FORECASTS: Cache[Forecast] = Cache(64 * 2**20)
@@ -33,16 +32,10 @@ def family_folds(sweep: Sweep) -> list[Fold]:
     return [holding_out(f"families {part + 1}", block[sweep.family_codes] == part) for part in range(len(loads))]
 
 
-def random_folds(sweep: Sweep) -> list[Fold]:
-    """The usual split, which lets a selector recognise a problem's near twins."""
-    block = np.random.default_rng(0).permutation(len(sweep.problems)) % RANDOM_FOLDS
-    return [holding_out(f"random {part + 1}", block == part) for part in range(RANDOM_FOLDS)]
-
-
 def tune(sweep: Sweep, selector: Selector = "cautious", default: str | None = None, engine: Engine = Engine()) -> Tuned:
     """Without a `default`, each fold takes the best single candidate on its own training problems."""
     fixed, model = _place(sweep, default), model_of(selector)
-    by_family, at_random = family_folds(sweep), random_folds(sweep)
+    by_family, at_random = family_folds(sweep), random_folds(len(sweep.problems))
     tasks: dict[Hashable, Task] = {}
     # Whoever splits at random knows of no families, so there each problem is its own.
     for folds, families in (by_family, sweep.family_codes), (at_random, np.arange(len(sweep.problems))):

@@ -59,7 +59,7 @@ def beside_baselines(score: Score) -> None:
         f"Holding out applications gives {percent(errors[MODEL])}. Holding out random runs gives "
         f"{percent(errors[RANDOM])}{flatters} "
         + (
-            "No run was measured twice, so the noise floor is unknown."
+            "Too few runs were repeated to show the noise floor."
             if floor is None
             else f"The noise floor is {percent(floor)}."
         )

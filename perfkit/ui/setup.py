@@ -39,7 +39,10 @@ DIVISORS = {"one": "1: counts are per rank", "cores": "cores: counts are summed"
 
 def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[Column, ...]:
     """The main choices. They work on a table that has no runs yet, since they are how it gets some."""
-    columns = runs.data.columns if runs else assign_roles(table, settings)
+    try:
+        columns = runs.data.columns if runs else assign_roles(table, settings)
+    except PerfkitError:  # a role names a column that is gone: the page shows that, and the way to undo it
+        return ()
     data = runs.data if runs else _measured(table, columns, settings)
     first, second, third = st.columns(3)
     for place, role in ((first, Role.APPLICATION), (second, Role.WALL_TIME), (third, Role.CYCLES)):

@@ -39,6 +39,38 @@ def test_the_spelling_of_headers_changes_nothing(respell):
     assert other.key == plain.key
 
 
+@pytest.mark.parametrize(
+    ("name", "role"),
+    [
+        ("mpi_time", Role.OUTCOME),
+        ("latency", Role.OUTCOME),
+        ("wall_power_w", Role.OUTCOME),
+        ("wall_std", Role.OUTCOME),
+        ("wall_time_std", Role.OUTCOME),
+        ("sys_time", Role.OUTCOME),
+        ("branch_mispredict_rate", Role.METRIC),
+        ("power_cap_w", Role.CONFIG_NUMBER),
+        ("sample_rate", Role.CONFIG_NUMBER),
+        ("mem_freq_mhz", Role.CONFIG_NUMBER),
+        ("output_freq", Role.CONFIG_NUMBER),
+    ],
+)
+def test_a_look_alike_column_does_not_change_the_target(name, role):
+    frame = simulate()
+    frame.insert(1, name, np.tile([1.5, 2.5, 7, 9], 10))
+    runs = runs_of(frame)
+    assert roles(runs)[name] is role
+    assert runs.y == pytest.approx(runs_of(simulate()).y)
+    assert (name in formulas(runs)) is (role is not Role.OUTCOME)
+
+
+@pytest.mark.parametrize(("outer", "inner"), [("ranks", "threads_per_rank"), ("nodes", "cores_per_node")])
+def test_factors_of_the_core_count_are_multiplied(outer, inner):
+    frame = simulate()
+    split = frame.assign(**{outer: frame["ncore"] / 8, inner: 8}).drop(columns="ncore")
+    assert runs_of(split).data.cores.tolist() == frame["ncore"].tolist()
+
+
 def test_eta_uses_the_median_pass_and_falls_back_on_the_runtime():
     frame = simulate()
     frame.loc[0, PASSES] = np.nan
