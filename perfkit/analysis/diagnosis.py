@@ -21,7 +21,7 @@ class Diagnosis:
     runs: Runs
     findings: tuple[Finding, ...]
     score: Score | None  # None with too few applications or no features
-    growth: Growth | None
+    growth: Growth | None  # of the same model family, with the recommended settings
 
     @property
     def verdict(self) -> Verdict:
@@ -60,5 +60,7 @@ def verdict_of(runs: Runs, score: Score | None) -> Verdict:
 def diagnose(engine: Engine, runs: Runs, settings: ModelSettings) -> Diagnosis:
     score = None if why_no_score(runs) else engine.step(0, 2).score(runs, settings)
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
-    grown = growth(engine.step(1, 2), runs, settings) if score and not runs.invalid else None
+    # What to measure next should not turn on a handicap that a toggle removes for free.
+    at_its_best = ModelSettings(model=settings.model)
+    grown = growth(engine.step(1, 2), runs, at_its_best) if score and not runs.invalid else None
     return Diagnosis(runs, findings, score, grown)

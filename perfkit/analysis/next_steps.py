@@ -64,4 +64,4 @@ def _more_data(growth: Growth) -> tuple[Advice, float]:
         action = "Add applications first, then runs" if apps >= runs else "Add runs first, then applications"
     else:
         action = "Add applications rather than runs" if apps > runs else "Add runs rather than applications"
-    return Advice(action, growth_sentence(growth)), max(apps, runs, 0.0)
+    return Advice(action, f"{growth_sentence(growth)} Measured with the recommended settings."), max(apps, runs, 0.0)

@@ -44,7 +44,8 @@ def render(engine: Engine, diagnosis: Diagnosis, settings: Settings) -> str:
             ("Beside other scores", bars([r.name for r in beside], errors, "error (%)", highlight=[MODEL], suffix="%")),
         ]
     if diagnosis.growth:
-        charts.append(("Error against the number of training applications", learning_curve(diagnosis.growth)))
+        title = "Error against the number of training applications, with the recommended settings"
+        charts.append((title, learning_curve(diagnosis.growth)))
     return _TEMPLATES.get_template("report.html").render(
         runs=runs,
         summary=summary(runs),

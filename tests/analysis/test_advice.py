@@ -31,6 +31,14 @@ def test_more_data_is_advised_only_where_it_has_helped():
     assert not any(action.startswith("Add applications") for action in actions(clean(40, signal="configuration")))
 
 
+def test_advice_on_more_data_does_not_turn_on_a_toggle():
+    runs = runs_of(simulate())
+    off = diagnose(fresh_engine(), runs, ModelSettings(model="ridge", log1p=False))
+    on = diagnose(fresh_engine(), runs, RIDGE)
+    assert off.score.error_pct != on.score.error_pct
+    assert off.growth.curve == on.growth.curve
+
+
 def test_two_applications_get_checks_but_no_score():
     result = diagnose(fresh_engine(), runs_of(clean(2)), RIDGE)
     assert (result.score, result.verdict.code) == (None, "cannot_tell")

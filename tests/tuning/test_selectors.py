@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 from perfkit.errors import PerfkitError
+from perfkit.scoring.folds import random_folds
 from perfkit.tuning import SELECTORS, Tuned, evaluate, pick_new, tune
-from perfkit.tuning.evaluate import family_folds, random_folds
+from perfkit.tuning.evaluate import family_folds
 from perfkit.tuning.from_table import new_problems
 from perfkit.tuning.result import Picks
 from perfkit.tuning.selectors import best_single, forecast
@@ -62,7 +63,7 @@ def test_held_out_problems_never_influence_training_scaling_or_the_default(selec
     monkeypatch.setattr(evaluate, "FORECASTS", evaluate.Cache(0))
     frame = planted(families=3, each=12)
     honest = sweep_of(frame)
-    for place, fold in (0, family_folds(honest)[0]), (3, random_folds(honest)[0]):
+    for place, fold in (0, family_folds(honest)[0]), (3, random_folds(len(honest.problems))[0]):
         wrecked = frame.copy()
         wrecked.loc[fold.test, "large"] *= 1e-9
         wrecked.loc[fold.test[1:], "size"] *= 1e6
