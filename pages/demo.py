@@ -13,6 +13,7 @@ if place is None:
         "time. Each is scored live, whether or not it helps."
     )
     demo.start_button("Start the demo", primary=True)
+    demo.outline()
 else:
     _, runs = state.require()
     fix = FIXES[place - 1]

@@ -5,5 +5,9 @@ from perfkit.ui import diagnostic, parts
 
 with diagnostic.page("H1", "standardise"):
     values = diagnostic.find("H1").values
-    spreads = {"the log target": values["sd"], "an untrained net's output": values["untrained_sd"]}
-    parts.chart(bars(list(spreads), list(spreads.values()), "standard deviation"), "Where training starts")
+    spreads = {
+        "spread of the target": values["sd"],
+        "spread of an untrained net": values["untrained_sd"],
+        "its distance from the target": values["untrained_distance"],
+    }
+    parts.chart(bars(list(spreads), list(spreads.values()), "log10 units"), "Where training starts")

@@ -17,8 +17,7 @@ if view.settings.model.uses_net and not why_no_score(runs):
                 text.name(title)
                 diagnostic.errors(effect)
                 text.body(effect.sentence, effect.label)
-        singles = [errors.error_pct for errors in found[-1].on.by_seed()]
-        text.body(
-            f"With a single random seed, the error runs from {percent(min(singles))} to {percent(max(singles))} over "
-            f"{len(singles)} tries."
-        )
+        if view.settings.model.seeds == 1:  # with more, the finding itself gives the spread
+            singles = [errors.error_pct for errors in found[-1].on.by_seed()]
+            low, high = percent(min(singles)), percent(max(singles))
+            text.body(f"Over {len(singles)} random seeds, the error with one net runs from {low} to {high}.")

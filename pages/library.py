@@ -32,5 +32,6 @@ A **data set** is the original files with their column roles. An **analysis** ad
 and the scores as they stood when you saved it. Opening one scores it afresh.
 
 Two analyses of the same runs and target are compared with a sign-flip test on their errors per application.
-"""
+""",
+    "How the library works",
 )

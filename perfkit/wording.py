@@ -27,6 +27,12 @@ def percent(value: float) -> str:
     return f"{value:.1f}%" if abs(value) < 19.95 else f"{value:,.0f}%"
 
 
+def error_change(before: float, after: float) -> str:
+    """What something does: "takes the error from 12.4% to 9.9%", or "leaves the error at 9.9%"."""
+    old, new = percent(before), percent(after)
+    return f"leaves the error at {new}" if old == new else f"takes the error from {old} to {new}"
+
+
 def p_value(p: float) -> str:
     """The sign-flip test draws too few samples to measure anything smaller than 0.001."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"

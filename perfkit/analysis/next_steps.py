@@ -8,7 +8,7 @@ import pandas as pd
 from perfkit.checks.finding import Advice, Finding
 from perfkit.scoring.engine import Score
 from perfkit.scoring.growth import Growth, Halving
-from perfkit.wording import percent
+from perfkit.wording import error_change
 
 MOST_PER_CHECK = 4
 WORTH_IT = 0.05  # the least cut in error that counts as a gain
@@ -49,8 +49,7 @@ def _gain(halving: Halving | None) -> float:
 def growth_sentence(growth: Growth) -> str:
     def change(what: str, halving: Halving) -> str:
         sure = "" if halving.test.label != "cannot tell" else ", which could be luck"
-        half, full = percent(halving.half_pct), percent(halving.full_pct)
-        return f"Going from half to all {what} takes the error from {half} to {full}{sure}."
+        return f"Going from half to all {what} {error_change(halving.half_pct, halving.full_pct)}{sure}."
 
     runs = [change("of each one's runs", growth.runs)] if growth.runs else []
     return " ".join([change("the training applications", growth.apps), *runs])

@@ -48,6 +48,7 @@ def run(case: Case) -> Finding:
             "decades": np.ptp(y),
             "between_apps": between,
             "untrained_sd": untrained_sd,
+            "untrained_distance": distance * sd,
         },
         evidence.rename(columns={"size": "runs", "min": "lowest", "max": "highest"}).reset_index(),
         notes=(

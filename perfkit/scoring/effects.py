@@ -8,7 +8,7 @@ from perfkit.models.settings import FAMILIES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.scoring.engine import Engine, Score, effective_members
 from perfkit.scoring.paired import LEVEL, Label, Paired, holm
-from perfkit.wording import percent
+from perfkit.wording import error_change
 
 SIDEBAR = ("log1p", "indicators", "solver")  # tested together, so they share one Holm correction
 
@@ -88,8 +88,8 @@ class Effect:
         test = self.test
         title = self.switch.title
         text = (
-            f"{title if title == 'log1p' else title[0].upper() + title[1:]} takes the error from "
-            f"{percent(self.off.error_pct)} to {percent(self.on.error_pct)}, and lowers it on {test.wins} of "
+            f"{title if title == 'log1p' else title[0].upper() + title[1:]} "
+            f"{error_change(self.off.error_pct, self.on.error_pct)}. The error is lower on {test.wins} of "
             f"{test.units} {self.on.runs.evidence}."
         )
         if test.wins in (0, test.units) and test.smallest_p * self.together > LEVEL:

@@ -48,6 +48,10 @@ def start_button(label: str, *, primary: bool = False) -> None:
         st.rerun()
 
 
+def outline() -> None:
+    text.numbered([(fix.title, words) for fix, words in zip(FIXES, STORY[1:], strict=True)])
+
+
 def buttons(place: int) -> None:
     path, last = path_settings(), place == len(FIXES)
     with st.container(horizontal=True, vertical_alignment="center"):

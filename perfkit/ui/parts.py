@@ -74,9 +74,9 @@ def lazy_tabs(key: str, tabs: Mapping[str, Callable[[], None]]) -> None:
                 draw()
 
 
-def method(markdown: str) -> None:
+def method(markdown: str, title: str = "How this is worked out") -> None:
     """The project's own words, folded away at the foot of a page."""
-    with st.expander("How this is worked out"):
+    with st.expander(title):
         st.markdown(markdown)
 
 
