@@ -5,12 +5,12 @@ import numpy as np
 
 from perfkit.lab.awards import give_awards
 from perfkit.lab.measures import Measures
+from tests.tables import clean, runs_of
 
 
 def awards(apps=12, **changes):
     """Three solvers that are alike but for the changes, each of which multiplies one solver's measures."""
-    names, codes = [f"app{n}" for n in range(apps)], np.arange(apps)
-    runs = SimpleNamespace(group_codes=codes, app_codes=codes, group_names=names, app_names=names)
+    runs = runs_of(clean(apps))
     values, solvers = np.linspace(5, 15, apps), {}
     for name in "abc":
         change = dict(changes.get(name, {}))
