@@ -13,9 +13,13 @@ from perfkit.intake.names import is_wall_time
 from perfkit.intake.parts import Job, Sheet
 from perfkit.intake.passes import is_job_column
 from perfkit.intake.stack import sheet_of_rows
-from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, Table
+from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, STATE, Table
 from perfkit.wording import count, listing
 
+UNFINISHED = (
+    "COMPLETING|CANCELLED|FAILED|TIMEOUT|RUNNING|PENDING|OUT_OF_ME|NODE_FAIL|PREEMPTED|REQUEUED|RESIZING"
+    "|REVOKED|SUSPENDED|BOOT_FAIL|DEADLINE"
+)
 _OUTCOMES = {
     "TIMEOUT": "timed out",
     "CANCELLED": "was cancelled",
@@ -32,24 +36,37 @@ def _fault(job: Job) -> str | None:
     return None
 
 
+def unfinished_states(table: Table) -> "pd.Series[str]":
+    """Each row's Slurm state where a state column says that its job did not complete, and otherwise empty."""
+    found = pd.Series("", index=table.frame.index, dtype="str")
+    for name in table.frame.columns:
+        if re.fullmatch(r"(?:(?:job|slurm)[\W_]*)?state", name, re.IGNORECASE):
+            found = table.labels(name).str.extract(rf"^((?:{UNFINISHED})\w*)", expand=False).fillna(found)
+    return found
+
+
 def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]]]:
-    """The completed jobs as runs, and the others with the reason."""
+    """The completed jobs as rows, and the others with the reason.
+
+    If none completed, the rows are the unfinished jobs, whose state keeps them from being scored.
+    """
     faults = {job.ids[0]: _fault(job) or (None if job.elapsed else "has no elapsed time") for job in jobs}
-    by_file: dict[str, list[Job]] = {}
-    for job in jobs:
-        if not faults[job.ids[0]]:
-            by_file.setdefault(job.file, []).append(job)
-    if not by_file:
+    kept = [job for job in jobs if not faults[job.ids[0]]] or [job for job in jobs if re.match(UNFINISHED, job.state)]
+    if not kept:
         raise PerfkitError(
             f"No job in {listing(dict.fromkeys(job.file for job in jobs))} completed: "
             f"{listing(f'job {job} {fault}' for job, fault in faults.items())}.",
             "Only a completed job has a true run time. Give sacct output that has some.",
         )
     sheets = []
-    for file, done in by_file.items():
-        rows = [{APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], **job.facts} for job in done]
-        sheets.append((file, sheet_of_rows(rows, [job.line for job in done])))
-    return sheets, [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if fault]
+    for file in dict.fromkeys(job.file for job in kept):
+        own = [job for job in kept if job.file == file]
+        rows = [
+            {APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], STATE: job.state, **job.facts} for job in own
+        ]
+        sheets.append((file, sheet_of_rows(rows, [job.line for job in own])))
+    shown = {job.ids[0] for job in kept}
+    return sheets, [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if job not in shown]
 
 
 def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:

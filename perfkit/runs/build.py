@@ -12,6 +12,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
+from perfkit.intake.jobs import unfinished_states
 from perfkit.intake.names import find
 from perfkit.runs.features import Feature, candidate_features, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways
@@ -206,6 +207,8 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
 
 def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Names:
     reasons = np.where(apps == "", "no application name", "").astype(object)
+    states = unfinished_states(table).to_numpy(object)
+    reasons[states != ""] = "not completed: " + states[states != ""]
     for name in settings.exclude_apps:
         reasons[apps == find(name, pd.unique(apps), "application", table.name)] = EXCLUDED
     for number in settings.exclude_rows:

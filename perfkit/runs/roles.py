@@ -14,7 +14,7 @@ from perfkit.runs import names
 from perfkit.runs.settings import SINGLE, DataSettings, Role
 
 ORIGIN = "data_origin"  # holds "simulated" in generated tables
-BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, ORIGIN)
+BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.STATE, ORIGIN)
 MOST_LEVELS = 30  # of a category; more is an identifier
 FEW_KINDS = 4
 SAMPLE = 20_000  # rows that a guess looks at

@@ -159,6 +159,12 @@ def test_sacct_gives_completed_jobs(text):
     assert table.skipped == (("Job 5003", "It was cancelled after 9 s (CANCELLED)."),)
 
 
+def test_sacct_with_no_completed_job_is_read_with_its_states():
+    table = table_of(SACCT.replace("COMPLETED", "TIMEOUT"))
+    assert table.frame["job_state"].tolist() == ["TIMEOUT", "TIMEOUT", "CANCELLED"]
+    assert any(note.startswith("No job completed") for note in table.notes)
+
+
 def test_sacct_without_a_header_is_refused():
     with pytest.raises(PerfkitError, match="no header"):
         table_of(SACCT.partition("\n")[2])

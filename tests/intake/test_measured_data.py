@@ -12,7 +12,6 @@ from perfkit.intake.events import common_name
 REFUSED = {
     "lite_no_counter_table.txt": "no counters",
     "no_header_days.txt": "no header",
-    "steps_cancelled.txt": "43974388 was cancelled after 12805 s.*43977780 was cancelled after 17 s",
 }
 
 
@@ -42,7 +41,9 @@ def test_collector_files(data, tool):
         for run, row in zip(about["runs"], load(folder / name).frame.to_dict("records"), strict=True):
             counts = expected_counts(run)
             assert {event: row[event] for event in counts} == pytest.approx(counts, rel=1e-12, nan_ok=True)
-            if run["wall_s"]:
+            if tool == "sacct":
+                assert (row["job_id"], row["job_state"], row["runtime_s"]) == (run["job"], run["state"], run["wall_s"])
+            elif run["wall_s"]:
                 assert (row["runtime_s"], row["runtime_estimated"]) == (pytest.approx(run["wall_s"], rel=1e-12), "no")
             else:
                 assert (round(row["runtime_s"], 2), row["runtime_estimated"]) == (run["wall_estimate_s"], "yes")

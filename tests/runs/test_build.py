@@ -150,3 +150,15 @@ def test_a_category_becomes_one_flag_for_each_level():
 def test_bad_input_names_the_cause_and_the_remedy(change, settings, message):
     with pytest.raises(PerfkitError, match=message):
         runs_of(change(simulate()), **settings)
+
+
+@pytest.mark.parametrize("column", ["State", "job_state"])
+def test_jobs_that_did_not_complete_are_never_scored(column):
+    frame = clean(5).assign(**{column: "COMPLETED"})
+    frame.loc[[1, 9, 12], column] = ["TIMEOUT", "CANCELLED by 1000", None]
+    runs = runs_of(frame)
+    assert runs.left_out == ((1, "not completed: TIMEOUT"), (9, "not completed: CANCELLED"))
+    np.testing.assert_array_equal(runs.x, runs_of(frame.drop(index=[1, 9], columns=column)).x)
+    assert runs_of(frame.assign(**{column: "running"})).left_out == ()
+    with pytest.raises(PerfkitError, match="40 not completed"):
+        runs_of(frame.assign(**{column: "FAILED"}))

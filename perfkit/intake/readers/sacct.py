@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from perfkit.errors import PerfkitError
+from perfkit.intake.jobs import UNFINISHED
 from perfkit.intake.names import is_event
 from perfkit.intake.parts import Accounts, File, Job
 from perfkit.intake.readers.perf import number
@@ -13,10 +14,7 @@ from perfkit.intake.table import ReadOptions
 from perfkit.intake.units import clock_seconds
 
 _COMMAND = "Run sacct --parsable2 --format=JobID,JobName,State,Elapsed,NCPUS,NNodes,TotalCPU and keep the header."
-_STATE = (
-    "COMPLETED|COMPLETING|CANCELLED|FAILED|TIMEOUT|RUNNING|PENDING|OUT_OF_ME|NODE_FAIL|PREEMPTED|REQUEUED|RESIZING"
-    "|REVOKED|SUSPENDED|BOOT_FAIL|DEADLINE"
-)
+_STATE = f"COMPLETED|{UNFINISHED}"
 _JOB_ID = r"\d+(?:_\d+|_\[[^\]]*\]?|\+\d+)?(?:\.[\w+.-]+)?"
 _DURATION = r"(?:\d+-)?\d+:\d\d(?::\d\d)?(?:\.\d+)?|INVALID|"
 _SHAPES = {"state": rf"(?:{_STATE}).*|", "jobid": _JOB_ID, "jobidraw": _JOB_ID, "exitcode": r"\d+:\d+|"}
