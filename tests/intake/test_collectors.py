@@ -165,6 +165,13 @@ def test_sacct_with_no_completed_job_is_read_with_its_states():
     assert any(note.startswith("No job completed") for note in table.notes)
 
 
+@pytest.mark.parametrize("mark", ["", ",", ".", " "])
+def test_sacct_amounts_may_have_grouped_digits(mark):
+    header = "JobID|JobName|State|ElapsedRaw|NCPUS|ConsumedEnergyRaw\n"
+    table = table_of(header + "71|ocean|COMPLETED|3_600|1_024|54_156\n".replace("_", mark))
+    assert table.frame[["runtime_s", "NCPUS", "energy_j"]].to_numpy().tolist() == [[3600, 1024, 54156]]
+
+
 def test_sacct_without_a_header_is_refused():
     with pytest.raises(PerfkitError, match="no header"):
         table_of(SACCT.partition("\n")[2])

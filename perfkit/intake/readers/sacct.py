@@ -17,9 +17,10 @@ _COMMAND = "Run sacct --parsable2 --format=JobID,JobName,State,Elapsed,NCPUS,NNo
 _STATE = f"COMPLETED|{UNFINISHED}"
 _JOB_ID = r"\d+(?:_\d+|_\[[^\]]*\]?|\+\d+)?(?:\.[\w+.-]+)?"
 _DURATION = r"(?:\d+-)?\d+:\d\d(?::\d\d)?(?:\.\d+)?|INVALID|"
+_GROUPED = r"[1-9]\d{0,2}(?:[,.\s]\d{3})+"
 _SHAPES = {"state": rf"(?:{_STATE}).*|", "jobid": _JOB_ID, "jobidraw": _JOB_ID, "exitcode": r"\d+:\d+|"}
 _SHAPES |= dict.fromkeys(["elapsed", "totalcpu", "cputime"], _DURATION)
-_SHAPES |= dict.fromkeys(["ncpus", "alloccpus", "nnodes", "elapsedraw"], r"[\d.]*[KM]?")
+_SHAPES |= dict.fromkeys(["ncpus", "alloccpus", "nnodes", "elapsedraw"], rf"[\d.]*[KM]?|{_GROUPED}")
 _FREE_TEXT = ("jobname", "comment", "submitline", "admincomment", "systemcomment", "workdir", "constraints", "extra")
 _FIELD = re.compile(
     r"(?:ave|max|min|req|alloc|tres|consumed|job|elapsed|cputime|timelimit|n(?:cpus|nodes|tasks))\w*|state|user|group"
@@ -96,12 +97,14 @@ def _fit(fields: list[str], cells: list[str], separator: str) -> dict[str, str] 
 
 
 def _amount(text: str) -> float:
+    if re.fullmatch(_GROUPED, text):  # an amount with no K or M is whole, so these marks are not decimal
+        return float(re.sub(r"\D", "", text))
     power = _MULTIPLES.get(text[-1:], 0)
     return number(text[:-1] if power else text) * 1000.0**power
 
 
 def _elapsed(record: dict[str, str]) -> float | None:
-    raw = number(record.get("elapsedraw"))
+    raw = _amount(record.get("elapsedraw", ""))
     return clock_seconds(record.get("elapsed", "")) if math.isnan(raw) else raw
 
 
