@@ -45,28 +45,33 @@ def unfinished_states(table: Table) -> "pd.Series[str]":
     return found
 
 
-def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]]]:
-    """The completed jobs as rows, and the others with the reason.
+def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]], list[str]]:
+    """The completed jobs as rows, the others with the reason, and notes.
 
     If none completed, the rows are the unfinished jobs, whose state keeps them from being scored.
     """
     faults = {job.ids[0]: _fault(job) or (None if job.elapsed else "has no elapsed time") for job in jobs}
-    kept = [job for job in jobs if not faults[job.ids[0]]] or [job for job in jobs if re.match(UNFINISHED, job.state)]
+    completed = [job for job in jobs if not faults[job.ids[0]]]
+    kept = completed or [job for job in jobs if re.match(UNFINISHED, job.state)]
     if not kept:
         raise PerfkitError(
             f"No job in {listing(dict.fromkeys(job.file for job in jobs))} completed: "
             f"{listing(f'job {job} {fault}' for job, fault in faults.items())}.",
             "Only a completed job has a true run time. Give sacct output that has some.",
         )
+    by_file: dict[str, list[Job]] = {}
+    for job in kept:
+        by_file.setdefault(job.file, []).append(job)
     sheets = []
-    for file in dict.fromkeys(job.file for job in kept):
-        own = [job for job in kept if job.file == file]
+    for file, own in by_file.items():
         rows = [
             {APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], STATE: job.state, **job.facts} for job in own
         ]
         sheets.append((file, sheet_of_rows(rows, [job.line for job in own])))
     shown = {job.ids[0] for job in kept}
-    return sheets, [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if job not in shown]
+    skipped = [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if job not in shown]
+    notes = [] if completed else ["No job completed, so none of these times is a run time, and no row can be scored."]
+    return sheets, skipped, notes
 
 
 def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:

@@ -9,7 +9,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import limits
 from perfkit.intake.events import bare_event
 from perfkit.intake.fold import fold, suggest_fold
-from perfkit.intake.jobs import join_jobs, sheets_of_jobs, unfinished_states
+from perfkit.intake.jobs import join_jobs, sheets_of_jobs
 from perfkit.intake.labelling import Entry, label
 from perfkit.intake.numerals import respell
 from perfkit.intake.parts import Accounts, Content, File, Job, Run, Sheet
@@ -56,16 +56,15 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
         entries, strangers = _related(entries)
         skipped += strangers
     jobs = list(haul.jobs.values())
+    job_notes: list[str] = []
     if not entries:
-        sheets, unfinished = sheets_of_jobs(jobs)
+        sheets, unfinished, job_notes = sheets_of_jobs(jobs)
         entries, jobs, skipped = [Entry(*sheet) for sheet in sheets], [], skipped + unfinished
     labelled = label(entries, options.pattern)
     skipped += labelled.skipped
     table = stack([(entry.path, entry.sheet) for entry in labelled.entries], _name(sources), _digest(sources))
     notes = (*_file_notes(haul, {path for path, _ in skipped}, len(unpacked.files)), *labelled.notes, *table.notes)
-    table = replace(table, notes=notes, skipped=tuple(skipped))
-    if not (haul.runs or haul.tables) and (unfinished_states(table) != "").all():
-        table = table.noting("No job completed, so none of these times is a run time, and no row can be scored.")
+    table = replace(table, notes=notes, skipped=tuple(skipped)).noting(*job_notes)
 
     if wanted := guess_pivot(table) if options.pivot is None else options.pivot:
         table = pivot(table, wanted)
