@@ -6,19 +6,36 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from perfkit.ui.navigation import PAGES
 
 PATIENCE_MS = 180_000
 expect.set_options(timeout=60_000)
-# Counts finished runs of the script, so that waiting for one cannot miss it.
-COUNT_RUNS = """
-window.finishedRuns = 0;
-new MutationObserver(changes => {
-  for (const change of changes)
-    if (change.target.getAttribute("data-test-script-state") === "notRunning") window.finishedRuns++;
-}).observe(document, {subtree: true, attributes: true, attributeFilter: ["data-test-script-state"]});
-"""
+# Counts finished runs of the script from the server's own messages. The page cannot be trusted to show them: a busy
+# browser draws a run's start and end as one change, and the gap inside st.rerun() looks like an end.
+COUNT_RUNS = """([finishedField, endedForRerun]) => {
+  function protobufField(bytes, wanted) {
+    let at = 0;
+    const varint = () => bytes[at] & 128 ? (bytes[at++] & 127) + 128 * varint() : bytes[at++];
+    while (at < bytes.length) {
+      const tag = varint(), value = varint();
+      if (tag >> 3 === wanted) return value;
+      if ((tag & 7) === 2) at += value;  // the value was a length
+    }
+  }
+  window.finishedRuns = 0;
+  window.WebSocket = class extends WebSocket {
+    constructor(...args) {
+      super(...args);
+      this.addEventListener("message", ({data}) => {
+        const status = protobufField(new Uint8Array(data), finishedField);
+        // The browser is idle only once the page has taken the message in.
+        if (status !== undefined && status !== endedForRerun) requestIdleCallback(() => window.finishedRuns++);
+      });
+    }
+  };
+}"""
 IDLE = """before => window.finishedRuns > before
   && document.querySelector('[data-test-script-state="notRunning"]')
   && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
@@ -33,7 +50,8 @@ class App:
         self.sidebar = page.get_by_test_id("stSidebar")
         self.main = page.get_by_test_id("stMain")
         page.set_default_timeout(PATIENCE_MS)
-        page.add_init_script(COUNT_RUNS)
+        finished = [ForwardMsg.SCRIPT_FINISHED_FIELD_NUMBER, ForwardMsg.FINISHED_EARLY_FOR_RERUN]
+        page.add_init_script(f"({COUNT_RUNS})({finished})")
         page.on("request", self._note_request)
 
     @classmethod
