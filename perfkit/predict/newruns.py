@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, Source, Table, read
+from perfkit.intake.jobs import unfinished_states
 from perfkit.intake.table import SCOPE
 from perfkit.predict.card import Card
 from perfkit.predict.columns import Match, match_columns
@@ -71,6 +72,13 @@ def new_runs(card: Card, table: Table) -> NewRuns:
     if not card.impossible_kept:
         for fault in impossible_runs(data):
             refused[fault.row] = f"impossible ({fault.why})"
+    states = unfinished_states(table).to_numpy(object)
+    if (unfinished := states != "").any():
+        measured = np.where(unfinished, np.nan, measured)
+        if target.kind in ("eta", "cpi") or not all(feature.is_config for feature in card.features):
+            refused[unfinished] = "not completed: " + states[unfinished]  # its counts cover part of a run
+        else:
+            notes.append(f"Took {count(int(unfinished.sum()), 'run')} whose job did not complete as not measured.")
     if data.faults:
         notes.append(f"Treated {count(len(data.faults), 'impossible count')} as missing.")
     named = data.column(Role.APPLICATION)

@@ -193,3 +193,19 @@ def test_paths_are_read_as_they_were_in_training(new, tmp_path):
     np.testing.assert_allclose(np.sort(predicted(model, tmp_path / "new")), np.sort(predicted(model, new)))
     with pytest.raises(PerfkitError, match=r"“size”.*paths like \{size\}/runs.csv"):
         model.predict(tmp_path / "new" / "1" / "runs.csv")
+
+
+def test_a_job_that_did_not_complete_gets_no_prediction_from_its_partial_counts(model, new):
+    result = model.predict(new.assign(job_state=["TIMEOUT", *["COMPLETED"] * (len(new) - 1)]))
+    assert result.frame.loc[0, ["predicted", "measured"]].isna().all()
+    np.testing.assert_allclose(result.frame["predicted"][1:], predicted(model, new)[1:])
+    assert any("not completed: TIMEOUT" in warning for warning in result.warnings)
+
+
+def test_a_model_that_needs_no_counts_predicts_an_unfinished_job_but_ignores_its_time(new):
+    columns = ["app", "ncore", "runtime_s"]
+    model = ridge(simulate()[columns])
+    result = model.predict(new[columns].assign(state=["RUNNING", *["COMPLETED"] * (len(new) - 1)]))
+    np.testing.assert_allclose(result.frame["predicted"], predicted(model, new[columns]))
+    assert result.frame["measured"].isna().tolist() == [True] + [False] * (len(new) - 1)
+    assert any("1 run whose job did not complete" in note for note in result.notes)

@@ -185,3 +185,14 @@ def test_runs_are_described_by_one_profiling_run():
     assert "ncore" not in sweep.features
     np.testing.assert_array_equal(sweep.features.iloc[:, 0], runs.x[first, 0])
     np.testing.assert_array_equal(sweep.values[:, 0], runs.data.wall[runs.rows][first])
+
+
+@pytest.mark.parametrize("column", ["state", "job_state", "State"])
+def test_a_job_that_died_early_is_a_failure_and_not_the_fastest(column):
+    frame = long_form(planted()).assign(**{column: "COMPLETED"})
+    frame.loc[0, ["time_s", column]] = 0.001, "FAILED"
+    sweep = sweep_of(frame)
+    assert sweep.candidates == ("steady", "small", "large")
+    assert list(sweep.features) == ["size", "density"]
+    assert np.argwhere(np.isnan(sweep.values)).tolist() == [[0, 0]]
+    assert any("1 row whose job did not complete" in note for note in sweep.notes)
