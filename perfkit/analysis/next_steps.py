@@ -7,7 +7,7 @@ import pandas as pd
 
 from perfkit.checks.finding import Advice, Finding
 from perfkit.scoring.engine import Score
-from perfkit.scoring.growth import Growth, Halving
+from perfkit.scoring.growth import BLOCKS, Growth, Halving
 from perfkit.wording import error_change
 
 MOST_PER_CHECK = 4
@@ -63,4 +63,6 @@ def _more_data(growth: Growth) -> tuple[Advice, float]:
         action = "Add applications first, then runs" if apps >= runs else "Add runs first, then applications"
     else:
         action = "Add applications rather than runs" if apps > runs else "Add runs rather than applications"
-    return Advice(action, f"{growth_sentence(growth)} Measured with the recommended settings."), max(apps, runs, 0.0)
+    blocks = f", holding out the applications in {BLOCKS} groups, so it can differ from the headline" * growth.in_blocks
+    why = f"{growth_sentence(growth)} Measured with the recommended settings{blocks}."
+    return Advice(action, why), max(apps, runs, 0.0)

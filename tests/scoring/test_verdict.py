@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from perfkit.analysis.next_steps import next_steps
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS, ModelSettings
 from perfkit.scoring.baselines import baselines, noise
@@ -94,3 +95,11 @@ def test_more_applications_help_where_there_is_a_signal():
     grown = growth(fresh_engine(), runs_of(clean()), RIDGE)
     assert list(grown.curve) == [2, 5, 8, 10]
     assert grown.curve[2] > 1.3 * grown.curve[10]
+
+
+@pytest.mark.parametrize(("apps", "explained"), [(6, False), (7, True)])
+def test_advice_on_more_data_says_when_its_errors_are_not_the_headline(apps, explained):
+    engine, runs = fresh_engine(), runs_of(clean(apps))
+    grown = growth(engine, runs, RIDGE)
+    assert (grown.apps.full_pct != pytest.approx(engine.score(runs, RIDGE).error_pct)) == explained
+    assert ("differ from the headline" in next_steps([], None, grown).loc[0, "why"]) == explained
