@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from perfkit.arrays import Names
 from perfkit.errors import PerfkitError
 from perfkit.intake.groups import keep_rows
 from perfkit.intake.names import is_wall_time
@@ -36,13 +37,14 @@ def _fault(job: Job) -> str | None:
     return None
 
 
-def unfinished_states(table: Table) -> "pd.Series[str]":
-    """Each row's Slurm state where a state column says that its job did not complete, and otherwise empty."""
+def why_unfinished(table: Table) -> Names:
+    """For each row, "not completed: TIMEOUT" or the like where a state column says so, and otherwise empty."""
     found = pd.Series("", index=table.frame.index, dtype="str")
     for name in table.frame.columns:
         if re.fullmatch(r"(?:(?:job|slurm)[\W_]*)?state", name, re.IGNORECASE):
-            found = table.labels(name).str.extract(rf"^((?:{UNFINISHED})\w*)", expand=False).fillna(found)
-    return found
+            states = table.labels(name).str.extract(rf"^((?:{UNFINISHED})\w*)", expand=False)
+            found = ("not completed: " + states).fillna(found)
+    return found.to_numpy(object)
 
 
 def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]], list[str]]:

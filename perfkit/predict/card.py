@@ -71,7 +71,7 @@ class Card:
         )
         if not (known and self.inputs and roles.keys() >= {*self.needs, *dict(self.fixed)}):
             raise ValueError("its features do not match its columns")
-        if self.target.kind not in ("eta", "cpi") and self.target.name not in numbers:
+        if not self.target.is_ratio and self.target.name not in numbers:
             raise ValueError("its target is not one of its columns")
         if self.peak_ghz is not None and not self.peak_ghz > 0:
             raise ValueError("its clock is impossible")

@@ -10,7 +10,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, Source, Table, read
-from perfkit.intake.jobs import unfinished_states
+from perfkit.intake.jobs import why_unfinished
 from perfkit.intake.table import SCOPE
 from perfkit.predict.card import Card
 from perfkit.predict.columns import Match, match_columns
@@ -58,7 +58,7 @@ def new_runs(card: Card, table: Table) -> NewRuns:
     data, notes = _measure(card, table, match)
     x = _features(card, data, match.found)
     target, measured = card.target, np.full(len(x), np.nan)
-    if target.kind in ("eta", "cpi"):
+    if target.is_ratio:
         measured = target.measured(data)
     elif (column := match.found.get(target.name)) in data.numbers:
         measured = replace(target, name=str(column)).measured(data)
@@ -72,11 +72,11 @@ def new_runs(card: Card, table: Table) -> NewRuns:
     if not card.impossible_kept:
         for fault in impossible_runs(data):
             refused[fault.row] = f"impossible ({fault.why})"
-    states = unfinished_states(table).to_numpy(object)
-    if (unfinished := states != "").any():
+    reasons = why_unfinished(table)
+    if (unfinished := reasons != "").any():
         measured = np.where(unfinished, np.nan, measured)
-        if target.kind in ("eta", "cpi") or not all(feature.is_config for feature in card.features):
-            refused[unfinished] = "not completed: " + states[unfinished]  # its counts cover part of a run
+        if target.is_ratio or not all(feature.is_config for feature in card.features):
+            refused[unfinished] = reasons[unfinished]  # its counts cover part of a run
         else:
             notes.append(f"Took {count(int(unfinished.sum()), 'run')} whose job did not complete as not measured.")
     if data.faults:

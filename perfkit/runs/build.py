@@ -12,7 +12,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.jobs import unfinished_states
+from perfkit.intake.jobs import why_unfinished
 from perfkit.intake.names import find
 from perfkit.runs.features import Feature, candidate_features, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways
@@ -206,9 +206,8 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
 
 
 def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Names:
-    reasons = np.where(apps == "", "no application name", "").astype(object)
-    states = unfinished_states(table).to_numpy(object)
-    reasons[states != ""] = "not completed: " + states[states != ""]
+    reasons = why_unfinished(table).copy()
+    reasons[(reasons == "") & (apps == "")] = "no application name"
     for name in settings.exclude_apps:
         reasons[apps == find(name, pd.unique(apps), "application", table.name)] = EXCLUDED
     for number in settings.exclude_rows:

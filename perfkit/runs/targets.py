@@ -22,6 +22,11 @@ class Target:
     kind: Kind
 
     @property
+    def is_ratio(self) -> bool:
+        """Whether it is worked out from counts, and not read from a column."""
+        return self.kind in ("eta", "cpi")
+
+    @property
     def quantity(self) -> str:
         """What the error is measured on, for sentences."""
         return {"eta": "runtime", "cpi": "the cycle count"}.get(self.kind, self.name)
@@ -43,7 +48,7 @@ class Target:
 
     def measured(self, data: Measurements) -> Floats:
         """The quantity that the error is measured on, per row."""
-        if self.kind in ("eta", "cpi"):
+        if self.is_ratio:
             return data.wall if self.kind == "eta" else data.cycles
         values = data.numbers[self.name].to_numpy(float)
         return np.where(values > 0, values, np.nan)

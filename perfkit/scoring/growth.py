@@ -33,7 +33,7 @@ class Growth:
     curve: dict[int, float]  # training applications -> error
     apps: Halving
     runs: Halving | None  # None where applications have one run each
-    in_blocks: bool = False  # whether applications were held out several at a time, unlike in the score
+    in_blocks: bool  # whether applications were held out several at a time, unlike in the score
 
 
 def growth(engine: Engine, runs: Runs, settings: ModelSettings) -> Growth:
@@ -71,5 +71,5 @@ def growth(engine: Engine, runs: Runs, settings: ModelSettings) -> Growth:
         {size: float(values.mean()) for size, values in errors.items()},
         halving(errors[max(1, round(most / 2))]),
         halving(per_app(len(sizes), half_the_runs, DRAWS)) if repeated else None,
-        in_blocks=len(held) < len(np.unique(runs.group_codes)),
+        in_blocks=len(held) < len(runs.group_names),
     )

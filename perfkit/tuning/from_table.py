@@ -10,7 +10,7 @@ import pandas as pd
 from perfkit.arrays import Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.jobs import unfinished_states
+from perfkit.intake.jobs import why_unfinished
 from perfkit.intake.names import find
 from perfkit.runs import names
 from perfkit.runs.roles import BOOKKEEPING
@@ -37,7 +37,7 @@ def sweep_of_table(table: Table, asked: Layout = Layout()) -> Sweep:
     described = table.frame[features].replace([np.inf, -np.inf], np.nan)
     families = table.labels(layout.family).fillna("").to_numpy(object) if layout.family else np.full(len(problems), "")
     values = table.frame[measured].copy()
-    if (unfinished := unfinished_states(table) != "").any():
+    if (unfinished := why_unfinished(table) != "").any():
         values.loc[unfinished] = np.nan
         notes.append(f"Took {count(int(unfinished.sum()), 'row')} whose job did not complete as failed.")
     rows = Rows(problems, families, described, values)
