@@ -16,7 +16,7 @@ from perfkit.settings import Settings
 
 @pytest.fixture
 def old(tmp_path):
-    return shutil.copytree(Path(__file__).with_name("store-v1"), tmp_path / "store")
+    return shutil.copytree(Path(__file__).parents[1] / "compatibility" / "store-v1", tmp_path / "store")
 
 
 def query(folder, sql):

@@ -16,7 +16,7 @@ from perfkit.models.net.checkpoint import check
 from perfkit.predict.archive import arrays_of, entries_of
 from perfkit.settings import Settings, load_typed
 
-FORMAT1 = Path(__file__).parent / "format1"
+FORMAT1 = Path(__file__).parents[1] / "compatibility" / "format1"
 RUNS, NEW, BLEND = FORMAT1 / "runs.csv", FORMAT1 / "new.csv", FORMAT1 / "blend.perfkit"
 
 

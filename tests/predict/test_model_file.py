@@ -23,7 +23,7 @@ from perfkit.scoring.engine import Engine, effective_members
 from perfkit.settings import Settings
 from perfkit.version import __version__
 
-FORMAT1 = Path(__file__).parent / "format1"
+FORMAT1 = Path(__file__).parents[1] / "compatibility" / "format1"
 
 
 def edited(model, change):
