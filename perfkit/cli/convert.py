@@ -1,19 +1,24 @@
 """`perfkit convert`: any input that perfkit reads, written as one runs table."""
 
+import io
 import shlex
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
 
-from perfkit.cli.options import data_options, output_option
+from perfkit.cli.options import data_options
 from perfkit.cli.output import note, note_repairs, write
+from perfkit.cli.outputs import earlier_output, has_columns, output_option
 from perfkit.errors import PerfkitError
-from perfkit.intake import Table, read, read_paths
+from perfkit.intake import ReadOptions, Table, read, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.intake.names import find
-from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME
+from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, Source
 from perfkit.intake.units import unit_of
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
@@ -25,23 +30,52 @@ _STANDARD = {Role.APPLICATION: APP, Role.WALL_TIME: RUNTIME, Role.CYCLES: CYCLES
 
 @click.command()
 @click.argument("files", metavar="FILE_OR_DIR...", nargs=-1, required=True, type=click.Path(path_type=Path))
-@output_option("The CSV file to write.")
+@output_option("The CSV file to write.", is_earlier_output=has_columns(f"{APP},{RUNTIME}"))
 @data_options
 def convert(files: tuple[Path, ...], output: Path, settings: Settings) -> None:
     """Write tables or collector output as one CSV with a row per run."""
-    if output.resolve() in {file.resolve() for file in files}:
-        raise PerfkitError(f"{output} is also an input, and would be overwritten.", "Choose another name after -o.")
-    table = read(read_paths(files, ignore=output), settings.read)
+    sources = read_paths(files, ignore=earlier_output())
+    table = read(sources, settings.read)
     note_repairs(table)
     if table.suggested_fold:
         keys = shlex.quote(",".join(table.suggested_fold))
         note(f"Note: The rows look like samples or threads. To fold them into runs, add --fold-by {keys}")
     frame = _standard_layout(table, settings.data)
+    if earlier_output():
+        _refuse_to_lose_runs(output, sources, settings, frame)
     for name, option in ((APP, "--app-column or --pattern"), (RUNTIME, "--time-column")):
         if frame[name].isna().all():
             note(f"Note: {name} is empty. If the files do hold it, point to it with {option}.")
     note(f"{count(len(frame), 'run')} of {count(frame[APP].nunique(), 'application')}")
     write(output, csv_bytes(frame))
+
+
+def _refuse_to_lose_runs(output: Path, sources: Sequence[Source], settings: Settings, new: pd.DataFrame) -> None:
+    """A table in the standard layout may still be the only copy of its runs. It goes only if the other files give them.
+
+    It may have been converted with these options, with nothing left out, or with no options at all.
+    """
+    old = output.read_bytes()
+    if not old or _holds(csv_bytes(new), old):
+        return
+    for options in dict.fromkeys([settings.read, ReadOptions()]):
+        with suppress(PerfkitError):  # the files may be unreadable without the options
+            if _holds(csv_bytes(_standard_layout(read(sources, options), DataSettings())), old):
+                return
+    raise PerfkitError(
+        f"{output} is also an input: it holds runs that the other files do not give, and they would be lost.",
+        "Choose another path. If it is only an earlier conversion with other options, delete it first.",
+    )
+
+
+def _holds(new: bytes, old: bytes) -> bool:
+    """Whether every row of the old CSV is in the new one, which may have more rows and more columns."""
+    try:
+        new_rows, old_rows = (pd.read_csv(io.BytesIO(text), dtype=str, na_filter=False) for text in (new, old))
+        shared = new_rows[old_rows.columns]
+    except (ValueError, KeyError):
+        return False
+    return Counter(old_rows.itertuples(index=False)) <= Counter(shared.itertuples(index=False))
 
 
 def _standard_layout(table: Table, settings: DataSettings) -> pd.DataFrame:

@@ -7,9 +7,10 @@ from pathlib import Path
 import click
 
 from perfkit.analysis import diagnosis
-from perfkit.cli.options import engine_options, files_argument, json_option, output_option, settings_options
+from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
 from perfkit.cli.output import load_runs, note, say, say_json, write
-from perfkit.report import render
+from perfkit.cli.outputs import output_option
+from perfkit.report import render, starts_like_a_report, why_no_charts
 from perfkit.runs.notes import summary
 from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
@@ -49,10 +50,12 @@ def _paragraph(text: str, indent: str) -> None:
 
 @click.command()
 @files_argument
-@output_option("The HTML file to write.")
+@output_option("The HTML file to write.", is_earlier_output=starts_like_a_report)
 @settings_options
 @engine_options
 def report(files: tuple[Path, ...], output: Path, settings: Settings, engine: Engine) -> None:
     """Write the diagnosis as one HTML file."""
     result = diagnosis.diagnose(engine, load_runs(files, settings), settings.model)
+    if reason := why_no_charts():
+        note(f"Note: {reason}")
     write(output, render(engine, result, settings).encode())

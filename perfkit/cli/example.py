@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.options import output_option
 from perfkit.cli.output import write
+from perfkit.cli.outputs import output_option
 from perfkit.example import example_source
 
 

@@ -25,10 +25,6 @@ files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=T
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
-def output_option(what: str) -> Decorator:
-    return click.option("-o", "--output", required=True, type=click.Path(dir_okay=False, path_type=Path), help=what)
-
-
 _READ = [
     click.option("--pattern", metavar="PATTERN", help="What paths mean, such as '{machine}/{app}_{pass}.txt'."),
     click.option("--pivot", metavar="METRIC,VALUE", help="The two columns of a long table, or 'none'."),

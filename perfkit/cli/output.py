@@ -9,7 +9,8 @@ from typing import Any
 import click
 import pandas as pd
 
-from perfkit.errors import PerfkitError
+from perfkit.cli.outputs import earlier_output
+from perfkit.formats.files import write_atomically
 from perfkit.intake import Table, read, read_paths
 from perfkit.runs import Runs, build_runs
 from perfkit.runs.notes import run_notes
@@ -40,10 +41,7 @@ def say_table(frame: pd.DataFrame) -> None:
 
 
 def write(path: Path, content: bytes) -> None:
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise PerfkitError(f"{path} cannot be written: {error.strerror}.", "Choose another path.") from error
+    write_atomically(path, content)
     note(f"Wrote {path}")
 
 
@@ -58,7 +56,7 @@ def note_repairs(table: Table) -> None:
 
 def load_runs(files: Sequence[Path], settings: Settings) -> Runs:
     """Read the files, and say what was repaired, guessed and left out."""
-    table = read(read_paths(files), settings.read)
+    table = read(read_paths(files, ignore=earlier_output()), settings.read)
     note_repairs(table)
     runs = build_runs(table, settings.data)
     for text in run_notes(runs):

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.fit import check_output
-from perfkit.cli.options import files_argument, output_option, read_options
+from perfkit.cli.options import files_argument, read_options
 from perfkit.cli.output import note, note_repairs, say, say_table, write
+from perfkit.cli.outputs import earlier_output, has_columns, output_option
 from perfkit.intake import ReadOptions, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.predict import Model
@@ -17,7 +17,7 @@ from perfkit.predict.newruns import read_like
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
 @files_argument
-@output_option("The CSV file of predictions to write.")
+@output_option("The CSV file of predictions to write.", is_earlier_output=has_columns("app,file,line", "predicted"))
 @click.option(
     "--coverage",
     metavar="PERCENT",
@@ -29,9 +29,8 @@ from perfkit.predict.newruns import read_like
 @read_options
 def predict(model_file: Path, files: tuple[Path, ...], output: Path, coverage: int, options: ReadOptions) -> None:
     """Predict new runs with a saved model. Runs that were also measured test it."""
-    check_output(output, [model_file, *files])
     model = Model.load(model_file)
-    table = read_like(model.card, read_paths(files, ignore=output), options)
+    table = read_like(model.card, read_paths(files, ignore=earlier_output()), options)
     note_repairs(table)
     result = model.predict(table, coverage)
     for text in result.notes:

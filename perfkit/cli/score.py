@@ -7,6 +7,7 @@ import click
 from perfkit.analysis.scored import Scored
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
 from perfkit.cli.output import load_runs, say, say_json, say_table, write
+from perfkit.cli.outputs import has_columns, output_option
 from perfkit.intake.export import csv_bytes
 from perfkit.runs.notes import summary
 from perfkit.scoring.engine import Engine
@@ -16,7 +17,12 @@ from perfkit.settings import Settings
 @click.command()
 @files_argument
 @json_option
-@click.option("--predictions", type=click.Path(dir_okay=False, path_type=Path), help="Write each run's to a CSV file.")
+@output_option(
+    "Write each run's to a CSV file.",
+    "--predictions",
+    required=False,
+    is_earlier_output=has_columns("app,file,line", "predicted"),
+)
 @settings_options
 @engine_options
 def score(files: tuple[Path, ...], as_json: bool, predictions: Path | None, settings: Settings, engine: Engine) -> None:

@@ -8,6 +8,7 @@ import pandas as pd
 from perfkit import tuning
 from perfkit.cli.options import comma_list, engine_options, files_argument, json_option, read_options
 from perfkit.cli.output import load_runs, note, note_repairs, say, say_json, write
+from perfkit.cli.outputs import earlier_output, has_columns, output_option
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, Table, read, read_paths
 from perfkit.intake.export import csv_bytes
@@ -37,7 +38,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--from-runs", metavar="COLUMN", help="The files hold runs: choose this configuration column.")
 @click.option("--settings", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="For --from-runs.")
 @click.option("--pick-for", type=FILE, help="A table of new problems' features. Their picks go to --output.")
-@click.option("-o", "--output", type=FILE, help="Write the picks to a CSV file.")
+@output_option(
+    "Write the picks to a CSV file.", required=False, is_earlier_output=has_columns("problem", "pick", "default")
+)
 @read_options
 @engine_options
 def tune(
@@ -89,7 +92,7 @@ def tune(
 
 
 def _table(files: tuple[Path, ...], options: ReadOptions) -> Table:
-    table = read(read_paths(files), options)
+    table = read(read_paths(files, ignore=earlier_output()), options)
     note_repairs(table)
     return table
 

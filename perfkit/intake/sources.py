@@ -17,6 +17,7 @@ from typing import IO
 import pandas as pd
 
 from perfkit.errors import PerfkitError
+from perfkit.formats.files import files_under, same_file
 from perfkit.intake import limits
 from perfkit.intake.export import csv_bytes
 from perfkit.intake.table import Source
@@ -53,13 +54,12 @@ def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Sourc
 
     `ignore` is a command's own output, which an earlier call may have left in one of the folders.
     """
-    ignored = ignore.resolve() if ignore and ignore.is_file() else None
     found: dict[Path, None] = {}
     total = 0
     try:
         for path in paths:
-            for file in _walk(path) if path.is_dir() else [path]:
-                if ignored and file.resolve() == ignored:
+            for file in files_under(path) if path.is_dir() else [path]:
+                if ignore and same_file(file, ignore):
                     continue
                 size = file.stat().st_size
                 limits.check_bytes(str(file), size)
@@ -75,13 +75,6 @@ def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Sourc
         raise PerfkitError(
             f"{error.filename} cannot be read: {str(error.strerror).lower()}.", "Check the path and its permissions."
         ) from error
-
-
-def _walk(folder: Path) -> Iterator[Path]:
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        files = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
-        yield from (file for file in files if file.is_file())
 
 
 def _load(file: Path) -> bytes:

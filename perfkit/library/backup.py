@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from perfkit.errors import PerfkitError
+from perfkit.formats.files import PARTIAL, sync_folder
 from perfkit.library.database import FILE_NAME, explained, transaction, version
-from perfkit.library.files import Files, damaged, sync_folder
+from perfkit.library.files import Files, damaged
 
 
 def back_up(folder: Path, destination: Path) -> tuple[int, int]:
@@ -21,7 +22,7 @@ def back_up(folder: Path, destination: Path) -> tuple[int, int]:
         raise PerfkitError(f"{destination} already exists.", "Name a new folder: a backup never overwrites another.")
     with explained(destination):
         destination.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(".partial", f"{destination.name}.", destination.parent) as scratch:
+        with tempfile.TemporaryDirectory(PARTIAL, f"{destination.name}.", destination.parent) as scratch:
             copy = Path(scratch) / "store"
             copy.mkdir(mode=0o700)
             _copy_database(folder, copy)

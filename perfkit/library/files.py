@@ -8,9 +8,9 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from uuid import uuid4
 
 from perfkit.errors import PerfkitError
+from perfkit.formats.files import PARTIAL, staged, sync_folder
 
 RESERVE_BYTES = 4 << 20  # uploads leave this free, so that the database can still record a deletion
 STALE_S = 3600  # a partial file this old was left by a crash
@@ -25,15 +25,8 @@ class Files:
         """Do the slow part of a write under a temporary name, for `keep` to finish."""
         if shutil.disk_usage(self.folder).free < len(content) + RESERVE_BYTES:
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        partial = self.folder / f"{uuid4().hex}.partial"
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
+        with staged(self.folder, content) as partial:
             yield partial
-        finally:
-            partial.unlink(missing_ok=True)
 
     def keep(self, partial: Path, sha256: str) -> None:
         partial.replace(self.folder / sha256)
@@ -51,22 +44,12 @@ class Files:
         for path in self.folder.glob("[0-9a-f]" * 64):
             if path.name not in wanted:
                 path.unlink()
-        for path in self.folder.glob("[0-9a-f]" * 32 + ".partial"):
+        for path in self.folder.glob("*" + "[0-9a-f]" * 32 + PARTIAL):
             try:
                 if time.time() - path.stat().st_mtime > STALE_S:
                     path.unlink()
             except FileNotFoundError:
                 continue  # its writer has just given up
-
-
-def sync_folder(folder: Path) -> None:
-    """Make a rename survive a power cut. Windows cannot open a folder, and has no need to."""
-    if os.name == "posix":
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 def damaged(name: str) -> PerfkitError:

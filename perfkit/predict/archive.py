@@ -2,24 +2,18 @@
 
 import io
 import math
-import os
 import re
 import zipfile
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from numpy.typing import NDArray
-
-from perfkit.errors import PerfkitError
 
 Arrays = dict[str, NDArray[Any]]
 
 MOST_BYTES = 200 * 10**6
 MOST_ENTRIES = 1000
-PARTIAL = ".partial"
 # NumPy's own reader evaluates this header, and allocates whatever size it claims.
 _HEADER = re.compile(rb"\{'descr': '([<>|][fiub][1248])', 'fortran_order': False, 'shape': \(([\d, ]{0,80})\), \} *\n")
 _MAGIC = b"\x93NUMPY\x01\x00"
@@ -69,21 +63,6 @@ def _array(name: str, data: bytes) -> NDArray[Any]:
     return np.frombuffer(data, dtype, offset=header.end()).reshape(shape).copy()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Whenever the process dies, the path holds all of the old content or all of the new."""
-    try:
-        if path.exists() and not path.is_file():  # a pipe or a device must not be replaced
-            path.write_bytes(content)
-            return
-        final = path.resolve()
-        partial = final.with_name(f".{uuid4().hex}{PARTIAL}")
-        try:
-            with partial.open("wb") as file:
-                file.write(content)
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(final)
-        finally:
-            partial.unlink(missing_ok=True)
-    except OSError as error:
-        raise PerfkitError(f"{path} cannot be written: {error.strerror}.", "Choose another path.") from error
+def starts_like_a_model(start: bytes) -> bool:
+    """A model file's first entry is its JSON document, which is not compressed."""
+    return start.startswith(b"PK") and b'"perfkit_model"' in start

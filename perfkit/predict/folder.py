@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from perfkit.errors import PerfkitError
+from perfkit.formats.files import PARTIAL, write_atomically
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
 from perfkit.models.net.checkpoint import check, fingerprint
-from perfkit.predict.archive import PARTIAL, Arrays, arrays_of, entries_of, pack, write_atomically
+from perfkit.predict.archive import Arrays, arrays_of, entries_of, pack
 from perfkit.predict.modelfile import newer
 from perfkit.runs import Runs
 from perfkit.scoring.cache import Cache

@@ -9,13 +9,14 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
+from perfkit.formats.files import write_atomically
 from perfkit.intake import Table
 from perfkit.intake.sources import Data, Location, sources_of
 from perfkit.models.fit import Fitted, Training, fit_member
 from perfkit.models.members import Member
 from perfkit.models.net import Net, train
 from perfkit.predict import modelfile
-from perfkit.predict.archive import MOST_BYTES, write_atomically
+from perfkit.predict.archive import MOST_BYTES
 from perfkit.predict.card import WILDEST, Card, describe
 from perfkit.predict.folder import RunFolder
 from perfkit.predict.intervals import USUAL_COVERAGE

@@ -1,6 +1,7 @@
 """A diagnosis as one HTML file that opens offline and prints well."""
 
 import base64
+import sys
 from importlib.metadata import version
 
 import pandas as pd
@@ -9,19 +10,22 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from perfkit.analysis.diagnosis import Diagnosis
 from perfkit.analysis.references import MODEL, references
+from perfkit.analysis.scored import Scored
 from perfkit.charts.basic import bars
 from perfkit.charts.findings import evidence_chart, learning_curve
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.charts.theme import Chart
 from perfkit.checks import CHECKS
 from perfkit.runs.notes import left_out_table, run_notes, summary
-from perfkit.scoring.engine import Engine
+from perfkit.scoring.engine import Engine, Score
 from perfkit.settings import Settings
 from perfkit.version import __version__
 
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 MOST_ROWS = 25
 CHART_WIDTH = 760
+# vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
+CHART_ADDRESS_SPACE_GB = 80
 
 _TEMPLATES = Environment(
     loader=PackageLoader("perfkit.report", "."),
@@ -52,6 +56,7 @@ def render(engine: Engine, diagnosis: Diagnosis, settings: Settings) -> str:
         verdict=diagnosis.verdict,
         steps=diagnosis.next_steps().to_dict("records"),
         charts=charts,
+        per_app=_errors_by_application(score) if score else None,
         findings=[(f, CHECKS[f.code].question, evidence_chart(f, runs)) for f in diagnosis.findings],
         notes=[
             *runs.table.notes,
@@ -61,10 +66,43 @@ def render(engine: Engine, diagnosis: Diagnosis, settings: Settings) -> str:
         left_out=left_out_table(runs),
         settings=settings.to_json(),
         versions={"perfkit": __version__} | {name: version(name) for name in LIBRARIES},
+        why_no_charts=why_no_charts(),
         most_rows=MOST_ROWS,
         image=_image,
         cell=_cell,
     )
+
+
+def _errors_by_application(score: Score) -> pd.DataFrame:
+    """The worst first, as a long table is cut."""
+    headings = {
+        "app": "application",
+        "rows": "runs",
+        "error_pct": "error (%)",
+        "baseline_error_pct": "a constant's error (%)",
+    }
+    errors = Scored(score).per_app().sort_values("error_pct", ascending=False)
+    return errors[list(headings)].rename(columns=headings)
+
+
+def why_no_charts() -> str | None:
+    """The cause and the remedy, if this process cannot draw. The report is then written with its tables alone."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY or limit >= CHART_ADDRESS_SPACE_GB * 2**30:
+        return None
+    return (
+        f"The report has no charts: drawing them needs {CHART_ADDRESS_SPACE_GB} GB of address space, though little "
+        f"memory, and `ulimit -v` allows {limit / 2**30:.3g} GB here. Run `ulimit -v unlimited` first, or make the "
+        "report on a machine without that limit, such as a compute node."
+    )
+
+
+def starts_like_a_report(start: bytes) -> bool:
+    return start.lstrip().startswith(b"<!doctype html>") and b"<title>perfkit report" in start
 
 
 def _image(chart: Chart) -> str:

@@ -1,0 +1,93 @@
+"""The option that names a file to write. It refuses, before any work, a path that would cost the user a file."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from perfkit.errors import PerfkitError
+from perfkit.formats.files import check_writable, files_under, same_file
+
+Command = Callable[..., Any]
+Recogniser = Callable[[bytes], bool]
+
+START_BYTES = 1 << 16  # how much of a file a recogniser is shown
+_EARLIER_OUTPUT = "perfkit.earlier_output"
+
+
+def output_option(
+    what: str, *names: str, required: bool = True, is_earlier_output: Recogniser | None = None
+) -> Callable[[Command], Command]:
+    """Add `-o/--output`, or an option of other `names`. Every other path on the command line counts as an input.
+
+    A file inside an input folder is an input too, unless `is_earlier_output` knows its first bytes as this
+    command's own work. It is then replaced, and not read.
+    """
+    names = names or ("-o", "--output")
+    parameter = names[-1].removeprefix("--").replace("-", "_")
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def guarded(**values: Any) -> Any:
+            if values[parameter] is not None:
+                _guard(values[parameter], _other_paths(parameter), is_earlier_output)
+            return command(**values)
+
+        kind = click.Path(dir_okay=False, readable=False, path_type=Path)
+        return click.option(*names, required=required, type=kind, help=what)(guarded)
+
+    return decorate
+
+
+def earlier_output() -> Path | None:
+    """The running command's output, if an earlier call left it in one of the input folders."""
+    path: Path | None = click.get_current_context().meta.get(_EARLIER_OUTPUT)
+    return path
+
+
+def has_columns(first: str, *others: str) -> Recogniser:
+    """Recognise a CSV file whose header starts with `first` and also has the `others`."""
+
+    def recognise(start: bytes) -> bool:
+        header = start.partition(b"\n")[0].decode(errors="replace")
+        return f"{header},".startswith(f"{first},") and set(others) <= set(header.split(","))
+
+    return recognise
+
+
+def _other_paths(parameter: str) -> list[Path]:
+    paths = []
+    for name, value in click.get_current_context().params.items():
+        if name != parameter:
+            items = value if isinstance(value, tuple) else (value,)
+            paths += [item for item in items if isinstance(item, Path)]
+    return paths
+
+
+def _guard(output: Path, inputs: list[Path], is_earlier_output: Recogniser | None) -> None:
+    try:
+        # A folder that is named but missing, such as a new run folder, is the command's to make or to refuse.
+        if not any(path.resolve() == output.resolve().parent and not path.exists() for path in inputs):
+            check_writable(output)
+        if output.is_file():
+            _refuse_inputs(output, inputs, is_earlier_output)
+    except OSError as error:
+        raise PerfkitError(f"{error.filename} cannot be used: {error.strerror}.", "Check the path.") from error
+
+
+def _refuse_inputs(output: Path, inputs: list[Path], is_earlier_output: Recogniser | None) -> None:
+    if any(same_file(output, path) for path in inputs):
+        raise PerfkitError(f"{output} is also an input, and would be overwritten.", "Choose another path.")
+    for folder in inputs:
+        if not any(same_file(output, file) for file in files_under(folder)):
+            continue
+        with output.open("rb") as file:
+            start = file.read(START_BYTES)
+        is_empty = not start  # as mktemp leaves it
+        if not (is_empty or (is_earlier_output and is_earlier_output(start))):
+            raise PerfkitError(
+                f"{output} is also an input, as it is in {folder}, and would be overwritten.", "Choose another path."
+            )
+        click.get_current_context().meta[_EARLIER_OUTPUT] = output
