@@ -5,16 +5,17 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from perfkit.ui import server, shell, signin
-from perfkit.ui.guard import Guard
+from perfkit.server import resources
+from perfkit.server.guard import Guard
+from perfkit.ui.shell import frame, signin
 
 PAGES = Path(__file__).resolve().parent / "pages"
 
 
 def main() -> None:
     if signin.admitted():
-        shell.run(PAGES)
+        frame.run(PAGES)
 
 
 # Given a function, Streamlit never runs a page by itself, so a deep link cannot skip the sign-in.
-app = st.App(main, middleware=[Middleware(Guard)], lifespan=server.lifespan)
+app = st.App(main, middleware=[Middleware(Guard)], lifespan=resources.lifespan)

@@ -5,12 +5,12 @@ import json
 from scipy.stats import gmean
 
 from benchmarks.common import SIX_TASKS, against, data_folder, heading, row
+from perfkit.compute.executor import Executor
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.engine import Engine
+from perfkit.evaluation.verdict import judge
 from perfkit.intake import ReadOptions
 from perfkit.models.settings import PRESETS, ModelSettings
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.executor import Executor
-from perfkit.scoring.verdict import judge
 from tests.tables import runs_at
 
 RECORDED = ("constant", "per_configuration", "textbook", "trees")  # from plain scikit-learn

@@ -4,9 +4,9 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.common import against, heading, row
+from perfkit.evaluation.verdict import judge
 from perfkit.example import simulate
 from perfkit.models.settings import FAMILIES, ModelSettings
-from perfkit.scoring.verdict import judge
 from tests.tables import fresh_engine, runs_of
 
 CAMPAIGNS = 200

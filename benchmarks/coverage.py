@@ -9,12 +9,12 @@ from dataclasses import replace
 import pandas as pd
 
 from benchmarks.common import data_folder
+from perfkit.compute.executor import Executor
+from perfkit.evaluation.engine import Engine
 from perfkit.intake import Source, Table, read, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.predict.model import fit_runs
 from perfkit.runs import DataSettings, build_runs
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.executor import Executor
 from perfkit.settings import Settings
 
 TABLES, TARGETS = ("parsec_a15.csv", "cbench_a15.csv"), ("eta", "cpi", "power_w")

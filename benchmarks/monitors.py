@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from perfkit.lab.overhead import measure_overhead
+from perfkit.evaluation.engine import Engine
+from perfkit.lab.monitor_cost import measure_overhead
 from perfkit.models.net import NetSpec, Problem
-from perfkit.scoring.engine import Engine
 
 ROWS, VALIDATION_ROWS, FEATURES, REPEATS = 1000, 200, 20, 15
 SPECS = NetSpec(hidden=32, solver="adam", l2=1e-4), NetSpec(hidden=8, solver="lbfgs")

@@ -14,14 +14,14 @@ from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import data_folder
+from perfkit.evaluation.folds import application_folds
+from perfkit.evaluation.held_out import percent_off
 from perfkit.intake import read, read_paths
-from perfkit.lab.setup import net_member, training_runs
+from perfkit.lab.subject import net_member, training_runs
 from perfkit.models.fit import prepare
 from perfkit.models.net import train
 from perfkit.models.settings import PRESETS
 from perfkit.runs import DataSettings, build_runs
-from perfkit.scoring.errors import percent_off
-from perfkit.scoring.folds import application_folds
 
 REPEAT_FOR_S = 2.0  # a side that takes less is run again, and its best time counts
 NETS = [("naive", "adam"), ("textbook", "adam"), ("textbook", "lbfgs"), ("recommended", "lbfgs")]

@@ -16,12 +16,12 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.common import DATA
+from perfkit.evaluation.engine import Engine
 from perfkit.example import simulate
 from perfkit.intake import read, read_paths
 from perfkit.library import Store
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, build_runs
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 from perfkit.wording import percent
 from tests.library.driver import Visitor

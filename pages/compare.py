@@ -3,9 +3,11 @@
 import streamlit as st
 
 from perfkit.analysis.comparison import effects_sentence
-from perfkit.scoring.compare import family_settings, grid_settings
-from perfkit.scoring.effects import SIDEBAR
-from perfkit.ui import compare, diagnostic, parts, state, text
+from perfkit.evaluation.best_of import family_settings, grid_settings
+from perfkit.evaluation.effects import SIDEBAR
+from perfkit.ui.pages import compare, diagnostic
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import parts, text
 
 st.title("Compare")
 view, runs = state.require()

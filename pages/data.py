@@ -4,7 +4,9 @@ import pandas as pd
 import streamlit as st
 
 from perfkit.runs.notes import left_out_table, run_notes, summary
-from perfkit.ui import files, parts, setup, state, text, upload
+from perfkit.ui.pages.data import column_roles, files
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import parts, text, upload
 
 st.title("Data")
 view = state.view()
@@ -20,8 +22,8 @@ else:
             text.lead(" ".join([summary(runs), *run_notes(runs)]))
         files.offer_fold(view)
     with st.container():
-        columns = setup.controls(table, view.settings.data, runs) if table else ()
-        setup.undo_buttons(view)
+        columns = column_roles.controls(table, view.settings.data, runs) if table else ()
+        column_roles.undo_buttons(view)
 
     repairs = [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped)] if table else []
     names = ["Column roles", f"Files and repairs ({len(repairs)})", f"Left out ({len(runs.left_out) if runs else 0:,})"]
@@ -32,7 +34,7 @@ else:
         files.options(view)
     if table:
         with roles:
-            setup.roles(table, columns, view.settings.data)
+            column_roles.roles(table, columns, view.settings.data)
         with rows:
             parts.table(table.frame.head(100))
             parts.download_table("Download the whole table", table.frame, "runs")

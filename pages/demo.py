@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from perfkit.scoring.compare import FIXES, path
-from perfkit.ui import demo, live, state, text
+from perfkit.evaluation.best_of import FIXES, path
+from perfkit.ui.pages import demo
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import live, text
 
 place = demo.position(state.view())
 if place is None:

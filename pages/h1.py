@@ -1,7 +1,8 @@
 """H1: target scale, and how far an untrained net starts from it."""
 
 from perfkit.charts.basic import bars
-from perfkit.ui import diagnostic, parts
+from perfkit.ui.pages import diagnostic
+from perfkit.ui.widgets import parts
 
 with diagnostic.page("H1", "standardise"):
     values = diagnostic.find("H1").values

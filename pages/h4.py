@@ -2,9 +2,11 @@
 
 from perfkit.analysis.next_steps import growth_sentence
 from perfkit.charts.findings import learning_curve
-from perfkit.scoring.folds import why_no_score
-from perfkit.scoring.growth import growth
-from perfkit.ui import diagnostic, live, parts, state, text
+from perfkit.evaluation.folds import why_no_score
+from perfkit.evaluation.learning_curve import growth
+from perfkit.ui.pages import diagnostic
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import live, parts, text
 
 extra = diagnostic.page("H4", "hidden")
 view, runs = state.require()

@@ -2,8 +2,10 @@
 
 import streamlit as st
 
-from perfkit.scoring.folds import why_no_score
-from perfkit.ui import diagnostic, state, text
+from perfkit.evaluation.folds import why_no_score
+from perfkit.ui.pages import diagnostic
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import text
 from perfkit.wording import percent
 
 extra = diagnostic.page("H5", "solver", "early_stopping")

@@ -1,12 +1,14 @@
 import streamlit as st
 
 from perfkit.library.store import UPLOAD_DAYS
-from perfkit.ui import library_compare, library_items, library_save, parts, server, text
+from perfkit.server import resources
+from perfkit.ui.pages.library import item_lists, saving, side_by_side
+from perfkit.ui.widgets import parts, text
 
 st.title("Library")
-datasets, analyses = server.store().datasets(), server.store().analyses()
-text.lead(library_items.summary(datasets, analyses))
-library_save.offer()
+datasets, analyses = resources.store().datasets(), resources.store().analyses()
+text.lead(item_lists.summary(datasets, analyses))
+saving.offer()
 
 if datasets or analyses:
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -15,13 +17,13 @@ if datasets or analyses:
             "Show", sections, default=sections[0], required=True, key="library_section", label_visibility="collapsed"
         )
         st.space("stretch")
-        wanted = "" if section == "Compare two" else library_items.search_box()
+        wanted = "" if section == "Compare two" else item_lists.search_box()
     if section == "Analyses":
-        library_items.list_analyses(analyses, wanted)
+        item_lists.list_analyses(analyses, wanted)
     elif section == "Data sets":
-        library_items.list_datasets(datasets, wanted)
+        item_lists.list_datasets(datasets, wanted)
     else:
-        library_compare.draw(analyses)
+        side_by_side.draw(analyses)
 
 parts.method(
     f"""

@@ -4,8 +4,11 @@ import streamlit as st
 
 from perfkit.analysis.diagnosis import diagnose, verdict_of
 from perfkit.checks import CHECKS
-from perfkit.scoring.folds import why_no_score
-from perfkit.ui import diagnostic, files, live, overview, parts, state, text, upload
+from perfkit.evaluation.folds import why_no_score
+from perfkit.ui.pages import diagnostic, overview
+from perfkit.ui.pages.data import files
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import live, parts, text, upload
 
 if state.view() is None:
     overview.welcome()

@@ -1,27 +1,29 @@
 import streamlit as st
 
-from perfkit.ui import navigation, parts, predict, predict_parts, text
+from perfkit.ui.pages.predict import model_inputs, results
+from perfkit.ui.shell import navigation
+from perfkit.ui.widgets import parts, text
 
 st.title("Predict")
-model = predict.current_model()
+model = model_inputs.current_model()
 if model is None:
     text.lead("To predict new runs, open a saved model, or load a table of runs to fit one on.")
-    predict.refusal()
-    predict.model_uploader()
+    model_inputs.refusal()
+    model_inputs.model_uploader()
     with st.container(horizontal=True, vertical_alignment="center"):
-        predict.demo_button(None)
+        model_inputs.demo_button(None)
         st.page_link(navigation.page("overview"), label="or upload your own runs →")
 else:
-    card, result = model.card, predict.current_predictions(model)
+    card, result = model.card, model_inputs.current_predictions(model)
     simulated = card.simulated or (result is not None and result.simulated)
     text.lead(result.summary if result else card.summary, "simulated" if simulated else None)
-    predict_parts.doubt(card)
-    predict.refusal()
-    predict.toolbar(model, result)
+    results.doubt(card)
+    model_inputs.refusal()
+    model_inputs.toolbar(model, result)
     if result:
-        predict_parts.predictions(result)
+        results.predictions(result)
     else:
-        predict.runs_uploader(model)
-        predict_parts.evidence(card)
-    predict_parts.record(card)
-parts.method(predict_parts.METHOD)
+        model_inputs.runs_uploader(model)
+        results.evidence(card)
+    results.record(card)
+parts.method(results.METHOD)

@@ -4,8 +4,9 @@ from functools import partial
 
 import streamlit as st
 
-from perfkit.scoring.verdict import judge
-from perfkit.ui import live, parts, scores
+from perfkit.evaluation.verdict import judge
+from perfkit.ui.pages import scores
+from perfkit.ui.widgets import live, parts
 
 st.title("Scores")
 with st.container(gap=None):

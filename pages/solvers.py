@@ -8,7 +8,9 @@ from perfkit.charts.runs import ERROR
 from perfkit.lab.awards import TEST
 from perfkit.lab.solvers import compare_solvers
 from perfkit.models.net import SOLVERS
-from perfkit.ui import lab, live, parts, state, text
+from perfkit.ui.pages import lab
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import live, parts, text
 
 view, runs = state.require()
 st.title("Solvers")

@@ -4,9 +4,11 @@ import streamlit as st
 
 from perfkit.charts import lab as charts
 from perfkit.charts.basic import bars
+from perfkit.evaluation.folds import application_folds
 from perfkit.lab.watch import watch_training
-from perfkit.scoring.folds import application_folds
-from perfkit.ui import lab, live, parts, state, text
+from perfkit.ui.pages import lab
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import live, parts, text
 
 view, runs = state.require()
 st.title("Training")

@@ -3,8 +3,11 @@
 import streamlit as st
 
 from perfkit.checks import CHECKS
-from perfkit.scoring.verdict import why_invalid
-from perfkit.ui import diagnostic, parts, setup, state, text
+from perfkit.evaluation.verdict import why_invalid
+from perfkit.ui.pages import diagnostic
+from perfkit.ui.pages.data import column_roles
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import parts, text
 from perfkit.wording import listing
 
 WORST_FIRST = ("problem", "warning", "ok", "not_applicable")
@@ -20,7 +23,7 @@ elif flagged:
     text.lead(f"Nothing makes the score invalid, but look at {listing(flagged)}.")
 else:
     text.lead(f"All {sum(finding.status == 'ok' for finding in findings)} checks that apply to this table pass.")
-setup.undo_buttons(view, everything=False)
+column_roles.undo_buttons(view, everything=False)
 
 for finding in findings:
     with st.container(border=True, gap="xsmall"):

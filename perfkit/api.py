@@ -12,12 +12,12 @@ from typing import Any
 
 from perfkit.analysis import comparison, diagnosis
 from perfkit.analysis.scored import Scored
+from perfkit.compute.executor import Executor
+from perfkit.evaluation.engine import Engine
 from perfkit.intake import read
-from perfkit.intake.sources import Data, Location, sources_of
+from perfkit.intake.files.sources import Data, Location, sources_of
 from perfkit.predict.model import Model, fit_runs
 from perfkit.runs import Runs, build_runs
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.executor import Executor
 from perfkit.settings import Settings
 
 

@@ -1,12 +1,12 @@
 """Small simulated tables, and the shortest way from one to runs."""
 
+from perfkit.compute.cache import Cache
+from perfkit.evaluation.engine import Engine
 from perfkit.example import simulate
 from perfkit.intake import ReadOptions, Source, read, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, build_runs
-from perfkit.scoring.cache import Cache
-from perfkit.scoring.engine import Engine
 
 RIDGE = ModelSettings(model="ridge")
 ODD_NAMES = ["NA", "007", "=1+1", "*a*_b.c[0] $x$ :red[y]", '</script><img src="http://example.invalid/x">é']

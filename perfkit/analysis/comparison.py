@@ -6,13 +6,13 @@ from typing import Any
 
 import pandas as pd
 
+from perfkit.evaluation import best_of as scoring
+from perfkit.evaluation.best_of import Nested, Step, describe, family_settings, grid_settings, score_all
+from perfkit.evaluation.effects import Effect, effects
+from perfkit.evaluation.engine import Engine, Score
+from perfkit.evaluation.verdict import why_invalid
 from perfkit.models.settings import FAMILIES, ModelSettings
 from perfkit.runs import Runs
-from perfkit.scoring import compare as scoring
-from perfkit.scoring.compare import Nested, Step, describe, family_settings, grid_settings, score_all
-from perfkit.scoring.effects import Effect, effects
-from perfkit.scoring.engine import Engine, Score
-from perfkit.scoring.verdict import why_invalid
 from perfkit.wording import listing, p_value, percent, strict_json
 
 

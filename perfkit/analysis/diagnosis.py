@@ -7,12 +7,12 @@ import pandas as pd
 
 from perfkit.analysis.next_steps import next_steps
 from perfkit.checks import CHECKS, Case, Finding, run_check
+from perfkit.evaluation.engine import Engine, Score
+from perfkit.evaluation.folds import why_no_score
+from perfkit.evaluation.learning_curve import Growth, growth
+from perfkit.evaluation.verdict import Verdict, judge, why_invalid
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
-from perfkit.scoring.engine import Engine, Score
-from perfkit.scoring.folds import why_no_score
-from perfkit.scoring.growth import Growth, growth
-from perfkit.scoring.verdict import Verdict, judge, why_invalid
 from perfkit.wording import strict_json
 
 

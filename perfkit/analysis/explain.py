@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.reach import reaches
-from perfkit.scoring.errors import Errors, percent_off
+from perfkit.evaluation.held_out import Errors, percent_off
 from perfkit.wording import count, listing, percent
 
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Finding
-from perfkit.scoring.engine import Score
-from perfkit.scoring.growth import BLOCKS, Growth, Halving
+from perfkit.evaluation.engine import Score
+from perfkit.evaluation.learning_curve import BLOCKS, Growth, Halving
 from perfkit.wording import error_change
 
 MOST_PER_CHECK = 4

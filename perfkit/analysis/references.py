@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from perfkit.scoring.baselines import baselines, noise
-from perfkit.scoring.engine import Engine, Score
-from perfkit.scoring.folds import random_folds
+from perfkit.evaluation.baselines import baselines, noise
+from perfkit.evaluation.engine import Engine, Score
+from perfkit.evaluation.folds import random_folds
 
 MODEL = "this model"
 RANDOM = "this model, on a random split"

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.engine import Score
-from perfkit.scoring.verdict import Verdict, judge
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.engine import Score
+from perfkit.evaluation.verdict import Verdict, judge
 from perfkit.wording import strict_json
 
 

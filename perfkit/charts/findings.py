@@ -10,10 +10,10 @@ from perfkit.charts.theme import Chart
 from perfkit.checks import Finding
 from perfkit.checks.missing import FILL, SHARES
 from perfkit.checks.skew import HEAVY
+from perfkit.evaluation.baselines import noise
+from perfkit.evaluation.effects import Effect
+from perfkit.evaluation.learning_curve import Growth
 from perfkit.runs import Runs
-from perfkit.scoring.baselines import noise
-from perfkit.scoring.effects import Effect
-from perfkit.scoring.growth import Growth
 
 MOST_FEATURES = 15
 MOST_CELLS = 900

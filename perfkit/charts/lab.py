@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from perfkit.charts.theme import BLUE, GREY, PALETTE, Chart, finish, number_axis, rows_axis, rows_height, series_colours
-from perfkit.lab.growth import PARAMETERS, Growth
-from perfkit.lab.overhead import NONE, Overhead
+from perfkit.lab.monitor_cost import NONE, Overhead
 from perfkit.lab.solvers import SolverComparison
+from perfkit.lab.step_times import PARAMETERS, Growth
 from perfkit.lab.watch import Watched
 
 POINTS = 150

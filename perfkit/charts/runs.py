@@ -9,9 +9,9 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.charts.basic import dots
 from perfkit.charts.theme import GREY, Chart, app_colours, finish, number_axis, rows_axis, rows_height, thinned
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.held_out import Errors
 from perfkit.runs import Runs
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.errors import Errors
 
 MOST_APPS = 100
 ERROR = "held-out error (%)"

@@ -3,11 +3,11 @@
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, leaving_out
+from perfkit.evaluation.baselines import noise, pass_noise, repeat_noise
 from perfkit.intake.table import ESTIMATED, RUNNING
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
 from perfkit.runs.notes import places
-from perfkit.scoring.baselines import noise, pass_noise, repeat_noise
 from perfkit.wording import count, listing, percent
 
 OUTLIER_PCT = 10.0  # and at least OUTLIER_TIMES the typical spread

@@ -6,9 +6,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from perfkit.evaluation.engine import Score
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
-from perfkit.scoring.engine import Score
 from perfkit.wording import count
 
 MOST_EXCLUDED = 500

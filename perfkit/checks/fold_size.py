@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
-from perfkit.scoring.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
+from perfkit.evaluation.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
 from perfkit.wording import count
 
 WEIGHTS_PER_RUN = 150 / 32

@@ -5,13 +5,13 @@ import pandas as pd
 
 from perfkit.arrays import Ints, Mask
 from perfkit.checks.finding import Advice, Case, Check, Finding
+from perfkit.evaluation.folds import blocks
+from perfkit.evaluation.held_out import mean_by
 from perfkit.models.preprocess import column_medians
 from perfkit.runs import Role, Runs
 from perfkit.runs.build import remembered
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS
-from perfkit.scoring.errors import mean_by
-from perfkit.scoring.folds import blocks
 from perfkit.wording import listing, percent
 
 FOLLOWS = 0.7  # share of the variance of "is missing" that a grouping must explain

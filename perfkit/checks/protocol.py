@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, Status
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.engine import Score, effective_members
+from perfkit.evaluation.folds import why_no_score
+from perfkit.evaluation.held_out import percent_off
 from perfkit.models.settings import FAMILIES
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.engine import Score, effective_members
-from perfkit.scoring.errors import percent_off
-from perfkit.scoring.folds import why_no_score
 from perfkit.wording import count, listing, percent
 
 STOPS = {

@@ -8,10 +8,10 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.checks.profiles import distances, log_features
+from perfkit.evaluation.folds import application_folds, why_no_score
 from perfkit.models.preprocess import column_medians
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
-from perfkit.scoring.folds import application_folds, why_no_score
 from perfkit.wording import count, listing
 
 FAR = 0.5  # training ranges beyond the training range

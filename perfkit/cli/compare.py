@@ -7,7 +7,7 @@ import click
 from perfkit.analysis import comparison
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
 from perfkit.cli.output import load_runs, say, say_json, say_table
-from perfkit.scoring.engine import Engine
+from perfkit.evaluation.engine import Engine
 from perfkit.settings import Settings
 
 

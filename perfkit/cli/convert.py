@@ -14,12 +14,12 @@ import pandas as pd
 from perfkit.cli.options import data_options
 from perfkit.cli.output import note, note_repairs, write
 from perfkit.cli.outputs import earlier_output, has_columns, output_option
+from perfkit.columns.units import unit_of
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, Table, read, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.intake.names import find
 from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, Source
-from perfkit.intake.units import unit_of
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
 from perfkit.settings import Settings

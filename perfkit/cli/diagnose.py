@@ -10,9 +10,9 @@ from perfkit.analysis import diagnosis
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
 from perfkit.cli.output import load_runs, note, say, say_json, write
 from perfkit.cli.outputs import output_option
+from perfkit.evaluation.engine import Engine
 from perfkit.report import render, starts_like_a_report, why_no_charts
 from perfkit.runs.notes import summary
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 
 

@@ -10,11 +10,11 @@ import click
 
 from perfkit.cli.output import terminal_engine
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.engine import Engine
 from perfkit.intake import ReadOptions
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
 from perfkit.runs import DataSettings, Role
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 from perfkit.wording import listing
 

@@ -10,12 +10,12 @@ import click
 import pandas as pd
 
 from perfkit.cli.outputs import earlier_output
+from perfkit.compute.executor import Executor, default_jobs
+from perfkit.evaluation.engine import Engine, Progress
 from perfkit.formats.files import write_atomically
 from perfkit.intake import Table, read, read_paths
 from perfkit.runs import Runs, build_runs
 from perfkit.runs.notes import run_notes
-from perfkit.scoring.engine import Engine, Progress
-from perfkit.scoring.executor import Executor, default_jobs
 from perfkit.settings import Settings
 from perfkit.wording import strict_json
 

@@ -11,7 +11,7 @@ from perfkit.intake import ReadOptions, read_paths
 from perfkit.intake.export import csv_bytes
 from perfkit.predict import Model
 from perfkit.predict.intervals import USUAL_COVERAGE
-from perfkit.predict.newruns import read_like
+from perfkit.predict.new_runs import read_like
 
 
 @click.command()

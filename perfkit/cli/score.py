@@ -8,9 +8,9 @@ from perfkit.analysis.scored import Scored
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
 from perfkit.cli.output import load_runs, say, say_json, say_table, write
 from perfkit.cli.outputs import has_columns, output_option
+from perfkit.evaluation.engine import Engine
 from perfkit.intake.export import csv_bytes
 from perfkit.runs.notes import summary
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 
 

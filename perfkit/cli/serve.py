@@ -18,13 +18,13 @@ import click
 
 from perfkit.cli.options import engine_options, settings_options
 from perfkit.cli.output import note
+from perfkit.compute.executor import Executor
+from perfkit.compute.worker import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.engine import Engine
 from perfkit.intake import read, read_paths
 from perfkit.library import EVERYONE, Store
-from perfkit.library.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.executor import Executor
-from perfkit.scoring.worker import ONE_THREAD_ENVIRONMENT
+from perfkit.server.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
 from perfkit.settings import Settings
 
 DEFAULT_PORTS = range(8501, 8601)

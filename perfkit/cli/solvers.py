@@ -7,10 +7,10 @@ import click
 
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
 from perfkit.cli.output import load_runs, say, say_json
-from perfkit.lab.growth import PARAMETERS, growth_table, measure_growth
+from perfkit.evaluation.engine import Engine
 from perfkit.lab.solvers import compare_solvers
+from perfkit.lab.step_times import PARAMETERS, growth_table, measure_growth
 from perfkit.runs.notes import summary
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 
 

@@ -10,14 +10,14 @@ from perfkit.cli.options import comma_list, engine_options, files_argument, json
 from perfkit.cli.output import load_runs, note, note_repairs, say, say_json, write
 from perfkit.cli.outputs import earlier_output, has_columns, output_option
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.engine import Engine
 from perfkit.intake import ReadOptions, Table, read, read_paths
 from perfkit.intake.export import csv_bytes
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 from perfkit.tuning import SELECTORS, Layout, Selector, Sweep, Tuned
 from perfkit.tuning.from_table import new_problems
-from perfkit.tuning.layout import looks_like_time
 from perfkit.tuning.result import share, times
+from perfkit.tuning.sweep_columns import looks_like_time
 from perfkit.wording import listing
 
 MOST_FAMILIES = 10

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
+from perfkit.columns.events import quantity_of, spelling
+from perfkit.columns.units import unit_of
 from perfkit.errors import PerfkitError
-from perfkit.intake.events import quantity_of, spelling
-from perfkit.intake.units import unit_of
 from perfkit.wording import listing
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from perfkit.intake.text import decode
+from perfkit.intake.files.text import decode
 
 Cells: TypeAlias = pa.Array  # one column of text, null where a cell is empty
 

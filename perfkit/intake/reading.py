@@ -5,23 +5,23 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from perfkit.columns.events import bare_event
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.events import bare_event
-from perfkit.intake.fold import fold, suggest_fold
-from perfkit.intake.jobs import join_jobs, sheets_of_jobs
-from perfkit.intake.labelling import Entry, label
-from perfkit.intake.numerals import respell
+from perfkit.intake.collectors.papi import add_ranks
+from perfkit.intake.collectors.slurm_jobs import join_jobs, sheets_of_jobs
+from perfkit.intake.files.labelling import Entry, label
+from perfkit.intake.files.patterns import PASS, Pattern, is_rank_file
+from perfkit.intake.files.sources import unpack
+from perfkit.intake.files.text import FORMATS
 from perfkit.intake.parts import Accounts, Content, File, Job, Run, Sheet
-from perfkit.intake.passes import merge_passes, own_pass_column
-from perfkit.intake.patterns import PASS, Pattern, is_rank_file
-from perfkit.intake.pivot import guess_pivot, pivot
 from perfkit.intake.readers import READERS
-from perfkit.intake.readers.papi import add_ranks
-from perfkit.intake.sources import unpack
-from perfkit.intake.stack import column_key, sheet_of_runs, stack
+from perfkit.intake.reshape.aggregate import fold, suggest_fold
+from perfkit.intake.reshape.passes import merge_passes, own_pass_column
+from perfkit.intake.reshape.pivot import guess_pivot, pivot
 from perfkit.intake.table import ReadOptions, Source, Table
-from perfkit.intake.text import FORMATS
+from perfkit.intake.tables.numerals import respell
+from perfkit.intake.tables.stack import column_key, sheet_of_runs, stack
 from perfkit.wording import count, listing
 
 _GUESS_EVERYTHING = ReadOptions()

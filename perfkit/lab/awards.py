@@ -7,10 +7,10 @@ from functools import partial
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.evaluation.held_out import compare_errors
+from perfkit.evaluation.paired import Paired, holm, paired
 from perfkit.lab.measures import Measures
 from perfkit.runs import Runs
-from perfkit.scoring.errors import compare_errors
-from perfkit.scoring.paired import Paired, holm, paired
 
 TIMING_NOISE = 0.10
 SAME_LOSS = 0.01

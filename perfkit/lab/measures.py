@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.scoring.errors import Errors
+from perfkit.evaluation.held_out import Errors
 
 HEADINGS = {
     "error_pct": "error (%)",

@@ -7,17 +7,17 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.engine import Engine, Score
+from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.paired import LEVEL
 from perfkit.lab.awards import Award, give_awards
 from perfkit.lab.measures import HEADINGS, Measures
-from perfkit.lab.setup import with_solver
+from perfkit.lab.subject import with_solver
 from perfkit.lab.trials import Trials, run_trials
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.engine import Engine, Score
-from perfkit.scoring.errors import Errors
-from perfkit.scoring.paired import LEVEL
 from perfkit.wording import count, listing, percent
 
 FEWEST_SEEDS = 5  # for a spread

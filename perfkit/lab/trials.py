@@ -7,16 +7,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.lab.setup import HEAVY_VALUES, net_member, run_one, training_runs, with_solver
+from perfkit.compute.cache import Cache
+from perfkit.compute.executor import Tick
+from perfkit.evaluation.engine import Engine, Progress
+from perfkit.evaluation.folds import application_folds
+from perfkit.lab.subject import HEAVY_VALUES, net_member, run_one, training_runs, with_solver
 from perfkit.models.fit import prepare
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
 from perfkit.models.net.stack import Memory, Stack
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
-from perfkit.scoring.cache import Cache
-from perfkit.scoring.engine import Engine, Progress
-from perfkit.scoring.executor import Tick
-from perfkit.scoring.folds import application_folds
 
 # Curves and timings vary little between folds, which share most of their runs, so a few folds serve.
 MOST_FOLDS, MOST_ROWS = 5, 6000

@@ -6,16 +6,16 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
-from perfkit.lab.setup import HEAVY_VALUES, net_member, run_one, training_runs
+from perfkit.compute.cache import Cache
+from perfkit.compute.executor import Tick
+from perfkit.evaluation.engine import Engine
+from perfkit.evaluation.folds import Fold
+from perfkit.evaluation.held_out import mean_by, percent_off
+from perfkit.lab.subject import HEAVY_VALUES, net_member, run_one, training_runs
 from perfkit.models.fit import Scaling, prepare
 from perfkit.models.net import Net, NetSpec, Problem, StopReason, monitors, train
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
-from perfkit.scoring.cache import Cache
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.errors import mean_by, percent_off
-from perfkit.scoring.executor import Tick
-from perfkit.scoring.folds import Fold
 from perfkit.wording import count, percent
 
 ENDINGS: dict[StopReason, str] = {

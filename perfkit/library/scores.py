@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.analysis.scored import Scored
+from perfkit.evaluation.paired import LEVEL, Paired, paired
 from perfkit.library.items import SavedAnalysis, SavedScores
-from perfkit.scoring.paired import LEVEL, Paired, paired
 from perfkit.wording import count, percent
 
 

@@ -8,15 +8,15 @@ from importlib.metadata import version
 
 import numpy as np
 
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.engine import Score
+from perfkit.evaluation.verdict import TITLES, Code, judge
 from perfkit.predict.intervals import USUAL_COVERAGE, apps_needed, half_widths
 from perfkit.runs import Role, Runs
 from perfkit.runs.features import Feature
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Divisor
 from perfkit.runs.targets import Target
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.engine import Score
-from perfkit.scoring.verdict import TITLES, Code, judge
 from perfkit.settings import Settings
 from perfkit.version import __version__
 from perfkit.wording import count, percent

@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.arrays import Mask
 from perfkit.predict.card import Card
-from perfkit.predict.newruns import NewRuns, labels
+from perfkit.predict.new_runs import NewRuns, labels
 from perfkit.runs.physics import impossible_runs
 from perfkit.wording import listing
 

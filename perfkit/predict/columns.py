@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from perfkit.columns.events import quantity_of
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.events import quantity_of
-from perfkit.intake.stack import column_key
+from perfkit.intake.tables.stack import column_key
 from perfkit.predict.card import Card
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.names import words

@@ -8,25 +8,25 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.compute.executor import Executor, Tick
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.engine import Engine, Progress, effective_members
+from perfkit.evaluation.folds import application_folds
 from perfkit.formats.files import write_atomically
 from perfkit.intake import Table
-from perfkit.intake.sources import Data, Location, sources_of
+from perfkit.intake.files.sources import Data, Location, sources_of
 from perfkit.models.fit import Fitted, Training, fit_member
 from perfkit.models.members import Member
 from perfkit.models.net import Net, train
 from perfkit.predict import modelfile
 from perfkit.predict.archive import MOST_BYTES
 from perfkit.predict.card import WILDEST, Card, describe
-from perfkit.predict.folder import RunFolder
 from perfkit.predict.intervals import USUAL_COVERAGE
-from perfkit.predict.newruns import new_runs, read_like
+from perfkit.predict.new_runs import new_runs, read_like
 from perfkit.predict.plain import plain
 from perfkit.predict.predictions import Predictions
+from perfkit.predict.run_folder import RunFolder
 from perfkit.runs import Runs
-from perfkit.scoring.engine import Engine, Progress, effective_members
-from perfkit.scoring.executor import Executor, Tick
-from perfkit.scoring.folds import application_folds
 from perfkit.settings import Settings
 
 BLOCK = 1000  # runs predicted at a time, which bounds memory

@@ -20,7 +20,7 @@ from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
 from perfkit.predict.card import Card
 from perfkit.predict.plain import KINDS, Forest, Shapes
-from perfkit.settings import load_typed
+from perfkit.settings.settings import load_typed
 from perfkit.version import __version__
 
 FORMAT = 1

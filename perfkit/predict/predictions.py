@@ -9,7 +9,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Mask
 from perfkit.predict.card import Card
 from perfkit.predict.cautions import MISSING, OUTSIDE, Caution, find_cautions, warnings_by_row
-from perfkit.predict.newruns import NewRuns
+from perfkit.predict.new_runs import NewRuns
 from perfkit.runs.build import is_simulated
 from perfkit.runs.roles import ORIGIN
 from perfkit.wording import count, listing, percent

@@ -16,8 +16,8 @@ from perfkit.charts.findings import evidence_chart, learning_curve
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.charts.theme import Chart
 from perfkit.checks import CHECKS
+from perfkit.evaluation.engine import Engine, Score
 from perfkit.runs.notes import left_out_table, run_notes, summary
-from perfkit.scoring.engine import Engine, Score
 from perfkit.settings import Settings
 from perfkit.version import __version__
 

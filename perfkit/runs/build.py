@@ -12,7 +12,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.jobs import why_unfinished
+from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.intake.names import find
 from perfkit.runs.features import Feature, candidate_features, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways

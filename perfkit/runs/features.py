@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.intake.events import label_of, quantity_of
+from perfkit.columns.events import label_of, quantity_of
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.physics import known_events
 from perfkit.runs.roles import with_role

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Mask
+from perfkit.columns.units import unit_of
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake import table as standard
-from perfkit.intake.units import unit_of
 from perfkit.runs.roles import Column, with_role
 from perfkit.runs.settings import COUNTS, TEXTUAL, DataSettings, Divisor, Role
 from perfkit.wording import count

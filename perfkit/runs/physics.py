@@ -3,7 +3,7 @@
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.intake.events import quantity_of
+from perfkit.columns.events import quantity_of
 from perfkit.runs.measurements import Fault, Measurements
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS, Role

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from perfkit.columns.events import quantity_of
+from perfkit.columns.units import unit_of
 from perfkit.intake import Table
 from perfkit.intake import table as standard
-from perfkit.intake.events import quantity_of
 from perfkit.intake.names import find
-from perfkit.intake.units import unit_of
 from perfkit.runs import names
 from perfkit.runs.settings import SINGLE, DataSettings, Role
 

@@ -3,9 +3,9 @@
 from perfkit.tuning.evaluate import pick_new, tune
 from perfkit.tuning.from_runs import sweep_of_runs
 from perfkit.tuning.from_table import sweep_of_table
-from perfkit.tuning.layout import Layout
 from perfkit.tuning.result import Tuned
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
+from perfkit.tuning.sweep_columns import Layout
 
 __all__ = ["SELECTORS", "Layout", "Selector", "Sweep", "Tuned", "pick_new", "sweep_of_runs", "sweep_of_table", "tune"]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
+from perfkit.compute.cache import Cache
+from perfkit.evaluation.engine import Engine, Progress
+from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.intake.names import find
-from perfkit.scoring.cache import Cache
-from perfkit.scoring.engine import Engine, Progress
-from perfkit.scoring.folds import Fold, holding_out, random_folds
 from perfkit.tuning.inputs import unfamiliar
 from perfkit.tuning.result import Picks, Tuned
 from perfkit.tuning.selectors import Forecast, Selector, Task, best_single, forecast, model_of

@@ -6,8 +6,8 @@ import pandas as pd
 from perfkit.errors import PerfkitError
 from perfkit.intake.names import find
 from perfkit.runs import Runs
-from perfkit.tuning.layout import Layout, joined
 from perfkit.tuning.sweep import Rows, Sweep, assemble
+from perfkit.tuning.sweep_columns import Layout, joined
 
 
 def sweep_of_runs(runs: Runs, column: str) -> Sweep:

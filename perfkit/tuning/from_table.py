@@ -10,12 +10,12 @@ import pandas as pd
 from perfkit.arrays import Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.jobs import why_unfinished
+from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.intake.names import find
 from perfkit.runs import names
 from perfkit.runs.roles import BOOKKEEPING
-from perfkit.tuning.layout import Layout, belongs_to_problem, complete, is_numeric, joined, problem_names
 from perfkit.tuning.sweep import Rows, Sweep, assemble
+from perfkit.tuning.sweep_columns import Layout, belongs_to_problem, complete, is_numeric, joined, problem_names
 from perfkit.wording import count, listing
 
 

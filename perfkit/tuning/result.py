@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Names
-from perfkit.scoring.paired import LEVEL, Paired, paired
-from perfkit.scoring.verdict import Code
+from perfkit.evaluation.paired import LEVEL, Paired, paired
+from perfkit.evaluation.verdict import Code
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
 from perfkit.wording import count, listing

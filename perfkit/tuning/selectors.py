@@ -12,10 +12,10 @@ import sklearn
 from sklearn.tree import ExtraTreeRegressor
 
 from perfkit.arrays import Floats, Ints
+from perfkit.compute.executor import Tick
 from perfkit.models.fit import even_sample
 from perfkit.models.members import MOST_ROWS
 from perfkit.models.net import NetSpec, Problem, train
-from perfkit.scoring.executor import Tick
 from perfkit.tuning.inputs import model_inputs
 
 Selector = Literal["cautious", "trees", "net"]

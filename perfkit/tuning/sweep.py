@@ -10,11 +10,11 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.intake import Table
 from perfkit.runs.build import is_simulated
-from perfkit.scoring.folds import FEWEST_APPS
 from perfkit.tuning.giveaways import why_giveaway
-from perfkit.tuning.layout import Layout
+from perfkit.tuning.sweep_columns import Layout
 from perfkit.wording import count, listing
 
 FEWEST_PROBLEMS = 8

@@ -10,9 +10,9 @@ from perfkit.analysis.explain import explain
 from perfkit.charts.findings import evidence_chart
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.importance import importance
 from perfkit.example import simulate
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
-from perfkit.scoring.importance import importance
 from tests.tables import fresh_engine, runs_of
 
 SETTINGS = [PRESETS["naive"], *(ModelSettings(model=family, seeds=1) for family in FAMILIES)]

@@ -5,10 +5,10 @@ import json
 import pytest
 from playwright.sync_api import expect
 
+from perfkit.evaluation.best_of import FIXES
 from perfkit.example import simulate
-from perfkit.scoring.compare import FIXES
 from perfkit.settings import Settings
-from perfkit.ui.navigation import PAGES
+from perfkit.ui.shell.navigation import PAGES
 from perfkit.wording import percent
 from tests.browser.driver import App
 from tests.servers import serve

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 
 from perfkit.checks import Case, run_check
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.verdict import judge
 from perfkit.intake import ReadOptions
 from perfkit.models.settings import ModelSettings
-from perfkit.scoring.baselines import baselines
-from perfkit.scoring.verdict import judge
 from tests.tables import RIDGE, fresh_engine, runs_at
 
 ARMPM = "raw/armpm-xu3/xu3_cset_perfcpu_{}_eMMC_big.data"

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from perfkit.checks import Case, run_check
+from perfkit.evaluation.verdict import judge
 from perfkit.runs import Role, build_runs
-from perfkit.scoring.verdict import judge
 from tests.tables import RIDGE, clean, fresh_engine, runs_of
 
 TIMES = ["runtime_s", "wall_A", "wall_B", "wall_C", "wall_D"]

@@ -5,9 +5,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perfkit.columns.events import common_name
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, read, read_paths
-from perfkit.intake.events import common_name
 
 REFUSED = {
     "lite_no_counter_table.txt": "no counters",

@@ -7,17 +7,17 @@ from click.testing import CliRunner
 
 from perfkit.charts import lab as charts
 from perfkit.cli import main
+from perfkit.compute.cache import Cache
+from perfkit.evaluation.engine import Engine
+from perfkit.evaluation.held_out import Errors
 from perfkit.example import example_source, simulate
-from perfkit.lab.growth import growth_exponent
-from perfkit.lab.setup import with_solver
 from perfkit.lab.solvers import common_losses, compare_solvers
+from perfkit.lab.step_times import growth_exponent
+from perfkit.lab.subject import with_solver
 from perfkit.lab.trials import Trials
 from perfkit.models.net import SOLVERS
 from perfkit.models.net.solvers import sgd
 from perfkit.models.settings import PRESETS, ModelSettings
-from perfkit.scoring.cache import Cache
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.errors import Errors
 
 
 def test_each_error_is_what_adopting_the_solver_gives_and_adopting_trains_nothing(runs):

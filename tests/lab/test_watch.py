@@ -4,14 +4,14 @@ import numpy as np
 import pytest
 
 from perfkit.charts import lab as charts
-from perfkit.lab.overhead import MONITORS, NONE, measure_overhead
+from perfkit.evaluation.engine import Engine
+from perfkit.evaluation.folds import application_folds
+from perfkit.lab.monitor_cost import MONITORS, NONE, measure_overhead
 from perfkit.lab.watch import EARLY, LAST, watch_training
 from perfkit.models.net import SOLVERS, NetSpec
 from perfkit.models.net.solvers import sgd
 from perfkit.models.settings import PRESETS, ModelSettings
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.folds import application_folds
-from tests.net.problems import problem
+from tests.models.net.problems import problem
 
 
 def watch(runs, settings):

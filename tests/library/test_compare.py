@@ -3,13 +3,13 @@ from dataclasses import replace
 import pytest
 
 from perfkit.analysis.scored import Scored
+from perfkit.evaluation.engine import Engine
 from perfkit.example import example_source
 from perfkit.intake import read
 from perfkit.library import SavedAnalysis
 from perfkit.library.scores import compare, to_saved
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, build_runs
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 
 TABLE = read([example_source()])

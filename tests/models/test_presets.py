@@ -14,12 +14,12 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
+from perfkit.evaluation.best_of import path_settings
+from perfkit.evaluation.held_out import Errors
 from perfkit.example import simulate
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps, column_medians
 from perfkit.models.settings import PRESETS
-from perfkit.scoring.compare import path_settings
-from perfkit.scoring.errors import Errors
 from tests.tables import fresh_engine, runs_at, runs_of
 
 

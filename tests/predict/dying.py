@@ -6,7 +6,7 @@ import signal
 import sys
 
 from perfkit.cli import main
-from perfkit.predict import folder
+from perfkit.predict import run_folder
 
 if __name__ == "__main__":
     writes, fatal = itertools.count(1), int(sys.argv[1])
@@ -15,6 +15,6 @@ if __name__ == "__main__":
         if event == "os.rename" and str(arguments[0]).endswith(".partial") and next(writes) == fatal:
             os.kill(os.getpid(), signal.SIGKILL)
 
-    folder.CHECKPOINT_SECONDS = 0.0
+    run_folder.CHECKPOINT_SECONDS = 0.0
     sys.addaudithook(die_when_due)
     main(sys.argv[2:])

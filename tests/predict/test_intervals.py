@@ -3,11 +3,11 @@ import pytest
 
 from benchmarks.coverage import nested
 from perfkit import fit
+from perfkit.evaluation.engine import Engine
 from perfkit.example import simulate
 from perfkit.models.settings import ModelSettings
 from perfkit.predict.intervals import apps_needed, half_widths, highest_coverage
 from perfkit.runs import DataSettings
-from perfkit.scoring.engine import Engine
 from perfkit.settings import Settings
 
 RIDGE = Settings(model=ModelSettings(model="ridge"))

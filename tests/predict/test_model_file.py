@@ -11,15 +11,15 @@ import pandas as pd
 import pytest
 
 from perfkit import Model, fit
+from perfkit.compute.cache import Cache
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.engine import Engine, effective_members
 from perfkit.example import example_source, simulate
 from perfkit.intake import read
 from perfkit.models.fit import Training, fit_member
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
 from perfkit.predict.archive import arrays_of, entries_of, pack
 from perfkit.runs import build_runs
-from perfkit.scoring.cache import Cache
-from perfkit.scoring.engine import Engine, effective_members
 from perfkit.settings import Settings
 from perfkit.version import __version__
 

@@ -10,17 +10,17 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
+from perfkit.compute import cluster
+from perfkit.compute.executor import Executor
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.engine import Engine
 from perfkit.intake import read, read_paths
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import build_runs
-from perfkit.scoring import cluster
-from perfkit.scoring.engine import Engine
-from perfkit.scoring.executor import Executor
 from perfkit.wording import percent
 from tests.browser.driver import App
-from tests.scoring import tasks
-from tests.scoring.tasks import Flipped, flip_when, holders
+from tests.compute import tasks
+from tests.compute.tasks import Flipped, flip_when, holders
 from tests.servers import PERFKIT, free_port, serve, wait_until
 from tests.team.parts import dask_cluster
 

@@ -8,7 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.ui.navigation import PAGES
+from perfkit.ui.shell.navigation import PAGES
 from tests.browser.driver import App
 from tests.servers import ROOT, free_port, running, serve
 

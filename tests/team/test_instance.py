@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from perfkit.library import Store
-from perfkit.ui.navigation import PAGES
+from perfkit.ui.shell.navigation import PAGES
 from tests.library.driver import Visitor
 from tests.servers import free_port, server
 from tests.team.parts import nginx, oidc_provider, sign_in_file

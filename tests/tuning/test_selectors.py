@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from perfkit.errors import PerfkitError
-from perfkit.scoring.folds import random_folds
+from perfkit.evaluation.folds import random_folds
 from perfkit.tuning import SELECTORS, Tuned, evaluate, pick_new, tune
 from perfkit.tuning.evaluate import family_folds
 from perfkit.tuning.from_table import new_problems

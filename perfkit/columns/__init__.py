@@ -1,0 +1,1 @@
+"""What a column's name means, and in what unit."""

@@ -1,0 +1,1 @@
+"""Run tasks on this thread, worker processes or Dask, and remember their results."""

@@ -1,0 +1,149 @@
+"""Sending tasks to a Dask scheduler. Dask itself runs a lost worker's tasks again elsewhere."""
+
+import pickle
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from contextlib import contextmanager, suppress
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from perfkit.compute.worker import Abandoned, Work, one_thread
+from perfkit.errors import PerfkitError
+from perfkit.version import __version__
+
+CONNECT_S = 5
+NO_WORKERS_S = 120.0  # long enough for a batch system to replace a worker
+CHECK_EVERY_S = 2.0
+SAME_INSTALL = "Start the scheduler and its workers from the same perfkit installation as this one."
+
+
+class Cluster:
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._lock = threading.Lock()
+        self._client: Any = None
+        self._last_checked = self._last_worker_seen = 0.0
+
+    @contextmanager
+    def start(self, work: Work, tasks: Sequence[Any]) -> Iterator[list[Future[Any]]]:
+        client = self.connect()
+        self._last_checked = self._last_worker_seen = time.monotonic()
+        job = uuid4().hex
+        futures: list[Future[Any]] = [Future() for _ in tasks]
+        submitted = []
+        try:
+            for index, (task, future) in enumerate(zip(tasks, futures, strict=True)):
+                # As bytes, so that Dask does not search the task for its own collections. Every job's first task
+                # outranks any job's second, so a newcomer does not queue behind a long job.
+                payload = pickle.dumps((work, task))
+                remote = client.submit(
+                    _run_on_worker, __version__, payload, key=f"perfkit-{job}-{index}", priority=-index
+                )
+                remote.add_done_callback(partial(self._fetch, future))
+                submitted.append(remote)
+            yield futures
+        finally:
+            for remote in submitted:
+                remote.release()
+
+    def check(self) -> None:
+        now = time.monotonic()
+        if now - self._last_checked < CHECK_EVERY_S:
+            return
+        self._last_checked = now
+        client = self._client
+        if client is None or client.status != "running":
+            raise self._lost()
+        try:
+            workers = client.nthreads()
+        except OSError as error:
+            raise self._lost() from error
+        if workers:
+            self._last_worker_seen = now
+        elif now - self._last_worker_seen > NO_WORKERS_S:
+            raise PerfkitError(
+                f"The Dask scheduler at {self._address} has had no workers for {NO_WORKERS_S:.0f} seconds.",
+                "Start some, or wait until their batch jobs run, then try again.",
+            )
+
+    def close(self) -> None:
+        with self._lock:
+            self._disconnect()
+
+    def _disconnect(self) -> None:
+        if self._client is not None:
+            with suppress(OSError):
+                self._client.close(timeout=CONNECT_S)
+            self._client = None
+
+    def connect(self) -> Any:
+        try:
+            import dask.config
+            import distributed
+        except ImportError as error:
+            raise PerfkitError(
+                "Scoring on a cluster needs Dask, which is not installed.",
+                "Install perfkit with its cluster extra, perfkit[cluster], or leave out --scheduler.",
+            ) from error
+        with self._lock:
+            if self._client is not None and self._client.status == "running":
+                return self._client
+            self._disconnect()
+            # Dask suggests scattering large arguments, but scattered data is lost with the worker that holds it.
+            dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
+            # Made in two steps, to get hold of a client that fails to connect. Left alone it would keep its thread,
+            # or be closed by the garbage collector at a moment that blocks the next attempt.
+            client: Any = object.__new__(distributed.Client)
+            try:
+                client.__init__(self._address, timeout=CONNECT_S, set_as_default=False)
+            except (OSError, ValueError, TypeError, RuntimeError) as error:
+                with suppress(OSError, AttributeError):
+                    client.close(timeout=CONNECT_S)
+                    client._loop_runner.stop()  # which close() skips after a refused connection
+                raise PerfkitError(
+                    f"No Dask scheduler answers at {self._address}.",
+                    "Check that it is running and that the address has the form tcp://HOST:PORT, "
+                    "or leave out --scheduler to score on this machine.",
+                ) from error
+            self._client = client
+            return client
+
+    def _fetch(self, future: Future[Any], remote: Any) -> None:
+        from distributed import KilledWorker
+
+        try:
+            future.set_result(remote.result())
+        except KilledWorker:
+            cause = "Several Dask workers died on the same folds, most likely for lack of memory."
+            future.set_exception(PerfkitError(cause, "Give each worker more memory, or use a smaller model."))
+        except (ImportError, pickle.UnpicklingError) as error:
+            future.set_exception(PerfkitError(f"The Dask cluster cannot load perfkit: {error}.", SAME_INSTALL))
+        except (CancelledError, OSError):
+            future.set_exception(self._lost())
+        except BaseException as error:  # noqa: BLE001 (the job's own thread raises it)
+            future.set_exception(error)
+
+    def _lost(self) -> PerfkitError:
+        return PerfkitError(
+            f"The connection to the Dask scheduler at {self._address} was lost.", "Start it again, then retry."
+        )
+
+
+def _run_on_worker(version: str, payload: bytes) -> Any:
+    from distributed import get_worker
+
+    if version != __version__:
+        raise PerfkitError(f"A Dask worker has perfkit {__version__}, and this is {version}.", SAME_INSTALL)
+    worker: Any = get_worker()
+    state = worker.state.tasks[worker.get_current_task()]
+
+    def tick() -> None:
+        if state.state == "cancelled":
+            raise Abandoned
+
+    work, task = pickle.loads(payload)  # written by Cluster.start, never by a user
+    with one_thread(), suppress(Abandoned):
+        return work(task, tick)

@@ -1,0 +1,1 @@
+"""Folds, held-out predictions, baselines, paired tests and the verdict."""

@@ -1,0 +1,110 @@
+"""What one setting does to the held-out error, with everything else left as it is."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from perfkit.evaluation.engine import Engine, Score, effective_members
+from perfkit.evaluation.paired import LEVEL, Label, Paired, holm
+from perfkit.models.settings import FAMILIES, ModelSettings
+from perfkit.runs import Runs
+from perfkit.wording import error_change
+
+SIDEBAR = ("log1p", "indicators", "solver")  # tested together, so they share one Holm correction
+
+
+@dataclass(frozen=True)
+class Switch:
+    """A setting's two sides."""
+
+    setting: str
+    title: str
+    off: Any
+    on: Any
+    off_name: str = "off"
+    on_name: str = "on"
+
+
+def switch(setting: str, settings: ModelSettings) -> Switch:
+    """Two values of the setting, one of which is the current one."""
+    if setting == "solver":
+        other = "adam" if settings.solver == "lbfgs" else settings.solver
+        return Switch(setting, f"using lbfgs instead of {other}", other, "lbfgs", other, "lbfgs")
+    if setting == "hidden":
+        small, large = sorted((settings.hidden, 8 if settings.hidden > 8 else 32))
+        return Switch(
+            setting, f"using {small} units instead of {large}", large, small, f"{large} units", f"{small} units"
+        )
+    if setting == "l2":
+        weak, strong = sorted((settings.l2, 1.0 if settings.l2 < 0.1 else 1e-4))
+        return Switch(
+            setting, f"raising L2 from {weak:g} to {strong:g}", weak, strong, f"L2 {weak:g}", f"L2 {strong:g}"
+        )
+    if setting == "seeds":
+        many = settings.seeds if settings.seeds > 1 else 10
+        return Switch(setting, f"averaging {many} nets", 1, many, "1 net", f"{many} nets")
+    titles = {
+        "log1p": "log1p",
+        "indicators": "adding indicators",
+        "standardise": "standardising the target",
+        "early_stopping": "early stopping",
+    }
+    return Switch(setting, titles[setting], False, True)
+
+
+def why_no_effect(runs: Runs, settings: ModelSettings, setting: str) -> str | None:
+    """Why a control cannot change the predictions on this table, if it cannot."""
+    off, on = _sides(settings, switch(setting, settings))
+    if effective_members(runs, off) != effective_members(runs, on):
+        return None
+    if setting == "indicators":
+        return "No feature has a missing value in this table, so there is nothing to flag."
+    if setting == "standardise":
+        return f"The model family “{FAMILIES[settings.model]}” predicts the same at any scale of the target."
+    return f"This is a setting of the net, and the model family is “{FAMILIES[settings.model]}”."
+
+
+def _sides(settings: ModelSettings, sides: Switch) -> tuple[ModelSettings, ModelSettings]:
+    return replace(settings, **{sides.setting: sides.off}), replace(settings, **{sides.setting: sides.on})
+
+
+@dataclass(frozen=True)
+class Effect:
+    switch: Switch
+    off: Score
+    on: Score
+    test: Paired  # on minus off
+    together: int = 1  # tests in its Holm correction
+    no_effect: str | None = None
+
+    @property
+    def label(self) -> Label:
+        return self.test.label
+
+    @property
+    def sentence(self) -> str:
+        if self.no_effect:
+            return self.no_effect
+        test = self.test
+        title = self.switch.title
+        text = (
+            f"{title if title == 'log1p' else title[0].upper() + title[1:]} "
+            f"{error_change(self.off.error_pct, self.on.error_pct)}. The error is lower on {test.wins} of "
+            f"{test.units} {self.on.runs.evidence}."
+        )
+        if test.wins in (0, test.units) and test.smallest_p * self.together > LEVEL:
+            shared = f" across {self.together} settings" if test.smallest_p <= LEVEL else ""
+            return f"{text} That is too few to rule out luck{shared}."
+        return text
+
+
+def effects(engine: Engine, runs: Runs, settings: ModelSettings, names: Sequence[str] = SIDEBAR) -> list[Effect]:
+    """The effect of each setting, with Holm's correction across those that can have one."""
+    found = []
+    for index, name in enumerate(names):
+        sides = switch(name, settings)
+        off, on = (engine.step(index, len(names)).score(runs, side) for side in _sides(settings, sides))
+        found.append(Effect(sides, off, on, on.against(off), no_effect=why_no_effect(runs, settings, name)))
+    live = [effect for effect in found if not effect.no_effect]
+    corrected = iter(holm([effect.test for effect in live]))
+    return [e if e.no_effect else replace(e, test=next(corrected), together=len(live)) for e in found]

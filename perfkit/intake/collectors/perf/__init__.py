@@ -1,0 +1,1 @@
+"""The three layouts of perf stat."""

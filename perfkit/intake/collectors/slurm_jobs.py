@@ -1,0 +1,136 @@
+"""Slurm jobs: runs in their own right, or the times and states of runs that other files counted."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Names
+from perfkit.errors import PerfkitError
+from perfkit.intake.names import is_wall_time
+from perfkit.intake.parts import Job, Sheet
+from perfkit.intake.reshape.groups import keep_rows
+from perfkit.intake.reshape.passes import is_job_column
+from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, STATE, Table
+from perfkit.intake.tables.stack import sheet_of_rows
+from perfkit.wording import count, listing
+
+UNFINISHED = (
+    "COMPLETING|CANCELLED|FAILED|TIMEOUT|RUNNING|PENDING|OUT_OF_ME|NODE_FAIL|PREEMPTED|REQUEUED|RESIZING"
+    "|REVOKED|SUSPENDED|BOOT_FAIL|DEADLINE"
+)
+_OUTCOMES = {
+    "TIMEOUT": "timed out",
+    "CANCELLED": "was cancelled",
+    "FAILED": "failed",
+    "OUT_OF_MEMORY": "ran out of memory",
+}
+
+
+def _fault(job: Job) -> str | None:
+    """Why a job's elapsed time is not a run time."""
+    if job.state != "COMPLETED":
+        after = f" after {job.elapsed:.0f} s" if job.elapsed else ""
+        return f"{_OUTCOMES.get(job.state, 'did not complete')}{after} ({job.state or 'no state'})"
+    return None
+
+
+def why_unfinished(table: Table) -> Names:
+    """For each row, "not completed: TIMEOUT" or the like where a state column says so, and otherwise empty."""
+    found = pd.Series("", index=table.frame.index, dtype="str")
+    for name in table.frame.columns:
+        if re.fullmatch(r"(?:(?:job|slurm)[\W_]*)?state", name, re.IGNORECASE):
+            states = table.labels(name).str.extract(rf"^((?:{UNFINISHED})\w*)", expand=False)
+            found = ("not completed: " + states).fillna(found)
+    return found.to_numpy(object)
+
+
+def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]], list[str]]:
+    """The completed jobs as rows, the others with the reason, and notes.
+
+    If none completed, the rows are the unfinished jobs, whose state keeps them from being scored.
+    """
+    faults = {job.ids[0]: _fault(job) or (None if job.elapsed else "has no elapsed time") for job in jobs}
+    completed = [job for job in jobs if not faults[job.ids[0]]]
+    kept = completed or [job for job in jobs if re.match(UNFINISHED, job.state)]
+    if not kept:
+        raise PerfkitError(
+            f"No job in {listing(dict.fromkeys(job.file for job in jobs))} completed: "
+            f"{listing(f'job {job} {fault}' for job, fault in faults.items())}.",
+            "Only a completed job has a true run time. Give sacct output that has some.",
+        )
+    by_file: dict[str, list[Job]] = {}
+    for job in kept:
+        by_file.setdefault(job.file, []).append(job)
+    sheets = []
+    for file, own in by_file.items():
+        rows = [
+            {APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], STATE: job.state, **job.facts} for job in own
+        ]
+        sheets.append((file, sheet_of_rows(rows, [job.line for job in own])))
+    shown = {job.ids[0] for job in kept}
+    skipped = [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if job not in shown]
+    notes = [] if completed else ["No job completed, so none of these times is a run time, and no row can be scored."]
+    return sheets, skipped, notes
+
+
+def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:
+    """Add each run's job, found by a job column or by a number in its path. Job names fill in for `unnamed` files."""
+    by_id = {key: job for job in jobs for key in job.ids}
+    column = next(filter(is_job_column, table.frame.columns), None)
+    if column:
+        matched = [by_id.get(str(key)) for key in table.labels(column)]
+    else:
+        in_path = {file: _job_in_path(file, by_id) for file in table.origin["file"].unique()}
+        matched = [in_path[file] for file in table.origin["file"]]
+    if not any(matched):
+        why = "No run names any of its jobs. Put the job id in each file's name, or in a column called job_id."
+        return replace(table, skipped=(*table.skipped, *((file, why) for file in dict.fromkeys(j.file for j in jobs))))
+    frame = table.frame.copy()
+    frame[column or JOB] = (
+        table.labels(column) if column else pd.Series([job and job.ids[0] for job in matched], dtype="str")
+    )
+    for name in dict.fromkeys(name for job in jobs for name in job.facts if name not in frame):
+        frame[name] = [job.facts.get(name, np.nan) if job else np.nan for job in matched]
+    notes = [f"Joined {count(sum(map(bool, matched)), 'row')} to sacct's jobs by job id."]
+    job_names = pd.Series([job.name if job and job.name else None for job in matched], dtype="str")
+    renamed = table.origin["file"].isin(unnamed) & job_names.notna()
+    if renamed.any():
+        frame[APP] = frame[APP].mask(renamed, job_names)
+        notes.append("Applications were named after their jobs.")
+    if RUNTIME in frame or not any(map(is_wall_time, table.frame.columns)):
+        notes += _fill_times(frame, matched)
+    faults = [job and _fault(job) for job in matched]
+    skipped = [
+        (table.place(row), f"Its job, {job.ids[0]}, {faults[row]}.")
+        for row, job in enumerate(matched)
+        if job and faults[row]
+    ]
+    if len(skipped) == len(frame):
+        raise PerfkitError(f"No run's job completed. {skipped[0][0]}: {skipped[0][1]}", "Give runs that finished.")
+    if spare := {job.ids[0] for job in jobs} - {job.ids[0] for job in matched if job}:
+        notes.append(f"No run belongs to job {listing(sorted(spare))}.")
+    joined = replace(table, frame=frame, skipped=(*table.skipped, *skipped)).noting(*notes)
+    return keep_rows(joined, np.array([not fault for fault in faults]))
+
+
+def _job_in_path(path: str, by_id: dict[str, Job]) -> Job | None:
+    for found in reversed(list(re.finditer(r"(?<!\d)(?=((\d{3,})(?:[_+]\d+)?))", path))):
+        if job := by_id.get(found[1]) or by_id.get(found[2]):
+            return job
+    return None
+
+
+def _fill_times(frame: pd.DataFrame, matched: Sequence[Job | None]) -> list[str]:
+    """Give sacct's time to runs with none, or with only an estimate. A job of several runs times none of them."""
+    ids = pd.Series([job and job.ids[0] for job in matched], dtype="str")
+    times = pd.Series([(job.step_elapsed or job.elapsed or None) if job else None for job in matched], dtype="float64")
+    own = frame.get(RUNTIME, pd.Series(np.nan, index=frame.index))
+    estimated = frame.get(ESTIMATED, pd.Series(None, index=frame.index, dtype="str")).astype("str")
+    fill = (own.isna() | (estimated == "yes")) & times.notna() & ~ids.duplicated(keep=False)
+    if own.dtype.kind != "f" or not fill.any():
+        return []
+    frame[RUNTIME], frame[ESTIMATED] = own.mask(fill, times), estimated.mask(fill, "no")
+    return [f"The wall time of {count(int(fill.sum()), 'run')} is sacct's elapsed time, in whole seconds."]

@@ -1,0 +1,1 @@
+"""Paths, archives and uploads become named bytes, and bytes become text."""

@@ -1,0 +1,1 @@
+"""Several rows become one run: long tables, counter passes and samples."""

@@ -1,0 +1,108 @@
+"""Long tables, with a row per metric, become wide ones."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.columns.events import quantity_of, spelling
+from perfkit.columns.units import UNITS, unit_of
+from perfkit.errors import PerfkitError
+from perfkit.intake import limits, names
+from perfkit.intake.reshape.groups import codes, collapse, combine, first_rows, group_by, is_constant
+from perfkit.intake.table import Table
+from perfkit.wording import count, listing
+
+_METRIC = r"(metric|event|counter|measure|measurement|variable|quantity|stat|statistic)s?(name)?"
+_VALUE = r"(metric|event|counter)?(value|val|count|reading|result|amount)s?"
+
+
+def guess_pivot(table: Table) -> tuple[str, ...]:
+    """The metric and value columns of a table that is plainly long. Otherwise nothing."""
+    frame = table.frame
+    values = [name for name in frame.columns if frame[name].dtype.kind == "f" and re.fullmatch(_VALUE, spelling(name))]
+    texts = [name for name in frame.columns if frame[name].dtype.kind != "f"]
+    metrics = [name for name in texts if re.fullmatch(_METRIC, spelling(name))]
+    if values and not metrics:
+        metrics = [name for name in texts if len({*map(quantity_of, frame[name].dropna().unique()[:200])} - {None}) > 1]
+    return (metrics[0], values[0]) if len(metrics) == len(values) == 1 else ()
+
+
+def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
+    if len(wanted) != 2 or wanted[0] == wanted[1]:
+        raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
+    metric, value = (names.find(name, table.frame.columns, "column", table.name) for name in wanted)
+    if table.frame[value].dtype.kind != "f":
+        raise PerfkitError(f"Column {value} holds text, so it cannot give the values.", "Name a column of numbers.")
+    others = [name for name in table.frame.columns if name not in (metric, value)]
+    units = [name for name in others if spelling(name) in ("unit", "units")]
+    which, headings = pd.factorize(_headings(table, metric, units))
+    keys, dropped = _keys(table, [name for name in others if name not in units], which + 1)
+    groups = group_by(table, keys)
+    cells = combine(groups, which + 1)
+    files = pd.factorize(table.origin["file"])[0]
+    if combine(cells, files).max() > cells.max():  # two files give the same cell, so they are different runs
+        groups = combine(groups, files)
+    limits.check_shape(f"{table.name}, once pivoted on {metric},", int(groups.max()) + 1, len(headings) + len(keys))
+    named = which >= 0
+    grouped = table.frame[value][named].groupby([groups[named], which[named]])
+    wide = grouped.mean().unstack().reindex(index=range(groups.max() + 1), columns=range(len(headings)))
+    columns = {name: table.frame[name].iloc[first_rows(groups)].reset_index(drop=True) for name in keys}
+    titles = [
+        f"{name} ({value})" if name in keys and table.frame[name][named].notna().any() else name for name in headings
+    ]
+    for position, title in enumerate(titles):
+        values = wide[position].reset_index(drop=True).astype("float64")
+        # A wide file stacked with this one may already have the column.
+        columns[title] = (
+            values.fillna(columns[title]) if title in columns and columns[title].dtype.kind == "f" else values
+        )
+    bad = [
+        replace(c, column=titles[which[c.row]]) if c.column == value and named[c.row] else c for c in table.bad_cells
+    ]
+    result = collapse(replace(table, bad_cells=tuple(bad)), groups, pd.DataFrame(columns), keys)
+    notes = [
+        f"The table was long, so it was pivoted: each of the {count(len(titles), 'name')} in {metric} is a column."
+    ]
+    sizes = grouped.size()
+    if repeated := [titles[position] for position in sizes[sizes > 1].index.get_level_values(1).unique()]:
+        notes.append(f"Some rows have more than one value of {listing(repeated)}. Those were averaged.")
+    if dropped:
+        notes.append(f"Left out {listing(dropped)}, which changed from one metric to the next.")
+    return result.noting(*notes)
+
+
+def _headings(table: Table, metric: str, units: list[str]) -> "pd.Series[str]":
+    """Each row's future column: its metric, in one spelling, with any unit of time or frequency."""
+    labels = table.labels(metric)
+    spelt: dict[str, str] = {}
+    labels = labels.map({name: spelt.setdefault(spelling(name), name) for name in labels.dropna().unique()}).astype(
+        "str"
+    )
+    if not units:
+        return labels
+    unit = table.labels(units[0]).fillna("")
+    bare = labels.isin([name for name in spelt.values() if not unit_of(name)])
+    return labels.mask(bare & unit.str.casefold().isin(UNITS), labels + " (" + unit + ")")
+
+
+def _keys(table: Table, others: list[str], metrics: np.typing.NDArray[np.intp]) -> tuple[list[str], list[str]]:
+    """Columns that identify a run, and those that describe a single reading, such as its spread or its own time."""
+    about_reading = r"sd|std|stdev|stddev|variance|error|min|max|share|running|pct.*|description|pass|group"
+    doubtful = [
+        name
+        for name in others
+        if re.fullmatch(about_reading, spelling(name))
+        or (names.is_measured(name) and table.frame[name].dtype.kind == "f")
+    ]
+    groups = group_by(table, [name for name in others if name not in doubtful])
+    dropped = []
+    for name in doubtful:
+        # A column that splits runs but keeps their metrics together, as a timestamp does, is a key after all.
+        split = combine(groups, codes(table, name))
+        together = (combine(split, metrics).max() + 1) / (split.max() + 1)
+        usual = (combine(groups, metrics).max() + 1) / (groups.max() + 1)
+        if not is_constant(table, name, groups) and together < 0.8 * usual:
+            dropped.append(name)
+    return [name for name in others if name not in dropped], dropped

@@ -1,0 +1,1 @@
+"""Delimited text, workbooks and typed tables become named columns."""

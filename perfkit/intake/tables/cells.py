@@ -1,0 +1,123 @@
+"""One column of text becomes numbers, or stays text."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from perfkit.columns.units import UNITS, clock_seconds, unit_of
+from perfkit.intake.names import is_event, is_time
+from perfkit.intake.parts import Cells
+
+MISSING = frozenset(
+    {"na", "n/a", "n.a.", "n.a", "n/d", "nd", "nan", "-nan", "null", "none", "nil", "missing", "unknown", "undefined"}
+    | {"-", "--", "---", "–", "—", "?", ".", "..", "...", "\\n", "<na>", "nat", "inf", "-inf", "+inf", "infinity"}
+    | {"<not counted>", "<not supported>", "not counted", "not supported", "not available", "(null)", "(blank)"}
+    | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
+)
+_PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_WITH_SUFFIX = re.compile(rf"({_PLAIN})\s?([^\W\d]*|%|°[CF]?)", re.ASCII | re.IGNORECASE)
+_SHELL_TIME = re.compile(r"(?:(\d{1,6}) ?h ?)?(?:(\d{1,6}) ?m(?:in)? ?)?(?:(\d{1,6}(?:[.,]\d+)?) ?s)?")
+_SUFFIXES = {"%", "W", "mW", "kW", "J", "mJ", "kJ", "V", "mV", "mA", "°C", "°", "kB", "KB", "MB", "GB", "MiB", "GiB"}
+_MULTIPLES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
+
+
+@dataclass
+class Numbers:
+    values: NDArray[np.float64]
+    bad_rows: list[int] = field(default_factory=list)
+    repairs: list[str] = field(default_factory=list)  # each to be followed by "in <columns>"
+
+
+def looks_numeric(text: str) -> bool:
+    """A loose test that suits any locale, for finding separators and headers."""
+    return bool(re.fullmatch(r"[-+−]?[.,]?\d[\d.,:'’ \u00a0\u202f]*([eE][-+]?\d+)?( ?(%|[mnuµ]?s|sec|[MG]Hz))?", text))
+
+
+def to_numbers(name: str, cells: Cells) -> Numbers | None:
+    """The column as numbers, or None if most of what it holds is text."""
+    plain = pc.match_substring_regex(cells[:50], f"^{_PLAIN}$")
+    if pc.all(plain).as_py() is not False:
+        try:
+            return Numbers(_floats(cells))
+        except pa.ArrowInvalid:
+            pass  # some cell needs a closer look
+    plain = pc.match_substring_regex(cells, f"^{_PLAIN}$")
+    result = Numbers(_floats(pc.if_else(plain, cells, None)))
+    rest = pc.if_else(plain, None, cells)
+    markers = pc.is_in(pc.utf8_lower(rest), pa.array(sorted(MISSING)))
+    if pc.any(markers).as_py():
+        result.repairs.append("Markers such as NA were read as missing")
+        rest = pc.if_else(markers, None, rest)
+    rows = np.flatnonzero(rest.is_valid().to_numpy(zero_copy_only=False))
+    found = int(np.isfinite(result.values).sum())
+    dressed = _Dressed(name)
+    odd = rest.drop_null().dictionary_encode()
+    if len(rows) > found and all(np.isnan(dressed.read(text)) for text in odd.dictionary[:200].to_pylist()):
+        return None
+    result.values[rows] = np.array([dressed.read(text) for text in odd.dictionary.to_pylist()])[odd.indices.to_numpy()]
+    result.bad_rows = rows[np.isnan(result.values[rows])].tolist()
+    lists = pc.any(pc.match_substring_regex(odd.dictionary, r"^\d+(,\d\d?){2,}$")).as_py()
+    if lists or len(dressed.suffixes) > 1 or 2 * len(result.bad_rows) > found + len(rows):
+        return None
+    result.values[np.isinf(result.values)] = np.nan
+    result.repairs += dressed.repairs
+    return result
+
+
+def _floats(cells: Cells) -> NDArray[np.float64]:
+    values = np.array(pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False), dtype=np.float64)
+    values[np.isinf(values)] = np.nan
+    return values
+
+
+class _Dressed:
+    """Reads numbers that come with something else: `12.5 s`, `1:02:03`, `45 W`."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.unit = unit_of(name)
+        self.is_time = is_time(name)
+        self.suffixes: set[str] = set()  # those that are dropped, and so must all be alike
+        self.repairs: dict[str, None] = {}
+
+    def read(self, text: str) -> float:
+        text = re.sub(r"""^'|^="(.*)"$""", r"\1", text)
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("μ", "u")
+        if len(text) > 40:
+            return np.nan
+        seconds = clock_seconds(text) if self.is_time or text.count(":") == 2 else None
+        found = _WITH_SUFFIX.fullmatch(text)
+        if seconds is None and not found and (shell := _SHELL_TIME.fullmatch(text)) and any(shell.groups()):
+            hours, minutes, rest = (float((part or "0").replace(",", ".")) for part in shell.groups())
+            seconds = hours * 3600 + minutes * 60 + rest
+        if seconds is not None:
+            return self._converted(seconds, "s")
+        if not found:
+            return np.nan
+        number, suffix = float(found[1]), found[2]
+        if suffix.lower() in UNITS and (len(suffix) > 1 or suffix.islower()):
+            return self._converted(number, suffix.lower())
+        if suffix in _MULTIPLES and is_event(self.name):
+            self.repairs["Multiples such as M and G were written out"] = None
+            return number * _MULTIPLES[suffix]
+        if suffix in _SUFFIXES:
+            self.suffixes.add(suffix)
+            self.repairs[f"The sign {suffix} was dropped from numbers"] = None
+        return number if suffix in _SUFFIXES or not suffix else np.nan
+
+    def _converted(self, number: float, word: str) -> float:
+        """In the header's unit where it has one, so that the header stays true."""
+        given = UNITS[word]
+        if self.unit and self.unit.kind != given.kind:
+            return np.nan
+        usual = "seconds" if given.kind == "time" else "GHz"
+        self.repairs[f"Cells with a unit, or in h:mm:ss, became {'the unit of the header' if self.unit else usual}"] = (
+            None
+        )
+        wanted = self.unit or UNITS[usual.lower()]
+        return float(f"{number * given.factor / wanted.factor:.15g}")

@@ -1,0 +1,167 @@
+"""Sheets from many files become one typed table."""
+
+import math
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from perfkit.columns.events import bare_event, common_name, spelling
+from perfkit.intake import limits, table
+from perfkit.intake.export import NEUTRALISED
+from perfkit.intake.names import is_application
+from perfkit.intake.parts import Cells, Run, Sheet, cells_of
+from perfkit.intake.table import BadCell, Table
+from perfkit.intake.tables.cells import to_numbers
+from perfkit.wording import count, listing
+
+_ALWAYS_TEXT = {table.APP, table.JOB, table.REGION}
+_LOSES_AS_NUMBER = r"^[+-]?0\d|^\+|\.\d*0$|[^\d.-]|\d{16}"
+_MOST_NAMES = 10_000  # a column with more distinct numbers than this does not hold names
+
+
+def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
+    rows: list[dict[str, object]] = []
+    for run in runs:
+        row: dict[str, object] = {table.RUNTIME: run.wall, table.REGION: run.region or None, table.CORES: run.cores}
+        # Where two events are one quantity, the plainest one that was counted takes the shared name.
+        names: dict[str, str] = {}
+        for event in sorted(run.counts, key=lambda event: (math.isnan(run.counts[event]), event != bare_event(event))):
+            names[event] = event if common_name(event) in names.values() else common_name(event)
+        for first in (table.CYCLES, table.INSTRUCTIONS):
+            row |= {name: run.counts[event] for event, name in names.items() if name == first}
+        row |= {names[event]: value for event, value in run.counts.items() if names[event] not in row}
+        row |= {table.CPU_TIME: run.cpu_time, table.SCOPE: run.scope, table.RUNNING: run.running}
+        rows.append(row | {table.ESTIMATED: ("yes" if run.estimated else "no") if run.wall else None})
+    return sheet_of_rows(rows, [run.line for run in runs])
+
+
+def sheet_of_rows(rows: Sequence[Mapping[str, object]], lines: Sequence[int]) -> Sheet:
+    """None leaves a column out unless another row has it. NaN keeps it, as a count that was asked for."""
+    names = dict.fromkeys(
+        name for row in rows for name, value in row.items() if value is not None or name == table.RUNTIME
+    )
+    limits.check_shape("The output", len(rows), len(names))
+
+    def text(value: object) -> str | None:
+        if isinstance(value, float):  # fifteen digits hide the noise of a change of unit
+            return None if math.isnan(value) else str(int(value)) if value.is_integer() else f"{value:.15g}"
+        return None if value is None else str(value)
+
+    columns = {name: cells_of([text(row.get(name)) for row in rows]) for name in names}
+    return Sheet(columns, np.array(lines, dtype=np.int64), whole_runs=True)
+
+
+def column_key(name: str) -> str:
+    """Equal for two spellings of one column."""
+    return spelling(bare_event(common_name(name)))
+
+
+def _shared_names(sheets: Sequence[Sheet], notes: list[str]) -> dict[str, str]:
+    """One name for each column that files spell differently, unless some file has both spellings."""
+    spellings: dict[str, dict[str, None]] = defaultdict(dict)
+    distinct = set()
+    for header in dict.fromkeys(tuple(sheet.columns) for sheet in sheets):
+        keys = [column_key(name) for name in header]
+        distinct |= {key for key in keys if keys.count(key) > 1} if len(set(keys)) < len(keys) else set()
+        for key, name in zip(keys, header, strict=True):
+            spellings[key][name] = None
+    shared: dict[str, str] = {}
+    merged = []
+    for key, names in spellings.items():
+        chosen = min(names, key=lambda name: (name != bare_event(name), name != common_name(name)))
+        shared |= {name: name if key in distinct else chosen for name in names}
+        if len(names) > 1 and key not in distinct:
+            merged.append(" = ".join(names))
+    if merged:
+        notes.append(f"Columns that the files spell differently were merged: {listing(merged)}.")
+    return shared
+
+
+def text_series(cells: Cells) -> "pd.Series[str]":
+    return pd.Series(pd.array(cells, dtype="str"))
+
+
+def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
+    """Put the sheets one below another, and decide each column's type."""
+    notes: list[str] = []
+    shared = _shared_names([sheet for _, sheet in sheets], notes)
+    lengths = [len(sheet.lines) for _, sheet in sheets]
+    order = list(dict.fromkeys(shared[column] for _, sheet in sheets for column in sheet.columns))
+    limits.check_shape(name, sum(lengths), len(order))
+    own_names = [{shared[column]: column for column in sheet.columns} for _, sheet in sheets]
+    if partial := [column for column in order if not all(column in own for own in own_names)]:
+        notes.append(
+            f"Not every file has {listing(partial)}, so some rows are missing {'it' if len(partial) == 1 else 'them'}."
+        )
+
+    def gather(column: str, respelt: bool) -> Cells:
+        pieces = [
+            (sheet.respelt if respelt and own[column] in sheet.respelt else sheet.columns)[own[column]]
+            if column in own
+            else pa.nulls(length, pa.string())
+            for (_, sheet), own, length in zip(sheets, own_names, lengths, strict=True)
+        ]
+        return pieces[0] if len(pieces) == 1 else pa.concat_arrays(pieces)
+
+    any_respelt = {shared[column] for _, sheet in sheets for column in sheet.respelt}
+    data: dict[str, object] = {}
+    typed, bad = {}, []
+    repairs = defaultdict(list)
+    for column in order:
+        cells = gather(column, respelt=False)
+        plain = gather(column, respelt=True) if column in any_respelt else cells
+        numbers = None if column in _ALWAYS_TEXT else to_numbers(column, plain)
+        if numbers is None:
+            cells = _as_typed(cells)
+            data[column] = text_series(cells)
+            notes += _look_alikes(cells) if is_application(column) else []
+            continue
+        data[column] = numbers.values
+        bad += [
+            BadCell(row, column, text)
+            for row, text in zip(
+                numbers.bad_rows, cells.take(pa.array(numbers.bad_rows, pa.int64())).to_pylist(), strict=True
+            )
+        ]
+        if numbers.bad_rows or _may_be_names(cells):
+            typed[column] = text_series(_as_typed(cells))
+        for repair in numbers.repairs:
+            repairs[repair].append(column)
+    notes += [f"{repair} in {listing(columns)}." for repair, columns in repairs.items()]
+    files = cells_of([file for file, _ in sheets]).take(np.repeat(np.arange(len(sheets)), lengths))
+    origin = pd.DataFrame({"file": text_series(files), "line": np.concatenate([sheet.lines for _, sheet in sheets])})
+    result = Table(pd.DataFrame(data), origin, sha256, name, tuple(notes), bad_cells=tuple(bad), typed=typed)
+    if bad:
+        example = f"{bad[0].text[:40]} in {bad[0].column} ({result.place(bad[0].row)})"
+        result = result.noting(f"Text among numbers became missing in {count(len(bad), 'cell')}, such as {example}.")
+    return result
+
+
+def _look_alikes(applications: Cells) -> list[str]:
+    """A slip of the keyboard makes a new application, which would then be scored against its own twin."""
+    alike = defaultdict(list)
+    for name in applications.drop_null().unique()[:_MOST_NAMES].to_pylist():
+        alike[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
+    twins = [" / ".join(names) for names in alike.values() if len(names) > 1]
+    return [f"These names are nearly the same, but count as different applications: {listing(twins)}."] * bool(twins)
+
+
+def _may_be_names(cells: Cells) -> bool:
+    if len(cells[: 2 * _MOST_NAMES].unique()) > _MOST_NAMES:
+        return False
+    return bool(pc.any(pc.match_substring_regex(cells.unique(), _LOSES_AS_NUMBER)).as_py())
+
+
+def _as_typed(cells: Cells) -> Cells:
+    """Text as its writer meant it, without the apostrophe that keeps a spreadsheet from running it."""
+    if not pc.all(pc.string_is_ascii(cells)).as_py():  # macOS stores an accent apart from its letter
+        distinct = cells.dictionary_encode()
+        composed = [unicodedata.normalize("NFC", text) for text in distinct.dictionary.to_pylist()]
+        cells = cells_of(composed).take(distinct.indices)
+    guarded = pc.match_substring_regex(cells, f"^{NEUTRALISED}")
+    return pc.if_else(guarded, pc.utf8_slice_codeunits(cells, 1), cells) if pc.any(guarded).as_py() else cells

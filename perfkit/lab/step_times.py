@@ -1,0 +1,61 @@
+"""How each solver's step time grows with the size of the net, on simulated rows."""
+
+import time
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfkit.compute.executor import Tick
+from perfkit.evaluation.engine import Engine
+from perfkit.lab.subject import run_one
+from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
+from perfkit.models.net.stack import Memory, Stack
+
+PARAMETERS = (1_000, 10_000, 50_000, 100_000)
+ROWS, FEATURES = 32, 98  # with its bias and its outgoing weight, each hidden unit then has 100 parameters
+STEPS = 30
+
+
+@dataclass(frozen=True)
+class Growth:
+    """`step_ms` is the median time of one step at each of PARAMETERS. It grows as parameters ** `exponent`."""
+
+    solver: str
+    step_ms: tuple[float, ...]
+    exponent: float
+
+
+def measure_growth(engine: Engine) -> list[Growth]:
+    # One task, so that every solver is timed on the same core, with none of the others competing for its cache.
+    return run_one(engine, _measure, tuple(SOLVERS), heavy=True)
+
+
+def growth_table(growths: list[Growth]) -> pd.DataFrame:
+    columns = ["solver", *(f"ms at {size:,}" for size in PARAMETERS), "exponent"]
+    return pd.DataFrame([(growth.solver, *growth.step_ms, growth.exponent) for growth in growths], columns=columns)
+
+
+def growth_exponent(sizes: tuple[int, ...], times: tuple[float, ...]) -> float:
+    return float(np.polyfit(np.log(sizes), np.log(times), 1)[0])
+
+
+class _StepClock(Monitor):
+    def __init__(self) -> None:
+        self.times: list[float] = []
+
+    def watch(self, stack: Stack, memory: Memory) -> None:
+        self.times.append(time.perf_counter())
+
+
+def _measure(solvers: tuple[str, ...], tick: Tick) -> list[Growth]:
+    random = np.random.default_rng(0)
+    problem = Problem(random.normal(size=(ROWS, FEATURES)), random.normal(size=ROWS))
+
+    def step_ms(solver: str, parameters: int) -> float:
+        clock = _StepClock()
+        train([problem], [0], NetSpec(parameters // (FEATURES + 2), solver=solver, max_iter=STEPS), [clock], tick)
+        return 1000 * float(np.median(np.diff(clock.times)))
+
+    times = {solver: tuple(step_ms(solver, size) for size in PARAMETERS) for solver in solvers}
+    return [Growth(solver, steps, growth_exponent(PARAMETERS, steps)) for solver, steps in times.items()]

@@ -1,0 +1,149 @@
+"""A table of new runs -> a model's features, by the rules that it was trained with. Nothing is guessed afresh."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats, Mask, Names
+from perfkit.errors import PerfkitError
+from perfkit.intake import ReadOptions, Source, Table, read
+from perfkit.intake.collectors.slurm_jobs import why_unfinished
+from perfkit.intake.table import SCOPE
+from perfkit.predict.card import Card
+from perfkit.predict.columns import Match, match_columns
+from perfkit.runs import DataSettings, Role
+from perfkit.runs.measurements import Measurements, measure
+from perfkit.runs.physics import impossible_runs
+from perfkit.runs.roles import Column
+from perfkit.runs.settings import TEXTUAL
+from perfkit.wording import count, listing
+
+TIMES = (Role.WALL_TIME, Role.PASS_TIME)
+
+
+@dataclass(frozen=True, eq=False)
+class NewRuns:
+    """Arrays have one entry for each row of the table. What is unknown is NaN, or empty text."""
+
+    data: Measurements
+    found: dict[str, str]  # the model's name for a column -> the table's
+    apps: Names
+    x: Floats  # (rows, the model's features)
+    scale: Floats  # see Target.scale
+    measured: Floats
+    refused: Names  # why the row gets no prediction
+    notes: tuple[str, ...]
+
+
+def read_like(card: Card, sources: Sequence[Source], given: ReadOptions = ReadOptions()) -> Table:
+    """Read files as the training files were read, as far as that applies: they may have been converted since."""
+    before = card.settings.read
+    pivot = before.pivot if given.pivot is None else given.pivot
+    shaped = replace(given, pivot=pivot, fold_by=given.fold_by or before.fold_by)
+    for options in dict.fromkeys([replace(shaped, pattern=given.pattern or before.pattern), shaped]):
+        if options != given:
+            with suppress(PerfkitError):
+                return read(sources, options)
+    table = read(sources, given)
+    if before.fold_by and not given.fold_by:
+        return table.noting(f"Each row is taken as one run, although training folded by {listing(before.fold_by)}.")
+    return table
+
+
+def new_runs(card: Card, table: Table) -> NewRuns:
+    match = match_columns(card, table)
+    data, notes = _measure(card, table, match)
+    x = _features(card, data, match.found)
+    target, measured = card.target, np.full(len(x), np.nan)
+    if target.is_ratio:
+        measured = target.measured(data)
+    elif (column := match.found.get(target.name)) in data.numbers:
+        measured = replace(target, name=str(column)).measured(data)
+    scale = target.scale(data)
+
+    refused = np.full(len(x), "", object)
+    is_flag = np.array([feature.level is not None for feature in card.features])
+    refused[(np.isnan(x) | (is_flag & (x == 0))).all(axis=1)] = "none of the model's features"
+    for what, gaps in _scale_gaps(card, data).items():
+        refused[gaps] = f"no usable {what}"
+    if not card.impossible_kept:
+        for fault in impossible_runs(data):
+            refused[fault.row] = f"impossible ({fault.why})"
+    reasons = why_unfinished(table)
+    if (unfinished := reasons != "").any():
+        measured = np.where(unfinished, np.nan, measured)
+        if target.is_ratio or not all(feature.is_config for feature in card.features):
+            refused[unfinished] = reasons[unfinished]  # its counts cover part of a run
+        else:
+            notes.append(f"Took {count(int(unfinished.sum()), 'run')} whose job did not complete as not measured.")
+    if data.faults:
+        notes.append(f"Treated {count(len(data.faults), 'impossible count')} as missing.")
+    named = data.column(Role.APPLICATION)
+    apps = table.labels(named).fillna("").to_numpy(object) if named else np.full(len(x), "", object)
+    return NewRuns(data, match.found, apps, x, scale, measured, refused, (*match.notes, *notes))
+
+
+def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list[str]]:
+    used = {match.found.get(name) for name in (*card.needs, *(n for f in card.features for n in f.columns))}
+    if any(feature.per_second for feature in card.features):
+        used |= {name for name, role in match.roles.items() if role in TIMES}
+    # A column that the prediction does not use, such as a runtime that is still "to do", cannot stand in its way.
+    roles = {name: match.roles.get(name, Role.IGNORED) for name in table.frame.columns}
+    for name, role in roles.items():
+        if name not in used and role not in TEXTUAL and table.frame[name].dtype.kind != "f":
+            roles[name] = Role.IGNORED
+    spoilt = [name for name, role in match.roles.items() if role is not roles[name]]
+    spoilt += [cell.column for cell in table.bad_cells if cell.column not in used and roles[cell.column] not in TEXTUAL]
+    notes = [f"Text in {listing(dict.fromkeys(spoilt))} is taken as not measured."] if spoilt else []
+    table = replace(table, bad_cells=tuple(cell for cell in table.bad_cells if cell.column in used))
+    columns = tuple(Column(name, role, "the model") for name, role in roles.items())
+    settings = DataSettings(peak_ghz=card.peak_ghz, divisor="one")
+    try:
+        data = measure(table, columns, settings, np.ones(len(table.frame), bool))
+    except PerfkitError as problem:
+        raise PerfkitError(problem.cause, "Correct or empty the cell.") from None
+
+    summed = np.full(len(table.frame), card.divisor == "cores")
+    # What a collector states is no guess. It holds unless the user overruled it in training too.
+    if card.settings.data.divisor is None and SCOPE in table.frame and table.frame[SCOPE].notna().all():
+        stated = (table.frame[SCOPE] == "summed").to_numpy(bool)
+        if (stated != summed).any() and card.target.kind == "eta":
+            notes.append("Unlike in training, counts are taken as summed or per rank as the collector states.")
+        summed = stated
+    return replace(data, summed=summed), notes
+
+
+def _features(card: Card, data: Measurements, found: dict[str, str]) -> Floats:
+    x = np.full((len(data.wall), len(card.features)), np.nan)
+    for index, feature in enumerate(card.features):
+        if all(name in found for name in feature.columns):
+            per = None if feature.per is None else found[feature.per]
+            x[:, index] = replace(feature, column=found[feature.column], per=per).values(data)
+        elif feature.level is not None:
+            x[:, index] = 0.0  # as an empty cell is in training
+    return np.where(np.isfinite(x), x, np.nan)
+
+
+def _scale_gaps(card: Card, data: Measurements) -> dict[str, Mask]:
+    """The rows that lack something which turns the target into the user's units."""
+    if card.target.kind == "cpi":
+        return {"instruction count": np.isnan(data.instructions)}
+    if card.target.kind != "eta":
+        return {}
+    # Only a model whose own summed counts had no core count goes without one.
+    roles = dict(card.roles)
+    divides = card.divisor == "one" or any(roles[name] in (Role.CORES, Role.CPU_TIME) for name in card.needs)
+    return {
+        "core count": data.summed & np.isnan(data.cores) & divides,
+        "clock": np.isnan(data.clock) | (card.peak_ghz is None and data.clock_source != "column"),
+        "cycle count": np.isnan(data.cycles),
+    }
+
+
+def labels(new: NewRuns, column: str) -> "pd.Series[str]":
+    """One of the model's columns as text, which is empty where the table lacks it."""
+    table = new.data.table
+    return table.labels(new.found[column]).fillna("") if column in new.found else pd.Series("", table.frame.index)

@@ -1,0 +1,1 @@
+"""What one running server holds and guards, for all its sessions."""

@@ -1,0 +1,101 @@
+"""What every session of one server shares: its store, its executor and its rules for signing in."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+import streamlit as st
+from streamlit.errors import StreamlitSecretNotFoundError
+
+from perfkit.compute.executor import Executor, default_jobs
+from perfkit.compute.worker import one_thread
+from perfkit.errors import PerfkitError
+from perfkit.library import EVERYONE, Store
+from perfkit.server.instance import Instance, SignIn, default_data_dir
+
+LOCAL_USER = "local"  # everyone, where there is no sign-in
+SWEEP_EVERY_S = 3600
+
+
+@cache
+def instance() -> Instance:
+    return Instance.from_environment()
+
+
+@cache
+def store() -> Store:
+    return Store(default_data_dir())
+
+
+@cache
+def executor() -> Executor:
+    return Executor(instance().jobs or default_jobs(), instance().scheduler, isolate=True)
+
+
+@cache
+def sign_in() -> SignIn | None:
+    """Read once: Streamlit reloads its secrets, and a file that goes missing must not open the door."""
+    try:
+        auth = st.secrets["auth"]
+    except KeyError:
+        return None
+    except StreamlitSecretNotFoundError as error:
+        if error.error_id == "no-secrets-found":
+            return None
+        raise
+    return SignIn.from_secrets(auth, "secrets.toml")
+
+
+def path_prefix() -> str:
+    """Empty, or such as "/perfkit"."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def user() -> str:
+    """Who this session belongs to."""
+    rules = sign_in()
+    if rules is None:
+        return LOCAL_USER
+    address = rules.admit(st.user.to_dict())
+    if address is None:
+        raise PerfkitError("You are not signed in.", "Reload the page to sign in.")
+    return address
+
+
+def startup_dataset() -> str | None:
+    """The id of the files given to `perfkit serve`."""
+    return instance().startup_dataset
+
+
+def startup_settings() -> str | None:
+    """The settings that the options of `perfkit serve` amount to, as JSON."""
+    return instance().startup_settings
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    sign_in()  # faulty rules stop the server here
+    executor()  # made before there are sessions to race for it
+    sweeper = asyncio.create_task(_keep_sweeping())
+    try:
+        with one_thread():  # for the work that pages do themselves
+            yield
+    finally:
+        sweeper.cancel()
+
+
+async def _keep_sweeping() -> None:
+    while True:
+        await asyncio.to_thread(_sweep)
+        await asyncio.sleep(SWEEP_EVERY_S)
+
+
+def _sweep() -> None:
+    try:
+        store().sweep()
+        if dataset_id := startup_dataset():
+            store().describe(dataset_id, EVERYONE)  # so that it lasts as long as the server
+    except PerfkitError as error:
+        logging.getLogger(__name__).warning("Expired uploads were not cleared. %s", error)

@@ -1,0 +1,1 @@
+"""The parts of each page. The scripts in the top-level pages/ give their outlines."""

@@ -1,0 +1,48 @@
+"""Two saved analyses side by side."""
+
+from collections.abc import Sequence
+
+import streamlit as st
+
+from perfkit.charts.basic import dots
+from perfkit.charts.runs import ERROR
+from perfkit.charts.theme import BLUE, ORANGE
+from perfkit.library import SavedAnalysis
+from perfkit.library.scores import compare
+from perfkit.ui.widgets import parts, text
+
+MOST_APPS = 30
+
+
+def draw(analyses: Sequence[SavedAnalysis]) -> None:
+    if len(analyses) < 2:
+        text.body("Comparing takes two saved analyses. Change a setting in the sidebar, and save again.")
+        return
+    # The widget tells options apart by their labels, and names need not be unique.
+    options: dict[str, SavedAnalysis] = {}
+    for item in reversed(analyses):
+        label = item.name
+        while label in options:
+            label += " (again)"
+        options[label] = item
+    labels = list(reversed(options))
+    left, right = st.columns(2)
+    a = options[left.selectbox("Analysis A", labels, 1, key="library_a")]
+    b = options[right.selectbox("Analysis B", labels, 0, key="library_b")]
+
+    result = compare(a, b)
+    text.body(result.sentence, "simulated" if a.scores.simulated or b.scores.simulated else None)
+    errors = result.errors
+    worst = errors.loc[errors.max(axis=1).nlargest(MOST_APPS).index]
+    chart = dots(
+        list(worst.index), {f"A: {a.name}": worst["A"], f"B: {b.name}": worst["B"]}, ERROR, colours=(ORANGE, BLUE)
+    )
+    parts.chart(chart, f"The {MOST_APPS} hardest of {len(errors):,} applications" if len(errors) > MOST_APPS else None)
+    left, right = st.columns(2)
+    with left:
+        text.name("Settings that differ" if len(result.differences) else "The settings are the same")
+        if len(result.differences):
+            parts.table(result.differences)
+    with right:
+        text.name("Error per application")
+        parts.table(errors.add_suffix(" (%)").rename_axis("Application").reset_index())

@@ -1,0 +1,107 @@
+"""What the Predict page shows of a model and of its predictions."""
+
+import pandas as pd
+import streamlit as st
+
+from perfkit.charts.predict import MOST_APPS, held_out_errors, predicted_runs, shown_runs
+from perfkit.evaluation.verdict import TITLES
+from perfkit.predict import Predictions
+from perfkit.predict.card import Card
+from perfkit.predict.cautions import cautions_table
+from perfkit.predict.intervals import COVERAGES, apps_needed
+from perfkit.ui.widgets import parts, text
+from perfkit.wording import count, percent
+
+HEADINGS = {
+    "app": "application",
+    "rows": "runs",
+    "error_pct": "error (%)",
+    "inside_pct": "inside the interval (%)",
+    "in_training": "in training",
+}
+METHOD = """
+The model is fitted on every application, with the settings in the sidebar. The file that you save holds numbers and
+text only, and `perfkit predict` can use it.
+
+**Intervals.** Each training application is first held out and predicted by a model of the others. The interval is as
+wide as it must be to hold the chosen share of those errors, with one more application counted as a miss, for the one
+that is yet to come. Applications count equally, however many runs they have. That is why a few applications cannot
+support a high coverage.
+
+The coverage is an average over new applications like those in training. One application's runs tend to fall inside or
+outside together, and a run with a warning is less certain than its interval says.
+
+**Eta and cpi** need the new run's own counters. They explain a run, and do not forecast one that was never made.
+"""
+
+
+def doubt(card: Card) -> None:
+    """A model that cannot be trusted says so before it shows a number."""
+    if card.verdict in ("invalid_data", "worse"):
+        text.callout(f"This model's verdict: {TITLES[card.verdict].lower()}", card.verdict_text, tone="bad")
+    elif card.verdict == "cannot_tell":
+        constant = percent(card.baseline_error_pct)
+        text.small(f"The training runs do not prove it better than a constant guess, {constant} off.", "warning")
+
+
+def predictions(result: Predictions) -> None:
+    frame, table = result.frame, result.new.data.table
+    parts.chart(predicted_runs(result))
+    if (shown := len(shown_runs(result))) < frame["predicted"].count():
+        text.small(f"{shown} of {count(len(frame), 'run')}, evenly spaced from the lowest prediction to the highest.")
+    if result.warnings:
+        text.callout("Take care", *result.warnings, tone="warn")
+    text.small(" ".join(result.assumptions))
+    hidden = ["quantity", "coverage_pct", "in_training", "model_warning", "data_origin"]
+    hidden += ["file"] if frame["file"].nunique() == 1 else []
+    frame = frame.drop(columns=hidden, errors="ignore").replace("", None).dropna(axis=1, how="all")
+    first = [name for name in ("app", "predicted", "low", "high", "measured", "error_pct") if name in frame]
+    frame = frame[[*first, *frame.columns.drop(first)]]  # a wide configuration must not push the answer out of sight
+    renamed = {name: heading for name, heading in HEADINGS.items() if heading not in frame and name != "rows"}
+    text.name(f"Each run’s {result.card.target.axis}")
+    parts.table(frame.rename(columns=renamed))
+    if len(result.per_app):
+        text.name("Error on the measured runs")
+        parts.table(result.per_app.rename(columns=HEADINGS))
+    if result.cautions:
+        with st.expander("Warnings by feature"):
+            parts.table(cautions_table(result.cautions))
+    if repairs := [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped[:20])]:
+        with st.expander("How the new runs were read" + f" ({len(table.skipped):,} skipped)" * bool(table.skipped)):
+            for note in repairs:
+                text.small(note)
+
+
+def evidence(card: Card) -> None:
+    """Where the intervals come from, and how far they can go."""
+    left, right = st.columns([3, 2], gap="large")
+    with left:
+        some = f" (the worst {MOST_APPS})" * (len(card.held_out) > MOST_APPS)
+        parts.chart(held_out_errors(card), f"Each training application, when held out{some}")
+    with right:
+        text.name("Intervals that these errors support")
+        spans = [
+            card.span(level) if level <= card.highest_coverage else f"takes {apps_needed(level)} applications"
+            for level in COVERAGES
+        ]
+        parts.table(pd.DataFrame({"coverage": [f"{level}%" for level in COVERAGES], "around the prediction": spans}))
+        text.small(card.support)
+
+
+def record(card: Card) -> None:
+    model = card.settings.model
+    facts = {
+        "Data": card.data_name + " (simulated)" * card.simulated,
+        "SHA-256": card.data_sha256,
+        "Target": card.target.name + f" = {card.target.formula}" * (card.target.formula != card.target.name),
+        "Held-out error": f"{percent(card.error_pct)}; a constant guess is {percent(card.baseline_error_pct)} off",
+        "Verdict": f"{TITLES[card.verdict]}. {card.verdict_text}",
+        "Settings": model.preset or ", ".join(f"{name} {value}" for name, value in vars(model).items()),
+        "Columns that new runs need": ", ".join(card.needs),
+        "Fitted with": ", ".join(" ".join(pair) for pair in card.versions),
+    }
+    with st.expander("What the model file records"):
+        for name, value in facts.items():
+            text.body(f"{name}: {value}")
+        rows = [(one.feature.name, one.feature.formula, f"{one.low:.3g}", f"{one.high:.3g}") for one in card.inputs]
+        parts.table(pd.DataFrame(rows, columns=["feature", "formula", "lowest in training", "highest in training"]))

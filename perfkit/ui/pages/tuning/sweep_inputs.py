@@ -1,0 +1,121 @@
+"""Bring a sweep in, and say what its columns mean. What cannot be used never replaces the table that is open."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from perfkit.errors import PerfkitError
+from perfkit.intake import Source, Table
+from perfkit.server import resources
+from perfkit.tuning import Layout, Sweep
+from perfkit.tuning.example import example_sweep
+from perfkit.tuning.sweep_columns import DESCRIBES, complete
+from perfkit.ui.pages.tuning import open_sweep
+from perfkit.ui.pages.tuning.open_sweep import Choice
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import parts, text
+from perfkit.ui.widgets.upload import name_of
+
+REFUSED = "tuning_refused"
+
+
+def chooser() -> None:
+    """The three ways in: an upload, the example, and the runs that are open."""
+    turn = st.session_state.setdefault("tuning_turn", 0)  # a new key empties the widget
+    label = "Times or throughputs: a column per candidate, or a row per measurement (CSV, xlsx, Parquet or a zip)"
+    if files := st.file_uploader(label, accept_multiple_files=True, key=f"tuning_upload_{turn}"):
+        st.session_state["tuning_turn"] += 1
+        _receive([Source(file.name, file.getvalue()) for file in files])
+        st.rerun()
+    _refusal()
+    view = state.view()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Try a simulated sweep", type="primary", help="Four imaginary sparse kernels on 288 matrices."):
+            _receive([example_sweep()])
+            st.rerun()
+        parts.download("Download it as a template", example_sweep().data, "example-sweep.csv")
+    if view and view.runs and (columns := view.runs.config_columns()):
+        with st.container(horizontal=True, vertical_alignment="bottom"):
+            # Nobody picks their problem's size, so such columns come last.
+            column = st.selectbox("Or use the open runs, and pick their", sorted(columns, key=DESCRIBES), width=280)
+            if st.button("Tune the open runs"):
+                _try(Choice(from_runs=column))
+                st.rerun()
+
+
+def _receive(sources: list[Source]) -> None:
+    try:
+        upload = resources.store().add_upload(name_of(sources), sources, resources.user())
+        open_sweep.table(upload)
+    except PerfkitError as problem:
+        st.session_state[REFUSED] = (problem, None)
+    else:
+        _try(Choice(upload))
+
+
+def _try(wanted: Choice) -> None:
+    try:
+        open_sweep.sweep(wanted)
+    except PerfkitError as problem:
+        st.session_state[REFUSED] = (problem, wanted.upload)
+    else:
+        open_sweep.open_table(wanted.upload, wanted.from_runs)
+
+
+def _refusal() -> None:
+    if REFUSED not in st.session_state:
+        return
+    problem, upload = st.session_state[REFUSED]
+    text.error(problem)
+    with st.container(horizontal=True):
+        if upload:
+            st.button("Open it and name its columns", on_click=open_sweep.open_table, args=(upload,))
+        st.button("Dismiss", on_click=st.session_state.pop, args=(REFUSED, None), type="tertiary")
+
+
+def columns(current: Choice, sweep: Sweep | None) -> None:
+    """Nothing is drawn for runs, whose roles are on the Data page, or for a table that can no longer be opened."""
+    if not current.upload:
+        return
+    try:
+        table = open_sweep.table(current.upload)
+    except PerfkitError:
+        return
+    shown = current.layout
+    with suppress(PerfkitError):
+        shown = sweep.layout if sweep else complete(table, shown)
+    if layout := _form(table, shown):
+        try:
+            open_sweep.sweep(Choice(current.upload, layout=layout))
+        except PerfkitError as problem:
+            text.error(problem)
+        else:
+            open_sweep.change(layout=layout, default=None)
+            st.rerun()
+
+
+def _form(table: Table, shown: Layout) -> Layout | None:
+    names = list(table.frame.columns)
+
+    def one(label: str, chosen: str | None, without: str) -> str | None:
+        # An empty entry, because a select box that starts with a value cannot be cleared.
+        options = ["", *names]
+        index = options.index(chosen) if chosen in options else 0
+        return st.selectbox(label, options, index, format_func=lambda name: name or f"({without})") or None
+
+    def several(label: str, chosen: tuple[str, ...], hint: str) -> tuple[str, ...]:
+        return tuple(st.multiselect(label, names, [name for name in chosen if name in names], help=hint))
+
+    with st.form(f"tuning_columns_{table.sha256}_{hash(shown)}"):
+        with st.container(horizontal=True):
+            problem = one("Problem", shown.problem, "guess")
+            family = one("Family", shown.family, "from the names")
+            value = one("Value", shown.value, "a column per candidate")
+        candidates = several("Candidates", shown.candidates, "A column each, or those that name a row’s candidate.")
+        features = several("Features", shown.features, "What is known of a problem before any candidate is run.")
+        with st.container(horizontal=True, vertical_alignment="center"):
+            kinds = ["Times: lower is better", "Throughputs: higher is better"]
+            index = int(shown.lower_is_better is False)
+            kind = st.radio("The values are", kinds, index, horizontal=True, label_visibility="collapsed")
+            applied = st.form_submit_button("Apply")
+    return Layout(problem, features, candidates, value, family or "", kind == kinds[0]) if applied else None

@@ -1,0 +1,84 @@
+"""What pages are built from."""
+
+import hashlib
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+import streamlit as st
+
+from perfkit.charts.theme import Chart
+from perfkit.evaluation.verdict import Verdict
+from perfkit.intake.export import csv_bytes
+from perfkit.ui.widgets import text
+
+MOST_ROWS = 2000
+TONES: dict[str, text.Tone] = {"better": "good", "worse": "bad", "cannot_tell": "warn", "invalid_data": "bad"}
+PAIRED_TEST = (
+    "*Error* is the absolute percentage error on each application in turn, predicted by a model trained on the others, "
+    "and averaged over applications. A setting *helps* or *hurts* when a sign-flip test on the applications' own "
+    "changes in error passes at 5%, with Holm's correction for the settings that are tested together; otherwise we "
+    "*cannot tell*. *p* is the chance of so one-sided a result if the setting made no difference."
+)
+MIME = {"csv": "text/csv", "html": "text/html", "json": "application/json"}
+
+
+def chart(drawn: Chart, title: str | None = None) -> None:
+    if title:
+        text.name(title)
+    st.altair_chart(drawn, width="stretch")
+
+
+def table(frame: pd.DataFrame) -> None:
+    """Whole numbers are shown whole, and others to three or four figures."""
+    shown = frame.head(MOST_ROWS)
+    formats = {
+        str(name): st.column_config.NumberColumn(format=_format(values.dropna()))
+        for name, values in shown.items()
+        if values.dtype.kind == "f"
+    }
+    st.dataframe(shown, hide_index=True, column_config=formats, placeholder="")
+    if len(frame) > MOST_ROWS:
+        text.small(f"The first {MOST_ROWS:,} of {len(frame):,} rows.")
+
+
+def _format(values: "pd.Series[float]") -> str:
+    size = values.abs()
+    if size.max() >= 1e15:
+        return "%.4g"
+    if (values % 1 == 0).all() or size.median() >= 1000:
+        return "%,.0f"
+    return "%,.1f" if size.median() >= 3 else "%,.2f" if size.median() >= 0.3 else "%.3g"
+
+
+def download(label: str, content: bytes | Callable[[], bytes], file_name: str, *, made_from: str = "") -> None:
+    """Content that is made on the click must say what it is `made_from`.
+
+    Streamlit can mix up two large downloads of one name and length, so the name carries a digest.
+    """
+    stem, _, extension = file_name.rpartition(".")
+    digest = hashlib.sha256(content if isinstance(content, bytes) else made_from.encode()).hexdigest()[:8]
+    mime = MIME.get(extension, "application/octet-stream")
+    st.download_button(label, content, f"{stem}-{digest}.{extension}", mime, on_click="ignore")
+
+
+def download_table(label: str, frame: pd.DataFrame, stem: str) -> None:
+    digest = str(pd.util.hash_pandas_object(frame).sum()) + repr(list(frame.columns))
+    download(label, lambda: csv_bytes(frame), f"{stem}.csv", made_from=digest)
+
+
+def lazy_tabs(key: str, tabs: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open tab is worked out."""
+    for tab, draw in zip(st.tabs(list(tabs), key=f"{key}_tab", on_change="rerun"), tabs.values(), strict=True):
+        if tab.open:
+            with tab:
+                draw()
+
+
+def method(markdown: str, title: str = "How this is worked out") -> None:
+    """The project's own words, folded away at the foot of a page."""
+    with st.expander(title):
+        st.markdown(markdown)
+
+
+def verdict(result: Verdict) -> None:
+    text.callout(result.title, result.sentence, *filter(None, [" ".join(result.caveats)]), tone=TONES[result.code])
