@@ -1,10 +1,12 @@
-"""What to fit, and the three presets."""
+"""What to fit. The recipe gives the presets."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 from perfkit.errors import PerfkitError
 from perfkit.models.net import SOLVERS
+from perfkit.recipes import NEWEST, recipe_of
 from perfkit.wording import listing
 
 Family = Literal["blend", "net", "ridge", "svr", "trees"]
@@ -16,25 +18,28 @@ FAMILIES: dict[Family, str] = {
     "trees": "extra trees",
 }
 RANGES = {"hidden": (1, 512), "seeds": (1, 50), "l2": (0.0, 1000.0)}
+_NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """The defaults are the recommended preset."""
+    """The defaults are for new work: the newest recipe's recommended preset."""
 
-    model: Family = "blend"
-    log1p: bool = True
-    indicators: bool = True
-    solver: str = "lbfgs"
-    hidden: int = 8
-    l2: float = 1.0
-    seeds: int = 5
-    early_stopping: bool = False
-    standardise: bool = True  # the target
-    rescale: bool = True  # each feature by its typical training value, before log1p
-    clip: bool = True  # new runs' features to the training range
+    model: Family = _NEW_WORK["model"]
+    log1p: bool = _NEW_WORK["log1p"]
+    indicators: bool = _NEW_WORK["indicators"]
+    solver: str = _NEW_WORK["solver"]
+    hidden: int = _NEW_WORK["hidden"]
+    l2: float = _NEW_WORK["l2"]
+    seeds: int = _NEW_WORK["seeds"]
+    early_stopping: bool = _NEW_WORK["early_stopping"]
+    standardise: bool = _NEW_WORK["standardise"]  # the target
+    rescale: bool = _NEW_WORK["rescale"]  # each feature by its typical training value, before log1p
+    clip: bool = _NEW_WORK["clip"]  # new runs' features to the training range
+    recipe: int = NEWEST.number
 
     def __post_init__(self) -> None:
+        recipe_of(self.recipe)
         for name, known in (("model", get_args(Family)), ("solver", SOLVERS)):
             if getattr(self, name) not in known:
                 raise PerfkitError(f"There is no {name} “{getattr(self, name)}”.", f"Choose from {listing(known, 20)}.")
@@ -48,13 +53,35 @@ class ModelSettings:
 
     @property
     def preset(self) -> str | None:
-        """The preset that these settings equal, if any."""
-        return next((name for name, settings in PRESETS.items() if settings == self), None)
+        """The preset of their recipe that these settings equal, if any."""
+        return next((name for name, settings in presets(self.recipe).items() if settings == self), None)
+
+    def changed(self, values: Mapping[str, Any]) -> "ModelSettings":
+        return replace(self, **values)
+
+    def under_recipe(self, number: int) -> "ModelSettings":
+        """The same choices in another recipe: a preset stays that preset, and values set by hand are kept."""
+        if self.preset in presets(number):
+            return preset_of(self.preset, number)
+        before = recipe_of(self.recipe).presets["recommended"]
+        by_hand = {name: getattr(self, name) for name in before if getattr(self, name) != before[name]}
+        return recommended(number).changed(by_hand)
 
 
-_TEXTBOOK = ModelSettings(model="net", seeds=10, standardise=False, rescale=False, clip=False)
-PRESETS = {
-    "naive": replace(_TEXTBOOK, log1p=False, indicators=False, solver="adam", hidden=32, l2=1e-4, seeds=1),
-    "textbook": _TEXTBOOK,
-    "recommended": ModelSettings(),
-}
+def presets(recipe: int) -> dict[str, ModelSettings]:
+    stated: Mapping[str, Mapping[str, Any]] = recipe_of(recipe).presets
+    return {name: ModelSettings(**values, recipe=recipe) for name, values in stated.items()}
+
+
+def preset_of(name: object, recipe: int) -> ModelSettings:
+    known = presets(recipe)
+    if not isinstance(name, str) or name not in known:
+        raise PerfkitError(f"There is no preset “{str(name)[:40]}”.", f"Choose from {listing(known)}.")
+    return known[name]
+
+
+def recommended(recipe: int) -> ModelSettings:
+    return preset_of("recommended", recipe)
+
+
+PRESETS = presets(NEWEST.number)  # for new work; where settings are in hand, use presets(settings.recipe)

@@ -8,7 +8,6 @@ import json
 import re
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,6 @@ from perfkit.predict.archive import Arrays, arrays_of, entries_of, pack
 from perfkit.predict.modelfile import newer
 from perfkit.runs import Runs
 from perfkit.settings import Settings
-from perfkit.settings.settings import load_typed
 from perfkit.version import __version__
 from perfkit.wording import count, listing
 
@@ -59,7 +57,7 @@ class RunFolder(Cache[FoldResult]):
         if any(file.suffix != PARTIAL for file in self.path.iterdir()):
             raise PerfkitError(f"{self.path} holds other files, and no {SETUP} of a perfkit fit.", AFRESH)
         setup = {MARK: FORMAT, "data_name": runs.table.name, "data_sha256": runs.table.sha256}
-        write_atomically(self.path / SETUP, json.dumps(setup | {"settings": asdict(settings)}, indent=2).encode())
+        write_atomically(self.path / SETUP, json.dumps(setup | {"settings": settings.to_document()}, indent=2).encode())
 
     def _check_setup(self, runs: Runs, settings: Settings) -> None:
         try:
@@ -67,7 +65,7 @@ class RunFolder(Cache[FoldResult]):
             if setup[MARK] > FORMAT:
                 raise newer(str(self.path), setup[MARK], FORMAT)
             name, sha256 = setup["data_name"], setup["data_sha256"]
-            before = _flat(load_typed(Settings, setup["settings"], "settings"))
+            before = _flat(Settings.from_document(setup["settings"]))
         except (ValueError, TypeError, KeyError, RecursionError):
             raise PerfkitError(f"{self.path / SETUP} is damaged, or is not perfkit's.", AFRESH) from None
         if sha256 != runs.table.sha256:
@@ -134,6 +132,14 @@ class RunFolder(Cache[FoldResult]):
         return {(int(line[1]), int(line[2])): line[0] for line in re.finditer(r"(?m)^(\d{1,9}),(\d{1,9}),.*\n", text)}
 
 
+def recipe_of_folder(path: Path) -> int | None:
+    """The recipe that a folder was started with. None if it is new, or damaged, which RunFolder then reports."""
+    try:
+        return Settings.from_document(json.loads((path / SETUP).read_bytes())["settings"]).model.recipe
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        return None
+
+
 def _read(path: Path) -> Arrays:
     """Empty if the file is missing or damaged."""
     try:
@@ -143,4 +149,4 @@ def _read(path: Path) -> Arrays:
 
 
 def _flat(settings: Settings) -> dict[str, Any]:
-    return {name: json.dumps(value) for part in asdict(settings).values() for name, value in part.items()}
+    return {name: json.dumps(value) for name, value in settings.flat().items()}

@@ -8,12 +8,11 @@ from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
-from perfkit.models.settings import PRESETS, ModelSettings
+from perfkit.models.settings import ModelSettings, preset_of
+from perfkit.recipes import Recipe, recipe_of
 from perfkit.runs import DataSettings
+from perfkit.settings.upgrade import FORMAT, MARK, UNSTATED, Document, upgrade
 from perfkit.wording import listing, strict_json
-
-FORMAT = 1
-MARK = "perfkit_settings"
 
 
 @dataclass(frozen=True)
@@ -24,13 +23,18 @@ class Settings:
     data: DataSettings = DataSettings()
     model: ModelSettings = ModelSettings()
 
+    @property
+    def recipe(self) -> Recipe:
+        return recipe_of(self.model.recipe)
+
     def with_options(self, **options: Any) -> "Settings":
-        """Change single values, named as the fields of the three parts. A `preset` is applied before the others."""
-        document = asdict(self)
+        """Change single values, named as the fields of the three parts: first the `recipe`, then a `preset`."""
+        model = self.model
+        if (recipe := options.pop("recipe", None)) is not None:
+            model = model.under_recipe(recipe)
         if (preset := options.pop("preset", None)) is not None:
-            if preset not in PRESETS:
-                raise PerfkitError(f"There is no preset “{preset}”.", f"Choose from {listing(PRESETS)}.")
-            document["model"] = asdict(PRESETS[preset])
+            model = preset_of(preset, model.recipe)
+        document = asdict(self) | {"model": asdict(model)}
         if isinstance(roles := options.get("roles"), dict):
             options["roles"] = self.data.with_roles(roles).roles
         for name, value in options.items():
@@ -47,19 +51,39 @@ class Settings:
             ) from None
         return settings
 
+    def to_document(self) -> Document:
+        """The stored form. With the recipe and every value written, a change of defaults cannot change the numbers."""
+        stored_names = UNSTATED | {"model": self.recipe.presets["recommended"]}
+        document: Document = {MARK: FORMAT, "recipe": self.model.recipe}
+        for part, names in stored_names.items():
+            document[part] = strict_json({name: getattr(getattr(self, part), name) for name in names})
+        return document
+
+    def flat(self) -> Document:
+        """The stored values by name alone, for comparing two settings."""
+        document = self.to_document()
+        return {"recipe": document["recipe"], **document["model"], **document["data"], **document["read"]}
+
     def to_json(self) -> str:
-        """Every value is written, so that a later change of defaults cannot change the numbers."""
-        return json.dumps({MARK: FORMAT, **asdict(self)}, indent=2, ensure_ascii=False) + "\n"
+        return json.dumps(self.to_document(), indent=2, ensure_ascii=False) + "\n"
 
     def to_link(self) -> str:
         """The reading and data settings that are not left to be guessed, for a URL. `from_json` reads it."""
-        plain = asdict(Settings())
-        changed = {
-            part: {name: value for name, value in asdict(self)[part].items() if value != plain[part][name]}
-            for part in ("read", "data")
-        }
-        changed = {part: values for part, values in changed.items() if values}
-        return json.dumps({MARK: FORMAT, **changed}, separators=(",", ":"), ensure_ascii=False) if changed else ""
+        document, stated = self.to_document(), {}
+        for part, unstated in UNSTATED.items():
+            if values := {name: value for name, value in document[part].items() if value != unstated[name]}:
+                stated[part] = values
+        return json.dumps({MARK: FORMAT, **stated}, separators=(",", ":"), ensure_ascii=False) if stated else ""
+
+    @classmethod
+    def from_document(cls, stored: object) -> "Settings":
+        """Read the stored form, of any format. A value of the wrong kind raises a ValueError that names its place."""
+        if not isinstance(stored, dict):
+            raise ValueError("settings must hold names and values")
+        document = upgrade(stored)
+        document["model"]["recipe"] = document.pop("recipe")
+        settings: Settings = load_typed(cls, document, "settings")
+        return settings
 
     @classmethod
     def from_json(cls, text: str | bytes, source: str = "The settings file") -> "Settings":
@@ -68,15 +92,14 @@ class Settings:
             document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
         except (ValueError, RecursionError) as error:
             raise PerfkitError(f"{source} is not valid JSON ({error}).", remedy) from None
-        if not isinstance(document, dict) or not isinstance(version := document.pop(MARK, None), int):
+        if not isinstance(document, dict) or not isinstance(version := document.get(MARK), int):
             raise PerfkitError(f"{source} does not hold perfkit settings: it has no “{MARK}” key.", remedy)
         if version > FORMAT:
             raise PerfkitError(f"{source} comes from a newer perfkit (format {version}).", "Upgrade perfkit.")
         try:
-            settings: Settings = load_typed(cls, document, "settings")
+            return cls.from_document(document)
         except ValueError as error:
             raise PerfkitError(f"{source}: {error}.", remedy) from None
-        return settings
 
 
 def load_typed(kind: Any, value: Any, place: str) -> Any:

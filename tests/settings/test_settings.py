@@ -41,7 +41,7 @@ def test_a_format_1_file_opens_however_it_was_saved(encoding):
         ({"model": {"solver": "newton"}}, "no solver"),
         ({"data": {"roles": [["a", "boss"]]}}, "roles cannot be"),
         ({"data": {"colour": 1}}, "no setting colour"),
-        ({"perfkit_settings": 2}, "newer perfkit"),
+        ({"perfkit_settings": 99}, "newer perfkit"),
         ({"perfkit_settings": None}, "does not hold perfkit settings"),
     ],
 )
