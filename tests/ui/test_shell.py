@@ -1,0 +1,60 @@
+"""What surrounds every page: the sidebar, its score, and links."""
+
+import pytest
+
+from perfkit.example import simulate
+from tests.tables import written
+
+
+def test_each_toggle_changes_the_score_and_survives_a_page_switch(app):
+    app.example()
+    app.visit("scores")
+    seen = [app.score()]
+    for change in (
+        lambda: app.toggle("log1p"),
+        lambda: app.toggle("Missingness indicators"),
+        lambda: app.choose("Solver", "adam"),
+        lambda: app.preset("naive"),
+    ):
+        change()
+        assert app.score() != seen[-1]
+        seen.append(app.score())
+    app.visit("h2")
+    assert app.score() == seen[-1]
+    app.toggle("log1p", within=app.main)
+    assert app.widget("toggle", "log1p", app.sidebar).value
+    assert app.score() != seen[-1]
+
+
+def test_a_link_to_nothing_says_so(app):
+    app.goto("/scores?data=nothing&solver=newton&hidden=-4")
+    assert "no data set that you can open" in app.alerts()[0]
+    app.example()
+    assert "Better than a constant" in app.text()
+
+
+def test_a_bad_upload_is_explained_and_the_open_data_stays(app, tmp_path):
+    app.goto("/?model=ridge")
+    app.example()
+    score = app.score()
+    (tmp_path / "empty.csv").touch()
+    (tmp_path / "binary.csv").write_bytes(bytes(range(256)) * 9)
+    for path, message in {
+        tmp_path / "empty.csv": "empty",
+        tmp_path / "binary.csv": "binary.csv",
+        written(simulate().iloc[:8], tmp_path / "one.csv"): "1 application",
+        written(simulate().rename(columns={"app": "Anwendung"}), tmp_path / "german.csv"): "no application column",
+    }.items():
+        app.upload(path)
+        (alert,) = app.alerts()
+        assert message in alert
+        assert app.score() == score
+    app.click("Open it on the Data page")
+    app.choose("Application column", "Anwendung")
+    assert "german.csv" in app.text(app.sidebar)
+    assert app.score() == score
+
+
+def test_the_driver_fails_on_a_page_that_does_not_exist(app):
+    with pytest.raises(AssertionError, match="no page /nowhere"):
+        app.goto("/nowhere")
