@@ -21,7 +21,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.util import calc_hash
 
-from perfkit.ui import server
+from perfkit.server import resources
 
 ENTRY = Path(__file__).with_name("entry.py")
 PATIENCE_S = 180
@@ -41,7 +41,7 @@ def serving(data_dir):
 
 
 def _restart():
-    server.store.cache_clear()
+    resources.store.cache_clear()
     st.cache_resource.clear()
 
 
