@@ -40,7 +40,7 @@ def _find(runs: Runs) -> Finding:
         sentences.append(f"The wall time is an estimate in {count(estimated, 'run')}.")
     floor, suspect = noise(runs), why != ""
     values = {"noise_floor_pct": floor.floor_pct if floor else None, "outliers": suspect.sum(), "estimated": estimated}
-    timed = bool(estimated) and runs.target.kind in ("eta", "time")
+    timed = bool(estimated) and runs.target.follows_wall_time
     advice = [
         Advice("Record wall times directly", f"The target rests on estimates in {count(estimated, 'run')}.")
     ] * timed

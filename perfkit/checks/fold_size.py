@@ -45,7 +45,7 @@ def run(case: Case) -> Finding:
         summary += f" Held-out folds are uneven, from {tests.min():,} to {tests.max():,} runs."
     if apps > MOST_FOLDS:
         notes.append(f"With {apps:,} applications, whole applications are held out in {len(folds)} groups.")
-    distinct = len(np.unique(runs.app_codes * (runs.setup.max() + 1) + runs.setup))
+    distinct = len(np.unique(runs.app_codes * (runs.configuration_id.max() + 1) + runs.configuration_id))
     if distinct < len(runs.y) and runs.is_config.any():
         notes.append(
             f"The {len(runs.y):,} runs cover {distinct:,} distinct pairs of application and configuration. The rest "

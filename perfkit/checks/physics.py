@@ -8,7 +8,7 @@ import numpy as np
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
 from perfkit.runs import Runs
 from perfkit.runs.notes import places
-from perfkit.runs.physics import TOO_FAST, TOP_GHZ
+from perfkit.runs.physics import TOP_GHZ
 from perfkit.wording import count, listing
 
 ROUNDING = 1.001
@@ -40,7 +40,7 @@ def run(case: Case) -> Finding:
     remedies = []
     if runs.impossible_kept:
         summary += " That is more than a fifth of the runs, so the table itself is in doubt."
-        if any(fault.why.endswith(TOO_FAST) for fault in runs.impossible):
+        if any(fault.code == "too_fast" for fault in runs.impossible):
             summary += " Check the divisor, and that the columns with the core-count role multiply to all the cores."
         if not runs.data.summed.all() and _cured_by_cores(runs):
             remedies.append(Remedy("Divide by cores", replace(runs.settings, divisor="cores")))
@@ -68,14 +68,14 @@ def run(case: Case) -> Finding:
 
 
 def _cured_by_cores(runs: Runs) -> bool:
-    fast = [fault for fault in runs.impossible if fault.why.endswith(TOO_FAST)]
+    fast = [fault for fault in runs.impossible if fault.code == "too_fast"]
     return bool(fast) and all(fault.value / runs.data.cores[fault.row] <= TOP_GHZ for fault in fast)
 
 
 def _above_the_clock(runs: Runs) -> Finding | None:
     """An eta above 1 is not impossible: it means that the clock or the divisor is not what we think."""
     eta = 10**runs.y
-    if runs.target.kind != "eta" or runs.impossible_kept or not (high := eta > ROUNDING).any():
+    if not runs.target.is_share_of_clock or runs.impossible_kept or not (high := eta > ROUNDING).any():
         return None
     data = runs.data
     ghz = eta * data.clock[runs.rows] / 1e9

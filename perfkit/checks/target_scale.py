@@ -52,7 +52,7 @@ def run(case: Case) -> Finding:
         },
         evidence.rename(columns={"size": "runs", "min": "lowest", "max": "highest"}).reset_index(),
         notes=(
-            *[f"{runs.target.name} is {runs.target.formula}."] * runs.target.is_ratio,
+            *runs.target.definition(),
             f"The target spans {np.ptp(y):.2g} decades (factors of ten). {between:.0%} of its variance lies between "
             "applications, and the rest between runs of the same application.",
         ),

@@ -49,11 +49,11 @@ class Noise:
 @remembered
 def noise(runs: Runs) -> Noise | None:
     """From repeats where there are any, else from the passes if the target is a time."""
-    return repeat_noise(runs) or (pass_noise(runs) if runs.target.kind in ("eta", "time") else None)
+    return repeat_noise(runs) or (pass_noise(runs) if runs.target.follows_wall_time else None)
 
 
 def repeat_noise(runs: Runs) -> Noise | None:
-    same = pd.Series(runs.y).groupby([runs.app_codes, runs.setup])
+    same = pd.Series(runs.y).groupby([runs.app_codes, runs.configuration_id])
     sizes = same.transform("size").to_numpy(float)
     found = _noise(runs, "repeats", np.abs(runs.y - same.transform("mean").to_numpy(float)), sizes)
     # With no repeat column, rows of one configuration may differ in some way that the table does not record.

@@ -182,7 +182,9 @@ def _nothing_read(sources: Sequence[Source], failures: Sequence[tuple[str, Perfk
     first = failures[0][1]
     if len(failures) == 1:
         return first
-    return PerfkitError(f"None of the {len(failures):,} files can be read. {first.cause}", first.remedy)
+    return PerfkitError(
+        f"None of the {len(failures):,} files can be read. {first.cause}", first.remedy, option=first.option
+    )
 
 
 def _name(sources: Sequence[Source]) -> str:

@@ -16,7 +16,7 @@ from perfkit.runs import Role, Runs
 from perfkit.runs.features import Feature
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Divisor
-from perfkit.runs.targets import Target
+from perfkit.runs.targets import Target, restore_target
 from perfkit.settings import Settings
 from perfkit.version import __version__
 from perfkit.wording import count, percent
@@ -63,6 +63,7 @@ class Card:
     half_widths: tuple[float, ...]  # in log10, for a coverage of 1%, 2% and so on
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "target", restore_target(self.target))
         roles = dict(self.roles)
         numbers = {name for name, role in self.roles if role not in TEXTUAL}
         known = all(
@@ -71,7 +72,7 @@ class Card:
         )
         if not (known and self.inputs and roles.keys() >= {*self.needs, *dict(self.fixed)}):
             raise ValueError("its features do not match its columns")
-        if not self.target.is_ratio and self.target.name not in numbers:
+        if not numbers.issuperset(self.target.columns):
             raise ValueError("its target is not one of its columns")
         if self.peak_ghz is not None and not self.peak_ghz > 0:
             raise ValueError("its clock is impossible")
@@ -167,15 +168,7 @@ def _needs(runs: Runs) -> tuple[str, ...]:
     data = runs.data
     used = dict.fromkeys(name for feature in runs.features for name in feature.columns)
     needs = [name for name in used if data.table.frame[name].iloc[runs.rows].notna().all()]
-    if runs.target.kind == "cpi":
-        needs += with_role(data.columns, Role.INSTRUCTIONS)
-    if runs.target.kind == "eta":
-        needs += with_role(data.columns, Role.CYCLES, *[Role.CLOCK] * (data.clock_source == "column"))
-        if (data.divisor[runs.rows] != 1).any():
-            cores = with_role(data.columns, Role.CORES)
-            stated = bool(cores) and bool(data.numbers[cores].notna().all(axis=None))
-            needs += cores if stated else with_role(data.columns, Role.CPU_TIME)
-    return tuple(dict.fromkeys(needs))
+    return tuple(dict.fromkeys([*needs, *runs.target.needed_columns(data, runs.rows)]))
 
 
 def _fixed(runs: Runs) -> tuple[tuple[str, str], ...]:

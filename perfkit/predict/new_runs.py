@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Mask, Names
+from perfkit.arrays import Floats, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, Source, Table, read
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
@@ -57,25 +57,22 @@ def new_runs(card: Card, table: Table) -> NewRuns:
     match = match_columns(card, table)
     data, notes = _measure(card, table, match)
     x = _features(card, data, match.found)
-    target, measured = card.target, np.full(len(x), np.nan)
-    if target.is_ratio:
-        measured = target.measured(data)
-    elif (column := match.found.get(target.name)) in data.numbers:
-        measured = replace(target, name=str(column)).measured(data)
+    target = card.target
+    measured = target.measured_in(data, match.found)
     scale = target.scale(data)
 
     refused = np.full(len(x), "", object)
     is_flag = np.array([feature.level is not None for feature in card.features])
     refused[(np.isnan(x) | (is_flag & (x == 0))).all(axis=1)] = "none of the model's features"
-    for what, gaps in _scale_gaps(card, data).items():
-        refused[gaps] = f"no usable {what}"
+    for why, gaps in reversed(target.why_unscalable(data, card).items()):  # so that the first reason stands
+        refused[gaps] = why
     if not card.impossible_kept:
         for fault in impossible_runs(data):
             refused[fault.row] = f"impossible ({fault.why})"
     reasons = why_unfinished(table)
     if (unfinished := reasons != "").any():
         measured = np.where(unfinished, np.nan, measured)
-        if target.is_ratio or not all(feature.is_config for feature in card.features):
+        if target.scale_needs or not all(feature.is_config for feature in card.features):
             refused[unfinished] = reasons[unfinished]  # its counts cover part of a run
         else:
             notes.append(f"Took {count(int(unfinished.sum()), 'run')} whose job did not complete as not measured.")
@@ -95,9 +92,11 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
     for name, role in roles.items():
         if name not in used and role not in TEXTUAL and table.frame[name].dtype.kind != "f":
             roles[name] = Role.IGNORED
-    spoilt = [name for name, role in match.roles.items() if role is not roles[name]]
-    spoilt += [cell.column for cell in table.bad_cells if cell.column not in used and roles[cell.column] not in TEXTUAL]
-    notes = [f"Text in {listing(dict.fromkeys(spoilt))} is taken as not measured."] if spoilt else []
+    with_text = [name for name, role in match.roles.items() if role is not roles[name]]
+    with_text += [
+        cell.column for cell in table.bad_cells if cell.column not in used and roles[cell.column] not in TEXTUAL
+    ]
+    notes = [f"Text in {listing(dict.fromkeys(with_text))} is taken as not measured."] if with_text else []
     table = replace(table, bad_cells=tuple(cell for cell in table.bad_cells if cell.column in used))
     columns = tuple(Column(name, role, "the model") for name, role in roles.items())
     settings = DataSettings(peak_ghz=card.peak_ghz, divisor="one")
@@ -110,7 +109,7 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
     # What a collector states is no guess. It holds unless the user overruled it in training too.
     if card.settings.data.divisor is None and SCOPE in table.frame and table.frame[SCOPE].notna().all():
         stated = (table.frame[SCOPE] == "summed").to_numpy(bool)
-        if (stated != summed).any() and card.target.kind == "eta":
+        if (stated != summed).any() and card.target.is_share_of_clock:
             notes.append("Unlike in training, counts are taken as summed or per rank as the collector states.")
         summed = stated
     return replace(data, summed=summed), notes
@@ -125,22 +124,6 @@ def _features(card: Card, data: Measurements, found: dict[str, str]) -> Floats:
         elif feature.level is not None:
             x[:, index] = 0.0  # as an empty cell is in training
     return np.where(np.isfinite(x), x, np.nan)
-
-
-def _scale_gaps(card: Card, data: Measurements) -> dict[str, Mask]:
-    """The rows that lack something which turns the target into the user's units."""
-    if card.target.kind == "cpi":
-        return {"instruction count": np.isnan(data.instructions)}
-    if card.target.kind != "eta":
-        return {}
-    # Only a model whose own summed counts had no core count goes without one.
-    roles = dict(card.roles)
-    divides = card.divisor == "one" or any(roles[name] in (Role.CORES, Role.CPU_TIME) for name in card.needs)
-    return {
-        "core count": data.summed & np.isnan(data.cores) & divides,
-        "clock": np.isnan(data.clock) | (card.peak_ghz is None and data.clock_source != "column"),
-        "cycle count": np.isnan(data.cycles),
-    }
 
 
 def labels(new: NewRuns, column: str) -> "pd.Series[str]":

@@ -126,8 +126,9 @@ class Predictions:
         warnings = []
         if len(refused := np.flatnonzero(self.new.refused != "")):
             places = [f"{self.new.data.table.place(row)}: {self.new.refused[row]}" for row in refused[:MOST_NAMED]]
-            more = f"; and {len(refused) - MOST_NAMED:,} more" * (len(refused) > MOST_NAMED)
-            warnings.append(f"No prediction for {count(len(refused), 'run')} ({'; '.join(places)}{more}).")
+            if len(refused) > MOST_NAMED:
+                places.append(f"and {len(refused) - MOST_NAMED:,} more")
+            warnings.append(f"No prediction for {count(len(refused), 'run')} ({'; '.join(places)}).")
         for kind, effect in ((OUTSIDE, "the interval may not hold"), (MISSING, "typical values stand in")):
             if found := sorted((c for c in self.cautions if c.kind == kind), key=lambda c: -c.rows.sum()):
                 rows = int(np.any([caution.rows for caution in found], axis=0).sum())
@@ -147,19 +148,16 @@ class Predictions:
 
     @property
     def assumptions(self) -> list[str]:
-        card, notes = self.card, list(self.new.notes)
-        if card.target.kind == "eta":
-            clock = f"a peak clock of {card.peak_ghz:g} GHz" if card.peak_ghz else "each run's own clock"
-            scope = "summed over cores" if self.new.data.summed.any() else "per rank"
-            notes.append(f"Runtime follows from each run's own cycles, taken as {scope}, and {clock}.")
-        return [*notes, card.support]
+        card = self.card
+        return [*self.new.notes, *card.target.prediction_notes(self.new.data, card), card.support]
 
     @property
     def notes(self) -> list[str]:
         """Everything that a reader of the predictions should know, one sentence each."""
         card = self.card
-        model = ["The model was fitted on simulated data."] * card.simulated
-        model += [f"The model's verdict: {card.doubt}"] if card.doubt else []
+        model = ["The model was fitted on simulated data."] if card.simulated else []
+        if card.doubt:
+            model.append(f"The model's verdict: {card.doubt}")
         return [*model, *self.warnings, *self.assumptions]
 
 

@@ -1,6 +1,7 @@
 """Table + settings -> runs: the target, the features and the groups, with a record of all that was left out."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property, wraps
@@ -14,8 +15,9 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.intake.names import find
-from perfkit.runs.features import Feature, candidate_features, feature_matrix
+from perfkit.runs.features import Feature, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways
+from perfkit.runs.left_out import LeftOut, Sieve
 from perfkit.runs.measurements import Fault, Measurements, measure
 from perfkit.runs.physics import impossible_runs
 from perfkit.runs.roles import ORIGIN, Column, assign_roles, with_role
@@ -24,7 +26,6 @@ from perfkit.runs.targets import Target, choose_target
 from perfkit.wording import count, listing
 
 MOST_IMPOSSIBLE = 0.2  # beyond this share of runs the fault is the table's, and dropping rows would hide it
-EXCLUDED = "excluded by you"
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ class Runs:
     groups: Names  # the application, or its family: what is held out together
     x: Floats  # (runs, features)
     y: Floats  # log10 of the target
-    left_out: tuple[tuple[int, str], ...]  # (row of the table, why)
+    left_out: tuple[LeftOut, ...]
     faults: tuple[Fault, ...]  # cells that were made missing
     impossible: tuple[Fault, ...]  # whole runs
     impossible_kept: bool
@@ -90,7 +91,7 @@ class Runs:
         return "applications" if len(self.group_names) == len(self.app_names) else "application groups"
 
     @cached_property
-    def setup(self) -> Ints:
+    def configuration_id(self) -> Ints:
         """A number that is equal for runs of the same configuration."""
         return np.unique(np.nan_to_num(self.x[:, self.is_config], nan=np.inf), axis=0, return_inverse=True)[1]
 
@@ -148,24 +149,26 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     """Raises PerfkitError when the table has no application column or no usable target."""
     columns = assign_roles(table, settings)
     apps = application_names(table, columns)
-    reasons = _exclusions(table, apps, settings)
-    data = measure(table, columns, settings, reasons == "")
+    sieve = _exclusions(table, apps, settings)
+    data = measure(table, columns, settings, sieve.in_use)
     target = choose_target(data, settings.target)
     y = target.log_values(data)
-    faults = tuple(fault for fault in data.faults if not reasons[fault.row])
+    faults = tuple(fault for fault in data.faults if sieve.in_use[fault.row])
     if np.isfinite(data.wall).any():
-        reasons[(reasons == "") & np.isnan(data.wall)] = "no runtime"
-    reasons[(reasons == "") & ~np.isfinite(y)] = f"no usable value of {target.name}"
+        sieve.leave_out(np.isnan(data.wall), "no_runtime", "no runtime")
+    sieve.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
 
-    impossible = tuple(fault for fault in impossible_runs(data) if not reasons[fault.row])
-    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * (reasons == "").sum()
+    impossible = tuple(fault for fault in impossible_runs(data) if sieve.in_use[fault.row])
+    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * sieve.in_use.sum()
     if not kept:
+        why = np.full(len(y), "", object)
         for fault in impossible:
-            reasons[fault.row] = f"impossible: {fault.why}"
-    rows = np.flatnonzero(reasons == "")
-    _require_a_target_that_varies(table, target, y[rows], reasons)
+            why[fault.row] = f"impossible: {fault.why}"
+        sieve.leave_out(why != "", "impossible", why)
+    rows = np.flatnonzero(sieve.in_use)
+    _require_a_target_that_varies(table, target, y[rows], sieve)
 
-    features = candidate_features(data, target)
+    features = target.features(data)
     giveaways = find_giveaways(data, target, features, rows, pd.factorize(apps[rows])[0])
     dropped = {giveaway.column for giveaway in giveaways if not giveaway.reaches_model}
     features = [feature for feature in features if dropped.isdisjoint(feature.columns)]
@@ -181,7 +184,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
         groups=_groups(table, apps, settings)[rows],
         x=np.ascontiguousarray(x[:, varies]),
         y=y[rows],
-        left_out=tuple((int(row), reasons[row]) for row in np.flatnonzero(reasons != "")),
+        left_out=sieve.left_out,
         faults=faults,
         impossible=impossible,
         impossible_kept=bool(kept),
@@ -193,7 +196,8 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
     """One name per row of the table, empty where the cell is."""
     for role in SINGLE:
         if len(several := with_role(columns, role)) > 1:
-            raise PerfkitError(f"{listing(several)} all have the role “{role}”.", "Give it to one column only.")
+            cause = f"{listing(several)} all have the role “{role}”."
+            raise PerfkitError(cause, "Give it to one column only.", option="roles")
     named = with_role(columns, Role.APPLICATION)
     if not named:
         texts = [name for name in table.frame if table.frame[name].dtype.kind != "f"]
@@ -201,25 +205,31 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
         raise PerfkitError(
             f"{table.name} has no application column that perfkit recognises.",
             f"Say which column names the program, on the Data page or with --app-column. {hint}",
+            option="roles",
         )
     return table.labels(named[0]).fillna("").to_numpy(object)
 
 
-def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Names:
-    reasons = why_unfinished(table).copy()
-    reasons[(reasons == "") & (apps == "")] = "no application name"
+def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
+    excluded = np.zeros(len(apps), bool)
     for name in settings.exclude_apps:
-        reasons[apps == find(name, pd.unique(apps), "application", table.name)] = EXCLUDED
+        excluded |= apps == find(name, pd.unique(apps), "application", table.name)
     for number in settings.exclude_rows:
         if not 1 <= number <= len(apps):
-            raise PerfkitError(f"{table.name} has no row {number}.", f"Exclude rows between 1 and {len(apps)}.")
-        reasons[number - 1] = EXCLUDED
-    return reasons
+            remedy = f"Exclude rows between 1 and {len(apps)}."
+            raise PerfkitError(f"{table.name} has no row {number}.", remedy, option="exclude_rows")
+        excluded[number - 1] = True
+    sieve = Sieve(len(apps))
+    sieve.leave_out(excluded, "excluded", "excluded by you")
+    unfinished = why_unfinished(table)
+    sieve.leave_out(unfinished != "", "unfinished", unfinished)
+    sieve.leave_out(apps == "", "no_application", "no application name")
+    return sieve
 
 
-def _require_a_target_that_varies(table: Table, target: Target, y: Floats, reasons: Names) -> None:
+def _require_a_target_that_varies(table: Table, target: Target, y: Floats, sieve: Sieve) -> None:
     if not len(y):
-        tally = [f"{number} {reason}" for reason, number in pd.Series(reasons).value_counts().items()]
+        tally = [f"{number} {why}" for why, number in Counter(one.why for one in sieve.left_out).most_common()]
         raise PerfkitError(
             f"No run in {table.name} can be used ({listing(tally) or 'it has no rows'}).",
             "Check the column roles, the target and the excluded applications.",
@@ -228,6 +238,7 @@ def _require_a_target_that_varies(table: Table, target: Target, y: Floats, reaso
         raise PerfkitError(
             f"The target {target.name} is constant in {table.name}: {10 ** y[0]:.4g} in all {count(len(y), 'run')}.",
             "There is nothing to predict. Choose another target, or add runs that differ.",
+            option="target",
         )
 
 

@@ -1,4 +1,4 @@
-"""What the model sees. Each feature comes from its own row alone."""
+"""What the model sees. Each feature comes from its own row alone, and each target picks from the sets here."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +11,6 @@ from perfkit.runs.measurements import Measurements
 from perfkit.runs.physics import known_events
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Role
-from perfkit.runs.targets import Target
 
 STANDARD_RATIOS = {
     "L1 data miss ratio": ("l1d_misses", "l1d_accesses"),
@@ -42,7 +41,8 @@ class Feature:
     def formula(self) -> str:
         if self.level is not None:
             return f"1 where {self.column} is {self.level}"
-        return " / ".join([*self.columns, *["wall time"] * self.per_second])
+        ratio = " / ".join(self.columns)
+        return f"{ratio} / wall time" if self.per_second else ratio
 
     def values(self, data: Measurements) -> Floats:
         if self.level is not None:
@@ -62,18 +62,62 @@ def feature_matrix(features: Sequence[Feature], data: Measurements) -> Floats:
     return matrix
 
 
-def candidate_features(data: Measurements, target: Target) -> list[Feature]:
-    """The features that the column roles allow for this target, before any check for give-aways."""
-    features = _per_second(data) if target.kind == "power" else _per_instruction(data, target)
-    features += [Feature(name, name) for name in with_role(data.columns, Role.METRIC)]
+def as_given(data: Measurements, role: Role) -> list[Feature]:
+    return [Feature(name, name) for name in with_role(data.columns, role)]
+
+
+def configuration(data: Measurements) -> list[Feature]:
+    """Each setting that is a number, and a flag for each level of one that is a category."""
+    features = []
     for name in with_role(data.columns, *CONFIGURATION):
         if name in with_role(data.columns, Role.CONFIG_CATEGORY):
             levels = sorted(data.table.labels(name).dropna().unique())
             features += [Feature(f"{name} = {level}", name, level=level, is_config=True) for level in levels]
         else:
             features.append(Feature(name, name, is_config=True))
-    banned = {target.name, data.column(Role.CYCLES)} if target.kind == "cpi" else {target.name}
-    return _distinctly_named([feature for feature in features if banned.isdisjoint(feature.columns)])
+    return features
+
+
+def totals(data: Measurements) -> list[Feature]:
+    return [Feature(_label(name), name) for name in with_role(data.columns, *COUNTS)]
+
+
+def per_second(data: Measurements) -> list[Feature]:
+    """In a table with no wall time, the totals."""
+    if not np.isfinite(data.wall).any():
+        return totals(data)
+    return [Feature(f"{_label(name)} per second", name, per_second=True) for name in with_role(data.columns, *COUNTS)]
+
+
+def per_cycle(data: Measurements) -> list[Feature]:
+    cycles = data.column(Role.CYCLES)
+    return [Feature(f"{_label(name)} per cycle", name, cycles) for name in with_role(data.columns, Role.COUNTER)]
+
+
+def per_instruction(data: Measurements, instructions: str) -> list[Feature]:
+    features = []
+    if cycles := data.column(Role.CYCLES):
+        features.append(Feature("instructions per cycle", instructions, cycles))
+    for name in with_role(data.columns, Role.COUNTER):
+        features.append(Feature(f"{_label(name)} per instruction", name, instructions))
+    return features
+
+
+def work_done(data: Measurements, target: str) -> list[Feature]:
+    """For a target column that grows with the amount of work, which ratios alone do not show."""
+    instructions = data.column(Role.INSTRUCTIONS)
+    if instructions is None or instructions == target:
+        return totals(data)
+    return [*per_instruction(data, instructions), Feature("instructions", instructions)]
+
+
+def standard_ratios(data: Measurements) -> list[Feature]:
+    events = known_events(data)
+    return [
+        Feature(name, events[above], events[below])
+        for name, (above, below) in STANDARD_RATIOS.items()
+        if above in events and below in events
+    ]
 
 
 def _label(column: str) -> str:
@@ -81,40 +125,7 @@ def _label(column: str) -> str:
     return label_of(quantity) if quantity else column
 
 
-def _per_second(data: Measurements) -> list[Feature]:
-    timed = bool(np.isfinite(data.wall).any())
-    counts = [
-        Feature(f"{_label(name)} per second", name, per_second=True) if timed else Feature(_label(name), name)
-        for name in with_role(data.columns, *COUNTS)
-    ]
-    return counts + [Feature(name, name) for name in with_role(data.columns, Role.RATE)]
-
-
-def _per_instruction(data: Measurements, target: Target) -> list[Feature]:
-    cycles, instructions = data.column(Role.CYCLES), data.column(Role.INSTRUCTIONS)
-    counters = with_role(data.columns, Role.COUNTER)
-    if instructions is None or instructions == target.name:
-        if target.kind == "eta":
-            features = [Feature(f"{_label(name)} per cycle", name, cycles) for name in counters]
-        else:
-            features = [Feature(_label(name), name) for name in with_role(data.columns, *COUNTS)]
-    else:
-        features = [Feature("instructions per cycle", instructions, cycles)] if cycles else []
-        features += [Feature(f"{_label(name)} per instruction", name, instructions) for name in counters]
-        if target.kind in ("time", "other"):  # totals grow with the work done, which ratios do not show
-            features.append(Feature("instructions", instructions))
-    events = known_events(data)
-    features += [
-        Feature(name, events[above], events[below])
-        for name, (above, below) in STANDARD_RATIOS.items()
-        if above in events and below in events
-    ]
-    if target.kind == "other":
-        features += [Feature(name, name) for name in with_role(data.columns, Role.RATE)]
-    return features
-
-
-def _distinctly_named(features: list[Feature]) -> list[Feature]:
+def distinctly_named(features: list[Feature]) -> list[Feature]:
     """Two columns can count the same quantity: call their features by their formulas."""
     taken = [feature.name for feature in features]
     return [replace(f, name=f.formula) if taken.count(f.name) > 1 else f for f in features]

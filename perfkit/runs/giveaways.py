@@ -13,8 +13,8 @@ from perfkit.runs import names
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.roles import BOOKKEEPING, Column, is_time
-from perfkit.runs.settings import CONFIGURATION, Role
-from perfkit.runs.targets import Target
+from perfkit.runs.settings import CONFIGURATION, COUNTS, Role
+from perfkit.runs.targets import Clue, Target
 
 GIVES_AWAY = 0.995  # R² against the log target, of what the configuration leaves unexplained
 SPARE_ROWS = 10  # beyond the terms fitted; with fewer, a perfect fit can be luck
@@ -49,7 +49,7 @@ def find_giveaways(
         # Cycles are the one column that users name for another purpose.
         if not (column.chosen and column.role in (Role.IGNORED, Role.CYCLES))
     }
-    if target.kind == "time" and (cycles := data.column(Role.CYCLES)) and cycles != target.name:
+    if Clue.CYCLES in target.may_not_see and (cycles := data.column(Role.CYCLES)) and cycles != target.name:
         found[cycles] = Giveaway(cycles, "cycles are time on another clock", reaches_model=False)
     step = max(1, len(rows) // SAMPLE)
     rows, apps = rows[::step], apps[::step]
@@ -63,7 +63,7 @@ def find_giveaways(
 
 
 def _by_name(column: Column, target: Target) -> str | None:
-    name, timed = column.name, target.kind in ("eta", "cpi", "time")
+    name, timed = column.name, Clue.TIMES in target.may_not_see
     if name in BOOKKEEPING or column.role in (Role.APPLICATION, Role.WALL_TIME, Role.PASS_TIME, Role.CPU_TIME):
         return None
     if column.role in CONFIGURATION:  # a power cap or a sampling rate was set, not measured
@@ -77,9 +77,9 @@ def _by_name(column: Column, target: Target) -> str | None:
         return "a rate per second is a count divided by the runtime"
     if timed and names.Says("speed_up")(name):
         return "a speedup is a ratio of runtimes"
-    if target.kind in ("eta", "time") and names.TIMESTAMP(name):
+    if Clue.TIMESTAMPS in target.may_not_see and names.TIMESTAMP(name):
         return "timestamps differ by the runtime"
-    if target.kind in ("cpi", "time") and column.role is not Role.CYCLES:
+    if Clue.MADE_OF_CYCLES in target.may_not_see and column.role is not Role.CYCLES:
         if names.PER_CYCLE(name):
             return "it is computed from the cycle count"
         if names.CYCLE_LIKE(name) and not names.STALLS(name) and not names.Says("miss(es)?|walk|pending")(name):
@@ -91,7 +91,7 @@ def _terms(data: Measurements, target: Target, features: list[Feature], rows: In
     """The candidates, and a basis for whatever the configuration can explain."""
     columns = {column.name: column for column in data.columns}
     # Known when predicting, so they can complete a give-away, but never suspects themselves.
-    given = [Role.INSTRUCTIONS, *[Role.CYCLES] * (target.kind == "eta")]
+    given = [Role.INSTRUCTIONS, *(need.role for need in target.scale_needs if need.role in COUNTS)]
     extra = [Feature(c.name, c.name) for c in data.columns if c.role in (Role.OUTCOME, *given)]
     terms, basis = [], [np.ones(len(rows))]
     for feature in features + [feature for feature in extra if feature.column != target.name]:

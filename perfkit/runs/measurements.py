@@ -1,6 +1,7 @@
 """The numbers of a table in standard units, with impossible cells taken out."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,8 @@ from perfkit.wording import count
 ASSUMED_GHZ = 2.25
 WRAPPED = 2.0**63  # a 64-bit counter that ran backwards lands between here and 2^64
 
+FaultCode = Literal["negative", "wrapped", "zero", "too_fast", "too_many_instructions", "too_many_misses"]
+
 
 @dataclass(frozen=True)
 class Fault:
@@ -25,7 +28,8 @@ class Fault:
     row: int
     column: str
     value: float
-    why: str
+    code: FaultCode
+    why: str  # for people
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,12 +133,15 @@ def _blank_impossible_cells(numbers: pd.DataFrame, columns: tuple[Column, ...]) 
         if column.role not in (*COUNTS, Role.RATE):
             continue
         values = numbers[column.name].to_numpy(float)
-        tests = {"a negative count": values < 0, "a wrapped 64-bit count": values >= WRAPPED}
+        tests: list[tuple[FaultCode, str, Mask]] = [
+            ("negative", "a negative count", values < 0),
+            ("wrapped", "a wrapped 64-bit count", values >= WRAPPED),
+        ]
         if column.role in (Role.CYCLES, Role.INSTRUCTIONS):
-            tests[f"zero {column.role}"] = values == 0
-        for why, found in tests.items():
-            faults += [Fault(int(row), column.name, float(values[row]), why) for row in np.flatnonzero(found)]
-        numbers[column.name] = np.where(np.logical_or.reduce(list(tests.values())), np.nan, values)
+            tests.append(("zero", f"zero {column.role}", values == 0))
+        for code, why, found in tests:
+            faults += [Fault(int(row), column.name, float(values[row]), code, why) for row in np.flatnonzero(found)]
+        numbers[column.name] = np.where(np.any([found for _, _, found in tests], axis=0), np.nan, values)
     return tuple(sorted(faults, key=lambda fault: fault.row))
 
 

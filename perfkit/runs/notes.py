@@ -1,12 +1,11 @@
 """What was assumed and left out in making the runs, in sentences."""
 
-import re
 from collections import Counter
 
 import pandas as pd
 
 from perfkit.runs.build import Runs
-from perfkit.runs.measurements import ASSUMED_GHZ
+from perfkit.runs.left_out import Code
 from perfkit.runs.settings import Role
 from perfkit.wording import count, listing
 
@@ -20,26 +19,33 @@ def summary(runs: Runs) -> str:
 
 
 def run_notes(runs: Runs) -> list[str]:
-    notes = ["This data is simulated."] * runs.simulated
-    if runs.target.kind == "eta":
-        if runs.data.clock_source == "assumed":
-            notes.append(f"The peak clock is assumed to be {ASSUMED_GHZ} GHz.")
-        scope = "summed over cores" if runs.data.summed.any() else "per rank"
-        notes.append(f"Counts are taken as {scope}: {runs.data.divisor_why}.")
+    notes = ["This data is simulated."] if runs.simulated else []
+    notes += runs.target.assumptions(runs.data)
     chosen = [column.name for column in runs.data.columns if column.chosen and column.role is Role.WALL_TIME]
     if chosen and not runs.data.passes.empty:
         notes.append(
             f"Where a run has pass times, their median is its wall time. Ignore them to use {chosen[0]} alone."
         )
     if runs.left_out:
-        reasons = Counter(re.sub("^no ", "with no ", why.partition(":")[0]) for _, why in runs.left_out)
-        tally = listing(f"{number:,} {why}" for why, number in reasons.items())
-        notes.append(f"Left out {count(len(runs.left_out), 'row')}: {tally}.")
+        notes.append(f"Left out {count(len(runs.left_out), 'row')}: {_tally(runs)}.")
     if runs.faults:
         notes.append(f"Treated {count(len(runs.faults), 'impossible count')} as missing.")
     if dropped := [giveaway.column for giveaway in runs.giveaways if not giveaway.reaches_model]:
         notes.append(f"Not used as features, for giving the target away: {listing(dropped, 3)}.")
     return notes
+
+
+def _tally(runs: Runs) -> str:
+    words: dict[Code, str] = {
+        "unfinished": "not completed",
+        "no_application": "with no application name",
+        "excluded": "excluded by you",
+        "no_runtime": "with no runtime",
+        "no_target": f"with no usable value of {runs.target.name}",
+        "impossible": "impossible",
+    }
+    rows = Counter(one.code for one in runs.left_out)
+    return listing(f"{number:,} {words[code]}" for code, number in rows.items())
 
 
 def places(runs: Runs, rows: list[int]) -> pd.DataFrame:
@@ -56,4 +62,4 @@ def places(runs: Runs, rows: list[int]) -> pd.DataFrame:
 
 
 def left_out_table(runs: Runs) -> pd.DataFrame:
-    return places(runs, [row for row, _ in runs.left_out]).assign(why=[why for _, why in runs.left_out])
+    return places(runs, [one.row for one in runs.left_out]).assign(why=[one.why for one in runs.left_out])

@@ -4,7 +4,7 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.columns.events import quantity_of
-from perfkit.runs.measurements import Fault, Measurements
+from perfkit.runs.measurements import Fault, FaultCode, Measurements
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS, Role
 
@@ -18,7 +18,6 @@ MISSES_AND_ACCESSES = {
     "l3_misses": "l3_accesses",
     "branch_misses": "branches",
 }
-TOO_FAST = "GHz per core"
 
 
 def known_events(data: Measurements) -> dict[str, str]:
@@ -30,17 +29,18 @@ def known_events(data: Measurements) -> dict[str, str]:
 def impossible_runs(data: Measurements) -> tuple[Fault, ...]:
     # Without a core count, a high cycle rate may only be many cores' cycles added up.
     ghz = np.where(np.isfinite(data.cores), data.cycles / data.wall / data.divisor / 1e9, np.nan)
-    faults = _above(ghz, TOP_GHZ, data.column(Role.CYCLES), TOO_FAST)
-    faults += _above(data.instructions / data.cycles, TOP_IPC, data.column(Role.INSTRUCTIONS), "instructions per cycle")
+    faults = _above(ghz, TOP_GHZ, data.column(Role.CYCLES), "too_fast", "GHz per core")
+    ipc = data.instructions / data.cycles
+    faults += _above(ipc, TOP_IPC, data.column(Role.INSTRUCTIONS), "too_many_instructions", "instructions per cycle")
     events = known_events(data)
     for misses, accesses in MISSES_AND_ACCESSES.items():
         if misses in events and accesses in events:
             below = data.numbers[events[accesses]]
             ratio = (data.numbers[events[misses]] / below.where(below > 0)).to_numpy(float)
-            faults += _above(ratio, TOP_MISS_RATIO, events[misses], f"times {events[accesses]}")
+            faults += _above(ratio, TOP_MISS_RATIO, events[misses], "too_many_misses", f"times {events[accesses]}")
     return tuple(sorted(faults, key=lambda fault: fault.row))
 
 
-def _above(values: Floats, limit: float, column: str | None, unit: str) -> list[Fault]:
+def _above(values: Floats, limit: float, column: str | None, code: FaultCode, unit: str) -> list[Fault]:
     rows = np.flatnonzero(values > limit)
-    return [Fault(int(row), column or "", float(values[row]), f"{values[row]:.3g} {unit}") for row in rows]
+    return [Fault(int(row), column or "", float(values[row]), code, f"{values[row]:.3g} {unit}") for row in rows]

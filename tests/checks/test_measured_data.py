@@ -48,7 +48,7 @@ def test_the_six_tasks(data, expected, table, target):
 def test_impossible_counts(data):
     runs = runs_at(data / "awkward/impossible_counts.csv")
     assert check("V1", runs).values["lines"] == [3, 11, 20, 28]
-    assert [runs.table.origin["line"][row] for row, _ in runs.left_out] == [11]
+    assert [runs.table.origin["line"][one.row] for one in runs.left_out] == [11]
     assert len(runs.faults) == 3
     assert judge(fresh_engine().score(runs, RIDGE)).code != "invalid_data"
 

@@ -35,7 +35,7 @@ def test_v1_names_the_lines_and_the_table_is_still_scored():
     frame.loc[50, "PAPI_TOT_INS"] = 5.2 * frame.loc[50, "PAPI_TOT_CYC"]  # high, but real
     runs = runs_of(frame)
     assert check("V1", runs).values["lines"] == [3, 11, 22, 32, 42]
-    assert [row for row, _ in runs.left_out] == [9, 20, 40]
+    assert [one.row for one in runs.left_out] == [9, 20, 40]
     assert verdict(runs) == "better"
     assert check("V1", fixed("V1", runs, "Leave out 2 rows")).evidence["line"].tolist() == [11, 22, 42]
 

@@ -4,6 +4,7 @@ import pytest
 from perfkit.errors import PerfkitError
 from perfkit.example import simulate
 from perfkit.runs import Role
+from perfkit.runs.left_out import LeftOut
 from tests.tables import clean, runs_of
 
 PASSES = ["wall_A", "wall_B", "wall_C", "wall_D"]
@@ -109,7 +110,11 @@ def test_rows_are_left_out_with_a_reason():
     frame.loc[0, [*PASSES, "runtime_s"]] = np.nan
     frame.loc[1, "PAPI_TOT_CYC"] = np.nan
     runs = runs_of(frame, exclude_apps=("fourier",), exclude_rows=(3,))
-    assert runs.left_out[:3] == ((0, "no runtime"), (1, "no usable value of eta"), (2, "excluded by you"))
+    assert runs.left_out[:3] == (
+        LeftOut(0, "no_runtime", "no runtime"),
+        LeftOut(1, "no_target", "no usable value of eta"),
+        LeftOut(2, "excluded", "excluded by you"),
+    )
     assert len(runs.y) == 29
     assert "fourier" not in runs.app_names
 
@@ -157,7 +162,10 @@ def test_jobs_that_did_not_complete_are_never_scored(column):
     frame = clean(5).assign(**{column: "COMPLETED"})
     frame.loc[[1, 9, 12], column] = ["TIMEOUT", "CANCELLED by 1000", None]
     runs = runs_of(frame)
-    assert runs.left_out == ((1, "not completed: TIMEOUT"), (9, "not completed: CANCELLED"))
+    assert runs.left_out == (
+        LeftOut(1, "unfinished", "not completed: TIMEOUT"),
+        LeftOut(9, "unfinished", "not completed: CANCELLED"),
+    )
     np.testing.assert_array_equal(runs.x, runs_of(frame.drop(index=[1, 9], columns=column)).x)
     assert runs_of(frame.assign(**{column: "running"})).left_out == ()
     with pytest.raises(PerfkitError, match="40 not completed"):

@@ -74,6 +74,7 @@ def _without_evidence(sheet: Sheet, file: File) -> str:
                 f"{file.name}, line {sheet.lines[row]}: {cells[row].as_py()} in column {name} could have a decimal "
                 "mark or a thousands separator, and nothing else in the file says which.",
                 "Set the decimal mark: --decimal . or --decimal , on the command line.",
+                option="decimal",
             )
     return "."
 

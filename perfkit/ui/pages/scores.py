@@ -26,10 +26,10 @@ def by_application(score: Score) -> None:
         parts.chart(beside_baseline(score), "Error on each held-out application")
     with right:
         target = score.runs.target
-        on_target = target.is_ratio and st.session_state.get("on_target", False)
+        on_target = bool(target.scale_needs) and st.session_state.get("on_target", False)
         parts.chart(predicted_against_measured(score, on_target=on_target), "Predicted against measured")
-        if target.is_ratio:
-            st.toggle(f"Show {target.kind} itself", key="on_target", help="Long and short runs then share one scale.")
+        if target.scale_needs:
+            st.toggle(f"Show {target.name} itself", key="on_target", help="Long and short runs then share one scale.")
     names = {"app": "application", "rows": "runs", "error_pct": "error (%)", "baseline_error_pct": "constant guess (%)"}
     parts.table(result.per_app().rename(columns=names))
     text.name("The paired test")

@@ -66,7 +66,7 @@ def _receive(sources: list[Source]) -> None:
         return
     if fault := view.problem or (view.runs and why_no_score(view.runs)):
         # Options on the Data page cannot help a file that holds no table, unless the message asks for one.
-        fixable = view.table is not None or "--" in fault.remedy
+        fixable = view.table is not None or fault.option is not None
         st.session_state["refused"] = (fault, view.dataset_id if fixable else None)
     else:
         state.open_view(view.dataset_id, settings)

@@ -1,0 +1,70 @@
+"""The quantities that perfkit can learn. A new one is a subclass of Target, and a line in TARGETS."""
+
+from perfkit.errors import PerfkitError
+from perfkit.runs.measurements import Measurements
+from perfkit.runs.targets.any_column import AnyColumn
+from perfkit.runs.targets.cpi import Cpi
+from perfkit.runs.targets.eta import Eta
+from perfkit.runs.targets.power import Power
+from perfkit.runs.targets.target import Clue, Target, varying_columns
+from perfkit.runs.targets.time import Time
+
+__all__ = ["TARGETS", "Clue", "Target", "available_targets", "choose_target", "restore_target"]
+
+# The likeliest first. The first that accepts a name gets it, so AnyColumn stays last.
+TARGETS: list[type[Target]] = [
+    Eta,
+    Cpi,
+    Power,
+    Time,
+    AnyColumn,
+]
+
+
+def available_targets(data: Measurements) -> list[str]:
+    """The names of the targets that this table can give, the likeliest first."""
+    return list(dict.fromkeys([*_suggested(data), *(column.name for column in varying_columns(data))]))
+
+
+def choose_target(data: Measurements, wanted: str | None) -> Target:
+    """The target of that name, or else the likeliest. Raises PerfkitError if the table cannot give it."""
+    name = _likeliest(data) if wanted is None else wanted
+    kind = next(kind for kind in TARGETS if kind.accepts(name, data))
+    target = kind.named(name, data)
+    if lacking := target.lacks(data):
+        others = ", ".join(available_targets(data)[:4]) or "none here"
+        raise PerfkitError(
+            f"The target {target.name} needs {lacking}, which {data.table.name} does not seem to have.",
+            "Name the column on the Data page (or with --cycles-column, --time-column or --role), or choose "
+            f"another target: {others}.",
+            option="target",
+        )
+    return target
+
+
+def restore_target(stored: Target) -> Target:
+    """A model file holds only a target's name and kind. This gives it its kind's rules again."""
+    for kind in TARGETS:
+        if stored.kind == kind.KIND:
+            return kind(stored.name, stored.kind)
+    raise ValueError(f"its target is of the unknown kind “{stored.kind[:40]}”")
+
+
+def _suggested(data: Measurements) -> list[str]:
+    return [name for kind in TARGETS for name in kind.suggested(data)]
+
+
+def _likeliest(data: Measurements) -> str:
+    if suggested := _suggested(data):
+        return suggested[0]
+    # A table may hold a target such as cpi ready made, without the counts behind it.
+    with_needs = [kind for kind in TARGETS if kind.needs]
+    for column in varying_columns(data):
+        if any(column.name == kind.KIND for kind in with_needs):
+            return column.name
+    lacking = ", ".join(f"{kind.KIND} needs {kind.lacks(data)}" for kind in with_needs)
+    raise PerfkitError(
+        f"{data.table.name} has no usable target: {lacking}, and no time, power or energy column varies.",
+        "Name the columns on the Data page, or with --time-column, --cycles-column or --target COLUMN.",
+        option="target",
+    )
