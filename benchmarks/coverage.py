@@ -11,8 +11,8 @@ import pandas as pd
 from benchmarks.common import data_folder
 from perfkit.compute.executor import Executor
 from perfkit.evaluation.engine import Engine
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source, Table, read, read_paths
-from perfkit.intake.export import csv_bytes
 from perfkit.predict.model import fit_runs
 from perfkit.runs import DataSettings, build_runs
 from perfkit.settings import Settings

@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks import common
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source, read, read_paths
-from perfkit.intake.export import csv_bytes
 from perfkit.tuning import SELECTORS, Sweep, sweep_of_table, tune
 from perfkit.tuning.example import simulate_sweep
 from perfkit.tuning.result import times

@@ -3,10 +3,23 @@
 The names in `__all__` are the public API. Every submodule is private.
 """
 
-from perfkit.api import compare, diagnose, fit, score
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from perfkit.errors import PerfkitError
-from perfkit.predict import Model
-from perfkit.settings import Settings
 from perfkit.version import __version__ as __version__
 
 __all__ = ["Model", "PerfkitError", "Settings", "compare", "diagnose", "fit", "score"]
+
+if TYPE_CHECKING:
+    from perfkit.api import Model, Settings, compare, diagnose, fit, score
+else:
+
+    def __getattr__(name):
+        """perfkit.api brings in pandas and NumPy, which `perfkit --help` should not wait for."""
+        if name not in __all__:
+            raise AttributeError(f"module 'perfkit' has no attribute {name!r}")
+        return getattr(import_module("perfkit.api"), name)
+
+    def __dir__():
+        return sorted({*globals(), *__all__})

@@ -14,17 +14,19 @@ from perfkit.analysis import comparison, diagnosis
 from perfkit.analysis.scored import Scored
 from perfkit.compute.executor import Executor
 from perfkit.evaluation.engine import Engine
-from perfkit.intake import read
-from perfkit.intake.files.sources import Data, Location, sources_of
+from perfkit.intake.files.sources import Data, Location
+from perfkit.loading import load
 from perfkit.predict.model import Model, fit_runs
-from perfkit.runs import Runs, build_runs
+from perfkit.runs import Runs
 from perfkit.settings import Settings
+
+__all__ = ["Model", "Settings", "compare", "diagnose", "fit", "score"]
 
 
 @contextmanager
 def _job(data: Data, settings: Settings, jobs: int, options: dict[str, Any]) -> Iterator[tuple[Engine, Runs, Settings]]:
     settings = settings.with_options(**options)
-    runs = build_runs(read(sources_of(data), settings.read), settings.data)
+    runs = load(data, settings).runs
     executor = Executor(jobs)
     try:
         yield Engine(executor), runs, settings

@@ -7,8 +7,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source
-from perfkit.intake.export import csv_bytes
 from perfkit.runs.measurements import ASSUMED_GHZ
 from perfkit.runs.roles import ORIGIN
 

@@ -1,10 +1,6 @@
-"""Small helpers for putting computed results into sentences and JSON."""
+"""Small helpers for putting computed results into sentences."""
 
-import math
 from collections.abc import Iterable
-from typing import Any
-
-import numpy as np
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:
@@ -36,14 +32,3 @@ def error_change(before: float, after: float) -> str:
 def p_value(p: float) -> str:
     """The sign-flip test draws too few samples to measure anything smaller than 0.001."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-
-
-def strict_json(value: Any) -> Any:
-    """The same data in plain Python types, with None for NaN and infinity."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, dict):
-        return {str(key): strict_json(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [strict_json(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -3,8 +3,8 @@
 from perfkit.compute.cache import Cache
 from perfkit.evaluation.engine import Engine
 from perfkit.example import simulate
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Source, read, read_paths
-from perfkit.intake.export import csv_bytes
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, build_runs
 

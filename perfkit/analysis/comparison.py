@@ -11,9 +11,10 @@ from perfkit.evaluation.best_of import Nested, Step, describe, family_settings, 
 from perfkit.evaluation.effects import Effect, effects
 from perfkit.evaluation.engine import Engine, Score
 from perfkit.evaluation.verdict import why_invalid
+from perfkit.formats.typed_json import strict_json
 from perfkit.models.settings import FAMILIES, ModelSettings
 from perfkit.runs import Runs
-from perfkit.wording import listing, p_value, percent, strict_json
+from perfkit.wording import listing, p_value, percent
 
 
 @dataclass(frozen=True)

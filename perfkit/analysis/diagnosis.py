@@ -11,9 +11,9 @@ from perfkit.evaluation.engine import Engine, Score
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.learning_curve import Growth, growth
 from perfkit.evaluation.verdict import Verdict, judge, why_invalid
+from perfkit.formats.typed_json import strict_json
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
-from perfkit.wording import strict_json
 
 
 @dataclass(frozen=True, eq=False)

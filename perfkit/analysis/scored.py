@@ -10,7 +10,7 @@ import pandas as pd
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.engine import Score
 from perfkit.evaluation.verdict import Verdict, judge
-from perfkit.wording import strict_json
+from perfkit.formats.typed_json import strict_json
 
 
 @dataclass(frozen=True)

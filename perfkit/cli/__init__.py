@@ -1,29 +1,31 @@
 """The `perfkit` command."""
 
 import os
+from collections.abc import Iterator, Mapping
+from importlib import import_module
 from typing import Any
 
 import click
 
-from perfkit.cli import backup, compare, convert, diagnose, example, fit, predict, score, serve, solvers, tune
-from perfkit.cli.output import note
+from perfkit.cli.commands import COMMANDS
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__
 
-COMMANDS = [
-    serve.serve,
-    diagnose.diagnose,
-    score.score,
-    fit.fit,
-    predict.predict,
-    compare.compare,
-    diagnose.report,
-    solvers.solvers,
-    tune.tune,
-    convert.convert,
-    example.example,
-    backup.backup,
-]
+
+class LazyCommands(Mapping[str, click.Command]):
+    """Imports a command when it is looked up, so that none waits for another's libraries."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        if name not in COMMANDS:
+            raise KeyError(name)
+        command: click.Command = getattr(import_module(f"perfkit.cli.commands.{name}"), name)
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(COMMANDS)
+
+    def __len__(self) -> int:
+        return len(COMMANDS)
 
 
 class Perfkit(click.Group):
@@ -32,17 +34,23 @@ class Perfkit(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         first = args[0] if args else "--"
         is_option = first.startswith("-") and first not in ("-h", "--help", "--version")
-        if is_option or (first not in self.commands and _is_path(first)):
+        if is_option or (first not in COMMANDS and _is_path(first)):
             args = ["serve", *args]
         return super().parse_args(ctx, args)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(self.commands)
+        return list(COMMANDS)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except PerfkitError as error:
+            from perfkit.cli.printing import note  # imports NumPy
+
             note(f"Error: {error.cause}\n{error.remedy}")
             ctx.exit(2)
 
@@ -52,7 +60,7 @@ def _is_path(word: str) -> bool:
     return "." in word or "/" in word or os.path.exists(word)  # noqa: PTH110 (Path raises on an overlong name)
 
 
-@click.group(cls=Perfkit, commands=COMMANDS, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=Perfkit, commands=LazyCommands(), context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="perfkit")
 def main() -> None:
     """Will a model trained on these runs predict an application it has never seen?

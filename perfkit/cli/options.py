@@ -1,14 +1,17 @@
 """The options that commands share. Each decorator hands its command one finished object."""
 
 import functools
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 import click
 
-from perfkit.cli.output import terminal_engine
+from perfkit.cli.inputs import read_settings
+from perfkit.cli.printing import show_progress
+from perfkit.compute.executor import Executor, default_jobs
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.engine import Engine
 from perfkit.intake import ReadOptions
@@ -20,6 +23,17 @@ from perfkit.wording import listing
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+
+
+class FiniteFloat(click.types.FloatParamType):
+    """Python reads "nan" and "inf" as numbers, but settings are JSON, which has neither."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        number: float = super().convert(value, param, ctx)
+        if not math.isfinite(number):
+            self.fail(f"{value} is not a finite number.", param, ctx)
+        return number
+
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -45,7 +59,9 @@ _DATA = [
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
     click.option("--role", metavar="COLUMN=ROLE", multiple=True, help="Give a column any other role. Repeatable."),
     click.option("--target", metavar="eta|cpi|COLUMN", help="What to predict.  [default: the first that can be]"),
-    click.option("--peak-ghz", type=float, help="The peak clock for eta.  [default: the clock column, or 2.25]"),
+    click.option(
+        "--peak-ghz", type=FiniteFloat(), help="The peak clock for eta.  [default: the clock column, or 2.25]"
+    ),
     click.option("--divisor", type=click.Choice(["one", "cores"]), help="'cores' if counts are summed over cores."),
     click.option("--exclude-app", metavar="NAME", multiple=True, help="Leave an application out. Repeatable."),
     click.option("--exclude-row", metavar="N", type=int, multiple=True, help="Leave the Nth run out. Repeatable."),
@@ -59,7 +75,7 @@ _MODEL = [
     click.option("--solver", type=click.Choice(list(SOLVERS)), help="How the net is trained."),
     click.option("--seeds", type=int, metavar="N", help="Average this many nets."),
     click.option("--hidden", type=int, metavar="N", help="Hidden units of the net."),
-    click.option("--l2", type=float, help="The net's penalty on large weights."),
+    click.option("--l2", type=FiniteFloat(), help="The net's penalty on large weights."),
     click.option("--early-stopping/--no-early-stopping", default=None, help="Stop on applications set aside."),
     click.option("--standardise/--no-standardise", default=None, help="Standardise the target."),
     click.option("--rescale/--no-rescale", default=None, help="Scale features by their medians before log1p."),
@@ -93,49 +109,64 @@ def comma_list(text: str) -> tuple[str, ...]:
 
 
 def _given(values: dict[str, Any], *names: str) -> dict[str, Any]:
-    return {name: value for name in names if (value := values.pop(name, None)) is not None}
+    """Pop these values, and keep those that the user gave."""
+    popped = {name: values.pop(name, None) for name in names}
+    return {name: value for name, value in popped.items() if value is not None}
 
 
-def _read(values: dict[str, Any], start: ReadOptions = ReadOptions()) -> ReadOptions:
-    given = _given(values, "pattern", "pivot", "fold_by", "sheet", "decimal")
-    given |= {name: comma_list(given[name]) for name in ("pivot", "fold_by") if name in given}
-    if given.get("pivot") == ("none",):
-        given["pivot"] = ()
-    return replace(start, **given)
+def _read_keywords(values: dict[str, Any]) -> dict[str, Any]:
+    keywords = _given(values, "pattern", "pivot", "fold_by", "sheet", "decimal")
+    for name in ("pivot", "fold_by"):
+        if name in keywords:
+            keywords[name] = comma_list(keywords[name])
+    if keywords.get("pivot") == ("none",):
+        keywords["pivot"] = ()
+    return keywords
 
 
-def _data(values: dict[str, Any], start: DataSettings) -> DataSettings:
+def _data_keywords(values: dict[str, Any], start: DataSettings) -> dict[str, Any]:
+    """A repeatable option adds to the list in the settings file, so the keyword is the whole new list."""
+    return {
+        "roles": _roles(values),
+        "exclude_apps": start.exclude_apps + values.pop("exclude_app"),
+        "exclude_rows": start.exclude_rows + values.pop("exclude_row"),
+        "families": start.families + tuple(comma_list(family) for family in values.pop("family")),
+        **_given(values, "target", "peak_ghz", "divisor"),
+    }
+
+
+def _roles(values: dict[str, Any]) -> dict[str, Role]:
     roles = dict.fromkeys(values.pop("ignore"), Role.IGNORED)
     for text in values.pop("role"):
         column, _, role = text.rpartition("=")
         if role not in list(Role) or not column:
             raise PerfkitError(f"--role {text} is not COLUMN=ROLE.", f"The roles are {listing(Role, 20)}.")
         roles[column] = Role(role)
-    named = {"app_column": Role.APPLICATION, "time_column": Role.WALL_TIME, "cycles_column": Role.CYCLES}
-    roles |= {column: named[option] for option, column in _given(values, *named).items()}
-    return replace(
-        start.with_roles(roles),
-        exclude_apps=start.exclude_apps + values.pop("exclude_app"),
-        exclude_rows=start.exclude_rows + values.pop("exclude_row"),
-        families=start.families + tuple(map(comma_list, values.pop("family"))),
-        **_given(values, "target", "peak_ghz", "divisor"),
-    )
+    role_of = {"app_column": Role.APPLICATION, "time_column": Role.WALL_TIME, "cycles_column": Role.CYCLES}
+    for option, column in _given(values, *role_of).items():
+        roles[column] = role_of[option]
+    return roles
+
+
+def _read_options(values: dict[str, Any]) -> ReadOptions:
+    return Settings().with_options(**_read_keywords(values)).read
 
 
 def _settings(values: dict[str, Any]) -> Settings:
-    """The file first, then the preset, then single options."""
+    """The options become the Python API's keywords, and `Settings.with_options` merges them for both."""
     file: Path | None = values.pop("settings_file")
-    start = Settings.from_json(file.read_bytes(), str(file)) if file else Settings()
-    model = PRESETS.get(values.pop("preset", None), start.model)
-    model = replace(model, **_given(values, *(field.name for field in fields(ModelSettings))))
-    return Settings(_read(values, start.read), _data(values, start.data), model)
+    start = read_settings(file) if file else Settings()
+    model_keywords = _given(values, "preset", *(field.name for field in fields(ModelSettings)))
+    return start.with_options(**_read_keywords(values), **_data_keywords(values, start.data), **model_keywords)
 
 
 def _engine(values: dict[str, Any]) -> Engine:
-    return terminal_engine(values.pop("jobs"), values.pop("scheduler"))
+    executor = Executor(values.pop("jobs") or default_jobs(), values.pop("scheduler"))
+    click.get_current_context().call_on_close(executor.close)
+    return Engine(executor, progress=lambda progress: show_progress(progress.done))
 
 
-read_options = _gather(_READ, "options", _read)  # -> options: ReadOptions
+read_options = _gather(_READ, "options", _read_options)  # -> options: ReadOptions
 data_options = _gather([*_DATA, *_READ], "settings", _settings)  # -> settings: Settings
 settings_options = _gather([*_DATA, *_READ, *_MODEL], "settings", _settings)  # -> settings: Settings
 engine_options = _gather(_WORK, "engine", _engine)  # -> engine: Engine

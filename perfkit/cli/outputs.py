@@ -7,8 +7,9 @@ from typing import Any
 
 import click
 
+from perfkit.cli.printing import note
 from perfkit.errors import PerfkitError
-from perfkit.formats.files import check_writable, files_under, same_file
+from perfkit.formats.files import check_writable, files_under, same_file, write_atomically
 
 Command = Callable[..., Any]
 Recogniser = Callable[[bytes], bool]
@@ -39,6 +40,11 @@ def output_option(
         return click.option(*names, required=required, type=kind, help=what)(guarded)
 
     return decorate
+
+
+def write(path: Path, content: bytes) -> None:
+    write_atomically(path, content)
+    note(f"Wrote {path}")
 
 
 def earlier_output() -> Path | None:

@@ -1,8 +1,8 @@
 """Simulated new runs, to try a model of the example on."""
 
 from perfkit.example import Profile, simulate
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source
-from perfkit.intake.export import csv_bytes
 
 NEW_APPLICATIONS = (
     Profile("weather", 0.60, 0.41, 1.1e-2, 8e-4, 0.07, 0.009),

@@ -14,13 +14,13 @@ from typing import Any
 import numpy as np
 
 from perfkit.errors import PerfkitError
+from perfkit.formats.typed_json import load_typed
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.fit import Fitted, Scaling
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
 from perfkit.predict.card import Card
 from perfkit.predict.plain import KINDS, Forest, Shapes
-from perfkit.settings.settings import load_typed
 from perfkit.version import __version__
 
 FORMAT = 1

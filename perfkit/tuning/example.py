@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source
-from perfkit.intake.export import csv_bytes
 from perfkit.runs.roles import ORIGIN
 
 FAMILIES = (

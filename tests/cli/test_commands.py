@@ -1,15 +1,19 @@
 import json
+import pkgutil
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from perfkit.cli import main
+from perfkit.cli import commands, main
 from perfkit.example import simulate, template_csv
-from perfkit.intake.export import csv_bytes
+from perfkit.formats.csv import csv_bytes
 from perfkit.models.settings import PRESETS
 from perfkit.runs import DataSettings
 from perfkit.settings import Settings
+from tests.servers import ROOT
 from tests.tables import clean, oddly_named, written
 
 
@@ -125,3 +129,27 @@ def test_bad_input_exits_2_with_a_message(tmp_path, content, message):
 def test_missing_files_and_folders_are_named(example, tmp_path):
     assert "nowhere.csv" in run("score", tmp_path / "nowhere.csv").stderr
     assert "cannot be written" in run("report", example, "--model", "ridge", "-o", tmp_path / "no" / "r.html").stderr
+
+
+@pytest.mark.parametrize(
+    "code", ["import perfkit", "from perfkit.cli import main; main(['--help'], standalone_mode=False)"]
+)
+def test_help_and_import_wait_for_no_heavy_library(code):
+    script = f"import sys; {code}; sys.exit(str({{'numpy', 'pandas'}} & set(sys.modules)))"
+    assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, capture_output=True, text=True).stderr == "set()\n"
+
+
+def test_each_module_of_commands_is_listed_and_has_its_command():
+    assert {module.name for module in pkgutil.iter_modules(commands.__path__)} == set(commands.COMMANDS)
+    assert all(command.name == name for name, command in main.commands.items())
+    assert "No such command" in run("scor").stderr
+
+
+def test_repeatable_options_add_to_the_settings_file(example, tmp_path):
+    (tmp_path / "settings.json").write_text(Settings().with_options(model="ridge", exclude_apps=["ocean"]).to_json())
+    result = run_json("score", example, "--settings", tmp_path / "settings.json", "--exclude-app", "fourier")
+    assert {app["app"] for app in result["per_app"]} == set(simulate()["app"]) - {"ocean", "fourier"}
+
+
+def test_a_number_that_settings_cannot_hold_is_refused(example):
+    assert "not a finite number" in run("score", example, "--peak-ghz", "nan").stderr

@@ -10,8 +10,8 @@ import pytest
 from perfkit.columns.events import common_name, label_of, quantity_of
 from perfkit.columns.units import Unit, unit_of
 from perfkit.errors import PerfkitError
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import BadCell
-from perfkit.intake.export import csv_bytes
 from tests.intake.samples import FRAME, PARQUET, ROWS, TABLE, XLSX, table_of, workbook, zipped
 
 HEADER, BODY = TABLE.split("\n", 1)

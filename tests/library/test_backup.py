@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from click.testing import CliRunner
 
-from perfkit.cli.backup import backup
+from perfkit.cli.commands.backup import backup
 from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library import Store

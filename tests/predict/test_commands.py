@@ -12,10 +12,10 @@ from click.testing import CliRunner
 
 from perfkit import Model, fit
 from perfkit.cli import main
+from perfkit.formats.typed_json import load_typed
 from perfkit.models.net.checkpoint import check
 from perfkit.predict.archive import arrays_of, entries_of
 from perfkit.settings import Settings
-from perfkit.settings.settings import load_typed
 
 FORMAT1 = Path(__file__).parents[1] / "compatibility" / "format1"
 RUNS, NEW, BLEND = FORMAT1 / "runs.csv", FORMAT1 / "new.csv", FORMAT1 / "blend.perfkit"

@@ -9,7 +9,8 @@ from unittest import mock
 import pytest
 from click.testing import CliRunner
 
-from perfkit.cli import main, serve
+from perfkit.cli import main
+from perfkit.cli.commands import serve
 from perfkit.example import example_source
 from perfkit.library import Store
 from perfkit.server.instance import Instance

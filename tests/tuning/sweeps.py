@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source, read
-from perfkit.intake.export import csv_bytes
 from perfkit.tuning import Layout, sweep_of_table
 from perfkit.tuning.example import FAMILIES
 

@@ -17,9 +17,9 @@ from typing import IO
 import pandas as pd
 
 from perfkit.errors import PerfkitError
+from perfkit.formats.csv import csv_bytes
 from perfkit.formats.files import files_under, same_file
 from perfkit.intake import limits
-from perfkit.intake.export import csv_bytes
 from perfkit.intake.table import Source
 
 Location = str | os.PathLike[str]

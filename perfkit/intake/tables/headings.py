@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from perfkit.columns.units import UNITS, unit_of
 from perfkit.errors import PerfkitError
+from perfkit.formats.csv import NEUTRALISED
 from perfkit.intake import limits, names
-from perfkit.intake.export import NEUTRALISED
 from perfkit.intake.parts import Cells, File, Sheet, cells_of
 from perfkit.intake.tables.cells import MISSING, looks_numeric
 from perfkit.wording import count, listing

@@ -11,8 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from perfkit.columns.events import bare_event, common_name, spelling
+from perfkit.formats.csv import NEUTRALISED
 from perfkit.intake import limits, table
-from perfkit.intake.export import NEUTRALISED
 from perfkit.intake.names import is_application
 from perfkit.intake.parts import Cells, Run, Sheet, cells_of
 from perfkit.intake.table import BadCell, Table

@@ -9,7 +9,7 @@ from perfkit.analysis.diagnosis import diagnose
 from perfkit.checks import CHECKS, Finding
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.engine import Engine
-from perfkit.report import render
+from perfkit.reporting import render
 from perfkit.runs import Runs
 from perfkit.server import resources
 from perfkit.settings import Settings

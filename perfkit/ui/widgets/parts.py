@@ -8,7 +8,7 @@ import streamlit as st
 
 from perfkit.charts.theme import Chart
 from perfkit.evaluation.verdict import Verdict
-from perfkit.intake.export import csv_bytes
+from perfkit.formats.csv import csv_bytes
 from perfkit.ui.widgets import text
 
 MOST_ROWS = 2000

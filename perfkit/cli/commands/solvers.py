@@ -1,12 +1,14 @@
 """`perfkit solvers`."""
 
+import math
 from dataclasses import asdict
 from pathlib import Path
 
 import click
 
+from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
-from perfkit.cli.output import load_runs, say, say_json
+from perfkit.cli.printing import say, say_json
 from perfkit.evaluation.engine import Engine
 from perfkit.lab.solvers import compare_solvers
 from perfkit.lab.step_times import PARAMETERS, growth_table, measure_growth
@@ -41,4 +43,6 @@ def solvers(files: tuple[Path, ...], as_json: bool, growth: bool, settings: Sett
 
 
 def _figure(value: float) -> str:
-    return "-" if value != value else f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    if math.isnan(value):
+        return "-"
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"

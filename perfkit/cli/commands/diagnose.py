@@ -1,4 +1,4 @@
-"""`perfkit diagnose` and `perfkit report`."""
+"""`perfkit diagnose`."""
 
 import sys
 import textwrap
@@ -7,11 +7,10 @@ from pathlib import Path
 import click
 
 from perfkit.analysis import diagnosis
+from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
-from perfkit.cli.output import load_runs, note, say, say_json, write
-from perfkit.cli.outputs import output_option
+from perfkit.cli.printing import note, say, say_json
 from perfkit.evaluation.engine import Engine
-from perfkit.report import render, starts_like_a_report, why_no_charts
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 
@@ -46,16 +45,3 @@ def diagnose(files: tuple[Path, ...], as_json: bool, strict: bool, settings: Set
 def _paragraph(text: str, indent: str) -> None:
     wrapper = textwrap.TextWrapper(100, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False)
     say(wrapper.fill(text))
-
-
-@click.command()
-@files_argument
-@output_option("The HTML file to write.", is_earlier_output=starts_like_a_report)
-@settings_options
-@engine_options
-def report(files: tuple[Path, ...], output: Path, settings: Settings, engine: Engine) -> None:
-    """Write the diagnosis as one HTML file."""
-    result = diagnosis.diagnose(engine, load_runs(files, settings), settings.model)
-    if reason := why_no_charts():
-        note(f"Note: {reason}")
-    write(output, render(engine, result, settings).encode())

@@ -4,11 +4,12 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.inputs import note_repairs, read_files
 from perfkit.cli.options import files_argument, read_options
-from perfkit.cli.output import note, note_repairs, say, say_table, write
-from perfkit.cli.outputs import earlier_output, has_columns, output_option
-from perfkit.intake import ReadOptions, read_paths
-from perfkit.intake.export import csv_bytes
+from perfkit.cli.outputs import has_columns, output_option, write
+from perfkit.cli.printing import note, say, say_table
+from perfkit.formats.csv import csv_bytes
+from perfkit.intake import ReadOptions
 from perfkit.predict import Model
 from perfkit.predict.intervals import USUAL_COVERAGE
 from perfkit.predict.new_runs import read_like
@@ -30,7 +31,7 @@ from perfkit.predict.new_runs import read_like
 def predict(model_file: Path, files: tuple[Path, ...], output: Path, coverage: int, options: ReadOptions) -> None:
     """Predict new runs with a saved model. Runs that were also measured test it."""
     model = Model.load(model_file)
-    table = read_like(model.card, read_paths(files, ignore=earlier_output()), options)
+    table = read_like(model.card, read_files(files), options)
     note_repairs(table)
     result = model.predict(table, coverage)
     for text in result.notes:
@@ -39,4 +40,4 @@ def predict(model_file: Path, files: tuple[Path, ...], output: Path, coverage: i
     if len(result.per_app):
         say_table(result.per_app)
         say()
-    say(result.summary + (f" Model: {model.card.label}." if model.card.label else ""))
+    say(f"{result.summary} Model: {model.card.label}." if model.card.label else result.summary)

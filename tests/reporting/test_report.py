@@ -5,8 +5,8 @@ import re
 import pytest
 
 from perfkit.analysis.diagnosis import diagnose
-from perfkit.intake.export import csv_bytes
-from perfkit.report import render
+from perfkit.formats.csv import csv_bytes
+from perfkit.reporting import render
 from perfkit.settings import Settings
 from perfkit.wording import percent
 from tests.tables import ODD_NAMES, RIDGE, clean, fresh_engine, oddly_named, runs_at, runs_of

@@ -17,7 +17,8 @@ from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.charts.theme import Chart
 from perfkit.checks import CHECKS
 from perfkit.evaluation.engine import Engine, Score
-from perfkit.runs.notes import left_out_table, run_notes, summary
+from perfkit.loading import notes_of
+from perfkit.runs.notes import left_out_table, summary
 from perfkit.settings import Settings
 from perfkit.version import __version__
 
@@ -28,7 +29,7 @@ CHART_WIDTH = 760
 CHART_ADDRESS_SPACE_GB = 80
 
 _TEMPLATES = Environment(
-    loader=PackageLoader("perfkit.report", "."),
+    loader=PackageLoader("perfkit.reporting", "."),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,
@@ -58,11 +59,7 @@ def render(engine: Engine, diagnosis: Diagnosis, settings: Settings) -> str:
         charts=charts,
         per_app=_errors_by_application(score) if score else None,
         findings=[(f, CHECKS[f.code].question, evidence_chart(f, runs)) for f in diagnosis.findings],
-        notes=[
-            *runs.table.notes,
-            *run_notes(runs),
-            *(f"Skipped {n}: {why}" for n, why in runs.table.skipped[:MOST_ROWS]),
-        ],
+        notes=notes_of(runs),
         left_out=left_out_table(runs),
         settings=settings.to_json(),
         versions={"perfkit": __version__} | {name: version(name) for name in LIBRARIES},

@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.output import write
-from perfkit.cli.outputs import output_option
+from perfkit.cli.outputs import output_option, write
 from perfkit.example import example_source
 
 

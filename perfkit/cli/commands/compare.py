@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from perfkit.analysis import comparison
+from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
-from perfkit.cli.output import load_runs, say, say_json, say_table
+from perfkit.cli.printing import say, say_json, say_table
 from perfkit.evaluation.engine import Engine
 from perfkit.settings import Settings
 

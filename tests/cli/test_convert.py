@@ -1,7 +1,7 @@
 import pytest
 from click.testing import CliRunner
 
-from perfkit.cli.convert import convert
+from perfkit.cli.commands.convert import convert
 from perfkit.errors import PerfkitError
 from tests.intake.samples import PERF_CSV, table_of
 

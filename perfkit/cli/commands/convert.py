@@ -5,21 +5,24 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
 
+from perfkit.cli.inputs import note_repairs, read_files
 from perfkit.cli.options import data_options
-from perfkit.cli.output import note, note_repairs, write
-from perfkit.cli.outputs import earlier_output, has_columns, output_option
+from perfkit.cli.outputs import earlier_output, has_columns, output_option, write
+from perfkit.cli.printing import note
 from perfkit.columns.units import unit_of
 from perfkit.errors import PerfkitError
-from perfkit.intake import ReadOptions, Table, read, read_paths
-from perfkit.intake.export import csv_bytes
+from perfkit.formats.csv import csv_bytes
+from perfkit.intake import ReadOptions, Table
 from perfkit.intake.names import find
 from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, Source
+from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
 from perfkit.settings import Settings
@@ -34,8 +37,8 @@ _STANDARD = {Role.APPLICATION: APP, Role.WALL_TIME: RUNTIME, Role.CYCLES: CYCLES
 @data_options
 def convert(files: tuple[Path, ...], output: Path, settings: Settings) -> None:
     """Write tables or collector output as one CSV with a row per run."""
-    sources = read_paths(files, ignore=earlier_output())
-    table = read(sources, settings.read)
+    sources = read_files(files)
+    table = load_table(sources, settings)
     note_repairs(table)
     if table.suggested_fold:
         keys = shlex.quote(",".join(table.suggested_fold))
@@ -60,7 +63,9 @@ def _refuse_to_lose_runs(output: Path, sources: Sequence[Source], settings: Sett
         return
     for options in dict.fromkeys([settings.read, ReadOptions()]):
         with suppress(PerfkitError):  # the files may be unreadable without the options
-            if _holds(csv_bytes(_standard_layout(read(sources, options), DataSettings())), old):
+            if _holds(
+                csv_bytes(_standard_layout(load_table(sources, replace(settings, read=options)), DataSettings())), old
+            ):
                 return
     raise PerfkitError(
         f"{output} is also an input: it holds runs that the other files do not give, and they would be lost.",

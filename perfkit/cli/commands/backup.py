@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.serve import data_dir_option
+from perfkit.cli.commands.serve import data_dir_option
 from perfkit.library.backup import back_up
 from perfkit.wording import count
 

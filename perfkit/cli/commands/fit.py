@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import engine_options, files_argument, settings_options
-from perfkit.cli.output import load_runs, note, say
 from perfkit.cli.outputs import output_option
+from perfkit.cli.printing import note, say
 from perfkit.evaluation.engine import Engine
 from perfkit.predict.archive import starts_like_a_model
 from perfkit.predict.model import fit_runs

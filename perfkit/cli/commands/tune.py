@@ -6,13 +6,14 @@ import click
 import pandas as pd
 
 from perfkit import tuning
+from perfkit.cli.inputs import load_runs, load_table, read_settings
 from perfkit.cli.options import comma_list, engine_options, files_argument, json_option, read_options
-from perfkit.cli.output import load_runs, note, note_repairs, say, say_json, write
-from perfkit.cli.outputs import earlier_output, has_columns, output_option
+from perfkit.cli.outputs import has_columns, output_option, write
+from perfkit.cli.printing import note, say, say_json
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.engine import Engine
-from perfkit.intake import ReadOptions, Table, read, read_paths
-from perfkit.intake.export import csv_bytes
+from perfkit.formats.csv import csv_bytes
+from perfkit.intake import ReadOptions, Table
 from perfkit.settings import Settings
 from perfkit.tuning import SELECTORS, Layout, Selector, Sweep, Tuned
 from perfkit.tuning.from_table import new_problems
@@ -72,17 +73,20 @@ def tune(
     if settings and not from_runs:
         raise PerfkitError("--settings describes a table of runs.", "Add --from-runs COLUMN, or leave it out.")
     if from_runs:
-        saved = Settings.from_json(settings.read_bytes(), str(settings)) if settings else Settings(read=options)
+        saved = read_settings(settings) if settings else Settings(read=options)
         sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs)
     else:
         layout = Layout(problem, comma_list(features), comma_list(candidates), value, family, lower_is_better)
-        sweep = _sweep(_table(files, options), layout)
+        sweep = _sweep(load_table(files, Settings(read=options)), layout)
     for text in sweep.notes:
         note(f"Note: {text}")
-    new = new_problems(sweep, _table((pick_for,), ReadOptions(decimal=options.decimal))) if pick_for else None
+    new = None
+    if pick_for:
+        new = new_problems(sweep, load_table([pick_for], Settings(read=ReadOptions(decimal=options.decimal))))
     result = tuning.tune(sweep, selector, default, engine)
     if output:
-        write(output, csv_bytes(tuning.pick_new(sweep, *new, selector, default, engine) if new else result.picks()))
+        picks = tuning.pick_new(sweep, *new, selector, default, engine) if new else result.picks()
+        write(output, csv_bytes(picks))
     if as_json:
         for text in result.caveats:
             note(f"Note: {text}")
@@ -91,19 +95,14 @@ def tune(
         _describe(result)
 
 
-def _table(files: tuple[Path, ...], options: ReadOptions) -> Table:
-    table = read(read_paths(files, ignore=earlier_output()), options)
-    note_repairs(table)
-    return table
-
-
 def _sweep(table: Table, layout: Layout) -> Sweep:
     sweep = tuning.sweep_of_table(table, layout)
-    if looks_like_time(table, sweep.layout) is (not sweep.lower_is_better):
+    named_like_times = looks_like_time(table, sweep.layout)  # None where the names do not say
+    if named_like_times is False and sweep.lower_is_better:
+        note("Warning: the column names suggest throughputs, but --lower-is-better reads the values as times.")
+    if named_like_times and not sweep.lower_is_better:
         note(
-            "Warning: the column names suggest throughputs, but --lower-is-better reads the values as times."
-            if sweep.lower_is_better
-            else "Warning: the column names suggest times, but the values are read as throughputs, so the slowest "
+            "Warning: the column names suggest times, but the values are read as throughputs, so the slowest "
             "candidate wins. For times, add --lower-is-better."
         )
     if sweep.simulated:
@@ -131,9 +130,8 @@ def _describe(result: Tuned) -> None:
 
 
 def _say_figures(frame: pd.DataFrame) -> None:
-    say(
-        "\n"
-        + frame.to_string(
-            index=False, float_format=lambda number: f"{number:,.2f}" if number >= 0.1 else f"{number:.3g}"
-        )
-    )
+    say("\n" + frame.to_string(index=False, float_format=_figure))
+
+
+def _figure(number: float) -> str:
+    return f"{number:,.2f}" if number >= 0.1 else f"{number:.3g}"

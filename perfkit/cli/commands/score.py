@@ -5,11 +5,12 @@ from pathlib import Path
 import click
 
 from perfkit.analysis.scored import Scored
+from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
-from perfkit.cli.output import load_runs, say, say_json, say_table, write
-from perfkit.cli.outputs import has_columns, output_option
+from perfkit.cli.outputs import has_columns, output_option, write
+from perfkit.cli.printing import say, say_json, say_table
 from perfkit.evaluation.engine import Engine
-from perfkit.intake.export import csv_bytes
+from perfkit.formats.csv import csv_bytes
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 

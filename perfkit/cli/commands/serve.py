@@ -16,14 +16,15 @@ from urllib.parse import urlsplit
 
 import click
 
+from perfkit.cli.inputs import read_files
 from perfkit.cli.options import engine_options, settings_options
-from perfkit.cli.output import note
+from perfkit.cli.printing import note
 from perfkit.compute.executor import Executor
 from perfkit.compute.worker import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.engine import Engine
-from perfkit.intake import read, read_paths
 from perfkit.library import EVERYONE, Store
+from perfkit.loading import load_table
 from perfkit.server.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
 from perfkit.settings import Settings
 
@@ -81,7 +82,8 @@ def serve(
     ).export()
 
     reach = "localhost" if host in ("0.0.0.0", "::") else host
-    url = public_url or f"http://{f'[{reach}]' if ':' in reach else reach}:{port}"
+    host_in_url = f"[{reach}]" if ":" in reach else reach  # an IPv6 address needs brackets
+    url = public_url or f"http://{host_in_url}:{port}"
     browser = not no_browser and public_url is None and _has_desktop()
     threading.Thread(target=_announce, args=(reach, port, url, store.folder, browser), daemon=True).start()
     _run_streamlit(_streamlit_flags(host, port, public_url, sign_in))
@@ -93,8 +95,8 @@ def _preload(files: Sequence[Path], settings: Settings, store: Store) -> str | N
         if settings != Settings():
             raise PerfkitError("Data and model options were given with no FILE.", "Name the runs that they are for.")
         return None
-    sources = read_paths(files)
-    return store.add_upload(read(sources, settings.read).name, sources, EVERYONE)
+    sources = read_files(files)
+    return store.add_upload(load_table(sources, settings).name, sources, EVERYONE)
 
 
 def _check_scheduler(executor: Executor) -> None:
@@ -149,7 +151,11 @@ def _read_sign_in(file: Path) -> SignIn:
 
 def _free_port(host: str, wanted: int | None, may_move: bool) -> int:
     """A port that someone asked for, or that a proxy points at, is never swapped for another."""
-    ports = [wanted] if wanted else DEFAULT_PORTS if may_move else DEFAULT_PORTS[:1]
+    ports: Sequence[int] = DEFAULT_PORTS
+    if wanted:
+        ports = [wanted]
+    elif not may_move:
+        ports = DEFAULT_PORTS[:1]
     for port in ports:
         try:
             socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET).close()
@@ -206,7 +212,7 @@ def _streamlit_flags(host: str, port: int, public_url: str | None, sign_in: Path
 
 def _app_script() -> Path:
     """Inside the package when installed from a wheel, and beside it in a checkout."""
-    package = Path(__file__).resolve().parents[1]
+    package = Path(__file__).resolve().parents[2]
     packaged = package / "_app" / "app.py"
     return packaged if packaged.is_file() else package.parent / "app.py"
 

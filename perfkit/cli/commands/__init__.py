@@ -1,0 +1,17 @@
+"""The commands. Each is the function NAME of the module NAME in this folder, imported only when it is run."""
+
+# Name -> its line in `perfkit --help`, in that order.
+COMMANDS = {
+    "serve": "Open the app.",
+    "diagnose": "Run every check, and give the verdict and the next steps.",
+    "score": "Score a model on each application, trained on the others.",
+    "fit": "Fit a model on every application, and save it.",
+    "predict": "Predict new runs with a saved model.",
+    "compare": "Compare the toggles and the model families on the same folds.",
+    "report": "Write the diagnosis as one HTML file.",
+    "solvers": "Compare every way of training the net.",
+    "tune": "Score a selector that picks the fastest candidate.",
+    "convert": "Write tables or collector output as one CSV of runs.",
+    "example": "Write a simulated table of runs.",
+    "backup": "Copy the library, even while it is being served.",
+}

@@ -1,0 +1,54 @@
+"""Files or a data frame become a table, runs and notes. The API, the commands and the app all load here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import cast
+
+from perfkit.intake import Source, Table, read
+from perfkit.intake.files.sources import Data, sources_of
+from perfkit.runs import Runs, build_runs
+from perfkit.runs.notes import run_notes
+from perfkit.settings import Settings
+
+MOST_SKIPPED = 20  # files that are named one by one
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    table: Table
+    runs: Runs
+    notes: tuple[str, ...]
+
+
+def load(data: Data | Sequence[Source], settings: Settings) -> Loaded:
+    """Both steps at once. A caller that shows or caches the table by itself takes them one at a time."""
+    table = load_table(data, settings)
+    runs = load_runs(table, settings)
+    return Loaded(table, runs, notes_of(runs))
+
+
+def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
+    """`data` is a frame, a path, a list of paths, or files that are already in memory."""
+    if isinstance(data, Sequence) and all(isinstance(item, Source) for item in data):
+        return read(cast(Sequence[Source], data), settings.read)
+    return read(sources_of(cast(Data, data)), settings.read)
+
+
+def load_runs(table: Table, settings: Settings) -> Runs:
+    return build_runs(table, settings.data)
+
+
+def notes_of(runs: Runs) -> tuple[str, ...]:
+    """Everything that was repaired, guessed or left out between the files and the runs, one sentence each."""
+    return (*table_notes(runs.table), *run_notes(runs))
+
+
+def table_notes(table: Table) -> tuple[str, ...]:
+    return (*table.notes, *skipped_notes(table))
+
+
+def skipped_notes(table: Table) -> tuple[str, ...]:
+    notes = [f"Skipped {name}: {why}" for name, why in table.skipped[:MOST_SKIPPED]]
+    if len(table.skipped) > MOST_SKIPPED:
+        notes.append(f"Skipped {len(table.skipped) - MOST_SKIPPED:,} more.")
+    return tuple(notes)
