@@ -15,6 +15,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.intake.names import find
+from perfkit.recipes import NEWEST, Recipe
 from perfkit.runs.features import Feature, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways
 from perfkit.runs.left_out import LeftOut, Sieve
@@ -25,8 +26,6 @@ from perfkit.runs.settings import SINGLE, DataSettings, Role
 from perfkit.runs.targets import Target, choose_target
 from perfkit.wording import count, listing
 
-MOST_IMPOSSIBLE = 0.2  # beyond this share of runs the fault is the table's, and dropping rows would hide it
-
 T = TypeVar("T")
 
 
@@ -36,6 +35,7 @@ class Runs:
 
     data: Measurements
     settings: DataSettings
+    recipe: Recipe
     target: Target
     features: tuple[Feature, ...]
     rows: Ints
@@ -145,7 +145,7 @@ def is_simulated(table: Table) -> bool:
     return ORIGIN in table.frame and bool((table.frame[ORIGIN] == "simulated").any())
 
 
-def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
+def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Recipe = NEWEST) -> Runs:
     """Raises PerfkitError when the table has no application column or no usable target."""
     columns = assign_roles(table, settings)
     apps = application_names(table, columns)
@@ -159,7 +159,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     sieve.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
 
     impossible = tuple(fault for fault in impossible_runs(data) if sieve.in_use[fault.row])
-    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * sieve.in_use.sum()
+    kept = len({fault.row for fault in impossible}) > recipe.most_impossible * sieve.in_use.sum()
     if not kept:
         why = np.full(len(y), "", object)
         for fault in impossible:
@@ -168,7 +168,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     rows = np.flatnonzero(sieve.in_use)
     _require_a_target_that_varies(table, target, y[rows], sieve)
 
-    features = target.features(data)
+    features = target.features(data, recipe.features)
     giveaways = find_giveaways(data, target, features, rows, pd.factorize(apps[rows])[0])
     dropped = {giveaway.column for giveaway in giveaways if not giveaway.reaches_model}
     features = [feature for feature in features if dropped.isdisjoint(feature.columns)]
@@ -177,6 +177,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     return Runs(
         data=data,
         settings=settings,
+        recipe=recipe,
         target=target,
         features=tuple(feature for feature, keep in zip(features, varies, strict=True) if keep),
         rows=rows,

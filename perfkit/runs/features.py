@@ -7,19 +7,11 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.columns.events import label_of, quantity_of
+from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.physics import known_events
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Role
-
-STANDARD_RATIOS = {
-    "L1 data miss ratio": ("l1d_misses", "l1d_accesses"),
-    "L1 instruction miss ratio": ("l1i_misses", "l1i_accesses"),
-    "L2 miss ratio": ("l2_misses", "l2_accesses"),
-    "L3 miss ratio": ("l3_misses", "l3_accesses"),
-    "branch misprediction ratio": ("branch_misses", "branches"),
-    "flops per memory access": ("flops", "l1d_accesses"),
-}
 
 
 @dataclass(frozen=True)
@@ -111,11 +103,11 @@ def work_done(data: Measurements, target: str) -> list[Feature]:
     return [*per_instruction(data, instructions), Feature("instructions", instructions)]
 
 
-def standard_ratios(data: Measurements) -> list[Feature]:
+def standard_ratios(data: Measurements, rules: FeatureRules) -> list[Feature]:
     events = known_events(data)
     return [
         Feature(name, events[above], events[below])
-        for name, (above, below) in STANDARD_RATIOS.items()
+        for name, (above, below) in rules.ratios.items()
         if above in events and below in events
     ]
 

@@ -1,5 +1,6 @@
 """Any other column of numbers, such as energy or a speedup."""
 
+from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
@@ -18,6 +19,6 @@ class AnyColumn(Target):
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
         return True
 
-    def counter_features(self, data: Measurements) -> list[Feature]:
-        counts = features.work_done(data, self.name) + features.standard_ratios(data)
+    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+        counts = features.work_done(data, self.name) + features.standard_ratios(data, rules)
         return counts + features.as_given(data, Role.RATE)

@@ -1,6 +1,7 @@
 """cpi: cycles per instruction. With the run's own instructions, it gives the cycle count."""
 
 from perfkit.arrays import Floats
+from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
@@ -27,6 +28,6 @@ class Cpi(Ratio):
     def hidden_columns(self, data: Measurements) -> set[str]:
         return {self.name, *with_role(data.columns, Role.CYCLES)}
 
-    def counter_features(self, data: Measurements) -> list[Feature]:
+    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
         instructions = with_role(data.columns, Role.INSTRUCTIONS)[0]
-        return features.per_instruction(data, instructions) + features.standard_ratios(data)
+        return features.per_instruction(data, instructions) + features.standard_ratios(data, rules)

@@ -1,6 +1,7 @@
 """eta: the share of the peak clock's cycles that a run used. With the run's own cycles, it gives the runtime."""
 
 from perfkit.arrays import Floats
+from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import ASSUMED_GHZ, Measurements
@@ -26,10 +27,10 @@ class Eta(Ratio):
     def scale(self, data: Measurements) -> Floats:
         return data.cycles / (data.clock * data.divisor)
 
-    def counter_features(self, data: Measurements) -> list[Feature]:
+    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
         if instructions := data.column(Role.INSTRUCTIONS):
-            return features.per_instruction(data, instructions) + features.standard_ratios(data)
-        return features.per_cycle(data) + features.standard_ratios(data)
+            return features.per_instruction(data, instructions) + features.standard_ratios(data, rules)
+        return features.per_cycle(data) + features.standard_ratios(data, rules)
 
     def assumptions(self, data: Measurements) -> list[str]:
         notes = []

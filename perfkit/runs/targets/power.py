@@ -1,5 +1,6 @@
 """A power reading. It follows how fast things happen, so counts are taken per second."""
 
+from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features, names
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
@@ -22,5 +23,5 @@ class Power(Target):
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
         return names.POWER(column) and column not in with_role(data.columns, *TIME_ROLES)
 
-    def counter_features(self, data: Measurements) -> list[Feature]:
+    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
         return features.per_second(data) + features.as_given(data, Role.RATE)

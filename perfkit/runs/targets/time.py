@@ -1,5 +1,6 @@
 """A column that holds a time, or cycles, which are time on another clock."""
 
+from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
@@ -23,5 +24,5 @@ class Time(Target):
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
         return column in with_role(data.columns, *TIME_ROLES) or is_time(column)
 
-    def counter_features(self, data: Measurements) -> list[Feature]:
-        return features.work_done(data, self.name) + features.standard_ratios(data)
+    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+        return features.work_done(data, self.name) + features.standard_ratios(data, rules)
