@@ -5,10 +5,9 @@ import json
 from scipy.stats import gmean
 
 from benchmarks.common import SIX_TASKS, against, data_folder, heading, row
-from perfkit.compute.executor import Executor
+from perfkit.compute import Runner
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.engine import Engine
-from perfkit.evaluation.verdict import judge
+from perfkit.evaluation.score import score_runs
 from perfkit.intake import ReadOptions
 from perfkit.models.settings import PRESETS, ModelSettings
 from tests.tables import runs_at
@@ -24,14 +23,14 @@ OTHERS = [
 
 
 def main():
-    data, engine = data_folder(), Engine(Executor(2))
+    data, runner = data_folder(), Runner(2)
     expected = json.loads((data / "tables" / "expected.json").read_text())
     heading("Table", "Target", "Constant", "Per configuration", "Textbook", "Trees", "Recommended", "Verdict")
     tasks = []
     for table, target in SIX_TASKS:
-        score = engine.score(runs_at(data / "tables" / table, target=target), PRESETS["recommended"])
+        score = score_runs(runner, runs_at(data / "tables" / table, target=target), PRESETS["recommended"])
         errors = {name: expected[table][target][name] for name in RECORDED} | {"ours": score.error_pct}
-        row(table, target, *(f"{error:.1f}%" for error in errors.values()), judge(score).title.lower())
+        row(table, target, *(f"{error:.1f}%" for error in errors.values()), score.verdict.title.lower())
         tasks.append(errors)
     ours, trees = (gmean([task[name] / task["textbook"] for task in tasks]) for name in ("ours", "trees"))
     worst = max(task["ours"] / task["constant"] for task in tasks)
@@ -44,9 +43,9 @@ def main():
     heading("Table", "Target", "Constant", "Ridge", "Recommended", "Verdict")
     for folder, target, options in OTHERS:
         runs = runs_at(data / "raw" / folder, options, target=target)
-        ridge, score = (engine.score(runs, ModelSettings(model=family)) for family in ("ridge", "blend"))
+        ridge, score = (score_runs(runner, runs, ModelSettings(model=family)) for family in ("ridge", "blend"))
         errors = (f"{result.error_pct:.1f}%" for result in (baselines(runs).median, ridge, score))
-        row(folder, target, *errors, judge(score).title.lower())
+        row(folder, target, *errors, score.verdict.title.lower())
 
 
 if __name__ == "__main__":

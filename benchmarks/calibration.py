@@ -4,10 +4,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.common import against, heading, row
-from perfkit.evaluation.verdict import judge
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import FAMILIES, ModelSettings
-from tests.tables import fresh_engine, runs_of
+from tests.tables import fresh_runner, runs_of
 
 CAMPAIGNS = 200
 # What is counted, applications, signal, and the bounds on its share.
@@ -20,8 +20,8 @@ SCENARIOS = [
 
 
 def outcomes(apps, signal, seed):
-    runs, engine = runs_of(simulate(apps, seed=seed, signal=signal)), fresh_engine()
-    verdicts = [judge(engine.score(runs, ModelSettings(model=family))) for family in FAMILIES]
+    runs, runner = runs_of(simulate(apps, seed=seed, signal=signal)), fresh_runner()
+    verdicts = [score_runs(runner, runs, ModelSettings(model=family)).verdict for family in FAMILIES]
     if signal == "configuration":
         return ["add nothing beyond the configuration" in verdict.text for verdict in verdicts]
     return [verdict.code == "better" for verdict in verdicts]

@@ -9,8 +9,7 @@ from dataclasses import replace
 import pandas as pd
 
 from benchmarks.common import data_folder
-from perfkit.compute.executor import Executor
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source, Table, read, read_paths
 from perfkit.predict.model import fit_runs
@@ -21,12 +20,12 @@ TABLES, TARGETS = ("parsec_a15.csv", "cbench_a15.csv"), ("eta", "cpi", "power_w"
 COVERAGE, TARGET = 80, (70, 92)
 
 
-def nested(frame: pd.DataFrame, settings: Settings, engine: Engine) -> pd.DataFrame:
+def nested(frame: pd.DataFrame, settings: Settings, runner: Runner) -> pd.DataFrame:
     """Every run's prediction and interval, from a model that was never shown a row of its application."""
     parts = []
     for app in frame["app"].unique():
         held = frame["app"] == app
-        model = fit_runs(build_runs(_table(frame[~held]), settings.data), settings, engine)
+        model = fit_runs(build_runs(_table(frame[~held]), settings.data), settings, runner)
         parts.append(model.predict(_table(frame[held]), COVERAGE).frame)
     return pd.concat(parts)
 
@@ -41,13 +40,13 @@ def _inside_pct(frame: pd.DataFrame) -> float:
 
 def main() -> None:
     folder = data_folder() / "tables"
-    engine, results = Engine(Executor(2)), []
+    runner, results = Runner(2), []
     print(f"| Table | Target | Applications | Runs | Inside the {COVERAGE}% interval | Median upper end |")
     print("|---|---|---:|---:|---:|---:|")
     for name in TABLES:
         frame = read(read_paths([folder / name])).frame
         for target in TARGETS:
-            result = nested(frame, replace(Settings(), data=DataSettings(target=target)), engine)
+            result = nested(frame, replace(Settings(), data=DataSettings(target=target)), runner)
             results.append(result)
             above = 100 * ((result["high"] / result["predicted"]).median() - 1)
             cells = [
@@ -59,7 +58,7 @@ def main() -> None:
                 f"+{above:.1f}%",
             ]
             print("| " + " | ".join(map(str, cells)) + " |", flush=True)
-    engine.executor.close()
+    runner.close()
     overall = _inside_pct(pd.concat(results))
     outcome = "met" if TARGET[0] <= overall <= TARGET[1] else "missed"
     print(f"\nOverall: {overall:.1f}% of held-out runs. Target: {TARGET[0]} to {TARGET[1]}%, {outcome}.")

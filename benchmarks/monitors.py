@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.lab.monitor_cost import measure_overhead
 from perfkit.models.net import NetSpec, Problem
 
@@ -15,7 +15,7 @@ def main() -> None:
     x = random.normal(size=(ROWS + VALIDATION_ROWS, FEATURES))
     y = np.tanh(x @ random.normal(size=FEATURES) / 3) + 0.1 * random.normal(size=len(x))
     problem = Problem(x[:ROWS], y[:ROWS], x[ROWS:], y[ROWS:])
-    results = [measure_overhead(Engine(), problem, spec, REPEATS) for spec in SPECS]
+    results = [measure_overhead(Runner(), problem, spec, REPEATS) for spec in SPECS]
 
     print(f"Extra CPU time for one net on {ROWS:,} simulated rows x {FEATURES} features, with {VALIDATION_ROWS} more")
     print(f"to validate on: the median of {REPEATS} repeats, and its quartiles. No target is set.\n")

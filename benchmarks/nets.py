@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import data_folder
 from perfkit.evaluation.folds import application_folds
-from perfkit.evaluation.held_out import percent_off
+from perfkit.evaluation.run_samples import samples_of
 from perfkit.intake import read, read_paths
 from perfkit.lab.subject import net_member, training_runs
 from perfkit.models.fit import prepare
@@ -80,7 +80,9 @@ def measure(case, runs, preset, solver):
 
     def errors(nets):
         pairs = zip(folds, held_out(nets), strict=True)
-        return np.mean([np.abs(percent_off(runs, found, fold.test)).mean(axis=1) for fold, found in pairs], axis=0)
+        return np.mean(
+            [np.abs(samples_of(runs).percent_off(found, fold.test)).mean(axis=1) for fold, found in pairs], axis=0
+        )
 
     if solver == "lbfgs":
         ratio = np.mean([[net.loss for net in row] for row in ours]) / np.mean([[n.loss_ for n in r] for r in theirs])

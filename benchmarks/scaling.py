@@ -8,9 +8,10 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from benchmarks.common import against, data_folder, heading, row
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS
-from tests.tables import fresh_engine, runs_at, runs_of
+from tests.tables import fresh_runner, runs_at, runs_of
 
 REPEATS = (5, 50, 500)  # 200, 2,000 and 20,000 runs
 MOST_GROWTH = 12
@@ -19,10 +20,10 @@ MOST_GROWTH = 12
 def cost(frame, preset):
     """CPU seconds and peak bytes allocated, from the table's bytes to the score."""
     began = time.process_time()
-    fresh_engine().score(runs_of(frame), PRESETS[preset])
+    score_runs(fresh_runner(), runs_of(frame), PRESETS[preset])
     seconds = time.process_time() - began
     tracemalloc.start()
-    fresh_engine().score(runs_of(frame), PRESETS[preset])
+    score_runs(fresh_runner(), runs_of(frame), PRESETS[preset])
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return seconds, peak
@@ -30,7 +31,7 @@ def cost(frame, preset):
 
 def whole_process(path, target, preset):
     began = time.process_time()
-    fresh_engine().score(runs_at(path, target=target), PRESETS[preset])
+    score_runs(fresh_runner(), runs_at(path, target=target), PRESETS[preset])
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
     return time.process_time() - began, peak
 

@@ -16,7 +16,8 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.common import DATA
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.intake import read, read_paths
 from perfkit.library import Store
@@ -49,7 +50,7 @@ def make_own(number: int, folder: Path) -> Own:
     file.parent.mkdir()
     frame.to_csv(file, index=False)
     runs = build_runs(read(read_paths([file])))
-    errors = {log1p: Engine().score(runs, ModelSettings(log1p=log1p)).error_pct for log1p in (True, False)}
+    errors = {log1p: score_runs(Runner(), runs, ModelSettings(log1p=log1p)).error_pct for log1p in (True, False)}
     return Own(f"user{number}@example.org", file, frozenset(frame["app"]), errors)
 
 

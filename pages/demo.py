@@ -22,8 +22,8 @@ else:
     st.title(" · ".join(filter(None, [fix.page, fix.title])) if place else "The naive model")
     demo.buttons(place)
     with st.container(gap=None):
-        with live.engine("Scoring") as engine:
-            steps = path(engine, runs, place)
+        with live.runner("Scoring") as runner:
+            steps = path(runner, runs, place)
         demo.outcome(steps, runs)
     left, right = st.columns([5, 3], gap="medium")
     with left:

@@ -1,9 +1,9 @@
 """H4: fold size, and the learning curve."""
 
 from perfkit.analysis.next_steps import growth_sentence
-from perfkit.charts.findings import learning_curve
+from perfkit.charts import findings
 from perfkit.evaluation.folds import why_no_score
-from perfkit.evaluation.learning_curve import growth
+from perfkit.evaluation.learning_curve import learning_curve
 from perfkit.ui.pages import diagnostic
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import live, parts, text
@@ -13,7 +13,7 @@ view, runs = state.require()
 if not why_no_score(runs):
     with extra:
         text.name("Error against the number of training applications")
-        with live.engine("Training on fewer applications") as engine:
-            grown = growth(engine, runs, view.settings.model)
+        with live.runner("Training on fewer applications") as runner:
+            grown = learning_curve(runner, runs, view.settings.model)
         text.body(growth_sentence(grown))
-        parts.chart(learning_curve(grown))
+        parts.chart(findings.learning_curve(grown))

@@ -38,6 +38,6 @@ else:
         parts.verdict(verdict_of(runs, score))
     with left:
         text.name("What to do next")
-        with live.engine("Finding out whether more data would help") as engine:
-            diagnosis = diagnose(engine, runs, view.settings.model)
+        with live.runner("Finding out whether more data would help") as runner:
+            diagnosis = diagnose(runner, runs, view.settings.model)
         overview.steps(diagnosis.next_steps(), runs.simulated)

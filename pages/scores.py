@@ -4,14 +4,13 @@ from functools import partial
 
 import streamlit as st
 
-from perfkit.evaluation.verdict import judge
 from perfkit.ui.pages import scores
 from perfkit.ui.widgets import live, parts
 
 st.title("Scores")
 with st.container(gap=None):
     score = live.score()
-    parts.verdict(judge(score))
+    parts.verdict(score.verdict)
 
 parts.lazy_tabs("scores", {title: partial(draw, score) for title, draw in scores.TABS.items()})
 parts.method(

@@ -14,8 +14,8 @@ from perfkit.ui.widgets import live, parts, text
 
 view, runs = state.require()
 st.title("Solvers")
-with live.engine("Training the net with each solver") as engine:
-    comparison = compare_solvers(engine, runs, view.settings.model)
+with live.runner("Training the net with each solver") as runner:
+    comparison = compare_solvers(runner, runs, view.settings.model)
 best = comparison.awards["overall"].best
 
 sentence, button = st.columns([5, 1], vertical_alignment="center")

@@ -18,8 +18,8 @@ with st.container(horizontal=True):
     held_out = st.selectbox("Held-out application", list(folds), width=300)
     seed = st.number_input("Random seed", 0, 999, width=160)
 with opening:
-    with live.engine("Training one net") as engine:
-        watched = watch_training(engine, runs, view.settings.model, folds[held_out], seed)
+    with live.runner("Training one net") as runner:
+        watched = watch_training(runner, runs, view.settings.model, folds[held_out], seed)
     text.lead(watched.summary)
     for warning in watched.warnings:
         text.body(warning, "warning")

@@ -3,7 +3,7 @@
 import streamlit as st
 
 from perfkit.checks import CHECKS
-from perfkit.evaluation.verdict import why_invalid
+from perfkit.evaluation.score import why_invalid
 from perfkit.ui.pages import diagnostic
 from perfkit.ui.pages.data import column_roles
 from perfkit.ui.shell import state

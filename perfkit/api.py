@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from perfkit.analysis import comparison, diagnosis
-from perfkit.analysis.scored import Scored
-from perfkit.compute.executor import Executor
-from perfkit.evaluation.engine import Engine
+from perfkit.analysis.scored import ScoreReport
+from perfkit.compute import Runner
+from perfkit.evaluation.score import score_runs
 from perfkit.intake.files.sources import Data, Location
 from perfkit.loading import load
 from perfkit.predict.model import Model, fit_runs
@@ -24,32 +24,29 @@ __all__ = ["Model", "Settings", "compare", "diagnose", "fit", "score"]
 
 
 @contextmanager
-def _job(data: Data, settings: Settings, jobs: int, options: dict[str, Any]) -> Iterator[tuple[Engine, Runs, Settings]]:
+def _job(data: Data, settings: Settings, jobs: int, options: dict[str, Any]) -> Iterator[tuple[Runner, Runs, Settings]]:
     settings = settings.with_options(**options)
     runs = load(data, settings).runs
-    executor = Executor(jobs)
-    try:
-        yield Engine(executor), runs, settings
-    finally:
-        executor.close()
+    with Runner(jobs) as runner:
+        yield runner, runs, settings
 
 
-def score(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> Scored:
+def score(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> ScoreReport:
     """Hold out each application in turn, and predict it from the others."""
-    with _job(data, settings, jobs, options) as (engine, runs, settings):
-        return Scored(engine.score(runs, settings.model))
+    with _job(data, settings, jobs, options) as (runner, runs, settings):
+        return ScoreReport(score_runs(runner, runs, settings.model))
 
 
 def diagnose(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> diagnosis.Diagnosis:
     """Run every check, and give the verdict and the next steps."""
-    with _job(data, settings, jobs, options) as (engine, runs, settings):
-        return diagnosis.diagnose(engine, runs, settings.model)
+    with _job(data, settings, jobs, options) as (runner, runs, settings):
+        return diagnosis.diagnose(runner, runs, settings.model)
 
 
 def compare(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Any) -> comparison.Comparison:
     """Compare the toggles and the model families on the same folds."""
-    with _job(data, settings, jobs, options) as (engine, runs, settings):
-        return comparison.compare(engine, runs, settings.model)
+    with _job(data, settings, jobs, options) as (runner, runs, settings):
+        return comparison.compare(runner, runs, settings.model)
 
 
 def fit(
@@ -59,5 +56,5 @@ def fit(
 
     With `resume`, progress is kept in that folder, and the same call goes on from there if this one is killed.
     """
-    with _job(data, settings, jobs, options) as (engine, runs, settings):
-        return fit_runs(runs, settings, engine, Path(resume) if resume else None)
+    with _job(data, settings, jobs, options) as (runner, runs, settings):
+        return fit_runs(runs, settings, runner, Path(resume) if resume else None)

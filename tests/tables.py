@@ -1,7 +1,6 @@
 """Small simulated tables, and the shortest way from one to runs."""
 
-from perfkit.compute.cache import Cache
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import MemoryCache, Runner
 from perfkit.example import simulate
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Source, read, read_paths
@@ -30,9 +29,9 @@ def runs_at(path, options=ReadOptions(), **settings):
     return build_runs(read(read_paths([path]), options), DataSettings(**settings))
 
 
-def fresh_engine(**options):
+def fresh_runner(**options):
     """With an empty cache."""
-    return Engine(cache=Cache(), **options)
+    return Runner(cache=MemoryCache(), **options)
 
 
 def written(frame, path):

@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 
+from perfkit.compute import Runner
 from perfkit.evaluation import best_of as scoring
-from perfkit.evaluation.best_of import Nested, Step, describe, family_settings, grid_settings, score_all
+from perfkit.evaluation.best_of import Nested, Step, describe, family_settings, grid_settings
 from perfkit.evaluation.effects import Effect, effects
-from perfkit.evaluation.engine import Engine, Score
-from perfkit.evaluation.verdict import why_invalid
+from perfkit.evaluation.score import Score, score_all, why_invalid
 from perfkit.formats.typed_json import strict_json
 from perfkit.models.settings import FAMILIES, ModelSettings
 from perfkit.runs import Runs
@@ -64,13 +64,14 @@ def candidates(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
     return [*grid_settings(runs, settings), *family_settings(settings)]
 
 
-def compare(engine: Engine, runs: Runs, settings: ModelSettings) -> Comparison:
+def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
+    stages = runner.stages(5)
     return Comparison(
-        effects(engine.step(0, 5), runs, settings),
-        score_all(engine.step(1, 5), runs, grid_settings(runs, settings)),
-        score_all(engine.step(2, 5), runs, family_settings(settings)),
-        scoring.path(engine.step(3, 5), runs),
-        scoring.pick_the_best(engine.step(4, 5), runs, candidates(runs, settings)),
+        effects(stages[0], runs, settings),
+        score_all(stages[1], runs, grid_settings(runs, settings)),
+        score_all(stages[2], runs, family_settings(settings)),
+        scoring.path(stages[3], runs),
+        scoring.pick_the_best(stages[4], runs, candidates(runs, settings)),
     )
 
 

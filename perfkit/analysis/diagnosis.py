@@ -7,10 +7,11 @@ import pandas as pd
 
 from perfkit.analysis.next_steps import next_steps
 from perfkit.checks import CHECKS, Case, Finding, run_check
-from perfkit.evaluation.engine import Engine, Score
+from perfkit.compute import Runner
 from perfkit.evaluation.folds import why_no_score
-from perfkit.evaluation.learning_curve import Growth, growth
-from perfkit.evaluation.verdict import Verdict, judge, why_invalid
+from perfkit.evaluation.learning_curve import LearningCurve, learning_curve
+from perfkit.evaluation.score import Score, score_runs, why_invalid
+from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -21,7 +22,7 @@ class Diagnosis:
     runs: Runs
     findings: tuple[Finding, ...]
     score: Score | None  # None with too few applications or no features
-    growth: Growth | None  # of the same model family, with the recommended settings
+    growth: LearningCurve | None  # of the same model family, with the recommended settings
 
     @property
     def verdict(self) -> Verdict:
@@ -51,16 +52,17 @@ class Diagnosis:
 
 def verdict_of(runs: Runs, score: Score | None) -> Verdict:
     if score:
-        return judge(score)
+        return score.verdict
     if runs.invalid:
         return Verdict("invalid_data", why_invalid(runs))
     return Verdict("cannot_tell", f"There is no score. {why_no_score(runs)}")
 
 
-def diagnose(engine: Engine, runs: Runs, settings: ModelSettings) -> Diagnosis:
-    score = None if why_no_score(runs) else engine.step(0, 2).score(runs, settings)
+def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
+    scoring, thinning = runner.stages(2)
+    score = None if why_no_score(runs) else score_runs(scoring, runs, settings)
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
     # What to measure next should not turn on a handicap that a toggle removes for free.
     at_its_best = ModelSettings(model=settings.model)
-    grown = growth(engine.step(1, 2), runs, at_its_best) if score and not runs.invalid else None
+    grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
     return Diagnosis(runs, findings, score, grown)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.reach import reaches
-from perfkit.evaluation.held_out import Errors, percent_off
+from perfkit.evaluation.score import Score
 from perfkit.wording import count, listing, percent
 
 
@@ -16,10 +16,10 @@ class Explanation:
     features: pd.DataFrame  # furthest out of range first
 
 
-def explain(errors: Errors, app: str) -> Explanation:
-    runs, reach = errors.runs, reaches(errors.runs)[app]
+def explain(score: Score, app: str) -> Explanation:
+    runs, reach = score.runs, reaches(score.runs)[app]
     own = runs.apps == app
-    off = percent_off(runs, errors.predicted)[own]
+    off = score.samples.percent_off(score.predicted)[own]
     sentences = [
         f"{app} is {percent(float(np.abs(off).mean()))} off; the prediction of {runs.target.quantity} is too high in "
         f"{int((off > 0).sum()):,} of its {count(len(off), 'run')}."

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Finding
-from perfkit.evaluation.engine import Score
-from perfkit.evaluation.learning_curve import BLOCKS, Growth, Halving
+from perfkit.evaluation.learning_curve import BLOCKS, Halving, LearningCurve
+from perfkit.evaluation.score import Score
 from perfkit.wording import error_change
 
 MOST_PER_CHECK = 4
@@ -15,7 +15,7 @@ WORTH_IT = 0.05  # the least cut in error that counts as a gain
 PROBLEM_STAKE = 0.5
 
 
-def next_steps(findings: Sequence[Finding], score: Score | None, growth: Growth | None) -> pd.DataFrame:
+def next_steps(findings: Sequence[Finding], score: Score | None, growth: LearningCurve | None) -> pd.DataFrame:
     ranked = [
         (advice, finding.code, _stake(advice, finding, score)) for finding in findings for advice in finding.advice
     ]
@@ -46,7 +46,7 @@ def _gain(halving: Halving | None) -> float:
     return 1 - halving.full_pct / halving.half_pct if halving and halving.half_pct else 0.0
 
 
-def growth_sentence(growth: Growth) -> str:
+def growth_sentence(growth: LearningCurve) -> str:
     def change(what: str, halving: Halving) -> str:
         sure = "" if halving.test.label != "cannot tell" else ", which could be luck"
         return f"Going from half to all {what} {error_change(halving.half_pct, halving.full_pct)}{sure}."
@@ -55,7 +55,7 @@ def growth_sentence(growth: Growth) -> str:
     return " ".join([change("the training applications", growth.apps), *runs])
 
 
-def _more_data(growth: Growth) -> tuple[Advice, float]:
+def _more_data(growth: LearningCurve) -> tuple[Advice, float]:
     apps, runs = _gain(growth.apps), _gain(growth.runs)
     if max(apps, runs) < WORTH_IT:
         action = "Try other counters before measuring more of the same"

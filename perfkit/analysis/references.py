@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from perfkit.compute import Runner
 from perfkit.evaluation.baselines import baselines, noise
-from perfkit.evaluation.engine import Engine, Score
+from perfkit.evaluation.evaluate import Experiment, evaluate_all
 from perfkit.evaluation.folds import random_folds
+from perfkit.evaluation.score import Score, effective_members
 
 MODEL = "this model"
 RANDOM = "this model, on a random split"
@@ -18,23 +20,26 @@ class Reference:
     meaning: str
 
 
-def references(engine: Engine, score: Score) -> list[Reference]:
+def references(runner: Runner, score: Score) -> list[Reference]:
     """Worst first."""
-    return sorted(_references(engine, score), key=lambda reference: -reference.error_pct)
+    return sorted(_references(runner, score), key=lambda reference: -reference.error_pct)
 
 
-def _references(engine: Engine, score: Score) -> Iterator[Reference]:
+def _references(runner: Runner, score: Score) -> Iterator[Reference]:
     runs, settings, known = score.runs, score.settings, baselines(score.runs)
     yield Reference(MODEL, score.error_pct, "each application held out in turn")
     yield Reference("constant: training median", known.median.error_pct, "no counters and no configuration")
     yield Reference("constant: training mean", known.mean.error_pct, "no counters and no configuration")
     if known.configuration:
         yield Reference("per-configuration median", known.configuration.error_pct, "the configuration, but no counters")
-    ridge = engine.step(0, 3).score(runs, replace(settings, model="ridge"))
+    experiments = [
+        Experiment(score.samples, effective_members(runs, replace(settings, model="ridge")), score.folds),
+        Experiment(score.samples, effective_members(runs, replace(settings, model="trees")), score.folds),
+        Experiment(score.samples, effective_members(runs, settings), random_folds(len(runs.y))),
+    ]
+    ridge, trees, random = evaluate_all(runner, experiments)
     yield Reference("ridge", ridge.error_pct, "a straight-line fit to the same features")
-    trees = engine.step(1, 3).score(runs, replace(settings, model="trees"))
     yield Reference("extra trees", trees.error_pct, "decision trees on the same features")
-    random = engine.step(2, 3).errors(runs, settings, random_folds(len(runs.y)))
     yield Reference(RANDOM, random.error_pct, "runs held out at random, so the model has seen each application")
     if floor := noise(runs):
         yield Reference("noise floor", floor.floor_pct, f"how much {floor.source} of the same run differ")

@@ -1,20 +1,19 @@
 """A score beside its baselines and its verdict."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.engine import Score
-from perfkit.evaluation.verdict import Verdict, judge
+from perfkit.evaluation.score import Score
+from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
 
 
 @dataclass(frozen=True)
-class Scored:
+class ScoreReport:
     score: Score
 
     @property
@@ -27,9 +26,9 @@ class Scored:
         """The same for a constant: the training median."""
         return baselines(self.score.runs).median.error_pct
 
-    @cached_property
+    @property
     def verdict(self) -> Verdict:
-        return judge(self.score)
+        return self.score.verdict
 
     def per_app(self) -> pd.DataFrame:
         runs = self.score.runs

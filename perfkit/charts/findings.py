@@ -12,7 +12,7 @@ from perfkit.checks.missing import FILL, SHARES
 from perfkit.checks.skew import HEAVY
 from perfkit.evaluation.baselines import noise
 from perfkit.evaluation.effects import Effect
-from perfkit.evaluation.learning_curve import Growth
+from perfkit.evaluation.learning_curve import LearningCurve
 from perfkit.runs import Runs
 
 MOST_FEATURES = 15
@@ -96,7 +96,7 @@ def evidence_chart(finding: Finding, runs: Runs) -> Titled | None:
     return CHARTS[finding.code](finding, runs)
 
 
-def learning_curve(growth: Growth) -> Chart:
+def learning_curve(growth: LearningCurve) -> Chart:
     return curve(list(growth.curve), list(growth.curve.values()), "training applications", ERROR)
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from perfkit.charts.theme import BLUE, GREY, PALETTE, Chart, finish, number_axis, rows_axis, rows_height, series_colours
 from perfkit.lab.monitor_cost import NONE, Overhead
 from perfkit.lab.solvers import SolverComparison
-from perfkit.lab.step_times import PARAMETERS, Growth
+from perfkit.lab.step_times import PARAMETERS, StepTimes
 from perfkit.lab.watch import Watched
 
 POINTS = 150
@@ -58,7 +58,7 @@ def loss_curves(comparison: SolverComparison) -> Chart:
     return finish(alt.layer(lines, *common), 220)
 
 
-def step_times(growths: Sequence[Growth]) -> Chart:
+def step_times(growths: Sequence[StepTimes]) -> Chart:
     rows = [(g.solver, size, ms) for g in growths for size, ms in zip(PARAMETERS, g.step_ms, strict=True)]
     frame, names = pd.DataFrame(rows, columns=["series", "x", "value"]), [growth.solver for growth in growths]
     return finish(_lines(frame, names, "parameters", "ms per step", log_x=True, dashed=True), 250)

@@ -10,7 +10,8 @@ from perfkit.arrays import Floats
 from perfkit.charts.basic import dots
 from perfkit.charts.theme import GREY, Chart, app_colours, finish, number_axis, rows_axis, rows_height, thinned
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation.score import Score
 from perfkit.runs import Runs
 
 MOST_APPS = 100
@@ -36,24 +37,24 @@ def by_application(runs: Runs, values: Floats, title: str) -> Chart:
     return finish(chart, rows_height(len(order)))
 
 
-def errors_by_application(series: Mapping[str, Errors]) -> Chart:
+def errors_by_application(series: Mapping[str, HeldOutPredictions]) -> Chart:
     """Worst first, by the first series."""
     first = next(iter(series.values()))
     order = np.argsort(-first.per_app, kind="stable")[:MOST_APPS]
-    names = [first.runs.app_names[index] for index in order]
+    names = [first.app_names[index] for index in order]
     return dots(names, {name: errors.per_app[order] for name, errors in series.items()}, ERROR)
 
 
-def beside_baseline(errors: Errors) -> Chart:
-    return errors_by_application({"model": errors, "constant guess": baselines(errors.runs).median})
+def beside_baseline(score: Score) -> Chart:
+    return errors_by_application({"model": score, "constant guess": baselines(score.runs).median})
 
 
-def predicted_against_measured(errors: Errors, *, on_target: bool = False) -> Chart:
+def predicted_against_measured(score: Score, *, on_target: bool = False) -> Chart:
     """With `on_target`, eta or cpi itself rather than the runtime or cycles that follow from it."""
-    runs = errors.runs
-    frame = errors.predictions()[["app", "measured", "predicted"]].rename(columns={"app": "label"})
+    runs = score.runs
+    frame = score.predictions()[["app", "measured", "predicted"]].rename(columns={"app": "label"})
     if on_target:
-        frame = frame.assign(measured=10**runs.y, predicted=10 ** errors.predicted.clip(-30, 30))
+        frame = frame.assign(measured=10**runs.y, predicted=10 ** score.predicted.clip(-30, 30))
     frame, name = thinned(frame), runs.target.name if on_target else runs.target.axis
     both = pd.concat([frame["measured"], frame["predicted"]])
     ends = pd.DataFrame({"measured": [both.min(), both.max()], "predicted": [both.min(), both.max()]})

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from perfkit.evaluation.engine import Score
+from perfkit.evaluation.score import Score
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
 from perfkit.wording import count

@@ -6,7 +6,7 @@ import pandas as pd
 from perfkit.arrays import Ints, Mask
 from perfkit.checks.finding import Advice, Case, Check, Finding
 from perfkit.evaluation.folds import blocks
-from perfkit.evaluation.held_out import mean_by
+from perfkit.evaluation.samples import mean_by
 from perfkit.models.preprocess import column_medians
 from perfkit.runs import Role, Runs
 from perfkit.runs.build import remembered
@@ -89,7 +89,7 @@ def _follows(runs: Runs, missing: Mask) -> str:
 
 def _fill_errors(runs: Runs) -> dict[str, float]:
     """Hide each application's known values, fill them from the others, and take the typical miss. By counter."""
-    block, off = blocks(runs, 10), np.full(runs.x.shape, np.nan)
+    block, off = blocks(runs.group_codes, 10), np.full(runs.x.shape, np.nan)
     for number in range(block.max() + 1 if block.max() else 0):
         known = runs.x[block == number]
         off[block == number] = np.abs(column_medians(runs.x[block != number]) / np.where(known, known, np.nan) - 1)

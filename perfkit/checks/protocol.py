@@ -8,9 +8,8 @@ import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, Status
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.engine import Score, effective_members
 from perfkit.evaluation.folds import why_no_score
-from perfkit.evaluation.held_out import percent_off
+from perfkit.evaluation.score import Score, effective_members
 from perfkit.models.settings import FAMILIES
 from perfkit.wording import count, listing, percent
 
@@ -80,7 +79,7 @@ def run(case: Case) -> Finding:
 def _by_fold(score: Score) -> pd.DataFrame:
     rows = []
     for fold, members, training in zip(score.folds, score.results, score.training_pct, strict=True):
-        held_out = np.abs(percent_off(score.runs, score.predicted[fold.test], fold.test)).mean()
+        held_out = np.abs(score.samples.percent_off(score.predicted[fold.test], fold.test)).mean()
         row = {"held out": fold.name, "training error (%)": training, "held-out error (%)": held_out}
         if iterations := members[0].iterations:
             stops = Counter(members[0].stop_reasons).items()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
-from perfkit.evaluation.held_out import mean_by
+from perfkit.evaluation.samples import mean_by
 from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, initial_net
 from perfkit.models.preprocess import Preprocessor, Steps

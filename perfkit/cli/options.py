@@ -11,9 +11,8 @@ import click
 
 from perfkit.cli.inputs import read_settings
 from perfkit.cli.printing import show_progress
-from perfkit.compute.executor import Executor, default_jobs
+from perfkit.compute import Runner, default_jobs
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine
 from perfkit.intake import ReadOptions
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
@@ -160,13 +159,13 @@ def _settings(values: dict[str, Any]) -> Settings:
     return start.with_options(**_read_keywords(values), **_data_keywords(values, start.data), **model_keywords)
 
 
-def _engine(values: dict[str, Any]) -> Engine:
-    executor = Executor(values.pop("jobs") or default_jobs(), values.pop("scheduler"))
-    click.get_current_context().call_on_close(executor.close)
-    return Engine(executor, progress=lambda progress: show_progress(progress.done))
+def _runner(values: dict[str, Any]) -> Runner:
+    runner = Runner(values.pop("jobs") or default_jobs(), values.pop("scheduler"))
+    click.get_current_context().call_on_close(runner.close)
+    return runner.reporting(lambda progress: show_progress(progress.done))
 
 
 read_options = _gather(_READ, "options", _read_options)  # -> options: ReadOptions
 data_options = _gather([*_DATA, *_READ], "settings", _settings)  # -> settings: Settings
 settings_options = _gather([*_DATA, *_READ, *_MODEL], "settings", _settings)  # -> settings: Settings
-engine_options = _gather(_WORK, "engine", _engine)  # -> engine: Engine
+runner_options = _gather(_WORK, "runner", _runner)  # -> runner: Runner

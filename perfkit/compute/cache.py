@@ -1,40 +1,42 @@
-"""The one cache of fold results: bounded in bytes, and shared by every thread of a process."""
+"""Where the results of tasks are kept."""
 
+import pickle
 import threading
-from collections import OrderedDict
 from collections.abc import Hashable
-from typing import Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
+from cachetools import LRUCache
 
-class Sized(Protocol):
-    @property
-    def nbytes(self) -> int: ...
-
-
-V = TypeVar("V", bound=Sized)
+MOST_BYTES = 384 * 2**20
 OVERHEAD = 1000  # bytes for a key and the objects around the arrays
 
 
-class Cache(Generic[V]):
-    """When it is full, what has gone unused for longest goes first."""
+class Cache(Protocol):
+    """Any number of threads may use it at once. It may forget or decline whatever it likes."""
 
-    def __init__(self, most_bytes: int = 256 * 2**20) -> None:
-        self._most_bytes = most_bytes
-        self._bytes = 0
-        self._entries: OrderedDict[Hashable, V] = OrderedDict()
+    def get(self, key: Hashable) -> Any | None: ...
+
+    def put(self, key: Hashable, value: Any) -> None: ...
+
+
+class MemoryCache:
+    """Bounded in bytes. When it is full, what has gone unused for longest goes first."""
+
+    def __init__(self, most_bytes: int = MOST_BYTES) -> None:
+        # Each value is kept beside its size, so that measuring it does not hold the lock.
+        self._entries: LRUCache[Hashable, tuple[Any, int]] = LRUCache(most_bytes, getsizeof=lambda entry: entry[1])
         self._lock = threading.Lock()
 
-    def get(self, key: Hashable) -> V | None:
+    def get(self, key: Hashable) -> Any | None:
         with self._lock:
-            if key in self._entries:
-                self._entries.move_to_end(key)
-            return self._entries.get(key)
+            entry = self._entries.get(key)
+        return entry[0] if entry else None
 
-    def put(self, key: Hashable, value: V) -> None:
-        with self._lock:
-            if key in self._entries:
-                return
-            self._entries[key] = value
-            self._bytes += value.nbytes + OVERHEAD
-            while self._bytes > self._most_bytes:
-                self._bytes -= self._entries.popitem(last=False)[1].nbytes + OVERHEAD
+    def put(self, key: Hashable, value: Any) -> None:
+        size = len(pickle.dumps(value, pickle.HIGHEST_PROTOCOL)) + OVERHEAD
+        if size <= self._entries.maxsize:
+            with self._lock:
+                self._entries[key] = value, size
+
+
+SHARED_CACHE = MemoryCache()

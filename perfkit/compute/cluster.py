@@ -10,13 +10,16 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from perfkit.compute.worker import Abandoned, Work, one_thread
+from perfkit.compute.backend import Batch, Submit
+from perfkit.compute.task import Abandoned, run_batch
+from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__
 
 CONNECT_S = 5
 NO_WORKERS_S = 120.0  # long enough for a batch system to replace a worker
 CHECK_EVERY_S = 2.0
+FEWEST_UNDER_WAY = 8  # batches; an adaptive cluster grows only when it sees work waiting
 SAME_INSTALL = "Start the scheduler and its workers from the same perfkit installation as this one."
 
 
@@ -25,35 +28,42 @@ class Cluster:
         self._address = address
         self._lock = threading.Lock()
         self._client: Any = None
+        self.window = FEWEST_UNDER_WAY
         self._last_checked = self._last_worker_seen = 0.0
 
     @contextmanager
-    def start(self, work: Work, tasks: Sequence[Any]) -> Iterator[list[Future[Any]]]:
+    def open(self) -> Iterator[Submit]:
         client = self.connect()
-        self._last_checked = self._last_worker_seen = time.monotonic()
-        job = uuid4().hex
-        futures: list[Future[Any]] = [Future() for _ in tasks]
-        submitted = []
+        self._last_worker_seen = time.monotonic()
+        self._count_workers()
+        name = f"perfkit-{uuid4().hex}"
+        submitted: list[Any] = []
+
+        def submit(batch: Batch) -> Future[Sequence[Any]]:
+            self.check()
+            future: Future[Sequence[Any]] = Future()
+            # As bytes, so that Dask does not search the tasks for its own collections. Every caller's first batch
+            # outranks any caller's second, so a newcomer does not queue behind long work.
+            place = len(submitted)
+            remote = client.submit(
+                _run_on_worker, __version__, pickle.dumps(batch), key=f"{name}-{place}", priority=-place
+            )
+            remote.add_done_callback(partial(self._fetch, future))
+            submitted.append(remote)
+            return future
+
         try:
-            for index, (task, future) in enumerate(zip(tasks, futures, strict=True)):
-                # As bytes, so that Dask does not search the task for its own collections. Every job's first task
-                # outranks any job's second, so a newcomer does not queue behind a long job.
-                payload = pickle.dumps((work, task))
-                remote = client.submit(
-                    _run_on_worker, __version__, payload, key=f"perfkit-{job}-{index}", priority=-index
-                )
-                remote.add_done_callback(partial(self._fetch, future))
-                submitted.append(remote)
-            yield futures
+            yield submit
         finally:
             for remote in submitted:
                 remote.release()
 
     def check(self) -> None:
-        now = time.monotonic()
-        if now - self._last_checked < CHECK_EVERY_S:
-            return
-        self._last_checked = now
+        if time.monotonic() - self._last_checked >= CHECK_EVERY_S:
+            self._count_workers()
+
+    def _count_workers(self) -> None:
+        now = self._last_checked = time.monotonic()
         client = self._client
         if client is None or client.status != "running":
             raise self._lost()
@@ -61,6 +71,7 @@ class Cluster:
             workers = client.nthreads()
         except OSError as error:
             raise self._lost() from error
+        self.window = max(FEWEST_UNDER_WAY, 2 * sum(workers.values()))
         if workers:
             self._last_worker_seen = now
         elif now - self._last_worker_seen > NO_WORKERS_S:
@@ -144,6 +155,6 @@ def _run_on_worker(version: str, payload: bytes) -> Any:
         if state.state == "cancelled":
             raise Abandoned
 
-    work, task = pickle.loads(payload)  # written by Cluster.start, never by a user
+    batch = pickle.loads(payload)  # written by Cluster.open, never by a user
     with one_thread(), suppress(Abandoned):
-        return work(task, tick)
+        return run_batch(batch, tick)

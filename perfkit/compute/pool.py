@@ -1,4 +1,4 @@
-"""A bounded pool of worker processes, shared fairly between the jobs of many threads."""
+"""A bounded pool of worker processes, shared fairly between the threads that call on it."""
 
 import os
 import signal
@@ -8,52 +8,60 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from joblib.externals import loky
+import loky
 
-from perfkit.compute.worker import ONE_THREAD_ENVIRONMENT, TICK_S, Abandoned, Work, one_thread
+from perfkit.compute.backend import Batch, Submit
+from perfkit.compute.task import TICK_S, Abandoned, run_batch
+from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT, one_thread
 from perfkit.errors import PerfkitError
 
-SPARE_WORKERS = 2  # for jobs that would otherwise wait behind someone else's long tasks
+SPARE_WORKERS = 2  # for callers that would otherwise wait behind someone else's long tasks
 ATTEMPTS = 3
 GRACE_S = 2.0  # an abandoned task that has not reached a Tick by then is killed with its process
 NICENESS = 10
 
 
 @dataclass(eq=False)
-class _Job:
-    work: Work
-    queued: deque[tuple[Any, Future[Any]]]
+class _Caller:
+    queued: deque[tuple[Batch, Future[Any]]] = field(default_factory=deque)
     running: int = 0
     last_served: float = 0.0
     abandoned: bool = False
 
 
 class Pool:
-    """Runs `size` tasks at once. A job with nothing running may also take one of a few spare workers."""
+    """Runs `size` batches at once. A caller with nothing running may also take one of a few spare workers."""
 
     def __init__(self, size: int) -> None:
         self._size = size
+        self.window = 2 * size
         self._lock = threading.Lock()
-        self._jobs: list[_Job] = []
+        self._callers: list[_Caller] = []
         self._idle: list[_Worker] = []
         self._busy: set[threading.Thread] = set()
 
     @contextmanager
-    def start(self, work: Work, tasks: Sequence[Any]) -> Iterator[list[Future[Any]]]:
-        futures: list[Future[Any]] = [Future() for _ in tasks]
-        job = _Job(work, deque(zip(tasks, futures, strict=True)))
-        try:
+    def open(self) -> Iterator[Submit]:
+        caller = _Caller()
+
+        def submit(batch: Batch) -> Future[Sequence[Any]]:
+            future: Future[Sequence[Any]] = Future()
             with self._lock:
-                self._jobs.append(job)
+                caller.queued.append((batch, future))
                 self._dispatch()
-            yield futures
+            return future
+
+        with self._lock:
+            self._callers.append(caller)
+        try:
+            yield submit
         finally:
             with self._lock:
-                job.abandoned = True
-                self._jobs.remove(job)
+                caller.abandoned = True
+                self._callers.remove(caller)
 
     def check(self) -> None:
         """A local task always ends in a result or an error."""
@@ -69,25 +77,25 @@ class Pool:
             worker.stop()
 
     def _dispatch(self) -> None:
-        """Give each free worker to the job that has the fewest. The caller holds the lock."""
-        while waiting := [job for job in self._jobs if job.queued]:
-            job = min(waiting, key=lambda job: (job.running, job.last_served))
-            if len(self._busy) >= self._size + (0 if job.running else SPARE_WORKERS):
+        """Give each free worker to the caller that has the fewest. The caller holds the lock."""
+        while waiting := [caller for caller in self._callers if caller.queued]:
+            caller = min(waiting, key=lambda caller: (caller.running, caller.last_served))
+            if len(self._busy) >= self._size + (0 if caller.running else SPARE_WORKERS):
                 return
-            job.running += 1
-            job.last_served = time.monotonic()
+            caller.running += 1
+            caller.last_served = time.monotonic()
             worker = self._idle.pop() if self._idle else _Worker()
-            thread = threading.Thread(target=self._attend, args=(worker, job, *job.queued.popleft()), daemon=True)
+            thread = threading.Thread(target=self._attend, args=(worker, caller, *caller.queued.popleft()), daemon=True)
             self._busy.add(thread)
             thread.start()
 
-    def _attend(self, worker: "_Worker", job: _Job, task: Any, future: Future[Any]) -> None:
+    def _attend(self, worker: "_Worker", caller: _Caller, batch: Batch, future: Future[Any]) -> None:
         try:
-            future.set_result(worker.run(job, task))
-        except BaseException as error:  # noqa: BLE001 (the job's own thread raises it)
+            future.set_result(worker.run(caller, batch))
+        except BaseException as error:  # noqa: BLE001 (the caller's own thread raises it)
             future.set_exception(error)
         with self._lock:
-            job.running -= 1
+            caller.running -= 1
             self._busy.remove(threading.current_thread())
             self._idle.append(worker)
             self._dispatch()
@@ -100,12 +108,12 @@ class _Worker:
         self._process: Any = None
         self._stop_signal: Any = None
 
-    def run(self, job: _Job, task: Any) -> Any:
+    def run(self, caller: _Caller, batch: Batch) -> Any:
         for _ in range(ATTEMPTS):
             if self._process is None:
                 self._spawn()
             try:
-                return self._await(self._process.submit(_run_in_worker, job.work, task), job)
+                return self._await(self._process.submit(_run_in_worker, batch), caller)
             except loky.BrokenProcessPool as error:
                 self.stop()
                 died = error
@@ -126,8 +134,8 @@ class _Worker:
             1, initializer=_set_up_worker, initargs=(self._stop_signal, os.getpid()), env=ONE_THREAD_ENVIRONMENT
         )
 
-    def _await(self, future: Future[Any], job: _Job) -> Any:
-        while not job.abandoned:
+    def _await(self, future: Future[Any], caller: _Caller) -> Any:
+        while not caller.abandoned:
             if wait([future], timeout=TICK_S).done:
                 return future.result()
         self._stop_signal.release()
@@ -164,7 +172,7 @@ def _tick() -> None:
         raise Abandoned
 
 
-def _run_in_worker(work: Work, task: Any) -> Any:
+def _run_in_worker(batch: Batch) -> Any:
     _tick()
     with one_thread():
-        return work(task, _tick)
+        return run_batch(batch, _tick)

@@ -1,13 +1,16 @@
 """What a model has to beat, and the floor that it cannot."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.evaluation.folds import application_folds
-from perfkit.evaluation.held_out import Errors, mean_by
+from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.samples import mean_by
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.runs import Role, Runs
 from perfkit.runs.build import remembered
@@ -19,9 +22,9 @@ MOST_UNLABELLED_NOISE_PCT = 25.0
 class Baselines:
     """Predictions that use no counters, each from the fold's training applications alone."""
 
-    median: Errors
-    mean: Errors
-    configuration: Errors | None  # None where applications share no configurations
+    median: HeldOutPredictions
+    mean: HeldOutPredictions
+    configuration: HeldOutPredictions | None  # None where applications share no configurations
 
 
 @remembered
@@ -34,7 +37,8 @@ def baselines(runs: Runs) -> Baselines:
         medians = ConfigurationMedians.fit(config[train], runs.y[train], runs.group_codes[train])
         configured[fold.test] = medians.predict(config[fold.test])
     differs = not np.allclose(configured, median)
-    return Baselines(Errors(runs, median), Errors(runs, mean), Errors(runs, configured) if differs else None)
+    held_out = partial(HeldOutPredictions.of_all, samples_of(runs))
+    return Baselines(held_out(median), held_out(mean), held_out(configured) if differs else None)
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,10 +6,13 @@ from itertools import combinations, product
 
 import numpy as np
 
-from perfkit.evaluation.engine import Engine, Score, assemble, effective_members
+from perfkit.compute import Runner
+from perfkit.evaluation.evaluate import Experiment, fit_all, mean_prediction
 from perfkit.evaluation.folds import blocks, holding_out
-from perfkit.evaluation.held_out import Errors, mean_by, percent_off
+from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.paired import Paired
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.score import Score, effective_members, score_all
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
 from perfkit.runs import Runs
 
@@ -51,9 +54,9 @@ def path_settings() -> list[ModelSettings]:
     return path
 
 
-def path(engine: Engine, runs: Runs, steps: int = len(FIXES)) -> list[Step]:
+def path(runner: Runner, runs: Runs, steps: int = len(FIXES)) -> list[Step]:
     """The naive model and the first `steps` fixes."""
-    scores = score_all(engine, runs, path_settings()[: steps + 1])
+    scores = score_all(runner, runs, path_settings()[: steps + 1])
     pairs = zip(FIXES, scores[1:], scores, strict=False)
     return [Step("Naive net", scores[0], None), *(Step(fix.title, now, now.against(was)) for fix, now, was in pairs)]
 
@@ -72,10 +75,6 @@ def family_settings(settings: ModelSettings) -> list[ModelSettings]:
     return [replace(settings, model=family) for family in FAMILIES]
 
 
-def score_all(engine: Engine, runs: Runs, candidates: Sequence[ModelSettings]) -> list[Score]:
-    return [engine.step(index, len(candidates)).score(runs, one) for index, one in enumerate(candidates)]
-
-
 def describe(settings: ModelSettings) -> str:
     parts = [FAMILIES[settings.model], *["log1p"] * settings.log1p, *["indicators"] * settings.indicators]
     return ", ".join(parts + [settings.solver] * settings.uses_net)
@@ -84,28 +83,33 @@ def describe(settings: ModelSettings) -> str:
 @dataclass(frozen=True)
 class Nested:
     best: Score  # the lowest error of all, which flatters
-    honest: Errors  # each application scored by the candidate that did best without it
+    honest: HeldOutPredictions  # each application scored by the candidate that did best without it
     picks: tuple[ModelSettings, ...]  # one for each block of applications
     candidates: int
 
 
-def pick_the_best(engine: Engine, runs: Runs, candidates: Sequence[ModelSettings]) -> Nested:
+def pick_the_best(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings]) -> Nested:
     """Applications are dealt into blocks. The pick for a block comes from models that never trained on it."""
     distinct = list({tuple(effective_members(runs, one)): one for one in candidates}.values())
-    scores = score_all(engine.step(0, 2), runs, distinct)
-    block = blocks(runs, NESTED_BLOCKS)
+    scoring, picking = runner.stages(2)
+    scores = score_all(scoring, runs, distinct)
+    samples = samples_of(runs)
+    block = blocks(samples.groups, NESTED_BLOCKS)
     numbers = range(block.max() + 1)
     pairs = list(combinations(numbers, 2))  # training without both serves the pick for either
     folds = [holding_out(f"blocks {a} and {b}", (block == a) | (block == b)) for a, b in pairs]
-    inner = np.empty((len(distinct), len(numbers)))
-    for index, candidate in enumerate(distinct):
-        results = engine.step(1, 2).step(index, len(distinct)).fit(runs, candidate, folds)
+    fitted = fit_all(picking, [Experiment(samples, effective_members(runs, one), folds) for one in distinct])
+    inner = np.empty((len(distinct), len(numbers)))  # each candidate's error, as seen without each block
+    for index, results in enumerate(fitted):
         for outer in numbers:
-            without = [place for place, pair in enumerate(pairs) if outer in pair]
-            predicted = assemble(runs, [folds[place] for place in without], [results[place] for place in without])
-            rows = np.flatnonzero(block != outer)
-            inner[index, outer] = mean_by(runs.app_codes[rows], np.abs(percent_off(runs, predicted[rows], rows))).mean()
+            predicted = np.empty(len(block))
+            for pair, fold, members in zip(pairs, folds, results, strict=True):
+                if outer in pair:
+                    predicted[fold.test] = mean_prediction(members)
+            inner[index, outer] = HeldOutPredictions(samples, predicted, block != outer).error_pct
     picks = inner.argmin(axis=0)
     honest = np.array([score.predicted for score in scores])[picks[block], np.arange(len(block))]
     best = min(scores, key=lambda score: score.error_pct)
-    return Nested(best, Errors(runs, honest), tuple(distinct[pick] for pick in picks), len(distinct))
+    return Nested(
+        best, HeldOutPredictions.of_all(samples, honest), tuple(distinct[pick] for pick in picks), len(distinct)
+    )

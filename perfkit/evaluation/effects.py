@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from perfkit.evaluation.engine import Engine, Score, effective_members
+from perfkit.compute import Runner
 from perfkit.evaluation.paired import LEVEL, Label, Paired, holm
+from perfkit.evaluation.score import Score, effective_members, score_all
 from perfkit.models.settings import FAMILIES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import error_change
@@ -98,13 +99,13 @@ class Effect:
         return text
 
 
-def effects(engine: Engine, runs: Runs, settings: ModelSettings, names: Sequence[str] = SIDEBAR) -> list[Effect]:
+def effects(runner: Runner, runs: Runs, settings: ModelSettings, names: Sequence[str] = SIDEBAR) -> list[Effect]:
     """The effect of each setting, with Holm's correction across those that can have one."""
+    switches = [switch(name, settings) for name in names]
+    scores = score_all(runner, runs, [side for sides in switches for side in _sides(settings, sides)])
     found = []
-    for index, name in enumerate(names):
-        sides = switch(name, settings)
-        off, on = (engine.step(index, len(names)).score(runs, side) for side in _sides(settings, sides))
-        found.append(Effect(sides, off, on, on.against(off), no_effect=why_no_effect(runs, settings, name)))
+    for sides, off, on in zip(switches, scores[::2], scores[1::2], strict=True):
+        found.append(Effect(sides, off, on, on.against(off), no_effect=why_no_effect(runs, settings, sides.setting)))
     live = [effect for effect in found if not effect.no_effect]
     corrected = iter(holm([effect.test for effect in live]))
     return [e if e.no_effect else replace(e, test=next(corrected), together=len(live)) for e in found]

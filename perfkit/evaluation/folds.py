@@ -1,7 +1,7 @@
 """Which runs train and which are held out. Except in the random split, an application is never on both sides."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -30,6 +30,10 @@ class Fold:
         return np.flatnonzero(self.train_mask)
 
     @cached_property
+    def training_size(self) -> int:
+        return int(self.train_mask.sum())
+
+    @cached_property
     def key(self) -> str:
         return hashlib.sha256(np.packbits(self.train_mask).tobytes() + self.test.tobytes()).hexdigest()
 
@@ -56,18 +60,23 @@ def why_no_score(runs: Runs) -> PerfkitError | None:
 
 
 def application_folds(runs: Runs) -> list[Fold]:
-    """Leave one application, or one family, out. With very many, leave out groups of whole applications."""
+    """Leave one application, or one family, out."""
     if problem := why_no_score(runs):
         raise problem
-    if len(runs.group_names) > MOST_FOLDS:
-        block = blocks(runs, FOLDS_OF_MANY)
+    return group_folds(runs.group_codes, runs.group_names)
+
+
+def group_folds(groups: Ints, names: Sequence[str]) -> list[Fold]:
+    """Leave one group out. With very many, leave out blocks of whole groups."""
+    if len(names) > MOST_FOLDS:
+        block = blocks(groups, FOLDS_OF_MANY)
         return [holding_out(f"group {number + 1}", block == number) for number in range(FOLDS_OF_MANY)]
-    return [holding_out(name, runs.group_codes == code) for code, name in enumerate(runs.group_names)]
+    return [holding_out(name, groups == code) for code, name in enumerate(names)]
 
 
-def blocks(runs: Runs, most: int) -> Ints:
-    """Deal the applications into at most that many blocks, and give each run's block."""
-    return np.random.default_rng(0).permutation(len(runs.group_names))[runs.group_codes] % most
+def blocks(groups: Ints, most: int) -> Ints:
+    """Deal the groups into at most that many blocks, and give each sample's block."""
+    return np.random.default_rng(0).permutation(int(groups.max()) + 1)[groups] % most
 
 
 def random_folds(rows: int) -> list[Fold]:

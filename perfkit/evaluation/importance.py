@@ -3,22 +3,26 @@
 import numpy as np
 import pandas as pd
 
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
+from perfkit.evaluation.evaluate import Experiment, fit_all
+from perfkit.evaluation.fold_fit import shuffled_rows
 from perfkit.evaluation.folds import application_folds
-from perfkit.evaluation.held_out import mean_by, percent_off
-from perfkit.evaluation.work import shuffled_rows
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.score import effective_members
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 
 
-def importance(engine: Engine, runs: Runs, settings: ModelSettings) -> pd.DataFrame:
+def importance(runner: Runner, runs: Runs, settings: ModelSettings) -> pd.DataFrame:
     """Columns: feature, formula, rise (percentage points) and apps (how many got worse). Largest rise first."""
     folds = application_folds(runs)
+    samples = samples_of(runs)
+    (results,) = fit_all(runner, [Experiment(samples, effective_members(runs, settings), folds, shuffle=True)])
     per_app = []
-    for fold, members in zip(folds, engine.fit(runs, settings, folds, shuffle=True), strict=True):
+    for fold, members in zip(folds, results, strict=True):
         rows = shuffled_rows(fold, runs.group_codes)
         predictions = np.mean([result.shuffled for result in members if result.shuffled is not None], axis=0)
-        per_app.append([mean_by(runs.app_codes[rows], np.abs(percent_off(runs, row, rows))) for row in predictions])
+        per_app.append([samples.app_errors(row, rows) for row in predictions])
     errors = np.hstack(per_app)
     rise = errors[1:] - errors[0]
     frame = pd.DataFrame(

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
-from perfkit.evaluation.engine import Engine
-from perfkit.evaluation.folds import Fold, blocks
-from perfkit.evaluation.held_out import compare_errors
-from perfkit.evaluation.paired import Paired
+from perfkit.compute import Runner
+from perfkit.evaluation.evaluate import Experiment, evaluate_all
+from perfkit.evaluation.folds import Fold, blocks, holding_out
+from perfkit.evaluation.paired import Paired, paired_by_group
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.samples import Samples
+from perfkit.evaluation.score import effective_members
 from perfkit.models.fit import shuffled_within
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -17,6 +21,8 @@ from perfkit.runs import Runs
 BLOCKS = 6  # of held-out applications, so that the cost does not grow with their number
 DRAWS = 2
 SHARES = (0.25, 0.5, 0.75, 1.0)
+
+Thinning = Callable[[Mask, np.random.Generator], Mask]  # picks the runs to train on, from those not held out
 
 
 @dataclass(frozen=True)
@@ -29,47 +35,53 @@ class Halving:
 
 
 @dataclass(frozen=True)
-class Growth:
+class LearningCurve:
     curve: dict[int, float]  # training applications -> error
     apps: Halving
     runs: Halving | None  # None where applications have one run each
     in_blocks: bool  # whether applications were held out several at a time, unlike in the score
 
 
-def growth(engine: Engine, runs: Runs, settings: ModelSettings) -> Growth:
-    block = blocks(runs, BLOCKS)
+def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> LearningCurve:
+    samples, model = samples_of(runs), effective_members(runs, settings)
+    block = blocks(samples.groups, BLOCKS)
     held = [block == number for number in range(block.max() + 1)]
-    most = min(len(np.unique(runs.group_codes[~rows])) for rows in held)
-    sizes = sorted({max(1, round(most * share)) for share in SHARES})
+    most = min(len(np.unique(samples.groups[~rows])) for rows in held)
+    fewer = sorted({max(1, round(most * share)) for share in SHARES} - {most})
+    has_repeats = len(runs.y) >= 2 * len(runs.app_names)
 
-    def per_app(step: int, keep: Callable[[Mask, np.random.Generator], Mask], draws: int) -> Floats:
-        errors = []
-        for draw in range(draws):
-            folds = [
-                Fold("", np.flatnonzero(rows), keep(~rows, np.random.default_rng([draw, number])))
-                for number, rows in enumerate(held)
-            ]
-            errors.append(engine.step(step, len(sizes) + 1).step(draw, draws).errors(runs, settings, folds).per_app)
-        mean: Floats = np.mean(errors, axis=0)
-        return mean
-
-    def some_apps(size: int) -> Callable[[Mask, np.random.Generator], Mask]:
-        return lambda rows, rng: np.isin(runs.group_codes, rng.permutation(np.unique(runs.group_codes[rows]))[:size])
-
-    def half_the_runs(rows: Mask, rng: np.random.Generator) -> Mask:
-        ordered, place = shuffled_within(runs.app_codes, np.flatnonzero(rows), rng)
-        return np.isin(np.arange(len(rows)), ordered[place % 2 == 0])
-
-    errors = {size: per_app(step, some_apps(size), DRAWS) for step, size in enumerate(sizes[:-1])}
-    errors[most] = full = per_app(len(sizes) - 1, lambda rows, _: rows, 1)
+    thinnings: list[Thinning] = [partial(_some_groups, samples, size) for size in fewer]
+    if has_repeats:
+        thinnings.append(partial(_half_the_runs, samples))
+    splits = [[holding_out("", rows) for rows in held]]
+    splits += [_thinned_folds(held, thinning, draw) for thinning in thinnings for draw in range(DRAWS)]
+    whole, *draws = evaluate_all(runner, [Experiment(samples, model, folds) for folds in splits])
+    full = whole.per_app
+    thinned = np.reshape([one.per_app for one in draws], (len(thinnings), DRAWS, len(full))).mean(axis=1)
+    errors = dict(zip(fewer, thinned, strict=False)) | {most: full}
 
     def halving(half: Floats) -> Halving:
-        return Halving(float(half.mean()), float(full.mean()), compare_errors(runs, full, half))
+        return Halving(float(half.mean()), float(full.mean()), paired_by_group(full, half, samples.group_of_app))
 
-    repeated = len(runs.y) >= 2 * len(runs.app_names)
-    return Growth(
-        {size: float(values.mean()) for size, values in errors.items()},
-        halving(errors[max(1, round(most / 2))]),
-        halving(per_app(len(sizes), half_the_runs, DRAWS)) if repeated else None,
+    return LearningCurve(
+        curve={size: float(values.mean()) for size, values in errors.items()},
+        apps=halving(errors[max(1, round(most / 2))]),
+        runs=halving(thinned[-1]) if has_repeats else None,
         in_blocks=len(held) < len(runs.group_names),
     )
+
+
+def _thinned_folds(held: list[Mask], thinning: Thinning, draw: int) -> list[Fold]:
+    return [
+        Fold("", np.flatnonzero(rows), thinning(~rows, np.random.default_rng([draw, number])))
+        for number, rows in enumerate(held)
+    ]
+
+
+def _some_groups(samples: Samples, size: int, rows: Mask, rng: np.random.Generator) -> Mask:
+    return np.isin(samples.groups, rng.permutation(np.unique(samples.groups[rows]))[:size])
+
+
+def _half_the_runs(samples: Samples, rows: Mask, rng: np.random.Generator) -> Mask:
+    ordered, place = shuffled_within(samples.apps, np.flatnonzero(rows), rng)
+    return np.isin(np.arange(len(rows)), ordered[place % 2 == 0])

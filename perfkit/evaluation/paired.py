@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from scipy.stats import permutation_test
 
-from perfkit.arrays import Floats
+from perfkit.arrays import Floats, Ints
 
 LEVEL = 0.05
 RESAMPLES = 2048  # exact up to 11 applications
@@ -42,6 +42,16 @@ class Paired:
 def paired(after: Floats, before: Floats) -> Paired:
     """A sign-flip test on the per-application differences."""
     return _test(tuple(np.where(np.isclose(after, before, rtol=1e-9, atol=1e-12), 0.0, after - before).tolist()))
+
+
+def paired_by_group(after: Floats, before: Floats, groups: Ints) -> Paired:
+    """Test per-application values. A group of near twins is one piece of evidence.
+
+    Each group weighs as much as its applications do in the headline, so `change` is the change in the headline.
+    """
+    groups = np.unique(groups, return_inverse=True)[1]
+    weight = (groups.max() + 1) / len(groups)
+    return paired(np.bincount(groups, after * weight).astype(float), np.bincount(groups, before * weight).astype(float))
 
 
 @lru_cache(maxsize=4096)

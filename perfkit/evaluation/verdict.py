@@ -1,24 +1,41 @@
-"""Does the model beat a constant on applications that it has not seen?"""
+"""Does the model beat its baselines on applications that it has not seen?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.paired import LEVEL, Paired
-from perfkit.runs import Runs
-from perfkit.wording import listing, p_value, percent
+from perfkit.wording import p_value, percent
 
 # Folds share training runs, so the test alone passes too easily. A win must also be worth having.
 SMALLEST_CUT = 0.10
 
 Code = Literal["better", "worse", "cannot_tell", "invalid_data"]
 TITLES: dict[Code, str] = {
-    "better": "Better than a constant",
-    "worse": "Worse than a constant",
+    "better": "Better than {}",
+    "worse": "Worse than {}",
     "cannot_tell": "Cannot tell",
     "invalid_data": "Invalid data",
 }
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    phrase: str  # how a sentence refers to it
+    predictions: HeldOutPredictions
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a verdict is about, for its sentences."""
+
+    quantity: str
+    has_counters: bool = True
+    units: str = "applications"  # what the paired test counts
+    why_invalid: str | None = None  # set where no score on the data can be believed
+    against: str = "a constant"  # the baselines, in a title
 
 
 @dataclass(frozen=True)
@@ -26,6 +43,7 @@ class Contest:
     """The model against one baseline."""
 
     baseline: str
+    phrase: str
     baseline_pct: float
     test: Paired
 
@@ -47,67 +65,75 @@ class Verdict:
     code: Code
     sentence: str
     caveats: tuple[str, ...] = ()
-    contests: tuple[Contest, ...] = ()  # against the median, the mean and, if there is one, the configuration
+    contests: tuple[Contest, ...] = ()  # against each baseline, in the order given
+    against: str = Subject.against
 
     @property
     def title(self) -> str:
-        return TITLES[self.code]
+        return TITLES[self.code].format(self.against)
 
     @property
     def text(self) -> str:
         return " ".join([self.sentence, *self.caveats])
 
 
-def judge(errors: Errors) -> Verdict:
-    runs, known = errors.runs, baselines(errors.runs)
-    rivals = {
-        "training median": known.median,
-        "training mean": known.mean,
-        "per-configuration median": known.configuration,
-    }
-    contests = tuple(Contest(name, rival.error_pct, errors.against(rival)) for name, rival in rivals.items() if rival)
-    median, mean, *configuration = contests
-    has_counters = not runs.is_config.all()
-    if runs.invalid:
-        return Verdict("invalid_data", why_invalid(runs), (), contests)
-    code: Code = "better" if median.won and mean.won else "worse" if median.lost and mean.lost else "cannot_tell"
+def judge(
+    model: HeldOutPredictions, baselines: Sequence[Baseline], without_counters: Baseline | None, subject: Subject
+) -> Verdict:
+    """The model is better or worse only if it is so against every one of `baselines`. The first is the one quoted.
+
+    `without_counters` does not decide the verdict, but a model that fails to beat it gets a caveat.
+    """
+    deciding = [contest(model, baseline) for baseline in baselines]
+    counterless = contest(model, without_counters) if without_counters else None
+    contests = (*deciding, counterless) if counterless else tuple(deciding)
+    if subject.why_invalid:
+        return Verdict("invalid_data", subject.why_invalid, (), contests, subject.against)
+    code, quoted = _decide(deciding), deciding[0]
     sentence = (
-        f"On a new application, {runs.target.quantity} is typically {percent(errors.error_pct)} off, given its "
-        f"{'counters' if has_counters else 'configuration'}; a constant guess is {percent(median.baseline_pct)} off."
+        f"On a new application, {subject.quantity} is typically {percent(model.error_pct)} off, given its "
+        f"{'counters' if subject.has_counters else 'configuration'}; {quoted.phrase} is "
+        f"{percent(quoted.baseline_pct)} off."
     )
-    caveats = [_evidence(code, median, mean, runs.evidence)]
-    unbeaten = has_counters and configuration and not configuration[0].won
-    if unbeaten and (code == "better" or configuration[0].baseline_pct < median.baseline_pct):
-        caveats.append(_beyond_configuration(configuration[0]))
-    return Verdict(code, sentence, tuple(caveats), contests)
+    caveats = [_evidence(code, deciding, subject.units)]
+    if subject.has_counters and counterless and not counterless.won:
+        configuration_matters = counterless.baseline_pct < quoted.baseline_pct
+        if code == "better" or configuration_matters:
+            caveats.append(_beyond_configuration(counterless))
+    return Verdict(code, sentence, tuple(caveats), contests, subject.against)
 
 
-def why_invalid(runs: Runs) -> str:
-    reasons = []
-    if runs.impossible_kept:
-        rows = len({fault.row for fault in runs.impossible})
-        reasons.append(f"{rows:,} of {len(runs.y):,} runs hold values that no machine can produce")
-    if leaks := [giveaway.column for giveaway in runs.giveaways if giveaway.reaches_model]:
-        reasons.append(f"the model is given {listing(leaks)}, which gives the target away")
-    return f"Do not believe any score on this table: {', and '.join(reasons)}."
+def contest(model: HeldOutPredictions, baseline: Baseline) -> Contest:
+    """On the samples that the model is scored on."""
+    rival = baseline.predictions.only(model.scored)
+    return Contest(baseline.name, baseline.phrase, rival.error_pct, model.against(rival))
 
 
-def _evidence(code: Code, median: Contest, mean: Contest, units: str) -> str:
-    test = median.test
+def _decide(contests: Sequence[Contest]) -> Code:
+    if all(one.won for one in contests):
+        return "better"
+    if all(one.lost for one in contests):
+        return "worse"
+    return "cannot_tell"
+
+
+def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
+    quoted, test = contests[0], contests[0].test
     tally = f"The model is closer on {test.wins} of {test.units} {units}"
     if code != "cannot_tell":
-        return f"{tally}, which is unlikely to be luck ({p_value(max(test.p, mean.test.p))})."
+        return f"{tally}, which is unlikely to be luck ({p_value(max(one.test.p for one in contests))})."
     if test.smallest_p > LEVEL:
         return f"{tally}, but {test.units} {units} can never rule out luck: that takes at least 5."
-    if median.won or median.lost:
-        return f"{tally}, but the result does not hold against the training mean ({percent(mean.baseline_pct)})."
+    if quoted.won or quoted.lost:
+        other = next(one for one in contests if (one.won, one.lost) != (quoted.won, quoted.lost))
+        return f"{tally}, but the result does not hold against {other.phrase} ({percent(other.baseline_pct)})."
     if test.label != "cannot tell":
         return f"{tally}, but the difference is less than a tenth of the error."
     return f"{tally}, which could be luck ({p_value(test.p)})."
 
 
-def _beyond_configuration(contest: Contest) -> str:
-    alone = f"other applications' median at the same configuration is {percent(contest.baseline_pct)} off"
-    if contest.cut < SMALLEST_CUT:
+def _beyond_configuration(counterless: Contest) -> str:
+    alone = f"{counterless.phrase} is {percent(counterless.baseline_pct)} off"
+    if counterless.cut < SMALLEST_CUT:
         return f"The counters add nothing beyond the configuration: {alone}."
     return f"The counters add nothing beyond the configuration that these runs can prove: {alone}."

@@ -7,8 +7,7 @@ from functools import partial
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.evaluation.held_out import compare_errors
-from perfkit.evaluation.paired import Paired, holm, paired
+from perfkit.evaluation.paired import Paired, holm, paired, paired_by_group
 from perfkit.lab.measures import Measures
 from perfkit.runs import Runs
 
@@ -32,7 +31,7 @@ class Award:
 def give_awards(runs: Runs, solvers: Mapping[str, Measures]) -> dict[str, Award]:
     fewest = min(measures.diverged for measures in solvers.values())
     steady = {name: measures for name, measures in solvers.items() if measures.diverged == fewest}
-    by_application = partial(compare_errors, runs)
+    by_application = partial(paired_by_group, groups=runs.group_of_app)
 
     times = {name: measures.to_common_ms for name, measures in solvers.items()}
     losses = {name: measures.final_loss for name, measures in solvers.items()}

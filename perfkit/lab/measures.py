@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.held_out import HeldOutPredictions
 
 HEADINGS = {
     "error_pct": "error (%)",
@@ -22,8 +22,8 @@ HEADINGS = {
 @dataclass(frozen=True, eq=False)
 class Measures:
     solver: str
-    score: Errors  # of the whole model
-    net_alone: Errors  # the same, unless the model is a blend
+    score: HeldOutPredictions  # of the whole model
+    net_alone: HeldOutPredictions  # the same, unless the model is a blend
     spread: Floats  # for each application, the standard deviation of one net's error over random seeds
     diverged: int
     nets: int

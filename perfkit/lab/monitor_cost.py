@@ -7,9 +7,7 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from perfkit.compute.executor import Tick
-from perfkit.evaluation.engine import Engine
-from perfkit.lab.subject import run_one
+from perfkit.compute import Call, Runner, Tick
 from perfkit.models.net import Monitor, NetSpec, Problem, monitors, train
 from perfkit.models.net.stopping import EarlyStopping
 
@@ -25,6 +23,7 @@ MONITORS: dict[str, Callable[[], Monitor]] = {
 }
 TOGETHER = (1, 3, 5, 10)  # taken from the top of MONITORS, and from the top again when it runs out
 NONE = "No monitors"
+SECONDS = 5.0  # roughly, for the whole measurement
 
 
 @dataclass(frozen=True)
@@ -55,12 +54,11 @@ class Overhead:
         )
 
 
-def measure_overhead(engine: Engine, problem: Problem, spec: NetSpec, repeats: int = 7) -> Overhead:
-    return run_one(engine, _measure, (replace(problem, stop_early=False), spec, repeats), heavy=True)
+def measure_overhead(runner: Runner, problem: Problem, spec: NetSpec, repeats: int = 7) -> Overhead:
+    return runner.run(Call(None, SECONDS, _measure, (replace(problem, stop_early=False), spec, repeats)))
 
 
-def _measure(task: tuple[Problem, NetSpec, int], tick: Tick) -> Overhead:
-    problem, spec, repeats = task
+def _measure(problem: Problem, spec: NetSpec, repeats: int, tick: Tick) -> Overhead:
     # Enough iterations to time well, and few enough that a large fold answers in seconds.
     spec = replace(spec, max_iter=min(spec.max_iter, 200, max(3, 2_000_000 // (problem.x.size + 1))))
     sets: dict[str, list[str]] = {NONE: []} | {name: [name] for name in MONITORS}

@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
+from perfkit.compute import Runner
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.engine import Engine, Score
-from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.paired import LEVEL
+from perfkit.evaluation.score import Score, score_all
 from perfkit.lab.awards import Award, give_awards
 from perfkit.lab.measures import HEADINGS, Measures
 from perfkit.lab.subject import with_solver
@@ -105,19 +106,19 @@ class SolverComparison:
         }
 
 
-def compare_solvers(engine: Engine, runs: Runs, settings: ModelSettings) -> SolverComparison:
+def compare_solvers(runner: Runner, runs: Runs, settings: ModelSettings) -> SolverComparison:
     """The errors are those of the current model with only its solver changed, so they are what adopting one gives."""
     settings = with_solver(settings, settings.solver)
     seeded = replace(settings, seeds=max(settings.seeds, FEWEST_SEEDS))
-    steps = len(SOLVERS) + 1
-    scores = {}
-    for index, solver in enumerate(SOLVERS):
-        step = engine.step(index, steps)
-        several = step.step(0, 1 + (seeded != settings)).score(runs, with_solver(seeded, solver))
-        scores[solver] = step.step(1, 2).score(runs, with_solver(settings, solver)), several
-    trials = run_trials(engine.step(steps - 1, steps), runs, seeded)
+    scoring, trying = runner.stages(2)
+    candidates = [with_solver(one, solver) for solver in SOLVERS for one in (settings, seeded)]
+    scores = score_all(scoring, runs, candidates)
+    trials = run_trials(trying, runs, seeded)
     common = common_losses(trials)
-    solvers = {solver: _measures(solver, *scores[solver], trials, common) for solver in SOLVERS}
+    solvers = {
+        solver: _measures(solver, score, several, trials, common)
+        for solver, score, several in zip(SOLVERS, scores[::2], scores[1::2], strict=True)
+    }
     known = common[np.isfinite(common)]
     typical = float(np.median(known)) if len(known) else None
     return SolverComparison(runs, settings, seeded.seeds, trials, typical, solvers, give_awards(runs, solvers))
@@ -143,8 +144,8 @@ def _measures(solver: str, score: Score, several: Score, trials: Trials, common:
     return Measures(
         solver=solver,
         score=score,
-        net_alone=Errors(runs, by_seed[: score.settings.seeds].mean(axis=0)),
-        spread=np.std([Errors(runs, row).per_app for row in by_seed], axis=0, ddof=1),
+        net_alone=HeldOutPredictions.of_all(score.samples, by_seed[: score.settings.seeds].mean(axis=0)),
+        spread=np.std([HeldOutPredictions.of_all(score.samples, row).per_app for row in by_seed], axis=0, ddof=1),
         diverged=reasons.count("diverged"),
         nets=len(reasons),
         final_loss=np.array([curve[-1] if len(curve) else np.inf for curve in curves]),

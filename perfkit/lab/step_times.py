@@ -6,19 +6,18 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perfkit.compute.executor import Tick
-from perfkit.evaluation.engine import Engine
-from perfkit.lab.subject import run_one
+from perfkit.compute import Call, Runner, Tick
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
 from perfkit.models.net.stack import Memory, Stack
 
 PARAMETERS = (1_000, 10_000, 50_000, 100_000)
 ROWS, FEATURES = 32, 98  # with its bias and its outgoing weight, each hidden unit then has 100 parameters
 STEPS = 30
+SECONDS = 3.0  # roughly, for the whole measurement
 
 
 @dataclass(frozen=True)
-class Growth:
+class StepTimes:
     """`step_ms` is the median time of one step at each of PARAMETERS. It grows as parameters ** `exponent`."""
 
     solver: str
@@ -26,14 +25,14 @@ class Growth:
     exponent: float
 
 
-def measure_growth(engine: Engine) -> list[Growth]:
+def measure_step_times(runner: Runner) -> list[StepTimes]:
     # One task, so that every solver is timed on the same core, with none of the others competing for its cache.
-    return run_one(engine, _measure, tuple(SOLVERS), heavy=True)
+    return runner.run(Call(None, SECONDS, _measure, (tuple(SOLVERS),)))
 
 
-def growth_table(growths: list[Growth]) -> pd.DataFrame:
+def step_times_table(measured: list[StepTimes]) -> pd.DataFrame:
     columns = ["solver", *(f"ms at {size:,}" for size in PARAMETERS), "exponent"]
-    return pd.DataFrame([(growth.solver, *growth.step_ms, growth.exponent) for growth in growths], columns=columns)
+    return pd.DataFrame([(times.solver, *times.step_ms, times.exponent) for times in measured], columns=columns)
 
 
 def growth_exponent(sizes: tuple[int, ...], times: tuple[float, ...]) -> float:
@@ -48,7 +47,7 @@ class _StepClock(Monitor):
         self.times.append(time.perf_counter())
 
 
-def _measure(solvers: tuple[str, ...], tick: Tick) -> list[Growth]:
+def _measure(solvers: tuple[str, ...], tick: Tick) -> list[StepTimes]:
     random = np.random.default_rng(0)
     problem = Problem(random.normal(size=(ROWS, FEATURES)), random.normal(size=ROWS))
 
@@ -58,4 +57,4 @@ def _measure(solvers: tuple[str, ...], tick: Tick) -> list[Growth]:
         return 1000 * float(np.median(np.diff(clock.times)))
 
     times = {solver: tuple(step_ms(solver, size) for size in PARAMETERS) for solver in solvers}
-    return [Growth(solver, steps, growth_exponent(PARAMETERS, steps)) for solver, steps in times.items()]
+    return [StepTimes(solver, steps, growth_exponent(PARAMETERS, steps)) for solver, steps in times.items()]

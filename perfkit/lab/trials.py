@@ -7,12 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.compute.cache import Cache
-from perfkit.compute.executor import Tick
-from perfkit.evaluation.engine import Engine, Progress
-from perfkit.evaluation.folds import application_folds
-from perfkit.lab.subject import HEAVY_VALUES, net_member, run_one, training_runs, with_solver
+from perfkit.compute import Call, Runner, Tick
+from perfkit.evaluation.fold_fit import fit_seconds
+from perfkit.evaluation.folds import Fold, application_folds
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.samples import Samples
+from perfkit.lab.subject import net_member, with_solver
 from perfkit.models.fit import prepare
+from perfkit.models.members import Member
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
 from perfkit.models.net.stack import Memory, Stack
 from perfkit.models.settings import ModelSettings
@@ -30,50 +32,39 @@ class Trials:
     curves: dict[str, list[Floats]]  # by solver, then net; empty for a net that diverged
     iteration_ms: dict[str, Floats]  # by solver, then repeat; for one net, among others in a stack
 
-    @property
-    def nbytes(self) -> int:
-        return sum(curve.nbytes for curves in self.curves.values() for curve in curves)
 
-
-_CACHE: Cache[Trials] = Cache(32 * 2**20)
-
-
-def run_trials(engine: Engine, runs: Runs, settings: ModelSettings) -> Trials:
+def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     members = {solver: net_member(runs, with_solver(settings, solver)) for solver in SOLVERS}
-    key = runs.key, tuple(members.values())
-    if known := _CACHE.get(key):
-        return known
     member, spec = members[settings.solver]
-    folds = application_folds(runs)
-    number = min(len(folds), MOST_FOLDS, max(1, MOST_ROWS // min(len(runs.y), member.most_rows or len(runs.y))))
+    samples, folds = samples_of(runs), application_folds(runs)
+    rows = min(len(runs.y), member.most_rows or len(runs.y))
+    number = min(len(folds), MOST_FOLDS, max(1, MOST_ROWS // rows))
     chosen = [folds[index * len(folds) // number] for index in range(number)]
-    problems = [prepare(member, training_runs(runs, fold))[1] for fold in chosen]
-    specs = [spec for _, spec in members.values()]
-    heavy = sum(problem.x.size for problem in problems) > HEAVY_VALUES
-    curves: dict[int, list[Floats]] = {}
-
-    def tick() -> None:
-        engine.progress(Progress(len(curves) / (len(specs) + 1), {}))
-
-    tasks = [(problems, member.seeds, spec) for spec in specs]
-    for index, result in engine.executor.run(_curves, tasks, heavy=heavy, tick=tick):
-        curves[index] = result
-    # One task, after the others, so that every solver is timed on the same core under the same load.
-    times = run_one(engine, _time, (problems, member.seeds, specs), heavy=heavy, done=len(specs) / (len(specs) + 1))
-    trials = Trials(
-        number,
-        (problems[0].x.shape[1] + 2) * spec.hidden + 1,
-        {solver: curves[index] for index, solver in enumerate(SOLVERS)},
-        dict(zip(SOLVERS, times, strict=True)),
+    seconds = number * fit_seconds(member, rows, len(runs.features))
+    specs = tuple(solver_spec for _, solver_spec in members.values())
+    key = samples.key, tuple(fold.key for fold in chosen), tuple(members.values())
+    training, timing = runner.stages(2)
+    curves = training.map(
+        [Call(("loss curves", key, one), seconds, _curves, (samples, chosen, member, one)) for one in specs]
     )
-    _CACHE.put(key, trials)
-    return trials
+    # One task, after the others, so that every solver is timed on the same core under the same load.
+    times = timing.run(Call(("iteration times", key), 3 * seconds, _time, (samples, chosen, member, specs)))
+    inputs = _problems(samples, chosen[:1], member)[0].x.shape[1]
+    return Trials(
+        folds=number,
+        parameters=(inputs + 2) * spec.hidden + 1,
+        curves=dict(zip(SOLVERS, curves, strict=True)),
+        iteration_ms=dict(zip(SOLVERS, times, strict=True)),
+    )
 
 
-def _curves(task: tuple[Sequence[Problem], int, NetSpec], tick: Tick) -> list[Floats]:
-    problems, seeds, spec = task
-    nets = [net for row in train(problems, range(seeds), spec, tick=tick) for net in row]
-    return [np.empty(0) if net.stop_reason == "diverged" else net.loss_curve for net in nets]
+def _problems(samples: Samples, folds: Sequence[Fold], member: Member) -> list[Problem]:
+    return [prepare(member, samples.training(fold.train_mask))[1] for fold in folds]
+
+
+def _curves(samples: Samples, folds: Sequence[Fold], member: Member, spec: NetSpec, tick: Tick) -> list[Floats]:
+    by_fold = train(_problems(samples, folds, member), range(member.seeds), spec, tick=tick)
+    return [np.empty(0) if net.stop_reason == "diverged" else net.loss_curve for nets in by_fold for net in nets]
 
 
 class _Stopwatch(Monitor):
@@ -89,14 +80,13 @@ class _Stopwatch(Monitor):
         self._last = time.thread_time()
 
 
-def _time(task: tuple[Sequence[Problem], int, Sequence[NetSpec]], tick: Tick) -> Floats:
-    problems, seeds, specs = task
-    problems = [replace(problem, stop_early=False) for problem in problems]
+def _time(samples: Samples, folds: Sequence[Fold], member: Member, specs: Sequence[NetSpec], tick: Tick) -> Floats:
+    problems = [replace(problem, stop_early=False) for problem in _problems(samples, folds, member)]
 
     def iteration_ms(spec: NetSpec) -> float:
         # So few iterations that no net stops: a stack that has thinned out costs more for each net.
         clock = _Stopwatch()
-        train(problems, range(seeds), replace(spec, max_iter=10), [clock], tick)
+        train(problems, range(member.seeds), replace(spec, max_iter=10), [clock], tick)
         return max(1000 * clock.seconds, 1e-6) / max(clock.iterations, 1)
 
     return np.array([[iteration_ms(spec) for spec in specs] for _ in range(REPEATS)]).T

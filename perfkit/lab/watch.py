@@ -6,12 +6,11 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
-from perfkit.compute.cache import Cache
-from perfkit.compute.executor import Tick
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Call, Runner, Tick
+from perfkit.evaluation.fold_fit import fit_seconds
 from perfkit.evaluation.folds import Fold
-from perfkit.evaluation.held_out import mean_by, percent_off
-from perfkit.lab.subject import HEAVY_VALUES, net_member, run_one, training_runs
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.lab.subject import net_member
 from perfkit.models.fit import Scaling, prepare
 from perfkit.models.net import Net, NetSpec, Problem, StopReason, monitors, train
 from perfkit.models.settings import ModelSettings
@@ -26,6 +25,7 @@ ENDINGS: dict[StopReason, str] = {
 }
 LAST, EARLY, AVERAGE = "last iteration", "early stopping", "moving average"
 BINS = 41
+MONITORED_COST = 10  # against a plain fit: the net is trained twice, alone rather than stacked, and watched
 LOG_HEADINGS = {
     "training": "training loss",
     "validation": "validation loss",
@@ -45,10 +45,6 @@ class Record:
     phase_seconds: dict[str, float]
     vanishes_at: int | None
     explodes_at: int | None
-
-    @property
-    def nbytes(self) -> int:
-        return int(self.log.memory_usage().sum()) + 2 * sum(values.nbytes for values in self.weights.values())
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +66,8 @@ class Watched:
         """On the held-out runs, which neither training nor validation saw."""
         runs, rows, scaling = self.runs, self.fold.test, self.scaling
         outputs = self.record.nets[kept].predict(scaling.features.transform(runs.x[rows]))
-        off = percent_off(runs, scaling.offset(runs.x[rows]) + scaling.spread * outputs, rows)
-        return float(mean_by(runs.app_codes[rows], np.abs(off)).mean())
+        predicted = scaling.offset(runs.x[rows]) + scaling.spread * outputs
+        return float(samples_of(runs).app_errors(predicted, rows).mean())
 
     @property
     def summary(self) -> str:
@@ -140,23 +136,18 @@ class Watched:
         return {phase: 1000 * seconds for phase, seconds in self.record.phase_seconds.items()}
 
 
-_CACHE: Cache[Record] = Cache(32 * 2**20)
-
-
-def watch_training(engine: Engine, runs: Runs, settings: ModelSettings, fold: Fold, seed: int = 0) -> Watched:
+def watch_training(runner: Runner, runs: Runs, settings: ModelSettings, fold: Fold, seed: int = 0) -> Watched:
     """Some training applications are set aside to validate on. The fit runs to its end even with early stopping on."""
     member, spec = net_member(runs, replace(settings, early_stopping=False, seeds=1))
-    scaling, problem = prepare(member, training_runs(runs, fold), validate=True)
-    key = runs.key, member, fold.key, seed
-    record = _CACHE.get(key)
-    if record is None:
-        record = run_one(engine, _record, (problem, seed, spec), heavy=problem.x.size > HEAVY_VALUES)
-        _CACHE.put(key, record)
+    samples = samples_of(runs)
+    scaling, problem = prepare(member, samples.training(fold.train_mask), validate=True)
+    key = "monitored fit", samples.key, member, fold.key, seed
+    seconds = MONITORED_COST * fit_seconds(member, *problem.x.shape)
+    record = runner.run(Call(key, seconds, _record, (problem, seed, spec)))
     return Watched(runs, fold, spec, scaling, problem, record)
 
 
-def _record(task: tuple[Problem, int, NetSpec], tick: Tick) -> Record:
-    problem, seed, spec = task
+def _record(problem: Problem, seed: int, spec: NetSpec, tick: Tick) -> Record:
     log, validation, average = monitors.EpochLog(), monitors.Validation(), monitors.WeightAverage(scored=True)
     norms, histograms, phases = monitors.GradientNorms(), monitors.WeightHistograms(), monitors.PhaseTimes()
     ((net,),) = train([problem], [seed], spec, [log, validation, average, norms, histograms, phases], tick)

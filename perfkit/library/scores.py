@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perfkit.analysis.scored import Scored
+from perfkit.analysis.scored import ScoreReport
 from perfkit.evaluation.paired import LEVEL, Paired, paired
 from perfkit.library.items import SavedAnalysis, SavedScores
 from perfkit.wording import count, percent
 
 
-def to_saved(result: Scored) -> SavedScores:
+def to_saved(result: ScoreReport) -> SavedScores:
     runs = result.score.runs
     return SavedScores(
         target=runs.target.name,

@@ -9,8 +9,8 @@ from importlib.metadata import version
 import numpy as np
 
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.engine import Score
-from perfkit.evaluation.verdict import TITLES, Code, judge
+from perfkit.evaluation.score import Score
+from perfkit.evaluation.verdict import TITLES, Code
 from perfkit.predict.intervals import USUAL_COVERAGE, apps_needed, half_widths
 from perfkit.runs import Role, Runs
 from perfkit.runs.features import Feature
@@ -137,7 +137,7 @@ class Card:
 
 
 def describe(score: Score, settings: Settings) -> Card:
-    runs, verdict = score.runs, judge(score)
+    runs, verdict = score.runs, score.verdict
     ranges = zip(runs.features, np.nanmin(runs.x, axis=0).tolist(), np.nanmax(runs.x, axis=0).tolist(), strict=True)
     per_app = zip(runs.app_names, np.bincount(runs.app_codes).tolist(), score.per_app.tolist(), strict=True)
     return Card(

@@ -8,10 +8,13 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.compute.executor import Executor, Tick
+from perfkit.compute import Call, Runner, Tick
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine, Progress, effective_members
+from perfkit.evaluation.fold_fit import fit_seconds
 from perfkit.evaluation.folds import application_folds
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.samples import Samples
+from perfkit.evaluation.score import effective_members, score_runs
 from perfkit.formats.files import write_atomically
 from perfkit.intake import Table
 from perfkit.intake.files.sources import Data, Location, sources_of
@@ -30,7 +33,6 @@ from perfkit.runs import Runs
 from perfkit.settings import Settings
 
 BLOCK = 1000  # runs predicted at a time, which bounds memory
-SMALL_TABLE = 200  # runs; fitted sooner than they could be sent to a worker
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -90,26 +92,29 @@ class Model:
 def fit_runs(
     runs: Runs,
     settings: Settings,
-    engine: Engine,
+    runner: Runner,
     resume: Path | None = None,
     say: Callable[[str], None] = lambda text: None,
 ) -> Model:
     """Measure the held-out error, then fit on every application. `say` is told what becomes of the run folder."""
     application_folds(runs)  # too few applications are refused before a folder is made
     folder = RunFolder(resume, runs, settings, say) if resume else None
-    card = describe(replace(engine, cache=folder or engine.cache).score(runs, settings.model), settings)
-    training = Training(runs.x, runs.y, runs.group_codes, runs.is_config)
-    tasks = [
-        (member, training, folder.train if folder else train) for member in effective_members(runs, settings.model)
-    ]
-    executor = Executor() if folder else engine.executor  # a worker could outlive a kill, and go on writing
-    heavy = len(runs.y) > SMALL_TABLE
-    fitted = dict(executor.run(_fit_one, tasks, heavy=heavy, tick=lambda: engine.progress(Progress(1.0, {}))))
+    scoring, fitting = runner.stages(2)
+    card = describe(score_runs(scoring.caching_in(folder or runner.cache), runs, settings.model), settings)
+    if folder:
+        fitting = fitting.on_this_thread()  # a worker could outlive a kill, and go on writing
+    fitted = fitting.map([_final_fit(samples_of(runs), one, folder) for one in effective_members(runs, settings.model)])
     # Through the file's form, so that a model predicts the very same before and after it is saved.
-    return Model.from_bytes(modelfile.encode(card, [fitted[index] for index in range(len(tasks))]))
+    return Model.from_bytes(modelfile.encode(card, fitted))
 
 
-def _fit_one(task: tuple[Member, Training, Callable[..., list[list[Net]]]], tick: Tick) -> Fitted:
-    member, training, trainer = task
+def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[Fitted]:
+    seconds = fit_seconds(member, *samples.x.shape)
+    if folder:  # it has a log and checkpoints to write, so no cached fit will do
+        return Call(None, seconds, _fit_one, (member, samples.training(), folder.train))
+    return Call(("final fit", samples.key, member), seconds, _fit_one, (member, samples.training(), train))
+
+
+def _fit_one(member: Member, training: Training, trainer: Callable[..., list[list[Net]]], tick: Tick) -> Fitted:
     (fitted,) = fit_member(member, [training], tick, trainer)
     return replace(fitted, estimator=plain(fitted.estimator))

@@ -11,9 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from perfkit.compute.cache import Cache
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.work import FoldResult
+from perfkit.evaluation.fold_fit import FoldResult
 from perfkit.formats.files import PARTIAL, write_atomically
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
 from perfkit.models.net.checkpoint import check, fingerprint
@@ -32,12 +31,11 @@ FOLD_ARRAYS = ("held_out", "training_rows", "training", "by_seed")
 AFRESH = "Name a new or empty folder to start afresh."
 
 
-class RunFolder(Cache[FoldResult]):
-    """Serves the engine as its cache of fold results, and the final fit as its trainer."""
+class RunFolder:
+    """Serves the runner as its cache of fold results, and the final fit as its trainer."""
 
     def __init__(self, path: Path, runs: Runs, settings: Settings, say: Callable[[str], None]) -> None:
         """Starts the folder if it is new, and otherwise checks that it belongs to this fit."""
-        super().__init__()
         self.path, self._say = path, say
         try:
             if (path / SETUP).exists():

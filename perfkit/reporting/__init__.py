@@ -10,13 +10,14 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from perfkit.analysis.diagnosis import Diagnosis
 from perfkit.analysis.references import MODEL, references
-from perfkit.analysis.scored import Scored
+from perfkit.analysis.scored import ScoreReport
 from perfkit.charts.basic import bars
 from perfkit.charts.findings import evidence_chart, learning_curve
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.charts.theme import Chart
 from perfkit.checks import CHECKS
-from perfkit.evaluation.engine import Engine, Score
+from perfkit.compute import Runner
+from perfkit.evaluation.score import Score
 from perfkit.loading import notes_of
 from perfkit.runs.notes import left_out_table, summary
 from perfkit.settings import Settings
@@ -25,7 +26,7 @@ from perfkit.version import __version__
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 MOST_ROWS = 25
 CHART_WIDTH = 760
-# vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
+# vl-convert's JavaScript runner reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
 CHART_ADDRESS_SPACE_GB = 80
 
 _TEMPLATES = Environment(
@@ -37,11 +38,11 @@ _TEMPLATES = Environment(
 )
 
 
-def render(engine: Engine, diagnosis: Diagnosis, settings: Settings) -> str:
+def render(runner: Runner, diagnosis: Diagnosis, settings: Settings) -> str:
     runs, score = diagnosis.runs, diagnosis.score
     charts = []
     if score:
-        beside = references(engine, score)
+        beside = references(runner, score)
         errors = [reference.error_pct for reference in beside]
         charts = [
             ("Error on each held-out application", beside_baseline(score)),
@@ -78,7 +79,7 @@ def _errors_by_application(score: Score) -> pd.DataFrame:
         "error_pct": "error (%)",
         "baseline_error_pct": "a constant's error (%)",
     }
-    errors = Scored(score).per_app().sort_values("error_pct", ascending=False)
+    errors = ScoreReport(score).per_app().sort_values("error_pct", ascending=False)
     return errors[list(headings)].rename(columns=headings)
 
 

@@ -1,4 +1,4 @@
-"""What every session of one server shares: its store, its executor and its rules for signing in."""
+"""What every session of one server shares: its store, its runner and its rules for signing in."""
 
 import asyncio
 import logging
@@ -9,8 +9,8 @@ from functools import cache
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from perfkit.compute.executor import Executor, default_jobs
-from perfkit.compute.worker import one_thread
+from perfkit.compute import Runner, default_jobs
+from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
 from perfkit.server.instance import Instance, SignIn, default_data_dir
@@ -30,8 +30,8 @@ def store() -> Store:
 
 
 @cache
-def executor() -> Executor:
-    return Executor(instance().jobs or default_jobs(), instance().scheduler, isolate=True)
+def runner() -> Runner:
+    return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True)
 
 
 @cache
@@ -77,7 +77,7 @@ def startup_settings() -> str | None:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     sign_in()  # faulty rules stop the server here
-    executor()  # made before there are sessions to race for it
+    runner()  # made before there are sessions to race for it
     sweeper = asyncio.create_task(_keep_sweeping())
     try:
         with one_thread():  # for the work that pages do themselves

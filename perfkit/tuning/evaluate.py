@@ -6,19 +6,15 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.compute.cache import Cache
-from perfkit.evaluation.engine import Engine, Progress
+from perfkit.compute import Call, Runner
 from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.intake.names import find
 from perfkit.tuning.inputs import unfamiliar
 from perfkit.tuning.result import Picks, Tuned
-from perfkit.tuning.selectors import Forecast, Selector, Task, best_single, forecast, model_of
+from perfkit.tuning.selectors import Forecast, Lesson, Selector, best_single, forecast, forecast_seconds, model_of
 from perfkit.tuning.sweep import Sweep
 
 FOLDS = 10
-HEAVY_CELLS = 20_000  # summed over the tasks; below this, another process costs more than it saves
-
-FORECASTS: Cache[Forecast] = Cache(64 * 2**20)
 
 
 def family_folds(sweep: Sweep) -> list[Fold]:
@@ -32,18 +28,18 @@ def family_folds(sweep: Sweep) -> list[Fold]:
     return [holding_out(f"families {part + 1}", block[sweep.family_codes] == part) for part in range(len(loads))]
 
 
-def tune(sweep: Sweep, selector: Selector = "cautious", default: str | None = None, engine: Engine = Engine()) -> Tuned:
+def tune(sweep: Sweep, selector: Selector = "cautious", default: str | None = None, runner: Runner = Runner()) -> Tuned:
     """Without a `default`, each fold takes the best single candidate on its own training problems."""
     fixed, model = _place(sweep, default), model_of(selector)
     by_family, at_random = family_folds(sweep), random_folds(len(sweep.problems))
-    tasks: dict[Hashable, Task] = {}
+    tasks = []
     # Whoever splits at random knows of no families, so there each problem is its own.
     for folds, families in (by_family, sweep.family_codes), (at_random, np.arange(len(sweep.problems))):
         for fold in folds:
             seen, new = fold.train, sweep.features.iloc[fold.test]
-            task = Task(model, sweep.features.iloc[seen], sweep.log_cost[seen], families[seen], fixed, new)
-            tasks[sweep.key, model, fixed, fold.name, fold.key] = task
-    forecasts = _run(tasks, engine)
+            lesson = Lesson(model, sweep.features.iloc[seen], sweep.log_cost[seen], families[seen], fixed, new)
+            tasks.append(_task(sweep, lesson, (fold.name, fold.key)))
+    forecasts = runner.map(tasks)
     held_out = _gather(sweep, selector, by_family, forecasts[: len(by_family)])
     random = _gather(sweep, selector, at_random, forecasts[len(by_family) :])
     overall = best_single(sweep.log_cost) if fixed is None else fixed
@@ -56,13 +52,13 @@ def pick_new(
     features: pd.DataFrame,
     selector: Selector = "cautious",
     default: str | None = None,
-    engine: Engine = Engine(),
+    runner: Runner = Runner(),
 ) -> pd.DataFrame:
     """A pick for each new problem, by a selector that learnt from the whole sweep."""
-    task = Task(
+    lesson = Lesson(
         model_of(selector), sweep.features, sweep.log_cost, sweep.family_codes, _place(sweep, default), features
     )
-    [expected] = _run({(sweep.key, task.model, task.default, features.to_csv()): task}, engine)
+    expected = runner.run(_task(sweep, lesson, features.to_csv()))
     picks, odd = expected.picks(selector), unfamiliar(sweep.features, features)
     return pd.DataFrame(
         {
@@ -83,19 +79,10 @@ def _place(sweep: Sweep, default: str | None) -> int | None:
     return sweep.candidates.index(find(wanted.get(default, default), sweep.candidates, "candidate", sweep.name))
 
 
-def _run(tasks: dict[Hashable, Task], engine: Engine) -> list[Forecast]:
-    done = {key: known for key in tasks if (known := FORECASTS.get(key))}
-    waiting = [key for key in tasks if key not in done]
-    todo = [tasks[key] for key in waiting]
-
-    def tick() -> None:
-        engine.progress(Progress(len(done) / len(tasks), {}))
-
-    heavy = sum(task.log_cost.size for task in todo) > HEAVY_CELLS
-    for index, result in engine.executor.run(forecast, todo, heavy=heavy, tick=tick):
-        done[waiting[index]] = result
-        FORECASTS.put(waiting[index], result)
-    return [done[key] for key in tasks]
+def _task(sweep: Sweep, lesson: Lesson, new_problems: Hashable) -> Call[Forecast]:
+    """`new_problems` stands for the problems to pick for, and so for those left to learn from."""
+    key = "picks", sweep.key, lesson.model, lesson.default, new_problems
+    return Call(key, forecast_seconds(lesson), forecast, (lesson,))
 
 
 def _gather(sweep: Sweep, selector: Selector, folds: Sequence[Fold], forecasts: Sequence[Forecast]) -> Picks:

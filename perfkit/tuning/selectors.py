@@ -12,7 +12,7 @@ import sklearn
 from sklearn.tree import ExtraTreeRegressor
 
 from perfkit.arrays import Floats, Ints
-from perfkit.compute.executor import Tick
+from perfkit.compute import Tick
 from perfkit.models.fit import even_sample
 from perfkit.models.members import MOST_ROWS
 from perfkit.models.net import NetSpec, Problem, train
@@ -31,7 +31,7 @@ GAIN_PER_LOSS = 10.0
 
 
 @dataclass(frozen=True, eq=False)
-class Task:
+class Lesson:
     """The problems to learn from, and the features alone of those to pick for."""
 
     model: Model
@@ -54,10 +54,6 @@ class Forecast:
     def picks(self, selector: Selector) -> Ints:
         return _picks(self.gain, self.doubt, self.margin if selector == "cautious" else 0.0, self.default)
 
-    @property
-    def nbytes(self) -> int:
-        return self.gain.nbytes + self.doubt.nbytes
-
 
 def model_of(selector: Selector) -> Model:
     return "net" if selector == "net" else "trees"
@@ -68,17 +64,22 @@ def best_single(log_cost: Floats) -> int:
     return int(log_cost.mean(axis=0).argmin())
 
 
-def forecast(task: Task, tick: Tick) -> Forecast:
-    default = best_single(task.log_cost) if task.default is None else task.default
-    most = MOST_ROWS if task.model == "net" else max(MOST_ROWS, MOST_TREE_CELLS // max(10, task.log_cost.shape[1]))
-    rows = even_sample(task.families, most)
-    x, new = model_inputs(task.features.iloc[rows], task.new)
-    gains = task.log_cost[rows][:, [default]] - task.log_cost[rows]
-    if task.model == "net":
+def forecast_seconds(lesson: Lesson) -> float:
+    """A rough time for `forecast`."""
+    return 0.04 + 2e-5 * min(lesson.log_cost.size, MOST_TREE_CELLS)
+
+
+def forecast(lesson: Lesson, tick: Tick) -> Forecast:
+    default = best_single(lesson.log_cost) if lesson.default is None else lesson.default
+    most = MOST_ROWS if lesson.model == "net" else max(MOST_ROWS, MOST_TREE_CELLS // max(10, lesson.log_cost.shape[1]))
+    rows = even_sample(lesson.families, most)
+    x, new = model_inputs(lesson.features.iloc[rows], lesson.new)
+    gains = lesson.log_cost[rows][:, [default]] - lesson.log_cost[rows]
+    if lesson.model == "net":
         gain = _net(x, gains, new, tick)
         gain[:, default] = 0.0
         return Forecast(default, gain, np.zeros_like(gain), 0.0)
-    families = pd.factorize(task.families[rows])[0]
+    families = pd.factorize(lesson.families[rows])[0]
     weights = 1 / np.bincount(families)[families]  # a thousand near twins say little more than one
     gain, doubt = _trees(x, gains, families, weights, new, tick)
     margin = _safe_margin(gain[: len(x)], doubt[: len(x)], gains * weights[:, None], default)

@@ -3,13 +3,14 @@ import numpy as np
 from perfkit.analysis.diagnosis import diagnose
 from perfkit.analysis.explain import explain
 from perfkit.analysis.references import MODEL, RANDOM, references
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import ModelSettings
-from tests.tables import RIDGE, clean, fresh_engine, runs_of
+from tests.tables import RIDGE, clean, fresh_runner, runs_of
 
 
 def actions(frame, **settings):
-    return diagnose(fresh_engine(), runs_of(frame, **settings), RIDGE).next_steps()["action"].tolist()
+    return diagnose(fresh_runner(), runs_of(frame, **settings), RIDGE).next_steps()["action"].tolist()
 
 
 def test_the_next_steps_name_the_counters_and_the_runs():
@@ -33,14 +34,14 @@ def test_more_data_is_advised_only_where_it_has_helped():
 
 def test_advice_on_more_data_does_not_turn_on_a_toggle():
     runs = runs_of(simulate())
-    off = diagnose(fresh_engine(), runs, ModelSettings(model="ridge", log1p=False))
-    on = diagnose(fresh_engine(), runs, RIDGE)
+    off = diagnose(fresh_runner(), runs, ModelSettings(model="ridge", log1p=False))
+    on = diagnose(fresh_runner(), runs, RIDGE)
     assert off.score.error_pct != on.score.error_pct
     assert off.growth.curve == on.growth.curve
 
 
 def test_two_applications_get_checks_but_no_score():
-    result = diagnose(fresh_engine(), runs_of(clean(2)), RIDGE)
+    result = diagnose(fresh_runner(), runs_of(clean(2)), RIDGE)
     assert (result.score, result.verdict.code) == (None, "cannot_tell")
     assert "at least 3" in result.verdict.text
     assert {finding.code: finding.status for finding in result.findings}["V1"] == "ok"
@@ -51,14 +52,14 @@ def test_an_explanation_names_the_stray_feature_and_the_filled_counter():
     own = frame["app"] == "app03"
     frame["PAPI_TLB_DM"] = frame["PAPI_TLB_DM"] * np.where(own, 1e5, 1)
     frame["PAPI_L2_DCM"] = frame["PAPI_L2_DCM"].mask(own)
-    _, outside, filled, nearest = explain(fresh_engine().score(runs_of(frame), RIDGE), "app03").sentences
+    _, outside, filled, nearest = explain(score_runs(fresh_runner(), runs_of(frame), RIDGE), "app03").sentences
     assert outside.startswith("It leaves the training range in data TLB misses")
     assert "L2" in filled
     assert "most like app" in nearest
 
 
 def test_a_random_split_flatters_where_only_the_application_matters():
-    engine = fresh_engine()
-    score = engine.score(runs_of(clean(signal="none")), ModelSettings(model="trees"))
-    errors = {reference.name: reference.error_pct for reference in references(engine, score)}
+    runner = fresh_runner()
+    score = score_runs(runner, runs_of(clean(signal="none")), ModelSettings(model="trees"))
+    errors = {reference.name: reference.error_pct for reference in references(runner, score)}
     assert errors[RANDOM] < 0.6 * errors[MODEL]

@@ -13,7 +13,7 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.importance import importance
 from perfkit.example import simulate
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
-from tests.tables import fresh_engine, runs_of
+from tests.tables import fresh_runner, runs_of
 
 SETTINGS = [PRESETS["naive"], *(ModelSettings(model=family, seeds=1) for family in FAMILIES)]
 
@@ -32,7 +32,7 @@ def odd_table(rng):
 @pytest.mark.parametrize("seed", range(24))
 def test_a_diagnosis_or_a_clear_error(seed):
     rng = np.random.default_rng(seed)
-    settings, engine = SETTINGS[seed % len(SETTINGS)], fresh_engine()
+    settings, runner = SETTINGS[seed % len(SETTINGS)], fresh_runner()
     try:
         runs = runs_of(odd_table(rng), target=[None, "cpi", "power", "runtime_s"][rng.integers(4)])
     except PerfkitError as error:
@@ -40,13 +40,13 @@ def test_a_diagnosis_or_a_clear_error(seed):
         assert cause
         assert remedy
         return
-    result = diagnose(engine, runs, settings)
+    result = diagnose(runner, runs, settings)
     text = json.dumps(result.to_dict(), allow_nan=False)
     assert not {"nan", "nan%", "inf", "inf%"} & set(text.replace(".", " ").replace(",", " ").split())
     charts = [drawn[1] for finding in result.findings if (drawn := evidence_chart(finding, runs))]
     if result.score:
         assert np.isfinite(result.score.error_pct)
         assert explain(result.score, runs.app_names[0]).sentences
-        assert len(importance(engine, runs, settings)) == len(runs.features)
+        assert len(importance(runner, runs, settings)) == len(runs.features)
         charts += [beside_baseline(result.score), predicted_against_measured(result.score)]
     assert all(json.dumps(chart.to_dict(validate=False), allow_nan=False) for chart in charts)

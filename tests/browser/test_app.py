@@ -6,13 +6,14 @@ import pytest
 from playwright.sync_api import expect
 
 from perfkit.evaluation.best_of import FIXES
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.settings import Settings
 from perfkit.ui.shell.navigation import PAGES
 from perfkit.wording import percent
 from tests.browser.driver import App
 from tests.servers import serve
-from tests.tables import ODD_NAMES, fresh_engine, oddly_named, runs_of, written
+from tests.tables import ODD_NAMES, fresh_runner, oddly_named, runs_of, written
 
 pytestmark = pytest.mark.browser
 CHARTS = {"h1": 2, "h2": 1, "h3": 1, "h4": 2, "h5": 1, "scores": 2, "compare": 1}
@@ -108,7 +109,7 @@ def test_exported_settings_give_the_same_numbers_elsewhere(app, tmp_path):
     exported, score = app.download("Export settings"), app.score()
     settings = Settings.from_json(exported)
     assert (
-        percent(fresh_engine().score(runs_of(simulate(), target=settings.data.target), settings.model).error_pct)
+        percent(score_runs(fresh_runner(), runs_of(simulate(), target=settings.data.target), settings.model).error_pct)
         == score
     )
     assert score.encode() in app.download("Download the report")

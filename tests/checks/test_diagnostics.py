@@ -7,16 +7,17 @@ import pandas as pd
 import pytest
 
 from perfkit.checks import CHECKS, Case, run_check
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS, ModelSettings
-from tests.tables import clean, fresh_engine, runs_of
+from tests.tables import clean, fresh_runner, runs_of
 
 NAIVE = PRESETS["naive"]
 
 
 def check(code, frame, settings=ModelSettings()):
     runs = runs_of(frame)
-    return run_check(code, Case(runs, settings, fresh_engine().score(runs, settings) if code == "H5" else None))
+    return run_check(code, Case(runs, settings, score_runs(fresh_runner(), runs, settings) if code == "H5" else None))
 
 
 @pytest.mark.parametrize("code", CHECKS)

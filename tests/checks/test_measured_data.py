@@ -7,10 +7,10 @@ import pytest
 
 from perfkit.checks import Case, run_check
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.verdict import judge
+from perfkit.evaluation.score import score_runs
 from perfkit.intake import ReadOptions
 from perfkit.models.settings import ModelSettings
-from tests.tables import RIDGE, fresh_engine, runs_at
+from tests.tables import RIDGE, fresh_runner, runs_at
 
 ARMPM = "raw/armpm-xu3/xu3_cset_perfcpu_{}_eMMC_big.data"
 FREQUENCY = "CPU(4) Frequency(MHz)"
@@ -42,7 +42,7 @@ def test_the_six_tasks(data, expected, table, target):
     assert baselines(runs).median.error_pct == pytest.approx(answers["constant"], abs=6e-4)
     assert baselines(runs).configuration.error_pct == pytest.approx(answers["per_configuration"], abs=6e-4)
     assert [check(code, runs).status for code in ("V1", "V2")] == ["ok", "ok"]
-    assert fresh_engine().score(runs, ModelSettings()).error_pct <= 1.05 * answers["constant"]
+    assert score_runs(fresh_runner(), runs, ModelSettings()).error_pct <= 1.05 * answers["constant"]
 
 
 def test_impossible_counts(data):
@@ -50,7 +50,7 @@ def test_impossible_counts(data):
     assert check("V1", runs).values["lines"] == [3, 11, 20, 28]
     assert [runs.table.origin["line"][one.row] for one in runs.left_out] == [11]
     assert len(runs.faults) == 3
-    assert judge(fresh_engine().score(runs, RIDGE)).code != "invalid_data"
+    assert score_runs(fresh_runner(), runs, RIDGE).verdict.code != "invalid_data"
 
 
 def test_boosted_clock(data):
@@ -70,7 +70,9 @@ def test_counter_in_one_application(data):
     path = data / "awkward/counter_in_one_app.csv"
     runs, without = runs_at(path), runs_at(path, roles=(("PAPI_L1_DCA", "ignored"),))
     assert "PAPI_L1_DCA" in check("H3", runs).summary
-    first, second = (fresh_engine().score(r, ModelSettings()).predicted[r.apps == "stencil"] for r in (runs, without))
+    first, second = (
+        score_runs(fresh_runner(), r, ModelSettings()).predicted[r.apps == "stencil"] for r in (runs, without)
+    )
     assert first.tolist() == second.tolist()
 
 
@@ -109,7 +111,7 @@ def test_raw_tables_are_scored_without_their_give_aways(data, path, options, tar
     assert (len(runs.y), len(runs.app_names)) == (rows, apps)
     assert set(giveaways) <= set(check("V2", runs).values["columns"])
     assert not any("throughput" in feature.formula for feature in runs.features)
-    assert np.isfinite(fresh_engine().score(runs, RIDGE).error_pct)
+    assert np.isfinite(score_runs(fresh_runner(), runs, RIDGE).error_pct)
 
 
 def test_the_bandwidth_twins_are_found(data):

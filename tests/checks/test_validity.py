@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 
 from perfkit.checks import Case, run_check
-from perfkit.evaluation.verdict import judge
+from perfkit.evaluation.score import score_runs
 from perfkit.runs import Role, build_runs
-from tests.tables import RIDGE, clean, fresh_engine, runs_of
+from tests.tables import RIDGE, clean, fresh_runner, runs_of
 
 TIMES = ["runtime_s", "wall_A", "wall_B", "wall_C", "wall_D"]
 
@@ -22,7 +22,7 @@ def fixed(code, runs, label):
 
 
 def verdict(runs):
-    return judge(fresh_engine().score(runs, RIDGE)).code
+    return score_runs(fresh_runner(), runs, RIDGE).verdict.code
 
 
 def test_v1_names_the_lines_and_the_table_is_still_scored():

@@ -10,9 +10,10 @@ from perfkit.evaluation import work
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.best_of import family_settings, pick_the_best
 from perfkit.evaluation.folds import application_folds, blocks
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
-from tests.tables import clean, fresh_engine, runs_of
+from tests.tables import clean, fresh_runner, runs_of
 
 HELD_OUT = "ocean"
 SETTINGS = {
@@ -45,7 +46,7 @@ def everything_fitted(runs, settings, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(work, "fit_member", recording)
-        return fitted, fresh_engine().score(runs, settings)
+        return fitted, score_runs(fresh_runner(), runs, settings)
 
 
 @pytest.mark.parametrize("name", SETTINGS)
@@ -76,7 +77,7 @@ def test_a_counter_that_only_the_held_out_application_has_does_not_reach_its_mod
         runs_of(frame.drop(columns="PAPI_L1_DCA")),
         runs_of(frame.assign(PAPI_L1_DCA=frame["PAPI_L1_DCA"].where(own))),
     )
-    first, second = (fresh_engine().score(runs, PRESETS[preset]).predicted for runs in (without, lone))
+    first, second = (score_runs(fresh_runner(), runs, PRESETS[preset]).predicted for runs in (without, lone))
     assert first[own].tolist() == second[own].tolist()
 
 
@@ -84,8 +85,8 @@ def test_the_nested_pick_for_an_application_ignores_its_own_results():
     frame, candidates = clean(5), family_settings(replace(PRESETS["recommended"], seeds=1))
     for app in frame["app"].unique()[:3]:
         first, second = (runs_of(table) for table in (frame, tampered(frame, app)))
-        block = blocks(first, 5)[first.apps == app][0]
-        picks = [pick_the_best(fresh_engine(), runs, candidates).picks[block] for runs in (first, second)]
+        block = blocks(first.group_codes, 5)[first.apps == app][0]
+        picks = [pick_the_best(fresh_runner(), runs, candidates).picks[block] for runs in (first, second)]
         assert picks[0] == picks[1]
 
 

@@ -6,14 +6,15 @@ import pytest
 from perfkit.analysis.next_steps import next_steps
 from perfkit.evaluation.baselines import baselines, noise
 from perfkit.evaluation.effects import effects
-from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.importance import importance
-from perfkit.evaluation.learning_curve import growth
+from perfkit.evaluation.learning_curve import learning_curve
 from perfkit.evaluation.paired import Paired, holm, paired
-from perfkit.evaluation.verdict import judge
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.score import judge_runs, score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS, ModelSettings
-from tests.tables import RIDGE, clean, fresh_engine, runs_of
+from tests.tables import RIDGE, clean, fresh_runner, runs_of
 
 
 def test_the_sign_flip_test_is_exact_on_few_applications():
@@ -38,43 +39,43 @@ def test_holm():
 def closing(runs, share):
     """Predictions that close that share of the constant's miss on every run."""
     constant = baselines(runs).median.predicted
-    return Errors(runs, constant + share * (runs.y - constant))
+    return judge_runs(runs, HeldOutPredictions.of_all(samples_of(runs), constant + share * (runs.y - constant)))
 
 
 @pytest.mark.parametrize(("share", "code"), [(0.8, "better"), (0.04, "cannot_tell"), (-1, "worse")])
 def test_a_win_must_be_consistent_and_worth_having(share, code):
-    assert judge(closing(runs_of(clean()), share)).code == code
+    assert closing(runs_of(clean()), share).code == code
 
 
 def test_four_applications_can_never_tell_and_say_so():
-    verdict = judge(closing(runs_of(clean(4)), 0.99))
+    verdict = closing(runs_of(clean(4)), 0.99)
     assert verdict.code == "cannot_tell"
     assert "4 applications can never" in verdict.text
 
 
 def test_a_family_counts_once():
     runs = runs_of(clean(5), families=(("app01", "app02"),))
-    assert judge(closing(runs, 0.99)).contests[0].test.units == 4
+    assert closing(runs, 0.99).contests[0].test.units == 4
 
 
 @pytest.mark.parametrize(("signal", "adds"), [("counters", True), ("configuration", False)])
 def test_the_verdict_says_when_only_the_configuration_carries_signal(signal, adds):
-    verdict = judge(fresh_engine().score(runs_of(clean(signal=signal)), RIDGE))
+    verdict = score_runs(fresh_runner(), runs_of(clean(signal=signal)), RIDGE).verdict
     assert verdict.code == "better"
     assert ("add nothing beyond the configuration" in verdict.text) is not adds
 
 
 def test_a_toggle_that_cannot_act_says_why_and_is_not_counted():
-    log1p, indicators, solver = effects(fresh_engine(), runs_of(clean()), RIDGE)
+    log1p, indicators, solver = effects(fresh_runner(), runs_of(clean()), RIDGE)
     assert (log1p.no_effect, log1p.together) == (None, 1)
     assert "nothing to flag" in indicators.sentence
     assert "ridge" in solver.sentence
 
 
 def test_an_effect_reads_the_same_from_either_side():
-    runs, engine = runs_of(clean()), fresh_engine()
+    runs, runner = runs_of(clean()), fresh_runner()
     off, on = (
-        effects(engine, runs, replace(PRESETS["naive"], standardise=s), ["standardise"])[0] for s in (False, True)
+        effects(runner, runs, replace(PRESETS["naive"], standardise=s), ["standardise"])[0] for s in (False, True)
     )
     assert off.test == on.test
     assert off.label == "helps"
@@ -87,19 +88,19 @@ def test_the_noise_floor_is_the_spread_that_was_simulated():
 
 
 def test_importance_finds_the_planted_causes():
-    top = importance(fresh_engine(), runs_of(clean()), ModelSettings(model="trees"))["formula"][:3]
+    top = importance(fresh_runner(), runs_of(clean()), ModelSettings(model="trees"))["formula"][:3]
     assert {"PAPI_L2_DCM / PAPI_TOT_INS", "ncore"} <= set(top)
 
 
 def test_more_applications_help_where_there_is_a_signal():
-    grown = growth(fresh_engine(), runs_of(clean()), RIDGE)
+    grown = learning_curve(fresh_runner(), runs_of(clean()), RIDGE)
     assert list(grown.curve) == [2, 5, 8, 10]
     assert grown.curve[2] > 1.3 * grown.curve[10]
 
 
 @pytest.mark.parametrize(("apps", "explained"), [(6, False), (7, True)])
 def test_advice_on_more_data_says_when_its_errors_are_not_the_headline(apps, explained):
-    engine, runs = fresh_engine(), runs_of(clean(apps))
-    grown = growth(engine, runs, RIDGE)
-    assert (grown.apps.full_pct != pytest.approx(engine.score(runs, RIDGE).error_pct)) == explained
+    runner, runs = fresh_runner(), runs_of(clean(apps))
+    grown = learning_curve(runner, runs, RIDGE)
+    assert (grown.apps.full_pct != pytest.approx(score_runs(runner, runs, RIDGE).error_pct)) == explained
     assert ("differ from the headline" in next_steps([], None, grown).loc[0, "why"]) == explained

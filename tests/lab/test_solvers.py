@@ -7,9 +7,9 @@ from click.testing import CliRunner
 
 from perfkit.charts import lab as charts
 from perfkit.cli import main
-from perfkit.compute.cache import Cache
-from perfkit.evaluation.engine import Engine
-from perfkit.evaluation.held_out import Errors
+from perfkit.compute import MemoryCache, Runner
+from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation.score import score_runs
 from perfkit.example import example_source, simulate
 from perfkit.lab.solvers import common_losses, compare_solvers
 from perfkit.lab.step_times import growth_exponent
@@ -21,18 +21,18 @@ from perfkit.models.settings import PRESETS, ModelSettings
 
 
 def test_each_error_is_what_adopting_the_solver_gives_and_adopting_trains_nothing(runs):
-    comparison = compare_solvers(Engine(), runs, PRESETS["naive"])
-    idle = Engine(progress=lambda progress: pytest.fail("trained again"))
+    comparison = compare_solvers(Runner(), runs, PRESETS["naive"])
+    idle = Runner().reporting(lambda progress: pytest.fail("trained again"))
     assert list(comparison.solvers) == list(SOLVERS)
     for solver, measures in comparison.solvers.items():
         adopted = with_solver(PRESETS["naive"], solver)
-        assert measures.score.error_pct == measures.net_alone.error_pct == idle.score(runs, adopted).error_pct
+        assert measures.score.error_pct == measures.net_alone.error_pct == score_runs(idle, runs, adopted).error_pct
         assert measures.spread.mean() > 0, "one seed has no spread, so more must have been trained"
     assert compare_solvers(idle, runs, with_solver(PRESETS["naive"], "sgd")).table().equals(comparison.table())
 
 
 def test_the_figures_agree_with_the_curves_and_the_size_of_the_net(runs):
-    comparison = compare_solvers(Engine(), runs, ModelSettings())
+    comparison = compare_solvers(Runner(), runs, ModelSettings())
     weights, common = 8 * comparison.trials.parameters, common_losses(comparison.trials)
     arrays = {name: measures.state_bytes // weights for name, measures in comparison.solvers.items()}
     assert (arrays["sgd"], arrays["adam"], arrays["ademamix"]) == (1, 2, 3)
@@ -43,7 +43,10 @@ def test_the_figures_agree_with_the_curves_and_the_size_of_the_net(runs):
     assert comparison.awards["memory"].best == "sgd"
     assert "5 applications are too few" in comparison.summary
     assert "constant" not in comparison.summary
-    wild = {name: replace(m, score=Errors(runs, runs.y + 1)) for name, m in comparison.solvers.items()}
+    wild = {
+        name: replace(m, score=HeldOutPredictions.of_all(m.score.samples, runs.y + 1))
+        for name, m in comparison.solvers.items()
+    }
     assert "no solver beats a constant" in replace(comparison, solvers=wild).summary
     lowest = comparison.curves().groupby("solver")["loss"].min()
     assert (lowest[list(SOLVERS)] <= comparison.common_loss).all()
@@ -57,7 +60,7 @@ def test_the_common_loss_ignores_a_net_that_diverged():
 
 def test_a_diverging_solver_is_counted_and_everything_still_renders(runs, monkeypatch):
     monkeypatch.setattr(sgd, "RATE", 1e3)
-    comparison = compare_solvers(Engine(cache=Cache()), runs, replace(PRESETS["naive"], model="ridge", hidden=3))
+    comparison = compare_solvers(Runner(cache=MemoryCache()), runs, replace(PRESETS["naive"], model="ridge", hidden=3))
     figures = comparison.solvers["sgd"].figures()
     assert figures["diverged"] == figures["nets"] == 25
     assert np.isnan(figures["ms_to_common_loss"])

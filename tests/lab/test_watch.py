@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from perfkit.charts import lab as charts
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.evaluation.folds import application_folds
 from perfkit.lab.monitor_cost import MONITORS, NONE, measure_overhead
 from perfkit.lab.watch import EARLY, LAST, watch_training
@@ -15,7 +15,7 @@ from tests.models.net.problems import problem
 
 
 def watch(runs, settings):
-    return watch_training(Engine(), runs, settings, application_folds(runs)[1])
+    return watch_training(Runner(), runs, settings, application_folds(runs)[1])
 
 
 def drawn(watched):
@@ -57,7 +57,7 @@ def test_a_fit_that_blows_up_is_explained_and_drawn(runs, monkeypatch):
 
 
 def test_overhead_is_measured_for_each_monitor_and_each_crowd():
-    found = measure_overhead(Engine(), problem(stop_early=True), NetSpec(solver="adam", max_iter=20), repeats=3)
+    found = measure_overhead(Runner(), problem(stop_early=True), NetSpec(solver="adam", max_iter=20), repeats=3)
     assert [cost.name for cost in found.costs] == [NONE, *MONITORS, *(f"{n} together" for n in (1, 3, 5, 10))]
     assert all(cost.low <= cost.percent <= cost.high for cost in found.costs)
     assert found.iterations == 20

@@ -2,8 +2,9 @@ from dataclasses import replace
 
 import pytest
 
-from perfkit.analysis.scored import Scored
-from perfkit.evaluation.engine import Engine
+from perfkit.analysis.scored import ScoreReport
+from perfkit.compute import Runner
+from perfkit.evaluation.score import score_runs
 from perfkit.example import example_source
 from perfkit.intake import read
 from perfkit.library import SavedAnalysis
@@ -18,8 +19,8 @@ APPS = build_runs(TABLE).app_names
 
 def analysed(data=DataSettings(), **model):
     settings = Settings(data=data, model=ModelSettings(**{"model": "ridge", **model}))
-    score = Engine().score(build_runs(TABLE, data), settings.model)
-    scores = to_saved(Scored(score))
+    score = score_runs(Runner(), build_runs(TABLE, data), settings.model)
+    scores = to_saved(ScoreReport(score))
     return score, SavedAnalysis("id", "name", "owner", 0, "data", "runs", "sha", settings.to_json(), "", scores, "1")
 
 

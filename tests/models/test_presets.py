@@ -15,12 +15,14 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from perfkit.evaluation.best_of import path_settings
-from perfkit.evaluation.held_out import Errors
+from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps, column_medians
 from perfkit.models.settings import PRESETS
-from tests.tables import fresh_engine, runs_at, runs_of
+from tests.tables import fresh_runner, runs_at, runs_of
 
 
 def plain(preset, runs):
@@ -41,14 +43,15 @@ def plain(preset, runs):
         ]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return Errors(
-            runs, cross_val_predict(make_pipeline(*steps), runs.x, runs.y, groups=runs.app_codes, cv=LeaveOneGroupOut())
+        return HeldOutPredictions.of_all(
+            samples_of(runs),
+            cross_val_predict(make_pipeline(*steps), runs.x, runs.y, groups=runs.app_codes, cv=LeaveOneGroupOut()),
         )
 
 
 def test_presets_agree_with_scikit_learn_on_the_example():
     runs = runs_of(simulate())
-    naive, textbook = (fresh_engine().score(runs, PRESETS[name]) for name in ("naive", "textbook"))
+    naive, textbook = (score_runs(fresh_runner(), runs, PRESETS[name]) for name in ("naive", "textbook"))
     assert naive.predicted == pytest.approx(plain("naive", runs).predicted, abs=1e-8)
     # lbfgs amplifies rounding, so two implementations can agree only within the spread over random seeds.
     spread = np.std([errors.error_pct for errors in textbook.by_seed()], ddof=1)
@@ -64,7 +67,7 @@ def test_presets_give_the_recorded_errors_of_scikit_learn_on_measured_data(data,
     kept = [index for index, feature in enumerate(runs.features) if not feature.name.endswith(" ratio")]
     kept.sort(key=lambda index: runs.features[index].name == "instructions per cycle")
     runs = replace(runs, x=runs.x[:, kept], features=tuple(runs.features[index] for index in kept))
-    naive, textbook = (fresh_engine().score(runs, PRESETS[name]) for name in ("naive", "textbook"))
+    naive, textbook = (score_runs(fresh_runner(), runs, PRESETS[name]) for name in ("naive", "textbook"))
     assert naive.error_pct == pytest.approx(expected["naive"], abs=1e-3)
     spread = np.std([errors.error_pct for errors in textbook.by_seed()], ddof=1)
     assert textbook.error_pct == pytest.approx(expected["textbook"], abs=spread)
@@ -73,9 +76,9 @@ def test_presets_give_the_recorded_errors_of_scikit_learn_on_measured_data(data,
 @pytest.mark.parametrize("preset", PRESETS)
 @pytest.mark.parametrize("toggle", ["log1p", "indicators", "solver"])
 def test_each_toggle_acts_under_each_preset(preset, toggle):
-    runs, engine, settings = runs_of(simulate()), fresh_engine(), PRESETS[preset]
+    runs, runner, settings = runs_of(simulate()), fresh_runner(), PRESETS[preset]
     flipped = replace(settings, **{toggle: "sgd" if toggle == "solver" else not getattr(settings, toggle)})
-    assert not np.allclose(engine.score(runs, settings).predicted, engine.score(runs, flipped).predicted)
+    assert not np.allclose(score_runs(runner, runs, settings).predicted, score_runs(runner, runs, flipped).predicted)
 
 
 def test_the_fixes_lead_from_naive_to_recommended():

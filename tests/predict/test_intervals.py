@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.coverage import nested
 from perfkit import fit
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.example import simulate
 from perfkit.models.settings import ModelSettings
 from perfkit.predict.intervals import apps_needed, half_widths, highest_coverage
@@ -56,6 +56,6 @@ def test_in_the_benchmark_an_application_never_reaches_its_own_interval():
     frame = simulate()
     slowed = frame.copy()
     slowed.loc[frame["app"] == "ocean", frame.columns.str.match("wall_|runtime")] *= 3
-    before, after = (nested(table, RIDGE, Engine()) for table in (frame, slowed))
+    before, after = (nested(table, RIDGE, Runner()) for table in (frame, slowed))
     same = (before[["predicted", "low", "high"]] == after[["predicted", "low", "high"]]).all(axis=1)
     assert same.tolist() == (frame["app"] == "ocean").tolist()

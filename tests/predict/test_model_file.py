@@ -11,9 +11,9 @@ import pandas as pd
 import pytest
 
 from perfkit import Model, fit
-from perfkit.compute.cache import Cache
+from perfkit.compute import MemoryCache, Runner
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine, effective_members
+from perfkit.evaluation.score import effective_members, score_runs
 from perfkit.example import example_source, simulate
 from perfkit.intake import read
 from perfkit.models.fit import Training, fit_member
@@ -61,7 +61,7 @@ def test_the_file_is_plain_and_records_where_it_came_from(model):
     with np.load(io.BytesIO(model.to_bytes()), allow_pickle=False) as saved:
         document = json.loads(saved["model.json"])
         assert {saved[name].dtype.kind for name in saved.files if name != "model.json"} == {"f", "i", "b"}
-    score = Engine(cache=Cache()).score(build_runs(read([example_source()])), ModelSettings())
+    score = score_runs(Runner(cache=MemoryCache()), build_runs(read([example_source()])), ModelSettings())
     assert document["perfkit_model"] == 1
     assert document["data_sha256"] == hashlib.sha256(example_source().data).hexdigest()
     assert dict(document["versions"])["perfkit"] == __version__

@@ -9,15 +9,15 @@ from perfkit.formats.csv import csv_bytes
 from perfkit.reporting import render
 from perfkit.settings import Settings
 from perfkit.wording import percent
-from tests.tables import ODD_NAMES, RIDGE, clean, fresh_engine, oddly_named, runs_at, runs_of
+from tests.tables import ODD_NAMES, RIDGE, clean, fresh_runner, oddly_named, runs_at, runs_of
 
 SETTINGS = Settings(model=RIDGE)
 
 
 def report(runs):
-    engine = fresh_engine()
-    diagnosis = diagnose(engine, runs, RIDGE)
-    return render(engine, diagnosis, SETTINGS), diagnosis
+    runner = fresh_runner()
+    diagnosis = diagnose(runner, runs, RIDGE)
+    return render(runner, diagnosis, SETTINGS), diagnosis
 
 
 def test_the_report_is_whole_self_contained_and_keeps_text_as_text():

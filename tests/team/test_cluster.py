@@ -10,10 +10,9 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.compute import cluster
-from perfkit.compute.executor import Executor
+from perfkit.compute import Runner, cluster
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine
+from perfkit.evaluation.score import score_runs
 from perfkit.intake import read, read_paths
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import build_runs
@@ -35,7 +34,7 @@ def address():
 
 @pytest.fixture
 def executor(address):
-    with closing(Executor(scheduler=address)) as executor:
+    with closing(Runner(scheduler=address)) as executor:
         yield executor
 
 
@@ -44,7 +43,7 @@ def results(executor, work, items, tick=None):
 
 
 def test_the_cluster_gives_the_same_numbers_as_this_thread(executor):
-    assert results(executor, tasks.solve, range(9)) == results(Executor(), tasks.solve, range(9))
+    assert results(executor, tasks.solve, range(9)) == results(Runner(), tasks.solve, range(9))
     worker = results(executor, tasks.surroundings, [0])[0]
     assert worker["pid"] != os.getpid()
     assert worker["threads"] == {1}
@@ -67,7 +66,7 @@ def test_the_command_line_gets_the_same_numbers_from_the_cluster(address, runs_f
 
 
 def test_the_app_scores_on_the_cluster_and_says_when_it_has_gone(browser, runs_file, tmp_path):
-    local = Engine().score(build_runs(read(read_paths([runs_file]))), ModelSettings())
+    local = score_runs(Runner(), build_runs(read(read_paths([runs_file]))), ModelSettings())
     with (
         dask_cluster(workers=2) as scheduler,
         serve(runs_file, "--scheduler", scheduler.address, data_dir=tmp_path / "store") as url,
@@ -103,7 +102,7 @@ def test_a_lost_worker_loses_no_result(tmp_path):
     markers = [tmp_path / f"task{number}" for number in range(6)]
     with (
         dask_cluster(workers=2) as scheduler,
-        closing(Executor(scheduler=scheduler.address)) as executor,
+        closing(Runner(scheduler=scheduler.address)) as executor,
         ThreadPoolExecutor() as threads,
     ):
         job = threads.submit(results, executor, tasks.hold, markers)
@@ -120,13 +119,13 @@ def test_an_unreachable_scheduler_is_named(form, monkeypatch):
     monkeypatch.setattr(cluster, "CONNECT_S", 1)
     address, threads = form.format(free_port()), set(threading.enumerate())
     with pytest.raises(PerfkitError, match=f"No Dask scheduler answers at {address}"):
-        results(Executor(scheduler=address), tasks.solve, [0])
+        results(Runner(scheduler=address), tasks.solve, [0])
     assert "IO loop" not in [thread.name for thread in set(threading.enumerate()) - threads]
 
 
 def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
     port = free_port()
-    with closing(Executor(scheduler=f"tcp://127.0.0.1:{port}")) as executor:
+    with closing(Runner(scheduler=f"tcp://127.0.0.1:{port}")) as executor:
         with dask_cluster(workers=0, port=port) as scheduler:
             with monkeypatch.context() as patch:
                 patch.setattr(cluster, "NO_WORKERS_S", 1)

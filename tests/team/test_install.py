@@ -22,7 +22,7 @@ def run(*command, cwd=None):
 
 
 def look_of(browser, url):
-    """Open a deep link, score the example, and return what the theme and the engine made of it."""
+    """Open a deep link, score the example, and return what the theme and the runner made of it."""
     with App.opened(browser, f"{url}/scores", theme="dark") as app:
         button = app.page.get_by_role("button", name="Try the example")
         colours = [part.evaluate("e => getComputedStyle(e).backgroundColor") for part in (button, app.sidebar)]

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perfkit.compute import Call
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import random_folds
 from perfkit.tuning import SELECTORS, Tuned, evaluate, pick_new, tune
@@ -60,7 +61,7 @@ def test_held_out_problems_never_influence_training_scaling_or_the_default(selec
         return forecasts[-1]
 
     monkeypatch.setattr(evaluate, "forecast", recorded)
-    monkeypatch.setattr(evaluate, "FORECASTS", evaluate.Cache(0))
+    monkeypatch.setattr(evaluate, "_task", lambda sweep, lesson, new: Call(None, 0, evaluate.forecast, (lesson,)))
     frame = planted(families=3, each=12)
     honest = sweep_of(frame)
     for place, fold in (0, family_folds(honest)[0]), (3, random_folds(len(honest.problems))[0]):

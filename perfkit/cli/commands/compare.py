@@ -6,9 +6,9 @@ import click
 
 from perfkit.analysis import comparison
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
+from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
 from perfkit.cli.printing import say, say_json, say_table
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.settings import Settings
 
 
@@ -16,10 +16,10 @@ from perfkit.settings import Settings
 @files_argument
 @json_option
 @settings_options
-@engine_options
-def compare(files: tuple[Path, ...], as_json: bool, settings: Settings, engine: Engine) -> None:
+@runner_options
+def compare(files: tuple[Path, ...], as_json: bool, settings: Settings, runner: Runner) -> None:
     """Compare the toggles and the model families on the same folds."""
-    result = comparison.compare(engine, load_runs(files, settings), settings.model)
+    result = comparison.compare(runner, load_runs(files, settings), settings.model)
     if as_json:
         say_json(result.to_dict())
         return

@@ -8,9 +8,9 @@ import click
 
 from perfkit.analysis import diagnosis
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
+from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
 from perfkit.cli.printing import note, say, say_json
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 
@@ -20,10 +20,10 @@ from perfkit.settings import Settings
 @json_option
 @click.option("--strict", is_flag=True, help="Exit with status 1 if any check finds a problem.")
 @settings_options
-@engine_options
-def diagnose(files: tuple[Path, ...], as_json: bool, strict: bool, settings: Settings, engine: Engine) -> None:
+@runner_options
+def diagnose(files: tuple[Path, ...], as_json: bool, strict: bool, settings: Settings, runner: Runner) -> None:
     """Run every check, and give the verdict and the next steps."""
-    result = diagnosis.diagnose(engine, load_runs(files, settings), settings.model)
+    result = diagnosis.diagnose(runner, load_runs(files, settings), settings.model)
     if result.score is None:
         note(f"Note: {result.verdict.text}")
     if as_json:

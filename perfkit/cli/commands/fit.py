@@ -5,10 +5,10 @@ from pathlib import Path
 import click
 
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import engine_options, files_argument, settings_options
+from perfkit.cli.options import files_argument, runner_options, settings_options
 from perfkit.cli.outputs import output_option
 from perfkit.cli.printing import note, say
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.predict.archive import starts_like_a_model
 from perfkit.predict.model import fit_runs
 from perfkit.settings import Settings
@@ -24,10 +24,10 @@ from perfkit.settings import Settings
     help="Keep progress in this run folder, and go on from it if it has any.",
 )
 @settings_options
-@engine_options
-def fit(files: tuple[Path, ...], output: Path, resume: Path | None, settings: Settings, engine: Engine) -> None:
+@runner_options
+def fit(files: tuple[Path, ...], output: Path, resume: Path | None, settings: Settings, runner: Runner) -> None:
     """Fit a model on every application, and save it for `perfkit predict`."""
-    model = fit_runs(load_runs(files, settings), settings, engine, resume, note)
+    model = fit_runs(load_runs(files, settings), settings, runner, resume, note)
     model.save(output)
     note(f"Wrote {output}")
     for sentence in filter(None, [model.card.summary, model.card.support, model.card.doubt]):

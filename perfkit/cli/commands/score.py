@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from perfkit.analysis.scored import Scored
+from perfkit.analysis.scored import ScoreReport
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
+from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import say, say_json, say_table
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
+from perfkit.evaluation.score import score_runs
 from perfkit.formats.csv import csv_bytes
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
@@ -25,11 +26,11 @@ from perfkit.settings import Settings
     is_earlier_output=has_columns("app,file,line", "predicted"),
 )
 @settings_options
-@engine_options
-def score(files: tuple[Path, ...], as_json: bool, predictions: Path | None, settings: Settings, engine: Engine) -> None:
+@runner_options
+def score(files: tuple[Path, ...], as_json: bool, predictions: Path | None, settings: Settings, runner: Runner) -> None:
     """Score a model on each application in turn, trained on the others."""
     runs = load_runs(files, settings)
-    result = Scored(engine.score(runs, settings.model))
+    result = ScoreReport(score_runs(runner, runs, settings.model))
     if predictions:
         write(predictions, csv_bytes(result.predictions()))
     if as_json:

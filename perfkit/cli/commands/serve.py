@@ -17,12 +17,11 @@ from urllib.parse import urlsplit
 import click
 
 from perfkit.cli.inputs import read_files
-from perfkit.cli.options import engine_options, settings_options
+from perfkit.cli.options import runner_options, settings_options
 from perfkit.cli.printing import note
-from perfkit.compute.executor import Executor
-from perfkit.compute.worker import ONE_THREAD_ENVIRONMENT
+from perfkit.compute import Runner
+from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine
 from perfkit.library import EVERYONE, Store
 from perfkit.loading import load_table
 from perfkit.server.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
@@ -51,7 +50,7 @@ data_dir_option = click.option(
 )
 @click.option("--no-sign-in", is_flag=True, help="Let in everyone who can reach the server from another machine.")
 @click.option("--public-url", metavar="URL", help="The address that users open, behind a proxy with no sign-in.")
-@engine_options
+@runner_options
 @settings_options
 def serve(
     files: tuple[Path, ...],
@@ -62,7 +61,7 @@ def serve(
     sign_in: Path | None,
     no_sign_in: bool,
     public_url: str | None,
-    engine: Engine,
+    runner: Runner,
     settings: Settings,
 ) -> None:
     """Open the app, with FILEs loaded if there are any."""
@@ -70,11 +69,11 @@ def serve(
     port = _free_port(host, port, may_move=public_url is None)
     store = Store(data_dir.resolve())
     dataset = _preload(files, settings, store)
-    _check_scheduler(engine.executor)
+    _check_scheduler(runner)
     os.environ.update(ONE_THREAD_ENVIRONMENT, **{DATA_DIR_VARIABLE: str(store.folder)})
     Instance(
-        jobs=engine.executor.jobs,
-        scheduler=engine.executor.scheduler,
+        jobs=runner.jobs,
+        scheduler=runner.scheduler,
         public_url=public_url,
         open_to_all=no_sign_in,
         startup_dataset=dataset,
@@ -99,13 +98,13 @@ def _preload(files: Sequence[Path], settings: Settings, store: Store) -> str | N
     return store.add_upload(load_table(sources, settings).name, sources, EVERYONE)
 
 
-def _check_scheduler(executor: Executor) -> None:
+def _check_scheduler(runner: Runner) -> None:
     """Only a warning: the library should stay open while the cluster is down."""
     try:
-        executor.connect()
+        runner.connect()
     except PerfkitError as error:
         note(f"Warning: {error.cause}\n{error.remedy}")
-    executor.close()
+    runner.close()
 
 
 def _check_access(host: str, sign_in: Path | None, no_sign_in: bool, public_url: str | None) -> str | None:

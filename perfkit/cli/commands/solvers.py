@@ -7,11 +7,11 @@ from pathlib import Path
 import click
 
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import engine_options, files_argument, json_option, settings_options
+from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
 from perfkit.cli.printing import say, say_json
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.lab.solvers import compare_solvers
-from perfkit.lab.step_times import PARAMETERS, growth_table, measure_growth
+from perfkit.lab.step_times import PARAMETERS, measure_step_times, step_times_table
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 
@@ -21,12 +21,12 @@ from perfkit.settings import Settings
 @json_option
 @click.option("--growth", is_flag=True, help="Also time a step of nets with 1,000 to 100,000 parameters.")
 @settings_options
-@engine_options
-def solvers(files: tuple[Path, ...], as_json: bool, growth: bool, settings: Settings, engine: Engine) -> None:
+@runner_options
+def solvers(files: tuple[Path, ...], as_json: bool, growth: bool, settings: Settings, runner: Runner) -> None:
     """Compare every way of training the net."""
     runs = load_runs(files, settings)
-    comparison = compare_solvers(engine, runs, settings.model)
-    growths = measure_growth(engine) if growth else []
+    comparison = compare_solvers(runner, runs, settings.model)
+    growths = measure_step_times(runner) if growth else []
     if as_json:
         extra = {"growth": [asdict(found) | {"parameters": PARAMETERS} for found in growths]} if growth else {}
         say_json(comparison.to_dict() | extra)
@@ -38,7 +38,10 @@ def solvers(files: tuple[Path, ...], as_json: bool, growth: bool, settings: Sett
     for purpose, award in comparison.awards.items():
         say(f"{purpose.capitalize()}: {comparison.verdict(purpose)}\n  {award.rule}")
     if growth:
-        say("\nOne step, on simulated runs:\n" + growth_table(growths).set_index("solver").T.map(_figure).to_string())
+        say(
+            "\nOne step, on simulated runs:\n"
+            + step_times_table(growths).set_index("solver").T.map(_figure).to_string()
+        )
     say(f"\n{comparison.summary}")
 
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from perfkit import tuning
 from perfkit.cli.inputs import load_runs, load_table, read_settings
-from perfkit.cli.options import comma_list, engine_options, files_argument, json_option, read_options
+from perfkit.cli.options import comma_list, files_argument, json_option, read_options, runner_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note, say, say_json
+from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
 from perfkit.settings import Settings
@@ -43,7 +43,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
     "Write the picks to a CSV file.", required=False, is_earlier_output=has_columns("problem", "pick", "default")
 )
 @read_options
-@engine_options
+@runner_options
 def tune(
     files: tuple[Path, ...],
     as_json: bool,
@@ -60,7 +60,7 @@ def tune(
     pick_for: Path | None,
     output: Path | None,
     options: ReadOptions,
-    engine: Engine,
+    runner: Runner,
 ) -> None:
     """Score a selector that picks the fastest candidate for problems it has not seen.
 
@@ -83,9 +83,9 @@ def tune(
     new = None
     if pick_for:
         new = new_problems(sweep, load_table([pick_for], Settings(read=ReadOptions(decimal=options.decimal))))
-    result = tuning.tune(sweep, selector, default, engine)
+    result = tuning.tune(sweep, selector, default, runner)
     if output:
-        picks = tuning.pick_new(sweep, *new, selector, default, engine) if new else result.picks()
+        picks = tuning.pick_new(sweep, *new, selector, default, runner) if new else result.picks()
         write(output, csv_bytes(picks))
     if as_json:
         for text in result.caveats:

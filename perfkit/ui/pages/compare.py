@@ -12,6 +12,7 @@ from perfkit.charts.runs import ERROR
 from perfkit.evaluation import best_of
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.effects import Effect
+from perfkit.evaluation.score import score_all
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 from perfkit.ui.shell import state
@@ -31,8 +32,8 @@ def toggles(found: Sequence[Effect]) -> None:
 
 
 def ranked(runs: Runs, current: ModelSettings, candidates: Sequence[ModelSettings]) -> None:
-    with live.engine("Scoring each") as engine:
-        scores = sorted(best_of.score_all(engine, runs, candidates), key=lambda score: score.error_pct)
+    with live.runner("Scoring each") as runner:
+        scores = sorted(score_all(runner, runs, candidates), key=lambda score: score.error_pct)
     names, errors = [best_of.describe(score.settings) for score in scores], [score.error_pct for score in scores]
     text.body(f"The error runs from {percent(errors[0])} to {percent(errors[-1])}. Your settings are in blue.")
     parts.chart(
@@ -42,8 +43,8 @@ def ranked(runs: Runs, current: ModelSettings, candidates: Sequence[ModelSetting
 
 
 def path(runs: Runs) -> None:
-    with live.engine("Adding one fix at a time") as engine:
-        steps = best_of.path(engine, runs)
+    with live.runner("Adding one fix at a time") as runner:
+        steps = best_of.path(runner, runs)
     errors = [step.score.error_pct for step in steps]
     worse = sum(after > before for before, after in pairwise(errors))
     text.body(
@@ -55,8 +56,8 @@ def path(runs: Runs) -> None:
 
 
 def best(runs: Runs, current: ModelSettings) -> None:
-    with live.engine("Picking again without each application") as engine:
-        nested = best_of.pick_the_best(engine, runs, comparison.candidates(runs, current))
+    with live.runner("Picking again without each application") as runner:
+        nested = best_of.pick_the_best(runner, runs, comparison.candidates(runs, current))
     text.body(comparison.nested_sentence(nested))
     errors = {
         "your settings": live.score().error_pct,

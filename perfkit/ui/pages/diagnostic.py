@@ -57,8 +57,8 @@ def _try_both_ways(setting: str) -> None:
         text.body(why, "no effect")
     else:
         live.score()
-        with live.engine("Scoring it both ways") as engine:
-            (alone,) = effects(engine, runs, view.settings.model, [setting])
+        with live.runner("Scoring it both ways") as runner:
+            (alone,) = effects(runner, runs, view.settings.model, [setting])
         errors(alone)  # these need not wait for the label, which takes the other toggles too
         (effect,) = effects_of(setting)
         text.body(effect.sentence, effect.label)
@@ -69,8 +69,8 @@ def effects_of(*settings: str) -> list[Effect]:
     view, runs = state.require()
     family = SIDEBAR if settings[0] in SIDEBAR else settings
     live.score()
-    with live.engine("Testing each setting both ways") as engine:
-        found = effects(engine, runs, view.settings.model, family)
+    with live.runner("Testing each setting both ways") as runner:
+        found = effects(runner, runs, view.settings.model, family)
     return [effect for effect in found if effect.switch.setting in settings]
 
 

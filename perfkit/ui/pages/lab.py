@@ -7,10 +7,10 @@ import pandas as pd
 import streamlit as st
 
 from perfkit.charts import lab as charts
-from perfkit.evaluation.engine import Engine
+from perfkit.compute import Runner
 from perfkit.lab.monitor_cost import measure_overhead
 from perfkit.lab.solvers import SolverComparison
-from perfkit.lab.step_times import FEATURES, PARAMETERS, ROWS, growth_table, measure_growth
+from perfkit.lab.step_times import FEATURES, PARAMETERS, ROWS, measure_step_times, step_times_table
 from perfkit.lab.subject import with_solver
 from perfkit.lab.watch import Watched
 from perfkit.ui.shell import state
@@ -45,11 +45,11 @@ def awards(comparison: SolverComparison) -> None:
             adopt_button(award.best, key=purpose)
 
 
-def _on_request(label: str, key: Hashable, measure: Callable[[Engine], T]) -> T | None:
+def _on_request(label: str, key: Hashable, measure: Callable[[Runner], T]) -> T | None:
     """A timing that is made when its button is pressed, and is shown for as long as `key` stays the same."""
     if st.button(label):
-        with live.engine("Timing") as engine:
-            st.session_state[label] = key, measure(engine)
+        with live.runner("Timing") as runner:
+            st.session_state[label] = key, measure(runner)
     known, result = st.session_state.get(label, (None, None))
     return result if known == key else None
 
@@ -57,9 +57,9 @@ def _on_request(label: str, key: Hashable, measure: Callable[[Engine], T]) -> T 
 def growth() -> None:
     sizes = f"{PARAMETERS[0]:,} to {PARAMETERS[-1]:,} parameters"
     text.small(f"Times one net of {sizes}, on {ROWS} simulated runs of {FEATURES} features.")
-    if growths := _on_request("Time larger nets", (), measure_growth):
+    if growths := _on_request("Time larger nets", (), measure_step_times):
         parts.chart(charts.step_times(growths))
-        parts.table(growth_table(growths))
+        parts.table(step_times_table(growths))
         text.small("Step time grows as parameters to the power of the exponent. Below 1, fixed costs still matter.")
 
 

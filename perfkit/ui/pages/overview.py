@@ -7,8 +7,8 @@ import streamlit as st
 
 from perfkit.analysis.diagnosis import diagnose
 from perfkit.checks import CHECKS, Finding
+from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine
 from perfkit.reporting import render
 from perfkit.runs import Runs
 from perfkit.server import resources
@@ -54,13 +54,13 @@ def steps(ranked: pd.DataFrame, simulated: bool) -> None:
     parts.download_table("Download the next steps", labelled, "next-steps")
 
 
-def _report(engine: Engine, runs: Runs, settings: Settings) -> bytes:
-    return render(engine, diagnose(engine, runs, settings.model), settings).encode()
+def _report(runner: Runner, runs: Runs, settings: Settings) -> bytes:
+    return render(runner, diagnose(runner, runs, settings.model), settings).encode()
 
 
 def downloads(runs: Runs, settings: Settings) -> None:
     with st.container(horizontal=True):
-        report = partial(_report, Engine(resources.executor()), runs, settings)
+        report = partial(_report, resources.runner(), runs, settings)
         parts.download("Download the report", report, "report.html", made_from=runs.table.sha256 + settings.to_json())
         parts.download("Export settings", settings.to_json().encode(), "settings.json")
         with st.popover("Import settings"):

@@ -5,11 +5,11 @@ import streamlit as st
 
 from perfkit.analysis.explain import explain
 from perfkit.analysis.references import MODEL, RANDOM, references
-from perfkit.analysis.scored import Scored
+from perfkit.analysis.scored import ScoreReport
 from perfkit.charts.basic import bars
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
-from perfkit.evaluation.engine import Score
 from perfkit.evaluation.importance import importance
+from perfkit.evaluation.score import Score
 from perfkit.ui.widgets import live, parts, text
 from perfkit.wording import p_value, percent
 
@@ -17,7 +17,7 @@ MOST_FEATURES = 15
 
 
 def by_application(score: Score) -> None:
-    result, (worst, worst_pct) = Scored(score), score.worst
+    result, (worst, worst_pct) = ScoreReport(score), score.worst
     text.body(
         f"The median application is {percent(score.median_pct)} off. The worst is {worst}, at {percent(worst_pct)}."
     )
@@ -50,8 +50,8 @@ def by_application(score: Score) -> None:
 
 
 def beside_baselines(score: Score) -> None:
-    with live.engine("Scoring the baselines") as engine:
-        found = references(engine, score)
+    with live.runner("Scoring the baselines") as runner:
+        found = references(runner, score)
     errors = {reference.name: reference.error_pct for reference in found}
     flatters = ", which flatters the model." if errors[RANDOM] < 0.9 * errors[MODEL] else "."
     floor = errors.get("noise floor")
@@ -79,8 +79,8 @@ def why_missed(score: Score) -> None:
 
 
 def what_matters(score: Score) -> None:
-    with live.engine("Shuffling each feature") as engine:
-        frame = importance(engine, score.runs, score.settings)
+    with live.runner("Shuffling each feature") as runner:
+        frame = importance(runner, score.runs, score.settings)
     top, apps = frame.iloc[0], len(score.runs.app_names)
     text.body(
         f"Shuffling {top['feature']} costs most: the held-out error rises by {top['rise']:,.1f} points, and rises on "

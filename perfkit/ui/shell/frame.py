@@ -5,9 +5,10 @@ from pathlib import Path
 
 import streamlit as st
 
+from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.engine import Engine
 from perfkit.evaluation.folds import why_no_score
+from perfkit.evaluation.score import is_quick
 from perfkit.ui.shell import navigation, sidebar, signin, state
 from perfkit.ui.widgets import live, text, upload
 
@@ -33,7 +34,7 @@ def run(pages_folder: Path) -> None:
     sidebar.describe(view)
     runs = view.runs if view and view.runs and not why_no_score(view.runs) else None
     # A quick score goes up first. A slow one must not hold up a page that does not need it.
-    if view and runs and Engine().is_quick(runs, view.settings.model):
+    if view and runs and is_quick(Runner(), runs, view.settings.model):
         _score_for_sidebar()
     try:
         page.run()

@@ -4,7 +4,7 @@ import streamlit as st
 
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.effects import SIDEBAR, why_no_effect
-from perfkit.evaluation.engine import Score
+from perfkit.evaluation.score import Score
 from perfkit.runs.build import is_simulated
 from perfkit.runs.notes import summary
 from perfkit.ui.shell import state

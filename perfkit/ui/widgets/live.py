@@ -8,7 +8,8 @@ import streamlit as st
 
 from perfkit.charts.basic import bars
 from perfkit.charts.runs import ERROR
-from perfkit.evaluation.engine import Engine, Progress, Score
+from perfkit.compute import Progress, Runner
+from perfkit.evaluation.score import Score, score_runs
 from perfkit.server import resources
 from perfkit.ui.shell import sidebar, state
 from perfkit.ui.widgets import parts
@@ -19,8 +20,8 @@ REDRAW_CHART_S = 1.0
 
 
 @contextmanager
-def engine(doing: str) -> Iterator[Engine]:
-    """An engine that shows its progress at this place on the page. `doing` is the project's own words."""
+def runner(doing: str) -> Iterator[Runner]:
+    """A runner that shows its progress at this place on the page. `doing` is the project's own words."""
     slot = st.empty()
     due = chart_due = time.monotonic() + PATIENCE_S
     places = None
@@ -41,7 +42,7 @@ def engine(doing: str) -> Iterator[Engine]:
             with places[1]:
                 parts.chart(bars(list(latest), list(latest.values()), ERROR, suffix="%"))
 
-    yield Engine(resources.executor(), progress=show)
+    yield resources.runner().reporting(show)
     if places:
         slot.empty()
 
@@ -49,7 +50,7 @@ def engine(doing: str) -> Iterator[Engine]:
 def score() -> Score:
     """The current settings' score, which also goes in the sidebar. Raises PerfkitError where there can be none."""
     view, runs = state.require()
-    with engine("Holding out each application in turn") as working:
-        result = working.score(runs, view.settings.model)
+    with runner("Holding out each application in turn") as working:
+        result = score_runs(working, runs, view.settings.model)
     sidebar.show_score(result)
     return result

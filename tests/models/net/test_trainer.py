@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from joblib.externals.loky import ProcessPoolExecutor
+from loky import ProcessPoolExecutor
 
 from perfkit.errors import PerfkitError
 from perfkit.models.net import SOLVERS, Checkpoints, NetSpec, Problem, train, trainer

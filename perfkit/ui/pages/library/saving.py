@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import streamlit as st
 
-from perfkit.analysis.scored import Scored
+from perfkit.analysis.scored import ScoreReport
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.library import EVERYONE, Shape
@@ -72,7 +72,7 @@ def _analysis_form(view: state.View, private: bool) -> None:
         submitted = st.form_submit_button("Save", type="primary")
     if submitted:
         with changing(f"Saved {name}."):
-            scores, settings = to_saved(Scored(live.score())), view.settings.to_json()
+            scores, settings = to_saved(ScoreReport(live.score())), view.settings.to_json()
             saved = resources.store().save_analysis(view.dataset_id, name, settings, notes, scores, resources.user())
             state.open_view(saved.dataset_id or view.dataset_id, view.settings)
 

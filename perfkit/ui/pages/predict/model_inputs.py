@@ -56,8 +56,8 @@ def current_model() -> Model | None:
     runs = view.runs
 
     def fit() -> Model:
-        with live.engine("Holding out each application, then fitting on them all") as engine:
-            return fit_runs(runs, view.settings, engine)
+        with live.runner("Holding out each application, then fitting on them all") as runner:
+            return fit_runs(runs, view.settings, runner)
 
     try:
         model: Model = desk().remembered("model", (view.dataset_id, view.settings), fit)

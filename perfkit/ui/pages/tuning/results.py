@@ -33,8 +33,8 @@ METHOD = """
 
 
 def score(sweep: Sweep, selector: Selector, default: str | None) -> Tuned:
-    with live.engine(f"{SELECTORS[selector]}: holding out families") as engine:
-        return tune(sweep, selector, default, engine)
+    with live.runner(f"{SELECTORS[selector]}: holding out families") as runner:
+        return tune(sweep, selector, default, runner)
 
 
 def headline(result: Tuned) -> None:
@@ -130,8 +130,8 @@ def new_picks(sweep: Sweep, current: Choice) -> None:
             problems = pd.Series([f"problem {row + 1}" for row in range(len(features))]).to_numpy(object)
         if features.empty:
             return
-        with live.engine("Learning from every problem") as engine:
-            picked = pick_new(sweep, problems, features, current.selector, current.default, engine)
+        with live.runner("Learning from every problem") as runner:
+            picked = pick_new(sweep, problems, features, current.selector, current.default, runner)
     except PerfkitError as problem:
         text.error(problem)
         return

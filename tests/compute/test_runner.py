@@ -8,9 +8,8 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_limits
 
-from perfkit.compute import pool
-from perfkit.compute.executor import Executor
-from perfkit.compute.worker import one_thread
+from perfkit.compute import Runner, pool
+from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from tests.compute import tasks
 from tests.compute.tasks import Flipped, flip_when, holders
@@ -19,7 +18,7 @@ from tests.servers import running, wait_until
 
 @pytest.fixture(scope="module")
 def two_workers():
-    with closing(Executor(2)) as executor:
+    with closing(Runner(2)) as executor:
         yield executor
 
 
@@ -42,7 +41,7 @@ def results(executor, work, items, heavy=True, tick=None):
 
 
 def test_the_pool_gives_the_same_numbers_as_this_thread(two_workers):
-    inline = results(Executor(), tasks.solve, range(7))
+    inline = results(Runner(), tasks.solve, range(7))
     assert list(inline) == list(range(7))
     assert results(two_workers, tasks.solve, range(7)) == inline
     assert results(two_workers, tasks.solve, []) == {}
@@ -50,8 +49,8 @@ def test_the_pool_gives_the_same_numbers_as_this_thread(two_workers):
 
 def test_only_heavy_work_leaves_this_process(two_workers):
     assert results(two_workers, tasks.surroundings, [0], heavy=False)[0]["pid"] == os.getpid()
-    assert results(Executor(), tasks.surroundings, [0])[0]["pid"] == os.getpid()
-    with closing(Executor(isolate=True)) as isolated:
+    assert results(Runner(), tasks.surroundings, [0])[0]["pid"] == os.getpid()
+    with closing(Runner(isolate=True)) as isolated:
         worker = results(isolated, tasks.surroundings, [0])[0]
     assert worker["pid"] != os.getpid()
     assert worker["nice"] == min(19, os.nice(0) + pool.NICENESS)
@@ -72,7 +71,7 @@ def test_blas_stays_on_one_thread_until_the_last_user_leaves():
             return threads()
 
     with threadpool_limits(2, "blas"), ThreadPoolExecutor() as other:
-        assert results(Executor(), tasks.surroundings, [0])[0]["threads"] == {1}
+        assert results(Runner(), tasks.surroundings, [0])[0]["threads"] == {1}
         with one_thread():
             second = other.submit(second_user)
             entered.wait()
@@ -89,7 +88,7 @@ def test_an_error_in_a_task_reaches_the_caller_whole(two_workers):
 
 def test_a_tick_that_raises_stops_inline_work(markers, tmp_path):
     with pytest.raises(Flipped):
-        results(Executor(), tasks.hold, markers, tick=flip_when(lambda: holders(tmp_path)))
+        results(Runner(), tasks.hold, markers, tick=flip_when(lambda: holders(tmp_path)))
     assert holders(tmp_path) == []
 
 
@@ -107,7 +106,7 @@ def test_a_tick_that_raises_stops_running_tasks_and_drops_the_rest(two_workers, 
 
 def test_an_abandoned_task_that_never_ticks_is_killed(markers, tmp_path, monkeypatch):
     monkeypatch.setattr(pool, "GRACE_S", 0.1)
-    with closing(Executor(isolate=True)) as executor:
+    with closing(Runner(isolate=True)) as executor:
         with pytest.raises(Flipped):
             results(executor, tasks.hold_without_ticking, markers, tick=flip_when(lambda: holders(tmp_path)))
         (pid,) = holders(tmp_path)
@@ -150,9 +149,9 @@ def test_a_task_that_always_kills_its_worker_is_explained(two_workers):
 @pytest.mark.parametrize("how", ["kill", "interrupt"])
 def test_workers_do_not_outlive_their_parent(tmp_path, how):
     script = (
-        "import pathlib, sys; from perfkit.scoring.executor import Executor; from tests.compute.tasks import hold\n"
+        "import pathlib, sys; from perfkit.scoring.executor import Runner; from tests.compute.tasks import hold\n"
         "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "list(Executor(isolate=True).run(hold, [pathlib.Path(sys.argv[1])], heavy=True))"
+        "list(Runner(isolate=True).run(hold, [pathlib.Path(sys.argv[1])], heavy=True))"
     )
     with running([sys.executable, "-c", script, tmp_path / "task"]) as parent:
         (pid,) = wait_until(lambda: holders(tmp_path), "the worker")
@@ -164,4 +163,4 @@ def test_workers_do_not_outlive_their_parent(tmp_path, how):
 def test_a_missing_cluster_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(PerfkitError, match=r"perfkit\[cluster\]"):
-        results(Executor(scheduler="tcp://127.0.0.1:1"), tasks.solve, [0], heavy=False)
+        results(Runner(scheduler="tcp://127.0.0.1:1"), tasks.solve, [0], heavy=False)

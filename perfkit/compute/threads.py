@@ -2,26 +2,17 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-Tick = Callable[[], None]
-Work = Callable[[Any, Tick], Any]
-
-TICK_S = 0.1
-
 # For libraries that are not loaded yet.
 ONE_THREAD_ENVIRONMENT = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
-
-
-class Abandoned(BaseException):
-    """Raised by a worker's Tick when nobody wants the result. No `except Exception` in a solver can swallow it."""
 
 
 _lock = threading.Lock()

@@ -1,0 +1,150 @@
+"""The one way to get work done: look in the cache, fan out the rest, report progress and keep the results."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import closing
+from copy import copy
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self, TypeVar
+
+import loky
+
+from perfkit.compute.backend import Backend, ThisThread
+from perfkit.compute.cache import SHARED_CACHE, Cache
+from perfkit.compute.cluster import Cluster
+from perfkit.compute.dispatch import Dispatch
+from perfkit.compute.pool import Pool
+from perfkit.compute.task import Task
+
+R = TypeVar("R")
+
+HEAVY_SECONDS = 1.0  # below this, sending work to another process costs more than it saves
+
+
+def default_jobs() -> int:
+    """Not every core: a login node has many, and many other users."""
+    return min(4, int(loky.cpu_count()))
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: float = 0.0  # from 0 to 1
+    errors: Mapping[str, float] = field(default_factory=dict)  # of the held-out applications that are finished
+
+
+class Runner:
+    """Runs tasks for any number of threads at once. Nothing is started until some task needs it.
+
+    `jobs` is the number of worker processes. `isolate` sends heavy work to a process even when there is only one,
+    so that a server stays responsive. With a `scheduler`, all work goes to Dask.
+    """
+
+    def __init__(
+        self, jobs: int = 1, scheduler: str | None = None, *, isolate: bool = False, cache: Cache = SHARED_CACHE
+    ) -> None:
+        self.jobs = max(1, jobs)
+        self.scheduler = scheduler
+        self.cache = cache
+        self._report: Callable[[Progress], None] = lambda progress: None
+        self._workers: Backend | None = None
+        if scheduler:
+            self._workers = Cluster(scheduler)
+        elif isolate or self.jobs > 1:
+            self._workers = Pool(self.jobs)
+
+    def map(
+        self, tasks: Sequence[Task[R]], errors_from: Callable[[int, R], Mapping[str, float]] | None = None
+    ) -> list[R]:
+        """The result of each task, in order. Tasks with the same key are done once.
+
+        While there is work left, `errors_from` is given each result with its task's index, and what it returns is
+        added to `Progress.errors`.
+        """
+        results, missing = self._look_up(tasks)
+        if not missing:
+            return results
+        todo = [tasks[places[0]] for places in missing.values()]
+        total = sum(task.seconds for task in todo)
+        spent = 0.0
+        errors: dict[str, float] = {}
+
+        def keep(place: int, result: R) -> None:
+            results[place] = result
+            if errors_from:
+                errors.update(errors_from(place, result))
+
+        def tick() -> None:
+            self._report(Progress(min(1.0, spent / total) if total else 0.0, dict(errors)))
+
+        for place, cached in enumerate(results):
+            if cached is not None:
+                keep(place, cached)
+        workers = self._workers if total > HEAVY_SECONDS or isinstance(self._workers, Cluster) else None
+        with closing(Dispatch(todo, workers or ThisThread(tick), self.cache).results(tick)) as finished:
+            for task, result in finished:
+                spent += task.seconds
+                for place in missing[_identity(task)]:
+                    keep(place, result)
+        return results
+
+    def run(self, task: Task[R]) -> R:
+        return self.map([task])[0]
+
+    def is_quick(self, tasks: Sequence[Task[Any]]) -> bool:
+        """Whether they are cached, or will take about a second at most."""
+        _, missing = self._look_up(tasks)
+        return sum(tasks[places[0]].seconds for places in missing.values()) <= HEAVY_SECONDS
+
+    def _look_up(self, tasks: Sequence[Task[Any]]) -> tuple[list[Any], dict[Hashable, list[int]]]:
+        """The results with None for each that is not cached, and the places of every distinct task that is not."""
+        results = [None if task.key is None else self.cache.get(task.key) for task in tasks]
+        missing: dict[Hashable, list[int]] = {}
+        for place, task in enumerate(tasks):
+            if results[place] is None:
+                missing.setdefault(_identity(task), []).append(place)
+        return results, missing
+
+    def reporting(self, report: Callable[[Progress], None]) -> Self:
+        """The same workers and cache. `report` is called about every 0.1 s of work, and may raise to abandon it."""
+        other = copy(self)
+        other._report = report
+        return other
+
+    def stages(self, number: int) -> list[Self]:
+        """A runner for each of several steps that follow one another, each with an equal share of the progress."""
+
+        def report(stage: int, progress: Progress) -> None:
+            self._report(Progress((stage + progress.done) / number))
+
+        return [self.reporting(partial(report, stage)) for stage in range(number)]
+
+    def caching_in(self, cache: Cache) -> Self:
+        other = copy(self)
+        other.cache = cache
+        return other
+
+    def on_this_thread(self) -> Self:
+        """For tasks that must not outlive this process, or cannot be pickled."""
+        other = copy(self)
+        other._workers = None
+        return other
+
+    def connect(self) -> None:
+        """Find out now, rather than at the first task, whether the scheduler can be reached."""
+        if isinstance(self._workers, Cluster):
+            self._workers.connect()
+
+    def close(self) -> None:
+        """Stop the workers, or leave the cluster. The end of the process does the same."""
+        if self._workers:
+            self._workers.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def _identity(task: Task[Any]) -> Hashable:
+    return ("no key", id(task)) if task.key is None else task.key

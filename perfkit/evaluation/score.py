@@ -1,0 +1,102 @@
+"""The leave-one-app-out score of some settings on a table's runs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import pandas as pd
+
+from perfkit.compute import Runner
+from perfkit.evaluation.baselines import baselines
+from perfkit.evaluation.evaluate import Evaluation, Experiment, evaluate, evaluate_all
+from perfkit.evaluation.folds import application_folds
+from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.verdict import Baseline, Subject, Verdict, judge
+from perfkit.models.members import Member, members_of
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import Runs
+from perfkit.wording import listing
+
+
+@dataclass(frozen=True, eq=False)
+class Score(Evaluation):
+    """An evaluation that knows the runs and the settings behind it."""
+
+    runs: Runs
+    settings: ModelSettings
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return judge_runs(self.runs, self)
+
+    def predictions(self) -> pd.DataFrame:
+        """One row for each run, in the user's units."""
+        runs, origin = self.runs, self.runs.table.origin.iloc[self.runs.rows]
+        off = self.samples.percent_off(self.predicted)
+        frame = pd.DataFrame({"app": runs.apps, "file": origin["file"].to_numpy(), "line": origin["line"].to_numpy()})
+        results = {"measured": runs.measured, "predicted": runs.measured * (1 + off / 100), "error_pct": off}
+        for name in runs.config_columns():
+            heading = f"{name} (configuration)" if name in frame or name in results else name
+            frame[heading] = runs.table.frame[name].to_numpy()[runs.rows]
+        frame = frame.assign(**results)
+        if runs.simulated:
+            frame["data_origin"] = "simulated"
+        return frame
+
+
+def score_runs(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
+    folds = application_folds(runs)
+    return _score(evaluate(runner, samples_of(runs), effective_members(runs, settings), folds), runs, settings)
+
+
+def score_all(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings]) -> list[Score]:
+    folds = application_folds(runs)
+    experiments = [Experiment(samples_of(runs), effective_members(runs, one), folds) for one in candidates]
+    found = evaluate_all(runner, experiments)
+    return [_score(evaluation, runs, one) for evaluation, one in zip(found, candidates, strict=True)]
+
+
+def is_quick(runner: Runner, runs: Runs, settings: ModelSettings) -> bool:
+    """Whether a score is cached, or will take about a second at most."""
+    folds = application_folds(runs)
+    return runner.is_quick(Experiment(samples_of(runs), effective_members(runs, settings), folds).tasks())
+
+
+def _score(found: Evaluation, runs: Runs, settings: ModelSettings) -> Score:
+    return Score(found.samples, found.predicted, found.scored, found.folds, found.results, runs, settings)
+
+
+def effective_members(runs: Runs, settings: ModelSettings) -> list[Member]:
+    """Two settings with the same members give the same predictions on these runs."""
+    return members_of(settings, has_gaps=runs.has_gaps, has_configuration=bool(runs.is_config.any()))
+
+
+def judge_runs(runs: Runs, model: HeldOutPredictions) -> Verdict:
+    """The verdict on any held-out predictions for these runs, against the baselines on the same rows."""
+    known = baselines(runs)
+    constants = [
+        Baseline("training median", "a constant guess", known.median),
+        Baseline("training mean", "the training mean", known.mean),
+    ]
+    configuration = None
+    if known.configuration:
+        phrase = "other applications' median at the same configuration"
+        configuration = Baseline("per-configuration median", phrase, known.configuration)
+    subject = Subject(
+        quantity=runs.target.quantity,
+        has_counters=not runs.is_config.all(),
+        units=runs.evidence,
+        why_invalid=why_invalid(runs) if runs.invalid else None,
+    )
+    return judge(model, constants, configuration, subject)
+
+
+def why_invalid(runs: Runs) -> str:
+    reasons = []
+    if runs.impossible_kept:
+        rows = len({fault.row for fault in runs.impossible})
+        reasons.append(f"{rows:,} of {len(runs.y):,} runs hold values that no machine can produce")
+    if leaks := [giveaway.column for giveaway in runs.giveaways if giveaway.reaches_model]:
+        reasons.append(f"the model is given {listing(leaks)}, which gives the target away")
+    return f"Do not believe any score on this table: {', and '.join(reasons)}."
