@@ -2,21 +2,22 @@
 
 import io
 import math
-import re
 import zipfile
 from collections.abc import Mapping
+from tokenize import TokenError
 from typing import Any
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 Arrays = dict[str, NDArray[Any]]
 
 MOST_BYTES = 200 * 10**6
 MOST_ENTRIES = 1000
-# NumPy's own reader evaluates this header, and allocates whatever size it claims.
-_HEADER = re.compile(rb"\{'descr': '([<>|][fiub][1248])', 'fortran_order': False, 'shape': \(([\d, ]{0,80})\), \} *\n")
-_MAGIC = b"\x93NUMPY\x01\x00"
+NUMBER_TYPES = "?bBhHiIlLqQfd"  # NumPy's codes for booleans, integers, and floats of 32 and 64 bits
+# NumPy parses a header with literal_eval, and these are what that raises on nonsense.
+_BAD_HEADER = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, TokenError)
 
 
 def pack(arrays: Mapping[str, NDArray[Any]], texts: Mapping[str, str] = {}) -> bytes:
@@ -54,13 +55,19 @@ def arrays_of(entries: Mapping[str, bytes]) -> Arrays:
 
 
 def _array(name: str, data: bytes) -> NDArray[Any]:
-    header = _HEADER.match(data, len(_MAGIC) + 2) if data.startswith(_MAGIC) else None
-    if not header or header[1][1:].decode() not in {np.dtype(code).str[1:] for code in "?bBhHiIqQfd"}:
+    """The header is checked first, because `read_array` allocates whatever size it claims."""
+    stream = io.BytesIO(data)
+    try:
+        version = npy.read_magic(stream)
+        shape, _, dtype = npy.read_array_header_1_0(stream)
+    except _BAD_HEADER:
+        raise ValueError(f"{name} is not an array of numbers") from None
+    if version != (1, 0) or dtype.char not in NUMBER_TYPES:
         raise ValueError(f"{name} is not an array of numbers")
-    dtype, shape = np.dtype(header[1].decode()), [int(length) for length in re.findall(rb"\d+", header[2])]
-    if math.prod(shape) * dtype.itemsize != len(data) - header.end() or max(shape, default=0) > MOST_BYTES:
+    stated_bytes = math.prod(shape) * dtype.itemsize
+    if stated_bytes != len(data) - stream.tell() or not all(0 <= length <= MOST_BYTES for length in shape):
         raise ValueError(f"{name} is not of the size that it states")
-    return np.frombuffer(data, dtype, offset=header.end()).reshape(shape).copy()
+    return npy.read_array(io.BytesIO(data), allow_pickle=False)
 
 
 def starts_like_a_model(start: bytes) -> bool:
