@@ -1,6 +1,7 @@
 """The few shapes of chart that pages are made of."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import altair as alt
 import pandas as pd
@@ -13,6 +14,7 @@ from perfkit.charts.theme import (
     ORANGE,
     Chart,
     finish,
+    needs_log_scale,
     number_axis,
     rows_axis,
     rows_height,
@@ -24,7 +26,7 @@ SHAPES = ("circle", "diamond", "square", "triangle-up", "cross")
 
 
 def _tooltip(title: str, *fields: str) -> list[alt.Tooltip]:
-    names = [alt.Tooltip(f"{field}:N", title={"label": "name"}.get(field, field)) for field in fields]
+    names = [alt.Tooltip(f"{field}:N", title="name" if field == "label" else field) for field in fields]
     return [*names, alt.Tooltip("value:Q", title=title, format=",.3~r")]
 
 
@@ -33,6 +35,13 @@ def _marker(value: float, text: str) -> alt.LayerChart | alt.FacetChart:
     base = alt.Chart(pd.DataFrame({"value": [value], "text": [text]})).encode(x="value:Q")
     label = base.mark_text(color=GREY, fontSize=13, dy=-9).encode(text="text:N", y=alt.value(0))
     return alt.layer(base.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5), label)
+
+
+def _figure(value: float, suffix: str) -> str:
+    if suffix == "%":
+        return percent(value)
+    three_digits = float(f"{value:.3g}")
+    return f"{three_digits:,g}{suffix}"
 
 
 def bars(
@@ -47,16 +56,18 @@ def bars(
     """One labelled bar a row; dots where the values need a log scale. What is not highlighted is grey."""
     frame = pd.DataFrame({"label": list(labels), "value": values})
     frame["colour"] = [BLUE if highlight is None or label in highlight else GREY for label in labels]
-    frame["text"] = frame["value"].map(percent if suffix == "%" else lambda v: f"{float(f'{v:.3g}'):,g}{suffix}")
+    frame["text"] = [_figure(value, suffix) for value in frame["value"]]
     axis = number_axis(frame["value"], title)
     base = alt.Chart(frame).encode(alt.X("value:Q", **axis), rows_axis(labels), tooltip=_tooltip(title, "label"))
-    log = axis["title"] != title
+    log = needs_log_scale(frame["value"])
     marks = base.mark_circle(size=190, opacity=1) if log else base.mark_bar(cornerRadiusEnd=3, height={"band": 0.72})
     beside = base.mark_text(align="left", dx=11 if log else 5, color=GREY, fontSize=14, fontWeight=600)
     # A marker's line would run through the figures, so they then stand in a column at the right.
     beside = beside.encode(x=alt.value("width")) if marker else beside.transform_calculate(value="max(datum.value, 0)")
-    layers = [marks.encode(color=alt.Color("colour:N", scale=None)), beside.encode(text="text:N")]
-    return finish(alt.layer(*layers, *([_marker(*marker)] if marker else [])), rows_height(len(frame)))
+    layers: list[Any] = [marks.encode(color=alt.Color("colour:N", scale=None)), beside.encode(text="text:N")]
+    if marker:
+        layers.append(_marker(*marker))
+    return finish(alt.layer(*layers), rows_height(len(frame)))
 
 
 def dots(
@@ -76,7 +87,10 @@ def dots(
         series_colours(list(series), colours), shape, tooltip=_tooltip(title, "label", "series")
     )
     line = base.mark_line(color=GREY, opacity=0.45, strokeWidth=2).encode(detail="label:N")
-    return finish(alt.layer(line, points, *([_marker(*marker)] if marker else [])), rows_height(len(labels)))
+    layers: list[Any] = [line, points]
+    if marker:
+        layers.append(_marker(*marker))
+    return finish(alt.layer(*layers), rows_height(len(labels)))
 
 
 def curve(x: ArrayLike, y: ArrayLike, x_title: str, title: str) -> Chart:

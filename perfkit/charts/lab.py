@@ -1,14 +1,25 @@
 """Charts of training: curves over iterations, histograms of the weights, and what monitors cost."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import altair as alt
 import numpy as np
 import pandas as pd
 
-from perfkit.charts.theme import BLUE, GREY, PALETTE, Chart, finish, number_axis, rows_axis, rows_height, series_colours
-from perfkit.lab.monitor_cost import NONE, Overhead
+from perfkit.charts.theme import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALETTE,
+    Chart,
+    finish,
+    number_axis,
+    rows_axis,
+    rows_height,
+    series_colours,
+)
+from perfkit.lab.monitor_cost import MONITORS, NONE, Overhead
 from perfkit.lab.solvers import SolverComparison
 from perfkit.lab.step_times import PARAMETERS, StepTimes
 from perfkit.lab.watch import Watched
@@ -44,10 +55,14 @@ def _lines(
 def _rule(channel: str, value: float, text: str) -> alt.LayerChart:
     """A labelled line across the chart, at a value of `x` or of `value`."""
     base = alt.Chart(pd.DataFrame({channel: [value], "text": [text]}))
-    base = base.encode(x="x:Q") if channel == "x" else base.encode(y="value:Q")
-    place: dict[str, Any] = {"align": "center", "dy": -9} if channel == "x" else {"align": "right", "dy": -9}
-    label = base.mark_text(color=GREY, fontSize=14, **place).encode(text="text:N")
-    label = label.encode(y=alt.value(0)) if channel == "x" else label.encode(x=alt.value("width"))
+    if channel == "x":
+        base = base.encode(x="x:Q")
+        label = base.mark_text(color=GREY, fontSize=14, align="center", dy=-9).encode(text="text:N", y=alt.value(0))
+    else:
+        base = base.encode(y="value:Q")
+        label = base.mark_text(color=GREY, fontSize=14, align="right", dy=-9).encode(
+            text="text:N", x=alt.value("width")
+        )
     return alt.LayerChart(layer=[base.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5), label])
 
 
@@ -108,7 +123,8 @@ def weight_histograms(watched: Watched) -> Chart:
 
 def monitor_costs(overhead: Overhead) -> Chart:
     frame = pd.DataFrame(overhead.costs).rename(columns={"name": "label"})
-    frame["colour"] = [GREY if name == NONE else PALETTE[name[0].isdigit()] for name in frame["label"]]
+    colour_of = {NONE: GREY} | dict.fromkeys(MONITORS, BLUE)
+    frame["colour"] = [colour_of.get(name, ORANGE) for name in frame["label"]]  # orange: several together
     title = f"extra time (%): median and quartiles of {overhead.repeats} repeats"
     base = alt.Chart(frame).encode(rows_axis(frame["label"].tolist()), alt.Color("colour:N", scale=None))
     spread = base.mark_rule(strokeWidth=4, strokeCap="round").encode(x="low:Q", x2="high:Q")

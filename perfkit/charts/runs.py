@@ -1,5 +1,6 @@
 """Charts of runs and their scores."""
 
+import math
 from collections.abc import Mapping
 
 import altair as alt
@@ -9,12 +10,12 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.charts.basic import dots
 from perfkit.charts.theme import GREY, Chart, app_colours, finish, number_axis, rows_axis, rows_height, thinned
+from perfkit.checks.plots import MOST_APPS
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.score import Score
 from perfkit.runs import Runs
 
-MOST_APPS = 100
 ERROR = "held-out error (%)"
 
 
@@ -22,7 +23,7 @@ def by_application(runs: Runs, values: Floats, title: str) -> Chart:
     """A dot for each run, on its application's row."""
     frame = pd.DataFrame({"label": runs.apps, "value": values}).dropna()
     order = frame.groupby("label")["value"].median().sort_values(kind="stable").index.tolist()
-    order = order[:: 1 + (len(order) - 1) // MOST_APPS]
+    order = order[:: max(1, math.ceil(len(order) / MOST_APPS))]  # of too many, an even spread
     frame = thinned(frame[frame["label"].isin(order)])
     chart = (
         alt.Chart(frame)

@@ -14,6 +14,7 @@ PALETTE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b
 BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
 GREY = "#8a94a0"
 LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
+LOG_SPAN = 30  # positive values that span more than this many times get a log scale
 MOST_MARKS = 600  # a repaint takes a second longer at 2,000
 
 
@@ -30,28 +31,52 @@ def finish(chart: Any, height: int) -> Chart:
 
 def rows_height(rows: int) -> int:
     """Room for one labelled row each."""
-    return rows * (36 if rows <= 6 else 26 if rows <= 14 else 19)
+    if rows <= 6:
+        return 36 * rows
+    return 26 * rows if rows <= 14 else 19 * rows
 
 
 def rows_axis(order: Sequence[str]) -> alt.Y:
     return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(order)), axis=alt.Axis(labelOverlap=False))
 
 
+def needs_log_scale(values: "pd.Series[float]") -> bool:
+    return bool(values.min() > 0 and values.max() > LOG_SPAN * values.min())
+
+
 def number_axis(
     values: "pd.Series[float]", title: str, *, zero: bool = True, log: bool | None = None
 ) -> dict[str, Any]:
-    """Arguments for alt.X or alt.Y. Positive values that span more than 30 times get a log scale."""
+    """Arguments for alt.X or alt.Y. Unless `log` says which, the scale follows from the values."""
     low, high = float(values.min()), float(values.max())
-    log = low > 0 and (high > 30 * low if log is None else log)
-    style = "~s" if high >= 1e5 else "~e" if 0 < high < 1e-3 else ",~r"
-    if not log:
-        scale = alt.Scale(zero=zero, nice=zero, padding=0 if zero else 14)
-        return {"title": title, "scale": scale, "axis": alt.Axis(format=style, tickCount=6)}
+    if log is None:
+        log = needs_log_scale(values)
+    if log and low > 0:
+        axis = alt.Axis(format=_number_format(high), values=_log_ticks(low, high))
+        return {"title": f"{title}, log scale", "scale": alt.Scale(type="log", nice=False, padding=14), "axis": axis}
+    scale = alt.Scale(zero=zero, nice=zero, padding=0 if zero else 14)
+    return {"title": title, "scale": scale, "axis": alt.Axis(format=_number_format(high), tickCount=6)}
+
+
+def _number_format(highest: float) -> str:
+    """In d3-format's notation."""
+    if highest >= 1e5:
+        return "~s"  # 1.5M
+    if 0 < highest < 1e-3:
+        return "~e"  # 1.5e-6
+    return ",~r"  # 1,500
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    """The wider the span, the fewer ticks in each decade. Of very many decades, some get none."""
+    steps: tuple[float, ...] = (1,)
+    if high < 8 * low:
+        steps = (1, 1.5, 2, 3, 5, 7)
+    elif high < 300 * low:
+        steps = (1, 2, 5)
     decades = np.arange(np.floor(np.log10(low)), np.ceil(np.log10(high)) + 1)
-    steps = (1, 1.5, 2, 3, 5, 7) if high < 8 * low else (1, 2, 5) if high < 300 * low else (1,)
-    ticks = [float(f"{step * 10**decade:.3g}") for decade in decades[:: 1 + len(decades) // 9] for step in steps]
-    axis = alt.Axis(format=style, values=ticks)
-    return {"title": f"{title}, log scale", "scale": alt.Scale(type="log", nice=False, padding=14), "axis": axis}
+    marked = decades[:: 1 + len(decades) // 9]
+    return [float(f"{step * 10**decade:.3g}") for decade in marked for step in steps]
 
 
 def series_colours(names: Sequence[str], colours: Sequence[str] = PALETTE) -> alt.Color:

@@ -41,16 +41,16 @@ def distribution(picks: Picks) -> Chart:
 
 def selectors(results: Mapping[Selector, Tuned]) -> Chart:
     """Each selector on unseen families, with its interval, and on a random split, between default and oracle."""
-    rows = [
-        (SELECTORS[name], series, picks.speedup, *(picks.interval if series == HELD_OUT else [picks.speedup] * 2))
-        for name, result in results.items()
-        for series, picks in ((RANDOM, result.random), (HELD_OUT, result.held_out))
-    ]
+    rows = []
+    for name, result in results.items():
+        random = result.random.speedup  # drawn without an interval
+        rows.append((SELECTORS[name], RANDOM, random, random, random))
+        rows.append((SELECTORS[name], HELD_OUT, result.held_out.speedup, *result.held_out.interval))
     frame = pd.DataFrame(rows, columns=["label", "series", "value", "low", "high"])
     frame["text"] = frame["value"].map(times)
-    anyone = next(iter(results.values())).held_out  # they share their folds, and so their oracle
-    ends = pd.DataFrame({"value": [1.0, anyone.oracle_speedup], "text": ["default", "oracle"]})
-    if not anyone.has_room:
+    any_picks = next(iter(results.values())).held_out  # they share their folds, and so their oracle
+    ends = pd.DataFrame({"value": [1.0, any_picks.oracle_speedup], "text": ["default", "oracle"]})
+    if not any_picks.has_room:
         ends = ends.head(1)
     scale, axis = alt.Scale(zero=False, nice=False, padding=24), alt.Axis(format=".3~r", tickCount=5, grid=False)
     x = alt.X("value:Q", title="speedup over the default", scale=scale, axis=axis)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, leaving_out
+from perfkit.checks.plots import RunValues
 from perfkit.evaluation.baselines import noise, pass_noise, repeat_noise
 from perfkit.intake.table import ESTIMATED, RUNNING
 from perfkit.runs import Runs
@@ -26,31 +27,38 @@ def _find(runs: Runs) -> Finding:
     sentences = []
     for found in filter(None, (repeat_noise(runs), pass_noise(runs))):
         sentences.append(f"{found.source.capitalize()} typically differ by {percent(found.floor_pct)}.")
-        odd = found.spread_pct > max(OUTLIER_PCT, OUTLIER_TIMES * float(np.nanmedian(found.spread_pct)))
-        why[odd] = [f"its {found.source} differ by {percent(spread)}" for spread in found.spread_pct[odd]]
-        if odd.any():
-            sentences.append(f"They differ far more in {count(int(odd.sum()), 'run')}.")
+        is_outlier = found.spread_pct > max(OUTLIER_PCT, OUTLIER_TIMES * float(np.nanmedian(found.spread_pct)))
+        why[is_outlier] = [f"its {found.source} differ by {percent(spread)}" for spread in found.spread_pct[is_outlier]]
+        if is_outlier.any():
+            sentences.append(f"They differ far more in {count(int(is_outlier.sum()), 'run')}.")
     if RUNNING in runs.data.numbers:
         shares = frame[RUNNING].to_numpy(float)
         if (low := shares < LOW_SHARE_PCT).any():
             why[low] = [f"a counter ran for only {share:.0f}% of the time" for share in shares[low]]
-            sentences.append(f"In {count(int(low.sum()), 'run')} a counter ran for under a quarter of the time.")
+            sentences.append(
+                f"In {count(int(low.sum()), 'run')} a counter ran for under {LOW_SHARE_PCT:g}% of the time."
+            )
     estimated = int((frame[ESTIMATED] == "yes").sum()) if ESTIMATED in frame else 0
     if estimated:
         sentences.append(f"The wall time is an estimate in {count(estimated, 'run')}.")
     floor, suspect = noise(runs), why != ""
     values = {"noise_floor_pct": floor.floor_pct if floor else None, "outliers": suspect.sum(), "estimated": estimated}
-    timed = bool(estimated) and runs.target.follows_wall_time
-    advice = [
-        Advice("Record wall times directly", f"The target rests on estimates in {count(estimated, 'run')}.")
-    ] * timed
+    rests_on_estimates = bool(estimated) and runs.target.follows_wall_time
+    advice = []
+    if rests_on_estimates:
+        advice.append(
+            Advice("Record wall times directly", f"The target rests on estimates in {count(estimated, 'run')}.")
+        )
+    plot = RunValues(f"Spread of {floor.source}", "spread (%)", floor.spread_pct.round(2)) if floor else None
     if not sentences:
         repeat = Advice("Repeat a quarter of the runs", "Too few are marked as repeats to show the noise floor.")
         return Finding(
             "not_applicable", "Too few runs have passes or marked repeats to compare.", values, advice=(repeat,)
         )
     if not suspect.any():
-        return Finding("warning" if timed else "ok", " ".join(sentences), values, advice=tuple(advice))
+        return Finding(
+            "warning" if rests_on_estimates else "ok", " ".join(sentences), values, advice=tuple(advice), plot=plot
+        )
 
     rows = runs.rows[suspect].tolist()
     evidence = places(runs, rows).assign(fault=why[suspect])
@@ -64,6 +72,7 @@ def _find(runs: Runs) -> Finding:
         evidence,
         remedies=leaving_out(runs, rows),
         advice=(Advice(action, f"In the first, {why[suspect][0]}.", apps), *advice),
+        plot=plot,
     )
 
 
@@ -73,7 +82,7 @@ CHECK = Check(
     "Do passes and repeats agree?",
     "Repeats are runs of one application at one configuration; passes are the runs that collected one row's counters. "
     "Their mean distance from their own average is the *noise floor*, which no model can beat. Warns on runs whose "
-    "spread is over 10% and five times the typical one, on counters that ran for under a quarter of the time, and on "
-    "estimated wall times when the target depends on them.",
+    f"spread is over {OUTLIER_PCT:g}% and {OUTLIER_TIMES:g} times the typical one, on counters that ran for under "
+    f"{LOW_SHARE_PCT:g}% of the time, and on estimated wall times when the target depends on them.",
     run,
 )

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
+from perfkit.checks.plots import Plot
 from perfkit.evaluation.score import Score
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
@@ -59,6 +60,7 @@ class Finding:
     details: dict[str, pd.DataFrame] = field(default_factory=dict)  # further tables, by title
     remedies: tuple[Remedy, ...] = ()
     advice: tuple[Advice, ...] = ()
+    plot: Plot | None = None
     code: str = ""  # these two are filled in from the check
     title: str = ""
 
@@ -71,3 +73,4 @@ class Check:
     method: str  # Markdown
     run: Callable[[Case], Finding]
     needs_score: bool = False
+    page: str = "validity"  # the script in pages/ that shows it

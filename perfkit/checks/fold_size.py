@@ -5,67 +5,93 @@ from dataclasses import replace
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.plots import MOST_APPS, Dots
 from perfkit.evaluation.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
+from perfkit.evaluation.learning_curve import BLOCKS
+from perfkit.runs import Runs
 from perfkit.wording import count
 
-WEIGHTS_PER_RUN = 150 / 32
+BUDGET_WEIGHTS, BUDGET_RUNS = 150, 32  # a rule of thumb: this many weights for that many training runs
+FAR_OVER_BUDGET = 1.5  # only beyond this is a smaller net among the next steps
 FEWEST_TO_TELL = 5  # applications: with four, the smallest p-value is 1/16
-UNEVEN = 10
+UNEVEN = 10  # the largest held-out fold over the smallest
 
 
 def run(case: Case) -> Finding:
     runs, settings = case.runs, case.settings
     apps = len(runs.group_names)
-    needed = FEWEST_TO_TELL - apps
-    more = Advice(
-        f"Measure at least {count(needed, 'more application')}",
-        f"With {apps}, no result can be told from luck.",
-        urgent=True,
-    )
+    advice = _more_applications(apps)
     if problem := why_no_score(runs):
-        held = np.bincount(runs.group_codes)[runs.group_of_app]
-        values = {"train_rows": dict(zip(runs.app_names, len(runs.y) - held, strict=True))}
+        held_out = np.bincount(runs.group_codes)[runs.group_of_app]
+        values = {"train_rows": dict(zip(runs.app_names, len(runs.y) - held_out, strict=True))}
         return Finding(
-            "problem" if apps < FEWEST_APPS else "not_applicable", str(problem), values, advice=(more,) * (needed > 0)
+            "problem" if apps < FEWEST_APPS else "not_applicable", str(problem), values, advice=tuple(advice)
         )
 
     folds = application_folds(runs)
-    sizes = fold_sizes(runs, folds)
-    fewest, tests = int(sizes["training runs"].min()), sizes["test runs"]
-    inputs = len(runs.features) + settings.indicators * int(np.isnan(runs.x).any(axis=0).sum())
-    weights, budget = (inputs + 2) * settings.hidden + 1, int(WEIGHTS_PER_RUN * fewest)
+    training = [len(fold.train) for fold in folds]
+    testing = [len(fold.test) for fold in folds]
+    inputs = len(runs.features)
+    if settings.indicators:
+        inputs += int(np.isnan(runs.x).any(axis=0).sum())
+    weights_per_unit = inputs + 2  # its bias, and its weight in the output
+    weights = weights_per_unit * settings.hidden + 1
+    budget = BUDGET_WEIGHTS * min(training) // BUDGET_RUNS
     too_big = settings.uses_net and weights > budget
-    summary = f"Each of the {len(folds)} folds trains on {_span(fewest, sizes['training runs'].max())} runs."
+    too_few = apps < FEWEST_TO_TELL
+    uneven = max(testing) > UNEVEN * min(testing)
+
+    summary = f"Each of the {len(folds)} folds trains on {_span(min(training), max(training))} runs."
     if settings.uses_net:
         summary += f" The net has {weights:,} weights, {'over' if too_big else 'within'} the budget of {budget:,}."
-    notes = []
-    if needed > 0:
+    if too_few:
         summary += f" {apps} {runs.evidence} are too few for any verdict but “cannot tell”."
-    if uneven := tests.max() > UNEVEN * tests.min():
-        summary += f" Held-out folds are uneven, from {tests.min():,} to {tests.max():,} runs."
+    if uneven:
+        summary += f" Held-out folds are uneven, from {min(testing):,} to {max(testing):,} runs."
+
+    remedies = []
+    affordable_units = max(1, (budget - 1) // weights_per_unit)
+    if too_big and affordable_units < settings.hidden:
+        smaller = Remedy(f"Use {count(affordable_units, 'hidden unit')}", replace(settings, hidden=affordable_units))
+        remedies.append(smaller)
+        if weights > FAR_OVER_BUDGET * budget:
+            advice.append(
+                Advice(smaller.label, f"{weights:,} weights are too many for {min(training):,} training runs.")
+            )
+
+    train_rows = {app: len(fold.train) for fold in folds for app in dict.fromkeys(runs.apps[fold.test])}
+    series = {"training runs": np.array(training[:MOST_APPS]), "held-out runs": np.array(testing[:MOST_APPS])}
+    return Finding(
+        "warning" if too_big or uneven or too_few else "ok",
+        summary,
+        {"train_rows": train_rows, "weights": weights if settings.uses_net else None, "budget": budget},
+        fold_sizes(runs, folds),
+        _notes(runs, len(folds)),
+        remedies=tuple(remedies),
+        advice=tuple(advice),
+        plot=Dots("Runs on each side of each fold", "runs", [fold.name for fold in folds[:MOST_APPS]], series),
+    )
+
+
+def _more_applications(apps: int) -> list[Advice]:
+    if apps >= FEWEST_TO_TELL:
+        return []
+    action = f"Measure at least {count(FEWEST_TO_TELL - apps, 'more application')}"
+    return [Advice(action, f"With {apps}, no result can be told from luck.", urgent=True)]
+
+
+def _notes(runs: Runs, folds: int) -> tuple[str, ...]:
+    notes = []
+    apps = len(runs.group_names)
     if apps > MOST_FOLDS:
-        notes.append(f"With {apps:,} applications, whole applications are held out in {len(folds)} groups.")
-    distinct = len(np.unique(runs.app_codes * (runs.configuration_id.max() + 1) + runs.configuration_id))
+        notes.append(f"With {apps:,} applications, whole applications are held out in {folds} groups.")
+    distinct = len(set(zip(runs.app_codes.tolist(), runs.configuration_id.tolist(), strict=True)))
     if distinct < len(runs.y) and runs.is_config.any():
         notes.append(
             f"The {len(runs.y):,} runs cover {distinct:,} distinct pairs of application and configuration. The rest "
             "are repeats, which add rows but little information."
         )
-    fitting = max(1, (budget - 1) // (inputs + 2))
-    smaller = Remedy(f"Use {count(fitting, 'hidden unit')}", replace(settings, hidden=min(fitting, settings.hidden)))
-    shrink = too_big and fitting < settings.hidden
-    pressing = shrink and weights > 1.5 * budget  # the budget is only a rule of thumb
-    train_rows = {app: len(fold.train) for fold in folds for app in dict.fromkeys(runs.apps[fold.test])}
-    return Finding(
-        "warning" if too_big or uneven or needed > 0 else "ok",
-        summary,
-        {"train_rows": train_rows, "weights": weights if settings.uses_net else None, "budget": budget},
-        sizes,
-        tuple(notes),
-        remedies=(smaller,) * shrink,
-        advice=(more,) * (needed > 0)
-        + (Advice(smaller.label, f"{weights:,} weights are too many for {fewest:,} training runs."),) * pressing,
-    )
+    return tuple(notes)
 
 
 def _span(low: int, high: int) -> str:
@@ -77,9 +103,10 @@ CHECK = Check(
     "Fold size",
     "Are the folds large and even enough?",
     "A *fold* holds out one application and trains on the rest. The net's weights are set against a rule of thumb of "
-    "150 for every 32 training runs. This warns when they exceed it, when one held-out fold is over 10 times another, "
-    "or with fewer than 5 applications. The learning curve refits the model on random subsets of the training "
-    "applications; with more than 6 applications it holds out 6 groups of them, so it ends a little short of the "
-    "headline.",
+    f"{BUDGET_WEIGHTS} for every {BUDGET_RUNS} training runs. This warns when they exceed it, when one held-out fold "
+    f"is over {UNEVEN} times another, or with fewer than {FEWEST_TO_TELL} applications. The learning curve refits the "
+    f"model on random subsets of the training applications; with more than {BLOCKS} applications it holds out "
+    f"{BLOCKS} groups of them, so it ends a little short of the headline.",
     run,
+    page="h4",
 )

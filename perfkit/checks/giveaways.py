@@ -3,6 +3,7 @@
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.recipes import NEWEST
 from perfkit.runs import Role
 from perfkit.wording import count, listing
 
@@ -40,8 +41,9 @@ CHECK = Check(
     "Give-aways",
     "Does a feature give the target away?",
     "By name: rates, speedups and timestamps for a time; cycle counts for a time or cpi; voltage, current and energy "
-    "for a power. By value: one or two columns or features that fit the log target with R² of 0.995 or more, beyond "
-    "what the configuration explains. With fewer than 10 applications the fit must also hold within them. Such columns "
-    "are left out, unless you gave one a role that makes it a feature; the verdict is then *invalid data*.",
+    "for a power. By value: one or two columns or features that fit the log target with R² of "
+    f"{NEWEST.giveaways.r2} or more, beyond what the configuration explains. With fewer than "
+    f"{NEWEST.giveaways.enough_apps} applications the fit must also hold within them. Such columns are left out, "
+    "unless you gave one a role that makes it a feature; the verdict is then *invalid data*.",
     run,
 )

@@ -17,7 +17,7 @@ from perfkit.runs.notes import places
 from perfkit.wording import count, listing
 
 TWINS = 0.08  # of the typical distance between applications
-NAMESAKES = 0.3
+NAMESAKES = 0.3  # likewise, for applications with related names
 FEWEST_FEATURES = 3  # on fewer, unrelated applications land close together by chance
 
 
@@ -30,7 +30,8 @@ def _find(runs: Runs) -> Finding:
     if len(runs.app_names) < 2:
         return Finding("not_applicable", "There is only one application.")
     copies = pd.DataFrame(np.column_stack([runs.x, runs.y, runs.measured])).duplicated().to_numpy()
-    copies = copies & bool(runs.features)
+    if not runs.features:  # equal targets alone do not make a copy
+        copies = np.zeros_like(copies)
     families = _families(runs)
     values = {"duplicate_rows": copies.sum(), "families": [list(members) for members in families]}
     sentences, remedies, advice, details = [], [], [], {}
@@ -58,7 +59,15 @@ def _find(runs: Runs) -> Finding:
         held = " that are not already held out together" if runs.settings.families else ""
         return Finding("ok", f"No duplicate rows, and no near-twin applications{held}.", values)
     evidence = pd.DataFrame({"family of near-twins": [", ".join(members) for members in families]})
-    return Finding("warning", " ".join(sentences), values, evidence, (), details, tuple(remedies), tuple(advice))
+    return Finding(
+        "warning",
+        " ".join(sentences),
+        values,
+        evidence,
+        details=details,
+        remedies=tuple(remedies),
+        advice=tuple(advice),
+    )
 
 
 def _families(runs: Runs) -> list[tuple[str, ...]]:
@@ -80,9 +89,9 @@ def _namesakes(apps: list[str], apart: Floats) -> Mask:
     same_start = _few_share([" ".join(name[:2]) for name in parts])
     numbered = np.array([len(name) > 1 and name[-1][0].isdigit() for name in parts])
     nearest = apart.argmin(axis=1) == np.arange(len(apps))[:, None]
-    a_couple = nearest & nearest.T & (same_stem.sum(axis=1) == 2)
+    only_each_other = nearest & nearest.T & (same_stem.sum(axis=1) == 2)
     close = (same_stem | same_start) & (apart < NAMESAKES)
-    related: Mask = close | (same_stem & (a_couple | np.outer(numbered, numbered)))
+    related: Mask = close | (same_stem & (only_each_other | np.outer(numbered, numbered)))
     return related
 
 
@@ -98,8 +107,8 @@ CHECK = Check(
     "Independence",
     "Are the applications independent?",
     "Each application is summed up by the medians of its log counter features. Two are *near-twins* when they lie "
-    "within 8% of the typical distance between applications, when their names are related and they lie within 30% or "
-    "are each other's nearest, or when their names differ only in a closing number. A family that is held out together "
-    "counts once in every test.",
+    f"within {TWINS:.0%} of the typical distance between applications, when their names are related and they lie "
+    f"within {NAMESAKES:.0%} or are each other's nearest, or when their names differ only in a closing number. A "
+    "family that is held out together counts once in every test.",
     run,
 )

@@ -1,10 +1,13 @@
 """H3: is missingness structural?"""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Mask
 from perfkit.checks.finding import Advice, Case, Check, Finding
+from perfkit.checks.plots import MOST_FEATURES, Bars, ShareGrid
 from perfkit.evaluation.folds import blocks
 from perfkit.evaluation.samples import mean_by
 from perfkit.models.preprocess import column_medians
@@ -15,9 +18,20 @@ from perfkit.runs.settings import COUNTS
 from perfkit.wording import listing, percent
 
 FOLLOWS = 0.7  # share of the variance of "is missing" that a grouping must explain
-NEVER = "never collected"
-SHARES = "Share of runs that lack each counter"
-FILL = "median fill is off by (%)"
+LACKS = 0.5  # share of an application's runs without a counter, from which collecting it is advised
+MOST_CELLS = 900  # of the chart
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Where one counter is missing."""
+
+    follow: str  # as the sentence and the table word it
+    is_structural: bool
+
+
+NEVER = Gaps("never collected", is_structural=False)
+SCATTERED = Gaps("no pattern", is_structural=False)
 
 
 def run(case: Case) -> Finding:
@@ -39,32 +53,61 @@ def _find(runs: Runs) -> Finding:
         return Finding("not_applicable", "This table has no counter columns.", values)
     shares, fill = gaps.groupby(runs.apps, sort=False).mean(), _fill_errors(runs)
     gappy = [name for name in counters if gaps[name].any()]
+    worst_first = sorted(counters, key=lambda name: -gaps[name].sum())
+    pattern_of = {name: _pattern(runs, gaps[name].to_numpy()) for name in worst_first if name in gappy}
     evidence = pd.DataFrame(
         {
-            "counter": counters,
-            "missing runs": gaps.sum().to_numpy(),
-            "gaps follow": [_follows(runs, gaps[name].to_numpy()) if name in gappy else "" for name in counters],
-            "applications without it": [listing(shares.index[shares[name] == 1]) for name in counters],
-            FILL: [fill.get(name, np.nan) for name in counters],
+            "counter": worst_first,
+            "missing runs": [gaps[name].sum() for name in worst_first],
+            "gaps follow": [pattern_of[name].follow if name in pattern_of else "" for name in worst_first],
+            "applications without it": [listing(shares.index[shares[name] == 1]) for name in worst_first],
+            "median fill is off by (%)": [fill.get(name, np.nan) for name in worst_first],
         }
-    ).sort_values("missing runs", ascending=False, kind="stable", ignore_index=True)
+    )
     details = {
-        SHARES: shares,
         "Missing cells in each application": by_app.rename_axis("application").reset_index(name="missing cells"),
     }
     if not total:
-        return Finding("ok", f"None of the {gaps.size:,} counter cells is missing.", values, evidence, details=details)
+        summary = f"None of the {gaps.size:,} counter cells is missing."
+        return Finding("ok", summary, values, evidence, details=details, plot=_fill_plot(counters, fill))
 
-    patterns = evidence[evidence["missing runs"] > 0].groupby("gaps follow", sort=False)["counter"].agg(list)
-    summary = f"{total:,} of {gaps.size:,} counter cells are missing. " + " ".join(
-        f"No run has {listing(names, 4)}." if pattern == NEVER else f"Gaps in {listing(names, 4)} follow {pattern}."
-        for pattern, names in patterns.items()
+    values["follows"] = {name: pattern.follow for name, pattern in pattern_of.items()}
+    return Finding(
+        "warning" if any(pattern.is_structural for pattern in pattern_of.values()) else "ok",
+        f"{total:,} of {gaps.size:,} counter cells are missing. {_describe(pattern_of)}",
+        values,
+        evidence,
+        _notes(shares[gappy], {name: fill[name] for name in gappy if name in fill}),
+        details,
+        advice=_collect(shares[gappy], fill),
+        plot=_gaps_plot(shares),
     )
-    values["follows"] = {name: pattern for pattern, names in patterns.items() for name in names}
-    structural = bool(set(patterns.index) - {"no pattern", NEVER})
-    notes = _notes(shares[gappy], {name: fill[name] for name in gappy if name in fill})
-    advice = _collect(shares[gappy], fill)
-    return Finding("warning" if structural else "ok", summary, values, evidence, notes, details, advice=advice)
+
+
+def _describe(pattern_of: dict[str, Gaps]) -> str:
+    sentences = []
+    for pattern in dict.fromkeys(pattern_of.values()):
+        names = listing([name for name in pattern_of if pattern_of[name] == pattern], 4)
+        sentences.append(f"No run has {names}." if pattern is NEVER else f"Gaps in {names} follow {pattern.follow}.")
+    return " ".join(sentences)
+
+
+def _fill_plot(counters: list[str], fill: dict[str, float]) -> Bars | None:
+    worst = sorted((name for name in counters if name in fill), key=lambda name: -fill[name])[:MOST_FEATURES]
+    if not worst:
+        return None
+    title = "How far off the filled-in value would be, if a counter were missing"
+    return Bars(title, "median fill is off by (%)", worst, np.array([fill[name] for name in worst]), is_percent=True)
+
+
+def _gaps_plot(shares: pd.DataFrame) -> ShareGrid:
+    columns = shares.mean().nlargest(MOST_FEATURES).index
+    rows = shares.mean(axis=1).nlargest(MOST_CELLS // len(columns)).index
+    shown = shares.loc[shares.index.isin(rows), shares.columns.isin(columns)]
+    title = "Share of runs that lack each counter"
+    if shown.shape != shares.shape:
+        title += f" ({len(rows)} of {len(shares)} applications, {len(columns)} of {shares.shape[1]} counters)"
+    return ShareGrid(title, "missing", shown)
 
 
 def _explained(missing: Mask, groups: Ints) -> float:
@@ -76,7 +119,7 @@ def _explained(missing: Mask, groups: Ints) -> float:
     return float(1 - within / values.var(ddof=1))
 
 
-def _follows(runs: Runs, missing: Mask) -> str:
+def _pattern(runs: Runs, missing: Mask) -> Gaps:
     if missing.all():
         return NEVER
     scores = {"the application": _explained(missing, runs.app_codes)}
@@ -84,15 +127,18 @@ def _follows(runs: Runs, missing: Mask) -> str:
         levels = pd.factorize(runs.table.labels(name).iloc[runs.rows], use_na_sentinel=False)[0]
         scores[f"the column {name}"] = _explained(missing, levels)
     best = max(scores, key=lambda name: scores[name])
-    return best if scores[best] >= FOLLOWS else "no pattern"
+    return Gaps(best, is_structural=True) if scores[best] >= FOLLOWS else SCATTERED
 
 
 def _fill_errors(runs: Runs) -> dict[str, float]:
     """Hide each application's known values, fill them from the others, and take the typical miss. By counter."""
     block, off = blocks(runs.group_codes, 10), np.full(runs.x.shape, np.nan)
-    for number in range(block.max() + 1 if block.max() else 0):
+    if block.max() == 0:  # there are no others to fill from
+        return {}
+    for number in range(block.max() + 1):
         known = runs.x[block == number]
         off[block == number] = np.abs(column_medians(runs.x[block != number]) / np.where(known, known, np.nan) - 1)
+    # Reversed, so that a counter in several features gets the error of its first.
     typical = zip(reversed(runs.features), reversed(100 * column_medians(off)), strict=True)
     return {feature.column: float(error) for feature, error in typical if np.isfinite(error)}
 
@@ -118,7 +164,7 @@ def _collect(shares: pd.DataFrame, fill: dict[str, float]) -> tuple[Advice, ...]
     """One piece of advice for each set of counters that applications lack."""
     lacking: dict[tuple[str, ...], list[str]] = {}
     for app, row in shares.loc[:, shares.min() < 1].iterrows():
-        if names := tuple(row.index[row >= 0.5]):
+        if names := tuple(row.index[row >= LACKS]):
             lacking.setdefault(names, []).append(str(app))
     advice = []
     for names, apps in lacking.items():
@@ -134,8 +180,10 @@ CHECK = Check(
     "Missing counters",
     "Is missingness structural?",
     "A missing counter is never taken as zero: it is filled with the training median, and an *indicator* can tell the "
-    "model that it was. Gaps *follow* the application, or a configuration column, when that explains at least 70% of "
-    "where they fall; such gaps warn, because the filled value is then wrong for whole groups of runs. The error of "
-    "filling is measured by hiding each application's known values and filling them from the others.",
+    "model that it was. Gaps *follow* the application, or a configuration column, when that explains at least "
+    f"{FOLLOWS:.0%} of where they fall; such gaps warn, because the filled value is then wrong for whole groups of "
+    "runs. The error of filling is measured by hiding each application's known values and filling them from the "
+    "others.",
     run,
+    page="h3",
 )

@@ -6,22 +6,22 @@ from dataclasses import replace
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
+from perfkit.recipes import NEWEST
 from perfkit.runs import Runs
 from perfkit.runs.notes import places
-from perfkit.runs.physics import TOP_GHZ
+from perfkit.runs.physics import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO
 from perfkit.wording import count, listing
 
-ROUNDING = 1.001
+ROUNDING = 1.001  # an eta up to this counts as 1
 
 
 def run(case: Case) -> Finding:
     runs = case.runs
     faults = sorted([*runs.faults, *runs.impossible], key=lambda fault: fault.row)
-    boosted = _above_the_clock(runs)
+    above_clock = _above_the_clock(runs)
     if not faults:
-        return boosted or Finding("ok", f"No impossible value in {count(len(runs.y), 'run')}.", {"lines": []})
+        return above_clock or Finding("ok", f"No impossible value in {count(len(runs.y), 'run')}.", {"lines": []})
 
-    whole = sorted({fault.row for fault in runs.impossible})
     fate = "still reaches the model" if runs.impossible_kept else "run left out"
     impossible = set(runs.impossible)
     evidence = places(runs, [fault.row for fault in faults]).assign(
@@ -39,16 +39,18 @@ def run(case: Case) -> Finding:
     summary = f"Values that no machine can produce are in {count(len(found), 'run')}: {where}."
     remedies = []
     if runs.impossible_kept:
-        summary += " That is more than a fifth of the runs, so the table itself is in doubt."
+        summary += f" That is over {runs.recipe.most_impossible:.0%} of the runs, so the table itself is in doubt."
         if any(fault.code == "too_fast" for fault in runs.impossible):
             summary += " Check the divisor, and that the columns with the core-count role multiply to all the cores."
         if not runs.data.summed.all() and _cured_by_cores(runs):
             remedies.append(Remedy("Divide by cores", replace(runs.settings, divisor="cores")))
     else:
-        done = [f"{count(len(whole), 'run')} left out"] * bool(whole)
-        summary += (
-            f" Result: {listing(done + [count(len(runs.faults), 'cell') + ' made missing'] * bool(runs.faults))}."
-        )
+        done = []
+        if runs.impossible:
+            done.append(f"{count(len({fault.row for fault in runs.impossible}), 'run')} left out")
+        if runs.faults:
+            done.append(f"{count(len(runs.faults), 'cell')} made missing")
+        summary += f" Result: {listing(done)}."
     remedies += leaving_out(runs, np.intersect1d(found["row"] - 1, runs.rows).tolist())
     advice = Advice(
         f"{'Find out what was counted in' if runs.impossible_kept else 'Repeat'} the runs at {where}",
@@ -61,9 +63,9 @@ def run(case: Case) -> Finding:
         summary,
         {"lines": found["line"].tolist(), "columns": evidence["column"].unique().tolist()},
         evidence,
-        (boosted.summary,) if boosted else (),
-        remedies=(*remedies, *(boosted.remedies if boosted else ())),
-        advice=(advice, *(boosted.advice if boosted else ())),
+        (above_clock.summary,) if above_clock else (),
+        remedies=(*remedies, *(above_clock.remedies if above_clock else ())),
+        advice=(advice, *(above_clock.advice if above_clock else ())),
     )
 
 
@@ -86,7 +88,7 @@ def _above_the_clock(runs: Runs) -> Finding | None:
         action = "Add a column with each run's core count"
         summary += f"{ghz.max():.3g} GHz is more than one core can do, so the counts must be summed over several."
     else:
-        values["proposed_ghz"] = proposed = math.ceil(ghz.max() * 20) / 20
+        values["proposed_ghz"] = proposed = math.ceil(ghz.max() * 20) / 20  # up to the next 0.05 GHz
         action = f"Check the peak clock: the runs reach {ghz.max():.2f} GHz"
         clock = {"assumed": "the assumed clock", "setting": "the clock you set", "column": "their clock column"}
         summary += f"the cores ran faster than {clock[data.clock_source]}. A peak of {proposed:g} GHz covers them."
@@ -101,9 +103,10 @@ CHECK = Check(
     "V1",
     "Possible values",
     "Are the values physically possible?",
-    "Negative or wrapped counts, and zero cycles or instructions, become missing. A run with more than 7 GHz per core "
-    "on a known core count, more than 10 instructions per cycle, or 5% more misses than accesses is left out; when "
-    "that is more than a fifth of the runs, they stay in and the verdict is *invalid data*. Any other eta above 1 "
-    "warns.",
+    "Negative or wrapped counts, and zero cycles or instructions, become missing. A run with more than "
+    f"{TOP_GHZ:g} GHz per core on a known core count, more than {TOP_IPC:g} instructions per cycle, or "
+    f"{TOP_MISS_RATIO - 1:.0%} more misses than accesses is left out; when that is more than "
+    f"{NEWEST.most_impossible:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other eta "
+    "above 1 warns.",
     run,
 )

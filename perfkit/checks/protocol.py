@@ -6,7 +6,9 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from perfkit.arrays import Floats
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, Status
+from perfkit.checks.plots import Dots
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import Score, effective_members
@@ -22,6 +24,10 @@ STOPS = {
 }
 UNDER_TRAINED = 0.6  # training error, as a share of a constant's held-out error
 UNSTABLE = 1.5  # worst random seed over the best
+ENOUGH_SEEDS = 5  # with this many averaged, the spread between them no longer matters
+MORE_SEEDS = 10
+OVERFITTED = 3  # held-out error over training error
+LOSES = 1.1  # held-out error over a constant's
 
 
 def run(case: Case) -> Finding:
@@ -35,7 +41,7 @@ def run(case: Case) -> Finding:
     spec = effective_members(case.runs, settings)[0].net
     if spec is None:
         summary = f"The family “{FAMILIES[settings.model]}” has no iterations or random start to go wrong. {gap}"
-        return Finding("not_applicable", summary, values, evidence)
+        return Finding("not_applicable", summary, values, evidence, plot=_plot(score))
 
     iterations = [number for members in score.results for number in members[0].iterations]
     stops = Counter(reason for members in score.results for reason in members[0].stop_reasons)
@@ -51,12 +57,10 @@ def run(case: Case) -> Finding:
             f"The net looks under-trained: it is {percent(score.net_training_pct)} off on runs that it has seen, and "
             f"a constant guess is {percent(constant)} off on new ones."
         )
-    elif max(seeds) > UNSTABLE * min(seeds) and settings.seeds < 5:
-        trouble, remedy = (
-            "It depends heavily on the random seed.",
-            Remedy("Average 10 nets", replace(settings, seeds=10)),
-        )
-    elif score.error_pct > max(3 * training, 1.1 * constant):
+    elif max(seeds) > UNSTABLE * min(seeds) and settings.seeds < ENOUGH_SEEDS:
+        trouble = "It depends heavily on the random seed."
+        remedy = Remedy(f"Average {MORE_SEEDS} nets", replace(settings, seeds=MORE_SEEDS))
+    elif score.error_pct > max(OVERFITTED * training, LOSES * constant):
         trouble = "It fits the training applications, but that does not carry over to a new one."
         remedy = None if settings.clip else Remedy("Clip to the training range", replace(settings, clip=True))
     else:
@@ -73,13 +77,29 @@ def run(case: Case) -> Finding:
         tuple(notes),
         remedies=(remedy,) if remedy else (),
         advice=(Advice(remedy.label, trouble),) if remedy else (),
+        plot=_plot(score),
     )
+
+
+def _held_out_pct(score: Score) -> Floats:
+    """One error for each fold."""
+    off = [score.samples.percent_off(score.predicted[fold.test], fold.test) for fold in score.folds]
+    return np.array([np.abs(errors).mean() for errors in off])
+
+
+def _plot(score: Score) -> Dots:
+    held_out = _held_out_pct(score)
+    worst_first = np.argsort(-held_out, kind="stable")
+    series = {"held out": held_out[worst_first], "training": score.training_pct[worst_first]}
+    names = [score.folds[index].name for index in worst_first]
+    return Dots("Training against held-out error in each fold", "error (%)", names, series)
 
 
 def _by_fold(score: Score) -> pd.DataFrame:
     rows = []
-    for fold, members, training in zip(score.folds, score.results, score.training_pct, strict=True):
-        held_out = np.abs(score.samples.percent_off(score.predicted[fold.test], fold.test)).mean()
+    for fold, members, training, held_out in zip(
+        score.folds, score.results, score.training_pct, _held_out_pct(score), strict=True
+    ):
         row = {"held out": fold.name, "training error (%)": training, "held-out error (%)": held_out}
         if iterations := members[0].iterations:
             stops = Counter(members[0].stop_reasons).items()
@@ -95,9 +115,10 @@ CHECK = Check(
     "Is the training protocol sound?",
     "The *solver* is the method that adjusts the net's weights. adam and sgd take small steps and give up after 10 "
     "passes over the runs without progress, which on a small table can be long before the net fits. lbfgs uses the "
-    "curvature of the loss, and suits small tables. This warns when the training error is over 60% of a constant's, "
-    "when the random seed changes the error by half, or when a model that fits its training runs loses to a constant. "
-    "Early stopping sets whole training applications aside, never single rows.",
+    f"curvature of the loss, and suits small tables. This warns when the training error is over {UNDER_TRAINED:.0%} of "
+    f"a constant's, when the random seed changes the error by {UNSTABLE - 1:.0%}, or when a model that fits its "
+    "training runs loses to a constant. Early stopping sets whole training applications aside, never single rows.",
     run,
     needs_score=True,
+    page="h5",
 )

@@ -7,6 +7,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.plots import MOST_FEATURES, Bars
 from perfkit.checks.profiles import distances, log_features
 from perfkit.evaluation.folds import application_folds, why_no_score
 from perfkit.models.preprocess import column_medians
@@ -14,7 +15,7 @@ from perfkit.runs import Runs
 from perfkit.runs.build import remembered
 from perfkit.wording import count, listing
 
-FAR = 0.5  # training ranges beyond the training range
+FAR = 0.5  # distance beyond the training range, as a share of that range's width
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +25,9 @@ class Reach:
     low: Floats
     high: Floats
     median: Floats
-    outside: Floats  # share of its runs
+    outside: Floats  # share of its runs that lie outside low to high
     beyond: Floats  # how far its median lies outside, in training ranges on the log scale
-    filled: Floats  # share of its runs
+    filled: Floats  # share of its runs that lack the feature
     nearest: str | None
     distance: float
 
@@ -36,7 +37,8 @@ def reaches(runs: Runs) -> dict[str, Reach]:
     logs, apart, found = log_features(runs), distances(runs), {}
     for fold in application_folds(runs):
         train = fold.train
-        low, high, log_low, log_high = (f.reduce(x[train], axis=0) for x in (runs.x, logs) for f in (np.fmin, np.fmax))
+        low, high = _range(runs.x[train])
+        log_low, log_high = _range(logs[train])
         width = np.where(log_high > log_low, log_high - log_low, np.nan)
         others = np.unique(runs.app_codes[train])
         for code in np.unique(runs.app_codes[fold.test]):
@@ -55,6 +57,11 @@ def reaches(runs: Runs) -> dict[str, Reach]:
     return found
 
 
+def _range(x: Floats) -> tuple[Floats, Floats]:
+    """Of each column, passing over gaps. Unlike nanmin, fmin does not warn of an empty column."""
+    return np.fmin.reduce(x, axis=0), np.fmax.reduce(x, axis=0)
+
+
 def run(case: Case) -> Finding:
     runs = case.runs
     if why_no_score(runs):
@@ -62,13 +69,20 @@ def run(case: Case) -> Finding:
     names = np.array([feature.name for feature in runs.features], dtype=object)
     found = dict(sorted(reaches(runs).items(), key=lambda item: -item[1].beyond.max()))
     far = {app: list(names[reach.beyond > FAR]) for app, reach in found.items() if reach.beyond.max() > FAR}
+    outside = {app: int((reach.outside > 0).sum()) for app, reach in found.items()}
     evidence = pd.DataFrame(
-        [(a, int((r.outside > 0).sum()), listing(far.get(a, []), 3), r.nearest, r.distance) for a, r in found.items()],
+        [
+            (app, outside[app], listing(far.get(app, []), 3), reach.nearest, reach.distance)
+            for app, reach in found.items()
+        ],
         columns=["application", "features out of range", "far out of range", "nearest", "distance (typical: 1)"],
     )
     values = {"far_outside": far, "nearest": {app: reach.nearest for app, reach in found.items()}}
+    worst = sorted(outside, key=lambda app: -outside[app])[:MOST_FEATURES]
+    title = f"Features outside the training range, of {len(runs.features)}"
+    plot = Bars(title, "features", worst, np.array([outside[app] for app in worst]), highlight=list(far) or None)
     if not far:
-        return Finding("ok", "No application lies far outside the range of the others.", values, evidence)
+        return Finding("ok", "No application lies far outside the range of the others.", values, evidence, plot=plot)
     first, reach = next(iter(found.items()))
     feature = names[reach.beyond.argmax()]
     summary = (
@@ -79,8 +93,10 @@ def run(case: Case) -> Finding:
         Advice(f"Add an application like {app}", f"No other comes near it in {listing(features, 3)}.", (app,))
         for app, features in far.items()
     )
-    clip = Remedy("Clip to the training range", replace(case.settings, clip=True))
-    return Finding("warning", summary, values, evidence, remedies=(clip,) * (not case.settings.clip), advice=advice)
+    remedies = []
+    if not case.settings.clip:
+        remedies.append(Remedy("Clip to the training range", replace(case.settings, clip=True)))
+    return Finding("warning", summary, values, evidence, remedies=tuple(remedies), advice=advice, plot=plot)
 
 
 CHECK = Check(
@@ -88,7 +104,7 @@ CHECK = Check(
     "Range",
     "Is the held-out application in range?",
     "A feature is *out of range* when any of the application's runs lies outside its fold's training runs, and *far* "
-    "out when the application's median lies more than half that range beyond it, on a log scale. The nearest training "
-    "application is found from the medians of the log counter features.",
+    f"out when the application's median lies more than {FAR:.0%} of that range beyond it, on a log scale. The nearest "
+    "training application is found from the medians of the log counter features.",
     run,
 )

@@ -32,22 +32,27 @@ def _find(runs: Runs) -> Finding:
         "CPU time follows the thread count": _ignored_threads(runs),
         "applications have counts of their own": _same_counts(runs),
     }
-    made = {name: faults for name, faults in tests.items() if faults is not None}
-    if not made:
+    applicable = {name: faults for name, faults in tests.items() if faults is not None}
+    if not applicable:
         return Finding("not_applicable", "There are no instruction counts or CPU times to compare between runs.")
-    evidence = pd.DataFrame([fault for faults in made.values() for fault in faults], columns=["application", "fault"])
+    evidence = pd.DataFrame(
+        [fault for faults in applicable.values() for fault in faults], columns=["application", "fault"]
+    )
     apps = tuple(evidence["application"].unique())
     if not apps:
-        return Finding("ok", f"Checked that {listing(made)}.", {"apps": []})
+        return Finding("ok", f"Checked that {listing(applicable)}.", {"apps": []})
     first = evidence.iloc[0]
     summary = f"The settings may not have reached {listing(apps)}. For {first['application']}, {first['fault']}."
-    without = replace(runs.settings, exclude_apps=(*runs.settings.exclude_apps, *apps))
+    remedies = []
+    if len(apps) < len(runs.app_names):
+        without = replace(runs.settings, exclude_apps=(*runs.settings.exclude_apps, *apps))
+        remedies.append(Remedy(f"Leave out {count(len(apps), 'application')}", without))
     return Finding(
         "warning",
         summary,
         {"apps": list(apps)},
         evidence,
-        remedies=(Remedy(f"Leave out {count(len(apps), 'application')}", without),) * (len(apps) < len(runs.app_names)),
+        remedies=tuple(remedies),
         advice=(
             Advice(f"Check the job scripts of {listing(apps)}", f"For {first['application']}, {first['fault']}.", apps),
         ),
@@ -109,8 +114,9 @@ CHECK = Check(
     "V3",
     "Settings applied",
     "Did the settings reach the program?",
-    "Warns when an application's instruction count changes by less than 2% across a size column, when its runs on "
-    "several cores never keep more than one busy, or when two applications have the same counts to within 1 or 2%, "
-    "which happens when the launcher was measured instead of the program.",
+    f"Warns when an application's instruction count changes by less than {SAME_WORK - 1:.0%} across a size column, "
+    "when its runs on several cores never keep more than one busy, or when two applications have the same instruction "
+    f"count to within {SAME_COUNTS - 1:.0%} and their other counts typically to within {SAME_COUNTS**2 - 1:.0%}, which "
+    "happens when the launcher was measured instead of the program.",
     run,
 )

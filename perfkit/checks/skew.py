@@ -6,12 +6,14 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.plots import MOST_FEATURES, Dots
 from perfkit.models.preprocess import log_units, signed_log1p
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
 from perfkit.wording import count, listing
 
 HEAVY = 2.0
+WORSE = 0.5  # a rise in skew that is worth a note
 
 
 @remembered
@@ -41,20 +43,23 @@ def run(case: Case) -> Finding:
     before, after, rescaled = (int((frame[name].abs() > HEAVY).sum()) for name in ("skew", "after", "rescaled"))
     worst = frame.iloc[0]
     summary = (
-        f"{before} of {count(len(frame), 'feature')} {'has' if before == 1 else 'have'} a heavy tail (skew beyond ±2). "
-        f"The most skewed is {worst['feature']}, at {worst['skew']:.1f}. "
+        f"{before} of {count(len(frame), 'feature')} {'has' if before == 1 else 'have'} a heavy tail "
+        f"(skew beyond ±{HEAVY:g}). The most skewed is {worst['feature']}, at {worst['skew']:.1f}. "
         + (f"log1p leaves {after or 'none'}." if settings.log1p else f"log1p is off; it would leave {after or 'none'}.")
     )
     left = after if settings.log1p else before
     notes = []
     if rescaled < after:
         notes.append(f"Plain log1p hardly changes values far below 1. Rescaling first would leave {rescaled}.")
-    if len(worse := frame[frame["after"].abs() > frame["skew"].abs() + 0.5]):
+    if len(worse := frame[frame["after"].abs() > frame["skew"].abs() + WORSE]):
         notes.append(f"log1p makes {listing(worse['feature'], 3)} more skewed, by stretching the low end.")
     if len(negative := frame[frame["lowest"] <= -1]):
         notes.append(f"log1p is undefined for values in {listing(negative['feature'], 3)}, so it is mirrored below 0.")
-    fixable = rescaled < left
-    remedy = Remedy("Rescale and log1p the features", replace(settings, log1p=True, rescale=True))
+    remedies, advice = [], []
+    if rescaled < left:
+        label = "Rescale and log1p the features"
+        remedies.append(Remedy(label, replace(settings, log1p=True, rescale=True)))
+        advice.append(Advice(label, f"Heavy-tailed features would go from {left} to {rescaled}."))
     return Finding(
         "warning" if left else "ok",
         summary,
@@ -68,17 +73,26 @@ def run(case: Case) -> Finding:
         .round(2)
         .rename(columns={"after": "skew after log1p"}),
         tuple(notes),
-        remedies=(remedy,) * fixable,
-        advice=(Advice(remedy.label, f"Heavy-tailed features would go from {left} to {rescaled}."),) * fixable,
+        remedies=tuple(remedies),
+        advice=tuple(advice),
+        plot=_plot(frame),
     )
+
+
+def _plot(frame: pd.DataFrame) -> Dots:
+    worst = frame.head(MOST_FEATURES)
+    series = {"after log1p": worst["after"].round(2).to_numpy(), "as measured": worst["skew"].round(2).to_numpy()}
+    title = "Skew of each feature" if len(worst) == len(frame) else f"The {len(worst)} most skewed features"
+    return Dots(title, "skew (0 is symmetric)", worst["feature"].tolist(), series, marker=(HEAVY, "heavy tail"))
 
 
 CHECK = Check(
     "H2",
     "Feature skew",
     "Do heavy tails dominate the loss?",
-    "*Skew* measures how lopsided a feature is: 0 is symmetric, and beyond ±2 a few runs lie so far out that they "
-    "decide the fit. It is the signed, bias-corrected sample skewness. *max / min* is the largest value over the "
-    "smallest positive one. This warns while any feature reaches the model with a skew beyond ±2.",
+    f"*Skew* measures how lopsided a feature is: 0 is symmetric, and beyond ±{HEAVY:g} a few runs lie so far out that "
+    "they decide the fit. It is the signed, bias-corrected sample skewness. *max / min* is the largest value over the "
+    f"smallest positive one. This warns while any feature reaches the model with a skew beyond ±{HEAVY:g}.",
     run,
+    page="h2",
 )

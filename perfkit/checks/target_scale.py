@@ -6,20 +6,22 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.plots import RunValues
 from perfkit.evaluation.samples import mean_by
 from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, initial_net
 from perfkit.models.preprocess import Preprocessor, Steps
 
 TOO_FAR = 2.0  # times the target's spread
-STARTS = 10
+STARTS = 10  # untrained nets
+MOST_ROWS = 2000
 
 
 def run(case: Case) -> Finding:
     runs, settings, y = case.runs, case.settings, case.runs.y
     sd = float(y.std())
     between = float(mean_by(runs.app_codes, y)[runs.app_codes].var() / y.var())
-    rows = even_sample(runs.app_codes, 2000)
+    rows = even_sample(runs.app_codes, MOST_ROWS)
     steps = Steps(settings.log1p, settings.rescale, settings.indicators, settings.clip)
     x = Preprocessor.fit(runs.x[rows], steps).transform(runs.x[rows])
     spec = NetSpec(hidden=settings.hidden)
@@ -36,6 +38,15 @@ def run(case: Case) -> Finding:
         summary += ", which standardising the target puts right." if distance > TOO_FAR else "."
     else:
         summary += ", so training mostly undoes its random start." if trouble else "."
+    notes = list(runs.target.definition())
+    notes.append(
+        f"The target spans {np.ptp(y):.2g} decades (factors of ten). {between:.0%} of its variance lies between "
+        "applications, and the rest between runs of the same application."
+    )
+    remedies, advice = [], []
+    if trouble:
+        remedies.append(Remedy("Standardise the target", replace(settings, standardise=True)))
+        advice.append(Advice("Standardise the target", f"The net starts {distance:.1f} spreads away from it."))
     frame = pd.DataFrame({"application": runs.apps, "value": 10**y})
     evidence = frame.groupby("application", sort=False)["value"].agg(["size", "min", "median", "max"])
     return Finding(
@@ -51,13 +62,10 @@ def run(case: Case) -> Finding:
             "untrained_distance": distance * sd,
         },
         evidence.rename(columns={"size": "runs", "min": "lowest", "max": "highest"}).reset_index(),
-        notes=(
-            *runs.target.definition(),
-            f"The target spans {np.ptp(y):.2g} decades (factors of ten). {between:.0%} of its variance lies between "
-            "applications, and the rest between runs of the same application.",
-        ),
-        remedies=(Remedy("Standardise the target", replace(settings, standardise=True)),) * trouble,
-        advice=(Advice("Standardise the target", f"The net starts {distance:.1f} spreads away from it."),) * trouble,
+        notes=tuple(notes),
+        remedies=tuple(remedies),
+        advice=tuple(advice),
+        plot=RunValues("The target in each run", runs.target.name, 10**y),
     )
 
 
@@ -65,8 +73,10 @@ CHECK = Check(
     "H1",
     "Target scale",
     "Is the target well scaled for a net?",
-    "The model learns log10 of the target, and *spread* is that logarithm's standard deviation. Ten untrained nets of "
-    "the current size are run on the features. Their root-mean-square distance from the target, over its spread, says "
-    "how much of training goes into forgetting the random start. Above 2, with an unstandardised target, this warns.",
+    f"The model learns log10 of the target, and *spread* is that logarithm's standard deviation. Untrained nets "
+    f"of the current size, {STARTS} of them, are run on the features. Their root-mean-square distance from the "
+    "target, over its spread, says how much of training goes into forgetting the random start. "
+    f"Above {TOO_FAR:g}, with an unstandardised target, this warns.",
     run,
+    page="h1",
 )

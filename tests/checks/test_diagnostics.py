@@ -6,10 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from perfkit.charts.findings import evidence_chart
 from perfkit.checks import CHECKS, Case, run_check
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS, ModelSettings
+from tests.servers import ROOT
 from tests.tables import clean, fresh_runner, runs_of
 
 NAIVE = PRESETS["naive"]
@@ -94,3 +96,17 @@ def test_h5_sees_that_adam_stops_under_trained():
 
 def test_h5_does_not_apply_without_a_net():
     assert check("H5", simulate(), ModelSettings(model="ridge")).status == "not_applicable"
+
+
+def test_each_check_names_a_page_that_exists():
+    assert all((ROOT / "pages" / f"{check.page}.py").is_file() for check in CHECKS.values())
+    assert [check.page for code, check in CHECKS.items() if code.startswith("H")] == ["h1", "h2", "h3", "h4", "h5"]
+
+
+@pytest.mark.parametrize("code", ["H1", "H2", "H3", "H4", "V4", "V6"])
+def test_a_chart_does_not_depend_on_the_wording_of_its_table(code):
+    runs = runs_of(simulate())
+    finding = run_check(code, Case(runs))
+    title, chart = evidence_chart(replace(finding, evidence=finding.evidence.add_prefix("reworded "), details={}), runs)
+    assert title == finding.plot.title
+    assert all(chart.to_dict()["datasets"].values())

@@ -5,7 +5,6 @@ from streamlit.delta_generator import DeltaGenerator
 
 from perfkit.charts.findings import evidence_chart
 from perfkit.checks import CHECKS, Case, Finding, run_check
-from perfkit.checks.missing import SHARES
 from perfkit.evaluation.effects import SIDEBAR, Effect, effects, why_no_effect
 from perfkit.evaluation.folds import why_no_score
 from perfkit.runs import Runs
@@ -89,9 +88,8 @@ def tables(finding: Finding) -> None:
     if not finding.evidence.empty:
         parts.table(finding.evidence)
     for title, frame in finding.details.items():
-        if title != SHARES:  # the chart shows those
-            with st.expander(title):
-                parts.table(frame)
+        with st.expander(title):
+            parts.table(frame)
 
 
 def remedies(finding: Finding) -> None:
