@@ -18,7 +18,7 @@ from perfkit.evaluation.folds import application_folds
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.intake import read, read_paths
 from perfkit.lab.subject import net_member, training_runs
-from perfkit.models.fit import prepare
+from perfkit.models.kinds.net import prepare
 from perfkit.models.net import train
 from perfkit.models.settings import PRESETS
 from perfkit.runs import DataSettings, build_runs

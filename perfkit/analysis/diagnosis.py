@@ -13,7 +13,7 @@ from perfkit.evaluation.learning_curve import LearningCurve, learning_curve
 from perfkit.evaluation.score import Score, score_runs, why_invalid
 from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
-from perfkit.models.settings import ModelSettings
+from perfkit.models.settings import ModelSettings, recommended
 from perfkit.runs import Runs
 
 
@@ -63,6 +63,6 @@ def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
     score = None if why_no_score(runs) else score_runs(scoring, runs, settings)
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
     # What to measure next should not turn on a handicap that a toggle removes for free.
-    at_its_best = ModelSettings(model=settings.model)
+    at_its_best = recommended(settings.recipe).changed({"model": settings.model})
     grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
     return Diagnosis(runs, findings, score, grown)

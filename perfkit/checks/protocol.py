@@ -12,6 +12,7 @@ from perfkit.checks.plots import Dots
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import Score, effective_members
+from perfkit.models.members import net_of
 from perfkit.models.settings import FAMILIES
 from perfkit.wording import count, listing, percent
 
@@ -38,7 +39,8 @@ def run(case: Case) -> Finding:
     gap = f"The model is {percent(training)} off on training runs and {percent(score.error_pct)} off on held-out ones."
     values = {"training_error_pct": training, "error_pct": score.error_pct}
     evidence = _by_fold(score)
-    spec = effective_members(case.runs, settings)[0].net
+    net = net_of(effective_members(case.runs, settings))
+    spec = net.net if net else None
     if spec is None:
         summary = f"The family “{FAMILIES[settings.model]}” has no iterations or random start to go wrong. {gap}"
         return Finding("not_applicable", summary, values, evidence, plot=_plot(score))

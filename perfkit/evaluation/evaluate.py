@@ -14,7 +14,7 @@ from perfkit.evaluation.fold_fit import FoldFit, FoldResult, MemberFits
 from perfkit.evaluation.folds import Fold
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.samples import Samples
-from perfkit.models.members import Member
+from perfkit.models.member import Member
 
 Results = Sequence[Sequence[FoldResult]]  # by fold, then member
 

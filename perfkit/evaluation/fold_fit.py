@@ -9,8 +9,9 @@ from perfkit.arrays import Floats, Ints
 from perfkit.compute import Tick
 from perfkit.evaluation.folds import Fold
 from perfkit.evaluation.samples import Samples
-from perfkit.models.fit import Fitted, NetEnsemble, even_sample, fit_member
-from perfkit.models.members import Member
+from perfkit.models.fit import even_sample
+from perfkit.models.member import Fitted, Member, Shape
+from perfkit.models.members import fit_member
 
 TRAINING_SAMPLE = 500  # samples on which the training error is measured
 SHUFFLED_ROWS = 200  # predictions for each feature and fold, in the permutation importance
@@ -49,8 +50,8 @@ class MemberFits:
     shuffle: bool = False  # also predict with each feature shuffled
 
     def task(self, fold: Fold) -> FoldFit:
-        key = self.samples.key, self.member, fold.key, self.shuffle
-        return FoldFit(self, fold, key, fit_seconds(self.member, fold.training_size, self.samples.x.shape[1]))
+        key = self.samples.key, self.member.key, fold.key, self.shuffle
+        return FoldFit(self, fold, key, self.member.seconds(Shape(fold.training_size, self.samples.x.shape[1])))
 
     def run_together(self, tasks: Sequence[FoldFit], tick: Tick) -> list[FoldResult]:
         models = fit_member(self.member, [self.samples.training(task.fold.train_mask) for task in tasks], tick)
@@ -58,19 +59,15 @@ class MemberFits:
 
     def _result(self, fold: Fold, model: Fitted, tick: Tick) -> FoldResult:
         samples = self.samples
-        nets = model.estimator.nets if isinstance(model.estimator, NetEnsemble) else ()
-        scaling, x = model.scaling, samples.x[fold.test]
-        inputs = scaling.features.transform(x)
-        outputs = np.array([estimator.predict(inputs) for estimator in nets or [model.estimator]])
-        by_seed = scaling.offset(x) + scaling.spread * outputs
+        by_seed = model.by_seed(samples.x[fold.test])
         training_rows = fold.train[even_sample(samples.groups[fold.train], TRAINING_SAMPLE)]
         result = FoldResult(
             held_out=by_seed.mean(axis=0),
             training_rows=training_rows,
             training=model.predict(samples.x[training_rows]),
             by_seed=by_seed,
-            iterations=tuple(net.iterations for net in nets),
-            stop_reasons=tuple(net.stop_reason for net in nets),
+            iterations=model.iterations,
+            stop_reasons=model.stop_reasons,
         )
         return replace(result, shuffled=_shuffled(samples, fold, model, tick)) if self.shuffle else result
 
@@ -90,17 +87,3 @@ def _shuffled(samples: Samples, fold: Fold, model: Fitted, tick: Tick) -> Floats
         tick()
         predictions.append(model.predict(np.where(np.arange(x.shape[1]) == feature, donors, x)))
     return np.array(predictions)
-
-
-def fit_seconds(member: Member, rows: int, features: int) -> float:
-    """A rough time for one fit."""
-    rows = min(rows, member.most_rows or rows)
-    if member.net:
-        iterations = min(member.net.max_iter, 150 + rows // 2)
-        return 1e-3 + member.seeds * iterations * (3e-6 + 2e-10 * rows * (features + 20) * member.net.hidden)
-    cells = rows * features
-    return {
-        "ridge": 1e-3 + 1e-7 * cells,
-        "svr": 2e-3 + 2e-9 * cells * rows,
-        "trees": 8e-3 + 5e-6 * rows * min(features, 20),
-    }[member.kind]

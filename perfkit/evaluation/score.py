@@ -13,7 +13,8 @@ from perfkit.evaluation.folds import application_folds
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.verdict import Baseline, Subject, Verdict, judge
-from perfkit.models.members import Member, members_of
+from perfkit.models.member import Member
+from perfkit.models.members import members_of
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import listing

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from perfkit.evaluation.score import effective_members
-from perfkit.models.members import Member
+from perfkit.models.kinds.net import NetMember
 from perfkit.models.net import NetSpec
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -14,6 +14,6 @@ def with_solver(settings: ModelSettings, solver: str) -> ModelSettings:
     return replace(settings, solver=solver, model=settings.model if settings.uses_net else "net")
 
 
-def net_member(runs: Runs, settings: ModelSettings) -> tuple[Member, NetSpec]:
+def net_member(runs: Runs, settings: ModelSettings) -> tuple[NetMember, NetSpec]:
     members = effective_members(runs, with_solver(settings, settings.solver))
-    return next((member, member.net) for member in members if member.net)
+    return next((member, member.net) for member in members if isinstance(member, NetMember))

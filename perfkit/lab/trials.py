@@ -8,13 +8,12 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.compute import Call, Runner, Tick
-from perfkit.evaluation.fold_fit import fit_seconds
 from perfkit.evaluation.folds import Fold, application_folds
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.samples import Samples
 from perfkit.lab.subject import net_member, with_solver
-from perfkit.models.fit import prepare
-from perfkit.models.members import Member
+from perfkit.models.kinds.net import NetMember, prepare
+from perfkit.models.member import Shape
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
 from perfkit.models.net.stack import Memory, Stack
 from perfkit.models.settings import ModelSettings
@@ -40,7 +39,7 @@ def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     rows = min(len(runs.y), member.most_rows or len(runs.y))
     number = min(len(folds), MOST_FOLDS, max(1, MOST_ROWS // rows))
     chosen = [folds[index * len(folds) // number] for index in range(number)]
-    seconds = number * fit_seconds(member, rows, len(runs.features))
+    seconds = number * member.seconds(Shape(rows, len(runs.features)))
     specs = tuple(solver_spec for _, solver_spec in members.values())
     key = samples.key, tuple(fold.key for fold in chosen), tuple(members.values())
     training, timing = runner.stages(2)
@@ -58,11 +57,11 @@ def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     )
 
 
-def _problems(samples: Samples, folds: Sequence[Fold], member: Member) -> list[Problem]:
+def _problems(samples: Samples, folds: Sequence[Fold], member: NetMember) -> list[Problem]:
     return [prepare(member, samples.training(fold.train_mask))[1] for fold in folds]
 
 
-def _curves(samples: Samples, folds: Sequence[Fold], member: Member, spec: NetSpec, tick: Tick) -> list[Floats]:
+def _curves(samples: Samples, folds: Sequence[Fold], member: NetMember, spec: NetSpec, tick: Tick) -> list[Floats]:
     by_fold = train(_problems(samples, folds, member), range(member.seeds), spec, tick=tick)
     return [np.empty(0) if net.stop_reason == "diverged" else net.loss_curve for nets in by_fold for net in nets]
 
@@ -80,7 +79,7 @@ class _Stopwatch(Monitor):
         self._last = time.thread_time()
 
 
-def _time(samples: Samples, folds: Sequence[Fold], member: Member, specs: Sequence[NetSpec], tick: Tick) -> Floats:
+def _time(samples: Samples, folds: Sequence[Fold], member: NetMember, specs: Sequence[NetSpec], tick: Tick) -> Floats:
     problems = [replace(problem, stop_early=False) for problem in _problems(samples, folds, member)]
 
     def iteration_ms(spec: NetSpec) -> float:

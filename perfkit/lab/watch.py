@@ -7,12 +7,13 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.compute import Call, Runner, Tick
-from perfkit.evaluation.fold_fit import fit_seconds
 from perfkit.evaluation.folds import Fold
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.lab.subject import net_member
-from perfkit.models.fit import Scaling, prepare
+from perfkit.models.kinds.net import prepare
+from perfkit.models.member import Shape
 from perfkit.models.net import Net, NetSpec, Problem, StopReason, monitors, train
+from perfkit.models.scaling import Scaling
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import count, percent
@@ -142,7 +143,7 @@ def watch_training(runner: Runner, runs: Runs, settings: ModelSettings, fold: Fo
     samples = samples_of(runs)
     scaling, problem = prepare(member, samples.training(fold.train_mask), validate=True)
     key = "monitored fit", samples.key, member, fold.key, seed
-    seconds = MONITORED_COST * fit_seconds(member, *problem.x.shape)
+    seconds = MONITORED_COST * member.seconds(Shape(*problem.x.shape))
     record = runner.run(Call(key, seconds, _record, (problem, seed, spec)))
     return Watched(runs, fold, spec, scaling, problem, record)
 

@@ -39,6 +39,8 @@ MIGRATIONS: list[tuple[str, ...]] = [
             version TEXT NOT NULL
         )""",
     ),
+    # JSON: the roles, features and runs behind the scores. NULL for an analysis that was saved before.
+    ("ALTER TABLE analyses ADD COLUMN resolved TEXT",),
 ]
 
 

@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Self
 
@@ -19,6 +19,9 @@ class Shape:
     rows: int
     apps: int
     simulated: bool
+
+    def to_json(self) -> str:
+        return _to_json(self, ("rows", "apps", "simulated"))
 
 
 @dataclass(frozen=True)
@@ -56,6 +59,18 @@ class Dataset(DatasetInfo):
 
 
 @dataclass(frozen=True)
+class Resolved:
+    """What the settings came to on the data, guesses included. The settings' own `roles` are only the user's word."""
+
+    roles: dict[str, str]  # of every column
+    features: list[str]
+    kept_rows: str  # a digest of the numbers of the rows in use
+
+    def to_json(self) -> str:
+        return _to_json(self, ("roles", "features", "kept_rows"))
+
+
+@dataclass(frozen=True)
 class SavedScores:
     """Held-out errors in per cent, as they stood when an analysis was saved."""
 
@@ -67,17 +82,20 @@ class SavedScores:
     per_app: dict[str, float]
     held_out_as: dict[str, str]  # each application's family, or its own name
     simulated: bool
+    resolved: Resolved | None = None  # release 1 did not record it
 
     @property
     def shape(self) -> Shape:
         return Shape(self.rows, len(self.per_app), self.simulated)
 
     def to_json(self) -> str:
-        return json.dumps(asdict(self), allow_nan=False)
+        """Without `resolved`, which has a column of its own."""
+        errors = ("error_pct", "baseline_error_pct", "per_app")
+        return _to_json(self, ("target", "rows", "verdict", *errors, "held_out_as", "simulated"))
 
     @classmethod
-    def from_json(cls, text: str) -> Self:
-        return cls(**json.loads(text))
+    def from_json(cls, text: str, resolved: str | None = None) -> Self:
+        return cls(**json.loads(text), resolved=Resolved(**json.loads(resolved)) if resolved else None)
 
 
 @dataclass(frozen=True)
@@ -93,3 +111,8 @@ class SavedAnalysis:
     notes: str
     scores: SavedScores
     version: str  # of the perfkit that scored it
+
+
+def _to_json(item: object, keys: tuple[str, ...]) -> str:
+    """The keys are the stored format. A new one needs a migration that gives it to the rows already stored."""
+    return json.dumps({key: getattr(item, key) for key in keys}, allow_nan=False)

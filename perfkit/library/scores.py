@@ -1,6 +1,6 @@
 """Scores on their way into the library, and two saved analyses side by side."""
 
-import json
+import hashlib
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +8,9 @@ import pandas as pd
 
 from perfkit.analysis.scored import ScoreReport
 from perfkit.evaluation.paired import LEVEL, Paired, paired
-from perfkit.library.items import SavedAnalysis, SavedScores
+from perfkit.library.items import Resolved, SavedAnalysis, SavedScores
+from perfkit.runs import Runs
+from perfkit.settings import Settings
 from perfkit.wording import count, percent
 
 
@@ -23,18 +25,27 @@ def to_saved(result: ScoreReport) -> SavedScores:
         per_app=dict(zip(map(str, runs.app_names), result.score.per_app.tolist(), strict=True)),
         held_out_as=dict(zip(map(str, runs.apps), map(str, runs.groups), strict=True)),
         simulated=runs.simulated,
+        resolved=resolved_of(runs),
+    )
+
+
+def resolved_of(runs: Runs) -> Resolved:
+    return Resolved(
+        roles={column.name: str(column.role) for column in runs.data.columns},
+        features=[feature.name for feature in runs.features],
+        kept_rows=hashlib.sha256(runs.rows.astype("<i8").tobytes()).hexdigest(),
     )
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison:
+class SideBySide:
     sentence: str
     test: Paired | None  # B against A, where they were scored on the same folds
     errors: pd.DataFrame  # by application; columns A and B, NaN where one lacks it
     differences: pd.DataFrame  # columns Setting, A and B
 
 
-def compare(a: SavedAnalysis, b: SavedAnalysis) -> Comparison:
+def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
     errors = pd.DataFrame({"A": a.scores.per_app, "B": b.scores.per_app})
     first, second = _flat_settings(a), _flat_settings(b)
     differences = pd.DataFrame(
@@ -49,14 +60,14 @@ def compare(a: SavedAnalysis, b: SavedAnalysis) -> Comparison:
         f"On a new application, A is typically {percent(a.scores.error_pct)} off and B {percent(b.scores.error_pct)}."
     )
     if why := _why_unlike(a, b, same_rows=first.get("exclude_rows") == second.get("exclude_rows")):
-        return Comparison(f"{sentence} {why}", None, errors, differences)
+        return SideBySide(f"{sentence} {why}", None, errors, differences)
     # A family is one piece of evidence, weighted as the headline weighs it.
     families = errors.groupby(errors.index.map(a.scores.held_out_as)).sum()
     families *= len(families) / len(errors)
     test = paired(np.asarray(families["B"]), np.asarray(families["A"]))
     unit = "application" if len(families) == len(errors) else "held-out group"
     wins = test.wins if test.change < 0 else int((families["A"] < families["B"]).sum())
-    return Comparison(f"{sentence} {_evidence(test, wins, unit)}", test, errors, differences)
+    return SideBySide(f"{sentence} {_evidence(test, wins, unit)}", test, errors, differences)
 
 
 def _why_unlike(a: SavedAnalysis, b: SavedAnalysis, same_rows: bool) -> str | None:
@@ -83,14 +94,15 @@ def _evidence(test: Paired, wins: int, unit: str) -> str:
 
 
 def _flat_settings(analysis: SavedAnalysis) -> dict[str, str]:
-    document = json.loads(analysis.settings)
-    flat = {name: _shown(value) for part in ("model", "data", "read") for name, value in document.get(part, {}).items()}
+    settings = Settings.from_json(analysis.settings, "A saved analysis")
+    flat = {name: shown(value) for name, value in settings.flat().items()}
     return flat | {"perfkit version": analysis.version}
 
 
-def _shown(value: object) -> str:
+def shown(value: object) -> str:
+    """A stored setting's value, in words."""
     if isinstance(value, bool):
         return "on" if value else "off"
     if isinstance(value, list):
-        return ", ".join(f"({_shown(item)})" if isinstance(item, list) else _shown(item) for item in value) or "none"
+        return ", ".join(f"({shown(item)})" if isinstance(item, list) else shown(item) for item in value) or "none"
     return "guessed" if value is None else str(value)

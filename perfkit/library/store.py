@@ -7,7 +7,6 @@ import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import asdict
 from pathlib import Path
 from typing import Literal
 
@@ -109,11 +108,12 @@ class Store:
             info = _visible(db, dataset_id, user)
             if info.saved is None:
                 dataset_id = _publish(db, info, info.name, settings, user, scores.shape)
-            item = (analysis_id, name, user, time.time(), dataset_id, info.sha256)
+            item = (analysis_id, name, user, time.time(), dataset_id, info.sha256, settings, notes)
+            resolved = scores.resolved.to_json() if scores.resolved else None
             db.execute(
-                "INSERT INTO analyses (id, name, owner, saved, dataset_id, sha256, settings, notes, scores, version) "
-                "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*item, settings, notes, scores.to_json(), __version__),
+                "INSERT INTO analyses (id, name, owner, saved, dataset_id, sha256, settings, notes, scores, resolved, "
+                "version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (*item, scores.to_json(), resolved, __version__),
             )
             return _analysis(db.execute(f"{_ANALYSES} WHERE a.id = ?", (analysis_id,)).fetchone())
 
@@ -126,6 +126,12 @@ class Store:
         """The team's analyses, newest first."""
         with transaction(self.folder) as db:
             return [_analysis(row) for row in db.execute(f"{_ANALYSES} ORDER BY a.saved DESC")]
+
+    def analysis(self, analysis_id: str) -> SavedAnalysis | None:
+        """None if it has been deleted, or never was."""
+        with transaction(self.folder) as db:
+            row = db.execute(f"{_ANALYSES} WHERE a.id = ?", (_storable(analysis_id),)).fetchone()
+        return _analysis(row) if row else None
 
     def rename_dataset(self, dataset_id: str, name: str, user: str) -> None:
         with transaction(self.folder, write=True) as db:
@@ -209,7 +215,7 @@ def _publish(
     _require_owner(db, "datasets", dataset_id, user)
     db.execute(
         "UPDATE datasets SET name = ?, settings = ?, shape = ?, saved = ? WHERE id = ?",
-        (_name(name), settings, shape and json.dumps(asdict(shape)), time.time(), dataset_id),
+        (_name(name), settings, shape.to_json() if shape else None, time.time(), dataset_id),
     )
     return dataset_id
 
@@ -220,11 +226,14 @@ def _parts(db: sqlite3.Connection, info: DatasetInfo) -> list[tuple[str, int]]:
 
 
 def _info(row: sqlite3.Row) -> DatasetInfo:
-    return DatasetInfo(**{**row, "shape": row["shape"] and Shape(**json.loads(row["shape"]))})
+    shape = Shape(**json.loads(row["shape"])) if row["shape"] else None
+    return DatasetInfo(**{**row, "shape": shape})
 
 
 def _analysis(row: sqlite3.Row) -> SavedAnalysis:
-    return SavedAnalysis(**{**row, "scores": SavedScores.from_json(row["scores"])})
+    values = dict(row)
+    values["scores"] = SavedScores.from_json(row["scores"], values.pop("resolved"))
+    return SavedAnalysis(**values)
 
 
 def _storable(text: str) -> str:

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
+from perfkit.recipes import FIRST
 
-# log1p is nearly a straight line below 1. With the typical value at 10, it is a logarithm for most of the runs.
-TYPICAL = 10.0
+TYPICAL = FIRST.features.typical  # for diagnostics and tuning; a member takes its own recipe's
 
 
 @dataclass(frozen=True)
@@ -17,6 +17,10 @@ class Steps:
     rescale: bool
     indicators: bool
     clip: bool
+
+    def stored(self) -> dict[str, bool]:
+        """As model files and the keys of stored results hold them."""
+        return {"log1p": self.log1p, "rescale": self.rescale, "indicators": self.indicators, "clip": self.clip}
 
 
 def signed_log1p(x: Floats) -> Floats:
@@ -33,11 +37,11 @@ def column_medians(x: Floats) -> Floats:
     return medians
 
 
-def log_units(x: Floats, rescale: bool) -> Floats:
+def log_units(x: Floats, rescale: bool, typical: float = TYPICAL) -> Floats:
     """What each feature is divided by before log1p."""
     if not rescale:
         return np.ones(x.shape[1])
-    return np.nan_to_num(column_medians(np.where(x == 0, np.nan, np.abs(x))) / TYPICAL, nan=1.0)
+    return np.nan_to_num(column_medians(np.where(x == 0, np.nan, np.abs(x))) / typical, nan=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,15 +58,16 @@ class Preprocessor:
     sd: Floats
 
     @classmethod
-    def fit(cls, x: Floats, steps: Steps) -> Self:
+    def fit(cls, x: Floats, steps: Steps, typical: float = TYPICAL) -> Self:
         kept = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
         x = x[:, kept]
-        unit = log_units(x, steps.rescale)
+        unit = log_units(x, steps.rescale, typical)
         x = signed_log1p(x / unit) if steps.log1p else x
         fill, flagged = column_medians(x), (np.isnan(x).sum(axis=0) > 0) & steps.indicators
         x = _filled(x, fill, flagged)
         sd = x.std(axis=0)
-        return cls(steps, kept, unit, fill, flagged, x.min(axis=0), x.max(axis=0), x.mean(axis=0), sd + (sd == 0))
+        sd[sd == 0] = 1.0
+        return cls(steps, kept, unit, fill, flagged, x.min(axis=0), x.max(axis=0), x.mean(axis=0), sd)
 
     def transform(self, x: Floats) -> Floats:
         x = x[:, self.kept]

@@ -2,21 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, Literal, get_args
+from typing import Any
 
 from perfkit.errors import PerfkitError
+from perfkit.models.kinds import KINDS
 from perfkit.models.net import SOLVERS
 from perfkit.recipes import NEWEST, recipe_of
 from perfkit.wording import listing
 
-Family = Literal["blend", "net", "ridge", "svr", "trees"]
-FAMILIES: dict[Family, str] = {
-    "blend": "blend",
-    "net": "net",
-    "ridge": "ridge",
-    "svr": "support vectors",
-    "trees": "extra trees",
-}
+# Each value of the setting `model`, and its title. What the blend is made of is up to the recipe.
+MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values()}
+FAMILIES = MODEL_TITLES
 RANGES = {"hidden": (1, 512), "seeds": (1, 50), "l2": (0.0, 1000.0)}
 _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
@@ -25,7 +21,7 @@ _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 class ModelSettings:
     """The defaults are for new work: the newest recipe's recommended preset."""
 
-    model: Family = _NEW_WORK["model"]
+    model: str = _NEW_WORK["model"]
     log1p: bool = _NEW_WORK["log1p"]
     indicators: bool = _NEW_WORK["indicators"]
     solver: str = _NEW_WORK["solver"]
@@ -40,7 +36,7 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         recipe_of(self.recipe)
-        for name, known in (("model", get_args(Family)), ("solver", SOLVERS)):
+        for name, known in (("model", MODEL_TITLES), ("solver", SOLVERS)):
             if getattr(self, name) not in known:
                 raise PerfkitError(f"There is no {name} “{getattr(self, name)}”.", f"Choose from {listing(known, 20)}.")
         for name, (low, high) in RANGES.items():
@@ -49,7 +45,7 @@ class ModelSettings:
 
     @property
     def uses_net(self) -> bool:
-        return self.model in ("net", "blend")
+        return any(part.kind == "net" for part in recipe_of(self.recipe).parts(self.model))
 
     @property
     def preset(self) -> str | None:

@@ -1,6 +1,6 @@
 """All that a model knows besides its weights: what it was fitted on, how to read new runs, and how far to trust it.
 
-The field names here, and those of the classes that they hold, are the keys of the model file's JSON.
+card_document.py says how a model file holds it.
 """
 
 from dataclasses import dataclass, replace

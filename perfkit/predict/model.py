@@ -1,7 +1,7 @@
 """Fit a model on every application, keep it, and use it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -10,7 +10,6 @@ import numpy as np
 from perfkit.arrays import Floats
 from perfkit.compute import Call, Runner, Tick
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.fold_fit import fit_seconds
 from perfkit.evaluation.folds import application_folds
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.samples import Samples
@@ -18,15 +17,17 @@ from perfkit.evaluation.score import effective_members, score_runs
 from perfkit.formats.files import write_atomically
 from perfkit.intake import Table
 from perfkit.intake.files.sources import Data, Location, sources_of
-from perfkit.models.fit import Fitted, Training, fit_member
-from perfkit.models.members import Member
-from perfkit.models.net import Net, train
+from perfkit.models.fit import Training
+from perfkit.models.kinds.net import Trainer
+from perfkit.models.member import Member, Shape
+from perfkit.models.members import fit_member
+from perfkit.models.net import train
+from perfkit.models.scaling import ScaledFit
 from perfkit.predict import modelfile
 from perfkit.predict.archive import MOST_BYTES
 from perfkit.predict.card import WILDEST, Card, describe
 from perfkit.predict.intervals import USUAL_COVERAGE
 from perfkit.predict.new_runs import new_runs, read_like
-from perfkit.predict.plain import plain
 from perfkit.predict.predictions import Predictions
 from perfkit.predict.run_folder import RunFolder
 from perfkit.runs import Runs
@@ -40,7 +41,7 @@ class Model:
     """A model fitted on every application, with the held-out errors that say how far to trust it."""
 
     card: Card
-    members: tuple[Fitted, ...]
+    members: tuple[ScaledFit, ...]
 
     def __repr__(self) -> str:
         return f"<perfkit.Model: {self.card.summary}>"
@@ -108,13 +109,13 @@ def fit_runs(
     return Model.from_bytes(modelfile.encode(card, fitted))
 
 
-def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[Fitted]:
-    seconds = fit_seconds(member, *samples.x.shape)
+def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[ScaledFit]:
+    seconds = member.seconds(Shape(*samples.x.shape))
     if folder:  # it has a log and checkpoints to write, so no cached fit will do
         return Call(None, seconds, _fit_one, (member, samples.training(), folder.train))
-    return Call(("final fit", samples.key, member), seconds, _fit_one, (member, samples.training(), train))
+    return Call(("final fit", samples.key, member.key), seconds, _fit_one, (member, samples.training(), train))
 
 
-def _fit_one(member: Member, training: Training, trainer: Callable[..., list[list[Net]]], tick: Tick) -> Fitted:
+def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> ScaledFit:
     (fitted,) = fit_member(member, [training], tick, trainer)
-    return replace(fitted, estimator=plain(fitted.estimator))
+    return fitted.to_plain()

@@ -1,14 +1,14 @@
 """The model file: `model.json` and one array a file, in a zip. docs/predicting.md describes it.
 
-Files of every earlier format must go on opening: tests/predict/format1 holds one. A change to what is written, or to
-how it is turned into a prediction, needs a new FORMAT.
+Files of every earlier format must go on opening: tests/compatibility holds some. A change to what is written, or to
+how it is turned into a prediction, needs a new FORMAT. The settings inside state a format of their own.
 """
 
 import json
 import math
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -16,11 +16,13 @@ import numpy as np
 from perfkit.errors import PerfkitError
 from perfkit.formats.typed_json import load_typed
 from perfkit.models.configuration import ConfigurationMedians
-from perfkit.models.fit import Fitted, Scaling
+from perfkit.models.kinds import KINDS
+from perfkit.models.plain import Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.models.scaling import ScaledFit, Scaling
+from perfkit.predict import card_document
 from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
 from perfkit.predict.card import Card
-from perfkit.predict.plain import KINDS, Forest, Shapes
 from perfkit.version import __version__
 
 FORMAT = 1
@@ -36,13 +38,12 @@ PREPROCESSOR: Shapes = {
     **dict.fromkeys(("low", "high", "mean", "sd"), (float, "inputs")),
 }
 MEDIANS: Shapes = {"setups": (float, "setups configuration"), "medians": (float, "setups")}
-# Far above anything that perfkit fits. They bound the time and memory that a prediction can take.
-LONGEST = {"nets": 1000, "hidden": 10_000, "trees": 1000, "nodes": 20_000, "centres": 20_000}
+FORMS = {kind.saved_as.NAME: kind.saved_as for kind in KINDS.values() if kind.saved_as}
 _STORED = {float: "<f8", int: "<i4", bool: "|b1"}
 
 
 @dataclass(frozen=True)
-class Entry:
+class StoredMember:
     """What a member holds besides its arrays."""
 
     kind: str
@@ -52,23 +53,33 @@ class Entry:
     otherwise: float | None  # set where it learnt what the configuration's median leaves over
 
 
-def encode(card: Card, members: Sequence[Fitted]) -> bytes:
-    entries: list[Entry] = []
+def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
+    stored = []
     arrays: Arrays = {}
     for number, member in enumerate(members):
-        scaling, medians = member.scaling, member.scaling.configuration
-        kind = next(name for name, family in KINDS.items() if isinstance(member.estimator, family))
-        otherwise = medians.otherwise if medians else None
-        entries.append(Entry(kind, scaling.features.steps, scaling.centre, scaling.spread, otherwise))
-        parts = {"features": (scaling.features, PREPROCESSOR), kind: (member.estimator, KINDS[kind].SHAPES)}
-        for part, (owner, shapes) in (parts | ({"configuration": (medians, MEDIANS)} if medians else {})).items():
-            for name, (of, _) in shapes.items():
-                arrays[f"{number}/{part}/{name}"] = np.asarray(getattr(owner, name), _STORED[of])
-    document = {MARK: FORMAT, **asdict(card), "members": [asdict(entry) for entry in entries]}
+        scaling, medians, plain = member.scaling, member.scaling.configuration, member.estimator.to_plain()
+        stored.append(
+            {
+                "kind": plain.NAME,
+                "steps": scaling.features.steps.stored(),
+                "centre": scaling.centre,
+                "spread": scaling.spread,
+                "otherwise": medians.otherwise if medians else None,
+            }
+        )
+        arrays |= _arrays(f"{number}/features", scaling.features, PREPROCESSOR)
+        arrays |= _arrays(f"{number}/{plain.NAME}", plain, plain.SHAPES)
+        if medians:
+            arrays |= _arrays(f"{number}/configuration", medians, MEDIANS)
+    document = {MARK: FORMAT, **card_document.to_document(card), "members": stored}
     return pack(arrays, {DOCUMENT: json.dumps(document, indent=1, allow_nan=False) + "\n"})
 
 
-def decode(content: bytes, source: str) -> tuple[Card, tuple[Fitted, ...]]:
+def _arrays(part: str, owner: object, shapes: Shapes) -> Arrays:
+    return {f"{part}/{name}": np.asarray(getattr(owner, name), _STORED[of]) for name, (of, _) in shapes.items()}
+
+
+def decode(content: bytes, source: str) -> tuple[Card, tuple[ScaledFit, ...]]:
     if len(content) > MOST_BYTES or DOCUMENT.encode() not in content[:100] + content[-100_000:]:
         raise PerfkitError(
             f"{source} is not a perfkit model file.", "Give a file saved from the Predict page or by perfkit fit."
@@ -81,10 +92,10 @@ def decode(content: bytes, source: str) -> tuple[Card, tuple[Fitted, ...]]:
             raise ValueError("it does not state its format")
         if stated > FORMAT:
             raise newer(source, stated, FORMAT)
-        listed: tuple[Entry, ...] = load_typed(tuple[Entry, ...], document.pop("members", None), "members")
+        listed: Sequence[StoredMember] = load_typed(tuple[StoredMember, ...], document.pop("members", None), "members")
         if not listed:
             raise ValueError("it has no members")
-        card, arrays = _card(document), arrays_of(entries)
+        card, arrays = card_document.from_document(document), arrays_of(entries)
         return card, tuple(_member(card, entry, arrays, number) for number, entry in enumerate(listed))
     except (ValueError, TypeError, RecursionError) as error:
         if release := _later_release(document):  # which may have a setting or a solver that this one lacks
@@ -98,14 +109,6 @@ def newer(source: str, stated: int, known: int) -> PerfkitError:
         f"{source} comes from a newer perfkit: it has format {stated}, and this release reads up to {known}.",
         "Upgrade perfkit.",
     )
-
-
-def _card(document: dict[str, Any]) -> Card:
-    try:
-        card: Card = load_typed(Card, document, "model")
-    except PerfkitError as error:
-        raise ValueError(error.cause.rstrip(".")) from None
-    return card
 
 
 def _finite(text: str) -> float:
@@ -123,8 +126,8 @@ def _later_release(document: Any) -> str | None:
     return release if theirs > ours else None
 
 
-def _member(card: Card, entry: Entry, arrays: Arrays, number: int) -> Fitted:
-    if entry.kind not in KINDS:
+def _member(card: Card, entry: StoredMember, arrays: Arrays, number: int) -> ScaledFit:
+    if entry.kind not in FORMS:
         raise ValueError(f"it has a member of the unknown kind “{entry.kind}”")
     is_config = np.array([feature.is_config for feature in card.features])
     lengths = {"features": len(is_config), "configuration": int(is_config.sum())}
@@ -137,11 +140,12 @@ def _member(card: Card, entry: Entry, arrays: Arrays, number: int) -> Fitted:
     if entry.otherwise is not None:
         stored = _take(arrays, f"{number}/configuration", MEDIANS, lengths)
         medians = ConfigurationMedians(**stored, otherwise=entry.otherwise)
-    family = KINDS[entry.kind]
-    estimator = family(**_take(arrays, f"{number}/{entry.kind}", family.SHAPES, lengths))
-    if isinstance(estimator, Forest) and estimator.input.max() >= lengths["inputs"]:
-        raise ValueError("a tree asks for a feature that there is not")
-    return Fitted(Scaling(features, is_config, medians, entry.centre, entry.spread), estimator)
+    form = FORMS[entry.kind]
+    estimator = form(**_take(arrays, f"{number}/{entry.kind}", form.SHAPES, lengths))
+    if any(lengths[axis] > longest for axis, longest in form.LONGEST.items()):
+        raise ValueError(f"{number}/{entry.kind} is too large")
+    estimator.check(lengths["inputs"])
+    return ScaledFit(Scaling(features, is_config, medians, entry.centre, entry.spread), estimator)
 
 
 def _take(arrays: Arrays, part: str, shapes: Shapes, lengths: dict[str, int]) -> Arrays:
@@ -152,8 +156,7 @@ def _take(arrays: Arrays, part: str, shapes: Shapes, lengths: dict[str, int]) ->
         if values is None or values.dtype != _STORED[of] or not np.isfinite(values).all():
             raise ValueError(f"{part}/{name} is missing or holds the wrong numbers")
         if values.ndim != len(axes.split()) or any(
-            lengths.setdefault(axis, length) != length or length > LONGEST.get(axis, length)
-            for axis, length in zip(axes.split(), values.shape, strict=True)
+            lengths.setdefault(axis, length) != length for axis, length in zip(axes.split(), values.shape, strict=True)
         ):
             raise ValueError(f"{part}/{name} has the wrong shape")
         taken[name] = values.astype(of)

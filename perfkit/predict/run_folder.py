@@ -13,11 +13,14 @@ from typing import Any
 
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.fold_fit import FoldResult
+from perfkit.evaluation.score import effective_members
 from perfkit.formats.files import PARTIAL, write_atomically
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
 from perfkit.models.net.checkpoint import check, fingerprint
+from perfkit.predict import release_1_folds
 from perfkit.predict.archive import Arrays, arrays_of, entries_of, pack
 from perfkit.predict.modelfile import newer
+from perfkit.recipes import FIRST
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.version import __version__
@@ -37,6 +40,9 @@ class RunFolder:
     def __init__(self, path: Path, runs: Runs, settings: Settings, say: Callable[[str], None]) -> None:
         """Starts the folder if it is new, and otherwise checks that it belongs to this fit."""
         self.path, self._say = path, say
+        # By key, for finding folds under the names of release 1, whose folders are all of recipe 1.
+        members = effective_members(runs, settings.model) if settings.recipe is FIRST else []
+        self._release_1_members = {member.key: member for member in members}
         try:
             if (path / SETUP).exists():
                 self._check_setup(runs, settings)
@@ -76,7 +82,7 @@ class RunFolder:
             )
 
     def get(self, key: Hashable) -> FoldResult | None:
-        arrays = _read(self._fold_file(key))
+        arrays = _read(self._fold_file(key)) or self._fold_of_release_1(key)
         if not arrays.keys() >= set(FOLD_ARRAYS):
             return None
         held_out, training_rows, training, by_seed = (arrays[name] for name in FOLD_ARRAYS)
@@ -88,6 +94,13 @@ class RunFolder:
     def _fold_file(self, key: Hashable) -> Path:
         # Another release may fit differently, and the intervals must be those of the model that is saved.
         return self.path / FOLDS / f"{hashlib.sha256(repr((__version__, key)).encode()).hexdigest()[:32]}.npz"
+
+    def _fold_of_release_1(self, key: Hashable) -> Arrays:
+        match key:
+            case (str(samples_key), member_key, str(fold_key), False) if member_key in self._release_1_members:
+                name = release_1_folds.fold_name(samples_key, self._release_1_members[member_key], fold_key)
+                return _read(self.path / FOLDS / f"{name}.npz") if name else {}
+        return {}
 
     def train(
         self, problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec, tick: Callable[[], None]

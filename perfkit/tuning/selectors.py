@@ -14,8 +14,8 @@ from sklearn.tree import ExtraTreeRegressor
 from perfkit.arrays import Floats, Ints
 from perfkit.compute import Tick
 from perfkit.models.fit import even_sample
-from perfkit.models.members import MOST_ROWS
 from perfkit.models.net import NetSpec, Problem, train
+from perfkit.recipes.v1 import MOST_ROWS
 from perfkit.tuning.inputs import model_inputs
 
 Selector = Literal["cautious", "trees", "net"]

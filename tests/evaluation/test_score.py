@@ -20,7 +20,7 @@ def fits(monkeypatch):
     kinds, fit_member = [], work.fit_member
 
     def counting(member, sets, tick):
-        kinds.extend([member.kind] * len(sets))
+        kinds.extend([member.key[0]] * len(sets))
         return fit_member(member, sets, tick)
 
     monkeypatch.setattr(work, "fit_member", counting)

@@ -16,7 +16,8 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.score import effective_members, score_runs
 from perfkit.example import example_source, simulate
 from perfkit.intake import read
-from perfkit.models.fit import Training, fit_member
+from perfkit.models.fit import Training
+from perfkit.models.members import fit_member
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
 from perfkit.predict.archive import arrays_of, entries_of, pack
 from perfkit.runs import build_runs

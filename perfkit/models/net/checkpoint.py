@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -27,7 +27,7 @@ class Checkpoints:
 
 
 def fingerprint(problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec) -> NDArray[np.uint8]:
-    digest = hashlib.sha256(repr((FORMAT, [int(seed) for seed in seeds], astuple(spec))).encode())
+    digest = hashlib.sha256(repr((FORMAT, [int(seed) for seed in seeds], spec.key)).encode())
     for problem in problems:
         digest.update(repr((problem.x.shape, problem.y.shape, problem.stop_early)).encode())
         for values in problem.x, problem.y, problem.x_val, problem.y_val:

@@ -84,4 +84,4 @@ def initial_net(features: int, outputs: int, seed: int, spec: NetSpec) -> Net:
 
 
 def _round_up(number: int, step: int) -> int:
-    return -(-number // step) * step
+    return (number + step - 1) // step * step

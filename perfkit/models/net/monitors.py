@@ -72,7 +72,8 @@ class WeightAverage(Monitor):
         memory["average"] = stack.weights.copy()
 
     def watch(self, stack: Stack, memory: Memory) -> None:
-        share = stack.stepped * (1 - self.decay) / (1 - self.decay ** np.maximum(stack.iterations, 1))
+        share = (1 - self.decay) / (1 - self.decay ** np.maximum(stack.iterations, 1))
+        share[~stack.stepped] = 0.0
         gap = stack.weights - memory["average"]
         gap *= share[:, None]
         memory["average"] += gap

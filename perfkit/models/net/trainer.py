@@ -118,8 +118,10 @@ class _Run:
         solver.bind()
 
         live, idle = int(stack.live.sum()), 0
-        # Dropping nets costs about one round of a small stack, so finished ones stay until they have wasted as much.
-        lingers = stack.layout.rows * stack.layout.size < 200_000
+        # Dropping finished nets from a small stack costs about two of its rounds, so they stay until they have wasted
+        # as much. From a large stack they are dropped at once.
+        is_small = stack.layout.rows * stack.layout.size < 200_000
+        idle_rounds_allowed = 2 if is_small else 0
         while live:
             done = solver.advance()
             stack.rounds += 1
@@ -132,7 +134,7 @@ class _Run:
             if early is not None or np.count_nonzero(done) or stack.rounds >= self.spec.max_iter:
                 live -= self._retire(stack, watchers, done, solver.converged(), early)
             idle += len(stack.ids) - live
-            if live and idle > lingers * 2 * len(stack.ids):
+            if live and idle > idle_rounds_allowed * len(stack.ids):
                 _drop_finished(stack, memories)
                 solver.bind()
                 idle = 0
@@ -144,7 +146,8 @@ class _Run:
         self, stack: Stack, watchers: list[tuple[Monitor, Memory]], done: Mask, converged: Mask, early: Mask | None
     ) -> int:
         """Record the nets that stop in this round, and count them."""
-        reason = (stack.iterations >= self.spec.max_iter) * REASONS.index("max_iter")
+        reason = np.zeros(len(stack.ids), np.intp)  # 0 for a net that goes on
+        reason[stack.iterations >= self.spec.max_iter] = REASONS.index("max_iter")
         reason[done] = REASONS.index("no_improvement")
         reason[done & converged] = REASONS.index("converged")
         if early is not None:
@@ -191,7 +194,9 @@ class _Run:
         problem, weights, loss = self.problems[index], self.results["weights"][id_], float(self.results["loss"][id_])
         reason = REASONS[self.results["reason"][id_]]
         w1, b1, w2, b2 = (layer.copy() for layer in self.layouts[index].layers(weights, problem.x.shape[1]))
-        if not (loss < np.inf and np.abs(weights).max() < 1e30) or (len(curve) and loss / BLOWN_UP > curve[0]):
+        is_finite = loss < np.inf and np.abs(weights).max() < 1e30
+        has_blown_up = len(curve) > 0 and loss / BLOWN_UP > curve[0]
+        if has_blown_up or not is_finite:
             reason, loss = "diverged", np.inf
             w1[:], b1[:], w2[:], b2[:] = 0.0, 0.0, 0.0, problem.y.mean(axis=0)
         if problem.y.ndim == 1:

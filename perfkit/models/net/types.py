@@ -22,6 +22,11 @@ class NetSpec:
     max_iter: int = 20000
     tol: float = 1e-4
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Checkpoints on disk are matched by this. Append a new field only where it departs from earlier behaviour."""
+        return (self.hidden, self.activation, self.solver, self.l2, self.max_iter, self.tol)
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -74,8 +79,12 @@ class Net:
     loss_curve: Floats
 
     def predict(self, x: Floats) -> Floats:
-        hidden = x @ self.w1 + self.b1
-        return activate(hidden, self.activation) @ self.w2 + self.b2
+        return forward(x, self.w1, self.b1, self.w2, self.b2, self.activation)
+
+
+def forward(x: Floats, w1: Floats, b1: Floats, w2: Floats, b2: Floats, activation: Activation) -> Floats:
+    """One net's outputs."""
+    return activate(x @ w1 + b1, activation) @ w2 + b2
 
 
 def activate(values: Floats, activation: Activation) -> Floats:

@@ -17,7 +17,7 @@ ENOUGH = 1e-3  # the share of the promised fall that a step must deliver
 SETTLED = 1e7 * np.finfo(float).eps  # a smaller relative fall is convergence
 MOST_TRIALS = 15_000  # scikit-learn's max_fun
 SHORTEST = 0.5**20
-GROWTH = np.array([0.5, 2.0])  # of the step's length: after a refused step, and after one that was too short
+SHORTEN, LENGTHEN = 0.5, 2.0  # factors on the step's length: after a refused step, and after one that was too short
 # Among ReLU's kinks SciPy stops when a line search happens to gain nothing. With no line search, a net would crawl on
 # for thousands of rounds, so it stops when a window of rounds has cut its loss by less than this share.
 WINDOW, STALLED = 25, 1e-4
@@ -87,8 +87,8 @@ class Lbfgs(Solver):
 
         # Wolfe's second condition: where the slope has hardly flattened, the step was too short.
         short = curvature < 0.1 * promised
-        full = moved > short
-        length *= GROWTH.take(moved)
+        full = moved & ~short
+        length *= np.where(moved, LENGTHEN, SHORTEN)
         length[full] = 1.0
         self._aim()
 

@@ -1,0 +1,10 @@
+"""The model families. To add one, write a file here that defines KIND, and name it in FILES."""
+
+from importlib import import_module
+
+from perfkit.models.member import ModelKind
+
+FILES = ("net", "ridge", "svr", "trees")
+
+_LISTED: list[ModelKind] = [import_module(f"{__name__}.{file}").KIND for file in FILES]
+KINDS = {kind.name: kind for kind in _LISTED}

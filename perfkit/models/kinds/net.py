@@ -1,0 +1,132 @@
+"""The mean of several small nets, each from a random start of its own. models/net trains them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, Self
+
+import numpy as np
+
+from perfkit.arrays import Floats, Ints, Mask
+from perfkit.models.fit import Training
+from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.net import Net, NetSpec, Problem, train
+from perfkit.models.net.types import Activation, forward
+from perfkit.models.plain import Plain, Shapes
+from perfkit.models.scaling import Preparation, ScaledFit, Scaling
+
+Trainer = Callable[..., list[list[Net]]]  # `train`, or a stand-in that adds monitors and checkpoints
+
+
+@dataclass(frozen=True, eq=False)
+class Nets(Plain):
+    NAME = "nets"
+    SHAPES: ClassVar[Shapes] = {
+        "w1": (float, "nets inputs hidden"),
+        "b1": (float, "nets hidden"),
+        "w2": (float, "nets hidden"),
+        "b2": (float, "nets"),
+        "tanh": (bool, ""),
+    }
+    LONGEST: ClassVar[dict[str, int]] = {"nets": 1000, "hidden": 10_000}
+    w1: Floats
+    b1: Floats
+    w2: Floats
+    b2: Floats
+    tanh: Mask
+
+    @classmethod
+    def of(cls, nets: Sequence[Net]) -> Self:
+        w1, b1, w2, b2 = (np.array([getattr(net, name) for net in nets]) for name in ("w1", "b1", "w2", "b2"))
+        return cls(w1, b1, w2, b2, np.array(nets[0].activation == "tanh"))
+
+    def check(self, inputs: int) -> None:
+        if not self.w1.size:
+            raise ValueError("a net has no weights")
+
+    def each(self, x: Floats) -> Floats:
+        """Shape (nets, runs)."""
+        activation: Activation = "tanh" if self.tanh else "relu"
+        weights = zip(self.w1, self.b1, self.w2, self.b2, strict=True)
+        return np.array([forward(x, w1, b1, w2, b2, activation) for w1, b1, w2, b2 in weights])
+
+    def predict(self, x: Floats) -> Floats:
+        mean: Floats = self.each(x).mean(axis=0)
+        return mean
+
+
+@dataclass(frozen=True, eq=False)
+class NetFit(ScaledFit):
+    estimator: Nets
+    endings: tuple[tuple[int, str], ...]  # each net's iterations, and why it stopped
+
+    def by_seed(self, x: Floats) -> Floats:
+        return self.scaling.log_target(x, self.estimator.each(self.scaling.features.transform(x)))
+
+    @property
+    def iterations(self) -> tuple[int, ...]:
+        return tuple(iterations for iterations, _ in self.endings)
+
+    @property
+    def stop_reasons(self) -> tuple[str, ...]:
+        return tuple(reason for _, reason in self.endings)
+
+
+@dataclass(frozen=True)
+class NetMember:
+    preparation: Preparation
+    net: NetSpec
+    seeds: int
+    early_stopping: bool
+    validation_share: float
+
+    @property
+    def key(self) -> Key:
+        return ("net", self.preparation.key, self.net.key, self.seeds, self.early_stopping, self.validation_share)
+
+    @property
+    def most_rows(self) -> int | None:
+        return self.preparation.most_rows
+
+    def seconds(self, shape: Shape) -> float:
+        rows = self.preparation.rows(shape.rows)
+        iterations = min(self.net.max_iter, 150 + rows // 2)
+        return 1e-3 + self.seeds * iterations * (3e-6 + 2e-10 * rows * (shape.features + 20) * self.net.hidden)
+
+    def fit_many(self, sets: Sequence[Training], tick: Tick, trainer: Trainer = train) -> list[NetFit]:
+        """The nets of all the sets are trained together, which is where the speed comes from."""
+        prepared = [prepare(self, training) for training in sets]
+        trained = trainer([problem for _, problem in prepared], range(self.seeds), self.net, tick=tick)
+        return [
+            NetFit(scaling, Nets.of(nets), tuple((net.iterations, net.stop_reason) for net in nets))
+            for (scaling, _), nets in zip(prepared, trained, strict=True)
+        ]
+
+
+def prepare(member: NetMember, training: Training, *, validate: bool = False) -> tuple[Scaling, Problem]:
+    """Fit the scaling and apply it. With `validate` or early stopping, whole applications are set aside."""
+    scaling, scaled = member.preparation.apply(training)
+    x, y = scaled.x, scaled.y
+    if validate or member.early_stopping:
+        aside = _validation_rows(scaled.groups, member.validation_share)
+        if aside.any():
+            return scaling, Problem(x[~aside], y[~aside], x[aside], y[aside], stop_early=member.early_stopping)
+    return scaling, Problem(x, y)
+
+
+def _validation_rows(groups: Ints, share: float) -> Mask:
+    """At least one application, so long as one is left to train on."""
+    apps = np.random.default_rng(0).permutation(np.unique(groups))
+    wanted = max(1, round(share * len(apps)))
+    return np.isin(groups, apps[: min(wanted, len(apps) - 1)])
+
+
+def _member(request: Request) -> NetMember:
+    settings, rules = request.settings, request.recipe.net
+    limit = rules.max_iterations
+    if request.part.short:
+        limit = rules.short_iterations if settings.solver == "lbfgs" else rules.short_epochs
+    spec = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, rules.tolerance)
+    return NetMember(Preparation.of(request), spec, settings.seeds, settings.early_stopping, rules.validation_share)
+
+
+KIND = ModelKind("net", "net", _member, Nets)

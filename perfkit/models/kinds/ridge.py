@@ -1,0 +1,47 @@
+"""Ridge regression."""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar
+
+import numpy as np
+from sklearn.linear_model import Ridge
+
+from perfkit.arrays import Floats
+from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.plain import Plain, Shapes
+from perfkit.models.scaling import Preparation, ScaledMember
+
+
+@dataclass(frozen=True, eq=False)
+class Linear(Plain):
+    NAME = "linear"
+    SHAPES: ClassVar[Shapes] = {"weights": (float, "inputs"), "bias": (float, "")}
+    weights: Floats
+    bias: Floats
+
+    def predict(self, x: Floats) -> Floats:
+        return x @ self.weights + self.bias
+
+
+@dataclass(frozen=True)
+class RidgeMember(ScaledMember):
+    alpha: float
+
+    @property
+    def key(self) -> Key:
+        return ("ridge", self.preparation.key, self.alpha)
+
+    def seconds(self, shape: Shape) -> float:
+        return 1e-3 + 1e-7 * self.preparation.rows(shape.rows) * shape.features
+
+    def fit(self, x: Floats, y: Floats, tick: Tick) -> Linear:
+        fitted = Ridge(alpha=self.alpha).fit(x, y)
+        return Linear(fitted.coef_, np.array(fitted.intercept_))
+
+
+def _member(request: Request) -> RidgeMember:
+    # Ridge predicts the same at any scale of the target.
+    return RidgeMember(replace(Preparation.of(request), standardise=False), request.recipe.ridge_alpha)
+
+
+KIND = ModelKind("ridge", "ridge", _member, Linear)

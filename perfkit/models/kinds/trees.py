@@ -1,0 +1,125 @@
+"""Extra trees."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import ClassVar, Self
+
+import numpy as np
+import sklearn
+from sklearn.tree import ExtraTreeRegressor
+
+from perfkit.arrays import Floats, Ints
+from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.plain import Plain, Shapes
+from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.recipes.recipe import TreeRules
+
+LEAF = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Forest(Plain):
+    """One row a tree, padded with leaves. A node that is not a leaf sends a run left if its input <= the threshold."""
+
+    NAME = "forest"
+    SHAPES: ClassVar[Shapes] = {
+        "left": (int, "trees nodes"),
+        "right": (int, "trees nodes"),
+        "input": (int, "trees nodes"),
+        "threshold": (float, "trees nodes"),
+        "value": (float, "trees nodes"),
+    }
+    LONGEST: ClassVar[dict[str, int]] = {"trees": 1000, "nodes": 20_000}
+    left: Ints
+    right: Ints
+    input: Ints
+    threshold: Floats
+    value: Floats
+
+    @classmethod
+    def of(cls, grown: Sequence[ExtraTreeRegressor]) -> Self:
+        """Reads only the arrays of `tree_` that scikit-learn documents."""
+        shape = (len(grown), max(one.tree_.node_count for one in grown))
+        left, right = np.full(shape, LEAF, np.intp), np.full(shape, LEAF, np.intp)
+        inputs, threshold, value = np.zeros(shape, np.intp), np.zeros(shape), np.zeros(shape)
+        for row, one in enumerate(grown):
+            tree = one.tree_
+            used = (row, slice(tree.node_count))
+            left[used], right[used], inputs[used] = tree.children_left, tree.children_right, tree.feature
+            threshold[used], value[used] = tree.threshold, tree.value.ravel()
+        return cls(left, right, inputs.clip(0), threshold, value)  # a leaf's input is negative, and never used
+
+    def check(self, inputs: int) -> None:
+        # Children come after their parent, so every walk down a tree ends.
+        node = np.arange(self.left.shape[1])
+        onward = (np.minimum(self.left, self.right) > node) & (np.maximum(self.left, self.right) < len(node))
+        if not self.left.size or not (onward | (self.left == LEAF)).all() or self.input.min() < 0:
+            raise ValueError("a tree's nodes do not join up")
+        if self.input.max() >= inputs:
+            raise ValueError("a tree asks for a feature that there is not")
+
+    def predict(self, x: Floats) -> Floats:
+        """Walks every run down every tree at once. Nodes are numbered through the whole forest."""
+        trees, nodes = self.left.shape
+        runs, width = x.shape
+        cells = _single_precision(x).astype(float).ravel()
+        inputs, thresholds, is_leaf = self.input.ravel(), self.threshold.ravel(), self.left.ravel() == LEAF
+        roots = np.arange(trees) * nodes
+        # Node n's right child is at 2n, and its left child at 2n + 1.
+        children = (np.stack([self.right, self.left], axis=-1) + roots[:, None, None]).ravel()
+        reached = np.repeat(roots, runs)
+        walking = np.flatnonzero(~is_leaf[reached])
+        node, first_cell = reached[walking], walking % runs * width
+        while len(walking):
+            goes_left = cells.take(first_cell + inputs.take(node)) <= thresholds.take(node)
+            node = children.take(2 * node + goes_left)
+            reached[walking] = node
+            going_on = np.flatnonzero(~is_leaf.take(node))
+            walking, node, first_cell = walking.take(going_on), node.take(going_on), first_cell.take(going_on)
+        # Tree by tree, so that a run's prediction is rounded alike however many runs it is predicted with.
+        mean: Floats = sum(self.value.ravel()[reached].reshape(trees, runs), np.zeros(runs)) / trees
+        return mean
+
+
+def _single_precision(x: Floats) -> np.typing.NDArray[np.float32]:
+    """What scikit-learn grows trees on."""
+    return np.ascontiguousarray(x.clip(-1e30, 1e30), dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class TreesMember(ScaledMember):
+    """ExtraTreesRegressor is the same model, but on a small table it spends most of its time copying and checking
+    its settings for each tree, and it cannot be interrupted.
+    """
+
+    rules: TreeRules
+
+    @property
+    def key(self) -> Key:
+        rules = self.rules
+        return ("trees", self.preparation.key, rules.trees, rules.most_features_per_split, rules.rows_per_leaf_up_to)
+
+    def seconds(self, shape: Shape) -> float:
+        tried = min(shape.features, self.rules.most_features_per_split)
+        return self.rules.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
+
+    def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
+        random, single = np.random.RandomState(0), _single_precision(x)
+        leaf = max(1, len(y) // self.rules.rows_per_leaf_up_to)
+        tried = min(x.shape[1], self.rules.most_features_per_split)
+        grown = []
+        with sklearn.config_context(skip_parameter_validation=True):
+            for _ in range(self.rules.trees):
+                tick()
+                tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=random)
+                grown.append(tree.fit(single, y, check_input=False))
+        return Forest.of(grown)
+
+
+def _member(request: Request) -> TreesMember:
+    # Trees do not extrapolate, so clipping changes nothing, and neither does the target's scale.
+    preparation = replace(Preparation.of(request), steps=replace(request.steps, clip=False), standardise=False)
+    return TreesMember(preparation, request.recipe.trees)
+
+
+KIND = ModelKind("trees", "extra trees", _member, Forest)
