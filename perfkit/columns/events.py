@@ -10,6 +10,8 @@ import re
 from functools import cache
 from importlib.resources import files
 
+from perfkit.columns.tokens import spelling
+
 _MODIFIERS = re.compile(r"(.+):([ukhpPGHSDIWe]{1,4})")
 _CPU_PMU = re.compile(r"(?:cpu|armv\d\w*)/([^/=,]+)/([a-zA-Z]{0,4})")
 
@@ -24,11 +26,6 @@ def bare_event(name: str) -> str:
         name = f"{wrapped[1]}:{wrapped[2]}".rstrip(":")
     found = _MODIFIERS.fullmatch(name) or re.fullmatch(r"(.+):(U)", name)
     return found[1] if found and ("u" in found[2] or not {"k", "h"} & set(found[2])) else name
-
-
-def spelling(name: str) -> str:
-    """What is left of a name without its letter case, spaces and joining marks."""
-    return re.sub(r"[\s_.:\-]+", "", name).casefold()
 
 
 def quantity_of(column_name: str) -> str | None:

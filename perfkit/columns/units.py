@@ -4,6 +4,8 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+from perfkit.columns.tokens import Tokens
+
 
 @dataclass(frozen=True)
 class Unit:
@@ -22,35 +24,55 @@ _TIMES = {
 UNITS = {word: Unit("time", factor) for words, factor in _TIMES.items() for word in words.split()} | {
     word: Unit("frequency", factor) for word, factor in {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}.items()
 }
-_TIME_WORD = re.compile(r"time|elapsed|duration|wall|latency|cpu|^t[\W_]")
-# perf's own time events, in the units that perfkit writes them.
-_EVENTS = {"task-clock": UNITS["ms"], "cpu-clock": UNITS["ms"], "duration_time": UNITS["ns"]}
+PERF_CLOCK = UNITS["ms"]
+# perf's own time events, as it spells them, in the units that perfkit writes them.
+_PERF_EVENTS = {"task-clock": PERF_CLOCK, "cpu-clock": PERF_CLOCK, "duration_time": UNITS["ns"]}
 _CLOCK = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(?:(\d{1,9}):)?(\d{1,9}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
 
 
-def unit_of(column_name: str) -> Unit | None:
-    """The unit that a header states, as in `time (ms)`, `runtime_ms` or `Freq (MHz) C0`. A rate has none."""
-    name = re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", column_name).casefold().strip()
-    if name.partition(":")[0] in _EVENTS:
-        return _EVENTS[name.partition(":")[0]]
-    if re.search(r"(?:/|(?<![a-z])per[\W_]*)\s*(?:s|sec|second)\b", name) and not _TIME_WORD.search(name):
+def perf_unit(name: str) -> Unit | None:
+    """The unit of one of perf's time events, with or without a modifier such as `:u`."""
+    return _PERF_EVENTS.get(name.casefold().strip().partition(":")[0])
+
+
+def stated_unit(tokens: Tokens, *, speaks_of_time: bool) -> Unit | None:
+    """The unit that a header states, as in `time (ms)`, `runtimeMs` or `Freq (MHz) C0`. A rate has none."""
+    words = tokens.words
+    if not words or ("per second" in tokens.text and not speaks_of_time):
         return None
-    for inside in re.findall(r"[(\[]\s*(?:in )?(\w+)\s*[)\]]", name):
-        if inside in UNITS:
-            return UNITS[inside]
-    words = re.findall(r"[^\W_]+", name)
+    for word in tokens.bracketed:
+        if word in UNITS:
+            return UNITS[word]
     for word in words:
         if word in UNITS and UNITS[word].kind == "frequency":
             return UNITS[word]
-    if not words or words[-1] not in UNITS or "per" in words[-2:]:
-        return None
     last = words[-1]
+    if last not in UNITS or "per" in words[-2:]:
+        return None
     if last == "min":  # `time_min` is as often a minimum
         return None
-    if len(words) == 2 and words[0] == "wall" and last != "s" and len(last) == 1:  # `wall_H` is pass H
+    if words == ("wall", "h"):  # passes are often lettered, so this is pass H and not hours
         return None
     # Short endings are common in event names (LS_RD_BLK_S), so they need a word for time beside them.
-    return UNITS[last] if len(last) > 2 or last == "ms" or _TIME_WORD.search(name) else None
+    if len(last) > 2 or last == "ms" or speaks_of_time:
+        return UNITS[last]
+    return None
+
+
+def clock_unit(typical: float) -> Unit:
+    """Processor clocks lie between 10 MHz and 10 GHz, so their size gives their unit away."""
+    for word in ("hz", "khz", "mhz"):
+        if typical * UNITS[word].factor >= 1e7:
+            return UNITS[word]
+    return UNITS["ghz"]
+
+
+def timestamp_unit(latest: float) -> Unit:
+    """Times since 1970 give their unit away by their size."""
+    for word, least in (("ns", 1e17), ("us", 1e14), ("ms", 1e11)):
+        if latest > least:
+            return UNITS[word]
+    return UNITS["s"]
 
 
 def clock_seconds(text: str) -> float | None:

@@ -1,0 +1,158 @@
+"""Name -> meaning. This judges the name alone: roles and sweeps weigh it against the column's values."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from functools import lru_cache
+
+from perfkit.columns.events import quantity_of
+from perfkit.columns.tokens import tokenise
+from perfkit.columns.units import PERF_CLOCK, Unit, perf_unit, stated_unit
+from perfkit.columns.vocabulary import Term, terms_in
+
+
+class Kind(StrEnum):
+    """What a column most likely holds. A name has exactly one kind."""
+
+    APPLICATION = auto()
+    TIMESTAMP = auto()
+    REPEAT = auto()
+    IDENTIFIER = auto()  # tells rows apart: an index, a seed
+    LABEL = auto()  # a host, a file, a comment
+    SETTING = auto()
+    CLOCK = auto()
+    CORE_COUNT = auto()
+    WALL_TIME = auto()
+    PASS_TIME = auto()
+    CPU_TIME = auto()
+    OTHER_TIME = auto()  # of a part of the run
+    POWER = auto()
+    ELECTRICAL = auto()  # energy, voltage, current
+    OUTCOME = auto()  # temperature, speedup, efficiency
+    RATIO = auto()
+    RATE = auto()
+    COUNT = auto()
+    UNKNOWN = auto()
+
+
+TIMES = (Kind.WALL_TIME, Kind.PASS_TIME, Kind.CPU_TIME, Kind.OTHER_TIME)
+
+# The first of these terms that a name says gives its kind: `power_cap` is a setting, and `miss_rate` a ratio.
+_PRECEDENCE = {
+    Term.APPLICATION: Kind.APPLICATION,
+    Term.TIMESTAMP: Kind.TIMESTAMP,
+    Term.REPEAT: Kind.REPEAT,
+    Term.IDENTIFIER: Kind.IDENTIFIER,
+    Term.LABEL: Kind.LABEL,
+    Term.KNOB: Kind.SETTING,
+    Term.PER_RANK: Kind.SETTING,
+    Term.PER_NODE: Kind.SETTING,
+    Term.PASS_TIME: Kind.PASS_TIME,
+    Term.CPU_TIME: Kind.CPU_TIME,
+    Term.WALL_TIME: Kind.WALL_TIME,
+    Term.TIME: Kind.OTHER_TIME,
+    Term.POWER: Kind.POWER,
+    Term.ELECTRICAL: Kind.ELECTRICAL,
+    Term.OUTCOME: Kind.OUTCOME,
+    Term.RATIO: Kind.RATIO,
+    Term.RATE: Kind.RATE,
+    Term.COUNT: Kind.COUNT,
+    Term.CPU_CLOCK: Kind.CLOCK,
+    Term.CORES: Kind.CORE_COUNT,
+    Term.WORKERS: Kind.CORE_COUNT,
+    Term.FREQUENCY: Kind.SETTING,
+    Term.SETTING: Kind.SETTING,
+}
+
+
+@dataclass(frozen=True)
+class Meaning:
+    kind: Kind
+    unit: Unit | None  # of time or frequency, where the name states one
+    event: str | None  # the quantity in events.csv, such as "cycles"
+    terms: Mapping[Term, int] = field(hash=False)  # all that the name says; a lower number is a surer match
+
+    def says(self, *terms: Term) -> bool:
+        """Whether the name says any of these."""
+        return any(term in self.terms for term in terms)
+
+    @property
+    def is_time(self) -> bool:
+        """Any measured time: of the run, of a pass, or of a part of it."""
+        return self.kind in TIMES
+
+    @property
+    def holds_durations(self) -> bool:
+        """Whether its cells are lengths of time, measured or set: `1:30` in `time_limit` is 90 seconds."""
+        if self.unit:
+            return self.unit.kind == "time"
+        return self.is_time or self.says(Term.TIME_WORD, Term.PERIOD, Term.BARE_TIME)
+
+    @property
+    def is_cpu_time(self) -> bool:
+        return self.holds_durations and self.says(Term.CPU_TIME, Term.PROCESSOR)
+
+    @property
+    def is_elapsed(self) -> bool:
+        """Time on the wall: it adds up over samples, but not over threads that ran side by side."""
+        if self.is_cpu_time or self.says(Term.TIMESTAMP, Term.START_OR_END, Term.LIMIT):
+            return False
+        return self.is_time or (self.holds_durations and self.says(Term.PERIOD, Term.BARE_TIME))
+
+    @property
+    def accumulates(self) -> bool:
+        """Whether it surely speaks of events or energy, which pile up as a run goes on."""
+        return self.event is not None or self.says(Term.EVENT, Term.STALL, Term.ENERGY)
+
+    @property
+    def is_frequency(self) -> bool:
+        return self.unit.kind == "frequency" if self.unit else self.says(Term.FREQUENCY)
+
+    @property
+    def is_level(self) -> bool:
+        """A reading or a ratio, which is averaged where a count is added."""
+        if self.event or self.says(Term.ENERGY):
+            return False
+        return self.is_frequency or self.says(Term.LEVEL)
+
+    @property
+    def is_measured(self) -> bool:
+        """Whether it comes out of a run, and so cannot say which run a row belongs to."""
+        if self.accumulates or self.holds_durations or self.says(Term.SAMPLE_TIME):
+            return True
+        return self.is_level and not self.is_frequency
+
+    @property
+    def seconds(self) -> float:
+        """What 1 in this column is worth if it is taken as a time."""
+        if self.unit and self.unit.kind == "time":
+            return self.unit.factor
+        return PERF_CLOCK.factor if self.says(Term.PERF_CLOCK) else 1.0
+
+    @property
+    def hertz(self) -> float:
+        """What 1 in this column is worth if it is taken as a frequency."""
+        return self.unit.factor if self.unit and self.unit.kind == "frequency" else 1.0
+
+
+@lru_cache(maxsize=8192)
+def meaning(name: str) -> Meaning:
+    tokens = tokenise(name)
+    terms = terms_in(tokens)
+    unit = perf_unit(name) or stated_unit(tokens, speaks_of_time=Term.UNIT_MAY_FOLLOW in terms)
+    event = quantity_of(name)
+    return Meaning(_kind(set(terms), unit, event), unit, event, terms)
+
+
+def saying(term: Term, names: Iterable[str]) -> list[str]:
+    """Those of the names that say it: the surest first, and otherwise in their order."""
+    found = [name for name in names if meaning(name).says(term)]
+    return sorted(found, key=lambda name: meaning(name).terms[term])
+
+
+def _kind(terms: set[Term], unit: Unit | None, event: str | None) -> Kind:
+    if event:
+        return Kind.COUNT
+    if unit and unit.kind == "time" and Term.RATE not in terms:
+        terms = terms | {Term.TIME}
+    return next((kind for term, kind in _PRECEDENCE.items() if term in terms), Kind.UNKNOWN)

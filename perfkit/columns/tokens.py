@@ -1,0 +1,55 @@
+"""Split a name into words, so that its case, its separators and its camelCase make no difference."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+_WORD = re.compile(r"[^\W_]+")
+# kernel|Time, CPU|Time and l2|Misses, but not MHz, CPUs or 0x1B.
+_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[0-9])(?=[A-Z][a-z])")
+# Symbols whose capital starts no new word: kHz, MiB, mW, mSec, GFlops.
+_SYMBOL = re.compile(r"khz|[kmgt]i?b|[kmu][wjva]|[mnu](s|secs?)|[kmgt](flops?|ops)", re.IGNORECASE)
+_SLASH_SECOND = re.compile(r"/\s*(?:s|sec|second)(?![^\W_])", re.IGNORECASE)
+_BRACKETED = re.compile(r"[(\[]\s*(?:in )?(\w+)\s*[)\]]")
+
+
+@dataclass(frozen=True)
+class Tokens:
+    words: tuple[str, ...]  # in lower case
+    bracketed: tuple[str, ...]  # the words that stand alone in brackets, as units do
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+
+@lru_cache(maxsize=8192)
+def tokenise(name: str) -> Tokens:
+    """`CPU(4) avgFreq [MHz]` has the words cpu, 4, avg, freq and mhz. `%` is pct, and `/s` is per second."""
+    spelt_out = _SLASH_SECOND.sub(" per second ", name).replace("%", " pct ")
+    found: list[str] = []
+    for chunk in _WORD.findall(spelt_out):
+        for word in _split_humps(chunk):
+            per_second = found[-1:] == ["per"] and word in ("s", "sec")
+            found.append("second" if per_second else word)
+    return Tokens(tuple(found), tuple(_BRACKETED.findall(name.casefold())))
+
+
+def words(name: str) -> str:
+    """The name as lower-case words with single spaces."""
+    return tokenise(name).text
+
+
+def spelling(name: str) -> str:
+    """What is left of a name without its letter case, spaces and joining marks. Other signs still tell names apart."""
+    return re.sub(r"[\s_.:\-]+", "", name).casefold()
+
+
+def _split_humps(chunk: str) -> list[str]:
+    pieces: list[str] = []
+    for piece in _HUMP.split(chunk):
+        if pieces and _SYMBOL.fullmatch(pieces[-1] + piece):
+            pieces[-1] += piece
+        else:
+            pieces.append(piece)
+    return [piece.casefold() for piece in pieces]
