@@ -12,7 +12,7 @@ from perfkit.checks.profiles import distances
 from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
-from perfkit.runs.names import words
+from perfkit.columns.tokens import words
 from perfkit.runs.notes import places
 from perfkit.wording import count, listing
 

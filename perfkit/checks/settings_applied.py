@@ -6,14 +6,13 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
-from perfkit.runs import Role, Runs, names
+from perfkit.runs import Role, Runs
+from perfkit.columns import Kind, Meaning, Term, meaning, saying
 from perfkit.runs.build import remembered
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS
 from perfkit.wording import count, listing
 
-SIZE = names.Says("size|problem|class|n[xyz]")
-NOT_A_PROBLEM_SIZE = names.Says("block|tile|chunk|batch|cache|page|line|buffer|vector")
 SAME_WORK = 1.02
 SAME_COUNTS = 1.01
 ONE_BUSY_CORE = 1.1
@@ -61,7 +60,7 @@ def _find(runs: Runs) -> Finding:
 
 def _ignored_size(runs: Runs) -> Faults | None:
     instructions, config = pd.Series(runs.data.instructions[runs.rows]), runs.config_columns()
-    sizes = [name for name in config if SIZE(name) and not NOT_A_PROBLEM_SIZE(name)]
+    sizes = saying(Term.PROBLEM_SIZE, config)
     if not sizes or instructions.isna().all():
         return None
     labels = {name: runs.table.labels(name).to_numpy()[runs.rows] for name in config}

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from perfkit.columns.events import quantity_of
+from perfkit.columns.tokens import words
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.tables.stack import column_key
 from perfkit.predict.card import Card
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.names import words
 from perfkit.runs.roles import assign_roles
 from perfkit.wording import listing
 
@@ -27,14 +27,14 @@ class Match:
 def match_columns(card: Card, table: Table) -> Match:
     """Raises PerfkitError if the table lacks a column that the model needs."""
     known, found = dict(card.roles), dict[str, str]()
-    for key in (str, words, column_key):
+    for key in (str, words, column_key):  # the same name, then the same words, then the same event
         found |= _pairs(known, table, found, key)
     alike = _pairs(known, table, found, quantity_of)
     found |= alike
     roles = {theirs: known[ours] for ours, theirs in found.items()}
-    timed = {Role.WALL_TIME, Role.PASS_TIME} & set(known.values())
+    guessed = [*GUESSED, Role.PASS_TIME] if _has_time(known) else GUESSED
     for column in assign_roles(table, DataSettings(roles=tuple(roles.items()))):
-        if column.chosen or not (column.role in GUESSED or (column.role is Role.PASS_TIME and timed)):
+        if column.chosen or column.role not in guessed:
             continue
         roles[column.name] = column.role
         ours = next((name for name, role in card.roles if role is column.role and name not in found), None)
@@ -42,7 +42,7 @@ def match_columns(card: Card, table: Table) -> Match:
             found[ours] = alike[ours] = column.name
 
     lacking = [f"“{name}”" for name in card.needs if name not in found]
-    if any(f.per_second for f in card.features) and not {Role.WALL_TIME, Role.PASS_TIME} & set(roles.values()):
+    if any(f.per_second for f in card.features) and not _has_time(roles):
         lacking += [f"“{name}”" for name, role in card.roles if role is Role.WALL_TIME] or ["a wall time"]
     if lacking:
         remedy = (
@@ -61,6 +61,10 @@ def match_columns(card: Card, table: Table) -> Match:
         taken = listing((f"{theirs} as {ours}" for ours, theirs in alike.items()), 12)
         notes.append(f"Took {taken}. Collectors do not always count an event in the same way.")
     return Match(found, roles, tuple(notes))
+
+
+def _has_time(roles: dict[str, Role]) -> bool:
+    return any(role in (Role.WALL_TIME, Role.PASS_TIME) for role in roles.values())
 
 
 def _pairs(

@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perfkit.columns.events import quantity_of
-from perfkit.columns.units import unit_of
+from perfkit.columns import Kind, Meaning, Term, meaning, saying
+from perfkit.columns.lookup import find
 from perfkit.intake import Table
 from perfkit.intake import table as standard
-from perfkit.intake.names import find
-from perfkit.runs import names
 from perfkit.runs.settings import SINGLE, DataSettings, Role
 
 ORIGIN = "data_origin"  # holds "simulated" in generated tables
@@ -18,6 +16,23 @@ BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.ST
 MOST_LEVELS = 30  # of a category; more is an identifier
 FEW_KINDS = 4
 SAMPLE = 20_000  # rows that a guess looks at
+
+# For a column of numbers that won none of the roles that columns compete for.
+ROLE_OF_KIND = {
+    Kind.SETTING: Role.CONFIG_NUMBER,
+    Kind.CLOCK: Role.CONFIG_NUMBER,
+    Kind.CORE_COUNT: Role.CONFIG_NUMBER,
+    Kind.PASS_TIME: Role.PASS_TIME,
+    Kind.WALL_TIME: Role.OUTCOME,
+    Kind.CPU_TIME: Role.OUTCOME,
+    Kind.OTHER_TIME: Role.OUTCOME,
+    Kind.POWER: Role.OUTCOME,
+    Kind.ELECTRICAL: Role.OUTCOME,
+    Kind.OUTCOME: Role.OUTCOME,
+    Kind.RATIO: Role.METRIC,
+    Kind.RATE: Role.RATE,
+    Kind.COUNT: Role.COUNTER,
+}
 
 
 @dataclass(frozen=True)
@@ -57,19 +72,19 @@ def _key_columns(frame: pd.DataFrame, free: list[str], taken: set[Role]) -> dict
     """The roles that columns compete for."""
     numbers = [name for name in free if frame[name].dtype.kind == "f" and name not in BOOKKEEPING]
     texts = [name for name in free if frame[name].dtype.kind != "f"]
-    times = sorted(filter(_may_be_wall_time, numbers), key=lambda name: names.words(name).endswith(("min", "max")))
-    clocks = [name for name in numbers if names.CLOCK(name) and not (names.EVENT(name) or names.OTHER_CLOCK(name))]
-    cpu_times = [name for name in numbers if names.CPU_TIME(name) and not names.SYSTEM_TIME(name)]
-    cycles = [name for name in numbers if names.ALL_CYCLES(name) and _is_plain_count(name)]
     fullest = sorted(numbers, key=lambda name: -frame[name].count())
+    extremes_last = sorted(numbers, key=lambda name: meaning(name).says(Term.EXTREME))
+    clocks = [name for name in saying(Term.CPU_CLOCK, numbers) if not meaning(name).is_time]
     candidates = {
-        Role.APPLICATION: [name for says in names.APPLICATION for name in texts if says(name)]
-        + [name for says in names.APPLICATION[:2] for name in numbers if says(name)],
-        Role.WALL_TIME: [name for says in names.WALL_TIME for name in times if says(name)],
-        Role.CPU_TIME: sorted(cpu_times, key=lambda name: (name != standard.CPU_TIME, "user" in name.lower())),
-        # With a cycles column for each core, none of them is the run's.
-        Role.CYCLES: [name for name in fullest if quantity_of(name) == "cycles"] or cycles * (len(cycles) == 1),
-        Role.INSTRUCTIONS: [n for n in fullest if quantity_of(n) == "instructions" or names.ALL_INSTRUCTIONS(n)],
+        Role.APPLICATION: [
+            *saying(Term.APPLICATION, texts),
+            *saying(Term.MAYBE_APPLICATION, texts),
+            *saying(Term.APPLICATION, numbers),
+        ],
+        Role.WALL_TIME: saying(Term.WALL_TIME, extremes_last),
+        Role.CPU_TIME: _cpu_times(numbers),
+        Role.CYCLES: _cycle_counts(fullest),
+        Role.INSTRUCTIONS: [name for name in fullest if _counts_instructions(meaning(name))],
         Role.CLOCK: sorted(clocks, key=lambda name: -frame[name].nunique()),
     }
     found: dict[str, Guess] = {}
@@ -82,71 +97,55 @@ def _key_columns(frame: pd.DataFrame, free: list[str], taken: set[Role]) -> dict
     return found
 
 
+def _cpu_times(numbers: list[str]) -> list[str]:
+    """The collectors' own column first, and user time last, since it lacks the system's share."""
+    times = [name for name in saying(Term.CPU_TIME, numbers) if not meaning(name).says(Term.SYSTEM)]
+    return sorted(times, key=lambda name: (name != standard.CPU_TIME, meaning(name).says(Term.USER)))
+
+
+def _cycle_counts(numbers: list[str]) -> list[str]:
+    if known := [name for name in numbers if meaning(name).event == "cycles"]:
+        return known
+    totals = saying(Term.TOTAL_CYCLES, numbers)
+    plain = [name for name in totals if not meaning(name).says(Term.STALL, Term.RATE, Term.RATIO)]
+    return plain if len(plain) == 1 else []  # with a cycles column for each core, none of them is the run's
+
+
+def _counts_instructions(named: Meaning) -> bool:
+    return named.event == "instructions" or named.says(Term.TOTAL_INSTRUCTIONS)
+
+
 def _core_factors(numbers: list[str]) -> list[str]:
     """The columns that multiply to the core count."""
-    total, workers, per_rank, per_node, nodes = (
-        list(filter(says, numbers))
-        for says in (names.CORES, names.WORKERS, names.PER_RANK, names.PER_NODE, names.NODES)
-    )
-    if total:
+    if total := saying(Term.CORES, numbers):
         return total[:1]
-    if nodes and per_node and not workers:
+    per_rank = saying(Term.PER_RANK, numbers)
+    if workers := saying(Term.WORKERS, numbers):
+        return [*workers, *per_rank][:2]
+    nodes, per_node = saying(Term.NODES, numbers), saying(Term.PER_NODE, numbers)
+    if nodes and per_node:
         return [nodes[0], per_node[0], *per_rank[:1]]
-    return [*workers, *per_rank][:2] if workers else []
-
-
-def _is_pass_time(name: str) -> bool:
-    return names.PASS_TIME(name) and not any(says(name) for says in (names.ELECTRICAL, names.SPREAD, names.EXTREME))
-
-
-def _may_be_wall_time(name: str) -> bool:
-    other_times = (names.PASS_TIME, names.CPU_TIME, names.TIMESTAMP, names.SPREAD)
-    no_times = (names.CYCLE_LIKE, names.RATIO, names.SETTING, names.NOT_A_TIME)
-    return not any(says(name) for says in other_times + no_times)
-
-
-def is_time(name: str) -> bool:
-    """Any measured time: of the run, of a pass, or of a part of it."""
-    unit = unit_of(name)
-    if names.CPU_TIME(name) or (unit is not None and unit.kind == "time" and not names.RATE(name)):
-        return True
-    named = any(says(name) for says in (*names.WALL_TIME, names.PASS_TIME, names.ANY_TIME))
-    return named and not any(says(name) for says in (names.EVENT, names.RATIO, names.SETTING, names.NOT_A_TIME))
-
-
-def _is_plain_count(name: str) -> bool:
-    return not (names.STALLS(name) or names.RATE(name) or names.RATIO(name))
+    return []
 
 
 def _by_name(name: str, values: "pd.Series[float]") -> Guess | None:
+    """None where the values have to decide."""
+    named, is_text = meaning(name), values.dtype.kind != "f"
     if name in BOOKKEEPING:
         return Role.IGNORED, "says how the run was recorded"
     if values.isna().all():
-        return (Role.COUNTER, "its name") if quantity_of(name) else (Role.IGNORED, "empty")
-    if names.TIMESTAMP(name):
+        return (Role.COUNTER, "its name") if named.event else (Role.IGNORED, "empty")
+    if named.kind is Kind.TIMESTAMP:
         return Role.IGNORED, "a timestamp"
-    if names.REPEAT(name):
+    if named.kind is Kind.REPEAT:
         return Role.REPEAT, "its name"
-    if names.HARDWARE(name) and values.dtype.kind != "f" and values.nunique() <= FEW_KINDS:
+    if named.says(Term.HARDWARE) and is_text and values.nunique() <= FEW_KINDS:
         return None  # kinds of machine rather than their names
-    if names.LABEL(name):
+    if named.says(Term.IDENTIFIER, Term.LABEL):
         return Role.IGNORED, "an identifier"
-    if values.dtype.kind != "f":
+    if is_text or named.kind not in ROLE_OF_KIND:
         return None
-    if quantity_of(name) and not names.CPU_TIME(name):
-        return Role.COUNTER, "a known event"
-    for role, applies in (
-        (Role.CONFIG_NUMBER, names.KNOB(name) or names.PER_RANK(name) or names.PER_NODE(name)),
-        (Role.PASS_TIME, _is_pass_time(name)),
-        (Role.OUTCOME, is_time(name) or names.ELECTRICAL(name) or names.OUTCOME(name)),
-        (Role.METRIC, names.RATIO(name)),
-        (Role.RATE, names.RATE(name)),
-        (Role.COUNTER, names.EVENT(name)),
-        (Role.CONFIG_NUMBER, any(says(name) for says in (names.SETTING, names.CLOCK, names.CORES, names.WORKERS))),
-    ):
-        if applies:
-            return role, "its name"
-    return None
+    return ROLE_OF_KIND[named.kind], "a known event" if named.event else "its name"
 
 
 def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Guess:
@@ -154,6 +153,7 @@ def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Gue
     levels = present.nunique()
     if levels <= 1:
         return Role.IGNORED, "the same in every run"
+    # Whether most values occur in several applications, and whether most applications have several values.
     shared = varies = True
     if apps is not None and apps.nunique() > 1:
         shared = bool((apps.groupby(values).transform("nunique") > 1).mean() >= 0.5)
@@ -175,11 +175,10 @@ def _recognise_rates(frame: pd.DataFrame, guesses: dict[str, Guess]) -> None:
     role_of = {name: role for name, (role, _) in guesses.items()}
     wall = next((name for name, role in role_of.items() if role is Role.WALL_TIME), None)
     counts = [name for name, role in role_of.items() if role in (Role.CYCLES, Role.INSTRUCTIONS, Role.COUNTER)]
-    cycles = frame[[name for name in counts if names.ALL_CYCLES(name)]].to_numpy(float)
+    cycles = frame[saying(Term.TOTAL_CYCLES, counts)].to_numpy(float)
     cycles = cycles[np.isfinite(cycles)]
     if wall is None or not cycles.size:
         return
-    unit = unit_of(wall)
-    seconds = frame[wall].median() * (unit.factor if unit else 1.0)
+    seconds = frame[wall].median() * meaning(wall).seconds
     if seconds > 10 and 1e8 < cycles.max() < 5e9 and (cycles % 1 != 0).mean() > 0.9:
         guesses.update(dict.fromkeys(counts, (Role.RATE, "too few cycles for a total: taken as counts per second")))

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.errors import PerfkitError
-from perfkit.intake.names import find
+from perfkit.columns.lookup import find
 from perfkit.runs import Runs
 from perfkit.tuning.sweep import Rows, Sweep, assemble
 from perfkit.tuning.sweep_columns import Layout, joined
@@ -34,7 +34,11 @@ def sweep_of_runs(runs: Runs, column: str) -> Sweep:
     described.loc[which != profiled, counters] = np.nan
     features = described.groupby(problems).transform("median")
     features = features[[feature.name for feature in runs.features if feature.column != column]]
-    notes = [f"Problems are described by their counters when run with {profiled}, so a new one needs that run first."]
+    notes = []
+    if counters:
+        notes.append(
+            f"Problems are described by their counters when run with {profiled}, so a new one needs that run first."
+        )
     layout = Layout(runs.app_column, tuple(features.columns), (column,), "wall time", lower_is_better=True)
     rows = Rows(problems, runs.groups, features, pd.DataFrame({"wall time": wall}), which)
-    return assemble(table, layout, rows, notes * bool(counters))
+    return assemble(table, layout, rows, notes)

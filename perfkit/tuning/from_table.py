@@ -11,8 +11,8 @@ from perfkit.arrays import Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.intake.names import find
-from perfkit.runs import names
+from perfkit.columns.lookup import find
+from perfkit.columns.tokens import words
 from perfkit.runs.roles import BOOKKEEPING
 from perfkit.tuning.sweep import Rows, Sweep, assemble
 from perfkit.tuning.sweep_columns import Layout, belongs_to_problem, complete, is_numeric, joined, problem_names
@@ -37,7 +37,8 @@ def sweep_of_table(table: Table, asked: Layout = Layout()) -> Sweep:
     described = table.frame[features].replace([np.inf, -np.inf], np.nan)
     families = table.labels(layout.family).fillna("").to_numpy(object) if layout.family else np.full(len(problems), "")
     values = table.frame[measured].copy()
-    if (unfinished := why_unfinished(table) != "").any():
+    unfinished = why_unfinished(table) != ""
+    if unfinished.any():
         values.loc[unfinished] = np.nan
         notes.append(f"Took {count(int(unfinished.sum()), 'row')} whose job did not complete as failed.")
     rows = Rows(problems, families, described, values)
@@ -97,10 +98,10 @@ def _guesses(table: Table, asked: Layout, layout: Layout, sweep: Sweep) -> list[
     used = {layout.problem, layout.family, layout.value, *layout.features, *layout.candidates, *BOOKKEEPING}
     unused = [name for name in table.frame.columns if name not in used]
     problem = f"Problems are named by {layout.problem or 'their features'}"
-    return [
-        f"{problem} and described by {listing(layout.features, 8)}. The candidates are {candidates}."
-        + f" Not used: {listing(unused, 6)}." * bool(unused)
-    ]
+    note = f"{problem} and described by {listing(layout.features, 8)}. The candidates are {candidates}."
+    if unused:
+        note += f" Not used: {listing(unused, 6)}."
+    return [note]
 
 
 def new_problems(sweep: Sweep, table: Table) -> tuple[Names, pd.DataFrame]:
@@ -118,7 +119,7 @@ def new_problems(sweep: Sweep, table: Table) -> tuple[Names, pd.DataFrame]:
             raise PerfkitError(f"In {table.name}, {column} holds text.", f"Give numbers, as in {sweep.name}.")
         else:
             features[name] = table.frame[column].astype(float).replace([np.inf, -np.inf], np.nan)
-    wanted = names.words(sweep.layout.problem or "problem")
-    named = next((name for name in table.frame.columns if names.words(name) in (wanted, "problem")), None)
+    wanted = words(sweep.layout.problem or "problem")
+    named = next((name for name in table.frame.columns if words(name) in (wanted, "problem")), None)
     labels = table.labels(named).fillna("") if named else [f"problem {row + 1}" for row in range(len(table.frame))]
     return np.array(labels, dtype=object), pd.DataFrame(features)

@@ -10,13 +10,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from perfkit.arrays import Floats
-from perfkit.runs.names import Says
+from perfkit.columns import Kind, Meaning, Term, meaning, saying
 
-ANSWER = Says(
-    r"speed_ups?|slow_down|best|oracle|winner|fastest|slowest|worst|optimal|optimum|chosen|selected|arg_(min|max)|"
-    r"^(min|minimum|max|maximum|mean|median|average|total)( (time|ms|s|gflops))?$"
-)
-MEASURED = Says(r"(run|wall|exec)_time|^time( (s|[mnu]s))?$|elapsed|duration|latency|throughput|[kmgt]flops|per_second")
 NEARLY_ALL = 0.97
 FEWEST_ROWS = 8  # with fewer, a match can be luck
 SAMPLE = 400
@@ -31,9 +26,9 @@ def copied_columns(numbers: pd.DataFrame) -> list[str]:
         rest = numbers.drop(columns=copies)
         shares = {str(name): _copied_share(rest[name].to_numpy(), rest.drop(columns=name).to_numpy()) for name in rest}
         # One at a time: a candidate that often wins matches the minimum too, until the minimum has gone.
-        if not shares or shares[worst := max(shares, key=shares.__getitem__)] < NEARLY_ALL:
+        if max(shares.values(), default=0.0) < NEARLY_ALL:
             return copies
-        copies.append(worst)
+        copies.append(max(shares, key=lambda name: shares[name]))
 
 
 def _copied_share(column: Floats, others: Floats) -> float:
@@ -43,12 +38,15 @@ def _copied_share(column: Floats, others: Floats) -> float:
         return 0.0
     equal = column[:, None] == others
     by_luck = (np.roll(column, len(column) // 2)[:, None] == others).any(axis=1).mean()  # a coarse timer ties often
-    return 0.0 if by_luck > 0.5 or equal.all(axis=0).any() else float(equal.any(axis=1).mean())
+    twin_of_one = equal.all(axis=0).any()
+    if by_luck > 0.5 or twin_of_one:
+        return 0.0
+    return float(equal.any(axis=1).mean())
 
 
 def why_giveaway(feature: "pd.Series[float]", values: Floats, candidates: Sequence[str]) -> str | None:
     """`values` is (problems, candidates), with NaN for a failed run."""
-    if ANSWER(str(feature.name)) or MEASURED(str(feature.name)):
+    if _named_as_result(meaning(str(feature.name))):
         return "its name says that it is a result"
     rows = np.flatnonzero(feature.notna())
     rows = rows[:: max(1, len(rows) // SAMPLE)]
@@ -63,6 +61,11 @@ def why_giveaway(feature: "pd.Series[float]", values: Floats, candidates: Sequen
     if _numbers_the_winner(column, values, candidates):
         return "it numbers the winning candidate"
     return "it is computed from the measurements" if _is_computed(column, values) else None
+
+
+def _named_as_result(named: Meaning) -> bool:
+    """Only the plainest words count, since a matrix's bandwidth or a time-out in seconds can be a feature."""
+    return named.says(Term.ANSWER, Term.THROUGHPUT) or (named.is_time and named.says(Term.COST))
 
 
 def _mostly(holds: ArrayLike) -> bool:

@@ -48,9 +48,11 @@ def _is_size(values: "pd.Series[float]") -> bool:
 
 def unfamiliar(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, Mask]:
     """For each feature, the new problems where it is missing or unlike any in training."""
-    return {
-        str(name): ~(
-            new[name].between(known.min(), known.max()) if known.dtype.kind == "f" else new[name].isin(known.dropna())
-        ).to_numpy(bool)
-        for name, known in training.items()
-    }
+    found = {}
+    for name, known in training.items():
+        if known.dtype.kind == "f":
+            familiar = new[name].between(known.min(), known.max())
+        else:
+            familiar = new[name].isin(known.dropna())
+        found[str(name)] = ~familiar.to_numpy(bool)
+    return found

@@ -83,24 +83,35 @@ class Rows:
     which: Names | None = None  # the candidate that each row measured
 
 
-def assemble(table: Table, layout: Layout, rows: Rows, notes: Sequence[str] = ()) -> Sweep:
+def assemble(table: Table, layout: Layout, rows: Rows, earlier_notes: Sequence[str] = ()) -> Sweep:
     """Raises PerfkitError where there is no choice to make, or too little to learn it from."""
-    said = list(notes)
-    first, values = _merge(table.name, rows, said)
-    kept = _usable(values, rows.problems[first], bool(layout.lower_is_better), said)
+    notes = list(earlier_notes)
+    first, values = _merge(table.name, rows, notes)
+    kept = _usable(values, rows.problems[first], bool(layout.lower_is_better), notes)
     values = values[kept].dropna(axis="columns", how="all")
     first, candidates = first[kept], tuple(map(str, values.columns))
     _require_enough(table.name, len(first), candidates)
-    features = _innocent(table.name, rows.features.iloc[first].reset_index(drop=True), values, said)
+    features = _without_giveaways(table.name, rows.features.iloc[first].reset_index(drop=True), values, notes)
     problems = rows.problems[first]
-    families = _families(table.name, problems, rows.families[first], said)
-    cells = values.to_numpy(float)
-    return Sweep(table.name, layout, problems, families, features, candidates, cells, tuple(said), is_simulated(table))
+    families = _families(table.name, problems, rows.families[first], notes)
+    return Sweep(
+        name=table.name,
+        layout=layout,
+        problems=problems,
+        families=families,
+        features=features,
+        candidates=candidates,
+        values=values.to_numpy(float),
+        notes=tuple(notes),
+        simulated=is_simulated(table),
+    )
 
 
 def _merge(source: str, rows: Rows, notes: list[str]) -> tuple[Ints, pd.DataFrame]:
     """Each problem's first row, and its median values. Rows are one problem if name and features agree."""
-    named = (rows.problems != "") & (True if rows.which is None else rows.which != "")
+    named = rows.problems != ""
+    if rows.which is not None:
+        named &= rows.which != ""
     if not named.any():
         raise PerfkitError(
             f"No row of {source} names both a problem and a candidate: the cells are empty.",
@@ -190,17 +201,19 @@ def _require_enough(source: str, problems: int, candidates: Sequence[str]) -> No
         )
 
 
-def _innocent(source: str, features: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _without_giveaways(source: str, features: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     cells, candidates = values.to_numpy(float), list(values.columns)
-    guilty = {name: why for name in features if (why := why_giveaway(features[name], cells, candidates))}
-    reasons = listing(f"{name} ({why})" for name, why in guilty.items())
-    if guilty:
+    giveaways = {name: why for name in features if (why := why_giveaway(features[name], cells, candidates))}
+    reasons = listing(f"{name} ({why})" for name, why in giveaways.items())
+    if giveaways:
         notes.append(f"Not used as features, for giving the answer away: {reasons}.")
-    features = features.drop(columns=list(guilty))
+    features = features.drop(columns=list(giveaways))
     if not (features.nunique() > 1).any():
+        cause = f"{source} has no feature that tells its problems apart."
+        if giveaways:
+            cause += f" These give the answer away: {reasons}."
         raise PerfkitError(
-            f"{source} has no feature that tells its problems apart."
-            + f" These give the answer away: {reasons}." * bool(guilty),
+            cause,
             "Name columns that are known before any candidate is run, such as the problem's size (--features).",
         )
     if gaps := [name for name in features if features[name].isna().any()]:

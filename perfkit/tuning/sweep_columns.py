@@ -7,25 +7,16 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.columns.units import unit_of
+from perfkit.columns import Kind, Meaning, Term, meaning, saying
+from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.names import find
 from perfkit.intake.reshape.groups import codes, combine, group_by
-from perfkit.runs import names
-from perfkit.runs.names import Says
 from perfkit.runs.roles import BOOKKEEPING, MOST_LEVELS
-from perfkit.tuning.giveaways import ANSWER, copied_columns
+from perfkit.tuning.giveaways import copied_columns
 from perfkit.wording import listing
 
-PROBLEM = (Says(r"^(problem|data_set|matrix|graph|instance|input|shape)s?( (name|id))?$"), *names.APPLICATION)
-FAMILY = Says(r"^((problem|matrix) )?(family|group)$")
-CANDIDATE = Says(r"^(candidate|config|configuration|kernel|variant|algorithm|method|schedule|implementation)s?$")
-VALUE = Says(r"^(value|result|measurement|score|perf|performance|cost)$")
-DESCRIBES = Says(
-    r"^[a-z]$|size|rows?|cols?|columns|nnzs?|non_zeros?|density|sparsity|skew|imbalance|degree|vertices|edges|"
-    r"dim\w*|length|width|height|batch|intensity|ratio|cv|std|sd|variance|feat\w*|^[xf]\d+$"
-)
+NOT_DATA = (Kind.REPEAT, Kind.TIMESTAMP, Kind.IDENTIFIER)
 
 
 @dataclass(frozen=True)
@@ -44,17 +35,25 @@ class Layout:
     lower_is_better: bool | None = None
 
 
-def is_time(name: str) -> bool:
-    unit = unit_of(name)
-    says = Says(r"(run|wall)?_time|elapsed|duration|latency|seconds|cycles")(name) or (unit and unit.kind == "time")
-    return bool(says) and not (names.RATE(name) or names.TIMESTAMP(name) or Says("steps?|limit")(name))
+def _is_cost(name: str) -> bool:
+    """A time or a count of cycles. A sweep's headers may name the candidate too, as `time_block_64` does."""
+    named = meaning(name)
+    return named.says(Term.COST) or (named.is_time and not named.says(Term.STEP_OR_LIMIT))
+
+
+def _is_rate(name: str) -> bool:
+    return meaning(name).says(Term.RATE) and not _is_cost(name)
+
+
+def _says(name: str, *terms: Term) -> bool:
+    return meaning(name).says(*terms)
 
 
 def looks_like_time(table: Table, layout: Layout) -> bool | None:
     """What the names suggest: those of the measured columns, or failing that the rest. None if they do not say."""
     rest = [name for name in table.frame.columns if name not in layout.features]
     for columns in ([layout.value] if layout.value else layout.candidates, rest):
-        time, rate = any(map(is_time, columns)), any(map(names.RATE, columns))
+        time, rate = any(map(_is_cost, columns)), any(map(_is_rate, columns))
         if time != rate:
             return time
     return None
@@ -69,20 +68,23 @@ def complete(table: Table, asked: Layout) -> Layout:
     def columns(wanted: Iterable[str]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(map(column, wanted)))
 
+    if asked.family is None:
+        family = next(iter(saying(Term.PROBLEM_FAMILY, table.frame.columns)), "")
+    else:
+        family = column(asked.family) if asked.family else ""
     layout = Layout(
-        asked.problem and column(asked.problem),
-        columns(asked.features),
-        columns(asked.candidates),
-        asked.value and column(asked.value),
-        next(filter(FAMILY, table.frame.columns), "")
-        if asked.family is None
-        else asked.family and column(asked.family),
+        problem=column(asked.problem) if asked.problem else None,
+        features=columns(asked.features),
+        candidates=columns(asked.candidates),
+        value=column(asked.value) if asked.value else None,
+        family=family,
     )
     if not layout.problem:
         layout = replace(layout, problem=_guess_problem(table, layout))
     layout = _as_long(table, layout) or _as_wide(table, layout)
-    lower = looks_like_time(table, layout) is not False if asked.lower_is_better is None else asked.lower_is_better
-    return replace(layout, lower_is_better=lower)
+    if asked.lower_is_better is not None:
+        return replace(layout, lower_is_better=asked.lower_is_better)
+    return replace(layout, lower_is_better=looks_like_time(table, layout) is not False)  # times, unless names object
 
 
 def problem_names(table: Table, layout: Layout) -> Names:
@@ -110,32 +112,30 @@ def belongs_to_problem(table: Table, column: str, problems: Ints, candidates: In
     if not known.any():
         return False
     problems, candidates = problems[known], candidates[known]
-    before, after = (
-        (combine(groups, candidates).max() + 1) / (groups.max() + 1)
-        for groups in (combine(problems), combine(problems, codes(table, column)[known]))
-    )
-    return bool(after - 1 >= 0.75 * (before - 1))
+
+    def candidates_per_group(groups: Ints) -> float:
+        return float((combine(groups, candidates).max() + 1) / (groups.max() + 1))
+
+    # Splitting each problem by a measurement would leave about one candidate in each group.
+    whole = candidates_per_group(combine(problems))
+    split = candidates_per_group(combine(problems, codes(table, column)[known]))
+    return split - 1 >= 0.75 * (whole - 1)
 
 
 def _unused(table: Table, layout: Layout) -> list[str]:
     taken = {layout.problem, layout.family, layout.value, *layout.features, *layout.candidates, *BOOKKEEPING}
-    identifier = Says(r"^(unnamed.*|index|row|seed)$|id$")
-    return [
-        name
-        for name in table.frame.columns
-        if name not in taken and not (names.REPEAT(name) or names.TIMESTAMP(name) or identifier(name))
-    ]
+    return [name for name in table.frame.columns if name not in taken and meaning(name).kind not in NOT_DATA]
 
 
 def _guess_problem(table: Table, layout: Layout) -> str | None:
     free = [name for name in table.frame.columns if name not in (layout.family, *layout.features, *layout.candidates)]
     texts = [name for name in free if not is_numeric(table, name) and name not in BOOKKEEPING]
     if layout.features:  # they can name the problems, so a column of candidates need not
-        texts = [name for name in texts if not CANDIDATE(name)]
-    named = [name for name in free if PROBLEM[0](name)] + [name for says in PROBLEM for name in texts if says(name)]
+        texts = [name for name in texts if not _says(name, Term.CANDIDATE)]
+    named = [*saying(Term.PROBLEM, free), *saying(Term.APPLICATION, texts), *saying(Term.MAYBE_APPLICATION, texts)]
     # "kernel" names the problem in one table and the candidate in the next: problems are the more numerous.
     fullest = max(texts, key=lambda name: table.frame[name].nunique(), default=None)
-    return named[0] if named and not CANDIDATE(named[0]) else fullest
+    return named[0] if named and not _says(named[0], Term.CANDIDATE) else fullest
 
 
 def _as_long(table: Table, layout: Layout) -> Layout | None:
@@ -146,21 +146,24 @@ def _as_long(table: Table, layout: Layout) -> Layout | None:
         name for name in (*unused, *layout.candidates) if (frame[name].groupby(problems).nunique() > 1).mean() > 0.5
     ]
     settings = [name for name in varying if _has_levels(table, name, problems)]
-    numbers = [name for name in unused if is_numeric(table, name) and not ANSWER(name)]
-    measured = [name for says in (is_time, names.RATE, VALUE) for name in numbers if says(name)]
+    numbers = [name for name in unused if is_numeric(table, name) and not _says(name, Term.ANSWER)]
+    measured = [*filter(_is_cost, numbers), *filter(_is_rate, numbers), *saying(Term.SCORE, numbers)]
     unnamed = [name for name in numbers if name in varying and name not in settings]
-    value = layout.value or next(iter(measured or unnamed * (len(unnamed) == 1)), None)
+    value = layout.value or next(iter(measured), None)
+    if not value and len(unnamed) == 1:
+        value = unnamed[0]
     settings = [name for name in settings if name != value and name not in measured]
-    candidates = layout.candidates or tuple(name for name in settings if not DESCRIBES(name) or CANDIDATE(name))
+    candidates = layout.candidates or tuple(name for name in settings if not _says(name, Term.PROBLEM_FEATURE) or _says(name, Term.CANDIDATE))
     # One file of several, each of which measured one candidate.
-    candidates = candidates or tuple(name for name in unused if CANDIDATE(name) and frame[name].nunique() == 1)
+    candidates = candidates or tuple(name for name in unused if _says(name, Term.CANDIDATE) and frame[name].nunique() == 1)
     if layout.value and not candidates:
         raise PerfkitError(
             f"{table.name} has no column that says which candidate each {layout.value} was measured with.",
             "Name the candidate columns (--candidates). If each candidate has its own column, name no value column.",
         )
     named_in_words = not all(is_numeric(table, name) for name in candidates) and len(candidates) == 1
-    if not (layout.value or (value and candidates and (named_in_words or set(candidates) <= set(settings)))):
+    looks_long = value and candidates and (named_in_words or set(candidates) <= set(settings))
+    if not (layout.value or looks_long):
         return None
     layout = replace(layout, value=value, candidates=candidates)
     if layout.features:
@@ -173,13 +176,13 @@ def _as_long(table: Table, layout: Layout) -> Layout | None:
 def _has_levels(table: Table, column: str, problems: Ints) -> bool:
     """Whether problems share the column's values, as they do a setting's and not a measurement's."""
     values = table.frame[column]
-    return bool(values.nunique() <= 3 * values.groupby(problems).nunique().median() and not ANSWER(column))
+    return bool(values.nunique() <= 3 * values.groupby(problems).nunique().median() and not _says(column, Term.ANSWER))
 
 
 def _could_describe(table: Table, column: str) -> bool:
     levels = table.frame[column].nunique()
-    few = is_numeric(table, column) or (levels <= MOST_LEVELS and not names.LABEL(column))
-    return bool(levels > 1 and few and not (ANSWER(column) or is_time(column)))
+    few = is_numeric(table, column) or (levels <= MOST_LEVELS and not _says(column, Term.IDENTIFIER, Term.LABEL))
+    return bool(levels > 1 and few and not (_says(column, Term.ANSWER) or _is_cost(column)))
 
 
 def _as_wide(table: Table, layout: Layout) -> Layout:
@@ -190,7 +193,7 @@ def _as_wide(table: Table, layout: Layout) -> Layout:
         )
     copies: list[str] = []
     if not layout.candidates:
-        numbers = [name for name in _unused(table, layout) if is_numeric(table, name) and not ANSWER(name)]
+        numbers = [name for name in _unused(table, layout) if is_numeric(table, name) and not _says(name, Term.ANSWER)]
         numbers = [name for name in numbers if table.frame[name].notna().any()]
         copies = copied_columns(table.frame[numbers])
         layout = replace(layout, candidates=_measured(table, [name for name in numbers if name not in copies]))
@@ -200,8 +203,11 @@ def _as_wide(table: Table, layout: Layout) -> Layout:
 
 def _measured(table: Table, numbers: list[str]) -> tuple[str, ...]:
     """The columns of a wide table that look like measurements, by the first sign that fits several."""
-    named = [name for name in numbers if is_time(name) or names.RATE(name)]
-    rest = [name for name in numbers if not DESCRIBES(name)]
+    named = [name for name in numbers if _is_cost(name) or _is_rate(name)]
+    rest = [name for name in numbers if not _says(name, Term.PROBLEM_FEATURE)]
     fractional = [name for name in rest if (table.frame[name].dropna() % 1 != 0).any()]
     lettered = [name for name in numbers if len(name) == 1]
-    return tuple(next((found for found in (named, fractional, rest) if len(found) > 1), named or rest or lettered))
+    for found in (named, fractional, rest):
+        if len(found) > 1:
+            return tuple(found)
+    return tuple(named or rest or lettered)
