@@ -9,10 +9,10 @@ from scipy.sparse.csgraph import connected_components
 from perfkit.arrays import Floats, Mask
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
 from perfkit.checks.profiles import distances
+from perfkit.columns.tokens import words
 from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
-from perfkit.columns.tokens import words
 from perfkit.runs.notes import places
 from perfkit.wording import count, listing
 

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.columns import Term, saying
 from perfkit.runs import Role, Runs
-from perfkit.columns import Kind, Meaning, Term, meaning, saying
 from perfkit.runs.build import remembered
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS

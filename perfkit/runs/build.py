@@ -11,10 +11,10 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, Names
+from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.intake.names import find
 from perfkit.recipes import NEWEST, Recipe
 from perfkit.runs.features import Feature, feature_matrix
 from perfkit.runs.giveaways import Giveaway, find_giveaways
@@ -169,7 +169,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     _require_a_target_that_varies(table, target, y[rows], sieve)
 
     features = target.features(data, recipe.features)
-    giveaways = find_giveaways(data, target, features, rows, pd.factorize(apps[rows])[0])
+    giveaways = find_giveaways(data, target, features, rows, pd.factorize(apps[rows])[0], recipe.giveaways)
     dropped = {giveaway.column for giveaway in giveaways if not giveaway.reaches_model}
     features = [feature for feature in features if dropped.isdisjoint(feature.columns)]
     x = feature_matrix(features, data)[rows]

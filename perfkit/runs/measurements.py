@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Mask
-from perfkit.columns.units import unit_of
+from perfkit.columns import meaning
+from perfkit.columns.units import clock_unit
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake import table as standard
@@ -69,38 +70,46 @@ def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, w
     numbers = table.frame.select_dtypes("float64").replace([np.inf, -np.inf], np.nan)
     faults = _blank_impossible_cells(numbers, columns)
 
-    def first(role: Role, default_factor: float = 1.0) -> Floats:
-        name = next(iter(with_role(columns, role)), None)
-        if name is None:
+    def values_of(role: Role) -> Floats:
+        """The role's one column, with times in seconds and clocks in Hz where the name states a unit."""
+        named = with_role(columns, role)
+        if not named:
             return np.full(len(numbers), np.nan)
-        unit = unit_of(name) if role not in COUNTS else None
-        return _positive(numbers[name].to_numpy(float)) * (unit.factor if unit else default_factor)
+        values = _positive(numbers[named[0]].to_numpy(float))
+        if role in COUNTS:
+            return values
+        return values * (meaning(named[0]).hertz if role is Role.CLOCK else meaning(named[0]).seconds)
 
     passes = pd.DataFrame(index=numbers.index)
     for name in with_role(columns, Role.PASS_TIME):
-        passes[name] = _positive(numbers[name].to_numpy(float)) * _pass_factor(name)
-    wall = passes.median(axis=1).to_numpy(float)
-    wall = np.where(np.isfinite(wall), wall, first(Role.WALL_TIME))
-    cpu_name = next(iter(with_role(columns, Role.CPU_TIME)), "")
-    cpu_time = first(Role.CPU_TIME, 1e-3 if "clock" in cpu_name.lower() else 1.0)  # perf's task-clock is in ms
-    cycles = first(Role.CYCLES)
-    clock, clock_source = _clock(first(Role.CLOCK), settings.peak_ghz)
-    cores = _cores(numbers[with_role(columns, Role.CORES)], cpu_time / wall)
-    summed, why = _scope(table, settings.divisor, cycles / clock / wall, cores, cpu_time / wall, wanted)
+        passes[name] = _positive(numbers[name].to_numpy(float)) * meaning(name).seconds
+    typical_pass = passes.median(axis=1).to_numpy(float)
+    wall = np.where(np.isfinite(typical_pass), typical_pass, values_of(Role.WALL_TIME))
+    cpu_time, cycles = values_of(Role.CPU_TIME), values_of(Role.CYCLES)
+    clock, clock_source = _clock(values_of(Role.CLOCK), settings.peak_ghz)
+    busy_cores = cpu_time / wall
+    cores = _cores(numbers[with_role(columns, Role.CORES)], busy_cores)
+    summed, divisor_why = _scope(table, settings.divisor, cycles / clock / wall, cores, busy_cores, wanted)
     return Measurements(
-        table, columns, numbers, faults, passes, wall, cpu_time, cycles, first(Role.INSTRUCTIONS), cores, clock,
-        clock_source, summed, why,
-    )  # fmt: skip
+        table=table,
+        columns=columns,
+        numbers=numbers,
+        faults=faults,
+        passes=passes,
+        wall=wall,
+        cpu_time=cpu_time,
+        cycles=cycles,
+        instructions=values_of(Role.INSTRUCTIONS),
+        cores=cores,
+        clock=clock,
+        clock_source=clock_source,
+        summed=summed,
+        divisor_why=divisor_why,
+    )
 
 
 def _positive(values: Floats) -> Floats:
     return np.where(values > 0, values, np.nan)
-
-
-def _pass_factor(name: str) -> float:
-    """Passes are often lettered, so the H of `wall_H` is not hours: a unit has to follow the pass's own name."""
-    unit = unit_of(name)
-    return unit.factor if unit and len(name.replace("_", " ").replace("(", " ").split()) > 2 else 1.0
 
 
 def _require_numbers(table: Table, columns: tuple[Column, ...], wanted: Mask) -> None:
@@ -108,11 +117,13 @@ def _require_numbers(table: Table, columns: tuple[Column, ...], wanted: Mask) ->
     for name in with_role(columns, *(role for role in Role if role not in TEXTUAL)):
         values = table.frame[name]
         if values.dtype.kind != "f":
-            row = int(pd.to_numeric(values, errors="coerce").isna().where(values.notna(), False).argmax())
+            is_text = values.notna() & pd.to_numeric(values, errors="coerce").isna()
+            row = int(is_text.argmax())
             raise PerfkitError(
                 f"The role of “{name}” needs numbers, but it is a column of text: {table.place(row)} holds "
                 f"“{str(values.iloc[row])[:60]}”.",
                 "Make it a category or ignore it (on the Data page, or with --role or --ignore).",
+                option="roles",
             )
     bad = [cell for cell in table.bad_cells if cell.column in used and wanted[cell.row]]
     if bad:
@@ -124,6 +135,7 @@ def text_in_numbers(table: Table, column: str, row: int, text: str, others: int)
     return PerfkitError(
         f"{table.place(row)}: the number column “{column}” holds the text “{text[:60]}”{more}.",
         "Correct or empty the cell, or ignore the column (on the Data page, or with --ignore).",
+        option="roles",
     )
 
 
@@ -148,13 +160,15 @@ def _blank_impossible_cells(numbers: pd.DataFrame, columns: tuple[Column, ...]) 
 def _clock(column: Floats, peak_ghz: float | None) -> tuple[Floats, str]:
     if peak_ghz is not None:
         if not 0.01 <= peak_ghz <= 10:
-            raise PerfkitError(f"A peak clock of {peak_ghz:g} GHz is not plausible.", "Give it in GHz, such as 2.25.")
+            raise PerfkitError(
+                f"A peak clock of {peak_ghz:g} GHz is not plausible.",
+                "Give it in GHz, such as 2.25.",
+                option="peak_ghz",
+            )
         return np.full(len(column), peak_ghz * 1e9), "setting"
     if np.isnan(column).all():
         return np.full(len(column), ASSUMED_GHZ * 1e9), "assumed"
-    # Processor clocks lie between 10 MHz and 10 GHz, which settles the unit of a column that names none.
-    typical = float(np.nanmedian(column))
-    return column * next((factor for factor in (1, 1e3, 1e6) if typical * factor >= 1e7), 1e9), "column"
+    return column * clock_unit(float(np.nanmedian(column))).factor, "column"
 
 
 def _cores(columns: pd.DataFrame, busy: Floats) -> Floats:
@@ -171,6 +185,7 @@ def _scope(
         raise PerfkitError(
             f"{table.name} has no core count to divide by.",
             "Give a column the role “cores” (on the Data page, or with --role COLUMN=cores), or use the divisor “one”.",
+            option="divisor",
         )
     if setting is not None:
         return np.full(len(eta), setting == "cores"), "your choice"
@@ -188,6 +203,7 @@ def _guess_summed(eta: Floats, cores: Floats, busy: Floats) -> tuple[bool, str]:
         return False, "every run used one core"
     threaded = busy > 1.5
     if threaded.any():
+        # Per-rank counts give an eta near 1 and summed ones an eta near `busy`. Its root lies between the two.
         summed = float(np.median(eta[threaded] / np.sqrt(busy[threaded]))) > 0.9
         return summed, f"cycles follow the {'CPU' if summed else 'wall'} time"
     if cores.min() == cores.max():

@@ -6,6 +6,16 @@ from perfkit.tuning.from_table import sweep_of_table
 from perfkit.tuning.result import Tuned
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
-from perfkit.tuning.sweep_columns import Layout
+from perfkit.tuning.sweep_columns import SweepColumns
 
-__all__ = ["SELECTORS", "Layout", "Selector", "Sweep", "Tuned", "pick_new", "sweep_of_runs", "sweep_of_table", "tune"]
+__all__ = [
+    "SELECTORS",
+    "Selector",
+    "Sweep",
+    "SweepColumns",
+    "Tuned",
+    "pick_new",
+    "sweep_of_runs",
+    "sweep_of_table",
+    "tune",
+]

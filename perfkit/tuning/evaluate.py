@@ -7,8 +7,8 @@ import pandas as pd
 
 from perfkit.arrays import Ints, Names
 from perfkit.compute import Call, Runner
-from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.columns.lookup import find
+from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.tuning.inputs import unfamiliar
 from perfkit.tuning.result import Picks, Tuned
 from perfkit.tuning.selectors import Forecast, Lesson, Selector, best_single, forecast, forecast_seconds, model_of

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from perfkit.errors import PerfkitError
 from perfkit.columns.lookup import find
+from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.tuning.sweep import Rows, Sweep, assemble
-from perfkit.tuning.sweep_columns import Layout, joined
+from perfkit.tuning.sweep_columns import SweepColumns, joined
 
 
 def sweep_of_runs(runs: Runs, column: str) -> Sweep:
@@ -39,6 +39,6 @@ def sweep_of_runs(runs: Runs, column: str) -> Sweep:
         notes.append(
             f"Problems are described by their counters when run with {profiled}, so a new one needs that run first."
         )
-    layout = Layout(runs.app_column, tuple(features.columns), (column,), "wall time", lower_is_better=True)
+    layout = SweepColumns(runs.app_column, tuple(features.columns), (column,), "wall time", lower_is_better=True)
     rows = Rows(problems, runs.groups, features, pd.DataFrame({"wall time": wall}), which)
     return assemble(table, layout, rows, notes)

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Names
+from perfkit.columns.lookup import find
+from perfkit.columns.tokens import words
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.columns.lookup import find
-from perfkit.columns.tokens import words
 from perfkit.runs.roles import BOOKKEEPING
 from perfkit.tuning.sweep import Rows, Sweep, assemble
-from perfkit.tuning.sweep_columns import Layout, belongs_to_problem, complete, is_numeric, joined, problem_names
+from perfkit.tuning.sweep_columns import SweepColumns, belongs_to_problem, complete, is_numeric, joined, problem_names
 from perfkit.wording import count, listing
 
 
-def sweep_of_table(table: Table, asked: Layout = Layout()) -> Sweep:
+def sweep_of_table(table: Table, asked: SweepColumns = SweepColumns()) -> Sweep:
     asked, only = _candidates_by_name(table, asked)
     layout = complete(table, asked)
     measured = [layout.value] if layout.value else list(layout.candidates)
@@ -49,7 +49,7 @@ def sweep_of_table(table: Table, asked: Layout = Layout()) -> Sweep:
     return replace(sweep, layout=layout, notes=(*_guesses(table, asked, layout, sweep), *sweep.notes))
 
 
-def _candidates_by_name(table: Table, asked: Layout) -> tuple[Layout, tuple[str, ...]]:
+def _candidates_by_name(table: Table, asked: SweepColumns) -> tuple[SweepColumns, tuple[str, ...]]:
     """A long table's candidates may be given as the names in a column, in place of the column."""
     wanted = set(asked.candidates)
     if wanted and wanted.isdisjoint(table.frame.columns):
@@ -88,7 +88,7 @@ def _bad_cells(table: Table, columns: Sequence[str]) -> list[str]:
     return [f"Took {count(len(cells), 'cell')} of text among the numbers as missing, starting with {first}."]
 
 
-def _guesses(table: Table, asked: Layout, layout: Layout, sweep: Sweep) -> list[str]:
+def _guesses(table: Table, asked: SweepColumns, layout: SweepColumns, sweep: Sweep) -> list[str]:
     """What was read from where, unless the user said it all."""
     if asked.problem and asked.features and asked.candidates and layout.value == asked.value:
         return []

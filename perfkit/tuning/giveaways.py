@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from perfkit.arrays import Floats
-from perfkit.columns import Kind, Meaning, Term, meaning, saying
+from perfkit.columns import Meaning, Term, meaning
 
 NEARLY_ALL = 0.97
 FEWEST_ROWS = 8  # with fewer, a match can be luck

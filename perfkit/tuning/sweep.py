@@ -14,7 +14,7 @@ from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.intake import Table
 from perfkit.runs.build import is_simulated
 from perfkit.tuning.giveaways import why_giveaway
-from perfkit.tuning.sweep_columns import Layout
+from perfkit.tuning.sweep_columns import SweepColumns
 from perfkit.wording import count, listing
 
 FEWEST_PROBLEMS = 8
@@ -26,7 +26,7 @@ MOST_CELLS = 20_000_000
 @dataclass(frozen=True, eq=False)
 class Sweep:
     name: str
-    layout: Layout
+    layout: SweepColumns
     problems: Names
     families: Names
     features: pd.DataFrame  # a row per problem; numbers or words
@@ -83,7 +83,7 @@ class Rows:
     which: Names | None = None  # the candidate that each row measured
 
 
-def assemble(table: Table, layout: Layout, rows: Rows, earlier_notes: Sequence[str] = ()) -> Sweep:
+def assemble(table: Table, layout: SweepColumns, rows: Rows, earlier_notes: Sequence[str] = ()) -> Sweep:
     """Raises PerfkitError where there is no choice to make, or too little to learn it from."""
     notes = list(earlier_notes)
     first, values = _merge(table.name, rows, notes)

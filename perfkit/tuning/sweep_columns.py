@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.columns import Kind, Meaning, Term, meaning, saying
+from perfkit.columns import Kind, Term, meaning, saying
 from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
@@ -20,7 +20,7 @@ NOT_DATA = (Kind.REPEAT, Kind.TIMESTAMP, Kind.IDENTIFIER)
 
 
 @dataclass(frozen=True)
-class Layout:
+class SweepColumns:
     """Whatever is left unset is guessed.
 
     A wide table has a column for each of the `candidates`. In a long one, the `candidates` columns together say
@@ -49,7 +49,7 @@ def _says(name: str, *terms: Term) -> bool:
     return meaning(name).says(*terms)
 
 
-def looks_like_time(table: Table, layout: Layout) -> bool | None:
+def looks_like_time(table: Table, layout: SweepColumns) -> bool | None:
     """What the names suggest: those of the measured columns, or failing that the rest. None if they do not say."""
     rest = [name for name in table.frame.columns if name not in layout.features]
     for columns in ([layout.value] if layout.value else layout.candidates, rest):
@@ -59,7 +59,7 @@ def looks_like_time(table: Table, layout: Layout) -> bool | None:
     return None
 
 
-def complete(table: Table, asked: Layout) -> Layout:
+def complete(table: Table, asked: SweepColumns) -> SweepColumns:
     """The same layout with exact column names, and with every gap filled."""
 
     def column(name: str) -> str:
@@ -72,7 +72,7 @@ def complete(table: Table, asked: Layout) -> Layout:
         family = next(iter(saying(Term.PROBLEM_FAMILY, table.frame.columns)), "")
     else:
         family = column(asked.family) if asked.family else ""
-    layout = Layout(
+    layout = SweepColumns(
         problem=column(asked.problem) if asked.problem else None,
         features=columns(asked.features),
         candidates=columns(asked.candidates),
@@ -87,7 +87,7 @@ def complete(table: Table, asked: Layout) -> Layout:
     return replace(layout, lower_is_better=looks_like_time(table, layout) is not False)  # times, unless names object
 
 
-def problem_names(table: Table, layout: Layout) -> Names:
+def problem_names(table: Table, layout: SweepColumns) -> Names:
     """One for each row, and empty where the cell is. Without a column of names, the features name a problem."""
     if layout.problem:
         return table.labels(layout.problem).fillna("").to_numpy(object)
@@ -122,12 +122,12 @@ def belongs_to_problem(table: Table, column: str, problems: Ints, candidates: In
     return split - 1 >= 0.75 * (whole - 1)
 
 
-def _unused(table: Table, layout: Layout) -> list[str]:
+def _unused(table: Table, layout: SweepColumns) -> list[str]:
     taken = {layout.problem, layout.family, layout.value, *layout.features, *layout.candidates, *BOOKKEEPING}
     return [name for name in table.frame.columns if name not in taken and meaning(name).kind not in NOT_DATA]
 
 
-def _guess_problem(table: Table, layout: Layout) -> str | None:
+def _guess_problem(table: Table, layout: SweepColumns) -> str | None:
     free = [name for name in table.frame.columns if name not in (layout.family, *layout.features, *layout.candidates)]
     texts = [name for name in free if not is_numeric(table, name) and name not in BOOKKEEPING]
     if layout.features:  # they can name the problems, so a column of candidates need not
@@ -138,7 +138,7 @@ def _guess_problem(table: Table, layout: Layout) -> str | None:
     return named[0] if named and not _says(named[0], Term.CANDIDATE) else fullest
 
 
-def _as_long(table: Table, layout: Layout) -> Layout | None:
+def _as_long(table: Table, layout: SweepColumns) -> SweepColumns | None:
     """None for a wide table."""
     frame, unused = table.frame, _unused(table, layout)
     problems = pd.factorize(problem_names(table, layout))[0]
@@ -153,9 +153,13 @@ def _as_long(table: Table, layout: Layout) -> Layout | None:
     if not value and len(unnamed) == 1:
         value = unnamed[0]
     settings = [name for name in settings if name != value and name not in measured]
-    candidates = layout.candidates or tuple(name for name in settings if not _says(name, Term.PROBLEM_FEATURE) or _says(name, Term.CANDIDATE))
+    candidates = layout.candidates or tuple(
+        name for name in settings if not _says(name, Term.PROBLEM_FEATURE) or _says(name, Term.CANDIDATE)
+    )
     # One file of several, each of which measured one candidate.
-    candidates = candidates or tuple(name for name in unused if _says(name, Term.CANDIDATE) and frame[name].nunique() == 1)
+    candidates = candidates or tuple(
+        name for name in unused if _says(name, Term.CANDIDATE) and frame[name].nunique() == 1
+    )
     if layout.value and not candidates:
         raise PerfkitError(
             f"{table.name} has no column that says which candidate each {layout.value} was measured with.",
@@ -185,7 +189,7 @@ def _could_describe(table: Table, column: str) -> bool:
     return bool(levels > 1 and few and not (_says(column, Term.ANSWER) or _is_cost(column)))
 
 
-def _as_wide(table: Table, layout: Layout) -> Layout:
+def _as_wide(table: Table, layout: SweepColumns) -> SweepColumns:
     if texts := [name for name in layout.candidates if not is_numeric(table, name)]:
         raise PerfkitError(
             f"In {table.name}, {listing(texts)} holds text, not measurements.",

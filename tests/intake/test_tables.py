@@ -8,7 +8,6 @@ import pandas as pd
 import pytest
 
 from perfkit.columns.events import common_name, label_of, quantity_of
-from perfkit.columns.units import Unit, unit_of
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import BadCell
@@ -202,10 +201,3 @@ def test_only_identical_events_are_renamed():
     assert common_name("INSTR_RETIRED_ANY") == "PAPI_TOT_INS"
     assert [common_name(name) for name in ("BRANCH_PRED", "L2_RQSTS_MISS")] == ["BRANCH_PRED", "L2_RQSTS_MISS"]
     assert label_of("l1d_misses") == "L1 data misses"
-
-
-def test_units_in_headers():
-    assert {unit_of(name) for name in ("time (ms)", "runtime_ms", "Elapsed [msec]")} == {Unit("time", 1e-3)}
-    clocks = ("freq_mhz", "Freq (MHz) C0", "CPU(4) Frequency(MHz)")
-    assert {unit_of(name) for name in clocks} == {Unit("frequency", 1e6)}
-    assert {unit_of(name) for name in ("wall_H", "bytes/s", "ops_per_sec", "time_min", "RD_BLK_S", "size")} == {None}

@@ -5,7 +5,7 @@ import pandas as pd
 
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source, read
-from perfkit.tuning import Layout, sweep_of_table
+from perfkit.tuning import SweepColumns, sweep_of_table
 from perfkit.tuning.example import FAMILIES
 
 
@@ -33,4 +33,4 @@ def table_of(frame, name="sweep.csv"):
 
 
 def sweep_of(frame, **layout):
-    return sweep_of_table(table_of(frame), Layout(**layout))
+    return sweep_of_table(table_of(frame), SweepColumns(**layout))

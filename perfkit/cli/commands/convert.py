@@ -16,11 +16,11 @@ from perfkit.cli.inputs import note_repairs, read_files
 from perfkit.cli.options import data_options
 from perfkit.cli.outputs import earlier_output, has_columns, output_option, write
 from perfkit.cli.printing import note
-from perfkit.columns.units import unit_of
+from perfkit.columns import meaning
+from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
-from perfkit.intake.names import find
 from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, Source
 from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
@@ -101,7 +101,7 @@ def _standard_layout(table: Table, settings: DataSettings) -> pd.DataFrame:
 
 def _values(table: Table, column: str, in_seconds: bool) -> "pd.Series[Any]":
     values = table.frame[column]
-    unit = unit_of(column)
+    unit = meaning(column).unit
     if in_seconds and unit and unit.factor != 1 and values.dtype.kind == "f":
         values = (values * unit.factor).map(lambda seconds: float(f"{seconds:.15g}"))
     # Text among numbers goes back where it was, so that converting does not hide the fault.

@@ -15,7 +15,7 @@ from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
 from perfkit.settings import Settings
-from perfkit.tuning import SELECTORS, Layout, Selector, Sweep, Tuned
+from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, Tuned
 from perfkit.tuning.from_table import new_problems
 from perfkit.tuning.result import share, times
 from perfkit.tuning.sweep_columns import looks_like_time
@@ -76,7 +76,7 @@ def tune(
         saved = read_settings(settings) if settings else Settings(read=options)
         sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs)
     else:
-        layout = Layout(problem, comma_list(features), comma_list(candidates), value, family, lower_is_better)
+        layout = SweepColumns(problem, comma_list(features), comma_list(candidates), value, family, lower_is_better)
         sweep = _sweep(load_table(files, Settings(read=options)), layout)
     for text in sweep.notes:
         note(f"Note: {text}")
@@ -95,7 +95,7 @@ def tune(
         _describe(result)
 
 
-def _sweep(table: Table, layout: Layout) -> Sweep:
+def _sweep(table: Table, layout: SweepColumns) -> Sweep:
     sweep = tuning.sweep_of_table(table, layout)
     named_like_times = looks_like_time(table, sweep.layout)  # None where the names do not say
     if named_like_times is False and sweep.lower_is_better:

@@ -5,11 +5,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
+from perfkit.columns import meaning
 from perfkit.columns.units import clock_seconds
 from perfkit.errors import PerfkitError
 from perfkit.intake.collectors.perf.common import number
 from perfkit.intake.collectors.slurm_jobs import UNFINISHED
-from perfkit.intake.names import is_event
 from perfkit.intake.parts import Accounts, File, Job
 from perfkit.intake.table import ReadOptions
 
@@ -52,7 +52,8 @@ def _layout(line: str) -> tuple[str, list[str]] | None:
     separator = found[1].strip(" ")
     fields = [name.strip().lower() for name in line.split(separator or None)]
     known = [bool(_FIELD.fullmatch(name)) for name in fields if name]
-    enough = all(known) or (separator == "|" and sum(known) > 0.7 * len(known) and not any(map(is_event, fields)))
+    has_counts = any(meaning(field).accumulates for field in fields)
+    enough = all(known) or (separator == "|" and sum(known) > 0.7 * len(known) and not has_counts)
     return (separator, fields) if enough and {"jobid", "jobidraw"} & set(fields) else None
 
 

@@ -8,11 +8,10 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Names
+from perfkit.columns import Term, meaning, saying
 from perfkit.errors import PerfkitError
-from perfkit.intake.names import is_wall_time
 from perfkit.intake.parts import Job, Sheet
 from perfkit.intake.reshape.groups import keep_rows
-from perfkit.intake.reshape.passes import is_job_column
 from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, STATE, Table
 from perfkit.intake.tables.stack import sheet_of_rows
 from perfkit.wording import count, listing
@@ -41,7 +40,7 @@ def why_unfinished(table: Table) -> Names:
     """For each row, "not completed: TIMEOUT" or the like where a state column says so, and otherwise empty."""
     found = pd.Series("", index=table.frame.index, dtype="str")
     for name in table.frame.columns:
-        if re.fullmatch(r"(?:(?:job|slurm)[\W_]*)?state", name, re.IGNORECASE):
+        if meaning(name).says(Term.JOB_STATE):
             states = table.labels(name).str.extract(rf"^((?:{UNFINISHED})\w*)", expand=False)
             found = ("not completed: " + states).fillna(found)
     return found.to_numpy(object)
@@ -79,7 +78,7 @@ def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[t
 def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:
     """Add each run's job, found by a job column or by a number in its path. Job names fill in for `unnamed` files."""
     by_id = {key: job for job in jobs for key in job.ids}
-    column = next(filter(is_job_column, table.frame.columns), None)
+    column = next(iter(saying(Term.JOB, table.frame.columns)), None)
     if column:
         matched = [by_id.get(str(key)) for key in table.labels(column)]
     else:
@@ -100,7 +99,7 @@ def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Ta
     if renamed.any():
         frame[APP] = frame[APP].mask(renamed, job_names)
         notes.append("Applications were named after their jobs.")
-    if RUNTIME in frame or not any(map(is_wall_time, table.frame.columns)):
+    if RUNTIME in frame or not any(meaning(name).is_elapsed for name in table.frame.columns):
         notes += _fill_times(frame, matched)
     faults = [job and _fault(job) for job in matched]
     skipped = [

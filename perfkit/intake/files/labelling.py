@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from perfkit.columns import Term, meaning, saying
 from perfkit.columns.events import spelling
 from perfkit.errors import PerfkitError
 from perfkit.intake.files.patterns import Pattern, guess_pattern, stem
-from perfkit.intake.names import is_application
 from perfkit.intake.parts import Sheet, cells_of
 from perfkit.intake.table import APP
 from perfkit.wording import listing
@@ -43,7 +43,9 @@ def label(entries: list[Entry], pattern: str | None) -> Labelled:
 
 
 def _needs_name(entry: Entry) -> bool:
-    return entry.sheet.whole_runs and not any(map(is_application, entry.sheet.columns))
+    named = saying(Term.APPLICATION, entry.sheet.columns)
+    # Files may share their kernel or their executable, and still be different applications.
+    return entry.sheet.whole_runs and all(meaning(name).says(Term.PROGRAM_PART) for name in named)
 
 
 def _add(sheet: Sheet, fields: dict[str, str]) -> list[str]:

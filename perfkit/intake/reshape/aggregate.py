@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.columns.units import unit_of
-from perfkit.intake import names
+from perfkit.columns import Kind, Term, meaning, saying
+from perfkit.columns.lookup import find
+from perfkit.columns.units import timestamp_unit
 from perfkit.intake.reshape.groups import Groups, codes, collapse, combine, first_rows, group_by, is_constant
 from perfkit.intake.table import CORES, ESTIMATED, JOB, RUNNING, RUNTIME, SCOPE, Table
 from perfkit.wording import count, listing
@@ -19,10 +20,10 @@ _DID = {"sum": "Added up", "mean": "Averaged", "max": "Took the longest", "min":
 def fold(table: Table, wanted: Sequence[str]) -> Table:
     """One row for each combination of the key columns. Counts add up, and levels are averaged."""
     frame = table.frame
-    keys = list(dict.fromkeys(names.find(name, frame.columns, "column", table.name) for name in wanted))
+    keys = list(dict.fromkeys(find(name, frame.columns, "column", table.name) for name in wanted))
     groups = group_by(table, keys)
     free = [name for name in frame.columns if name not in keys]
-    workers = [name for name in free if names.is_worker(name) and not is_constant(table, name, groups)]
+    workers = [name for name in free if meaning(name).says(Term.WORKER) and not is_constant(table, name, groups)]
     stamp = _timestamp(table, free, group_by(table, [*keys, *workers]))
     first = first_rows(groups)
     columns: dict[str, pd.Series[Any]] = {}
@@ -47,34 +48,42 @@ def fold(table: Table, wanted: Sequence[str]) -> Table:
     if dropped := [name for name in done["drop"] if name != stamp]:
         notes.append(f"Left out {listing(dropped)}, which changed within a run.")
     notes += _doubts(frame, done["sum"], groups, bool(workers))
-    if stamp and not any(names.is_wall_time(name) and values.dtype.kind == "f" for name, values in columns.items()):
+    if stamp and not any(meaning(name).is_elapsed and values.dtype.kind == "f" for name, values in columns.items()):
         columns[RUNTIME] = _sampled_time(_seconds(frame[stamp], stamp), groups)
         columns[ESTIMATED] = pd.Series("yes", index=range(len(first)), dtype="str")
         notes.append(f"{RUNTIME} is an estimate: the number of samples times their period, from {stamp}.")
     if workers:
         columns[SCOPE] = pd.Series("summed", index=range(len(first)), dtype="str")
-        if not any(map(names.is_core_count, columns)):
+        if not any(meaning(name).kind is Kind.CORE_COUNT for name in columns):
             columns[CORES] = pd.Series(group_by(table, workers)).groupby(groups).nunique().astype("float64")
     return collapse(table, groups, pd.DataFrame(columns), [*keys, *done["first"]]).noting(*notes)
 
 
 def _how(table: Table, name: str, groups: Groups, side_by_side: bool, stamp: str | None) -> str:
-    constant = is_constant(table, name, groups)
+    named, constant = meaning(name), is_constant(table, name, groups)
     if name == ESTIMATED:
         return "first" if constant else "max"
-    if table.frame[name].dtype.kind != "f" or names.is_serial_number(name) or names.is_timestamp(name):
+    if table.frame[name].dtype.kind != "f" or named.says(
+        Term.REPEAT, Term.IDENTIFIER, Term.SAMPLE_NUMBER, Term.SAMPLE_TIME
+    ):
         return "first" if constant else "drop"
     if name == RUNNING:
         return "min"
     if name == CORES and side_by_side and SCOPE in table.frame:  # each rank's own threads, from a collector
         return "sum"
-    if names.is_wall_time(name):
-        if name.lower().startswith(("interval", "period", "dt")) and not (side_by_side and stamp):
-            return "max" if side_by_side else "sum"
-        return "first" if constant else "drop" if side_by_side and stamp else "max" if side_by_side else "sum"
-    if names.is_event(name) or names.is_cpu_time(name):
-        return "mean" if names.is_level(name) else "sum"
-    return "first" if constant else "mean" if names.is_level(name) or names.is_core_count(name) else "sum"
+    if named.is_elapsed:
+        samples_of_threads = side_by_side and stamp is not None
+        # Each sample has its own length, where a constant runtime is the whole run's, written on every row.
+        if constant and (samples_of_threads or not named.says(Term.SAMPLE_LENGTH)):
+            return "first"
+        if samples_of_threads:
+            return "drop"
+        return "max" if side_by_side else "sum"
+    if named.accumulates or named.is_cpu_time:
+        return "mean" if named.is_level else "sum"
+    if constant:
+        return "first"
+    return "mean" if named.is_level or named.kind is Kind.CORE_COUNT else "sum"
 
 
 def _add(values: "pd.Series[float]", groups: Groups, side_by_side: bool) -> "pd.Series[float]":
@@ -101,15 +110,14 @@ def _doubts(frame: pd.DataFrame, added: list[str], groups: Groups, side_by_side:
 
 def _timestamp(table: Table, free: Sequence[str], groups: Groups) -> str | None:
     """A column that says when each sample was taken: by its name, or as a time that rises steadily in every run."""
-    for name in sorted(
-        filter(lambda name: names.is_timestamp(name) or names.is_wall_time(name), free), key=names.is_wall_time
-    ):
+    stamps = [name for name in saying(Term.SAMPLE_TIME, free) if not meaning(name).is_elapsed]
+    for name in [*stamps, *(name for name in free if meaning(name).is_elapsed)]:
         steps = _seconds(table.frame[name], name).groupby(groups).diff().dropna()
         forward = steps[steps > 0]
         if forward.empty:
             continue
         steady = (steps >= 0).all() and len(forward) > groups.max() + 1 and forward.std() < 0.25 * forward.mean()
-        if names.is_timestamp(name) or (steady and name != RUNTIME):
+        if name in stamps or (steady and name != RUNTIME):
             return name
     return None
 
@@ -122,11 +130,8 @@ def _seconds(values: "pd.Series[float]", name: str) -> "pd.Series[float]":
             if moments.notna().any()
             else pd.Series(np.nan, index=values.index)
         )
-    if unit := unit_of(name):
-        return (values - values.min()) * unit.factor
-    # Times since 1970 give their unit away by their size.
-    size = values.max()
-    return (values - values.min()) * (1e-9 if size > 1e17 else 1e-6 if size > 1e14 else 1e-3 if size > 1e11 else 1)
+    unit = meaning(name).unit or timestamp_unit(values.max())
+    return (values - values.min()) * unit.factor
 
 
 def _sampled_time(seconds: "pd.Series[float]", groups: Groups) -> "pd.Series[float]":
@@ -141,24 +146,22 @@ def _sampled_time(seconds: "pd.Series[float]", groups: Groups) -> "pd.Series[flo
 def suggest_fold(table: Table) -> tuple[str, ...]:
     """The key columns, if the rows look like threads, or like samples with no wall time of their own."""
     frame = table.frame
-    workers = [name for name in frame.columns if names.is_worker(name) and _numbers_workers(table, name)]
-    stamped = any(map(names.is_timestamp, frame.columns)) and not any(map(names.is_wall_time, frame.columns))
-    if (
-        not workers
-        and not stamped
-        and not any(name.lower() in ("time", "t", "time_s", "time (s)") for name in frame.columns)
-    ):
+    workers = [name for name in frame.columns if meaning(name).says(Term.WORKER) and _numbers_workers(table, name)]
+    stamped = saying(Term.SAMPLE_TIME, frame.columns) and not any(meaning(name).is_elapsed for name in frame.columns)
+    if not (workers or stamped or saying(Term.BARE_TIME, frame.columns)):
         return ()
     keys = []
     for name in frame.columns:
-        if name in (*workers, SCOPE, ESTIMATED, RUNNING, JOB) or names.is_measured(name):
+        if name in (*workers, SCOPE, ESTIMATED, RUNNING, JOB) or meaning(name).is_measured:
             continue
         values = codes(table, name)
         stretches = np.diff(np.flatnonzero(np.diff(values, prepend=-1, append=-1)))
         # A setting holds for several rows on end, where a reading flickers. Threads may come in any order.
         steady = np.mean(stretches == 1) < 0.1
         few = len(np.unique(values)) <= max(2, len(frame) // 4)
-        if names.is_application(name) or (frame[name].nunique() > 1 and (steady or (bool(workers) and few))):
+        if meaning(name).kind is Kind.APPLICATION or (
+            frame[name].nunique() > 1 and (steady or (bool(workers) and few))
+        ):
             keys.append(name)
     if not keys:
         return ()
@@ -177,4 +180,6 @@ def _numbers_workers(table: Table, name: str) -> bool:
     if values.dtype.kind != "f":
         return values.nunique() > 1 and bool(values.str.fullmatch(r"(?i)(cpu|core|thread|rank) ?\d+").all())
     distinct = np.unique(values)
-    return len(distinct) > 1 and (distinct[0] == 0 or name.lower().endswith("id") or list(distinct[:3]) == [1, 2, 3])
+    return len(distinct) > 1 and (
+        distinct[0] == 0 or meaning(name).says(Term.IDENTIFIER) or list(distinct[:3]) == [1, 2, 3]
+    )

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.columns.units import unit_of
-from perfkit.intake import limits, names
+from perfkit.columns import Kind, Term, meaning, saying
+from perfkit.intake import limits
 from perfkit.intake.reshape.groups import codes, collapse, combine, first_rows, group_by
 from perfkit.intake.table import ESTIMATED, JOB, REGION, RUNNING, RUNTIME, SCOPE, Table
 from perfkit.wording import count, listing
@@ -15,25 +15,25 @@ from perfkit.wording import count, listing
 
 def own_pass_column(table: Table) -> str | None:
     """A table's column called pass, if the passes really did count different events."""
-    name = next((name for name in table.frame.columns if name.casefold() == "pass"), None)
+    name = next(iter(saying(Term.PASS, table.frame.columns)), None)
     if name is None:
         return None
     counted = table.frame.select_dtypes("number").notna().groupby(codes(table, name)).any()
-    return name if any(names.is_event(event) and not counted[event].all() for event in counted.columns) else None
+    return name if any(meaning(event).accumulates and not counted[event].all() for event in counted.columns) else None
 
 
 def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: bool) -> Table:
     """Rows that differ only in their pass become one. `fields` are the columns that came from paths."""
     frame = table.frame
     passes = codes(table, column)
-    keys = [name for name in (*fields, REGION) if name in frame and name != column and not is_job_column(name)]
+    keys = [name for name in (*fields, REGION) if name in frame and name != column and not meaning(name).says(Term.JOB)]
     if from_tables:
         keys += [name for name in frame.columns if name not in (*keys, column) and _identifies(table, name, passes)]
     runs = group_by(table, keys)
     # Where a pass was made several times, its first goes with the others' first, and so on.
     groups = combine(runs, np.asarray(pd.Series(passes).groupby([runs, passes]).cumcount(), dtype=np.intp))
     first = first_rows(groups)
-    clocks = [name for name in frame.select_dtypes("number").columns if names.is_wall_time(name)]
+    clocks = [name for name in frame.select_dtypes("number").columns if meaning(name).is_elapsed]
     wall = RUNTIME if RUNTIME in clocks else next(iter(clocks), None)
     labels = table.labels(column).fillna("")
     limits.check_shape(f"{table.name}, with a column per pass,", len(first), frame.shape[1] + labels.nunique())
@@ -45,10 +45,9 @@ def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: 
             usual = "median" if frame[name].dtype.kind == "f" else "first"
             columns[name] = frame[name].groupby(groups).agg({RUNNING: "min", ESTIMATED: "max"}.get(name, usual))
         if name == wall:
-            unit = unit_of(name)
             for label in sorted(set(labels) - {""}):
                 times = frame[name].where(labels == label).groupby(groups).max()
-                columns[f"wall_{label}"] = times * (unit.factor if unit else 1)
+                columns[f"wall_{label}"] = times * meaning(name).seconds
     notes = [
         f"Merged {count(len(frame), 'row')} from the passes {listing(sorted(set(labels)))} "
         f"into {count(len(first), 'run')}. What several passes measured is their median."
@@ -58,15 +57,11 @@ def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: 
     return collapse(table, groups, pd.DataFrame(columns), keys).noting(*notes)
 
 
-def is_job_column(name: str) -> bool:
-    return name.casefold().replace("_", "").replace(" ", "") in ("job", "jobid", "slurmjobid")
-
-
 def _identifies(table: Table, name: str, passes: np.typing.NDArray[np.intp]) -> bool:
     """A setting comes back in another pass, where a measurement hardly ever does."""
-    if names.is_measured(name) or name in (SCOPE, ESTIMATED, JOB):
+    if meaning(name).is_measured or name in (SCOPE, ESTIMATED, JOB):
         return False
     if not table.frame[name].notna().groupby(passes).any().all():
         return False
     shared = pd.Series(passes).groupby(codes(table, name)).transform("nunique") > 1
-    return names.is_application(name) or bool(shared.mean() > 0.5)
+    return meaning(name).kind is Kind.APPLICATION or bool(shared.mean() > 0.5)

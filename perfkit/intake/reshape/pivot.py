@@ -1,29 +1,28 @@
 """Long tables, with a row per metric, become wide ones."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from perfkit.columns.events import quantity_of, spelling
-from perfkit.columns.units import UNITS, unit_of
+from perfkit.columns import Term, meaning, saying
+from perfkit.columns.events import quantity_of
+from perfkit.columns.lookup import find
+from perfkit.columns.tokens import spelling
+from perfkit.columns.units import UNITS
 from perfkit.errors import PerfkitError
-from perfkit.intake import limits, names
+from perfkit.intake import limits
 from perfkit.intake.reshape.groups import codes, collapse, combine, first_rows, group_by, is_constant
 from perfkit.intake.table import Table
 from perfkit.wording import count, listing
-
-_METRIC = r"(metric|event|counter|measure|measurement|variable|quantity|stat|statistic)s?(name)?"
-_VALUE = r"(metric|event|counter)?(value|val|count|reading|result|amount)s?"
 
 
 def guess_pivot(table: Table) -> tuple[str, ...]:
     """The metric and value columns of a table that is plainly long. Otherwise nothing."""
     frame = table.frame
-    values = [name for name in frame.columns if frame[name].dtype.kind == "f" and re.fullmatch(_VALUE, spelling(name))]
+    values = [name for name in frame.columns if frame[name].dtype.kind == "f" and meaning(name).says(Term.METRIC_VALUE)]
     texts = [name for name in frame.columns if frame[name].dtype.kind != "f"]
-    metrics = [name for name in texts if re.fullmatch(_METRIC, spelling(name))]
+    metrics = saying(Term.METRIC_NAME, texts)
     if values and not metrics:
         metrics = [name for name in texts if len({*map(quantity_of, frame[name].dropna().unique()[:200])} - {None}) > 1]
     return (metrics[0], values[0]) if len(metrics) == len(values) == 1 else ()
@@ -32,11 +31,11 @@ def guess_pivot(table: Table) -> tuple[str, ...]:
 def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
     if len(wanted) != 2 or wanted[0] == wanted[1]:
         raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
-    metric, value = (names.find(name, table.frame.columns, "column", table.name) for name in wanted)
+    metric, value = (find(name, table.frame.columns, "column", table.name) for name in wanted)
     if table.frame[value].dtype.kind != "f":
         raise PerfkitError(f"Column {value} holds text, so it cannot give the values.", "Name a column of numbers.")
     others = [name for name in table.frame.columns if name not in (metric, value)]
-    units = [name for name in others if spelling(name) in ("unit", "units")]
+    units = saying(Term.METRIC_UNIT, others)
     which, headings = pd.factorize(_headings(table, metric, units))
     keys, dropped = _keys(table, [name for name in others if name not in units], which + 1)
     groups = group_by(table, keys)
@@ -83,18 +82,16 @@ def _headings(table: Table, metric: str, units: list[str]) -> "pd.Series[str]":
     if not units:
         return labels
     unit = table.labels(units[0]).fillna("")
-    bare = labels.isin([name for name in spelt.values() if not unit_of(name)])
+    bare = labels.isin([name for name in spelt.values() if not meaning(name).unit])
     return labels.mask(bare & unit.str.casefold().isin(UNITS), labels + " (" + unit + ")")
 
 
 def _keys(table: Table, others: list[str], metrics: np.typing.NDArray[np.intp]) -> tuple[list[str], list[str]]:
     """Columns that identify a run, and those that describe a single reading, such as its spread or its own time."""
-    about_reading = r"sd|std|stdev|stddev|variance|error|min|max|share|running|pct.*|description|pass|group"
     doubtful = [
         name
         for name in others
-        if re.fullmatch(about_reading, spelling(name))
-        or (names.is_measured(name) and table.frame[name].dtype.kind == "f")
+        if meaning(name).says(Term.METRIC_DETAIL) or (meaning(name).is_measured and table.frame[name].dtype.kind == "f")
     ]
     groups = group_by(table, [name for name in others if name not in doubtful])
     dropped = []

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from perfkit.columns.units import UNITS, clock_seconds, unit_of
-from perfkit.intake.names import is_event, is_time
+from perfkit.columns import meaning
+from perfkit.columns.units import UNITS, clock_seconds
 from perfkit.intake.parts import Cells
 
 MISSING = frozenset(
@@ -80,8 +80,8 @@ class _Dressed:
 
     def __init__(self, name: str) -> None:
         self.name = name
-        self.unit = unit_of(name)
-        self.is_time = is_time(name)
+        self.unit = meaning(name).unit
+        self.is_time = meaning(name).holds_durations
         self.suffixes: set[str] = set()  # those that are dropped, and so must all be alike
         self.repairs: dict[str, None] = {}
 
@@ -102,7 +102,7 @@ class _Dressed:
         number, suffix = float(found[1]), found[2]
         if suffix.lower() in UNITS and (len(suffix) > 1 or suffix.islower()):
             return self._converted(number, suffix.lower())
-        if suffix in _MULTIPLES and is_event(self.name):
+        if suffix in _MULTIPLES and meaning(self.name).accumulates:
             self.repairs["Multiples such as M and G were written out"] = None
             return number * _MULTIPLES[suffix]
         if suffix in _SUFFIXES:

@@ -10,10 +10,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from perfkit.columns.units import UNITS, unit_of
+from perfkit.columns import Term, meaning
+from perfkit.columns.units import UNITS
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import NEUTRALISED
-from perfkit.intake import limits, names
+from perfkit.intake import limits
 from perfkit.intake.parts import Cells, File, Sheet, cells_of
 from perfkit.intake.tables.cells import MISSING, looks_numeric
 from perfkit.wording import count, listing
@@ -49,11 +50,7 @@ def find_header(rows: Sequence[Row]) -> int | None:
         return best
     # Names can be numbers, as in `app,1,2,4,8`.
     first = next(index for index, row in enumerate(filled) if len(row) > 1)
-    return (
-        first
-        if any(names.is_application(cell) or cell.lower() in ("dataset", "problem") for cell in filled[first])
-        else None
-    )
+    return first if any(meaning(cell).says(Term.APPLICATION, Term.PROBLEM) for cell in filled[first]) else None
 
 
 def _may_replace(rows: Sequence[Row], best: int | None, index: int) -> bool:
@@ -64,7 +61,7 @@ def _may_replace(rows: Sequence[Row], best: int | None, index: int) -> bool:
 
 
 def _measures(row: Row) -> int:
-    return sum(map(names.is_measured, row))
+    return sum(meaning(cell).is_measured for cell in row)
 
 
 def _is_name(cell: str) -> bool:
@@ -84,8 +81,8 @@ def read_pairs(file: File, rows: Sequence[Row], lines: Sequence[int], separator:
     if headed := [index for index, text in enumerate(headings) if re.fullmatch(_PAIR_HEADER, text)]:
         pairs = [pair for pair in pairs[headed[0] :] if pair[1] != pairs[headed[0]][1]]
     else:
-        measures = any(names.is_measured(row[0]) and looks_numeric(row[1]) for _, row in pairs)
-        is_table = any(any(row[2:]) for _, row in pairs) or names.is_measured(pairs[0][1][1])
+        measures = any(meaning(row[0]).is_measured and looks_numeric(row[1]) for _, row in pairs)
+        is_table = any(any(row[2:]) for _, row in pairs) or meaning(pairs[0][1][1]).is_measured
         if is_table or not measures:
             return None
     if not pairs or any(looks_numeric(row[0]) for _, row in pairs):
@@ -176,7 +173,7 @@ def _data_rows(
         first = row_at(rows[0])
         if any(map(_is_unit, first)) and all(_is_unit(cell) or cell in ("", "-") for cell in first):
             header[:] = [
-                f"{n} ({u.strip('()[]')})" if u.strip("()[]").casefold() in UNITS and not unit_of(n) else n
+                f"{n} ({u.strip('()[]')})" if u.strip("()[]").casefold() in UNITS and not meaning(n).unit else n
                 for n, u in zip(header, first, strict=True)
             ]
             file.notes.append(f"The units on line {lines[rows[0]]} were added to the column names.")

@@ -5,8 +5,8 @@ from collections import Counter
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from perfkit.columns import meaning
 from perfkit.errors import PerfkitError
-from perfkit.intake.names import is_event
 from perfkit.intake.parts import Cells, File, Sheet
 
 _SPACES = " '’\u00a0\u202f\u2009_"
@@ -68,7 +68,7 @@ def _without_evidence(sheet: Sheet, file: File) -> str:
                 continue
             if ungrouped and sheet.separator != ",":  # long numbers are not grouped here, so neither is this one
                 return mark
-            if is_event(name):  # counts are whole
+            if meaning(name).accumulates:  # counts are whole
                 return _OTHER[mark]
             raise PerfkitError(
                 f"{file.name}, line {sheet.lines[row]}: {cells[row].as_py()} in column {name} could have a decimal "

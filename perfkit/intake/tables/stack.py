@@ -10,10 +10,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from perfkit.columns.events import bare_event, common_name, spelling
+from perfkit.columns import Kind, meaning
+from perfkit.columns.events import bare_event, common_name
+from perfkit.columns.tokens import spelling
 from perfkit.formats.csv import NEUTRALISED
 from perfkit.intake import limits, table
-from perfkit.intake.names import is_application
 from perfkit.intake.parts import Cells, Run, Sheet, cells_of
 from perfkit.intake.table import BadCell, Table
 from perfkit.intake.tables.cells import to_numbers
@@ -119,7 +120,7 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
         if numbers is None:
             cells = _as_typed(cells)
             data[column] = text_series(cells)
-            notes += _look_alikes(cells) if is_application(column) else []
+            notes += _look_alikes(cells) if meaning(column).kind is Kind.APPLICATION else []
             continue
         data[column] = numbers.values
         bad += [

@@ -1,7 +1,8 @@
 """A power reading. It follows how fast things happen, so counts are taken per second."""
 
+from perfkit.columns import Term, meaning
 from perfkit.recipes.recipe import FeatureRules
-from perfkit.runs import features, names
+from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.roles import with_role
@@ -21,7 +22,7 @@ class Power(Target):
 
     @classmethod
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
-        return names.POWER(column) and column not in with_role(data.columns, *TIME_ROLES)
+        return meaning(column).says(Term.POWER) and column not in with_role(data.columns, *TIME_ROLES)
 
     def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
         return features.per_second(data) + features.as_given(data, Role.RATE)

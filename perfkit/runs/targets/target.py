@@ -8,8 +8,8 @@ from typing import ClassVar, Self
 import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
+from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
-from perfkit.intake.names import find
 from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature

@@ -1,10 +1,11 @@
 """A column that holds a time, or cycles, which are time on another clock."""
 
+from perfkit.columns import meaning
 from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
-from perfkit.runs.roles import is_time, with_role
+from perfkit.runs.roles import with_role
 from perfkit.runs.settings import Role
 from perfkit.runs.targets.target import Clue, Target, varying_columns
 
@@ -22,7 +23,7 @@ class Time(Target):
 
     @classmethod
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
-        return column in with_role(data.columns, *TIME_ROLES) or is_time(column)
+        return column in with_role(data.columns, *TIME_ROLES) or meaning(column).is_time
 
     def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
         return features.work_done(data, self.name) + features.standard_ratios(data, rules)

@@ -9,7 +9,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Table, read
 from perfkit.runs import Runs
 from perfkit.server import resources
-from perfkit.tuning import SELECTORS, Layout, Selector, Sweep, sweep_of_runs, sweep_of_table
+from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, sweep_of_runs, sweep_of_table
 from perfkit.ui.shell import state
 
 DIRECTIONS = {"lower": True, "higher": False}
@@ -19,7 +19,7 @@ DIRECTIONS = {"lower": True, "higher": False}
 class Choice:
     upload: str | None = None  # the id of a stored table
     from_runs: str | None = None  # or the configuration column of the open runs
-    layout: Layout = Layout()
+    layout: SweepColumns = SweepColumns()
     selector: Selector = "cautious"
     default: str | None = None
 
@@ -39,14 +39,14 @@ def change(**fields: Any) -> None:
 
 
 def open_table(upload: str | None = None, from_runs: str | None = None) -> None:
-    change(upload=upload, from_runs=from_runs, layout=Layout(), default=None)
+    change(upload=upload, from_runs=from_runs, layout=SweepColumns(), default=None)
 
 
 def _from_link() -> Choice:
     link = st.query_params
     features, candidates = tuple(link.get_all("features")), tuple(link.get_all("candidates"))
     lower = DIRECTIONS.get(link.get("better", ""))
-    layout = Layout(link.get("problem"), features, candidates, link.get("value"), link.get("family"), lower)
+    layout = SweepColumns(link.get("problem"), features, candidates, link.get("value"), link.get("family"), lower)
     selector = next((name for name in SELECTORS if name == link.get("selector")), Choice.selector)
     return Choice(link.get("sweep"), link.get("from-runs"), layout, selector, link.get("default"))
 
@@ -81,7 +81,7 @@ def _table(upload: str) -> Table:
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
-def _sweep(upload: str, layout: str, _table: Table, _layout: Layout) -> Sweep:
+def _sweep(upload: str, layout: str, _table: Table, _layout: SweepColumns) -> Sweep:
     return sweep_of_table(_table, _layout)
 
 

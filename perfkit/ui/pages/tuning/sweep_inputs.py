@@ -7,7 +7,7 @@ import streamlit as st
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
 from perfkit.server import resources
-from perfkit.tuning import Layout, Sweep
+from perfkit.tuning import Sweep, SweepColumns
 from perfkit.tuning.example import example_sweep
 from perfkit.tuning.sweep_columns import DESCRIBES, complete
 from perfkit.ui.pages.tuning import open_sweep
@@ -94,7 +94,7 @@ def columns(current: Choice, sweep: Sweep | None) -> None:
             st.rerun()
 
 
-def _form(table: Table, shown: Layout) -> Layout | None:
+def _form(table: Table, shown: SweepColumns) -> SweepColumns | None:
     names = list(table.frame.columns)
 
     def one(label: str, chosen: str | None, without: str) -> str | None:
@@ -118,4 +118,4 @@ def _form(table: Table, shown: Layout) -> Layout | None:
             index = int(shown.lower_is_better is False)
             kind = st.radio("The values are", kinds, index, horizontal=True, label_visibility="collapsed")
             applied = st.form_submit_button("Apply")
-    return Layout(problem, features, candidates, value, family or "", kind == kinds[0]) if applied else None
+    return SweepColumns(problem, features, candidates, value, family or "", kind == kinds[0]) if applied else None
