@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.compute import Call, Runner
 from perfkit.columns.lookup import find
+from perfkit.compute import Call, Runner
 from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.tuning.inputs import unfamiliar
 from perfkit.tuning.result import Picks, Tuned

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from perfkit.columns import Term, meaning, saying
-from perfkit.columns.events import spelling
+from perfkit.columns.tokens import spelling
 from perfkit.errors import PerfkitError
 from perfkit.intake.files.patterns import Pattern, guess_pattern, stem
 from perfkit.intake.parts import Sheet, cells_of

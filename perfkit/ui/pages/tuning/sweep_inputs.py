@@ -4,12 +4,13 @@ from contextlib import suppress
 
 import streamlit as st
 
+from perfkit.columns import Term, meaning
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
 from perfkit.server import resources
 from perfkit.tuning import Sweep, SweepColumns
 from perfkit.tuning.example import example_sweep
-from perfkit.tuning.sweep_columns import DESCRIBES, complete
+from perfkit.tuning.sweep_columns import complete
 from perfkit.ui.pages.tuning import open_sweep
 from perfkit.ui.pages.tuning.open_sweep import Choice
 from perfkit.ui.shell import state
@@ -37,7 +38,8 @@ def chooser() -> None:
     if view and view.runs and (columns := view.runs.config_columns()):
         with st.container(horizontal=True, vertical_alignment="bottom"):
             # Nobody picks their problem's size, so such columns come last.
-            column = st.selectbox("Or use the open runs, and pick their", sorted(columns, key=DESCRIBES), width=280)
+            likeliest = sorted(columns, key=lambda name: meaning(name).says(Term.PROBLEM_FEATURE))
+            column = st.selectbox("Or use the open runs, and pick their", likeliest, width=280)
             if st.button("Tune the open runs"):
                 _try(Choice(from_runs=column))
                 st.rerun()
