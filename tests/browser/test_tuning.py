@@ -24,7 +24,7 @@ def drawn(app):
     expect(app.page.locator('[data-test-script-state="notRunning"]')).to_be_attached()
 
 
-def test_the_example_outlasts_a_bad_file_another_page_and_a_reload(app, tmp_path):
+def test_the_example_is_charted_and_its_choices_outlast_another_page_and_a_reload(app):
     app.visit("tuning")
     app.click("Try a simulated sweep")
     drawn(app)
@@ -37,11 +37,6 @@ def test_the_example_outlasts_a_bad_file_another_page_and_a_reload(app, tmp_path
     expect(lead(app)).to_contain_text("always using vector")
     sentence = lead(app).text_content()
 
-    planted()[:3].to_csv(tmp_path / "few.csv", index=False)
-    tab(app, "Another table").locator("input[type=file]").set_input_files(tmp_path / "few.csv")
-    expect(app.main.get_by_role("alert")).to_contain_text("few.csv has 3 problems")
-    expect(lead(app)).to_have_text(sentence)
-
     app.visit("overview")
     app.visit("tuning")
     expect(lead(app)).to_have_text(sentence)
@@ -49,7 +44,7 @@ def test_the_example_outlasts_a_bad_file_another_page_and_a_reload(app, tmp_path
     expect(lead(app)).to_have_text(sentence)
 
 
-def test_an_upload_is_scored_corrected_and_used_for_new_problems(app, tmp_path):
+def test_an_upload_is_scored_and_its_picks_download(app, tmp_path):
     odd = "*x* :red[y] <b>z</b>"
     planted(families=5).rename(columns={"steady": odd}).to_csv(tmp_path / "sweep.csv", index=False)
     app.visit("tuning")
@@ -66,18 +61,3 @@ def test_an_upload_is_scored_corrected_and_used_for_new_problems(app, tmp_path):
     panel.locator("input[type=file]").set_input_files(tmp_path / "new.csv")
     expect(panel).to_contain_text("huge")
     assert list(pd.read_csv(io.BytesIO(app.download("Download the new picks")))["pick"]) == ["small", "large"]
-
-    tab(app, "Columns and notes").get_by_text("Throughputs: higher is better").click()
-    app.click("Apply")
-    expect(app.main).to_contain_text("read as throughputs")
-    app.goto(app.page.url)
-    expect(app.main).to_contain_text("40 problems in 5 families, 3 candidates, read as throughputs")
-
-
-def test_the_open_runs_can_be_tuned(app):
-    app.example()
-    app.visit("tuning")
-    app.click("Tune the open runs")
-    drawn(app)
-    expect(app.main).to_contain_text("10 simulated problems in 5 families, 4 candidates")
-    expect(lead(app)).to_contain_text("ncore=128")

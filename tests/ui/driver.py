@@ -11,12 +11,14 @@ writes for a widget cannot be seen from here.
 
 import html
 import re
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 import streamlit as st
+from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.util import calc_hash
@@ -56,6 +58,8 @@ class App:
         """Start a new session at an address, as a link or a reload does."""
         parts = urlsplit(address)
         self.at = AppTest.from_file(ENTRY, default_timeout=PATIENCE_S)
+        # The app has no components, and looking for them in every installed package costs more than a page does.
+        self.at._bidi_component_manager = BidiComponentManager()
         self.at.query_params = parse_qs(parts.query)
         self.visit(parts.path.strip("/"))
 
@@ -70,8 +74,11 @@ class App:
         return self.at._finished_page_script_hash == calc_hash(page)
 
     def run(self):
-        """Send what was changed, and draw the page. Any exception in the app fails the test."""
-        self.at.run()
+        """Send what was changed, and draw the page until no work is in progress. An exception fails the test."""
+        deadline = time.monotonic() + PATIENCE_S
+        while self.at.run().progress and not self.at.exception:
+            assert time.monotonic() < deadline, f"still at “{self.at.progress[0].text}”"
+            time.sleep(0.1)
         assert not self.at.exception, "\n".join([self.at.exception[0].value, *self.at.exception[0].stack_trace])
 
     @property
