@@ -19,6 +19,7 @@ from perfkit.version import __version__
 CONNECT_S = 5
 NO_WORKERS_S = 120.0  # long enough for a batch system to replace a worker
 CHECK_EVERY_S = 2.0
+ASK_EVERY_S = 1.0  # how often a running batch asks the scheduler whether it is still wanted
 FEWEST_UNDER_WAY = 8  # batches; an adaptive cluster grows only when it sees work waiting
 SAME_INSTALL = "Start the scheduler and its workers from the same perfkit installation as this one."
 
@@ -46,7 +47,7 @@ class Cluster:
             # outranks any caller's second, so a newcomer does not queue behind long work.
             place = len(submitted)
             remote = client.submit(
-                _run_on_worker, __version__, pickle.dumps(batch), key=f"{name}-{place}", priority=-place
+                _run_on_worker, __version__, name, pickle.dumps(batch), key=f"{name}-{place}", priority=-place
             )
             remote.add_done_callback(partial(self._fetch, future))
             submitted.append(remote)
@@ -55,8 +56,11 @@ class Cluster:
         try:
             yield submit
         finally:
+            abandoned = any(not remote.done() for remote in submitted)
             for remote in submitted:
                 remote.release()
+            if abandoned and client.status == "running":
+                _stop_running(name, client)
 
     def check(self) -> None:
         if time.monotonic() - self._last_checked >= CHECK_EVERY_S:
@@ -105,22 +109,15 @@ class Cluster:
             self._disconnect()
             # Dask suggests scattering large arguments, but scattered data is lost with the worker that holds it.
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
-            # Made in two steps, to get hold of a client that fails to connect. Left alone it would keep its thread,
-            # or be closed by the garbage collector at a moment that blocks the next attempt.
-            client: Any = object.__new__(distributed.Client)
             try:
-                client.__init__(self._address, timeout=CONNECT_S, set_as_default=False)
+                self._client = distributed.Client(self._address, timeout=CONNECT_S, set_as_default=False)
             except (OSError, ValueError, TypeError, RuntimeError) as error:
-                with suppress(OSError, AttributeError):
-                    client.close(timeout=CONNECT_S)
-                    client._loop_runner.stop()  # which close() skips after a refused connection
                 raise PerfkitError(
                     f"No Dask scheduler answers at {self._address}.",
                     "Check that it is running and that the address has the form tcp://HOST:PORT, "
                     "or leave out --scheduler to score on this machine.",
                 ) from error
-            self._client = client
-            return client
+            return self._client
 
     def _fetch(self, future: Future[Any], remote: Any) -> None:
         from distributed import KilledWorker
@@ -143,17 +140,27 @@ class Cluster:
         )
 
 
-def _run_on_worker(version: str, payload: bytes) -> Any:
-    from distributed import get_worker
+def _stop_running(name: str, client: Any) -> None:
+    """Dask drops a released task that is waiting, but lets one that has started run to its end."""
+    from distributed import Event
+
+    with suppress(OSError):
+        Event(name, client).set()
+
+
+def _run_on_worker(version: str, name: str, payload: bytes) -> Any:
+    from distributed import Event
 
     if version != __version__:
         raise PerfkitError(f"A Dask worker has perfkit {__version__}, and this is {version}.", SAME_INSTALL)
-    worker: Any = get_worker()
-    state = worker.state.tasks[worker.get_current_task()]
+    asked = time.monotonic()
 
     def tick() -> None:
-        if state.state == "cancelled":
-            raise Abandoned
+        nonlocal asked
+        if time.monotonic() - asked > ASK_EVERY_S:
+            asked = time.monotonic()
+            if Event(name).is_set():
+                raise Abandoned
 
     batch = pickle.loads(payload)  # written by Cluster.open, never by a user
     with one_thread(), suppress(Abandoned):

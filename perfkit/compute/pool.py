@@ -15,7 +15,7 @@ import loky
 
 from perfkit.compute.backend import Batch, Submit
 from perfkit.compute.task import TICK_S, Abandoned, run_batch
-from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT, one_thread
+from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
 
 SPARE_WORKERS = 2  # for callers that would otherwise wait behind someone else's long tasks
@@ -174,5 +174,4 @@ def _tick() -> None:
 
 def _run_in_worker(batch: Batch) -> Any:
     _tick()
-    with one_thread():
-        return run_batch(batch, _tick)
+    return run_batch(batch, _tick)

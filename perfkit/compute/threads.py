@@ -1,4 +1,4 @@
-"""What a task can count on, wherever it runs."""
+"""Hold BLAS and OpenMP to one thread: the matrices are small, and every back end then sums in the same order."""
 
 import sys
 import threading
@@ -7,60 +7,45 @@ from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
 
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import OpenBLASController, ThreadpoolController
 
 # For libraries that are not loaded yet.
 ONE_THREAD_ENVIRONMENT = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
 
-
 _lock = threading.Lock()
-_inside = 0
-_blas_before: dict[str, tuple[Any, int]] = {}
-
-
-@lru_cache(maxsize=1)
-def _libraries(modules_imported: int) -> list[Any]:
-    """Finding the loaded libraries takes milliseconds, and only an import can change the answer."""
-    return list(ThreadpoolController().lib_controllers)
-
-
-def _set_threads(library: Any, threads: int) -> None:
-    """Recent threadpoolctl silently ignores all but the first thread to limit OpenBLAS. Here `_lock` keeps order."""
-    release = getattr(library, "clear_controlling_thread", lambda force: None)
-    release(force=True)
-    library.set_num_threads(threads)
-    release(force=True)
+_callers = 0
+_blas_limit: Any = None
 
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Hold BLAS and OpenMP to one thread: the matrices are small, and every back end then sums in the same order.
+    """For any number of callers at once.
 
-    BLAS has one setting for the process, so the last thread to leave restores it. OpenMP has one for each thread.
+    OpenMP has a setting for each thread. BLAS has one for the whole process, so with a plain `threadpool_limits` the
+    first caller to leave would lift the limit for the rest.
     """
-    global _inside
-    openmp_before = []
+    global _callers, _blas_limit
+    libraries = _controller(len(sys.modules))
     with _lock:
-        for library in _libraries(len(sys.modules)):
-            threads = library.num_threads
-            if threads == 1:
-                continue
-            if library.user_api == "openmp":
-                openmp_before.append((library, threads))
-            else:
-                _blas_before.setdefault(library.filepath, (library, threads))
-            _set_threads(library, 1)
-        _inside += 1
+        if not _callers:
+            OpenBLASController.clear_controlling_thread(force=True)  # or else threadpoolctl may ignore this thread
+            _blas_limit = libraries.select(user_api="blas").limit(limits=1)
+        _callers += 1
     try:
-        yield
+        with libraries.select(user_api="openmp").limit(limits=1):
+            yield
     finally:
         with _lock:
-            _inside -= 1
-            restore = openmp_before
-            if not _inside:
-                restore += _blas_before.values()
-                _blas_before.clear()
-            for library, threads in restore:
-                _set_threads(library, threads)
+            _callers -= 1
+            if not _callers:
+                OpenBLASController.clear_controlling_thread(force=True)
+                _blas_limit.restore_original_limits()
+                OpenBLASController.clear_controlling_thread(force=True)
+
+
+@lru_cache(maxsize=1)
+def _controller(modules_imported: int) -> Any:
+    """Finding the loaded libraries takes milliseconds, and only an import can change the answer."""
+    return ThreadpoolController()

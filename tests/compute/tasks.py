@@ -1,4 +1,4 @@
-"""Work for executor tests, in a module that worker processes can import quickly."""
+"""Work for the runner's tests, in a module that worker processes can import quickly."""
 
 import os
 import signal
@@ -7,7 +7,14 @@ import time
 import numpy as np
 from threadpoolctl import threadpool_info
 
+from perfkit.compute import Call
 from perfkit.errors import PerfkitError
+
+
+def results(runner, work, items, heavy=True, tick=lambda: None):
+    """By the index of each item. Nothing is cached."""
+    calls = [Call(None, 10 if heavy else 0, work, (item,)) for item in items]
+    return dict(enumerate(runner.reporting(lambda progress: tick()).map(calls)))
 
 
 def solve(seed, tick):
@@ -63,7 +70,7 @@ def holders(folder):
 
 
 class Flipped(BaseException):
-    """Stands for Streamlit's rerun exception, which is not an Exception either."""
+    """Like Ctrl-C or a job's cancellation, it is not an Exception."""
 
 
 def flip_when(condition):

@@ -1,166 +1,97 @@
-import os
-import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from dataclasses import dataclass
 
-import psutil
+import numpy as np
 import pytest
-from threadpoolctl import threadpool_limits
 
-from perfkit.compute import Runner, pool
-from perfkit.compute.threads import one_thread
-from perfkit.errors import PerfkitError
-from tests.compute import tasks
-from tests.compute.tasks import Flipped, flip_when, holders
-from tests.servers import running, wait_until
-
-
-@pytest.fixture(scope="module")
-def two_workers():
-    with closing(Runner(2)) as executor:
-        yield executor
+from perfkit.compute import Call, MemoryCache, Runner
+from tests.compute.tasks import Flipped, flip_when
 
 
 @pytest.fixture
-def markers(tmp_path):
-    yield [tmp_path / f"task{number}" for number in range(6)]
-    (tmp_path / "go").touch()
-    wait_until(lambda: not any(map(alive, holders(tmp_path))), "the tasks to end")
+def runner():
+    return Runner(cache=MemoryCache())
 
 
-def alive(pid):
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+class Doubler:
+    """A stack that records its batches, and holds the first of them until `go` is set."""
+
+    def __init__(self, hold=False):
+        self.batches, self.started, self.hold, self.go = [], threading.Event(), hold, threading.Event()
+
+    def tasks(self, numbers, seconds=1.0):
+        return [Double(self, number, seconds) for number in numbers]
+
+    def run_together(self, tasks, tick):
+        self.batches.append([task.key for task in tasks])
+        first = not self.started.is_set()
+        self.started.set()
+        while self.hold and first and not self.go.wait(0.005):
+            tick()
+        return [2 * task.key for task in tasks]
 
 
-def results(executor, work, items, heavy=True, tick=None):
-    return dict(executor.run(work, items, heavy=heavy, tick=tick))
+@dataclass
+class Double:
+    stack: Doubler
+    key: int
+    seconds: float
 
 
-def test_the_pool_gives_the_same_numbers_as_this_thread(two_workers):
-    inline = results(Runner(), tasks.solve, range(7))
-    assert list(inline) == list(range(7))
-    assert results(two_workers, tasks.solve, range(7)) == inline
-    assert results(two_workers, tasks.solve, []) == {}
+def test_tasks_are_stacked_but_cached_one_by_one(runner):
+    stack = Doubler()
+    assert runner.map(stack.tasks([0, 1, 1, 2], 0.2)) == [0, 2, 2, 4]
+    assert runner.map(stack.tasks([3, 2, 4, 0], 0.2)) == [6, 4, 8, 0]
+    assert stack.batches == [[0, 1], [2], [3, 4]]
+    assert runner.is_quick(stack.tasks(range(6)))
+    assert not runner.is_quick(stack.tasks(range(7)))
 
 
-def test_only_heavy_work_leaves_this_process(two_workers):
-    assert results(two_workers, tasks.surroundings, [0], heavy=False)[0]["pid"] == os.getpid()
-    assert results(Runner(), tasks.surroundings, [0])[0]["pid"] == os.getpid()
-    with closing(Runner(isolate=True)) as isolated:
-        worker = results(isolated, tasks.surroundings, [0])[0]
-    assert worker["pid"] != os.getpid()
-    assert worker["nice"] == min(19, os.nice(0) + pool.NICENESS)
-    assert worker["threads"] == {1}
-    assert not alive(worker["pid"])
+def test_a_task_without_a_key_is_done_each_time(runner):
+    seen = []
+    task = Call(None, 0, lambda tick: seen.append(1) or len(seen))
+    assert [runner.run(task), runner.run(task)] == [1, 2]
 
 
-def test_blas_stays_on_one_thread_until_the_last_user_leaves():
-    def threads():
-        return max(tasks.surroundings(None, None)["threads"])
-
-    entered, leave = threading.Event(), threading.Event()
-
-    def second_user():
-        with one_thread():
-            entered.set()
-            leave.wait()
-            return threads()
-
-    with threadpool_limits(2, "blas"), ThreadPoolExecutor() as other:
-        assert results(Runner(), tasks.surroundings, [0])[0]["threads"] == {1}
-        with one_thread():
-            second = other.submit(second_user)
-            entered.wait()
-        leave.set()
-        assert second.result() == 1
-        assert threads() == 2
-
-
-def test_an_error_in_a_task_reaches_the_caller_whole(two_workers):
-    with pytest.raises(PerfkitError) as caught:
-        results(two_workers, tasks.complain, [7])
-    assert (caught.value.cause, caught.value.remedy) == ("Task 7 is bad.", "Mend it.")
-
-
-def test_a_tick_that_raises_stops_inline_work(markers, tmp_path):
-    with pytest.raises(Flipped):
-        results(Runner(), tasks.hold, markers, tick=flip_when(lambda: holders(tmp_path)))
-    assert holders(tmp_path) == []
-
-
-def test_a_tick_that_raises_stops_running_tasks_and_drops_the_rest(two_workers, markers, tmp_path):
-    seen = set()
-    with pytest.raises(Flipped):
-        results(
-            two_workers, tasks.hold, markers, tick=flip_when(lambda: seen.update(holders(tmp_path)) or len(seen) == 2)
-        )
-    wait_until(lambda: not holders(tmp_path), "the tasks to stop")
-    # A queued task that had been started would hold its worker for ever.
-    assert {found["pid"] for found in results(two_workers, tasks.surroundings, range(8)).values()} <= seen
-    assert holders(tmp_path) == []
-
-
-def test_an_abandoned_task_that_never_ticks_is_killed(markers, tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "GRACE_S", 0.1)
-    with closing(Runner(isolate=True)) as executor:
-        with pytest.raises(Flipped):
-            results(executor, tasks.hold_without_ticking, markers, tick=flip_when(lambda: holders(tmp_path)))
-        (pid,) = holders(tmp_path)
-        wait_until(lambda: not alive(pid), "the worker to go")
-        assert len(results(executor, tasks.solve, [1, 2])) == 2
-
-
-def test_a_short_job_finishes_while_a_long_one_holds_every_worker(two_workers, markers, tmp_path):
+def test_two_callers_at_once_share_out_the_work(runner):
+    stack = Doubler(hold=True)
     with ThreadPoolExecutor() as users:
-        long_job = users.submit(results, two_workers, tasks.hold, markers)
+        first = users.submit(runner.map, stack.tasks(range(4)))
         try:
-            wait_until(lambda: len(holders(tmp_path)) == 2, "both workers")
-            short_job = users.submit(results, two_workers, tasks.solve, range(3))
-            assert len(short_job.result(60)) == 3
-            assert len(holders(tmp_path)) == 2
+            stack.started.wait(10)
+            assert runner.map(stack.tasks([3])) == [6]  # not held up by its place in the first caller's queue
+            second = runner.reporting(lambda progress: len(stack.batches) == 4 and stack.go.set())
+            assert second.map(stack.tasks(range(4))) == [0, 2, 4, 6]
         finally:
-            (tmp_path / "go").touch()
-        assert long_job.result() == {index: marker.name for index, marker in enumerate(markers)}
+            stack.go.set()
+        assert first.result() == [0, 2, 4, 6]
+    assert stack.batches == [[0], [3], [1], [2]]
 
 
-def test_many_users_share_a_bounded_number_of_processes(two_workers):
-    with ThreadPoolExecutor(10) as users:
-        jobs = list(users.map(lambda _: results(two_workers, tasks.surroundings, range(5)), range(10)))
-    assert [len(job) for job in jobs] == [5] * 10
-    assert len({found["pid"] for job in jobs for found in job.values()}) <= 2 + pool.SPARE_WORKERS
+def test_a_caller_takes_over_what_another_abandons(runner):
+    stack, ticks = Doubler(hold=True), []
+    give_up = flip_when(lambda: len(ticks) > 1)
+    with ThreadPoolExecutor() as users:
+        first = users.submit(runner.reporting(lambda progress: give_up()).map, stack.tasks([5]))
+        stack.started.wait(10)
+        assert runner.reporting(ticks.append).map(stack.tasks([5])) == [10]
+        assert isinstance(first.exception(), Flipped)
 
 
-def test_a_dead_worker_loses_no_result(two_workers, tmp_path):
-    (tmp_path / "a").touch()
-    (tmp_path / "c").touch()
-    assert results(two_workers, tasks.die_once, [tmp_path / name for name in "abc"]) == dict(enumerate("abc"))
+def test_progress_follows_the_estimates_and_stages_share_it(runner):
+    seen, stack = [], Doubler()
+    first, second = runner.reporting(lambda progress: seen.append(progress.done)).stages(2)
+    first.map([*stack.tasks([0], 3), *stack.tasks([1], 1)])
+    second.map(stack.tasks([2, 3]))
+    assert seen == [0, 0.375, 0.5, 0.75]
 
 
-def test_a_task_that_always_kills_its_worker_is_explained(two_workers):
-    with pytest.raises(PerfkitError, match="lack of memory"):
-        results(two_workers, tasks.die, [0])
-    assert len(results(two_workers, tasks.solve, [0])) == 1
-
-
-@pytest.mark.parametrize("how", ["kill", "interrupt"])
-def test_workers_do_not_outlive_their_parent(tmp_path, how):
-    script = (
-        "import pathlib, sys; from perfkit.scoring.executor import Runner; from tests.compute.tasks import hold\n"
-        "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
-        "list(Runner(isolate=True).run(hold, [pathlib.Path(sys.argv[1])], heavy=True))"
-    )
-    with running([sys.executable, "-c", script, tmp_path / "task"]) as parent:
-        (pid,) = wait_until(lambda: holders(tmp_path), "the worker")
-        parent.send_signal({"kill": 9, "interrupt": 2}[how])
-        assert parent.wait(30) != 0
-        wait_until(lambda: not alive(pid), "the worker to go", 30)
-
-
-def test_a_missing_cluster_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(PerfkitError, match=r"perfkit\[cluster\]"):
-        results(Runner(scheduler="tcp://127.0.0.1:1"), tasks.solve, [0], heavy=False)
+def test_the_cache_drops_what_has_gone_unused_longest_and_declines_what_cannot_fit():
+    cache = MemoryCache(most_bytes=20_000)
+    for key in "ab":
+        cache.put(key, np.zeros(1000))
+    cache.get("a")
+    cache.put("c", np.zeros(1000))
+    cache.put("d", np.zeros(10_000))
+    assert [cache.get(key) is not None for key in "abcd"] == [True, False, True, False]

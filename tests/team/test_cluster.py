@@ -19,7 +19,7 @@ from perfkit.runs import build_runs
 from perfkit.wording import percent
 from tests.browser.driver import App
 from tests.compute import tasks
-from tests.compute.tasks import Flipped, flip_when, holders
+from tests.compute.tasks import Flipped, flip_when, holders, results
 from tests.servers import PERFKIT, free_port, serve, wait_until
 from tests.team.parts import dask_cluster
 
@@ -33,18 +33,14 @@ def address():
 
 
 @pytest.fixture
-def executor(address):
-    with closing(Runner(scheduler=address)) as executor:
-        yield executor
+def runner(address):
+    with closing(Runner(scheduler=address)) as runner:
+        yield runner
 
 
-def results(executor, work, items, tick=None):
-    return dict(executor.run(work, items, heavy=False, tick=tick))
-
-
-def test_the_cluster_gives_the_same_numbers_as_this_thread(executor):
-    assert results(executor, tasks.solve, range(9)) == results(Runner(), tasks.solve, range(9))
-    worker = results(executor, tasks.surroundings, [0])[0]
+def test_the_cluster_gives_the_same_numbers_as_this_thread(runner):
+    assert results(runner, tasks.solve, range(9)) == results(Runner(), tasks.solve, range(9))
+    worker = results(runner, tasks.surroundings, [0])[0]
     assert worker["pid"] != os.getpid()
     assert worker["threads"] == {1}
 
@@ -79,33 +75,33 @@ def test_the_app_scores_on_the_cluster_and_says_when_it_has_gone(browser, runs_f
         app.assert_no_crash()
 
 
-def test_an_error_in_a_task_reaches_the_caller(executor):
+def test_an_error_in_a_task_reaches_the_caller(runner):
     with pytest.raises(PerfkitError, match="Task 3 is bad"):
-        results(executor, tasks.complain, [3])
+        results(runner, tasks.complain, [3])
 
 
-def test_a_tick_that_raises_frees_the_workers(executor, tmp_path):
+def test_a_tick_that_raises_frees_the_workers(runner, tmp_path):
     markers = [tmp_path / f"task{number}" for number in range(8)]
     with pytest.raises(Flipped):
-        results(executor, tasks.hold, markers, flip_when(lambda: len(holders(tmp_path)) == 2))
-    assert len(results(executor, tasks.solve, range(4))) == 4
+        results(runner, tasks.hold, markers, tick=flip_when(lambda: len(holders(tmp_path)) == 2))
+    assert len(results(runner, tasks.solve, range(4))) == 4
     wait_until(lambda: not holders(tmp_path), "the tasks to stop")
 
 
-def test_a_worker_with_another_version_is_refused(executor, monkeypatch):
+def test_a_worker_with_another_version_is_refused(runner, monkeypatch):
     monkeypatch.setattr(cluster, "__version__", "0.0.1")
     with pytest.raises(PerfkitError, match="same perfkit installation"):
-        results(executor, tasks.solve, [0])
+        results(runner, tasks.solve, [0])
 
 
 def test_a_lost_worker_loses_no_result(tmp_path):
     markers = [tmp_path / f"task{number}" for number in range(6)]
     with (
         dask_cluster(workers=2) as scheduler,
-        closing(Runner(scheduler=scheduler.address)) as executor,
+        closing(Runner(scheduler=scheduler.address)) as runner,
         ThreadPoolExecutor() as threads,
     ):
-        job = threads.submit(results, executor, tasks.hold, markers)
+        job = threads.submit(results, runner, tasks.hold, markers)
         try:
             wait_until(lambda: len(holders(tmp_path)) == 2, "both workers")
             os.kill(holders(tmp_path)[0], signal.SIGKILL)
@@ -125,13 +121,13 @@ def test_an_unreachable_scheduler_is_named(form, monkeypatch):
 
 def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
     port = free_port()
-    with closing(Runner(scheduler=f"tcp://127.0.0.1:{port}")) as executor:
+    with closing(Runner(scheduler=f"tcp://127.0.0.1:{port}")) as runner:
         with dask_cluster(workers=0, port=port) as scheduler:
             with monkeypatch.context() as patch:
                 patch.setattr(cluster, "NO_WORKERS_S", 1)
                 with pytest.raises(PerfkitError, match="no workers"):
-                    results(executor, tasks.solve, [0])
+                    results(runner, tasks.solve, [0])
             with pytest.raises(PerfkitError, match="was lost"):
-                results(executor, tasks.solve, [0], tick=scheduler.kill)
+                results(runner, tasks.solve, [0], tick=scheduler.kill)
         with dask_cluster(workers=1, port=port):
-            assert len(results(executor, tasks.solve, [0])) == 1
+            assert len(results(runner, tasks.solve, [0])) == 1
