@@ -1,5 +1,6 @@
 """Files or a data frame become a table, runs and notes. The API, the commands and the app all load here."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
@@ -7,10 +8,11 @@ from typing import cast
 from perfkit.intake import Source, Table, read
 from perfkit.intake.files.sources import Data, sources_of
 from perfkit.runs import Runs, build_runs
-from perfkit.runs.notes import run_notes
+from perfkit.runs.notes import left_out_note, run_notes
 from perfkit.settings import Settings
 
 MOST_SKIPPED = 20  # files that are named one by one
+MOST_WARNED_OF = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,12 +37,25 @@ def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
 
 
 def load_runs(table: Table, settings: Settings) -> Runs:
-    return build_runs(table, settings.data)
+    return build_runs(table, settings.data, settings.recipe)
 
 
 def notes_of(runs: Runs) -> tuple[str, ...]:
     """Everything that was repaired, guessed or left out between the files and the runs, one sentence each."""
     return (*table_notes(runs.table), *run_notes(runs))
+
+
+def warn_of_lost_rows(table: Table, runs: Runs | None, *, stacklevel: int) -> None:
+    """A script shows no notes, and would go on with less data unawares. What the user excluded is no news.
+
+    `stacklevel` counts from the caller, as it does for `warnings.warn`.
+    """
+    losses = list(table.losses[:MOST_WARNED_OF])
+    if runs is not None and any(row.code != "excluded" for row in runs.left_out):
+        losses.append(left_out_note(runs))
+    if losses:
+        message = f"Some of {table.name} is not used. {' '.join(losses)} The result's .notes lists every repair."
+        warnings.warn(message, UserWarning, stacklevel=stacklevel + 1)
 
 
 def table_notes(table: Table) -> tuple[str, ...]:

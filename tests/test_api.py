@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -6,6 +7,7 @@ from click.testing import CliRunner
 import perfkit
 from perfkit.cli import main
 from perfkit.example import simulate
+from perfkit.recipes import NEWEST, RECIPES
 from tests.tables import written
 
 
@@ -37,3 +39,49 @@ def test_a_frame_and_exported_settings_work_too(tmp_path):
 def test_a_faulty_option_is_named(options, message):
     with pytest.raises(perfkit.PerfkitError, match=message):
         perfkit.score(simulate(), **options)
+
+
+def with_a_run_that_has_no_name():
+    frame = simulate()
+    frame.loc[3, "app"] = None
+    return frame
+
+
+@pytest.mark.parametrize("name", ["score", "diagnose", "compare", "fit"])
+def test_every_result_has_notes_and_a_lost_row_warns_at_the_callers_line(name):
+    with pytest.warns(UserWarning, match="Left out 1 row: 1 with no application name") as warned:
+        result = getattr(perfkit, name)(with_a_run_that_has_no_name(), model="ridge", seeds=1, hidden=2)
+    assert [warning.filename for warning in warned] == [__file__]
+    assert "Left out 1 row: 1 with no application name." in result.notes
+
+
+def test_rows_that_the_user_excluded_are_noted_without_a_warning():
+    assert "Left out 1 row: 1 excluded by you." in perfkit.score(simulate(), model="ridge", exclude_rows=[1]).notes
+
+
+def test_a_file_that_cannot_be_read_warns_but_a_readme_does_not(tmp_path):
+    written(simulate(), tmp_path / "runs.csv")
+    (tmp_path / "README.md").write_text("Runs of May.")
+    model = perfkit.fit(tmp_path, model="ridge")
+    (tmp_path / "more.csv.gz").write_bytes(b"\x1f\x8b cut short")
+    for call in (lambda: perfkit.score(tmp_path, model="ridge"), lambda: model.predict(tmp_path)):
+        with pytest.warns(UserWarning, match=r"more\.csv\.gz"):
+            notes = call().notes
+        assert any("more.csv.gz" in note for note in notes)
+
+
+def test_the_recipe_is_an_option_of_both_front_ends(tmp_path):
+    path = written(simulate(), tmp_path / "runs.csv")
+    assert "no recipe 99" in CliRunner().invoke(main, ["score", str(path), "--recipe", "99"]).stderr
+    with pytest.raises(perfkit.PerfkitError, match="no recipe 99"):
+        perfkit.score(path, recipe=99)
+
+
+def test_resuming_takes_the_folders_recipe_unless_another_is_asked_for(tmp_path, monkeypatch):
+    monkeypatch.setitem(RECIPES, 99, replace(NEWEST, number=99))
+    path, folder, file = written(simulate(), tmp_path / "runs.csv"), tmp_path / "run", tmp_path / "model"
+    perfkit.fit(path, resume=folder, model="ridge", recipe=99)
+    assert perfkit.fit(path, resume=folder, model="ridge").card.settings.model.recipe == 99
+    command = ["fit", str(path), "--model", "ridge", "--resume", str(folder), "-o", str(file), "--jobs", "1"]
+    assert "Resuming" in CliRunner().invoke(main, command).stderr
+    assert "recipe was 99" in CliRunner().invoke(main, [*command, "--recipe", "1"]).stderr

@@ -12,6 +12,7 @@ from perfkit.evaluation.best_of import Nested, Step, describe, family_settings, 
 from perfkit.evaluation.effects import Effect, effects
 from perfkit.evaluation.score import Score, score_all, why_invalid
 from perfkit.formats.typed_json import strict_json
+from perfkit.loading import notes_of
 from perfkit.models.settings import FAMILIES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import listing, p_value, percent
@@ -24,6 +25,11 @@ class Comparison:
     families: Sequence[Score]
     path: Sequence[Step]
     nested: Nested
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired, guessed or left out of the data, one sentence each."""
+        return list(notes_of(self.nested.best.runs))
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit compare --json` prints."""

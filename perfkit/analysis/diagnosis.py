@@ -13,6 +13,7 @@ from perfkit.evaluation.learning_curve import LearningCurve, learning_curve
 from perfkit.evaluation.score import Score, score_runs, why_invalid
 from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
+from perfkit.loading import notes_of
 from perfkit.models.settings import ModelSettings, recommended
 from perfkit.runs import Runs
 
@@ -31,6 +32,11 @@ class Diagnosis:
     def next_steps(self) -> pd.DataFrame:
         """Columns: rank, action, why and check."""
         return next_steps(self.findings, self.score, self.growth)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired, guessed or left out of the data, one sentence each."""
+        return list(notes_of(self.runs))
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit diagnose --json` prints."""

@@ -10,6 +10,7 @@ from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.score import Score
 from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
+from perfkit.loading import notes_of
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ class ScoreReport:
     def predictions(self) -> pd.DataFrame:
         """One row for each run, in the user's units."""
         return self.score.predictions()
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired, guessed or left out of the data, one sentence each."""
+        return list(notes_of(self.score.runs))
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit score --json` prints."""

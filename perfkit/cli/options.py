@@ -16,6 +16,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.predict.model import starting_settings
 from perfkit.runs import DataSettings, Role
 from perfkit.settings import Settings
 from perfkit.wording import listing
@@ -67,6 +68,7 @@ _DATA = [
     click.option("--family", metavar="A,B", multiple=True, help="Hold these applications out together. Repeatable."),
 ]
 _MODEL = [
+    click.option("--recipe", type=int, metavar="N", help="The constants behind the presets.  [default: the newest]"),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: recommended]"),
     click.option("--model", type=click.Choice(list(FAMILIES)), help="The model family."),
     click.option("--log1p/--no-log1p", default=None, help="Take log1p of the features."),
@@ -154,7 +156,7 @@ def _read_options(values: dict[str, Any]) -> ReadOptions:
 def _settings(values: dict[str, Any]) -> Settings:
     """The options become the Python API's keywords, and `Settings.with_options` merges them for both."""
     file: Path | None = values.pop("settings_file")
-    start = read_settings(file) if file else Settings()
+    start = read_settings(file) if file else starting_settings(values.get("resume"))
     model_keywords = _given(values, "preset", *(field.name for field in fields(ModelSettings)))
     return start.with_options(**_read_keywords(values), **_data_keywords(values, start.data), **model_keywords)
 

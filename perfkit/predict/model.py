@@ -1,7 +1,7 @@
 """Fit a model on every application, keep it, and use it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -17,6 +17,7 @@ from perfkit.evaluation.score import effective_members, score_runs
 from perfkit.formats.files import write_atomically
 from perfkit.intake import Table
 from perfkit.intake.files.sources import Data, Location, sources_of
+from perfkit.loading import notes_of, warn_of_lost_rows
 from perfkit.models.fit import Training
 from perfkit.models.kinds.net import Trainer
 from perfkit.models.member import Member, Shape
@@ -29,7 +30,7 @@ from perfkit.predict.card import WILDEST, Card, describe
 from perfkit.predict.intervals import USUAL_COVERAGE
 from perfkit.predict.new_runs import new_runs, read_like
 from perfkit.predict.predictions import Predictions
-from perfkit.predict.run_folder import RunFolder
+from perfkit.predict.run_folder import RunFolder, recipe_of_folder
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 
@@ -42,6 +43,8 @@ class Model:
 
     card: Card
     members: tuple[ScaledFit, ...]
+    # What was repaired, guessed or left out of the training data. The model file does not keep these.
+    notes: list[str] = field(default_factory=list)
 
     def __repr__(self) -> str:
         return f"<perfkit.Model: {self.card.summary}>"
@@ -50,7 +53,11 @@ class Model:
         """Predict a data frame, or files of any kind that perfkit reads. `coverage` is the intervals', in percent."""
         if coverage not in range(1, 100):
             raise PerfkitError(f"A coverage of {coverage} is not possible.", "Give a whole percentage from 1 to 99.")
-        table = data if isinstance(data, Table) else read_like(self.card, sources_of(data))
+        if isinstance(data, Table):  # from a command or a page, which shows its repairs
+            table = data
+        else:
+            table = read_like(self.card, sources_of(data))
+            warn_of_lost_rows(table, None, stacklevel=2)
         with np.errstate(all="ignore"):  # absurd values overflow, and are refused below
             new = new_runs(self.card, table)
             logs = self.predict_log(new.x).clip(-WILDEST, WILDEST)
@@ -90,6 +97,11 @@ class Model:
         return cls(*modelfile.decode(content, name))
 
 
+def starting_settings(resume: Path | None) -> Settings:
+    """Where no settings are given: the newest recipe's, or those of the recipe that a run folder was started with."""
+    return Settings().with_options(recipe=recipe_of_folder(resume) if resume else None)
+
+
 def fit_runs(
     runs: Runs,
     settings: Settings,
@@ -106,7 +118,7 @@ def fit_runs(
         fitting = fitting.on_this_thread()  # a worker could outlive a kill, and go on writing
     fitted = fitting.map([_final_fit(samples_of(runs), one, folder) for one in effective_members(runs, settings.model)])
     # Through the file's form, so that a model predicts the very same before and after it is saved.
-    return Model.from_bytes(modelfile.encode(card, fitted))
+    return replace(Model.from_bytes(modelfile.encode(card, fitted)), notes=list(notes_of(runs)))
 
 
 def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[ScaledFit]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Mask
+from perfkit.loading import table_notes
 from perfkit.predict.card import Card
 from perfkit.predict.cautions import MISSING, OUTSIDE, Caution, find_cautions, warnings_by_row
 from perfkit.predict.new_runs import NewRuns
@@ -154,6 +155,11 @@ class Predictions:
     @property
     def notes(self) -> list[str]:
         """Everything that a reader of the predictions should know, one sentence each."""
+        return [*self.notes_on_predicting, *table_notes(self.new.data.table)]
+
+    @property
+    def notes_on_predicting(self) -> list[str]:
+        """Those that are not about reading the files."""
         card = self.card
         model = ["The model was fitted on simulated data."] if card.simulated else []
         if card.doubt:

@@ -27,12 +27,16 @@ def run_notes(runs: Runs) -> list[str]:
             f"Where a run has pass times, their median is its wall time. Ignore them to use {chosen[0]} alone."
         )
     if runs.left_out:
-        notes.append(f"Left out {count(len(runs.left_out), 'row')}: {_tally(runs)}.")
+        notes.append(left_out_note(runs))
     if runs.faults:
         notes.append(f"Treated {count(len(runs.faults), 'impossible count')} as missing.")
     if dropped := [giveaway.column for giveaway in runs.giveaways if not giveaway.reaches_model]:
         notes.append(f"Not used as features, for giving the target away: {listing(dropped, 3)}.")
     return notes
+
+
+def left_out_note(runs: Runs) -> str:
+    return f"Left out {count(len(runs.left_out), 'row')}: {_tally(runs)}."
 
 
 def _tally(runs: Runs) -> str:

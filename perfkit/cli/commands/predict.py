@@ -34,7 +34,7 @@ def predict(model_file: Path, files: tuple[Path, ...], output: Path, coverage: i
     table = read_like(model.card, read_files(files), options)
     note_repairs(table)
     result = model.predict(table, coverage)
-    for text in result.notes:
+    for text in result.notes_on_predicting:
         note(f"Note: {text}")
     write(output, csv_bytes(result.frame))
     if len(result.per_app):
