@@ -1,6 +1,7 @@
 """The option that names a file to write. It refuses, before any work, a path that would cost the user a file."""
 
 import functools
+import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -74,8 +75,12 @@ def _other_paths(parameter: str) -> list[Path]:
 
 def _guard(output: Path, inputs: list[Path], is_earlier_output: Recogniser | None) -> None:
     try:
-        # A folder that is named but missing, such as a new run folder, is the command's to make or to refuse.
-        if not any(path.resolve() == output.resolve().parent and not path.exists() for path in inputs):
+        # Paths that do not exist yet, such as a new run folder, are the command's to make or to refuse.
+        to_be_made = {os.path.realpath(path) for path in inputs if not path.exists()}
+        final = Path(os.path.realpath(output))
+        if str(final) in to_be_made:
+            raise PerfkitError(f"{output} is named twice, for different things.", "Choose another path.")
+        if str(final.parent) not in to_be_made:
             check_writable(output)
         if output.is_file():
             _refuse_inputs(output, inputs, is_earlier_output)

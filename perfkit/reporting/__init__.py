@@ -26,7 +26,7 @@ from perfkit.version import __version__
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 MOST_ROWS = 25
 CHART_WIDTH = 760
-# vl-convert's JavaScript runner reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
+# vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
 CHART_ADDRESS_SPACE_GB = 80
 
 _TEMPLATES = Environment(

@@ -58,6 +58,12 @@ def test_settings_and_models_are_inputs_too(line):
     assert "also an input" in run(line, status=2).stderr
 
 
+def test_the_output_may_go_in_a_new_run_folder_but_not_in_its_place():
+    assert "named twice" in run(f"fit d --resume run -o run {QUICK}", status=2).stderr
+    run(f"fit d --resume run -o run/model {QUICK}")
+    assert "also an input" in run(f"fit d --resume run -o run/setup.json {QUICK}", status=2).stderr
+
+
 def test_an_earlier_output_in_the_folder_is_replaced_and_not_read():
     run(f"fit d -o model {QUICK}")
     for line in [f"score d {QUICK} --predictions", f"report d {QUICK} -o", f"fit d {QUICK} -o", "predict model d -o"]:
