@@ -146,7 +146,9 @@ class Objective:
         block = min(layout.rows, max(BATCH, TILE // max(layout.inputs, layout.hidden) // 8 * 8))
         most = max(1, TILE // (block * layout.hidden))
         copied = layout.rows * layout.inputs <= SMALL_FOLD
-        edges = [0, len(fold)] if copied else [0, *(np.flatnonzero(np.diff(fold)) + 1).tolist(), len(fold)]
+        # A tile shares one fold's data among its nets, so it must end where the fold does, unless each has a copy.
+        fold_starts = [] if copied else (np.flatnonzero(np.diff(fold)) + 1).tolist()
+        edges = [0, *fold_starts, len(fold)]
         y = np.ascontiguousarray(self.data.y[fold].mT)
         tiles = []
         for first, last in pairwise(edges):

@@ -60,8 +60,8 @@ class Stack:
         loss = np.full(len(weights), np.nan)
         first, second = self.layout.split(weights)
         stop = 0
-        for fold, members in groupby(self.fold.tolist()):
-            start, stop = stop, stop + len(list(members))
+        for fold, nets in groupby(self.fold.tolist()):
+            start, stop = stop, stop + len(list(nets))
             x, y = self.problems[fold].x_val, self.problems[fold].y_val
             if x is None or y is None:
                 continue
@@ -75,6 +75,7 @@ class Stack:
         return loss
 
     def _initial_weights(self) -> Floats:
+        """Nets with the same number of features and the same seed start alike, so each start is drawn once."""
         random = np.random.RandomState(0)
         keys = [(self.problem(row).x.shape[1], self.seed(row)) for row in range(len(self.ids))]
         rows = {key: row for row, key in enumerate(keys)}

@@ -1,5 +1,6 @@
 """What every solver but lbfgs shares: scikit-learn's epochs, mini-batches and stopping rule."""
 
+import math
 from abc import abstractmethod
 from collections.abc import Callable
 from functools import reduce
@@ -24,7 +25,7 @@ class Descent(Solver):
 
     def __init__(self, stack: Stack, tick: Callable[[], None]) -> None:
         super().__init__(stack, tick)
-        self.batches = -(-stack.layout.rows // BATCH)
+        self.batches = math.ceil(stack.layout.rows / BATCH)
         self._shufflers: dict[int, _Shuffler] = {}
 
     @staticmethod
@@ -55,15 +56,17 @@ class Descent(Solver):
             errors, penalty = objective.evaluate(stack.lap, rows)
             # As in scikit-learn, the loss reported is the mean over outputs, and the gradient is that of their sum.
             losses.append(penalty + (errors if stack.layout.outputs == 1 else errors / stack.layout.outputs))
-            stack.gradient *= self._last_share if batch == self.batches - 1 else 1 / BATCH
+            is_last = batch == self.batches - 1  # and so perhaps shorter
+            stack.gradient *= self._last_share if is_last else 1 / BATCH
             self.step(stack.weights, stack.gradient, self.memory, stack.rounds * self.batches + batch + 1)
             if order is not None and stack.lap:
                 stack.lap("update")
         stack.loss = loss = reduce(np.add, losses) * self._half
         stack.stepped = self._everyone
         if stack.stops_early:
-            broken: Mask = ~np.isfinite(loss)
-            return broken
+            # The validation loss decides instead, so only a net that has overflowed is stopped here.
+            overflowed: Mask = ~np.isfinite(loss)
+            return overflowed
         best, waited = self.memory["best"], self.memory["waited"]
         waited += 1
         waited[best - loss >= stack.spec.tol] = 0
@@ -71,7 +74,8 @@ class Descent(Solver):
         return waited > PATIENCE
 
     def converged(self) -> Mask:
-        return ~self._everyone
+        """These solvers have no test of convergence: they stop only when the loss ceases to improve."""
+        return np.zeros(len(self.stack.ids), bool)
 
     def _shuffle(self) -> Ints:
         """Each net's rows for this epoch, filled up to whole batches with a padding row."""
