@@ -5,6 +5,7 @@ from typing import Literal
 
 from perfkit.evaluation.score import Score
 from perfkit.library.items import Resolved, SavedAnalysis
+from perfkit.library.release1_roles import roles_in_release_1
 from perfkit.library.scores import resolved_of, shown
 from perfkit.runs import Runs
 from perfkit.settings import Settings
@@ -69,8 +70,9 @@ def _settings(saved: Settings, now: Settings) -> list[Reason]:
 
 def _columns(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:
     before, now = analysis.scores.resolved, resolved_of(runs)
-    if before is None:
-        return []
+    if before is None:  # saved by release 1, whose guesses can be made again
+        guessed = roles_in_release_1(runs.table, runs.settings)
+        return _roles({column: str(role) for column, role in guessed.items()}, now.roles)
     return _roles(before.roles, now.roles) or _features(before, now)
 
 
@@ -120,7 +122,7 @@ def _nothing_found(analysis: SavedAnalysis) -> Reason:
     if analysis.scores.resolved is None:
         return Reason(
             "unrecorded",
-            f"The settings, the target and the number of runs are the same. {releases} Its features were not "
+            f"The settings, roles, target and number of runs are the same. {releases} Its features were not "
             f"recorded, so either a column is now read or judged differently, or {rounding}.",
         )
     return Reason(

@@ -59,7 +59,7 @@ def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
     sentence = (
         f"On a new application, A is typically {percent(a.scores.error_pct)} off and B {percent(b.scores.error_pct)}."
     )
-    if why := _why_unlike(a, b, same_rows=first.get("exclude_rows") == second.get("exclude_rows")):
+    if why := _why_unlike(a, b, same_exclusions=first["exclude_rows"] == second["exclude_rows"]):
         return SideBySide(f"{sentence} {why}", None, errors, differences)
     # A family is one piece of evidence, weighted as the headline weighs it.
     families = errors.groupby(errors.index.map(a.scores.held_out_as)).sum()
@@ -70,14 +70,18 @@ def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
     return SideBySide(f"{sentence} {_evidence(test, wins, unit)}", test, errors, differences)
 
 
-def _why_unlike(a: SavedAnalysis, b: SavedAnalysis, same_rows: bool) -> str | None:
+def _why_unlike(a: SavedAnalysis, b: SavedAnalysis, same_exclusions: bool) -> str | None:
     if "invalid_data" in (a.scores.verdict, b.scores.verdict):
         return "The data behind at least one is invalid, so do not believe the difference."
     if a.sha256 != b.sha256:
         return "They were scored on different data, so this does not say which settings are better."
     if a.scores.target != b.scores.target:
         return "They predict different targets, so this does not say which settings are better."
-    if (a.scores.rows, a.scores.held_out_as) != (b.scores.rows, b.scores.held_out_as) or not same_rows:
+    if a.scores.resolved and b.scores.resolved:
+        same_rows = a.scores.resolved.kept_rows == b.scores.resolved.kept_rows
+    else:  # release 1 recorded only their number
+        same_rows = same_exclusions and a.scores.rows == b.scores.rows
+    if not same_rows or a.scores.held_out_as != b.scores.held_out_as:
         return "They hold out different runs, so this does not say which settings are better."
     return None
 
