@@ -1,6 +1,7 @@
 """Recipes: the constants behind the presets. Each is one file, and keeps its numbers once released."""
 
 from importlib import import_module
+from numbers import Integral
 
 from perfkit.errors import PerfkitError
 from perfkit.recipes.recipe import Part, Recipe
@@ -17,9 +18,9 @@ NEWEST = RECIPES[max(RECIPES)]  # what new work gets
 
 
 def recipe_of(number: object) -> Recipe:
-    if type(number) is not int or number not in RECIPES:
+    if isinstance(number, bool) or not isinstance(number, Integral) or int(number) not in RECIPES:
         raise PerfkitError(
-            f"There is no recipe {str(number)[:20]}.",
+            f"There is no recipe {repr(number)[:20]}.",
             f"Choose from {listing(map(str, RECIPES))}, or upgrade perfkit if it comes from a later release.",
         )
-    return RECIPES[number]
+    return RECIPES[int(number)]

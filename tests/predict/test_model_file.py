@@ -3,7 +3,7 @@ import io
 import json
 import pickle
 import zipfile
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from perfkit.intake import read
 from perfkit.models.fit import Training
 from perfkit.models.members import fit_member
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.predict import card_document
 from perfkit.predict.archive import arrays_of, entries_of, pack
 from perfkit.runs import build_runs
 from perfkit.settings import Settings
@@ -54,6 +55,18 @@ def test_a_saved_model_predicts_as_the_families_that_scoring_fits(settings, tmp_
     np.testing.assert_allclose(Model.load(tmp_path / "model").predict_log(x), expected, rtol=1e-9, atol=1e-10)
 
 
+def test_every_field_of_the_card_is_stored(model):
+    """If this fails, list the new field in card_document.py, and say there what older files mean."""
+    card = model.card
+    for part, keys in [
+        (card, card_document.CARD_KEYS),
+        (card.target, card_document.TARGET_KEYS),
+        (card.features[0], card_document.FEATURE_KEYS),
+        (card.held_out[0], card_document.HELD_OUT_KEYS),
+    ]:
+        assert {field.name for field in fields(part)} == set(keys)
+
+
 def test_the_file_is_the_same_bytes_every_time(model):
     assert fit(simulate()).to_bytes() == model.to_bytes() == Model.from_bytes(model.to_bytes()).to_bytes()
 
@@ -67,6 +80,7 @@ def test_the_file_is_plain_and_records_where_it_came_from(model):
     assert document["data_sha256"] == hashlib.sha256(example_source().data).hexdigest()
     assert dict(document["versions"])["perfkit"] == __version__
     assert dict(document["roles"])["PAPI_TOT_CYC"] == "cycles"
+    assert document["settings"]["recipe"] == model.card.settings.model.recipe
     assert document["settings"]["model"]["model"] == "blend"
     assert [app["error_pct"] for app in document["held_out"]] == score.per_app.tolist()
 
