@@ -1,7 +1,7 @@
 """What a reader is given, and the three things it can give back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -11,7 +11,19 @@ from numpy.typing import NDArray
 
 from perfkit.intake.files.text import decode
 
-Cells: TypeAlias = pa.Array  # one column of text, null where a cell is empty
+Cells: TypeAlias = pa.Array  # one column: text, or numbers where its source has types; null where a cell is empty
+
+
+class StoredNumber(str):
+    """The text of a cell that a workbook holds as a number. Its point is a decimal point, whatever the locale."""
+
+
+def is_text(cells: Cells) -> bool:
+    return bool(pa.types.is_string(cells.type))
+
+
+def stored_numbers(values: Sequence[str | None]) -> NDArray[np.bool_]:
+    return np.array([isinstance(value, StoredNumber) for value in values], dtype=bool)
 
 
 def cells_of(values: Sequence[str | None]) -> Cells:
@@ -25,6 +37,11 @@ class File:
     name: str
     data: bytes = field(repr=False)
     notes: list[str] = field(default_factory=list)
+    losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
+
+    def note_loss(self, note: str) -> None:
+        self.notes.append(note)
+        self.losses.add(note)
 
     @cached_property
     def text(self) -> str:
@@ -41,13 +58,26 @@ class File:
 
 @dataclass
 class Sheet:
-    """Named columns of text. Types are decided later, once every file has been seen."""
+    """Named columns. Whether a column of text holds numbers is decided later, once every file has been seen."""
 
     columns: dict[str, Cells]
     lines: NDArray[np.int64]
     separator: str = ""  # empty where numbers were stored as numbers
     whole_runs: bool = False  # the file is one run or a few, so its path may say what was run
     respelt: dict[str, Cells] = field(default_factory=dict)  # columns with decimal points and no digit grouping
+    stored: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # which cells of text are a StoredNumber
+    footer_rows: int = 0  # how many of the last rows look like totals or remarks, and were kept all the same
+    verbatim: bool = False  # its text was never in a file, so no apostrophe in it guards a formula
+
+    def rows(self, part: slice) -> "Sheet":
+        return replace(
+            self,
+            columns={name: cells[part] for name, cells in self.columns.items()},
+            lines=self.lines[part],
+            respelt={name: cells[part] for name, cells in self.respelt.items()},
+            stored={name: flags[part] for name, flags in self.stored.items()},
+            footer_rows=0,
+        )
 
 
 @dataclass

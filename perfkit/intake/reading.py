@@ -1,4 +1,4 @@
-"""Files in, one table out: unpack, recognise, label, stack, pivot, join jobs, merge passes, fold."""
+"""Files in, one table out: unpack, recognise, label, stack, pivot, join jobs, merge passes, aggregate."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -9,19 +9,21 @@ from perfkit.columns.events import bare_event
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
 from perfkit.intake.collectors.papi import add_ranks
+from perfkit.intake.collectors.sheets import sheet_of_runs
 from perfkit.intake.collectors.slurm_jobs import join_jobs, sheets_of_jobs
-from perfkit.intake.files.labelling import Entry, label
+from perfkit.intake.files.archives import unpack
+from perfkit.intake.files.labelling import FileSheet, label
 from perfkit.intake.files.patterns import PASS, Pattern, is_rank_file
-from perfkit.intake.files.sources import unpack
 from perfkit.intake.files.text import FORMATS
 from perfkit.intake.parts import Accounts, Content, File, Job, Run, Sheet
 from perfkit.intake.readers import READERS
-from perfkit.intake.reshape.aggregate import fold, suggest_fold
+from perfkit.intake.reshape.aggregate import aggregate, suggest_keys
 from perfkit.intake.reshape.passes import merge_passes, own_pass_column
 from perfkit.intake.reshape.pivot import guess_pivot, pivot
 from perfkit.intake.table import ReadOptions, Source, Table
+from perfkit.intake.tables import frame
 from perfkit.intake.tables.numerals import respell
-from perfkit.intake.tables.stack import column_key, sheet_of_runs, stack
+from perfkit.intake.tables.stack import column_key, stack
 from perfkit.wording import count, listing
 
 _GUESS_EVERYTHING = ReadOptions()
@@ -29,14 +31,15 @@ _MOST_NOTES = 50
 
 
 @dataclass
-class _Haul:
+class _Contents:
     """What the files held."""
 
-    tables: list[Entry] = field(default_factory=list)
+    tables: list[FileSheet] = field(default_factory=list)
     runs: list[tuple[str, list[Run]]] = field(default_factory=list)
     jobs: dict[str, Job] = field(default_factory=dict)
     failures: list[tuple[str, PerfkitError]] = field(default_factory=list)
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the files that each is about
+    losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
 
 
 def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) -> Table:
@@ -46,33 +49,40 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
     """
     _check(sources, options)
     unpacked = unpack(sources)
-    haul = _read_files(unpacked.files, options)
-    haul.failures[:0] = unpacked.damaged
-    if not (haul.tables or haul.runs or haul.jobs):
-        raise _nothing_read(sources, haul.failures)
-    skipped = [(path, str(error)) for path, error in haul.failures] + unpacked.skipped
-    entries = _collected(haul) + haul.tables
+    contents = _read_files(unpacked.files, options)
+    contents.failures[:0] = unpacked.damaged
+    if not (contents.tables or contents.runs or contents.jobs):
+        raise _nothing_read(sources, contents.failures)
+    skipped = [(path, str(error)) for path, error in contents.failures] + unpacked.skipped
+    entries = _collected(contents) + contents.tables
     if not options.pattern:
         entries, strangers = _related(entries)
         skipped += strangers
-    jobs = list(haul.jobs.values())
+    jobs = list(contents.jobs.values())
     job_notes: list[str] = []
     if not entries:
         sheets, unfinished, job_notes = sheets_of_jobs(jobs)
-        entries, jobs, skipped = [Entry(*sheet) for sheet in sheets], [], skipped + unfinished
+        entries, jobs, skipped = [FileSheet(*sheet) for sheet in sheets], [], skipped + unfinished
     labelled = label(entries, options.pattern)
     skipped += labelled.skipped
     table = stack([(entry.path, entry.sheet) for entry in labelled.entries], _name(sources), _digest(sources))
-    notes = (*_file_notes(haul, {path for path, _ in skipped}, len(unpacked.files)), *labelled.notes, *table.notes)
-    table = replace(table, notes=notes, skipped=tuple(skipped)).noting(*job_notes)
+    file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
+    notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *table.notes, *job_notes)
+    table = replace(table, notes=notes, skipped=tuple(skipped))
 
     if wanted := guess_pivot(table) if options.pivot is None else options.pivot:
         table = pivot(table, wanted)
     if jobs:
         table = join_jobs(table, jobs, labelled.unnamed)
     if column := PASS if PASS in labelled.fields and PASS in table.frame else own_pass_column(table):
-        table = merge_passes(table, column, labelled.fields, from_tables=not haul.runs)
-    return fold(table, options.fold_by) if options.fold_by else replace(table, suggested_fold=suggest_fold(table))
+        table = merge_passes(table, column, labelled.fields, from_tables=not contents.runs)
+    paperwork = set(unpacked.skipped)
+    losses = [sentence for note, sentence in file_notes.items() if note in contents.losses]
+    losses += [f"Skipped {name}: {why}" for name, why in table.skipped if (name, why) not in paperwork]
+    table = replace(table, losses=tuple(losses))
+    if options.fold_by:
+        return aggregate(table, options.fold_by)
+    return replace(table, suggested_fold=suggest_keys(table))
 
 
 def _check(sources: Sequence[Source], options: ReadOptions) -> None:
@@ -85,33 +95,38 @@ def _check(sources: Sequence[Source], options: ReadOptions) -> None:
         Pattern.parse(options.pattern)
 
 
-def _read_files(sources: Sequence[Source], options: ReadOptions) -> _Haul:
-    haul = _Haul()
+def _read_files(sources: Sequence[Source], options: ReadOptions) -> _Contents:
+    contents = _Contents()
     rows = 0
     for source in sources:
         file = File(source.name, source.data)
         try:
-            content = _recognise(file, options)
+            content = _recognise(file, source, options)
         except limits.LimitError:
             raise
         except PerfkitError as error:
-            haul.failures.append((file.name, error))
+            contents.failures.append((file.name, error))
             continue
         if isinstance(content, Sheet):
-            haul.tables.append(Entry(file.name, content))
+            contents.tables.append(FileSheet(file.name, content))
             rows += len(content.lines)
             limits.check_shape(_name(sources), rows, 0)
         elif isinstance(content, Accounts):
-            haul.jobs |= {job.ids[0]: job for job in content.jobs}
+            contents.jobs |= {job.ids[0]: job for job in content.jobs}
         else:
-            haul.runs.append((file.name, content))
+            contents.runs.append((file.name, content))
         for note in dict.fromkeys(file.notes):
-            haul.notes[note].append(file.name)
-    return haul
+            contents.notes[note].append(file.name)
+        contents.losses |= file.losses
+    return contents
 
 
-def _recognise(file: File, options: ReadOptions) -> Content:
-    content = next(found for reader in READERS if (found := reader(file, options)) is not None)
+def _recognise(file: File, source: Source, options: ReadOptions) -> Content:
+    content: Content
+    if source.frame is not None:
+        content = frame.read(file, source.frame)
+    else:
+        content = next(found for reader in READERS if (found := reader(file, options)) is not None)
     if isinstance(content, Sheet):
         respell(content, file, options.decimal)
     elif isinstance(content, list) and any(
@@ -121,32 +136,32 @@ def _recognise(file: File, options: ReadOptions) -> Content:
     return content
 
 
-def _collected(haul: _Haul) -> list[Entry]:
+def _collected(contents: _Contents) -> list[FileSheet]:
     """The collectors' runs as sheets, with each folder of rank files as one run."""
     files: dict[tuple[str, int], list[tuple[str, list[Run]]]] = defaultdict(list)
     seen: Counter[str] = Counter()  # an upload without folders can hold one name twice
-    for path, runs in haul.runs:
+    for path, runs in contents.runs:
         seen[path] += 1
         ranked = runs[0].one_rank and is_rank_file(path)
         files[path.rpartition("/")[0] + "/" if ranked else path, seen[path]].append((path, runs))
-    broken = {path.rpartition("/")[0] + "/" for path, _ in haul.failures if is_rank_file(path)}
+    broken = {path.rpartition("/")[0] + "/" for path, _ in contents.failures if is_rank_file(path)}
     entries = []
     for (folder, _), members in files.items():
         path, runs = members[0]
         if len(members) > 1:
             runs = [add_ranks([runs[0] for _, runs in members])]
-            haul.notes[
+            contents.notes[
                 "The rank files in one folder are one run: counts were added, and the slowest gives its time."
             ].append(path)
         if folder in broken:
-            haul.notes[
+            contents.notes[
                 "Another rank of this run could not be read, so its counts and cores leave that rank out."
             ].append(path)
-        entries.append(Entry(path, sheet_of_runs(runs), [run.program for run in runs]))
+        entries.append(FileSheet(path, sheet_of_runs(runs), [run.program for run in runs]))
     return entries
 
 
-def _related(entries: list[Entry]) -> tuple[list[Entry], list[tuple[str, str]]]:
+def _related(entries: list[FileSheet]) -> tuple[list[FileSheet], list[tuple[str, str]]]:
     """Set aside tables that have nothing to do with the rest, such as a log that happens to have columns."""
     if len(entries) < 2:
         return entries, []
@@ -165,15 +180,20 @@ def _related(entries: list[Entry]) -> tuple[list[Entry], list[tuple[str, str]]]:
     return [entry for entry, fit in pairs if fit], [(entry.path, why) for entry, fit in pairs if not fit]
 
 
-def _file_notes(haul: _Haul, skipped: set[str], files: int) -> list[str]:
-    notes = []
-    for note, about in haul.notes.items():
+def _file_notes(contents: _Contents, skipped: set[str], files: int) -> dict[str, str]:
+    """Each note about files that are in the table, and the same with those files named."""
+    notes = {}
+    for note, about in contents.notes.items():
         if about := [path for path in about if path not in skipped]:
             where = about[0] if len(about) == 1 else f"{about[0]} and {count(len(about) - 1, 'other file')}"
-            notes.append(note if files == 1 else f"{where}: {note}")
-    if len(notes) > _MOST_NOTES:
-        notes[_MOST_NOTES:] = [f"There were {count(len(notes) - _MOST_NOTES, 'more repair')} to single files."]
+            notes[note] = note if files == 1 else f"{where}: {note}"
     return notes
+
+
+def _first_notes(notes: list[str]) -> list[str]:
+    if len(notes) <= _MOST_NOTES:
+        return notes
+    return [*notes[:_MOST_NOTES], f"There were {count(len(notes) - _MOST_NOTES, 'more repair')} to single files."]
 
 
 def _nothing_read(sources: Sequence[Source], failures: Sequence[tuple[str, PerfkitError]]) -> PerfkitError:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-# Columns that collectors and folding add. They are ordinary columns, so that they survive `perfkit convert`.
+# Columns that collectors and aggregating add. They are ordinary columns, so that they survive `perfkit convert`.
 APP = "app"
 RUNTIME = "runtime_s"
 CYCLES = "PAPI_TOT_CYC"
@@ -25,6 +25,8 @@ class Source:
 
     name: str
     data: bytes = field(repr=False)
+    # A data frame is read from here, with its types. Its `data` is its CSV, which only gives it a digest.
+    frame: pd.DataFrame | None = field(default=None, repr=False, compare=False)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,7 @@ class Table:
     name: str  # for messages: "runs.csv" or "144 files"
     notes: tuple[str, ...] = ()  # every repair and guess, one sentence each
     skipped: tuple[tuple[str, str], ...] = ()  # (file or job, why it is not in the table)
+    losses: tuple[str, ...] = ()  # what `notes` and `skipped` say of rows and files that may have held runs
     bad_cells: tuple[BadCell, ...] = ()
     # Cells as typed, for columns where reading numbers or missing markers loses something ("007", "NA").
     typed: dict[str, "pd.Series[str]"] = field(default_factory=dict)

@@ -33,7 +33,7 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
             "CrayPat-lite prints only ratios. Set PAT_RT_PERFCTR, then run pat_report on the experiment's folder.",
         )
     if not all(run.counts for run in runs):
-        file.notes.append("Reports with no table of hardware counts were left out.")
+        file.note_loss("Reports with no table of hardware counts were left out.")
     return [run for run in runs if run.counts]
 
 

@@ -81,7 +81,7 @@ def _records(file: File, header: int, separator: str, fields: list[str]) -> Iter
         if record := _fit(fields, cells, separator):
             yield line, record
         else:
-            file.notes.append(f"Line {line} does not fit the header, so it was left out.")
+            file.note_loss(f"Line {line} does not fit the header, so it was left out.")
 
 
 def _fit(fields: list[str], cells: list[str], separator: str) -> dict[str, str] | None:

@@ -10,10 +10,10 @@ import pandas as pd
 from perfkit.arrays import Names
 from perfkit.columns import Term, meaning, saying
 from perfkit.errors import PerfkitError
+from perfkit.intake.collectors.sheets import sheet_of_rows
 from perfkit.intake.parts import Job, Sheet
 from perfkit.intake.reshape.groups import keep_rows
 from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, STATE, Table
-from perfkit.intake.tables.stack import sheet_of_rows
 from perfkit.wording import count, listing
 
 UNFINISHED = (

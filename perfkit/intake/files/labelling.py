@@ -13,7 +13,7 @@ from perfkit.wording import listing
 
 
 @dataclass
-class Entry:
+class FileSheet:
     """One file's sheet, on its way into the table."""
 
     path: str
@@ -23,14 +23,14 @@ class Entry:
 
 @dataclass
 class Labelled:
-    entries: list[Entry]
+    entries: list[FileSheet]
     fields: tuple[str, ...] = ()
     unnamed: set[str] = field(default_factory=set)  # files whose application is only the name of the file or program
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
 
-def label(entries: list[Entry], pattern: str | None) -> Labelled:
+def label(entries: list[FileSheet], pattern: str | None) -> Labelled:
     result = _by_pattern(entries, pattern) if pattern else _by_guess(entries)
     for entry in filter(_needs_name, result.entries):
         programs = entry.programs or [""] * len(entry.sheet.lines)
@@ -42,7 +42,7 @@ def label(entries: list[Entry], pattern: str | None) -> Labelled:
     return result
 
 
-def _needs_name(entry: Entry) -> bool:
+def _needs_name(entry: FileSheet) -> bool:
     named = saying(Term.APPLICATION, entry.sheet.columns)
     # Files may share their kernel or their executable, and still be different applications.
     return entry.sheet.whole_runs and all(meaning(name).says(Term.PROGRAM_PART) for name in named)
@@ -57,7 +57,7 @@ def _add(sheet: Sheet, fields: dict[str, str]) -> list[str]:
     return replaced
 
 
-def _by_pattern(entries: list[Entry], text: str) -> Labelled:
+def _by_pattern(entries: list[FileSheet], text: str) -> Labelled:
     pattern = Pattern.parse(text)
     result = Labelled([], pattern.fields)
     replaced = set()
@@ -81,7 +81,7 @@ def mismatch(pattern: str, paths: Sequence[str]) -> PerfkitError:
     return PerfkitError(f"No file matches the pattern {pattern}. The paths look like {paths[0]}.", remedy)
 
 
-def _by_guess(entries: list[Entry]) -> Labelled:
+def _by_guess(entries: list[FileSheet]) -> Labelled:
     nameless = list(filter(_needs_name, entries))
     text = guess_pattern([entry.path for entry in nameless])
     if text is None:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from perfkit.errors import PerfkitError
-from perfkit.intake.files.sources import unpack
+from perfkit.intake.files.archives import unpack
 from perfkit.intake.table import APP, Source
 
 PASS = "pass"

@@ -17,7 +17,7 @@ from perfkit.wording import count, listing
 _DID = {"sum": "Added up", "mean": "Averaged", "max": "Took the longest", "min": "Took the lowest"}
 
 
-def fold(table: Table, wanted: Sequence[str]) -> Table:
+def aggregate(table: Table, wanted: Sequence[str]) -> Table:
     """One row for each combination of the key columns. Counts add up, and levels are averaged."""
     frame = table.frame
     keys = list(dict.fromkeys(find(name, frame.columns, "column", table.name) for name in wanted))
@@ -29,13 +29,12 @@ def fold(table: Table, wanted: Sequence[str]) -> Table:
     columns: dict[str, pd.Series[Any]] = {}
     done = defaultdict(list)
     for name in frame.columns:
-        how = (
-            "key"
-            if name in keys
-            else "drop"
-            if name in (stamp, *workers)
-            else _how(table, name, groups, bool(workers), stamp)
-        )
+        if name in keys:
+            how = "key"
+        elif name in (stamp, *workers):
+            how = "drop"
+        else:
+            how = _how(table, name, groups, bool(workers), stamp)
         if how == "key":
             columns[name] = frame[name].iloc[first].reset_index(drop=True)
         elif how == "sum":
@@ -143,7 +142,7 @@ def _sampled_time(seconds: "pd.Series[float]", groups: Groups) -> "pd.Series[flo
     return (period * moments.groupby("run").size()).reindex(range(groups.max() + 1))
 
 
-def suggest_fold(table: Table) -> tuple[str, ...]:
+def suggest_keys(table: Table) -> tuple[str, ...]:
     """The key columns, if the rows look like threads, or like samples with no wall time of their own."""
     frame = table.frame
     workers = [name for name in frame.columns if meaning(name).says(Term.WORKER) and _numbers_workers(table, name)]

@@ -1,4 +1,4 @@
-"""What pivoting, folding and merging passes share: several rows become one, which remembers where it came from."""
+"""What pivoting, aggregating and merging passes share: several rows become one, which remembers where it came from."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace

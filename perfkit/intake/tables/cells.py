@@ -43,11 +43,11 @@ def to_numbers(name: str, cells: Cells) -> Numbers | None:
     plain = pc.match_substring_regex(cells[:50], f"^{_PLAIN}$")
     if pc.all(plain).as_py() is not False:
         try:
-            return Numbers(_floats(cells))
+            return Numbers(floats_of(cells))
         except pa.ArrowInvalid:
             pass  # some cell needs a closer look
     plain = pc.match_substring_regex(cells, f"^{_PLAIN}$")
-    result = Numbers(_floats(pc.if_else(plain, cells, None)))
+    result = Numbers(floats_of(pc.if_else(plain, cells, None)))
     rest = pc.if_else(plain, None, cells)
     markers = pc.is_in(pc.utf8_lower(rest), pa.array(sorted(MISSING)))
     if pc.any(markers).as_py():
@@ -55,27 +55,27 @@ def to_numbers(name: str, cells: Cells) -> Numbers | None:
         rest = pc.if_else(markers, None, rest)
     rows = np.flatnonzero(rest.is_valid().to_numpy(zero_copy_only=False))
     found = int(np.isfinite(result.values).sum())
-    dressed = _Dressed(name)
+    reader = _UnitReader(name)
     odd = rest.drop_null().dictionary_encode()
-    if len(rows) > found and all(np.isnan(dressed.read(text)) for text in odd.dictionary[:200].to_pylist()):
+    if len(rows) > found and all(np.isnan(reader.read(text)) for text in odd.dictionary[:200].to_pylist()):
         return None
-    result.values[rows] = np.array([dressed.read(text) for text in odd.dictionary.to_pylist()])[odd.indices.to_numpy()]
+    result.values[rows] = np.array([reader.read(text) for text in odd.dictionary.to_pylist()])[odd.indices.to_numpy()]
     result.bad_rows = rows[np.isnan(result.values[rows])].tolist()
     lists = pc.any(pc.match_substring_regex(odd.dictionary, r"^\d+(,\d\d?){2,}$")).as_py()
-    if lists or len(dressed.suffixes) > 1 or 2 * len(result.bad_rows) > found + len(rows):
+    if lists or len(reader.suffixes) > 1 or 2 * len(result.bad_rows) > found + len(rows):
         return None
     result.values[np.isinf(result.values)] = np.nan
-    result.repairs += dressed.repairs
+    result.repairs += reader.repairs
     return result
 
 
-def _floats(cells: Cells) -> NDArray[np.float64]:
-    values = np.array(pc.cast(cells, pa.float64()).to_numpy(zero_copy_only=False), dtype=np.float64)
+def floats_of(cells: Cells) -> NDArray[np.float64]:
+    values = np.array(pc.cast(cells, pa.float64(), safe=False).to_numpy(zero_copy_only=False), dtype=np.float64)
     values[np.isinf(values)] = np.nan
     return values
 
 
-class _Dressed:
+class _UnitReader:
     """Reads numbers that come with something else: `12.5 s`, `1:02:03`, `45 W`."""
 
     def __init__(self, name: str) -> None:
@@ -116,8 +116,7 @@ class _Dressed:
         if self.unit and self.unit.kind != given.kind:
             return np.nan
         usual = "seconds" if given.kind == "time" else "GHz"
-        self.repairs[f"Cells with a unit, or in h:mm:ss, became {'the unit of the header' if self.unit else usual}"] = (
-            None
-        )
+        became = "the unit of the header" if self.unit else usual
+        self.repairs[f"Cells with a unit, or in h:mm:ss, became {became}"] = None
         wanted = self.unit or UNITS[usual.lower()]
         return float(f"{number * given.factor / wanted.factor:.15g}")

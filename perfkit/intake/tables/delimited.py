@@ -19,6 +19,7 @@ from perfkit.intake.parts import Cells, File, Sheet, cells_of
 from perfkit.intake.table import ReadOptions
 from perfkit.intake.tables import headings
 from perfkit.intake.tables.cells import MISSING, looks_numeric
+from perfkit.intake.tables.sheets import text_sheet
 from perfkit.wording import count, listing
 
 _ALIGNED = "  "
@@ -57,10 +58,9 @@ def read(file: File, options: ReadOptions) -> Sheet:
     if _has_row_numbers(header, rows[at + 1 :]):
         header = ["", *header]
     body = "".join(text.split("\n", last_line)[last_line:])
-    columns, lines = _at_speed(file, body, separator, len(header), last_line) or _with_care(
-        file, body, separator, len(header), last_line
-    )
-    return headings.build_sheet(file, header, columns, lines, separator, _comments(body, separator, last_line))
+    regular = _regular_rows(file, body, separator, len(header), last_line)
+    columns, lines = regular or _any_rows(file, body, separator, len(header), last_line)
+    return text_sheet(file, header, columns, lines, separator, _comments(body, separator, last_line))
 
 
 def _refuse_other_formats(file: File) -> None:
@@ -173,10 +173,13 @@ def _has_row_numbers(header: list[str], rows: list[list[str]]) -> bool:
     return numbered and any(row[-1] for row in rows) and len({row[0] for row in rows}) == len(rows) > 1
 
 
-def _at_speed(
+def _regular_rows(
     file: File, body: str, separator: str, width: int, before: int
 ) -> tuple[list[Cells], NDArray[np.int64]] | None:
-    """Arrow's parser, for the usual case: every line is one row of the header's width."""
+    """Arrow's parser, for the usual case: every line is one row of the header's width.
+
+    It halves the time to read a large table, but cannot fill out a short row or say on which line a row is.
+    """
     if separator in (" ", _ALIGNED) or len(body) < 20_000 or f'{separator} "' in body:
         return None
     body = body.rstrip("\n") + "\n"
@@ -197,7 +200,7 @@ def _at_speed(
     return [column.combine_chunks() for column in table.columns], np.arange(before + 1, before + 1 + lines)
 
 
-def _with_care(file: File, body: str, separator: str, width: int, before: int) -> tuple[list[Cells], NDArray[np.int64]]:
+def _any_rows(file: File, body: str, separator: str, width: int, before: int) -> tuple[list[Cells], NDArray[np.int64]]:
     chunks: list[list[Cells]] = [[] for _ in range(width)]
     lines: list[int] = []
     short: list[int] = []
@@ -222,7 +225,7 @@ def _with_care(file: File, body: str, separator: str, width: int, before: int) -
             column.append(cells_of(values))
     columns = [pa.concat_arrays(column or [cells_of([])]) for column in chunks]
     if len(lines) > 1 and short == lines[-1:] and not body.endswith("\n"):
-        file.notes.append(f"Line {lines.pop()} is cut short, so it was left out.")
+        file.note_loss(f"Line {lines.pop()} is cut short, so it was left out.")
         columns = [cells[:-1] for cells in columns]
     elif short:
         file.notes.append(f"Rows with too few cells were filled out with missing ones: line {listing(short)}.")

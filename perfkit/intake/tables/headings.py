@@ -1,27 +1,21 @@
-"""From rows of cells to named columns: find the header, and clear away what is not data."""
+"""Where a table's names are: in a header row, or beside each value."""
 
 import re
 import unicodedata
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from statistics import median_high
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
-from numpy.typing import NDArray
 
 from perfkit.columns import Term, meaning
 from perfkit.columns.units import UNITS
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import NEUTRALISED
 from perfkit.intake import limits
-from perfkit.intake.parts import Cells, File, Sheet, cells_of
+from perfkit.intake.parts import File, Sheet, cells_of, stored_numbers
 from perfkit.intake.tables.cells import MISSING, looks_numeric
-from perfkit.wording import count, listing
 
 Row = Sequence[str]
-_BLANKS = " \t\n\u00a0\u202f\u2009\u200b\u3000"
-_TOTALS = r"(?i)(grand )?totals?:?|sum|mean|average|avg|geomean"
 _PAIR_HEADER = (
     r"(name|metric|event|counter|key|parameter|variable|field|measure|property)s?( name)? (value|count)s?( units?)?"
 )
@@ -65,10 +59,10 @@ def _measures(row: Row) -> int:
 
 
 def _is_name(cell: str) -> bool:
-    return not (looks_numeric(cell) or cell.lower() in MISSING or _is_unit(cell) or re.fullmatch(r"[-=:+ ]+", cell))
+    return not (looks_numeric(cell) or cell.lower() in MISSING or is_unit(cell) or re.fullmatch(r"[-=:+ ]+", cell))
 
 
-def _is_unit(cell: str) -> bool:
+def is_unit(cell: str) -> bool:
     return cell.strip("()[]").casefold() in {*UNITS, "w", "j", "%", "count", "counts", "#", "bytes", "°c", "v"}
 
 
@@ -99,7 +93,8 @@ def read_pairs(file: File, rows: Sequence[Row], lines: Sequence[int], separator:
     limits.check_shape(file.name, len(runs), len(columns))
     file.notes.append("Lines of name and value were read as " + ("one run." if len(runs) == 1 else "several runs."))
     cells = {name: cells_of([run.get(name) or None for run in runs]) for name in columns}
-    return Sheet(cells, np.array(starts), separator, whole_runs=True)
+    stored = {name: stored_numbers([run.get(name) for run in runs]) for name in columns}
+    return Sheet(cells, np.array(starts), separator, whole_runs=True, stored=stored)
 
 
 def no_header(file: File) -> PerfkitError:
@@ -109,106 +104,3 @@ def no_header(file: File) -> PerfkitError:
 def tidy_name(name: str) -> str:
     name = " ".join(unicodedata.normalize("NFC", name).replace("\u200b", "").split())
     return name[1:] if re.match(NEUTRALISED, name) else name
-
-
-def build_sheet(
-    file: File,
-    header: Row,
-    columns: Sequence[Cells],
-    lines: NDArray[np.int64],
-    separator: str = "",
-    comments: Collection[int] = (),
-) -> Sheet:
-    """Name the columns below a header. `comments` are the lines that start with #."""
-    trimmed = [pc.utf8_trim(cells, _BLANKS) for cells in columns]
-    if any(not new.equals(old) for new, old in zip(trimmed, columns, strict=True)):
-        file.notes.append("Spaces around cells were removed.")
-    columns = [pc.if_else(pc.equal(cells, ""), None, cells) for cells in trimmed]
-    header = list(header)
-    keep = _data_rows(file, header, columns, lines, comments)
-    if not keep.any():
-        raise PerfkitError(f"{file.name} has column names but no rows.", "Add a row for each run.")
-    if not keep.all():
-        columns, lines = [cells.filter(pa.array(keep)) for cells in columns], lines[keep]
-    limits.check_shape(file.name, len(lines), len(header))
-    return Sheet(_named(file, header, columns), lines, separator)
-
-
-def _flags(values: Cells) -> NDArray[np.bool_]:
-    return np.asarray(values.fill_null(False).to_numpy(zero_copy_only=False), dtype=np.bool_)
-
-
-def _data_rows(
-    file: File, header: list[str], columns: Sequence[Cells], lines: NDArray[np.int64], comments: Collection[int]
-) -> NDArray[np.bool_]:
-    """Which rows hold data. A row of units is moved into `header`."""
-    filled = np.zeros(len(lines), dtype=np.int64)
-    for cells in columns:
-        filled += _flags(cells.is_valid())
-    keep = filled > 0
-
-    def drop(rows: NDArray[np.bool_], what: str) -> None:
-        if (rows & keep).any():
-            file.notes.append(f"{what} left out: line {listing(lines[rows & keep][:1000].tolist())}.")
-            keep[rows] = False
-
-    def row_at(index: int) -> list[str]:
-        return [cells[index].as_py() or "" for cells in columns]
-
-    if keep.any() and (gaps := int((~keep[: np.flatnonzero(keep)[-1]]).sum())):
-        file.notes.append(f"Left out {count(gaps, 'blank row')}.")
-    named = [(name, cells) for name, cells in zip(header, columns, strict=True) if name][:4]
-    repeats = np.all([_flags(pc.equal(pc.utf8_ltrim(cells, "# "), name)) for name, cells in named], axis=0)
-    drop(repeats & (len(named) > 1), "Repeats of the header were")
-    if 2 * len(comments) <= len(lines):  # otherwise # starts the values themselves
-        drop(np.isin(lines, list(comments)), "Comments were")
-    rules = (
-        np.logical_and(*[_flags(pc.match_substring_regex(cells, r"^[-=:+ ]{3,}$")) for _, cells in (named * 2)[:2]])
-        if named
-        else ~keep
-    )
-    keep &= ~rules
-    rows = np.flatnonzero(keep)
-    if len(rows) > 1:
-        first = row_at(rows[0])
-        if any(map(_is_unit, first)) and all(_is_unit(cell) or cell in ("", "-") for cell in first):
-            header[:] = [
-                f"{n} ({u.strip('()[]')})" if u.strip("()[]").casefold() in UNITS and not meaning(n).unit else n
-                for n, u in zip(header, first, strict=True)
-            ]
-            file.notes.append(f"The units on line {lines[rows[0]]} were added to the column names.")
-            keep[rows[0]] = False
-    footer = np.zeros_like(keep)
-    for index in rows[:0:-1][:10]:
-        at, label = next((at, cell) for at, cell in enumerate(row_at(index)) if cell)
-        # A single word may be an application whose run failed.
-        alone = filled[index] == 1 and len(header) > 2 and not (looks_numeric(label) or re.fullmatch(r"\w\S*", label))
-        if not (alone or re.fullmatch(_TOTALS, label)) or _flags(pc.equal(columns[at], label)).sum() > 1:
-            break
-        footer[index] = True
-    drop(footer, "Totals or remarks below the table were")
-    return keep
-
-
-def _named(file: File, header: Row, columns: Sequence[Cells]) -> dict[str, Cells]:
-    result: dict[str, Cells] = {}
-    for position, (given, cells) in enumerate(zip(header, columns, strict=True), 1):
-        name = tidy_name(given)
-        if re.fullmatch(r"|#|Unnamed: \d+(\.\d+)?|__index_level_\d+__", name):
-            if cells.null_count == len(cells):
-                continue
-            if not result and pc.all(pc.match_substring_regex(cells, r"^\d+(\.0)?$")).as_py():
-                file.notes.append("An unnamed column of row numbers was left out.")
-                continue
-            name = f"column {position}"
-            file.notes.append(f"Column {position} has no name, so it is called {name}.")
-        if name in result:
-            if cells.equals(result[name]):
-                file.notes.append(f"A second, identical column {name} was left out.")
-                continue
-            file.notes.append(f"Two columns are called {name}. The later one is now {name} (column {position}).")
-            name = f"{name} (column {position})"
-        result[name] = cells
-    if not result:
-        raise no_header(file)
-    return result

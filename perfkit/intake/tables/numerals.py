@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 
 from perfkit.columns import meaning
 from perfkit.errors import PerfkitError
-from perfkit.intake.parts import Cells, File, Sheet
+from perfkit.intake.parts import Cells, File, Sheet, is_text
 
 _SPACES = " '’\u00a0\u202f\u2009_"
 _TAIL = r"([eE][-+]?\d+)?\s?[a-zA-Zµμ%°]{0,7}$"
@@ -30,14 +30,15 @@ def _total(flags: Cells) -> int:
 
 def respell(sheet: Sheet, file: File, decimal: str | None) -> None:
     """Fill `sheet.respelt` for the columns whose numbers are not written the plain way."""
-    everything = pa.chunked_array(list(sheet.columns.values()))
+    texts = {name: _written(sheet, name) for name, cells in sheet.columns.items() if is_text(cells)}
+    everything = pa.chunked_array(list(texts.values()), pa.string())
     odd = rf"^[-+−]?\d*(,\d|\.\d{{3}}\.\d|\d[{_SPACES}]\d{{3}})"
     if decimal != "," and sheet.separator != ";" and not _total(_matches(everything, odd)):
         return
-    evidence = {name: _evidence(cells) for name, cells in sheet.columns.items()}
+    evidence = {name: _evidence(cells) + _stored_points(sheet, name) for name, cells in texts.items()}
     overall: Counter[str] = sum(evidence.values(), Counter())
     mark = decimal or (overall.most_common(1)[0][0] if overall else _without_evidence(sheet, file))
-    for name, cells in sheet.columns.items():
+    for name, cells in texts.items():
         # Some cells may have been pasted in from elsewhere. A list such as "4,5" beside "4,5,6" is not one of them.
         if evidence[name][_OTHER[mark]] and not decimal and not _total(_matches(cells, r"^\d+,\d,\d")):
             own = evidence[name].most_common(1)[0][0]
@@ -47,7 +48,18 @@ def respell(sheet: Sheet, file: File, decimal: str | None) -> None:
         else:
             plain = _plain(cells, mark, file)
         if not plain.equals(cells):
-            sheet.respelt[name] = plain
+            sheet.respelt[name] = pc.coalesce(plain, sheet.columns[name])
+
+
+def _written(sheet: Sheet, name: str) -> Cells:
+    """A column's cells of text, with gaps where a workbook holds a number."""
+    cells = sheet.columns[name]
+    return pc.if_else(sheet.stored[name], None, cells) if name in sheet.stored else cells
+
+
+def _stored_points(sheet: Sheet, name: str) -> Counter[str]:
+    """Text among a workbook's fractions is likely to use their decimal point."""
+    return +Counter({".": int(sheet.stored[name].sum())}) if name in sheet.stored else Counter()
 
 
 def _evidence(cells: Cells) -> Counter[str]:

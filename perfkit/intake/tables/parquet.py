@@ -1,4 +1,4 @@
-"""Parquet files."""
+"""Parquet files, taken with their own types."""
 
 import numpy as np
 import pyarrow as pa
@@ -6,9 +6,10 @@ import pyarrow.compute as pc
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.parts import Cells, File, Sheet
+from perfkit.intake.parts import Cells, File, Sheet, is_text
 from perfkit.intake.table import ReadOptions
-from perfkit.intake.tables import headings
+from perfkit.intake.tables.sheets import footer_length, text_sheet, typed_sheet
+from perfkit.wording import count
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
@@ -20,7 +21,14 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
         raise PerfkitError(f"{file.name} is a damaged Parquet file.", "Write or copy it again.") from error
     if not columns:
         raise PerfkitError(f"{file.name} has no column of numbers or text.", "Write one value in each cell.")
-    return headings.build_sheet(file, header, columns, np.zeros(len(columns[0]), dtype=np.int64))
+    lines = np.zeros(len(columns[0]), dtype=np.int64)
+    if all(map(is_text, columns)):  # a text table that was packed as it stood, so it needs the same repairs
+        return text_sheet(file, header, columns, lines)
+    sheet = typed_sheet(file, header, columns, lines)
+    sheet.footer_rows = footer_length(list(sheet.columns.values()), np.arange(len(sheet.lines)))
+    if sheet.footer_rows:
+        file.notes.append(f"Kept {count(sheet.footer_rows, 'row')} at the end that may be totals. Exclude any that is.")
+    return sheet
 
 
 def _load(file: File) -> tuple[list[str], list[Cells]]:
@@ -40,7 +48,7 @@ def _load(file: File) -> tuple[list[str], list[Cells]]:
     limits.check_bytes(
         file.name, sum(_size(chunk) for column in table.columns for chunk in column.chunks), "is, once unpacked,"
     )
-    return table.column_names, [_text(column) for column in table.columns]
+    return table.column_names, [_cells(column) for column in table.columns]
 
 
 def _size(chunk: Cells) -> int:
@@ -49,8 +57,12 @@ def _size(chunk: Cells) -> int:
     return len(chunk)
 
 
-def _text(column: pa.ChunkedArray) -> Cells:
+def _cells(column: pa.ChunkedArray) -> Cells:
     if pa.types.is_duration(column.type):
         per_second = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}[column.type.unit]
         column = pc.divide(column.cast(pa.int64()).cast(pa.float64(), safe=False), per_second)
+    if pa.types.is_float32(column.type):  # by its shortest decimal, so that 0.1 does not become 0.100000001
+        column = column.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_integer(column.type) or pa.types.is_float64(column.type):
+        return column.combine_chunks()
     return column.cast(pa.string()).combine_chunks()

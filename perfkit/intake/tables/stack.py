@@ -1,9 +1,8 @@
 """Sheets from many files become one typed table."""
 
-import math
 import unicodedata
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,46 +14,14 @@ from perfkit.columns.events import bare_event, common_name
 from perfkit.columns.tokens import spelling
 from perfkit.formats.csv import NEUTRALISED
 from perfkit.intake import limits, table
-from perfkit.intake.parts import Cells, Run, Sheet, cells_of
+from perfkit.intake.parts import Cells, Sheet, cells_of, is_text
 from perfkit.intake.table import BadCell, Table
-from perfkit.intake.tables.cells import to_numbers
+from perfkit.intake.tables.cells import floats_of, to_numbers
 from perfkit.wording import count, listing
 
 _ALWAYS_TEXT = {table.APP, table.JOB, table.REGION}
 _LOSES_AS_NUMBER = r"^[+-]?0\d|^\+|\.\d*0$|[^\d.-]|\d{16}"
 _MOST_NAMES = 10_000  # a column with more distinct numbers than this does not hold names
-
-
-def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
-    rows: list[dict[str, object]] = []
-    for run in runs:
-        row: dict[str, object] = {table.RUNTIME: run.wall, table.REGION: run.region or None, table.CORES: run.cores}
-        # Where two events are one quantity, the plainest one that was counted takes the shared name.
-        names: dict[str, str] = {}
-        for event in sorted(run.counts, key=lambda event: (math.isnan(run.counts[event]), event != bare_event(event))):
-            names[event] = event if common_name(event) in names.values() else common_name(event)
-        for first in (table.CYCLES, table.INSTRUCTIONS):
-            row |= {name: run.counts[event] for event, name in names.items() if name == first}
-        row |= {names[event]: value for event, value in run.counts.items() if names[event] not in row}
-        row |= {table.CPU_TIME: run.cpu_time, table.SCOPE: run.scope, table.RUNNING: run.running}
-        rows.append(row | {table.ESTIMATED: ("yes" if run.estimated else "no") if run.wall else None})
-    return sheet_of_rows(rows, [run.line for run in runs])
-
-
-def sheet_of_rows(rows: Sequence[Mapping[str, object]], lines: Sequence[int]) -> Sheet:
-    """None leaves a column out unless another row has it. NaN keeps it, as a count that was asked for."""
-    names = dict.fromkeys(
-        name for row in rows for name, value in row.items() if value is not None or name == table.RUNTIME
-    )
-    limits.check_shape("The output", len(rows), len(names))
-
-    def text(value: object) -> str | None:
-        if isinstance(value, float):  # fifteen digits hide the noise of a change of unit
-            return None if math.isnan(value) else str(int(value)) if value.is_integer() else f"{value:.15g}"
-        return None if value is None else str(value)
-
-    columns = {name: cells_of([text(row.get(name)) for row in rows]) for name in names}
-    return Sheet(columns, np.array(lines, dtype=np.int64), whole_runs=True)
 
 
 def column_key(name: str) -> str:
@@ -90,6 +57,8 @@ def text_series(cells: Cells) -> "pd.Series[str]":
 def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
     """Put the sheets one below another, and decide each column's type."""
     notes: list[str] = []
+    sheets = _footers_last(sheets)
+    verbatim = all(sheet.verbatim for _, sheet in sheets)
     shared = _shared_names([sheet for _, sheet in sheets], notes)
     lengths = [len(sheet.lines) for _, sheet in sheets]
     order = list(dict.fromkeys(shared[column] for _, sheet in sheets for column in sheet.columns))
@@ -101,13 +70,15 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
         )
 
     def gather(column: str, respelt: bool) -> Cells:
-        pieces = [
-            (sheet.respelt if respelt and own[column] in sheet.respelt else sheet.columns)[own[column]]
-            if column in own
-            else pa.nulls(length, pa.string())
-            for (_, sheet), own, length in zip(sheets, own_names, lengths, strict=True)
-        ]
-        return pieces[0] if len(pieces) == 1 else pa.concat_arrays(pieces)
+        pieces = []
+        for (_, sheet), own in zip(sheets, own_names, strict=True):
+            if column not in own:
+                pieces.append(pa.nulls(len(sheet.lines), pa.string()))
+            elif respelt and own[column] in sheet.respelt:
+                pieces.append(sheet.respelt[own[column]])
+            else:
+                pieces.append(sheet.columns[own[column]])
+        return _joined(pieces)
 
     any_respelt = {shared[column] for _, sheet in sheets for column in sheet.respelt}
     data: dict[str, object] = {}
@@ -115,22 +86,22 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
     repairs = defaultdict(list)
     for column in order:
         cells = gather(column, respelt=False)
+        if not is_text(cells):
+            if column not in _ALWAYS_TEXT and not _too_long_for_floats(cells):
+                data[column] = floats_of(cells)
+                continue
+            cells = cells.cast(pa.string())
         plain = gather(column, respelt=True) if column in any_respelt else cells
         numbers = None if column in _ALWAYS_TEXT else to_numbers(column, plain)
         if numbers is None:
-            cells = _as_typed(cells)
+            cells = _as_typed(cells, verbatim)
             data[column] = text_series(cells)
             notes += _look_alikes(cells) if meaning(column).kind is Kind.APPLICATION else []
             continue
         data[column] = numbers.values
-        bad += [
-            BadCell(row, column, text)
-            for row, text in zip(
-                numbers.bad_rows, cells.take(pa.array(numbers.bad_rows, pa.int64())).to_pylist(), strict=True
-            )
-        ]
+        bad += [BadCell(row, column, cells[row].as_py()) for row in numbers.bad_rows]
         if numbers.bad_rows or _may_be_names(cells):
-            typed[column] = text_series(_as_typed(cells))
+            typed[column] = text_series(_as_typed(cells, verbatim))
         for repair in numbers.repairs:
             repairs[repair].append(column)
     notes += [f"{repair} in {listing(columns)}." for repair, columns in repairs.items()]
@@ -143,13 +114,44 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
     return result
 
 
+def _footers_last(sheets: Sequence[tuple[str, Sheet]]) -> list[tuple[str, Sheet]]:
+    """Saved settings exclude runs by row number, and release 1 numbered them with every footer dropped."""
+    bodies, footers = [], []
+    for path, sheet in sheets:
+        if sheet.footer_rows:
+            bodies.append((path, sheet.rows(slice(None, -sheet.footer_rows))))
+            footers.append((path, sheet.rows(slice(-sheet.footer_rows, None))))
+        else:
+            bodies.append((path, sheet))
+    return bodies + footers
+
+
+def _joined(pieces: Sequence[Cells]) -> Cells:
+    """One column from several files. Where they disagree on its type, it is text."""
+    if len(pieces) == 1:
+        return pieces[0]
+    if len({piece.type for piece in pieces}) > 1:
+        pieces = [piece.cast(pa.string()) for piece in pieces]
+    return pa.concat_arrays(pieces)
+
+
+def _too_long_for_floats(numbers: Cells) -> bool:
+    """Whole numbers of 16 digits may be identifiers, which a float would round together."""
+    if not pa.types.is_integer(numbers.type):
+        return False
+    ends = pc.min_max(numbers).as_py().values()
+    return any(end is not None and abs(end) >= 10**15 for end in ends)
+
+
 def _look_alikes(applications: Cells) -> list[str]:
     """A slip of the keyboard makes a new application, which would then be scored against its own twin."""
     alike = defaultdict(list)
     for name in applications.drop_null().unique()[:_MOST_NAMES].to_pylist():
         alike[unicodedata.normalize("NFKC", name).casefold().rstrip(".")].append(name)
     twins = [" / ".join(names) for names in alike.values() if len(names) > 1]
-    return [f"These names are nearly the same, but count as different applications: {listing(twins)}."] * bool(twins)
+    if not twins:
+        return []
+    return [f"These names are nearly the same, but count as different applications: {listing(twins)}."]
 
 
 def _may_be_names(cells: Cells) -> bool:
@@ -158,11 +160,13 @@ def _may_be_names(cells: Cells) -> bool:
     return bool(pc.any(pc.match_substring_regex(cells.unique(), _LOSES_AS_NUMBER)).as_py())
 
 
-def _as_typed(cells: Cells) -> Cells:
+def _as_typed(cells: Cells, verbatim: bool) -> Cells:
     """Text as its writer meant it, without the apostrophe that keeps a spreadsheet from running it."""
     if not pc.all(pc.string_is_ascii(cells)).as_py():  # macOS stores an accent apart from its letter
         distinct = cells.dictionary_encode()
         composed = [unicodedata.normalize("NFC", text) for text in distinct.dictionary.to_pylist()]
         cells = cells_of(composed).take(distinct.indices)
+    if verbatim:
+        return cells
     guarded = pc.match_substring_regex(cells, f"^{NEUTRALISED}")
     return pc.if_else(guarded, pc.utf8_slice_codeunits(cells, 1), cells) if pc.any(guarded).as_py() else cells

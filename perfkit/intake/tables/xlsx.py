@@ -11,9 +11,10 @@ import numpy as np
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.parts import File, Sheet, cells_of
+from perfkit.intake.parts import File, Sheet, StoredNumber, cells_of, stored_numbers
 from perfkit.intake.table import ReadOptions
 from perfkit.intake.tables import headings
+from perfkit.intake.tables.sheets import text_sheet
 from perfkit.wording import count, listing
 
 _REMEDY = "Save it again as .xlsx or CSV, without a password."
@@ -49,8 +50,10 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
         file.notes.append(f"Left out {count(titles, 'line')} above the header.")
     width = max(map(len, rows[at:]))
     limits.check_shape(file.name, min(len(rows), limits.MAX_ROWS), width)
-    columns = [cells_of([row[i] if i < len(row) else "" for row in rows[at + 1 :]]) for i in range(width)]
-    return headings.build_sheet(file, rows[at] + [""] * (width - len(rows[at])), columns, lines[at + 1 :])
+    header = rows[at] + [""] * (width - len(rows[at]))
+    texts = [[row[i] if i < len(row) else "" for row in rows[at + 1 :]] for i in range(width)]
+    stored = [stored_numbers(column) for column in texts]
+    return text_sheet(file, header, [cells_of(column) for column in texts], lines[at + 1 :], stored=stored)
 
 
 def _load(file: File, wanted: str | None) -> dict[str, list[list[str]]]:
@@ -86,7 +89,9 @@ def _rows(file: File, sheet: Any) -> list[list[str]]:
             break
     del rows[last:]
     with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-        merged = _MERGED.findall(archive.read(sheet._worksheet_path))  # openpyxl hides these when it streams
+        merged = _MERGED.findall(
+            archive.read(_sheet_path(archive, sheet.title))
+        )  # openpyxl hides these when it streams
     for letters, top, bottom in merged[: len(rows)]:
         at = column_index_from_string(letters.decode()) - 1
         above, *below = rows[int(top) - 1 : int(bottom)] or [[]]
@@ -97,12 +102,25 @@ def _rows(file: File, sheet: Any) -> list[list[str]]:
     return rows
 
 
+def _sheet_path(archive: zipfile.ZipFile, title: str) -> str:
+    """Where a sheet's XML is, by the references that lead to it from the root of the archive."""
+    from openpyxl.packaging.relationship import get_dependents, get_rels_path
+    from openpyxl.xml.functions import fromstring
+
+    book = next(link.Target for link in get_dependents(archive, "_rels/.rels") if link.Type.endswith("/officeDocument"))
+    sheet = next(
+        found for found in fromstring(archive.read(book)).iterfind(".//{*}sheet") if found.get("name") == title
+    )
+    reference = next(value for key, value in sheet.items() if key.endswith("}id"))
+    return next(str(link.Target) for link in get_dependents(archive, get_rels_path(book)) if link.Id == reference)
+
+
 def _text(value: object) -> str:
     if isinstance(value, datetime.time):
         value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
     if isinstance(value, datetime.timedelta):
         minutes, seconds = divmod(value.total_seconds(), 60)
         return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    if isinstance(value, float) and re.fullmatch(r"-?\d+\.\d{3}", repr(value)):
-        return f"{value!r}0"  # so that it cannot be taken for grouped thousands
+    if isinstance(value, float):
+        return StoredNumber(value)
     return "" if value is None else str(value).strip()

@@ -74,7 +74,7 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
     ]
     last = file.text.rstrip().rpartition("\n")[2]
     if not file.text.endswith("\n") and last[:1].isdigit() and separator in last and rows and rows[-1][1][0] != last:
-        file.notes.append("The last line is cut short, so it was left out.")
+        file.note_loss("The last line is cut short, so it was left out.")
     return common.runs_from_stream(file, counts) if counts else None
 
 

@@ -28,7 +28,7 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
         if fields.get("event") and "counter-value" in fields:
             counts.append(_count(line, fields))
         elif "counter-value" in found[0]:
-            file.notes.append(f"Line {line} names no event, so it was left out.")
+            file.note_loss(f"Line {line} names no event, so it was left out.")
     if not counts:
         raise PerfkitError(f"{file.name} is perf stat output with no complete count.", "Check that the run finished.")
     return common.runs_from_stream(file, counts)

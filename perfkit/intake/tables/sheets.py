@@ -1,0 +1,185 @@
+"""The cells below a header become a sheet: clear away the rows that are not data, and name the columns."""
+
+import re
+from collections.abc import Collection, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from perfkit.arrays import Mask
+from perfkit.columns import meaning
+from perfkit.columns.units import UNITS
+from perfkit.errors import PerfkitError
+from perfkit.intake import limits
+from perfkit.intake.parts import Cells, File, Sheet, is_text
+from perfkit.intake.tables.cells import looks_numeric
+from perfkit.intake.tables.headings import is_unit, no_header, tidy_name
+from perfkit.wording import count, listing
+
+Lines = NDArray[np.int64]
+
+_BLANKS = " \t\n\u00a0\u202f\u2009\u200b\u3000"
+_TOTALS = r"(?i)(grand )?totals?:?|sum|mean|average|avg|geomean"
+_LONGEST_FOOTER = 10
+
+
+def text_sheet(
+    file: File,
+    header: Sequence[str],
+    columns: Sequence[Cells],
+    lines: Lines,
+    separator: str = "",
+    comments: Collection[int] = (),
+    stored: Sequence[Mask] = (),
+) -> Sheet:
+    """A table that was laid out for people, and may have rules, units, repeated headers, comments and totals.
+
+    `comments` are the lines that start with #. `stored` marks, column by column, a workbook's cells of numbers.
+    """
+    columns = _trimmed(file, columns)
+    keep = _filled_rows(file, columns, lines)
+
+    def drop(rows: Mask, what: str, *, loss: bool = False) -> None:
+        if (rows & keep).any():
+            note = file.note_loss if loss else file.notes.append
+            note(f"{what} left out: line {listing(lines[rows & keep][:1000].tolist())}.")
+            keep[rows] = False
+
+    drop(_repeated_headers(header, columns), "Repeats of the header were")
+    if 2 * len(comments) <= len(lines):  # otherwise # starts the values themselves
+        drop(np.isin(lines, list(comments)), "Comments were")
+    keep &= ~_rules(header, columns)
+    rows = np.flatnonzero(keep)
+    if len(rows) > 1 and (units := _units_in(columns, rows[0])):
+        header = [_with_unit(name, unit) for name, unit in zip(header, units, strict=True)]
+        file.notes.append(f"The units on line {lines[rows[0]]} were added to the column names.")
+        keep[rows[0]] = False
+    footer = np.zeros_like(keep)
+    footer[rows[len(rows) - footer_length(columns, rows) :]] = True
+    drop(footer, "Totals or remarks below the table were", loss=True)
+    sheet = _sheet(file, header, columns, lines, keep, stored)
+    sheet.separator = separator
+    return sheet
+
+
+def typed_sheet(file: File, header: Sequence[str], columns: Sequence[Cells], lines: Lines) -> Sheet:
+    """A table that a program made, with a type for each column. Every row that holds something is a row of data."""
+    columns = _trimmed(file, columns)
+    return _sheet(file, header, columns, lines, _filled_rows(file, columns, lines))
+
+
+def footer_length(columns: Sequence[Cells], rows: NDArray[np.intp]) -> int:
+    """How many of the last of these rows look like totals or remarks. The first row never does."""
+    length = 0
+    for row in reversed(rows[1:][-_LONGEST_FOOTER:]):
+        filled = [cells for cells in columns if cells[row].is_valid]
+        label = filled[0][row].as_py()
+        if not isinstance(label, str):
+            break
+        # A single word may be an application whose run failed.
+        is_remark = (
+            len(filled) == 1 and len(columns) > 2 and not (looks_numeric(label) or re.fullmatch(r"\w\S*", label))
+        )
+        if not (is_remark or re.fullmatch(_TOTALS, label)) or _flags(pc.equal(filled[0], label)).sum() > 1:
+            break
+        length += 1
+    return length
+
+
+def _flags(values: Cells) -> Mask:
+    return np.asarray(values.fill_null(False).to_numpy(zero_copy_only=False), dtype=np.bool_)
+
+
+def _trimmed(file: File, columns: Sequence[Cells]) -> list[Cells]:
+    """Text without the spaces around it, and null where nothing is left."""
+    result = []
+    for cells in columns:
+        if not is_text(cells):
+            result.append(cells)
+            continue
+        trimmed = pc.utf8_trim(cells, _BLANKS)
+        if not trimmed.equals(cells):
+            file.notes.append("Spaces around cells were removed.")
+        result.append(pc.if_else(pc.equal(trimmed, ""), None, trimmed))
+    return result
+
+
+def _filled_rows(file: File, columns: Sequence[Cells], lines: Lines) -> Mask:
+    filled = np.zeros(len(lines), bool)
+    for cells in columns:
+        filled |= _flags(cells.is_valid())
+    if filled.any() and (blank := int((~filled[: np.flatnonzero(filled)[-1]]).sum())):
+        file.notes.append(f"Left out {count(blank, 'blank row')}.")
+    return filled
+
+
+def _repeated_headers(header: Sequence[str], columns: Sequence[Cells]) -> Mask:
+    named = [(name, cells) for name, cells in zip(header, columns, strict=True) if name][:4]
+    if len(named) < 2:
+        return np.zeros(len(columns[0]), bool)
+    repeats: Mask = np.all([_flags(pc.equal(pc.utf8_ltrim(cells, "# "), name)) for name, cells in named], axis=0)
+    return repeats
+
+
+def _rules(header: Sequence[str], columns: Sequence[Cells]) -> Mask:
+    """Rows such as `-----`, going by the first two columns that have names."""
+    named = [cells for name, cells in zip(header, columns, strict=True) if name][:2]
+    if not named:
+        return np.zeros(len(columns[0]), bool)
+    rules: Mask = np.all([_flags(pc.match_substring_regex(cells, r"^[-=:+ ]{3,}$")) for cells in named], axis=0)
+    return rules
+
+
+def _units_in(columns: Sequence[Cells], row: int) -> list[str]:
+    """The row's cells, if it holds units and nothing else."""
+    texts = [cells[row].as_py() or "" for cells in columns]
+    if any(map(is_unit, texts)) and all(is_unit(text) or text in ("", "-") for text in texts):
+        return texts
+    return []
+
+
+def _with_unit(name: str, cell: str) -> str:
+    unit = cell.strip("()[]")
+    return f"{name} ({unit})" if unit.casefold() in UNITS and not meaning(name).unit else name
+
+
+def _sheet(
+    file: File, header: Sequence[str], columns: Sequence[Cells], lines: Lines, keep: Mask, stored: Sequence[Mask] = ()
+) -> Sheet:
+    if not keep.any():
+        raise PerfkitError(f"{file.name} has column names but no rows.", "Add a row for each run.")
+    if not keep.all():
+        columns, lines = [cells.filter(pa.array(keep)) for cells in columns], lines[keep]
+    limits.check_shape(file.name, len(lines), len(header))
+    places = _names(file, header, columns)
+    sheet = Sheet({name: columns[at] for name, at in places.items()}, lines)
+    if stored:
+        sheet.stored = {name: stored[at][keep] for name, at in places.items()}
+    return sheet
+
+
+def _names(file: File, header: Sequence[str], columns: Sequence[Cells]) -> dict[str, int]:
+    """A distinct name for each column that is worth keeping, and where that column is."""
+    places: dict[str, int] = {}
+    for at, (given, cells) in enumerate(zip(header, columns, strict=True)):
+        name, position = tidy_name(given), at + 1
+        if re.fullmatch(r"|#|Unnamed: \d+(\.\d+)?|__index_level_\d+__", name):
+            if cells.null_count == len(cells):
+                continue
+            if not places and pc.all(pc.match_substring_regex(cells.cast(pa.string()), r"^\d+(\.0)?$")).as_py():
+                file.notes.append("An unnamed column of row numbers was left out.")
+                continue
+            name = f"column {position}"
+            file.notes.append(f"Column {position} has no name, so it is called {name}.")
+        if name in places:
+            if cells.equals(columns[places[name]]):
+                file.notes.append(f"A second, identical column {name} was left out.")
+                continue
+            file.notes.append(f"Two columns are called {name}. The later one is now {name} (column {position}).")
+            name = f"{name} (column {position})"
+        places[name] = at
+    if not places:
+        raise no_header(file)
+    return places
