@@ -1,9 +1,11 @@
 """The commands and the Python that the manual shows are run, on files of the shapes that it describes."""
 
+import json
 import re
 import shlex
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -74,12 +76,29 @@ def test_the_commands_run(page, folder):
         assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
 
 
-@pytest.mark.parametrize("name", ["cli.md", "predicting.md"])
-def test_the_python_runs(name, folder):
+def result_of_the_python_in(name):
     (code,) = blocks(ROOT / "docs" / name, "python")
     names = {}
     exec(code, names)
-    assert names["result"]
+    return names["result"]
+
+
+def test_the_python_for_scoring_gives_what_the_command_gives(folder, capsys):
+    result = result_of_the_python_in("cli.md")
+    first, *findings = capsys.readouterr().out.splitlines()
+    command = "score runs.csv --preset textbook --exclude-app ocean --jobs 1 --json"
+    expected = json.loads(CliRunner().invoke(main, command).stdout)
+    assert result.to_dict() == expected
+    assert first == f"{expected['error_pct']} {expected['baseline_error_pct']} {expected['verdict']}"
+    assert {line.split()[0] for line in findings} >= {"H1", "H5", "V1", "V6"}
+
+
+def test_the_python_for_predicting_gives_what_the_command_gives(folder):
+    result = result_of_the_python_in("predicting.md")
+    CliRunner().invoke(main, "predict model.perfkit new.csv -o predictions.csv", catch_exceptions=False)
+    numbers = ["predicted", "low", "high"]
+    assert len(result.frame) == len(pd.read_csv("new.csv"))
+    pd.testing.assert_frame_equal(result.frame[numbers], pd.read_csv("predictions.csv")[numbers])
 
 
 def test_the_example_check_works():
@@ -88,11 +107,29 @@ def test_the_example_check_works():
     assert names["CHECK"].run(Case(runs_of(simulate()))).status == "ok"
 
 
-def test_every_command_option_and_public_name_is_in_the_manual():
-    manual = "".join(page.read_text() for page in PAGES)
+def code_in(pages):
+    """Each line of a code block, and each span of code in a sentence or a table."""
+    lines = [line for page in pages for block in blocks(page, "", "sh", "bash", "python") for line in block.split("\n")]
+    prose = "\n".join(re.sub(r"(?ms)^```.*?^```", "", page.read_text()) for page in pages)
+    return lines + re.findall(r"`([^`]+)`", prose)
+
+
+def test_every_command_is_in_the_table_of_commands():
+    section = (ROOT / "docs" / "cli.md").read_text().split("\n## Commands")[1].split("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| (`.*?`) \|", section, re.M))
+    assert set(main.commands) - set(re.findall(r"[\w-]+", first_cells)) == set()
+
+
+def test_every_option_is_in_the_manual_as_a_whole_word_of_code():
     options = {max(option.opts, key=len) for command in main.commands.values() for option in command.params}
-    names = [*main.commands, *(option for option in options if option.startswith("--")), *perfkit.__all__]
-    assert [name for name in names if name not in manual] == []
+    shown = set(re.findall(r"--[\w-]+", " ".join(code_in(PAGES))))
+    assert {option for option in options if option.startswith("--")} - shown == set()
+
+
+def test_every_public_name_is_in_the_table_of_python_names():
+    section = (ROOT / "docs" / "cli.md").read_text().split("\n## Python")[1].split("\n## ")[0]
+    first_cells = " ".join(re.findall(r"^\| (`.*?`) \|", section, re.M))
+    assert set(perfkit.__all__) - set(re.findall(r"\w+", first_cells)) == set()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

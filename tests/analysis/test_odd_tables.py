@@ -10,11 +10,13 @@ from perfkit.analysis.explain import explain
 from perfkit.charts.findings import evidence_chart
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.importance import importance
 from perfkit.example import simulate
 from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
 from tests.tables import fresh_runner, runs_of
 
+SEEDS = range(24)
 SETTINGS = [PRESETS["naive"], *(ModelSettings(model=family, seeds=1) for family in FAMILIES)]
 
 
@@ -29,21 +31,33 @@ def odd_table(rng):
     return frame.assign(power=rng.lognormal(3, rng.choice([0.01, 3]), len(frame)))
 
 
-@pytest.mark.parametrize("seed", range(24))
-def test_a_diagnosis_or_a_clear_error(seed):
+def odd_runs(seed):
+    """The runs, or the error that refused them."""
     rng = np.random.default_rng(seed)
-    settings, runner = SETTINGS[seed % len(SETTINGS)], fresh_runner()
     try:
-        runs = runs_of(odd_table(rng), target=[None, "cpi", "power", "runtime_s"][rng.integers(4)])
+        return runs_of(odd_table(rng), target=[None, "cpi", "power", "runtime_s"][rng.integers(4)])
     except PerfkitError as error:
-        cause, remedy = error.cause, error.remedy
-        assert cause
-        assert remedy
+        return error
+
+
+def test_the_odd_tables_are_not_all_refused():
+    accepted = [runs for runs in map(odd_runs, SEEDS) if not isinstance(runs, PerfkitError)]
+    assert len(SEEDS) * 2 / 3 <= len(accepted) < len(SEEDS)
+    assert sum(not why_no_score(runs) for runs in accepted) >= len(SEEDS) / 2
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_diagnosis_or_a_clear_error(seed):
+    settings, runner, runs = SETTINGS[seed % len(SETTINGS)], fresh_runner(), odd_runs(seed)
+    if isinstance(runs, PerfkitError):
+        assert runs.cause
+        assert runs.remedy
         return
     result = diagnose(runner, runs, settings)
     text = json.dumps(result.to_dict(), allow_nan=False)
     assert not {"nan", "nan%", "inf", "inf%"} & set(text.replace(".", " ").replace(",", " ").split())
     charts = [drawn[1] for finding in result.findings if (drawn := evidence_chart(finding, runs))]
+    assert bool(result.score) == (not why_no_score(runs))
     if result.score:
         assert np.isfinite(result.score.error_pct)
         assert explain(result.score, runs.app_names[0]).sentences

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
+from perfkit import score
 from perfkit.cli import commands, main
 from perfkit.example import simulate, template_csv
 from perfkit.formats.csv import csv_bytes
@@ -73,8 +74,20 @@ def test_compare(example):
     result = run_json("compare", example, "--seeds", 1)
     assert [len(result[key]) for key in ("effects", "combinations", "families", "path")] == [3, 12, 5, 9]
     assert result["best"]["error_pct"] == min(row["error_pct"] for row in result["combinations"] + result["families"])
-    assert result["nested_error_pct"] > 0
     assert "figure to expect" in run("compare", example, "--seeds", 1, "--jobs", 1).stdout
+
+
+def test_the_nested_error_scores_each_application_with_the_setting_that_won_without_it(example):
+    result = run_json("compare", example, "--model", "ridge", "--seeds", 1)
+    toggles = [{"log1p": row["log1p"], "indicators": row["indicators"]} for row in result["combinations"]]
+    families = [{"model": row["model"]} for row in result["families"]]
+    candidates = [{"model": "ridge", "seeds": 1} | change for change in toggles + families]
+    errors = []
+    for app in simulate()["app"].unique():  # five applications make five blocks of one
+        pick = min(candidates, key=lambda options: score(example, exclude_apps=[app], **options).error_pct)
+        errors.append(score(example, **pick).per_app().set_index("app")["error_pct"][app])
+    assert result["nested_error_pct"] == pytest.approx(sum(errors) / len(errors))
+    assert result["nested_error_pct"] != result["best"]["error_pct"]
 
 
 def test_an_option_overrides_the_preset_which_overrides_the_file(example, tmp_path):

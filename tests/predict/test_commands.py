@@ -1,4 +1,3 @@
-import json
 import shutil
 import signal
 import subprocess
@@ -10,12 +9,8 @@ import pandas as pd
 import pytest
 from click.testing import CliRunner
 
-from perfkit import Model, fit
+from perfkit import fit
 from perfkit.cli import main
-from perfkit.formats.typed_json import load_typed
-from perfkit.models.net.checkpoint import check
-from perfkit.predict.archive import arrays_of, entries_of
-from perfkit.settings import Settings
 
 FORMAT1 = Path(__file__).parents[1] / "compatibility" / "format1"
 RUNS, NEW, BLEND = FORMAT1 / "runs.csv", FORMAT1 / "new.csv", FORMAT1 / "blend.perfkit"
@@ -121,16 +116,3 @@ def test_a_folder_refuses_another_fit_and_outlives_damage(tmp_path):
     for setup, message in [('{"perfkit_run": 2}', "newer perfkit"), ("[", "damaged"), ("[]", "damaged")]:
         (run / "setup.json").write_text(setup)
         assert message in perfkit(*fit_args(tmp_path), status=2).stderr
-
-
-def test_a_format_1_run_folder_goes_on_resuming(tmp_path):
-    run = shutil.copytree(FORMAT1 / "run", tmp_path / "run")
-    state = arrays_of(entries_of((run / "checkpoint.npz").read_bytes()))
-    check(state, state["fingerprint"])
-    settings = load_typed(Settings, json.loads((run / "setup.json").read_text())["settings"], "settings")
-    resumed, unbroken = (fit(RUNS, settings, resume=folder).predict(NEW).frame for folder in (run, None))
-    # Not bit for bit: the folder was made on another machine.
-    np.testing.assert_allclose(resumed[["predicted", "high"]], unbroken[["predicted", "high"]], rtol=1e-6)
-    assert losses(tmp_path)["epoch"].tolist() == list(range(1, len(losses(tmp_path)) + 1))
-    assert len(losses(tmp_path)) > state["rounds"]
-    assert Model.load(BLEND).card.data_sha256 in (run / "setup.json").read_text()

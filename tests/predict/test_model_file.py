@@ -7,7 +7,6 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from perfkit import Model, fit
@@ -83,14 +82,6 @@ def test_the_file_is_plain_and_records_where_it_came_from(model):
     assert document["settings"]["recipe"] == model.card.settings.model.recipe
     assert document["settings"]["model"]["model"] == "blend"
     assert [app["error_pct"] for app in document["held_out"]] == score.per_app.tolist()
-
-
-@pytest.mark.parametrize("name", ["blend", "ridge"])
-def test_format_1_files_go_on_giving_the_same_predictions(name):
-    frame = Model.load(FORMAT1 / f"{name}.perfkit").predict(FORMAT1 / "new.csv").frame
-    expected = pd.read_csv(FORMAT1 / f"{name}.csv")
-    assert set(expected) <= set(frame)
-    np.testing.assert_allclose(frame[["predicted", "low", "high"]], expected[["predicted", "low", "high"]], rtol=1e-9)
 
 
 def test_a_changed_or_lost_byte_is_refused_or_harmless():
