@@ -89,6 +89,7 @@ class Term(StrEnum):
     METRIC_VALUE = auto()
     METRIC_UNIT = auto()
     METRIC_DETAIL = auto()
+    PAIR_HEADER = auto()
     PROBLEM = auto()
     PROBLEM_FAMILY = auto()
     PROBLEM_FEATURE = auto()

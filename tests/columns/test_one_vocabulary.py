@@ -22,7 +22,6 @@ ALLOWED = (
     "[MG]Hz",  # a cell that holds a number
     r"(cpu|core|thread|rank) ?\d+",  # a cell that holds a worker's number
     "__index_level_",  # what pandas writes in place of a name
-    "(value|count)s?( units?)?",  # the line above a list of name and value pairs
 )
 REGEX_CALLS = {"compile", "search", "match", "fullmatch", "findall", "finditer", "contains", "extract"}
 FOLDING_CALLS = {"lower", "upper", "casefold", "spelling", "words"}

@@ -16,9 +16,6 @@ from perfkit.intake.parts import File, Sheet, cells_of, stored_numbers
 from perfkit.intake.tables.cells import MISSING, looks_numeric
 
 Row = Sequence[str]
-_PAIR_HEADER = (
-    r"(name|metric|event|counter|key|parameter|variable|field|measure|property)s?( name)? (value|count)s?( units?)?"
-)
 
 
 def find_header(rows: Sequence[Row]) -> int | None:
@@ -71,8 +68,8 @@ def read_pairs(file: File, rows: Sequence[Row], lines: Sequence[int], separator:
     pairs = [(line, row) for line, row in zip(lines, rows, strict=True) if len(row) > 1 and row[0][:1] not in "#"]
     if not pairs:
         return None
-    headings = [" ".join(row).strip().lower().replace("_", " ") for _, row in pairs[:10]]
-    if headed := [index for index, text in enumerate(headings) if re.fullmatch(_PAIR_HEADER, text)]:
+    headings = [meaning(" ".join(row)) for _, row in pairs[:10]]
+    if headed := [index for index, heading in enumerate(headings) if heading.says(Term.PAIR_HEADER)]:
         pairs = [pair for pair in pairs[headed[0] :] if pair[1] != pairs[headed[0]][1]]
     else:
         measures = any(meaning(row[0]).is_measured and looks_numeric(row[1]) for _, row in pairs)
