@@ -6,7 +6,7 @@ from joblib import Parallel, delayed
 from benchmarks.common import against, heading, row
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
-from perfkit.models.settings import FAMILIES, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, ModelSettings
 from tests.tables import fresh_runner, runs_of
 
 CAMPAIGNS = 200
@@ -21,14 +21,14 @@ SCENARIOS = [
 
 def outcomes(apps, signal, seed):
     runs, runner = runs_of(simulate(apps, seed=seed, signal=signal)), fresh_runner()
-    verdicts = [score_runs(runner, runs, ModelSettings(model=family)).verdict for family in FAMILIES]
+    verdicts = [score_runs(runner, runs, ModelSettings(model=family)).verdict for family in MODEL_TITLES]
     if signal == "configuration":
         return ["add nothing beyond the configuration" in verdict.text for verdict in verdicts]
     return [verdict.code == "better" for verdict in verdicts]
 
 
 def main():
-    heading(f"Of {CAMPAIGNS} campaigns", *FAMILIES.values(), "Target")
+    heading(f"Of {CAMPAIGNS} campaigns", *MODEL_TITLES.values(), "Target")
     for title, apps, signal, low, high in SCENARIOS:
         shares = np.mean(Parallel(-1)(delayed(outcomes)(apps, signal, seed) for seed in range(CAMPAIGNS)), axis=0)
         target = f"at least {low:.0%}" if low else f"at most {high:.0%}"

@@ -13,7 +13,7 @@ from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import Score, effective_members
 from perfkit.models.members import net_of
-from perfkit.models.settings import FAMILIES
+from perfkit.models.settings import MODEL_TITLES
 from perfkit.wording import count, listing, percent
 
 STOPS = {
@@ -42,7 +42,7 @@ def run(case: Case) -> Finding:
     net = net_of(effective_members(case.runs, settings))
     spec = net.net if net else None
     if spec is None:
-        summary = f"The family “{FAMILIES[settings.model]}” has no iterations or random start to go wrong. {gap}"
+        summary = f"The family “{MODEL_TITLES[settings.model]}” has no iterations or random start to go wrong. {gap}"
         return Finding("not_applicable", summary, values, evidence, plot=_plot(score))
 
     iterations = [number for members in score.results for number in members[0].iterations]

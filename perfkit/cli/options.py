@@ -15,7 +15,7 @@ from perfkit.compute import Runner, default_jobs
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
 from perfkit.models.net import SOLVERS
-from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.predict.model import starting_settings
 from perfkit.runs import DataSettings, Role
 from perfkit.settings import Settings
@@ -70,7 +70,7 @@ _DATA = [
 _MODEL = [
     click.option("--recipe", type=int, metavar="N", help="The constants behind the presets.  [default: the newest]"),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: recommended]"),
-    click.option("--model", type=click.Choice(list(FAMILIES)), help="The model family."),
+    click.option("--model", type=click.Choice(list(MODEL_TITLES)), help="The model family."),
     click.option("--log1p/--no-log1p", default=None, help="Take log1p of the features."),
     click.option("--indicators/--no-indicators", default=None, help="Flag missing counters."),
     click.option("--solver", type=click.Choice(list(SOLVERS)), help="How the net is trained."),

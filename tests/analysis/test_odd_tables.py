@@ -13,11 +13,11 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.importance import importance
 from perfkit.example import simulate
-from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from tests.tables import fresh_runner, runs_of
 
 SEEDS = range(24)
-SETTINGS = [PRESETS["naive"], *(ModelSettings(model=family, seeds=1) for family in FAMILIES)]
+SETTINGS = [PRESETS["naive"], *(ModelSettings(model=family, seeds=1) for family in MODEL_TITLES)]
 
 
 def odd_table(rng):

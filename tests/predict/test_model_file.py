@@ -17,7 +17,7 @@ from perfkit.example import example_source, simulate
 from perfkit.intake import read
 from perfkit.models.fit import Training
 from perfkit.models.members import fit_member
-from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.predict import card_document
 from perfkit.predict.archive import arrays_of, entries_of, pack
 from perfkit.runs import build_runs
@@ -43,7 +43,9 @@ def with_entry(model, name, content, compression=zipfile.ZIP_STORED):
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("settings", [*(ModelSettings(model=name) for name in FAMILIES), PRESETS["naive"]], ids=repr)
+@pytest.mark.parametrize(
+    "settings", [*(ModelSettings(model=name) for name in MODEL_TITLES), PRESETS["naive"]], ids=repr
+)
 def test_a_saved_model_predicts_as_the_families_that_scoring_fits(settings, tmp_path):
     fit(simulate(), Settings(model=settings)).save(tmp_path / "model")
     runs = build_runs(read([example_source()]))
