@@ -58,7 +58,7 @@ def explained(folder: Path) -> Iterator[None]:
             raise _full(folder) from error
         raise _unusable(folder, error.strerror or str(error)) from error
     except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the low byte is the kind of error; the rest is detail
         if code == sqlite3.SQLITE_FULL:
             raise _full(folder) from error
         if code == sqlite3.SQLITE_BUSY:

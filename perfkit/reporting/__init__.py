@@ -25,7 +25,10 @@ from perfkit.version import __version__
 
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 MOST_ROWS = 25
-CHART_WIDTH = 760
+CHART_WIDTH = 820
+# vl-convert measures labels in its own font, and the reader's browser may draw them in one that is a sixth wider.
+CHART_PADDING = {"left": 55, "top": 5, "right": 15, "bottom": 5}
+LEGEND_GAP = 36
 # vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
 CHART_ADDRESS_SPACE_GB = 80
 
@@ -105,7 +108,9 @@ def starts_like_a_report(start: bytes) -> bool:
 
 def _image(chart: Chart) -> str:
     """An image rather than inline SVG, so that nothing in a label can ever be markup."""
-    svg = vl_convert.vegalite_to_svg(chart.properties(width=CHART_WIDTH).to_dict(), allowed_base_urls=[])
+    specification = chart.properties(width=CHART_WIDTH, padding=CHART_PADDING).to_dict()
+    specification["config"]["legend"]["columnPadding"] = LEGEND_GAP
+    svg = vl_convert.vegalite_to_svg(specification, allowed_base_urls=[])
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
 
 
