@@ -12,6 +12,7 @@ from perfkit.runs.notes import left_out_note, run_notes
 from perfkit.settings import Settings
 
 MOST_SKIPPED = 20  # files that are named one by one
+MOST_WARNED_OF = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +50,7 @@ def warn_of_lost_rows(table: Table, runs: Runs | None, *, stacklevel: int) -> No
 
     `stacklevel` counts from the caller, as it does for `warnings.warn`.
     """
-    losses = []
+    losses = list(table.losses[:MOST_WARNED_OF])
     if runs is not None and any(row.code != "excluded" for row in runs.left_out):
         losses.append(left_out_note(runs))
     if losses:

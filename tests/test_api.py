@@ -59,6 +59,17 @@ def test_rows_that_the_user_excluded_are_noted_without_a_warning():
     assert "Left out 1 row: 1 excluded by you." in perfkit.score(simulate(), model="ridge", exclude_rows=[1]).notes
 
 
+def test_a_file_that_cannot_be_read_warns_but_a_readme_does_not(tmp_path):
+    written(simulate(), tmp_path / "runs.csv")
+    (tmp_path / "README.md").write_text("Runs of May.")
+    model = perfkit.fit(tmp_path, model="ridge")
+    (tmp_path / "more.csv.gz").write_bytes(b"\x1f\x8b cut short")
+    for call in (lambda: perfkit.score(tmp_path, model="ridge"), lambda: model.predict(tmp_path)):
+        with pytest.warns(UserWarning, match=r"more\.csv\.gz"):
+            notes = call().notes
+        assert any("more.csv.gz" in note for note in notes)
+
+
 def test_the_recipe_is_an_option_of_both_front_ends(tmp_path):
     path = written(simulate(), tmp_path / "runs.csv")
     assert "no recipe 99" in CliRunner().invoke(main, ["score", str(path), "--recipe", "99"]).stderr
