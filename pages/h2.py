@@ -1,5 +1,5 @@
 """H2: feature skew."""
 
-from perfkit.ui.pages import diagnostic
+from perfkit.ui.widgets import diagnostic
 
 diagnostic.page("H2", "log1p", "rescale")

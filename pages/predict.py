@@ -1,29 +1,21 @@
+"""Predict new runs, with a saved model or one of the open data set."""
+
 import streamlit as st
 
 from perfkit.ui.pages.predict import model_inputs, results
-from perfkit.ui.shell import navigation
-from perfkit.ui.widgets import parts, text
+from perfkit.ui.widgets import parts
 
 st.title("Predict")
-model = model_inputs.current_model()
-if model is None:
-    text.lead("To predict new runs, open a saved model, or load a table of runs to fit one on.")
-    model_inputs.refusal()
-    model_inputs.model_uploader()
-    with st.container(horizontal=True, vertical_alignment="center"):
-        model_inputs.demo_button(None)
-        st.page_link(navigation.page("overview"), label="or upload your own runs →")
+opened = model_inputs.current_model()
+if opened is None:
+    model_inputs.ways_to_a_model()
 else:
-    card, result = model.card, model_inputs.current_predictions(model)
-    simulated = card.simulated or (result is not None and result.simulated)
-    text.lead(result.summary if result else card.summary, "simulated" if simulated else None)
-    results.doubt(card)
-    model_inputs.refusal()
-    model_inputs.toolbar(model, result)
+    result = results.headline(opened)
+    model_inputs.toolbar(opened, result)
     if result:
         results.predictions(result)
     else:
-        model_inputs.runs_uploader(model)
-        results.evidence(card)
-    results.record(card)
+        model_inputs.runs_uploader(opened)
+        results.evidence(opened.model.card)
+    results.record(opened.model.card)
 parts.method(results.METHOD)

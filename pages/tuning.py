@@ -1,3 +1,5 @@
+"""Pick the fastest candidate for a problem that was never run."""
+
 import streamlit as st
 
 from perfkit.errors import PerfkitError
@@ -8,18 +10,19 @@ choice = open_sweep.choice()
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Tuning", width="stretch")
 try:
-    if sweep := open_sweep.sweep(choice):
+    opened, result = open_sweep.load(choice), None
+    if opened:
         with heading:
-            results.controls(sweep, choice)
-        result = results.score(sweep, choice.selector, choice.default)
-except PerfkitError as problem:
-    text.error(problem)
-    sweep_inputs.columns(choice, None)
-    sweep_inputs.chooser()
-else:
-    if sweep:
-        results.show(sweep, result, choice)
+            results.controls(opened.sweep)
+        result = results.score(opened, choice.selector, choice.default)
     else:
         text.lead("Can a model pick the fastest kernel, thread count or clock for a problem it has never seen?")
-        sweep_inputs.chooser()
+except PerfkitError as problem:
+    opened, result = None, None
+    text.error(problem)
+    sweep_inputs.columns(choice, None)
+if opened and result:
+    results.show(opened, result, choice)
+else:
+    sweep_inputs.chooser()
 parts.method(results.METHOD)

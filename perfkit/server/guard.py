@@ -1,6 +1,5 @@
 """ASGI middleware for what the app's script never sees: uploads, downloads, metrics and the socket itself."""
 
-import json
 import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
@@ -11,10 +10,8 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit.proto.BackMsg_pb2 import BackMsg
-from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_NAME
-from streamlit.web.server.starlette.starlette_websocket import _get_signed_cookie_with_chunks
 
-from perfkit.server import resources
+from perfkit.server import resources, streamlit_cookie
 from perfkit.server.instance import CALLBACK, SignIn, is_loopback
 
 # All that the sign-in page needs. Whatever is not listed is closed, including routes that Streamlit adds later.
@@ -51,22 +48,19 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        request, rules = HTTPConnection(scope), self._rules
+        request, sign_in = HTTPConnection(scope), self._rules.sign_in
         refusal = self._wrong_address(request)
-        if refusal is None and rules.sign_in is not None:
-            path = scope["path"].removeprefix(rules.prefix)
+        if refusal is None and sign_in is not None:
+            path = scope["path"].removeprefix(self._rules.prefix)
             if path == CALLBACK:
                 send = self._returning_to_link(request, send)
-            elif rules.sign_in.admit(_claims(request)):
-                pass
-            elif scope.get("method", "GET") not in ("GET", "HEAD") or not (
-                PAGE.fullmatch(path) or PUBLIC.fullmatch(path)
-            ):
-                refusal = "Sign in first."
-            elif scope["type"] == "websocket":
-                receive = _reruns_only(receive)
-            elif PAGE.fullmatch(path):
-                send = self._remembering_link(request, path, send)
+            elif not sign_in.admit(streamlit_cookie.claims(request.cookies)):
+                if not _open_to_strangers(scope.get("method", "GET"), path):
+                    refusal = "Sign in first."
+                elif scope["type"] == "websocket":
+                    receive = _reruns_only(receive)
+                elif PAGE.fullmatch(path):
+                    send = self._remembering_link(request, path, send)
         if refusal is None:
             await self._app(scope, receive, send)
         elif scope["type"] == "websocket":
@@ -109,13 +103,8 @@ class Guard:
         return f"{LINK_COOKIE}={value}; Max-Age={seconds}; Path={self._rules.prefix or '/'}; HttpOnly; SameSite=Lax"
 
 
-def _claims(request: HTTPConnection) -> dict[str, object]:
-    """What st.user would hold, from Streamlit's signed cookie."""
-    cookie = _get_signed_cookie_with_chunks(request.cookies, USER_COOKIE_NAME)
-    try:
-        return dict(json.loads(cookie or "{}"))
-    except ValueError:  # a cookie in several parts, of which some are stale
-        return {}
+def _open_to_strangers(method: str, path: str) -> bool:
+    return method in ("GET", "HEAD") and bool(PAGE.fullmatch(path) or PUBLIC.fullmatch(path))
 
 
 def _with_headers(send: Send, cookie: str, location: str | None = None) -> Send:

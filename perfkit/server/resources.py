@@ -1,4 +1,4 @@
-"""What every session of one server shares: its store, its runner and its rules for signing in."""
+"""What every session of one server shares: its store, its runner, its jobs and its rules for signing in."""
 
 import asyncio
 import logging
@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
 from perfkit.compute import Runner, default_jobs
+from perfkit.compute.jobs import Jobs
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
@@ -32,6 +33,11 @@ def store() -> Store:
 @cache
 def runner() -> Runner:
     return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True)
+
+
+@cache
+def jobs() -> Jobs:
+    return Jobs(runner())
 
 
 @cache
@@ -77,13 +83,14 @@ def startup_settings() -> str | None:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     sign_in()  # faulty rules stop the server here
-    runner()  # made before there are sessions to race for it
+    jobs()  # made before there are sessions to race for it
     sweeper = asyncio.create_task(_keep_sweeping())
     try:
         with one_thread():  # for the work that pages do themselves
             yield
     finally:
         sweeper.cancel()
+        jobs().close()
 
 
 async def _keep_sweeping() -> None:

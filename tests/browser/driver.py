@@ -14,7 +14,7 @@ PATIENCE_MS = 180_000
 expect.set_options(timeout=60_000)
 # Counts finished runs of the script from the server's own messages. The page cannot be trusted to show them: a busy
 # browser draws a run's start and end as one change, and the gap inside st.rerun() looks like an end.
-COUNT_RUNS = """([finishedField, endedForRerun]) => {
+COUNT_RUNS = """([finishedField, endedForRerun, endedFragment]) => {
   function protobufField(bytes, wanted) {
     let at = 0;
     const varint = () => bytes[at] & 128 ? (bytes[at++] & 127) + 128 * varint() : bytes[at++];
@@ -30,27 +30,35 @@ COUNT_RUNS = """([finishedField, endedForRerun]) => {
       super(...args);
       this.addEventListener("message", ({data}) => {
         const status = protobufField(new Uint8Array(data), finishedField);
+        if ([undefined, endedForRerun, endedFragment].includes(status)) return;  // a fragment is a job's poll
         // The browser is idle only once the page has taken the message in.
-        if (status !== undefined && status !== endedForRerun) requestIdleCallback(() => window.finishedRuns++);
+        requestIdleCallback(() => window.finishedRuns++);
       });
     }
   };
 }"""
-IDLE = """before => window.finishedRuns > before
+DRAWN = """before => window.finishedRuns > before
   && document.querySelector('[data-test-script-state="notRunning"]')
   && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
   && [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')].every(
        chart => !chart.checkVisibility() || chart.querySelector('svg, canvas'))"""
+RUNNING_JOB = '[class*="st-key-job_running_"]'
+IDLE = f"{DRAWN} && !document.querySelector('{RUNNING_JOB}')"
 
 
 class App:
     def __init__(self, page, url):
         self.page, self.url = page, url
         self.outside_requests = []
+        self._ready = IDLE
         self.sidebar = page.get_by_test_id("stSidebar")
         self.main = page.get_by_test_id("stMain")
         page.set_default_timeout(PATIENCE_MS)
-        finished = [ForwardMsg.SCRIPT_FINISHED_FIELD_NUMBER, ForwardMsg.FINISHED_EARLY_FOR_RERUN]
+        finished = [
+            ForwardMsg.SCRIPT_FINISHED_FIELD_NUMBER,
+            ForwardMsg.FINISHED_EARLY_FOR_RERUN,
+            ForwardMsg.FINISHED_FRAGMENT_RUN_SUCCESSFULLY,
+        ]
         page.add_init_script(f"({COUNT_RUNS})({finished})")
         page.on("request", self._note_request)
 
@@ -72,25 +80,49 @@ class App:
 
     def goto(self, url):
         self.page.goto(url)
+        self.page.wait_for_function(self._ready, arg=0)
+
+    @contextmanager
+    def impatient(self):
+        """Within the block, actions wait for the page to be drawn, but not for its jobs."""
+        self._ready = DRAWN
+        try:
+            yield
+        finally:
+            self._ready = IDLE
+
+    def settle(self):
+        """Wait until the page's jobs have ended."""
         self.page.wait_for_function(IDLE, arg=0)
+
+    def progress(self):
+        """The percentage that the sidebar's job shows."""
+        return int(re.search(r"(\d+)%", self.sidebar.locator(RUNNING_JOB).inner_text())[1])
+
+    def back(self):
+        with self.rerun():
+            self.page.go_back()
 
     @contextmanager
     def rerun(self):
-        """Wait, after the block, until the page has been drawn again."""
+        """Wait, after the block, until the page has been drawn again and its jobs have ended."""
         before = self.page.evaluate("window.finishedRuns")
         yield
-        self.page.wait_for_function(IDLE, arg=before)
+        self.page.wait_for_function(self._ready, arg=before)
 
     def visit(self, name):
         """Go to a page through the menu."""
         group, title = next((group, title) for group, pages in PAGES.items() for n, title in pages if n == name)
-        self.page.get_by_test_id("stTopNavSection").filter(has_text=group, visible=True).first.click()
+        self.page.locator(".st-key-menu").get_by_role("button", name=group).click()
         with self.rerun():
-            self.page.get_by_role("menuitem", name=title, exact=True).click()
+            self.page.get_by_test_id("stPopoverBody").get_by_role("link", name=title, exact=True).click()
 
     def click(self, label, within=None):
+        """A button, or a link that looks like one."""
+        place = within or self.page
+        link = place.locator('[class*="st-key-link_button_"]').get_by_role("link", name=label)
         with self.rerun():
-            (within or self.page).get_by_role("button", name=label).first.click()
+            place.get_by_role("button", name=label).or_(link).first.click()
 
     def example(self):
         self.click("Try the example")
@@ -122,7 +154,6 @@ class App:
                         raise
 
     def tab(self, name):
-        """For tabs that are worked out when they are opened."""
         with self.rerun():
             self.page.get_by_role("tab", name=name).click()
 

@@ -100,6 +100,7 @@ def test_exported_settings_give_the_same_numbers_elsewhere(app, tmp_path):
         percent(score_runs(fresh_runner(), runs_of(simulate(), target=settings.data.target), settings.model).error_pct)
         == score
     )
+    app.click("Make the report")
     assert score.encode() in app.download("Download the report")
 
     app.goto(app.url)

@@ -69,7 +69,8 @@ def test_one_user_saves_another_opens_the_link_and_strangers_get_nothing(team, b
         assert link.startswith(f"{team.url}/scores?")
         bob.goto(f"{team.url}/library")
         expect(bob.item("June, naive")).to_contain_text(f"saved by {ADA}")
-        expect(bob.item("June, naive").get_by_role("button")).to_contain_text(["Open", "Link"])
+        expect(bob.item("June, naive").get_by_role("link")).to_have_text(["Open"])
+        expect(bob.item("June, naive").get_by_role("button")).to_contain_text(["Link"])
         expect(
             bob.main.get_by_role("button", name="Delete").or_(bob.main.get_by_role("button", name="Edit"))
         ).to_have_count(0)

@@ -44,6 +44,8 @@ def serving(data_dir):
 
 def _restart():
     resources.store.cache_clear()
+    resources.jobs().close()
+    resources.jobs.cache_clear()
     st.cache_resource.clear()
 
 
@@ -78,7 +80,8 @@ class App:
         deadline = time.monotonic() + PATIENCE_S
         while self.at.run().progress and not self.at.exception:
             assert time.monotonic() < deadline, f"still at “{self.at.progress[0].text}”"
-            time.sleep(0.1)
+            for job in resources.jobs().running(resources.LOCAL_USER):
+                job.wait(deadline - time.monotonic())
         assert not self.at.exception, "\n".join([self.at.exception[0].value, *self.at.exception[0].stack_trace])
 
     @property
@@ -129,8 +132,14 @@ class App:
         self.run()
 
     def click(self, label, within=None):
-        self.widget("button", label, within).click()
-        self.run()
+        """A button, or a link to another page if it has exactly this label."""
+        links = [one for one in (self.at if within is None else within).get("page_link") if one.label == label]
+        if links:
+            self.at.query_params = parse_qs(links[0].proto.query_string, keep_blank_values=True)
+            self.visit(links[0].proto.page)
+        else:
+            self.widget("button", label, within).click()
+            self.run()
 
     def toggle(self, label, within=None):
         within = self.sidebar if within is None else within

@@ -1,4 +1,4 @@
-"""The guided demo. Its place is the model's settings, so it survives a reload and a visit to any other page."""
+"""The guided demo. Each step sets the model's settings, and its number is in the address."""
 
 from collections.abc import Sequence
 
@@ -7,15 +7,15 @@ import streamlit as st
 from perfkit.charts.basic import bars
 from perfkit.charts.runs import ERROR
 from perfkit.checks import CHECKS, Case, run_check
+from perfkit.evaluation import best_of
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.best_of import FIXES, Step, path_settings
 from perfkit.example import example_source
-from perfkit.models.settings import PRESETS
 from perfkit.runs import DataSettings, Runs
 from perfkit.settings import Settings
 from perfkit.ui.pages.compare import constant_marker
-from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import parts, text, upload
+from perfkit.ui.shell import address, navigation, state, uploads
+from perfkit.ui.widgets import choices, live, open_data, parts, text
 from perfkit.wording import percent
 
 # What each step does. Whether it helps is measured.
@@ -33,35 +33,62 @@ STORY = (
 
 
 def position(view: state.View | None) -> int | None:
-    """Which step the view is at, if it is the example at one of them."""
-    if not view or not view.runs or view.settings.data != DataSettings() or view.settings.model not in path_settings():
+    """The step that the demo is at, or None if it is not under way."""
+    if not view or not view.runs or not view.runs.simulated or view.settings.data != DataSettings():
         return None
-    is_example = view.runs.simulated and tuple(state.sources(view.dataset_id)) == (example_source(),)
-    place = path_settings().index(view.settings.model)
-    # The last step is also the app's default, and nobody should meet the demo at its end.
-    st.session_state["in_demo"] = is_example and (place < len(FIXES) or st.session_state.get("in_demo", False))
-    return place if st.session_state["in_demo"] else None
+    if tuple(uploads.sources(view.dataset_id)) != (example_source(),):
+        return None
+    path = path_settings()
+    if address.get(state.DEMO_STEP):
+        return choices.chosen(state.DEMO_STEP, range(len(path)))
+    # Release 1's links have the settings alone. The last step's are also the app's defaults, so they say nothing.
+    return path.index(view.settings.model) if view.settings.model in path[:-1] else None
 
 
 def start_button(label: str, *, primary: bool = False) -> None:
     if st.button(label, type="primary" if primary else "secondary"):
-        upload.open_example(Settings(model=PRESETS["naive"]))
+        entering = state.entering_demo()
+        open_data.open_example(Settings(model=path_settings()[0]))
+        address.change(entering)
         st.rerun()
 
 
-def outline() -> None:
+def introduction() -> None:
+    st.title("Guided demo")
+    text.lead(
+        f"Start with the net that people try first, on a simulated campaign, and apply {len(FIXES)} fixes one at a "
+        "time. Each is scored live, whether or not it helps."
+    )
+    start_button("Start the demo", primary=True)
     text.numbered([(fix.title, words) for fix, words in zip(FIXES, STORY[1:], strict=True)])
 
 
+def title(place: int) -> str:
+    if place == 0:
+        return "The naive model"
+    fix = FIXES[place - 1]
+    return f"{fix.page} · {fix.title}" if fix.page else fix.title
+
+
 def buttons(place: int) -> None:
-    path, last = path_settings(), place == len(FIXES)
+    last = place == len(FIXES)
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("← Back", on_click=state.use, args=(path[max(0, place - 1)],), disabled=not place)
-        st.button("Next →", type="primary", on_click=state.use, args=(path[min(len(FIXES), place + 1)],), disabled=last)
+        st.button("← Back", on_click=_go_to, args=(place - 1,), disabled=place == 0)
+        st.button("Next →", type="primary", on_click=_go_to, args=(place + 1,), disabled=last)
         text.small(f"Step {place} of {len(FIXES)}" if place else "The starting point", "simulated")
         if last:
             start_button("Start again")
-        upload.back_button()
+        open_data.back_button()
+
+
+def _go_to(place: int) -> None:
+    if 0 <= place <= len(FIXES):
+        state.use(path_settings()[place])
+        choices.remember(state.DEMO_STEP, place)
+
+
+def steps_so_far(place: int) -> list[Step] | None:
+    return live.of_runs(best_of.path, place, doing="Scoring")
 
 
 def outcome(steps: Sequence[Step], runs: Runs) -> None:
@@ -84,8 +111,7 @@ def story(steps: Sequence[Step], runs: Runs) -> None:
         finding = run_check(code, Case(runs, before.settings, before))
         text.name(f"What {code} saw before this step")
         text.body(finding.summary)
-        page = navigation.page(code.lower() if code.startswith("H") else "validity")
-        st.page_link(page, label=f"Open {code} {CHECKS[code].title} →")
+        navigation.link(CHECKS[code].page, f"Open {code} {CHECKS[code].title} →")
     elif place:
         best = min(steps, key=lambda step: step.score.error_pct)
         text.name("The lesson")
@@ -93,7 +119,7 @@ def story(steps: Sequence[Step], runs: Runs) -> None:
             f"The lowest error here was {percent(best.score.error_pct)}, after “{best.title}”. With "
             f"{len(runs.app_names)} applications, picking that step afterwards would flatter it."
         )
-        st.page_link(navigation.page("compare"), label="See what picking the best is worth →")
+        navigation.link("compare", "See what picking the best is worth →", {"compare-tab": "Pick the best"})
 
 
 def chart(steps: Sequence[Step], runs: Runs) -> None:

@@ -5,16 +5,18 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from perfkit.analysis.diagnosis import diagnose
-from perfkit.checks import CHECKS, Finding
+from perfkit.analysis.diagnosis import diagnose, verdict_of
+from perfkit.checks import CHECKS, Case, run_check
 from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
+from perfkit.evaluation.folds import why_no_score
+from perfkit.evaluation.score import Score
+from perfkit.intake import Source
 from perfkit.reporting import render
 from perfkit.runs import Runs
-from perfkit.server import resources
 from perfkit.settings import Settings
 from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import parts, text, upload
+from perfkit.ui.widgets import jobs, live, open_data, parts, text, upload
 
 MOST_STEPS = 6
 PROMISES = {
@@ -29,24 +31,48 @@ PROMISES = {
 def welcome() -> None:
     st.title("Will your model predict an application it has never seen?")
     text.lead("Give perfkit your application runs with their hardware counters. Nothing leaves this server.")
-    upload.uploader()
+    open_data.chooser()
     st.space("small")
     for column, (title, words) in zip(st.columns(3, border=True), PROMISES.items(), strict=True):
         with column:
             text.name(title)
             text.body(words)
-    st.page_link(navigation.page("demo"), label="New here? Take the ten-minute guided demo →")
+    navigation.link("demo", "New here? Take the ten-minute guided demo →")
 
 
-def check_row(code: str, finding: Finding) -> None:
-    with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False):
-        name = code.lower() if code.startswith("H") else "validity"
-        st.page_link(navigation.page(name), label=f"{code} {CHECKS[code].title}")
-        with st.container(width="content"):
-            text.body("", finding.status)
+def verdict(runs: Runs) -> Score | None:
+    """Gives the score, where there is one and it is ready."""
+    if why_no_score(runs):
+        parts.verdict(verdict_of(runs, None))
+        return None
+    score = live.score()
+    if score:
+        parts.verdict(verdict_of(runs, score))
+    return score
 
 
-def steps(ranked: pd.DataFrame, simulated: bool) -> None:
+def checks(view: state.View, runs: Runs, score: Score | None) -> None:
+    waiting = score is None and not why_no_score(runs)
+    for code, check in CHECKS.items():
+        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False):
+            navigation.link(check.page, f"{code} {check.title}")
+            with st.container(width="content"):
+                if check.needs_score and waiting:
+                    text.body("", "waiting")
+                else:
+                    case = Case(runs, view.settings.model, score if check.needs_score else None)
+                    text.body("", run_check(code, case).status)
+
+
+def next_steps(view: state.View, runs: Runs, score: Score | None) -> None:
+    text.name("What to do next")
+    if score is None and not why_no_score(runs):
+        text.small("The advice follows the score.")
+    elif diagnosis := live.of_runs(diagnose, view.settings.model, doing="Finding out whether more data would help"):
+        _steps(diagnosis.next_steps(), runs.simulated)
+
+
+def _steps(ranked: pd.DataFrame, simulated: bool) -> None:
     text.numbered([(step["action"], step["why"]) for step in ranked.head(MOST_STEPS).to_dict("records")])
     if len(ranked) > MOST_STEPS:
         text.small(f"The download has all {len(ranked)}.")
@@ -58,27 +84,23 @@ def _report(runner: Runner, runs: Runs, settings: Settings) -> bytes:
     return render(runner, diagnose(runner, runs, settings.model), settings).encode()
 
 
-def downloads(runs: Runs, settings: Settings) -> None:
-    with st.container(horizontal=True):
-        report = partial(_report, resources.runner(), runs, settings)
-        parts.download("Download the report", report, "report.html", made_from=runs.table.sha256 + settings.to_json())
+def downloads(view: state.View, runs: Runs) -> None:
+    settings = view.settings
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        key = (view.runs_key, settings.model)
+        try:
+            if report := jobs.on_request("Make the report", key, _report, runs, settings, doing="Making the report"):
+                parts.download("Download the report", report, "report.html")
+        except PerfkitError as problem:
+            text.error(problem)
         parts.download("Export settings", settings.to_json().encode(), "settings.json")
         with st.popover("Import settings"):
-            _import_settings()
+            label = "A settings file that perfkit exported"
+            upload.uploader("settings", label, partial(_import_settings, view), several=False, extension="json")
 
 
-def _import_settings() -> None:
-    turn = st.session_state.setdefault("settings_turn", 0)
-    file = st.file_uploader("A settings file that perfkit exported", type="json", key=f"settings_{turn}")
-    if not file or not (view := state.view()):
-        return
-    try:
-        settings = Settings.from_json(file.getvalue(), file.name)
-        if problem := state.load(view.dataset_id, settings).problem:
-            raise problem
-    except PerfkitError as problem:
-        text.error(problem)
-    else:
-        st.session_state["settings_turn"] += 1
-        state.use(settings)
-        st.rerun()
+def _import_settings(view: state.View, files: list[Source]) -> None:
+    settings = Settings.from_json(files[0].data, files[0].name)
+    if problem := state.load(view.dataset_id, settings).problem:
+        raise problem
+    state.use(settings)

@@ -10,14 +10,27 @@ from perfkit.charts.basic import bars
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.evaluation.importance import importance
 from perfkit.evaluation.score import Score
-from perfkit.ui.widgets import live, parts, text
+from perfkit.evaluation.verdict import Contest
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import choices, jobs, live, parts, text
 from perfkit.wording import p_value, percent
 
 MOST_FEATURES = 15
+METHOD = (
+    "Each application is held out in turn and predicted by a model that was trained, filled and scaled on the others "
+    "alone. The error is the absolute percentage error, averaged within each application and then over applications. "
+    "For eta it is the error in runtime *given the run's own counters*: it explains a run, and does not forecast one "
+    "that was never made.\n\n"
+    "The model is *better* when a sign-flip test on the applications' errors passes at 5% against both the training "
+    "median and the training mean, and it cuts the error by at least a tenth. *p* is the chance of so one-sided a "
+    "result if the two were equally good. A feature's importance is the rise in held-out error when it is given the "
+    "values of random training runs; features that move together share theirs."
+)
 
 
 def by_application(score: Score) -> None:
-    result, (worst, worst_pct) = ScoreReport(score), score.worst
+    result = ScoreReport(score)
+    worst, worst_pct = score.worst
     text.body(
         f"The median application is {percent(score.median_pct)} off. The worst is {worst}, at {percent(worst_pct)}."
     )
@@ -26,10 +39,12 @@ def by_application(score: Score) -> None:
         parts.chart(beside_baseline(score), "Error on each held-out application")
     with right:
         target = score.runs.target
-        on_target = bool(target.scale_needs) and st.session_state.get("on_target", False)
+        on_target = bool(target.scale_needs) and choices.is_on("scores-on-target")
         parts.chart(predicted_against_measured(score, on_target=on_target), "Predicted against measured")
         if target.scale_needs:
-            st.toggle(f"Show {target.name} itself", key="on_target", help="Long and short runs then share one scale.")
+            choices.toggle(
+                "scores-on-target", f"Show {target.name} itself", help="Long and short runs then share one scale."
+            )
     names = {"app": "application", "rows": "runs", "error_pct": "error (%)", "baseline_error_pct": "constant guess (%)"}
     parts.table(result.per_app().rename(columns=names))
     text.name("The paired test")
@@ -40,7 +55,7 @@ def by_application(score: Score) -> None:
             f"{contest.test.change:+,.1f} ({contest.test.low:+,.1f} to {contest.test.high:+,.1f})",
             f"{contest.test.wins} of {contest.test.units}",
             p_value(contest.test.p),
-            "model wins" if contest.won else "model loses" if contest.lost else "cannot tell",
+            _outcome(contest),
         )
         for contest in result.verdict.contests
     ]
@@ -49,9 +64,17 @@ def by_application(score: Score) -> None:
     parts.download_table("Download the predictions", result.predictions(), "predictions")
 
 
+def _outcome(contest: Contest) -> str:
+    if contest.won:
+        return "model wins"
+    return "model loses" if contest.lost else "cannot tell"
+
+
 def beside_baselines(score: Score) -> None:
-    with live.runner("Scoring the baselines") as runner:
-        found = references(runner, score)
+    view, _ = state.require()
+    found = jobs.result_of((view.runs_key, score.settings), references, score, doing="Scoring the baselines")
+    if found is None:
+        return
     errors = {reference.name: reference.error_pct for reference in found}
     flatters = ", which flatters the model." if errors[RANDOM] < 0.9 * errors[MODEL] else "."
     floor = errors.get("noise floor")
@@ -72,15 +95,16 @@ def beside_baselines(score: Score) -> None:
 
 def why_missed(score: Score) -> None:
     worst_first = [score.runs.app_names[index] for index in (-score.per_app).argsort(kind="stable")]
-    app = st.selectbox("Application", worst_first, key="explained", help="The worst comes first.", width=360)
+    app = choices.select("scores-app", "Application", worst_first, help="The worst comes first.", width=360)
     explanation = explain(score, app)
     text.bullets(explanation.sentences)
     parts.table(explanation.features)
 
 
 def what_matters(score: Score) -> None:
-    with live.runner("Shuffling each feature") as runner:
-        frame = importance(runner, score.runs, score.settings)
+    frame = live.of_runs(importance, score.settings, doing="Shuffling each feature")
+    if frame is None:
+        return
     top, apps = frame.iloc[0], len(score.runs.app_names)
     text.body(
         f"Shuffling {top['feature']} costs most: the held-out error rises by {top['rise']:,.1f} points, and rises on "

@@ -1,8 +1,10 @@
-"""The list of pages."""
+"""The list of pages, the menu, and links that carry the view from one page to another."""
 
 from pathlib import Path
 
 import streamlit as st
+
+from perfkit.ui.shell import address, state
 
 # Group -> (script in pages/, which is also its address; title). No icons: Streamlit would fetch them from the internet.
 PAGES = {
@@ -36,15 +38,42 @@ PAGES = {
 
 
 def current_page(folder: Path) -> st.Page:
-    groups = {
-        group: {name: st.Page(folder / f"{name}.py", title=title) for name, title in pages}
-        for group, pages in PAGES.items()
-    }
-    st.session_state["pages"] = {name: page for pages in groups.values() for name, page in pages.items()}
-    return st.navigation({group: list(pages.values()) for group, pages in groups.items()}, position="top")
+    pages = {name: st.Page(folder / f"{name}.py", title=title) for group in PAGES.values() for name, title in group}
+    chosen = st.navigation(list(pages.values()), position="hidden")
+    st.session_state["pages"] = pages
+    st.session_state["page_name"] = next(name for name, one in pages.items() if one.title == chosen.title)
+    return chosen
+
+
+def current_name() -> str:
+    name: str = st.session_state["page_name"]
+    return name
 
 
 def page(name: str) -> st.Page:
-    """For st.page_link and st.switch_page."""
     found: st.Page = st.session_state["pages"][name]
     return found
+
+
+def menu() -> None:
+    """Streamlit's own menu would drop the address's parameters, so this one is made of links that carry them."""
+    here, query = current_name(), address.changed(state.with_recipe())
+    with st.container(key="menu", horizontal=True, gap="small", width="content"):
+        for group, pages in PAGES.items():
+            label = f"**{group}**" if here in dict(pages) else group
+            # Each page has its own key, so that the list closes once a page has been chosen.
+            with st.popover(label, type="tertiary", key=f"menu_{group}_{here}"), st.container(gap="xsmall"):
+                for name, _ in pages:
+                    st.page_link(page(name), query_params=query, width="stretch")
+
+
+def link(name: str, label: str, changes: address.Changes | None = None) -> None:
+    """The only way to another page. It shows the same view there, but for `changes`. The label is Markdown."""
+    query = address.changed({**state.with_recipe(), **(changes or {})})
+    st.page_link(page(name), label=label, query_params=query)
+
+
+def link_button(name: str, label: str, changes: address.Changes, *, key: str) -> None:
+    """A link that looks like a button. st.switch_page would leave two entries in the browser's history."""
+    with st.container(key=f"link_button_{key}", width="content"):
+        link(name, label, changes)

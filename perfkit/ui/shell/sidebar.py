@@ -2,16 +2,18 @@
 
 import streamlit as st
 
+from perfkit.errors import PerfkitError
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.effects import SIDEBAR, why_no_effect
 from perfkit.evaluation.score import Score
 from perfkit.runs.build import is_simulated
 from perfkit.runs.notes import summary
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import controls, text
+from perfkit.ui.widgets import controls, live, text
 from perfkit.wording import percent
 
 MORE = ("model", "hidden", "l2", "seeds", "early_stopping", "standardise", "rescale", "clip")
+SMALLEST_CHANGE = 0.05  # in points: less would show as 0.0
 
 
 def draw() -> None:
@@ -21,12 +23,12 @@ def draw() -> None:
         for setting in SIDEBAR:
             places[setting] = st.container(gap="xxsmall")
             with places[setting]:
-                controls.bound(setting)
+                controls.model_setting(setting)
         with st.expander("More settings"):
             for setting in MORE:
-                controls.bound(setting)
+                controls.model_setting(setting)
         with places["preset"]:
-            controls.presets()
+            controls.preset()
     st.session_state["sidebar_places"] = places
 
 
@@ -45,32 +47,49 @@ def describe(view: state.View | None) -> None:
                     text.small(why)
 
 
-def wants_score() -> bool:
-    return "score" in st.session_state["sidebar_places"]
+def score() -> Score | None:
+    """The headline error, or its progress. Every page has it, so scoring goes on whichever page is open."""
+    with st.sidebar, st.session_state["sidebar_places"]["score"]:
+        try:
+            result = live.score(with_chart=False)
+        except PerfkitError:  # a page that needs the score reports this itself
+            return None
+        if result:
+            _headline(result)
+    return result
 
 
-def show_score(score: Score) -> None:
-    """Once a run."""
-    if (place := st.session_state["sidebar_places"].pop("score", None)) is None:
-        return
-    # The last two different settings tried on these runs, and their errors.
-    key, history = st.session_state.get("score_history", (None, []))
-    history = history if key == score.runs.key else []
-    if not history or history[-1][0] != score.settings:
-        history = [*history[-1:], (score.settings, score.error_pct)]
-    st.session_state["score_history"] = (score.runs.key, history)
-    change = score.error_pct - history[0][1]
-    with place, st.container(border=True, gap="xxsmall"):
+def _headline(result: Score) -> None:
+    change = _change_since_last_setting(result)
+    moved = change is not None and abs(change) >= SMALLEST_CHANGE
+    if change is None:
+        delta = None
+    elif moved:
+        delta = f"{change:+,.1f} points"
+    else:
+        delta = "no change"
+    with st.container(border=True, gap="xxsmall"):
         st.metric(
             "Error on a new application",
-            percent(score.error_pct),
-            None if len(history) == 1 else f"{change:+,.1f} points" if abs(change) >= 0.05 else "no change",
-            delta_color="inverse" if abs(change) >= 0.05 else "off",
-            delta_arrow="auto" if abs(change) >= 0.05 else "off",
+            percent(result.error_pct),
+            delta,
+            delta_color="inverse" if moved else "off",
+            delta_arrow="auto" if moved else "off",
             help="Each application is held out in turn and predicted by a model trained on the others. The change is "
             "since the last setting.",
         )
-        if score.runs.invalid:
+        if result.runs.invalid:
             text.small("Invalid data: do not believe this.", "problem")
         else:
-            text.small(f"A constant guess: {percent(baselines(score.runs).median.error_pct)}")
+            text.small(f"A constant guess: {percent(baselines(result.runs).median.error_pct)}")
+
+
+def _change_since_last_setting(result: Score) -> float | None:
+    """None for the first setting that is tried on these runs."""
+    runs_key, history = st.session_state.get("score_history", (None, []))  # the last two (settings, error)
+    if runs_key != result.runs.key:
+        history = []
+    if not history or history[-1][0] != result.settings:
+        history = [*history[-1:], (result.settings, result.error_pct)]
+    st.session_state["score_history"] = (result.runs.key, history)
+    return float(result.error_pct - history[0][1]) if len(history) == 2 else None

@@ -1,19 +1,22 @@
-"""The view: which data set is open, and with what settings. It lives in the URL, so a link or a reload restores it."""
+"""The view: which data set is open, and with what settings. It is read from the address on every run."""
 
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, fields, replace
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
 
 from perfkit.errors import PerfkitError
-from perfkit.intake import ReadOptions, Source, Table, read
-from perfkit.models.settings import PRESETS, ModelSettings
-from perfkit.runs import DataSettings, Runs, build_runs
+from perfkit.intake import Table
+from perfkit.loading import load_runs, load_table
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import DataSettings, Runs
 from perfkit.server import resources
-from perfkit.settings import Settings
+from perfkit.settings import Settings, link
+from perfkit.ui.shell import address, uploads
 
-DATA, SETUP = "data", "setup"  # URL parameters; each model setting has one of its own name
+DEMO_STEP = "demo-step"
+BEFORE_DEMO = "demo-before"  # the model's settings that the guided demo replaced
 
 Change = Settings | DataSettings | ModelSettings
 
@@ -27,63 +30,60 @@ class View:
     dataset_id: str
     name: str
     settings: Settings
+    runs_key: Hashable  # equal wherever the same files become the same runs
     table: Table | None = None
     runs: Runs | None = None
     problem: PerfkitError | None = None  # why there is no table, or no runs
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner="Reading the files…")
-def _table(dataset_id: str, options: str, _options: ReadOptions) -> Table:
-    return read(sources(dataset_id), _options)
+def _table(key: str, _dataset_id: str, _settings: Settings) -> Table:
+    return load_table(uploads.sources(_dataset_id), _settings)
 
 
 @st.cache_resource(max_entries=24, ttl="2h", show_spinner=False)
-def _runs(dataset_id: str, link: str, _table: Table, _settings: DataSettings) -> Runs:
-    return build_runs(_table, _settings)
-
-
-def sources(dataset_id: str) -> Sequence[Source]:
-    return resources.store().open(dataset_id, resources.user()).sources
+def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
+    return load_runs(_table, _settings)
 
 
 def load(dataset_id: str, settings: Settings) -> View:
     """Go as far as the data allows. Raises only when this user cannot open the data set."""
-    view = View(dataset_id, resources.store().describe(dataset_id, resources.user()).name, settings)
+    table_key = repr((uploads.key(dataset_id), settings.read))
+    runs_key = repr((table_key, settings.data, settings.model.recipe))
+    view = View(dataset_id, uploads.name(dataset_id), settings, runs_key)
     try:
-        table = _table(dataset_id, repr(settings.read), settings.read)
+        table = _table(table_key, dataset_id, settings)
         view = replace(view, table=table)
-        return replace(view, runs=_runs(dataset_id, settings.to_link(), table, settings.data))
+        return replace(view, runs=_runs(runs_key, table, settings))
     except PerfkitError as problem:
         return replace(view, problem=problem)
 
 
-def begin() -> None:
-    """Start a run: apply what the last one asked for. Widgets' values can only be set before they are drawn."""
-    if "started" not in st.session_state:
-        st.session_state["started"] = True
-        _first_visit()
-    st.session_state.update(st.session_state.pop("pending", {}))
-    with st.container(key="link"):
-        for key in (DATA, SETUP):
-            st.text_input(key, key=key, bind="query-params")
-
-
-def _first_visit() -> None:
-    if DATA not in st.query_params and (dataset_id := resources.startup_dataset()):
+def open_startup_files() -> None:
+    """A visit that names no data set begins with the files given to `perfkit serve`."""
+    first_run = "started" not in st.session_state
+    st.session_state["started"] = True
+    dataset_id = resources.startup_dataset()
+    if first_run and dataset_id and address.get(link.DATA) is None:
         text = resources.startup_settings()
-        open_view(dataset_id, Settings.from_json(text) if text else Settings())
-    if preset := PRESETS.get(st.query_params.get("preset", "")):
-        _ask({name: value for name, value in asdict(preset).items() if name not in st.query_params})
-        del st.query_params["preset"]
+        wanted = Settings.from_json(text) if text else Settings()
+        if address.get(link.PRESET):
+            wanted = wanted.with_options(preset=model().preset)
+        open_view(dataset_id, wanted)
 
 
-def finish() -> View | None:
-    """Work out the view, once the sidebar's widgets are drawn."""
-    st.session_state["view"] = None
-    if dataset_id := st.session_state[DATA]:
-        link = st.session_state[SETUP]
-        settings = Settings.from_json(link, "The link") if link else Settings()
-        st.session_state["view"] = load(dataset_id, replace(settings, model=model()))
+def read_view() -> View | None:
+    """Work out this run's view. Raises if the address is damaged, or names a data set that cannot be opened."""
+    before = view()
+    dataset_id = address.get(link.DATA)
+    if before and before.runs and dataset_id and dataset_id != before.dataset_id:
+        st.session_state["previous"] = (before.dataset_id, before.name, before.settings)
+    try:
+        wanted = _settings_in_address()
+        st.session_state["view"] = load(dataset_id, wanted) if dataset_id else None
+    except PerfkitError:
+        st.session_state["view"] = None
+        raise
     return view()
 
 
@@ -100,36 +100,76 @@ def require() -> tuple[View, Runs]:
     return current, current.runs
 
 
+def previous() -> tuple[str, str, Settings] | None:
+    """The id, name and settings of the data set that was open before this one."""
+    found: tuple[str, str, Settings] | None = st.session_state.get("previous")
+    return found
+
+
+def _settings_in_address() -> Settings:
+    return link.from_query({name: values[-1] for name, values in address.current().items()})
+
+
+def settings() -> Settings:
+    try:
+        return _settings_in_address()
+    except PerfkitError:  # `read_view` reports it, and the controls must still be drawn
+        return Settings()
+
+
 def model() -> ModelSettings:
-    names = [field.name for field in fields(ModelSettings)]
-    return ModelSettings(**{name: st.session_state[name] for name in names if name in st.session_state})
+    return settings().model
 
 
-# These take effect on the next run: use them as callbacks, or follow them with st.rerun() or st.switch_page().
+def settings_for_new_data() -> Settings:
+    """The model stays as it is, unless it is only a step of the guided demo."""
+    if before_demo := address.get(BEFORE_DEMO):
+        try:
+            return Settings(model=link.from_query(dict(parse_qsl(before_demo))).model)
+        except PerfkitError:
+            return Settings()
+    return Settings(model=model())
 
 
-def open_view(dataset_id: str, settings: Settings) -> None:
-    if (current := view()) and current.dataset_id != dataset_id and current.runs:
-        st.session_state["previous"] = (current.dataset_id, current.name, current.settings)
-    _ask({DATA: dataset_id})
-    use(settings)
+def entering_demo() -> address.Changes:
+    return {DEMO_STEP: "0", BEFORE_DEMO: urlencode(_parameters("", settings_for_new_data()))}
+
+
+def opening(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> address.Changes:
+    """The changes to the address that open a data set, for a link. An empty id closes the one that is open."""
+    return {**_showing(dataset_id, wanted), link.ANALYSIS: analysis_id, DEMO_STEP: None, BEFORE_DEMO: None}
+
+
+def _showing(dataset_id: str, wanted: Settings) -> address.Changes:
+    old = dict.fromkeys([*link.to_query(wanted, dataset_id), link.DATA, link.SETUP, link.PRESET])
+    return {**old, **_parameters(dataset_id, wanted)}
+
+
+def _parameters(dataset_id: str, wanted: Settings) -> dict[str, str]:
+    return {name: value for name, value in link.to_query(wanted, dataset_id, short=True).items() if value}
+
+
+def with_recipe() -> address.Changes:
+    """The change that makes an address name its recipe, which a first visit's and release 1's do not."""
+    return {link.RECIPE: str(model().recipe)}
+
+
+# These take effect on the next run: use them as callbacks, or follow them with st.rerun().
+
+
+def open_view(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> None:
+    address.change(opening(dataset_id, wanted, analysis_id))
+
+
+def close_view() -> None:
+    open_view("", settings_for_new_data())
+    st.session_state.pop("previous", None)
 
 
 def use(change: Change) -> None:
     """Replace all the settings, or one part of them."""
     if isinstance(change, ModelSettings):
-        use_model(change)
+        change = replace(settings(), model=change)
     elif isinstance(change, DataSettings):
-        current = view()
-        _ask({SETUP: replace(current.settings if current else Settings(), data=change).to_link()})
-    else:
-        _ask({SETUP: change.to_link()})
-        use_model(change.model)
-
-
-def use_model(settings: ModelSettings) -> None:
-    _ask(asdict(settings))
-
-
-def _ask(values: dict[str, Any]) -> None:
-    st.session_state["pending"] = st.session_state.get("pending", {}) | values
+        change = replace(settings(), data=change)
+    address.change(_showing(address.get(link.DATA) or "", change))

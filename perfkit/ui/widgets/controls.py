@@ -1,4 +1,4 @@
-"""The model's controls. The sidebar's are bound to the URL; a page may show a twin of any of them."""
+"""The model's controls. They are in the sidebar, and a page may show a twin of any of them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -7,8 +7,9 @@ from typing import Any
 import streamlit as st
 
 from perfkit.models.net import SOLVERS
-from perfkit.models.settings import FAMILIES, PRESETS, RANGES, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, RANGES, presets
 from perfkit.ui.shell import state
+from perfkit.ui.widgets import choices
 
 LABELS = {
     "log1p": ("log1p", "Take the logarithm of each feature, so that a few huge values do not dominate."),
@@ -25,42 +26,34 @@ LABELS = {
 }
 
 
-def _widget(setting: str, **common: Any) -> None:
-    """Draw a control whose default is the recommended preset's, so that the URL only holds what differs from it."""
-    label, common["help"] = LABELS[setting]
-    default = getattr(ModelSettings(), setting)
-    if setting in ("solver", "model"):
-        options: list[str] = list(SOLVERS if setting == "solver" else FAMILIES)
-        st.selectbox(label, options, options.index(default), **common)
-    elif setting in RANGES:
-        common |= {"step": 0.1, "format": "%g"} if setting == "l2" else {}
-        st.number_input(label, *RANGES[setting], value=default, **common)
-    else:
-        st.toggle(label, default, **common)
-
-
-def bound(setting: str) -> None:
-    _widget(setting, key=setting, bind="query-params")
-
-
 def follows(key: str, value: Any, change: Callable[[Any], state.Change]) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and changes the settings when it is used."""
-    st.session_state[key] = value
-    return {"key": key, "on_change": lambda: state.use(change(st.session_state[key]))}
+    return choices.showing(key, value, lambda chosen: state.use(change(chosen)))
 
 
-def twin(setting: str) -> None:
-    def change(value: Any) -> ModelSettings:
-        return replace(state.model(), **{setting: value})
+def model_setting(setting: str, *, twin: bool = False) -> None:
+    label, hint = LABELS[setting]
+    key = f"page_{setting}" if twin else setting
+    common = follows(key, getattr(state.model(), setting), lambda value: replace(state.model(), **{setting: value}))
+    if setting == "solver":
+        st.selectbox(label, list(SOLVERS), help=hint, **common)
+    elif setting == "model":
+        st.selectbox(label, list(MODEL_TITLES), help=hint, **common)
+    elif setting == "l2":
+        st.number_input(label, *RANGES[setting], step=0.1, format="%g", help=hint, **common)
+    elif setting in RANGES:
+        st.number_input(label, *RANGES[setting], help=hint, **common)
+    else:
+        st.toggle(label, help=hint, **common)
 
-    _widget(setting, **follows(f"page_{setting}", getattr(state.model(), setting), change))
 
-
-def presets() -> None:
+def preset() -> None:
+    current = state.model()
+    known = presets(current.recipe)
     st.segmented_control(
         "Preset",
-        list(PRESETS),
+        list(known),
         width="stretch",
         help="naive is what people try first, textbook is the usual advice, and recommended is the best we know.",
-        **follows("chosen_preset", state.model().preset, lambda name: PRESETS.get(name, state.model())),
+        **follows("chosen_preset", current.preset, lambda name: known.get(name, current)),
     )

@@ -1,7 +1,7 @@
 """What pages are built from."""
 
 import hashlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
@@ -47,7 +47,9 @@ def _format(values: "pd.Series[float]") -> str:
         return "%.4g"
     if (values % 1 == 0).all() or size.median() >= 1000:
         return "%,.0f"
-    return "%,.1f" if size.median() >= 3 else "%,.2f" if size.median() >= 0.3 else "%.3g"
+    if size.median() >= 3:
+        return "%,.1f"
+    return "%,.2f" if size.median() >= 0.3 else "%.3g"
 
 
 def download(label: str, content: bytes | Callable[[], bytes], file_name: str, *, made_from: str = "") -> None:
@@ -66,14 +68,6 @@ def download_table(label: str, frame: pd.DataFrame, stem: str) -> None:
     download(label, lambda: csv_bytes(frame), f"{stem}.csv", made_from=digest)
 
 
-def lazy_tabs(key: str, tabs: Mapping[str, Callable[[], None]]) -> None:
-    """Only the open tab is worked out."""
-    for tab, draw in zip(st.tabs(list(tabs), key=f"{key}_tab", on_change="rerun"), tabs.values(), strict=True):
-        if tab.open:
-            with tab:
-                draw()
-
-
 def method(markdown: str, title: str = "How this is worked out") -> None:
     """The project's own words, folded away at the foot of a page."""
     with st.expander(title):
@@ -81,4 +75,7 @@ def method(markdown: str, title: str = "How this is worked out") -> None:
 
 
 def verdict(result: Verdict) -> None:
-    text.callout(result.title, result.sentence, *filter(None, [" ".join(result.caveats)]), tone=TONES[result.code])
+    paragraphs = [result.sentence]
+    if result.caveats:
+        paragraphs.append(" ".join(result.caveats))
+    text.callout(result.title, *paragraphs, tone=TONES[result.code])

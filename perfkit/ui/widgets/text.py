@@ -17,6 +17,7 @@ BADGES: dict[str, Badge] = {
     "warning": ("! warning", "warn"),
     "problem": ("✕ problem", "bad"),
     "not_applicable": ("– does not apply", "plain"),
+    "waiting": ("needs the score", "plain"),
     "helps": ("helps", "good"),
     "hurts": ("hurts", "bad"),
     "cannot tell": ("cannot tell", "plain"),

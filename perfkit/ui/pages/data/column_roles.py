@@ -50,9 +50,12 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
         with place:
             _column_for(role, columns, settings)
     target = runs.target.name if runs else settings.target
+    targets = list(available_targets(data)) if data else []
+    if target and target not in targets:
+        targets.append(target)
     first.selectbox(
         "Target",
-        list(dict.fromkeys([*(available_targets(data) if data else []), *filter(None, [target])])),
+        targets,
         placeholder="None is usable yet",
         help="What the model learns. **eta** is the share of the peak clock's cycles that a run used, and its error is "
         "measured on the runtime. **cpi** is cycles per instruction. Or choose any column of positive numbers.",

@@ -8,7 +8,7 @@ import streamlit as st
 from perfkit.errors import PerfkitError
 from perfkit.intake import preview_pattern, suggest_pattern
 from perfkit.settings import Settings
-from perfkit.ui.shell import state
+from perfkit.ui.shell import state, uploads
 from perfkit.ui.widgets import parts, text
 from perfkit.ui.widgets.controls import follows
 from perfkit.wording import count, listing
@@ -36,7 +36,7 @@ def offer_fold(view: state.View) -> None:
 
 def pattern(view: state.View) -> None:
     """What the paths mean, tried out before it is used. Only for many files, or an archive."""
-    sources, used = state.sources(view.dataset_id), view.settings.read.pattern
+    sources, used = uploads.sources(view.dataset_id), view.settings.read.pattern
     suggested = suggest_pattern(sources)
     if not (used or suggested or len(sources) > 1):
         return
@@ -64,11 +64,9 @@ def pattern(view: state.View) -> None:
 def options(view: state.View) -> None:
     read = view.settings.read
     # Folding and pivoting use up columns, so the choices come from the table as it was before.
-    plain = (
-        state.load(view.dataset_id, _reading(view, fold_by=(), pivot=())).table
-        if read.fold_by or read.pivot
-        else view.table
-    )
+    plain = view.table
+    if read.fold_by or read.pivot:
+        plain = state.load(view.dataset_id, _reading(view, fold_by=(), pivot=())).table
     columns = list(dict.fromkeys([*(plain.frame.columns if plain else []), *read.fold_by, *(read.pivot or ())]))
     st.multiselect(
         "Fold rows that agree on these columns into one run",
@@ -82,10 +80,19 @@ def options(view: state.View) -> None:
     ]
 
     def pivot_by(name: str) -> Settings:
-        values = [other for other in numbers if other != name][-1:]
-        return _reading(view, pivot={GUESS: None, NEVER: ()}.get(name, (name, *values)))
+        if name == GUESS:
+            return _reading(view, pivot=None)
+        if name == NEVER:
+            return _reading(view, pivot=())
+        last_number = [other for other in numbers if other != name][-1:]
+        return _reading(view, pivot=(name, *last_number))
 
-    chosen = GUESS if read.pivot is None else read.pivot[0] if read.pivot else NEVER
+    if read.pivot is None:
+        chosen = GUESS
+    elif read.pivot:
+        chosen = read.pivot[0]
+    else:
+        chosen = NEVER
     metric.selectbox(
         "Long table: metric names",
         [GUESS, NEVER, *columns],

@@ -1,7 +1,6 @@
 """The lists of saved analyses and data sets, and what can be done with each."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
 from datetime import datetime
 from functools import partial
 from pathlib import PurePosixPath
@@ -14,14 +13,14 @@ from perfkit.evaluation.verdict import TITLES
 from perfkit.library import DatasetInfo, SavedAnalysis
 from perfkit.library.store import MAX_NAME, MAX_NOTES
 from perfkit.server import resources
-from perfkit.settings import Settings
+from perfkit.settings import Settings, link
+from perfkit.ui.pages.library import reopened
 from perfkit.ui.pages.library.saving import changing, fresh
-from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import parts, text
+from perfkit.ui.shell import address, navigation, state
+from perfkit.ui.widgets import choices, parts, text
 from perfkit.wording import count, percent
 
 PER_PAGE = 10
-SHORT_NOTE = 300
 VERDICTS = {str(code): title for code, title in TITLES.items()}
 
 Item = TypeVar("Item", SavedAnalysis, DatasetInfo)
@@ -35,13 +34,8 @@ def summary(datasets: Sequence[DatasetInfo], analyses: Sequence[SavedAnalysis]) 
 
 
 def search_box() -> str:
-    return st.text_input(
-        "Search",
-        placeholder="Search names, owners and notes",
-        key="library_search",
-        label_visibility="collapsed",
-        width=300,
-    )
+    hint = "Search names, owners and notes"
+    return choices.words("library-search", "Search", placeholder=hint, label_visibility="collapsed", width=300)
 
 
 def list_analyses(analyses: Sequence[SavedAnalysis], wanted: str) -> None:
@@ -59,13 +53,13 @@ def _list(items: Sequence[Item], wanted: str, words: Callable[[Item], str], draw
     found = [item for item in items if all(word in words(item).casefold() for word in wanted.casefold().split())]
     if not found:
         text.body(f"Nothing matches “{wanted}”." if items else "None saved yet.")
-    shown = st.session_state.get("library_shown", PER_PAGE)
+    shown = choices.chosen("library-shown", range(PER_PAGE, len(items) + PER_PAGE + 1, PER_PAGE))
     for item in found[:shown]:
         with st.container(border=True, key=f"item_{item.id}", gap="xsmall"):
             draw(item)
     if len(found) > shown:
-        more = {"library_shown": shown + PER_PAGE}
-        st.button(f"Show more ({len(found) - shown:,} left)", on_click=lambda: st.session_state.update(more))
+        label = f"Show more ({len(found) - shown:,} left)"
+        st.button(label, on_click=choices.remember, args=("library-shown", shown + PER_PAGE))
 
 
 def _analysis(item: SavedAnalysis) -> None:
@@ -74,7 +68,7 @@ def _analysis(item: SavedAnalysis) -> None:
         with st.container():
             text.name(item.name, "simulated" if scores.simulated else None)
         if item.dataset_id:
-            _open_and_link(item.id, item.dataset_id, item.settings, "scores")
+            _open_and_link(item.id, item.dataset_id, item.settings, "scores", analysis_id=item.id)
         if item.owner == user:
             with st.popover("Edit", key=fresh(f"edit_{item.id}")):
                 with st.form(fresh(f"form_{item.id}"), border=False, width=420):
@@ -93,11 +87,7 @@ def _analysis(item: SavedAnalysis) -> None:
         f"{VERDICTS.get(scores.verdict, scores.verdict)}: {percent(scores.error_pct)} off on a new application, "
         f"against {percent(scores.baseline_error_pct)} for a constant guess."
     )
-    if len(item.notes) > SHORT_NOTE or "\n" in item.notes:
-        with st.expander("Notes"):
-            st.text(item.notes)
-    elif item.notes:
-        text.body(f"“{item.notes}”")
+    reopened.notes(item.notes)
     source = item.dataset_name or "Its data set has been deleted"
     text.small(f"{source} · target {scores.target} · {_saved_by(item.owner, item.saved)}")
 
@@ -126,27 +116,20 @@ def _dataset(item: DatasetInfo) -> None:
 
 def _saved_by(owner: str, when: float) -> str:
     moment = datetime.fromtimestamp(when).astimezone()
-    return f"saved {'' if owner == resources.LOCAL_USER else f'by {owner} '}on {moment.day} {moment:%b %Y, %H:%M %Z}"
+    by = "" if owner == resources.LOCAL_USER else f"by {owner} "
+    return f"saved {by}on {moment.day} {moment:%b %Y, %H:%M %Z}"
 
 
-def _open_and_link(item_id: str, dataset_id: str, settings_json: str, page: str) -> None:
+def _open_and_link(
+    item_id: str, dataset_id: str, settings_json: str, page: str, analysis_id: str | None = None
+) -> None:
     settings = Settings.from_json(settings_json, "A saved item")
-    if st.button("Open", key=f"open_{item_id}"):
-        state.open_view(dataset_id, settings)
-        st.switch_page(navigation.page(page))
+    navigation.link_button(page, "Open", state.opening(dataset_id, settings, analysis_id), key=f"open_{item_id}")
+    base = urljoin(st.context.url or "", resources.path_prefix() or "/").rstrip("/")
+    query = urlencode(link.to_query(settings, dataset_id, analysis_id))
     with st.popover("Link", key=f"link_{item_id}"), st.container(width=420):
         text.small("Anyone who can use this server sees the same view at this address.")
-        st.code(_link(dataset_id, settings, page), language=None, wrap_lines=True)
-
-
-def _link(dataset_id: str, settings: Settings, page: str) -> str:
-    """Every model setting is spelt out, so that the link outlives a change of defaults."""
-    model = {
-        name: str(value).lower() if isinstance(value, bool) else value for name, value in asdict(settings.model).items()
-    }
-    setup = {state.SETUP: link} if (link := settings.to_link()) else {}
-    base = urljoin(st.context.url or "", resources.path_prefix() or "/").rstrip("/")
-    return f"{base}/{navigation.page(page).url_path}?{urlencode({state.DATA: dataset_id, **model, **setup})}"
+        st.code(f"{base}/{navigation.page(page).url_path}?{query}", language=None, wrap_lines=True)
 
 
 def _download(item: DatasetInfo) -> None:
@@ -169,6 +152,5 @@ def _delete(item: SavedAnalysis | DatasetInfo, consequence: str, delete: Callabl
 
 def _delete_dataset(dataset_id: str) -> None:
     resources.store().delete_dataset(dataset_id, resources.user())
-    if st.session_state[state.DATA] == dataset_id:
-        state.open_view("", Settings(model=state.model()))
-        st.session_state.pop("previous", None)  # there is no going back to it
+    if address.get(link.DATA) == dataset_id:
+        state.close_view()

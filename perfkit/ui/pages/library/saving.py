@@ -13,7 +13,7 @@ from perfkit.library.scores import to_saved
 from perfkit.library.store import MAX_NAME, MAX_NOTES
 from perfkit.server import resources
 from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import live, text, upload
+from perfkit.ui.widgets import live, open_data, text
 
 
 def fresh(key: str) -> str:
@@ -38,8 +38,8 @@ def offer() -> None:
     view = state.view()
     with st.container(horizontal=True, vertical_alignment="center"):
         if view is None:
-            upload.example_button()
-            st.page_link(navigation.page("overview"), label="or upload runs to save →")
+            open_data.example_button()
+            navigation.link("overview", "or upload runs to save →")
         else:
             _save_buttons(view)
     with st.container():  # always there, so that what follows keeps its place
@@ -63,6 +63,13 @@ def _save_buttons(view: state.View) -> None:
 
 
 def _analysis_form(view: state.View, private: bool) -> None:
+    try:
+        score = live.score(with_chart=False)
+    except PerfkitError as problem:
+        text.error(problem)
+        return
+    if score is None:
+        return
     with st.form(fresh("analysis_form"), border=False, width=420):
         suggestion = f"{view.name}, {view.settings.model.preset or 'custom'} settings"
         name = st.text_input("Name", suggestion[-MAX_NAME:], MAX_NAME)
@@ -72,9 +79,9 @@ def _analysis_form(view: state.View, private: bool) -> None:
         submitted = st.form_submit_button("Save", type="primary")
     if submitted:
         with changing(f"Saved {name}."):
-            scores, settings = to_saved(ScoreReport(live.score())), view.settings.to_json()
+            scores, settings = to_saved(ScoreReport(score)), view.settings.to_json()
             saved = resources.store().save_analysis(view.dataset_id, name, settings, notes, scores, resources.user())
-            state.open_view(saved.dataset_id or view.dataset_id, view.settings)
+            state.open_view(saved.dataset_id or view.dataset_id, view.settings, saved.id)
 
 
 def _dataset_form(view: state.View) -> None:

@@ -9,7 +9,7 @@ from perfkit.charts.runs import ERROR
 from perfkit.charts.theme import BLUE, ORANGE
 from perfkit.library import SavedAnalysis
 from perfkit.library.scores import compare
-from perfkit.ui.widgets import parts, text
+from perfkit.ui.widgets import choices, parts, text
 
 MOST_APPS = 30
 
@@ -19,16 +19,19 @@ def draw(analyses: Sequence[SavedAnalysis]) -> None:
         text.body("Comparing takes two saved analyses. Change a setting in the sidebar, and save again.")
         return
     # The widget tells options apart by their labels, and names need not be unique.
-    options: dict[str, SavedAnalysis] = {}
+    labels: dict[str, str] = {}
     for item in reversed(analyses):
         label = item.name
-        while label in options:
+        while label in labels.values():
             label += " (again)"
-        options[label] = item
-    labels = list(reversed(options))
+        labels[item.id] = label
+    by_id = {item.id: item for item in analyses}
+    ids = list(by_id)
     left, right = st.columns(2)
-    a = options[left.selectbox("Analysis A", labels, 1, key="library_a")]
-    b = options[right.selectbox("Analysis B", labels, 0, key="library_b")]
+    with left:
+        a = by_id[choices.select("library-a", "Analysis A", ids, ids[1], format_func=labels.get)]
+    with right:
+        b = by_id[choices.select("library-b", "Analysis B", ids, format_func=labels.get)]
 
     result = compare(a, b)
     text.body(result.sentence, "simulated" if a.scores.simulated or b.scores.simulated else None)

@@ -1,11 +1,12 @@
-"""What the Predict page remembers, and its controls. A file that cannot be used never replaces one that is open."""
+"""The Predict page's model and new runs, which the address names by id, and its controls."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Hashable
+from dataclasses import dataclass
+from functools import partial
 
 import streamlit as st
 
+from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
 from perfkit.predict import Model, Predictions
@@ -14,116 +15,128 @@ from perfkit.predict.demo import simulated_new_runs
 from perfkit.predict.intervals import COVERAGES, USUAL_COVERAGE
 from perfkit.predict.model import fit_runs
 from perfkit.predict.new_runs import read_like
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import live, parts, text, upload
+from perfkit.runs import Runs
+from perfkit.settings import Settings
+from perfkit.ui.shell import address, navigation, state, uploads
+from perfkit.ui.widgets import choices, live, open_data, parts, text, upload
 
-NEW_RUNS = "New runs: a table or a collector's output. If they were measured too, they also test the model."
-MODEL_FILE = "A model file, saved from this page or by `perfkit fit`"
-
-
-@dataclass
-class Desk:
-    """One session's files. It outlives the page's widgets, which a page switch empties."""
-
-    opened: tuple[str, Model] | None = None  # a model file, and its name
-    sources: Sequence[Source] = ()
-    coverage: int = USUAL_COVERAGE
-    refused: PerfkitError | None = None
-    turn: int = 0  # a new key empties an uploader
-    latest: dict[str, tuple[Any, Any]] = field(default_factory=dict)
-
-    def remembered(self, name: str, key: object, make: Callable[[], Any]) -> Any:
-        """The last result under that name, unless its key has changed."""
-        if name not in self.latest or self.latest[name][0] != key:
-            self.latest[name] = (key, make())
-        return self.latest[name][1]
+MODEL_FILE, NEW_RUNS, COVERAGE = "predict-model", "predict-runs", "predict-coverage"  # in the address
 
 
-def desk() -> Desk:
-    current: Desk = st.session_state.setdefault("predict_desk", Desk())
-    return current
+@dataclass(frozen=True)
+class OpenModel:
+    model: Model
+    key: Hashable  # equal for equal models
+    file_name: str | None = None  # None for a model of the open data set
 
 
-def current_model() -> Model | None:
-    """The model file that is open, or else a model of the open data set. Also reports why there can be none."""
-    view = state.view()
-    if opened := desk().opened:
-        return opened[1]
-    if view is None or view.runs is None:
-        if view and view.problem:
-            text.error(view.problem)
-        return None
-    runs = view.runs
-
-    def fit() -> Model:
-        with live.runner("Holding out each application, then fitting on them all") as runner:
-            return fit_runs(runs, view.settings, runner)
-
+def current_model() -> OpenModel | None:
+    """The model file that is open, or else a model of the open data set. Otherwise, draws why there is none."""
+    view, file_id = state.view(), address.get(MODEL_FILE)
     try:
-        model: Model = desk().remembered("model", (view.dataset_id, view.settings), fit)
+        if file_id:
+            return _model_file(file_id)
+        if view and view.problem:
+            raise view.problem
+        if view:
+            return _fitted_model(view)
     except PerfkitError as problem:
         text.error(problem)
-        return None
-    return model
+        if file_id:
+            st.button("Close the model file", on_click=choices.remember, args=(MODEL_FILE, None))
+    text.lead("To predict new runs, open a saved model, or load a table of runs to fit one on.")
+    return None
 
 
-def current_predictions(model: Model) -> Predictions | None:
-    if not desk().sources:
-        return None
-    try:
-        return _predict(model, desk().sources)
-    except PerfkitError as problem:  # the model has changed since the runs came
-        desk().refused = desk().refused or problem
-        return None
+def _model_file(file_id: str) -> OpenModel:
+    key = uploads.key(file_id)
+    return OpenModel(_read_model(key, file_id), key, uploads.name(file_id))
 
 
-def _predict(model: Model, sources: Sequence[Source]) -> Predictions:
-    here = desk()
-    table: Table = here.remembered("table", (sources, model.card.settings.read), lambda: read_like(model.card, sources))
-    key = (model, table, here.coverage)
-    result: Predictions = here.remembered("result", key, lambda: model.predict(table, here.coverage))
-    return result
+@st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
+def _read_model(key: str, _file_id: str) -> Model:
+    file = uploads.sources(_file_id)[0]
+    return Model.from_bytes(file.data, file.name)
 
 
-def refusal() -> None:
-    """Shown until the next click."""
-    if problem := desk().refused:
-        text.error(problem)
-        desk().refused = None
+def _fitted_model(view: state.View) -> OpenModel | None:
+    model = live.after_score(_fit, view.settings, doing="Fitting on every application")
+    return OpenModel(model, (view.runs_key, view.settings.model)) if model else None
 
 
-def model_uploader() -> None:
-    if file := st.file_uploader(MODEL_FILE, key=f"predict_model_{desk().turn}"):
-        desk().turn += 1
-        try:
-            desk().opened = (file.name, Model.from_bytes(file.getvalue(), file.name))
-        except PerfkitError as problem:
-            desk().refused = problem
-        st.rerun()
+def _fit(runner: Runner, runs: Runs, settings: Settings) -> Model:
+    return fit_runs(runs, settings, runner)
 
 
-def runs_uploader(model: Model) -> None:
-    if files := st.file_uploader(NEW_RUNS, accept_multiple_files=True, key=f"predict_runs_{desk().turn}"):
-        desk().turn += 1
-        sources = [Source(file.name, file.getvalue()) for file in files]
-        try:
-            _predict(model, sources)
-            desk().sources = sources
-        except PerfkitError as problem:
-            desk().refused = problem
-        st.rerun()
+def current_predictions(opened: OpenModel) -> Predictions | None:
+    """Raises if the new runs have expired, or do not suit a model that was chosen after them."""
+    runs_id = address.get(NEW_RUNS)
+    return _predict(opened, runs_id) if runs_id else None
 
 
-def demo_button(model: Model | None) -> None:
+def _predict(opened: OpenModel, runs_id: str) -> Predictions:
+    card = opened.model.card
+    table_key = repr((uploads.key(runs_id), card.settings.read))
+    table = _new_runs(table_key, runs_id, opened.model)
+    return _predictions(repr((opened.key, table_key)), _wanted_coverage(), opened.model, table)
+
+
+@st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
+def _new_runs(key: str, _runs_id: str, _model: Model) -> Table:
+    return read_like(_model.card, uploads.sources(_runs_id))
+
+
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
+def _predictions(key: str, coverage: int, _model: Model, _table: Table) -> Predictions:
+    return _model.predict(_table, coverage)
+
+
+def _wanted_coverage() -> int:
+    return choices.chosen(COVERAGE, range(1, 100), USUAL_COVERAGE)
+
+
+def ways_to_a_model() -> None:
+    _model_uploader()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if state.view() is None:
+            _demo_button(None)
+        navigation.link("overview", "or upload your own runs →")
+
+
+def _model_uploader() -> None:
+    upload.uploader(MODEL_FILE, "A model file, saved from this page or by `perfkit fit`", _accept_model, several=False)
+
+
+def _accept_model(files: list[Source]) -> None:
+    file_id = uploads.keep(files)
+    _model_file(file_id)  # raises if it is no model
+    choices.remember(MODEL_FILE, file_id)
+
+
+def runs_uploader(opened: OpenModel) -> None:
+    label = "New runs: a table or a collector's output. If they were measured too, they also test the model."
+    upload.uploader(NEW_RUNS, label, partial(_accept_runs, opened))
+
+
+def _accept_runs(opened: OpenModel, files: list[Source]) -> None:
+    runs_id = uploads.keep(files)
+    _predict(opened, runs_id)  # raises if they do not suit the model
+    choices.remember(NEW_RUNS, runs_id)
+
+
+def _demo_button(model: Model | None) -> None:
     """With no model, it opens the example too. A model of measured data is never offered simulated runs."""
     if model and not (model.card.simulated and _suits_demo(model)):
         return
+
+    def open_simulated_runs() -> None:
+        choices.remember(NEW_RUNS, uploads.keep([simulated_new_runs()]))
+        if model is None:
+            open_data.open_example()
+
     hint = "Two simulated applications that the example does not hold."
     if st.button("Try simulated new runs", type="primary", help=hint):
-        desk().sources = [simulated_new_runs()]
-        if model is None:
-            upload.open_example()
-        st.rerun()
+        upload.attempt(NEW_RUNS if model else MODEL_FILE, open_simulated_runs)
 
 
 def _suits_demo(model: Model) -> bool:
@@ -134,38 +147,28 @@ def _suits_demo(model: Model) -> bool:
     return True
 
 
-def toolbar(model: Model, result: Predictions | None) -> None:
-    here = desk()
+def toolbar(opened: OpenModel, result: Predictions | None) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if result is None:
-            demo_button(model)
+            _demo_button(opened.model)
         else:
-            _coverage(model)
+            _coverage(opened.model)
             parts.download_table("Download predictions", result.frame, "predictions")
-            st.button("Other runs", on_click=setattr, args=(here, "sources", ()))
-        if here.opened:
-            st.button(f"Close {text.code(here.opened[0])}", on_click=setattr, args=(here, "opened", None))
+        if address.get(NEW_RUNS):
+            st.button("Other runs", on_click=choices.remember, args=(NEW_RUNS, None))
+        if opened.file_name:
+            st.button(f"Close {text.code(opened.file_name)}", on_click=choices.remember, args=(MODEL_FILE, None))
         else:
-            parts.download("Save the model", here.remembered("file", model, model.to_bytes), "model.perfkit")
+            parts.download("Save the model", opened.model.to_bytes, "model.perfkit", made_from=repr(opened.key))
             with st.popover("Open a model"):
-                model_uploader()
-    if here.opened and state.view():
+                _model_uploader()
+    if opened.file_name and state.view():
         text.small("This is the saved model. The data set and the settings in the sidebar do not change it.")
 
 
 def _coverage(model: Model) -> None:
     highest = model.card.highest_coverage
-    shown = min(desk().coverage, highest)
+    shown = min(_wanted_coverage(), highest)
     levels = sorted({min(level, highest) for level in COVERAGES} | {shown})
-    key = f"predict_coverage_{levels}"
-    st.session_state[key] = shown
     st.markdown("Interval", width="content")
-    st.segmented_control(
-        "Coverage of the intervals",
-        levels,
-        format_func="{}%".format,
-        key=key,
-        required=True,
-        on_change=lambda: setattr(desk(), "coverage", st.session_state[key]),
-        label_visibility="collapsed",
-    )
+    choices.segments(COVERAGE, "Coverage of the intervals", levels, shown, format_func="{}%".format)

@@ -4,11 +4,14 @@ import pandas as pd
 import streamlit as st
 
 from perfkit.charts.predict import MOST_APPS, held_out_errors, predicted_runs, shown_runs
+from perfkit.errors import PerfkitError
 from perfkit.evaluation.verdict import TITLES
+from perfkit.loading import table_notes
 from perfkit.predict import Predictions
 from perfkit.predict.card import Card
 from perfkit.predict.cautions import cautions_table
 from perfkit.predict.intervals import COVERAGES, apps_needed
+from perfkit.ui.pages.predict.model_inputs import OpenModel, current_predictions
 from perfkit.ui.widgets import parts, text
 from perfkit.wording import count, percent
 
@@ -35,7 +38,22 @@ outside together, and a run with a warning is less certain than its interval say
 """
 
 
-def doubt(card: Card) -> None:
+def headline(opened: OpenModel) -> Predictions | None:
+    """Gives the predictions, if there are new runs that suit the model."""
+    card, result, problem = opened.model.card, None, None
+    try:
+        result = current_predictions(opened)
+    except PerfkitError as error:
+        problem = error
+    simulated = card.simulated or (result is not None and result.simulated)
+    text.lead(result.summary if result else card.summary, "simulated" if simulated else None)
+    _doubt(card)
+    if problem:
+        text.error(problem)
+    return result
+
+
+def _doubt(card: Card) -> None:
     """A model that cannot be trusted says so before it shows a number."""
     if card.verdict in ("invalid_data", "worse"):
         text.callout(f"This model's verdict: {TITLES[card.verdict].lower()}", card.verdict_text, tone="bad")
@@ -53,7 +71,8 @@ def predictions(result: Predictions) -> None:
         text.callout("Take care", *result.warnings, tone="warn")
     text.small(" ".join(result.assumptions))
     hidden = ["quantity", "coverage_pct", "in_training", "model_warning", "data_origin"]
-    hidden += ["file"] if frame["file"].nunique() == 1 else []
+    if frame["file"].nunique() == 1:
+        hidden.append("file")
     frame = frame.drop(columns=hidden, errors="ignore").replace("", None).dropna(axis=1, how="all")
     first = [name for name in ("app", "predicted", "low", "high", "measured", "error_pct") if name in frame]
     frame = frame[[*first, *frame.columns.drop(first)]]  # a wide configuration must not push the answer out of sight
@@ -66,8 +85,9 @@ def predictions(result: Predictions) -> None:
     if result.cautions:
         with st.expander("Warnings by feature"):
             parts.table(cautions_table(result.cautions))
-    if repairs := [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped[:20])]:
-        with st.expander("How the new runs were read" + f" ({len(table.skipped):,} skipped)" * bool(table.skipped)):
+    if repairs := table_notes(table):
+        skipped = f" ({len(table.skipped):,} skipped)" if table.skipped else ""
+        with st.expander(f"How the new runs were read{skipped}"):
             for note in repairs:
                 text.small(note)
 
@@ -76,7 +96,7 @@ def evidence(card: Card) -> None:
     """Where the intervals come from, and how far they can go."""
     left, right = st.columns([3, 2], gap="large")
     with left:
-        some = f" (the worst {MOST_APPS})" * (len(card.held_out) > MOST_APPS)
+        some = f" (the worst {MOST_APPS})" if len(card.held_out) > MOST_APPS else ""
         parts.chart(held_out_errors(card), f"Each training application, when held out{some}")
     with right:
         text.name("Intervals that these errors support")
@@ -89,11 +109,11 @@ def evidence(card: Card) -> None:
 
 
 def record(card: Card) -> None:
-    model = card.settings.model
+    model, target = card.settings.model, card.target
     facts = {
-        "Data": card.data_name + " (simulated)" * card.simulated,
+        "Data": f"{card.data_name} (simulated)" if card.simulated else card.data_name,
         "SHA-256": card.data_sha256,
-        "Target": card.target.name + f" = {card.target.formula}" * (card.target.formula != card.target.name),
+        "Target": target.name if target.formula == target.name else f"{target.name} = {target.formula}",
         "Held-out error": f"{percent(card.error_pct)}; a constant guess is {percent(card.baseline_error_pct)} off",
         "Verdict": f"{TITLES[card.verdict]}. {card.verdict_text}",
         "Settings": model.preset or ", ".join(f"{name} {value}" for name, value in vars(model).items()),

@@ -1,18 +1,18 @@
-"""What the Tuning page has open. The session keeps it across pages, and the URL across a reload."""
+"""What the Tuning page has open, as the address gives it."""
 
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import dataclass
 
 import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table, read
 from perfkit.runs import Runs
-from perfkit.server import resources
 from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, sweep_of_runs, sweep_of_table
-from perfkit.ui.shell import state
+from perfkit.ui.shell import address, state, uploads
+from perfkit.ui.widgets import choices
 
 DIRECTIONS = {"lower": True, "higher": False}
+SELECTOR, DEFAULT, TAB, NEW_PROBLEMS = "selector", "default", "tuning-tab", "tuning-new"  # in the address
 
 
 @dataclass(frozen=True)
@@ -24,84 +24,73 @@ class Choice:
     default: str | None = None
 
 
+@dataclass(frozen=True)
+class OpenSweep:
+    sweep: Sweep
+    key: str  # equal wherever the same files become the same sweep
+
+
 def choice() -> Choice:
-    if "tuning" not in st.session_state:
-        st.session_state["tuning"] = _from_link()
-    current: Choice = st.session_state["tuning"]
-    _to_link(current)
-    return current
+    layout = SweepColumns(
+        problem=address.get("problem"),
+        features=address.get_all("features"),
+        candidates=address.get_all("candidates"),
+        value=address.get("value"),
+        family=address.get("family"),
+        lower_is_better=DIRECTIONS.get(address.get("better") or ""),
+    )
+    selector = choices.chosen(SELECTOR, list(SELECTORS), Choice.selector)
+    return Choice(address.get("sweep"), address.get("from-runs"), layout, selector, address.get(DEFAULT) or None)
 
 
-def change(**fields: Any) -> None:
-    """Takes effect on the next run: use it as a callback, or follow it with st.rerun()."""
-    st.session_state["tuning"] = replace(st.session_state["tuning"], **fields)
-    st.session_state.pop("tuning_refused", None)
-
-
-def open_table(upload: str | None = None, from_runs: str | None = None) -> None:
-    change(upload=upload, from_runs=from_runs, layout=SweepColumns(), default=None)
-
-
-def _from_link() -> Choice:
-    link = st.query_params
-    features, candidates = tuple(link.get_all("features")), tuple(link.get_all("candidates"))
-    lower = DIRECTIONS.get(link.get("better", ""))
-    layout = SweepColumns(link.get("problem"), features, candidates, link.get("value"), link.get("family"), lower)
-    selector = next((name for name in SELECTORS if name == link.get("selector")), Choice.selector)
-    return Choice(link.get("sweep"), link.get("from-runs"), layout, selector, link.get("default"))
-
-
-def _to_link(current: Choice) -> None:
-    layout = current.layout
-    wanted: dict[str, str | tuple[str, ...] | None] = {
-        "sweep": current.upload,
-        "from-runs": current.from_runs,
+def with_layout(layout: SweepColumns) -> address.Changes:
+    """The changes to the address that give the columns these meanings."""
+    words = {lower: word for word, lower in DIRECTIONS.items()}
+    return {
         "problem": layout.problem,
         "features": layout.features,
         "candidates": layout.candidates,
         "value": layout.value,
         "family": layout.family,
-        "better": next((word for word, lower in DIRECTIONS.items() if lower is layout.lower_is_better), None),
-        "selector": None if current.selector == Choice.selector else current.selector,
-        "default": current.default,
+        "better": None if layout.lower_is_better is None else words[layout.lower_is_better],
+        DEFAULT: None,
     }
-    for name, value in wanted.items():
-        values = [value] if isinstance(value, str) else list(value or ())
-        if st.query_params.get_all(name) == values:
-            continue
-        if values:
-            st.query_params[name] = values
-        else:
-            del st.query_params[name]
+
+
+def opening(wanted: Choice) -> address.Changes:
+    """The changes to the address that open another table, at its result."""
+    table = {"sweep": wanted.upload, "from-runs": wanted.from_runs}
+    return {**state.with_recipe(), **table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
-def _table(upload: str) -> Table:
-    return read(state.sources(upload))
+def _table(key: str, _upload: str) -> Table:
+    return read(uploads.sources(_upload))
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
-def _sweep(upload: str, layout: str, _table: Table, _layout: SweepColumns) -> Sweep:
+def _sweep(key: str, _table: Table, _layout: SweepColumns) -> Sweep:
     return sweep_of_table(_table, _layout)
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
-def _runs_sweep(dataset_id: str, link: str, column: str, _runs: Runs) -> Sweep:
-    return sweep_of_runs(_runs, column)
+def _runs_sweep(key: str, _runs: Runs, _column: str) -> Sweep:
+    return sweep_of_runs(_runs, _column)
 
 
 def table(upload: str) -> Table:
-    resources.store().describe(upload, resources.user())  # the cache is shared, so access is checked every time
-    return _table(upload)
+    return _table(uploads.key(upload), upload)
 
 
-def sweep(current: Choice) -> Sweep | None:
+def load(current: Choice) -> OpenSweep | None:
     """None when nothing is open."""
     if current.upload:
-        return _sweep(current.upload, repr(current.layout), table(current.upload), current.layout)
+        key = repr((uploads.key(current.upload), current.layout))
+        return OpenSweep(_sweep(key, table(current.upload), current.layout), key)
     if not current.from_runs:
         return None
     view = state.view()
     if not view or not view.runs:
         raise PerfkitError("The runs that were being tuned are no longer open.", "Open them, or upload a sweep.")
-    return _runs_sweep(view.dataset_id, view.settings.to_link(), current.from_runs, view.runs)
+    key = repr((view.runs_key, current.from_runs))
+    return OpenSweep(_runs_sweep(key, view.runs, current.from_runs), key)

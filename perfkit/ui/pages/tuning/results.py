@@ -1,19 +1,17 @@
 """The parts of the Tuning page that show a result."""
 
-import pandas as pd
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from perfkit.charts import tuning as charts
 from perfkit.charts.basic import dots
-from perfkit.errors import PerfkitError
-from perfkit.intake import Source, read
-from perfkit.tuning import SELECTORS, Selector, Sweep, Tuned, pick_new, tune
-from perfkit.tuning.from_table import new_problems
+from perfkit.compute import Runner
+from perfkit.loading import table_notes
+from perfkit.tuning import SELECTORS, Selector, Sweep, Tuned, tune
 from perfkit.tuning.result import share, times
-from perfkit.ui.pages.tuning import open_sweep, sweep_inputs
-from perfkit.ui.pages.tuning.open_sweep import Choice
-from perfkit.ui.widgets import live, parts, text
+from perfkit.ui.pages.tuning import new_problems, open_sweep, sweep_inputs
+from perfkit.ui.pages.tuning.open_sweep import Choice, OpenSweep
+from perfkit.ui.widgets import choices, jobs, parts, text
 
 CHARTED_FAMILIES = 10
 BADGES = {"better": "helps", "worse": "hurts", "cannot_tell": "cannot tell"}
@@ -32,9 +30,13 @@ METHOD = """
 """
 
 
-def score(sweep: Sweep, selector: Selector, default: str | None) -> Tuned:
-    with live.runner(f"{SELECTORS[selector]}: holding out families") as runner:
-        return tune(sweep, selector, default, runner)
+def score(opened: OpenSweep, selector: Selector, default: str | None) -> Tuned | None:
+    doing = f"{SELECTORS[selector]}: holding out families"
+    return jobs.result_of((opened.key, selector, default), _tune, opened.sweep, selector, default, doing=doing)
+
+
+def _tune(runner: Runner, sweep: Sweep, selector: Selector, default: str | None) -> Tuned:
+    return tune(sweep, selector, default, runner)
 
 
 def headline(result: Tuned) -> None:
@@ -42,30 +44,13 @@ def headline(result: Tuned) -> None:
     text.small(" ".join([result.sweep.summary, *result.caveats]), "simulated" if result.sweep.simulated else None)
 
 
-def controls(sweep: Sweep, current: Choice) -> None:
-    def pass_on(name: str, key: str) -> None:
-        open_sweep.change(**{name: st.session_state[key] or None})
-
-    # Set on every run: a widget forgets its value when the page is left, and the choice does not.
-    st.session_state["tuning_selector"] = current.selector
-    st.session_state["tuning_default"] = current.default if current.default in sweep.candidates else ""
-    st.segmented_control(
-        "Selector",
-        list(SELECTORS),
-        format_func=SELECTORS.__getitem__,
-        required=True,
-        key="tuning_selector",
-        on_change=pass_on,
-        args=("selector", "tuning_selector"),
-        label_visibility="collapsed",
-    )
-    st.selectbox(
+def controls(sweep: Sweep) -> None:
+    choices.segments(open_sweep.SELECTOR, "Selector", list(SELECTORS), Choice.selector, format_func=SELECTORS.get)
+    choices.select(
+        open_sweep.DEFAULT,
         "Default",
         ["", *sweep.candidates],
         format_func=lambda name: f"Default: {name or 'best single'}",
-        key="tuning_default",
-        on_change=pass_on,
-        args=("default", "tuning_default"),
         label_visibility="collapsed",
         width=230,
     )
@@ -92,11 +77,15 @@ def summary(result: Tuned) -> DeltaGenerator:
     return right
 
 
-def comparison(sweep: Sweep, default: str | None) -> None:
+def comparison(opened: OpenSweep, default: str | None) -> None:
     text.name("The three selectors")
-    with st.container(gap=None):
-        results = {selector: score(sweep, selector, default) for selector in SELECTORS}
-        parts.chart(charts.selectors(results))
+    results: dict[Selector, Tuned] = {}
+    for selector in SELECTORS:
+        result = score(opened, selector, default)
+        if result is None:  # one at a time: two of them share their trees
+            return
+        results[selector] = result
+    parts.chart(charts.selectors(results))
 
 
 def families(result: Tuned) -> None:
@@ -120,60 +109,32 @@ def picks(result: Tuned) -> None:
     parts.download_table("Download every pick", result.picks(), "picks")
 
 
-def new_picks(sweep: Sweep, current: Choice) -> None:
-    file = st.file_uploader("Upload a table of new problems’ features, or type them below", key="tuning_new")
-    try:
-        if file:
-            problems, features = new_problems(sweep, read([Source(file.name, file.getvalue())]))
-        else:
-            features = _typed(sweep)
-            problems = pd.Series([f"problem {row + 1}" for row in range(len(features))]).to_numpy(object)
-        if features.empty:
-            return
-        with live.runner("Learning from every problem") as runner:
-            picked = pick_new(sweep, problems, features, current.selector, current.default, runner)
-    except PerfkitError as problem:
-        text.error(problem)
-        return
-    parts.table(picked)
-    parts.download_table("Download the new picks", picked, "new-picks")
-
-
-def _typed(sweep: Sweep) -> pd.DataFrame:
-    """Starts from a problem of the table, so that there is something to edit."""
-    start = sweep.features.iloc[[len(sweep.features) // 2]].reset_index(drop=True)
-    edited = st.data_editor(start, num_rows="dynamic", hide_index=True, key=f"tuning_typed_{sweep.key}")
-    return edited.dropna(how="all").astype(start.dtypes).reset_index(drop=True)
-
-
 def notes(sweep: Sweep, current: Choice) -> None:
     """What was guessed, repaired and left out."""
-    said = list(sweep.notes)
+    sentences = list(sweep.notes)
     if current.upload:
-        table = open_sweep.table(current.upload)
-        said += [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped[:20])]
+        sentences += table_notes(open_sweep.table(current.upload))
     with st.container(gap="xxsmall"):
-        for note in said:
+        for note in sentences:
             text.small(f"• {note}")
 
 
-def show(sweep: Sweep, result: Tuned, current: Choice) -> None:
+def show(opened: OpenSweep, result: Tuned, current: Choice) -> None:
     headline(result)
     titles = ["Result", "Families", "Picks", "New problems", "Columns and notes", "Another table"]
-    # Another table gets other tabs, which start at its result.
-    tabs = st.tabs(titles, key=f"tuning_tabs_{sweep.key}")
-    with tabs[0]:
+    overall, by_family, by_pick, new, columns, another = choices.tabs(open_sweep.TAB, titles)
+    with overall:
         place = summary(result)
-    with tabs[1]:
+    with by_family:
         families(result)
-    with tabs[2]:
+    with by_pick:
         picks(result)
-    with tabs[4]:
-        notes(sweep, current)
-        sweep_inputs.columns(current, sweep)
-    with tabs[5]:
+    with columns:
+        notes(opened.sweep, current)
+        sweep_inputs.columns(current, opened.sweep)
+    with another:
         sweep_inputs.chooser()
-    with tabs[3]:
-        new_picks(sweep, current)
+    with new:
+        new_problems.draw(opened, current)
     with place:
-        comparison(sweep, current.default)
+        comparison(opened, current.default)

@@ -7,33 +7,26 @@ import streamlit as st
 from perfkit.columns import Term, meaning
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
-from perfkit.server import resources
 from perfkit.tuning import Sweep, SweepColumns
 from perfkit.tuning.example import example_sweep
 from perfkit.tuning.sweep_columns import complete
 from perfkit.ui.pages.tuning import open_sweep
 from perfkit.ui.pages.tuning.open_sweep import Choice
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import parts, text
-from perfkit.ui.widgets.upload import name_of
+from perfkit.ui.shell import address, state, uploads
+from perfkit.ui.widgets import parts, text, upload
 
-REFUSED = "tuning_refused"
+UPLOADER = "sweep"
 
 
 def chooser() -> None:
     """The three ways in: an upload, the example, and the runs that are open."""
-    turn = st.session_state.setdefault("tuning_turn", 0)  # a new key empties the widget
     label = "Times or throughputs: a column per candidate, or a row per measurement (CSV, xlsx, Parquet or a zip)"
-    if files := st.file_uploader(label, accept_multiple_files=True, key=f"tuning_upload_{turn}"):
-        st.session_state["tuning_turn"] += 1
-        _receive([Source(file.name, file.getvalue()) for file in files])
-        st.rerun()
-    _refusal()
+    with st.container():  # a refusal must not move the buttons
+        upload.uploader(UPLOADER, label, _accept)
     view = state.view()
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Try a simulated sweep", type="primary", help="Four imaginary sparse kernels on 288 matrices."):
-            _receive([example_sweep()])
-            st.rerun()
+            upload.attempt(UPLOADER, lambda: _accept([example_sweep()]))
         parts.download("Download it as a template", example_sweep().data, "example-sweep.csv")
     if view and view.runs and (columns := view.runs.config_columns()):
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -41,38 +34,22 @@ def chooser() -> None:
             likeliest = sorted(columns, key=lambda name: meaning(name).says(Term.PROBLEM_FEATURE))
             column = st.selectbox("Or use the open runs, and pick their", likeliest, width=280)
             if st.button("Tune the open runs"):
-                _try(Choice(from_runs=column))
-                st.rerun()
+                upload.attempt(UPLOADER, lambda: _open(Choice(from_runs=column)))
 
 
-def _receive(sources: list[Source]) -> None:
+def _accept(sources: list[Source]) -> None:
+    upload_id = uploads.keep(sources)
+    open_sweep.table(upload_id)  # naming columns cannot help a file that holds no table
+    wanted = Choice(upload_id)
     try:
-        upload = resources.store().add_upload(name_of(sources), sources, resources.user())
-        open_sweep.table(upload)
+        _open(wanted)
     except PerfkitError as problem:
-        st.session_state[REFUSED] = (problem, None)
-    else:
-        _try(Choice(upload))
+        raise upload.Mendable(problem, "Open it and name its columns", "tuning", open_sweep.opening(wanted)) from None
 
 
-def _try(wanted: Choice) -> None:
-    try:
-        open_sweep.sweep(wanted)
-    except PerfkitError as problem:
-        st.session_state[REFUSED] = (problem, wanted.upload)
-    else:
-        open_sweep.open_table(wanted.upload, wanted.from_runs)
-
-
-def _refusal() -> None:
-    if REFUSED not in st.session_state:
-        return
-    problem, upload = st.session_state[REFUSED]
-    text.error(problem)
-    with st.container(horizontal=True):
-        if upload:
-            st.button("Open it and name its columns", on_click=open_sweep.open_table, args=(upload,))
-        st.button("Dismiss", on_click=st.session_state.pop, args=(REFUSED, None), type="tertiary")
+def _open(wanted: Choice) -> None:
+    open_sweep.load(wanted)  # raises if it is no sweep
+    address.change(open_sweep.opening(wanted))
 
 
 def columns(current: Choice, sweep: Sweep | None) -> None:
@@ -88,11 +65,11 @@ def columns(current: Choice, sweep: Sweep | None) -> None:
         shown = sweep.layout if sweep else complete(table, shown)
     if layout := _form(table, shown):
         try:
-            open_sweep.sweep(Choice(current.upload, layout=layout))
+            open_sweep.load(Choice(current.upload, layout=layout))
         except PerfkitError as problem:
             text.error(problem)
         else:
-            open_sweep.change(layout=layout, default=None)
+            address.change(open_sweep.with_layout(layout))
             st.rerun()
 
 
@@ -117,7 +94,7 @@ def _form(table: Table, shown: SweepColumns) -> SweepColumns | None:
         features = several("Features", shown.features, "What is known of a problem before any candidate is run.")
         with st.container(horizontal=True, vertical_alignment="center"):
             kinds = ["Times: lower is better", "Throughputs: higher is better"]
-            index = int(shown.lower_is_better is False)
+            index = 1 if shown.lower_is_better is False else 0
             kind = st.radio("The values are", kinds, index, horizontal=True, label_visibility="collapsed")
             applied = st.form_submit_button("Apply")
     return SweepColumns(problem, features, candidates, value, family or "", kind == kinds[0]) if applied else None

@@ -15,9 +15,14 @@ from perfkit.wording import percent
 ORDER = ("overview", "h1", "h2", "h3", "h4", "h5", "validity", "scores")
 
 
-def find(code: str) -> Finding:
+def find(code: str) -> Finding | None:
+    """None while a score that the check needs is being worked out."""
     view, runs = state.require()
-    score = live.score() if CHECKS[code].needs_score and not why_no_score(runs) else None
+    score = None
+    if CHECKS[code].needs_score and not why_no_score(runs):
+        score = live.score()
+        if score is None:
+            return None
     return run_check(code, Case(runs, view.settings.model, score))
 
 
@@ -28,23 +33,27 @@ def page(code: str, *settings: str) -> DeltaGenerator:
     _, runs = state.require()
     with st.container(gap=None):
         finding = find(code)
-        text.lead(finding.summary, finding.status)
+        if finding:
+            text.lead(finding.summary, finding.status)
     evidence, control = st.columns([5, 3], gap="medium")
-    with evidence:
-        chart(finding, runs)
-        text.body(" ".join(finding.notes))
     with control, st.container(border=True, gap="xsmall"):
         for setting in settings:
-            controls.twin(setting)
+            controls.model_setting(setting, twin=True)
         result = st.container(gap="xsmall")
-    with control:
-        remedies(finding)
-    extra = st.container()
-    tables(finding)
+    extra, details = st.container(), st.container()
+    if finding:
+        with evidence:
+            chart(finding, runs)
+            text.body(" ".join(finding.notes))
+        with control:
+            remedies(finding)
+        with details:
+            tables(finding)
     parts.method(f"{check.method}\n\n{parts.PAIRED_TEST}")
-    neighbours(code.lower())
-    with result:
-        _try_both_ways(settings[0])
+    neighbours(check.page)
+    if finding:
+        with result:
+            _try_both_ways(settings[0])
     return extra
 
 
@@ -54,22 +63,21 @@ def _try_both_ways(setting: str) -> None:
         text.small("There is no held-out error to compare on this table.")
     elif why := why_no_effect(runs, view.settings.model, setting):
         text.body(why, "no effect")
-    else:
-        live.score()
-        with live.runner("Scoring it both ways") as runner:
-            (alone,) = effects(runner, runs, view.settings.model, [setting])
-        errors(alone)  # these need not wait for the label, which takes the other toggles too
-        (effect,) = effects_of(setting)
-        text.body(effect.sentence, effect.label)
+    elif alone := live.after_score(effects, view.settings.model, (setting,), doing="Scoring it both ways"):
+        errors(alone[0])  # these need not wait for the label, which takes the other toggles too
+        for effect in effects_of(setting) or ():
+            text.body(effect.sentence, effect.label)
 
 
-def effects_of(*settings: str) -> list[Effect]:
+def effects_of(*settings: str) -> list[Effect] | None:
     """A sidebar toggle is always tested beside the other two, so that its label is the Compare page's."""
-    view, runs = state.require()
-    family = SIDEBAR if settings[0] in SIDEBAR else settings
-    live.score()
-    with live.runner("Testing each setting both ways") as runner:
-        found = effects(runner, runs, view.settings.model, family)
+    view, _ = state.require()
+    if settings[0] in SIDEBAR:
+        found = live.after_score(effects, view.settings.model, tuple(SIDEBAR), doing="Testing each toggle both ways")
+    else:
+        found = live.after_score(effects, view.settings.model, settings, doing="Testing each setting both ways")
+    if found is None:
+        return None
     return [effect for effect in found if effect.switch.setting in settings]
 
 
@@ -100,7 +108,7 @@ def remedies(finding: Finding) -> None:
 
 
 def neighbours(name: str) -> None:
-    before, after = (navigation.page(ORDER[ORDER.index(name) + step]) for step in (-1, 1))
+    before, after = ORDER[ORDER.index(name) - 1], ORDER[ORDER.index(name) + 1]
     with st.container(horizontal=True, horizontal_alignment="distribute"):
-        st.page_link(before, label=f"← {before.title}")
-        st.page_link(after, label=f"{after.title} →")
+        navigation.link(before, f"← {navigation.page(before).title}")
+        navigation.link(after, f"{navigation.page(after).title} →")
