@@ -22,7 +22,9 @@ def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
             row |= {name: run.counts[event] for event, name in names.items() if name == first}
         row |= {names[event]: value for event, value in run.counts.items() if names[event] not in row}
         row |= {table.CPU_TIME: run.cpu_time, table.SCOPE: run.scope, table.RUNNING: run.running}
-        rows.append(row | {table.ESTIMATED: ("yes" if run.estimated else "no") if run.wall else None})
+        if run.wall:
+            row[table.ESTIMATED] = "yes" if run.estimated else "no"
+        rows.append(row)
     return sheet_of_rows(rows, [run.line for run in runs])
 
 

@@ -215,7 +215,12 @@ def _token(tokens: list[str]) -> str | _Varying | None:
     if len(set(tokens)) == 1:
         return "*" if re.search(r"[{}*]", tokens[0]) else tokens[0]
     for name, words in _PREFIXES.items():
-        rest = r"\d+|[A-Z]|[_-]\w+" if name == PASS else r"[_-]?\d+" + r"(?:_\d+)?" * (name == "job")
+        if name == PASS:
+            rest = r"\d+|[A-Z]|[_-]\w+"
+        elif name == "job":
+            rest = r"[_-]?\d+(?:_\d+)?"  # a task of a job array has a second number
+        else:
+            rest = r"[_-]?\d+"
         found = [re.fullmatch(f"((?i:{words}))({rest})", token) for token in tokens]
         prefixes = {m[1] + re.sub(r"[^_-].*", "", m[2]) if m else None for m in found}
         if len(prefixes) == 1 and (prefix := prefixes.pop()):

@@ -6,8 +6,10 @@ from charset_normalizer import from_bytes
 
 from perfkit.errors import PerfkitError
 
-# Each further code page makes the detector misread more Western files: with cp932, "µs" becomes Japanese.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251"]
+# No East Asian code page: with one, the detector misreads Western files, and "µs" becomes Japanese.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253"]
+# The detector's default limit on odd characters rules out valid names, such as Chinese among numbers.
+_MOST_CHAOS = 3.0
 _SAMPLE = 65_536
 FORMATS = "Give a table (CSV, TSV, xlsx or Parquet) or the output of perf stat, LIKWID, PAPI, CrayPat or sacct."
 
@@ -15,7 +17,8 @@ FORMATS = "Give a table (CSV, TSV, xlsx or Parquet) or the output of perf stat, 
 def decode(name: str, data: bytes) -> tuple[str, list[str]]:
     """The text, with plain newlines, and a note if its encoding was not UTF-8."""
     # A file may quote another's "charset=", so what it declares is not believed.
-    match = from_bytes(data, cp_isolation=ENCODINGS, preemptive_behaviour=False).best()
+    matches = from_bytes(data, threshold=_MOST_CHAOS, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    match = min(matches, key=lambda found: (found.encoding != "utf_8", found), default=None)  # the best, UTF-8 first
     if match is None:
         raise _not_text(name, data)
     text = str(match).rstrip("\0\x1a").replace("\ufeff", "")

@@ -123,7 +123,8 @@ def _fit(head: str, separator: str) -> float:
     cells = [cell for row in data if len(row) == width for cell in row[:200] if cell and cell.lower() not in MISSING]
     numeric = sum(map(looks_numeric, cells)) / max(len(cells), 1)
     named = any(len(row) >= width - 1 and len(row) > 1 and not any(map(looks_numeric, row[:200])) for row in rows)
-    return agreeing / len(data) * (0.2 + 0.5 * numeric + 0.3 * named)
+    for_names = 0.3 if named else 0.0
+    return agreeing / len(data) * (0.2 + 0.5 * numeric + for_names)
 
 
 def _split(lines: Iterator[str], separator: str) -> Iterator[list[str]]:

@@ -15,6 +15,12 @@ def test_text_is_read_however_it_was_saved(encoding, name, rows_before):
     assert bool(notes) == (not encoding.startswith("utf-8"))
 
 
+@pytest.mark.parametrize("name", ["樊冲逗羔樊", "done ✅ 👩\u200d🎨", "η→∞", "größer ÄÖÜ", "океан"])
+def test_utf_8_in_any_script_is_not_taken_for_a_code_page(name):
+    for text in (f"app,time\n{name},1\nb,2\n", TABLE.replace("ocean", name) * 50):
+        assert decode("runs.csv", text.encode()) == (text, [])
+
+
 def test_an_encoding_that_the_text_only_mentions_is_not_believed():
     text = "# coding: cp1251\n" + TABLE.replace("ocean", "Météo")
     assert decode("runs.csv", text.encode()) == (text, [])
