@@ -6,14 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from perfkit.analysis.fixes import Step, path
 from perfkit.compute import Runner
-from perfkit.evaluation import best_of as scoring
-from perfkit.evaluation.best_of import Nested, Step, describe, family_settings, grid_settings
+from perfkit.evaluation.best_of import Nested, describe, family_settings, grid_settings, pick_the_best
 from perfkit.evaluation.effects import Effect, effects
 from perfkit.evaluation.score import Score, score_all, why_invalid
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
-from perfkit.models.settings import FAMILIES, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import listing, p_value, percent
 
@@ -76,8 +76,8 @@ def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
         effects(stages[0], runs, settings),
         score_all(stages[1], runs, grid_settings(runs, settings)),
         score_all(stages[2], runs, family_settings(settings)),
-        scoring.path(stages[3], runs),
-        scoring.pick_the_best(stages[4], runs, candidates(runs, settings)),
+        path(stages[3], runs),
+        pick_the_best(stages[4], runs, candidates(runs, settings)),
     )
 
 
@@ -88,7 +88,9 @@ def effects_sentence(found: Sequence[Effect]) -> str:
     live = [effect for effect in found if not effect.no_effect]
     clear = [f"{effect.switch.title} {effect.label}" for effect in live if effect.label != "cannot tell"]
     unclear = listing(effect.switch.title for effect in live if effect.label == "cannot tell")
-    sentences = [f"On this table, {listing(clear)}."] * bool(clear)
+    sentences = []
+    if clear:
+        sentences.append(f"On this table, {listing(clear)}.")
     if unclear:
         sentences.append(f"These {live[0].test.units} {runs.evidence} cannot tell the effect of {unclear} from luck.")
     return " ".join(sentences)
@@ -121,7 +123,7 @@ def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
     """Best first."""
     rows = [
         (
-            FAMILIES[score.settings.model],
+            MODEL_TITLES[score.settings.model],
             "on" if score.settings.log1p else "off",
             "on" if score.settings.indicators else "off",
             score.settings.solver if score.settings.uses_net else "",
@@ -136,6 +138,6 @@ def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
     )
 
 
-def path_table(path: Sequence[Step]) -> pd.DataFrame:
-    rows = [(step.title, step.score.error_pct, step.test.label if step.test else "") for step in path]
+def path_table(steps: Sequence[Step]) -> pd.DataFrame:
+    rows = [(step.title, step.score.error_pct, step.test.label if step.test else "") for step in steps]
     return pd.DataFrame(rows, columns=["step", "error (%)", "against the step before"])

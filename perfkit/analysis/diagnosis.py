@@ -46,6 +46,7 @@ class Diagnosis:
                 "rows": len(self.runs.y),
                 "apps": self.runs.app_names,
                 "target": self.runs.target.name,
+                "recipe": self.runs.recipe.number,
                 "simulated": self.runs.simulated,
                 "findings": [{key: getattr(finding, key) for key in keys} for finding in self.findings],
                 "verdict": self.verdict.code,

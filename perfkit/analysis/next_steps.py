@@ -35,11 +35,12 @@ def next_steps(findings: Sequence[Finding], score: Score | None, growth: Learnin
 def _stake(advice: Advice, finding: Finding, score: Score | None) -> float:
     """The share of the headline error that lies with the applications concerned."""
     if not advice.apps or score is None or not score.error_pct:
-        share = 1.0 if finding.remedies else 0.0  # a setting concerns them all, and costs nothing to try
+        # Advice that names no application counts in full if a setting can follow it, since that is free to try.
+        share = 1.0 if finding.remedies else 0.0
     else:
         concerned = pd.Index(score.runs.app_names).isin(advice.apps)
         share = float(score.per_app[concerned].sum() / score.per_app.sum())
-    return share + PROBLEM_STAKE * (finding.status == "problem")
+    return share + PROBLEM_STAKE if finding.status == "problem" else share
 
 
 def _gain(halving: Halving | None) -> float:
@@ -63,6 +64,8 @@ def _more_data(growth: LearningCurve) -> tuple[Advice, float]:
         action = "Add applications first, then runs" if apps >= runs else "Add runs first, then applications"
     else:
         action = "Add applications rather than runs" if apps > runs else "Add runs rather than applications"
-    blocks = f", holding out the applications in {BLOCKS} groups, so it can differ from the headline" * growth.in_blocks
-    why = f"{growth_sentence(growth)} Measured with the recommended settings{blocks}."
+    method = "Measured with the recommended settings"
+    if growth.in_blocks:
+        method += f", holding out the applications in {BLOCKS} groups, so it can differ from the headline"
+    why = f"{growth_sentence(growth)} {method}."
     return Advice(action, why), max(apps, runs, 0.0)

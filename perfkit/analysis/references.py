@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from perfkit.compute import Runner
-from perfkit.evaluation.baselines import baselines, noise
+from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.evaluate import Experiment, evaluate_all
 from perfkit.evaluation.folds import random_folds
+from perfkit.evaluation.noise import noise
 from perfkit.evaluation.score import Score, effective_members
 
 MODEL = "this model"

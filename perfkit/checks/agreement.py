@@ -4,7 +4,7 @@ import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, leaving_out
 from perfkit.checks.plots import RunValues
-from perfkit.evaluation.baselines import noise, pass_noise, repeat_noise
+from perfkit.evaluation.noise import noise, pass_noise, repeat_noise
 from perfkit.intake.table import ESTIMATED, RUNNING
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered

@@ -1,21 +1,20 @@
-"""What a model has to beat, and the floor that it cannot."""
+"""What a model has to beat: models that use no counters, on the same folds."""
 
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
-from perfkit.arrays import Floats
-from perfkit.evaluation.folds import application_folds
+from perfkit.compute import Runner
+from perfkit.evaluation.evaluate import Experiment, evaluate_all
+from perfkit.evaluation.folds import Fold, application_folds
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.run_samples import samples_of
-from perfkit.evaluation.samples import mean_by
-from perfkit.models.configuration import ConfigurationMedians
-from perfkit.runs import Role, Runs
+from perfkit.evaluation.samples import Samples
+from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
+from perfkit.models.member import Member
+from perfkit.runs import Runs
 from perfkit.runs.build import remembered
-
-MOST_UNLABELLED_NOISE_PCT = 25.0
 
 
 @dataclass(frozen=True)
@@ -27,55 +26,17 @@ class Baselines:
     configuration: HeldOutPredictions | None  # None where applications share no configurations
 
 
+def evaluate_baselines(runner: Runner, samples: Samples, folds: Sequence[Fold]) -> Baselines:
+    config = samples.is_config
+    without_counters = replace(samples, x=samples.x[:, config], is_config=config[config])
+    models: list[Member] = [Median(), Mean(), ConfigurationMedian()]
+    found = evaluate_all(runner, [Experiment(without_counters, [model], folds) for model in models])
+    median, mean, configured = (HeldOutPredictions(samples, one.predicted, one.scored) for one in found)
+    differs = not np.allclose(configured.predicted, median.predicted, equal_nan=True)
+    return Baselines(median, mean, configured if differs else None)
+
+
 @remembered
 def baselines(runs: Runs) -> Baselines:
-    median, mean, configured = np.empty((3, len(runs.y)))
-    config = runs.x[:, runs.is_config]
-    for fold in application_folds(runs):
-        train = fold.train
-        median[fold.test], mean[fold.test] = np.median(runs.y[train]), runs.y[train].mean()
-        medians = ConfigurationMedians.fit(config[train], runs.y[train], runs.group_codes[train])
-        configured[fold.test] = medians.predict(config[fold.test])
-    differs = not np.allclose(configured, median)
-    held_out = partial(HeldOutPredictions.of_all, samples_of(runs))
-    return Baselines(held_out(median), held_out(mean), held_out(configured) if differs else None)
-
-
-@dataclass(frozen=True, eq=False)
-class Noise:
-    """How far one measurement of a run lies from the others of the same run."""
-
-    source: str  # "repeats" or "passes"
-    spread_pct: Floats  # for each run; NaN where it was measured once
-    floor_pct: float
-
-
-@remembered
-def noise(runs: Runs) -> Noise | None:
-    """From repeats where there are any, else from the passes if the target is a time."""
-    return repeat_noise(runs) or (pass_noise(runs) if runs.target.follows_wall_time else None)
-
-
-def repeat_noise(runs: Runs) -> Noise | None:
-    same = pd.Series(runs.y).groupby([runs.app_codes, runs.configuration_id])
-    sizes = same.transform("size").to_numpy(float)
-    found = _noise(runs, "repeats", np.abs(runs.y - same.transform("mean").to_numpy(float)), sizes)
-    # With no repeat column, rows of one configuration may differ in some way that the table does not record.
-    plausible = found and runs.is_config.any() and found.floor_pct < MOST_UNLABELLED_NOISE_PCT
-    return found if plausible or runs.data.column(Role.REPEAT) else None
-
-
-def pass_noise(runs: Runs) -> Noise | None:
-    times = pd.DataFrame(np.log10(runs.data.passes.to_numpy(float)[runs.rows]))
-    deviation = times.sub(times.mean(axis=1), axis=0).abs().mean(axis=1).to_numpy(float)
-    return _noise(runs, "passes", deviation, times.count(axis=1).to_numpy().astype(float))
-
-
-def _noise(runs: Runs, source: str, deviation: Floats, sizes: Floats) -> Noise | None:
-    repeated = sizes > 1
-    if repeated.mean() < 0.25:
-        return None
-    spread = np.full(len(sizes), np.nan)
-    # A mean of few values sits closer to them than the truth does.
-    spread[repeated] = 100 * (10 ** (deviation[repeated] * np.sqrt(sizes[repeated] / (sizes[repeated] - 1))) - 1)
-    return Noise(source, spread, float(mean_by(runs.app_codes[repeated], spread[repeated]).mean()))
+    """With each application held out in turn. They are quick enough to work out on the spot."""
+    return evaluate_baselines(Runner(), samples_of(runs), application_folds(runs))

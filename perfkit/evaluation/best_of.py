@@ -10,55 +10,13 @@ from perfkit.compute import Runner
 from perfkit.evaluation.evaluate import Experiment, fit_all, mean_prediction
 from perfkit.evaluation.folds import blocks, holding_out
 from perfkit.evaluation.held_out import HeldOutPredictions
-from perfkit.evaluation.paired import Paired
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import Score, effective_members, score_all
-from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, ModelSettings
 from perfkit.runs import Runs
 
 GRID_SOLVERS = ("lbfgs", "adam", "sgd")
 NESTED_BLOCKS = 5
-
-
-@dataclass(frozen=True)
-class Fix:
-    page: str  # the diagnostic that motivates it
-    title: str
-    settings: tuple[str, ...]  # taken from the recommended preset
-
-
-FIXES = (
-    Fix("H1", "Standardise the target", ("standardise",)),
-    Fix("H2", "Rescale and log1p the features", ("log1p", "rescale")),
-    Fix("H3", "Flag missing counters", ("indicators",)),
-    Fix("H4", "Use a smaller net", ("hidden",)),
-    Fix("H5", "Train with lbfgs and L2", ("solver", "l2")),
-    Fix("H5", "Average several nets", ("seeds",)),
-    Fix("V6", "Clip to the training range", ("clip",)),
-    Fix("", "Blend in other families", ("model",)),
-)
-
-
-@dataclass(frozen=True)
-class Step:
-    title: str
-    score: Score
-    test: Paired | None  # against the step before
-
-
-def path_settings() -> list[ModelSettings]:
-    """The naive preset, then with each of FIXES added in turn. The last is the recommended preset."""
-    path = [PRESETS["naive"]]
-    for fix in FIXES:
-        path.append(replace(path[-1], **{name: getattr(PRESETS["recommended"], name) for name in fix.settings}))
-    return path
-
-
-def path(runner: Runner, runs: Runs, steps: int = len(FIXES)) -> list[Step]:
-    """The naive model and the first `steps` fixes."""
-    scores = score_all(runner, runs, path_settings()[: steps + 1])
-    pairs = zip(FIXES, scores[1:], scores, strict=False)
-    return [Step("Naive net", scores[0], None), *(Step(fix.title, now, now.against(was)) for fix, now, was in pairs)]
 
 
 def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
@@ -72,12 +30,18 @@ def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 
 
 def family_settings(settings: ModelSettings) -> list[ModelSettings]:
-    return [replace(settings, model=family) for family in FAMILIES]
+    return [replace(settings, model=family) for family in MODEL_TITLES]
 
 
 def describe(settings: ModelSettings) -> str:
-    parts = [FAMILIES[settings.model], *["log1p"] * settings.log1p, *["indicators"] * settings.indicators]
-    return ", ".join(parts + [settings.solver] * settings.uses_net)
+    parts = [MODEL_TITLES[settings.model]]
+    if settings.log1p:
+        parts.append("log1p")
+    if settings.indicators:
+        parts.append("indicators")
+    if settings.uses_net:
+        parts.append(settings.solver)
+    return ", ".join(parts)
 
 
 @dataclass(frozen=True)
@@ -90,7 +54,7 @@ class Nested:
 
 def pick_the_best(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings]) -> Nested:
     """Applications are dealt into blocks. The pick for a block comes from models that never trained on it."""
-    distinct = list({tuple(effective_members(runs, one)): one for one in candidates}.values())
+    distinct = list({tuple(member.key for member in effective_members(runs, one)): one for one in candidates}.values())
     scoring, picking = runner.stages(2)
     scores = score_all(scoring, runs, distinct)
     samples = samples_of(runs)

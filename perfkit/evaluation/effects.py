@@ -5,13 +5,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from perfkit.compute import Runner
-from perfkit.evaluation.paired import LEVEL, Label, Paired, holm
+from perfkit.evaluation.paired import Label, Paired, holm
 from perfkit.evaluation.score import Score, effective_members, score_all
-from perfkit.models.settings import FAMILIES, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import error_change
-
-SIDEBAR = ("log1p", "indicators", "solver")  # tested together, so they share one Holm correction
 
 
 @dataclass(frozen=True)
@@ -61,8 +59,8 @@ def why_no_effect(runs: Runs, settings: ModelSettings, setting: str) -> str | No
     if setting == "indicators":
         return "No feature has a missing value in this table, so there is nothing to flag."
     if setting == "standardise":
-        return f"The model family “{FAMILIES[settings.model]}” predicts the same at any scale of the target."
-    return f"This is a setting of the net, and the model family is “{FAMILIES[settings.model]}”."
+        return f"The model family “{MODEL_TITLES[settings.model]}” predicts the same at any scale of the target."
+    return f"This is a setting of the net, and the model family is “{MODEL_TITLES[settings.model]}”."
 
 
 def _sides(settings: ModelSettings, sides: Switch) -> tuple[ModelSettings, ModelSettings]:
@@ -93,19 +91,20 @@ class Effect:
             f"{error_change(self.off.error_pct, self.on.error_pct)}. The error is lower on {test.wins} of "
             f"{test.units} {self.on.runs.evidence}."
         )
-        if test.wins in (0, test.units) and test.smallest_p * self.together > LEVEL:
-            shared = f" across {self.together} settings" if test.smallest_p <= LEVEL else ""
-            return f"{text} That is too few to rule out luck{shared}."
+        unanimous = test.wins in (0, test.units)
+        if unanimous and (too_few := test.too_few(self.on.runs.evidence, self.together)):
+            return f"{text} But {too_few}."
         return text
 
 
-def effects(runner: Runner, runs: Runs, settings: ModelSettings, names: Sequence[str] = SIDEBAR) -> list[Effect]:
+def effects(runner: Runner, runs: Runs, settings: ModelSettings, names: Sequence[str] = TOGGLES) -> list[Effect]:
     """The effect of each setting, with Holm's correction across those that can have one."""
     switches = [switch(name, settings) for name in names]
     scores = score_all(runner, runs, [side for sides in switches for side in _sides(settings, sides)])
     found = []
     for sides, off, on in zip(switches, scores[::2], scores[1::2], strict=True):
         found.append(Effect(sides, off, on, on.against(off), no_effect=why_no_effect(runs, settings, sides.setting)))
-    live = [effect for effect in found if not effect.no_effect]
-    corrected = iter(holm([effect.test for effect in live]))
-    return [e if e.no_effect else replace(e, test=next(corrected), together=len(live)) for e in found]
+    live = [place for place, effect in enumerate(found) if not effect.no_effect]
+    for place, corrected in zip(live, holm([found[place].test for place in live]), strict=True):
+        found[place] = replace(found[place], test=corrected, together=len(live))
+    return found

@@ -1,5 +1,6 @@
 """Compare two sets of errors, with the application as the unit of evidence."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,6 +10,7 @@ import numpy as np
 from scipy.stats import permutation_test
 
 from perfkit.arrays import Floats, Ints
+from perfkit.wording import p_value
 
 LEVEL = 0.05
 RESAMPLES = 2048  # exact up to 11 applications
@@ -33,10 +35,26 @@ class Paired:
             return "cannot tell"
         return "helps" if self.change < 0 else "hurts"
 
-    @property
-    def smallest_p(self) -> float:
-        """What the test gives when every application agrees."""
-        return 0.5**self.units
+    def too_few(self, units: str, together: int = 1) -> str | None:
+        """A clause for when even a unanimous result could be luck. `units` is a plural, such as "applications"."""
+        needed = fewest_units(together)
+        if self.units >= needed:
+            return None
+        shared = f" across {together} tests" if needed > fewest_units() else ""
+        return f"{self.units} {units} can never rule out luck{shared}: that takes at least {needed}"
+
+    def luck(self, units: str) -> str:
+        """How strong the evidence is, as a clause to follow a tally and a comma."""
+        if too_few := self.too_few(units):
+            return f"but {too_few}"
+        if self.label == "cannot tell":
+            return f"which could be luck ({p_value(self.p)})"
+        return f"which is unlikely to be luck ({p_value(self.p)})"
+
+
+def fewest_units(together: int = 1) -> int:
+    """How many must all agree to pass the test, when that many tests share a Holm correction."""
+    return math.ceil(math.log2(together / LEVEL))
 
 
 def paired(after: Floats, before: Floats) -> Paired:
@@ -45,13 +63,15 @@ def paired(after: Floats, before: Floats) -> Paired:
 
 
 def paired_by_group(after: Floats, before: Floats, groups: Ints) -> Paired:
-    """Test per-application values. A group of near twins is one piece of evidence.
+    """Test per-application values. A group of near twins is one piece of evidence."""
+    return paired(by_group(after, groups), by_group(before, groups))
 
-    Each group weighs as much as its applications do in the headline, so `change` is the change in the headline.
-    """
+
+def by_group(values: Floats, groups: Ints) -> Floats:
+    """One value for each group, which weighs as much as its members do: their mean is the mean of `values`."""
     groups = np.unique(groups, return_inverse=True)[1]
-    weight = (groups.max() + 1) / len(groups)
-    return paired(np.bincount(groups, after * weight).astype(float), np.bincount(groups, before * weight).astype(float))
+    weight = (groups.max() + 1) / len(values)
+    return np.bincount(groups, values * weight).astype(float)
 
 
 @lru_cache(maxsize=4096)
@@ -76,7 +96,7 @@ def _test(values: tuple[float, ...]) -> Paired:
 def _interval(differences: Floats) -> tuple[float, float]:
     """The shifts that the test would not reject. Their limits are quantiles of the means of random subsets."""
     units = len(differences)
-    if 2**units <= RESAMPLES:
+    if 2**units <= RESAMPLES:  # every subset but the empty one, as the binary digits of 1, 2, 3...
         subsets = (np.arange(1, 2**units)[:, None] >> np.arange(units)) & 1
     else:
         subsets = np.random.default_rng(0).integers(0, 2, (RESAMPLES, units), dtype=np.int8)

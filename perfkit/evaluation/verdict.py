@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from perfkit.evaluation.held_out import HeldOutPredictions
-from perfkit.evaluation.paired import LEVEL, Paired
-from perfkit.wording import p_value, percent
+from perfkit.evaluation.paired import Paired
+from perfkit.wording import percent
 
 # Folds share training runs, so the test alone passes too easily. A win must also be worth having.
 SMALLEST_CUT = 0.10
@@ -121,15 +121,14 @@ def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
     quoted, test = contests[0], contests[0].test
     tally = f"The model is closer on {test.wins} of {test.units} {units}"
     if code != "cannot_tell":
-        return f"{tally}, which is unlikely to be luck ({p_value(max(one.test.p for one in contests))})."
-    if test.smallest_p > LEVEL:
-        return f"{tally}, but {test.units} {units} can never rule out luck: that takes at least 5."
+        weakest = max((one.test for one in contests), key=lambda one: one.p)
+        return f"{tally}, {weakest.luck(units)}."
     if quoted.won or quoted.lost:
         other = next(one for one in contests if (one.won, one.lost) != (quoted.won, quoted.lost))
         return f"{tally}, but the result does not hold against {other.phrase} ({percent(other.baseline_pct)})."
     if test.label != "cannot tell":
         return f"{tally}, but the difference is less than a tenth of the error."
-    return f"{tally}, which could be luck ({p_value(test.p)})."
+    return f"{tally}, {test.luck(units)}."
 
 
 def _beyond_configuration(counterless: Contest) -> str:

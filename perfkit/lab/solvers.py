@@ -10,7 +10,7 @@ from perfkit.arrays import Floats
 from perfkit.compute import Runner
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.held_out import HeldOutPredictions
-from perfkit.evaluation.paired import LEVEL
+from perfkit.evaluation.paired import fewest_units
 from perfkit.evaluation.score import Score, score_all
 from perfkit.lab.awards import Award, give_awards
 from perfkit.lab.measures import HEADINGS, Measures
@@ -51,7 +51,7 @@ class SolverComparison:
         groups = len(self.runs.group_names)
         if not others:
             return f"{best.solver} is the best solver here: {off}, and the others do measurably worse."
-        if 0.5**groups * (len(self.solvers) - 1) > LEVEL:
+        if groups < fewest_units(together=len(self.solvers) - 1):
             doubt = f"{count(groups, 'application')} are too few to tell the solvers' errors apart"
         elif len(others) == len(self.solvers) - 1:
             doubt = "The solvers' errors cannot be told apart here"
@@ -131,6 +131,11 @@ def common_losses(trials: Trials) -> Floats:
     return common
 
 
+def _iterations_to(loss: float, curve: Floats) -> float:
+    """Infinite for a net that diverged, whose curve is empty."""
+    return float(np.argmax(curve <= loss) + 1) if len(curve) else np.inf
+
+
 def _measures(solver: str, score: Score, several: Score, trials: Trials, common: Floats) -> Measures:
     runs, curves = score.runs, trials.curves[solver]
     by_seed = np.empty((several.settings.seeds, len(runs.y)))
@@ -139,7 +144,7 @@ def _measures(solver: str, score: Score, several: Score, trials: Trials, common:
         net = next(result for result in members if result.stop_reasons)
         by_seed[:, fold.test] = net.by_seed
         reasons += net.stop_reasons
-    reached = [(c <= loss).argmax() + 1 if len(c) else np.inf for c, loss in zip(curves, common, strict=True)]
+    reached = [_iterations_to(loss, curve) for curve, loss in zip(curves, common, strict=True)]
     memory = SOLVERS[solver].new_memory(np.zeros((1, trials.parameters)))
     return Measures(
         solver=solver,

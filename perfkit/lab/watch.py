@@ -103,7 +103,8 @@ class Watched:
 
     @property
     def weights_summary(self) -> str:
-        first, *_, last = (np.abs(values) for values in [self.record.weights[0], *self.record.weights.values()])
+        weights = self.record.weights
+        first, last = np.abs(weights[0]), np.abs(weights[max(weights)])
         if not np.isfinite(last).all():
             return "The weights overflowed."
         return (

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.analysis.scored import ScoreReport
-from perfkit.evaluation.paired import LEVEL, Paired, paired
+from perfkit.evaluation.paired import Paired, paired_by_group
 from perfkit.library.items import Resolved, SavedAnalysis, SavedScores
 from perfkit.runs import Runs
 from perfkit.settings import Settings
@@ -61,13 +61,12 @@ def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
     )
     if why := _why_unlike(a, b, same_exclusions=first["exclude_rows"] == second["exclude_rows"]):
         return SideBySide(f"{sentence} {why}", None, errors, differences)
-    # A family is one piece of evidence, weighted as the headline weighs it.
-    families = errors.groupby(errors.index.map(a.scores.held_out_as)).sum()
-    families *= len(families) / len(errors)
-    test = paired(np.asarray(families["B"]), np.asarray(families["A"]))
-    unit = "application" if len(families) == len(errors) else "held-out group"
-    wins = test.wins if test.change < 0 else int((families["A"] < families["B"]).sum())
-    return SideBySide(f"{sentence} {_evidence(test, wins, unit)}", test, errors, differences)
+    groups = pd.factorize(errors.index.map(a.scores.held_out_as), sort=True)[0]
+    errors_a, errors_b = np.asarray(errors["A"]), np.asarray(errors["B"])
+    test = paired_by_group(errors_b, errors_a, groups)
+    leader = test if test.change < 0 else paired_by_group(errors_a, errors_b, groups)
+    unit = "application" if test.units == len(errors) else "held-out group"
+    return SideBySide(f"{sentence} {_evidence(test, leader.wins, unit)}", test, errors, differences)
 
 
 def _why_unlike(a: SavedAnalysis, b: SavedAnalysis, same_exclusions: bool) -> str | None:
@@ -90,11 +89,7 @@ def _evidence(test: Paired, wins: int, unit: str) -> str:
     if not test.change:
         return "Neither is ahead."
     tally = f"{'B' if test.change < 0 else 'A'} is closer on {wins} of {count(test.units, unit)}"
-    if test.label != "cannot tell":
-        return f"{tally}, which is unlikely to be luck (p = {test.p:.2g})."
-    if test.smallest_p > LEVEL:
-        return f"{tally}, but so few can never rule out luck."
-    return f"{tally}, which could be luck (p = {test.p:.2g})."
+    return f"{tally}, {test.luck(f'{unit}s')}."
 
 
 def _flat_settings(analysis: SavedAnalysis) -> dict[str, str]:

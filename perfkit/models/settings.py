@@ -17,6 +17,10 @@ RANGES = {"hidden": (1, 512), "seeds": (1, 50), "l2": (0.0, 1000.0)}
 _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
 
+# The settings that users flip most. Their effects are tested together, and so share one Holm correction.
+TOGGLES = ("log1p", "indicators", "solver")
+
+
 @dataclass(frozen=True)
 class ModelSettings:
     """The defaults are for new work: the newest recipe's recommended preset."""

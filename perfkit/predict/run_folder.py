@@ -11,6 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.fold_fit import FoldResult
 from perfkit.evaluation.score import effective_members
@@ -86,10 +88,19 @@ class RunFolder:
         if not arrays.keys() >= set(FOLD_ARRAYS):
             return None
         held_out, training_rows, training, by_seed = (arrays[name] for name in FOLD_ARRAYS)
-        return FoldResult(held_out, training_rows, training, by_seed)
+        # Release 1 did not keep how each net ended.
+        iterations = tuple(int(number) for number in arrays.get("iterations", ()))
+        stop_reasons = "".join(chr(int(code)) for code in arrays.get("stop_reasons", ())).split()
+        return FoldResult(held_out, training_rows, training, by_seed, iterations, tuple(stop_reasons))
 
-    def put(self, key: Hashable, value: FoldResult) -> None:
-        write_atomically(self._fold_file(key), pack({name: getattr(value, name) for name in FOLD_ARRAYS}))
+    def put(self, key: Hashable, value: object) -> None:
+        if not isinstance(value, FoldResult) or value.shuffled is not None:
+            return
+        arrays = {name: getattr(value, name) for name in FOLD_ARRAYS}
+        arrays["iterations"] = np.array(value.iterations, np.int64)
+        # As character codes, since the archive holds only numbers.
+        arrays["stop_reasons"] = np.array([ord(letter) for letter in " ".join(value.stop_reasons)], np.int64)
+        write_atomically(self._fold_file(key), pack(arrays))
 
     def _fold_file(self, key: Hashable) -> Path:
         # Another release may fit differently, and the intervals must be those of the model that is saved.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Names
-from perfkit.evaluation.paired import LEVEL, Paired, paired
+from perfkit.evaluation.paired import Paired, by_group, paired
 from perfkit.evaluation.verdict import Code
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
@@ -75,8 +75,8 @@ class Picks:
     def test(self) -> Paired:
         """The change in log cost, with the family as the unit of evidence."""
         costs, units = -self.gains(self.picked), self.sweep.family_codes % MOST_UNITS
-        # Each family's pull on the mean over problems. These average to that mean, whatever the families' sizes.
-        pulls = np.bincount(units, costs - costs.mean()) * (units.max() + 1) / len(costs)
+        # Centred first, so that a large family is not stronger evidence merely for being large.
+        pulls = by_group(costs - costs.mean(), units)
         return paired(costs.mean() + pulls, np.zeros(len(pulls)))
 
     @property
@@ -105,10 +105,8 @@ class Tuned:
 
     @property
     def sentence(self) -> str:
-        picks, who = (
-            self.held_out,
-            f"the {SELECTORS[self.selector].lower()}{' selector' * (self.selector == 'cautious')}",
-        )
+        picks = self.held_out
+        who = "the cautious selector" if self.selector == "cautious" else f"the {SELECTORS[self.selector].lower()}"
         usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
         oracle = times(picks.oracle_speedup)
         if not picks.has_room:
@@ -124,8 +122,8 @@ class Tuned:
     def caveats(self) -> list[str]:
         picks, notes = self.held_out, []
         if picks.switched and self.verdict == "cannot_tell":
-            if picks.test.smallest_p > LEVEL:
-                notes.append(f"{picks.test.units} families can never rule out luck: that takes at least 5.")
+            if too_few := picks.test.too_few("families"):
+                notes.append(f"{too_few}.")
             elif picks.test.label == "cannot tell":
                 notes.append(f"The difference could be luck (p = {picks.test.p:.2g}).")
             else:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from perfkit.evaluation import work
+from perfkit.evaluation import fold_fit
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.best_of import family_settings, pick_the_best
 from perfkit.evaluation.folds import application_folds, blocks
@@ -37,7 +37,7 @@ def tampered(frame, app):
 
 def everything_fitted(runs, settings, monkeypatch):
     """The bytes of every model fitted for the held-out application's fold, while all folds are scored together."""
-    fitted, fit_member, own = [], work.fit_member, runs.app_names.index(HELD_OUT)
+    fitted, fit_member, own = [], fold_fit.fit_member, runs.app_names.index(HELD_OUT)
 
     def recording(member, sets, tick):
         models = fit_member(member, sets, tick)
@@ -45,7 +45,7 @@ def everything_fitted(runs, settings, monkeypatch):
         return models
 
     with monkeypatch.context() as patch:
-        patch.setattr(work, "fit_member", recording)
+        patch.setattr(fold_fit, "fit_member", recording)
         return fitted, score_runs(fresh_runner(), runs, settings)
 
 

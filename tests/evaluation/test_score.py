@@ -3,34 +3,35 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from perfkit.compute import MemoryCache, Runner
+from perfkit.compute import Runner, dispatch
+from perfkit.compute import runner as runner_module
 from perfkit.errors import PerfkitError
-from perfkit.evaluation import runner as runner_module
-from perfkit.evaluation import work
-from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation import fold_fit
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS, ModelSettings
-from tests.tables import clean, fresh_runner, runs_of
+from perfkit.predict.run_folder import RunFolder
+from perfkit.settings import Settings
+from tests.tables import RIDGE, clean, fresh_runner, runs_of
 
 
 @pytest.fixture
 def fits(monkeypatch):
     """The kind of each model that is fitted."""
-    kinds, fit_member = [], work.fit_member
+    kinds, fit_member = [], fold_fit.fit_member
 
     def counting(member, sets, tick):
         kinds.extend([member.key[0]] * len(sets))
         return fit_member(member, sets, tick)
 
-    monkeypatch.setattr(work, "fit_member", counting)
+    monkeypatch.setattr(fold_fit, "fit_member", counting)
     return kinds
 
 
 def test_every_application_weighs_the_same():
     runs = runs_of(simulate().iloc[6:])  # the first application has 2 runs, and the others 8
     predicted = runs.y - np.log10(np.where(runs.apps == "ocean", 1.5, 1.0))  # a low eta is a long runtime
-    errors = HeldOutPredictions(runs, predicted)
+    errors = replace(score_runs(fresh_runner(), runs, RIDGE), predicted=predicted)
     assert errors.error_pct == pytest.approx(10)
     assert errors.worst == ("ocean", pytest.approx(50))
     assert errors.predictions()["predicted"][0] == pytest.approx(1.5 * runs.measured[0])
@@ -55,23 +56,26 @@ def test_a_toggle_with_no_effect_trains_nothing(fits):
 
 
 @pytest.mark.parametrize("preset", PRESETS)
-def test_results_do_not_depend_on_the_chunking(preset):
+def test_results_do_not_depend_on_the_stacking(preset, monkeypatch):
     runs = runs_of(simulate().iloc[3:])
-    one, many = (score_runs(fresh_runner(unit_seconds=seconds), runs, PRESETS[preset]) for seconds in (1e-9, 1e9))
-    assert one.predicted.tolist() == many.predicted.tolist()
+
+    def predicted(batch_seconds):
+        monkeypatch.setattr(dispatch, "BATCH_SECONDS", batch_seconds)
+        return score_runs(fresh_runner(), runs, PRESETS[preset]).predicted.tolist()
+
+    assert predicted(0) == predicted(1e9)
 
 
 def test_results_do_not_depend_on_the_number_of_processes(monkeypatch):
     monkeypatch.setattr(runner_module, "HEAVY_SECONDS", 0)
-    runs, pool = runs_of(simulate()), Runner(2)
-    try:
-        spread = score_runs(fresh_runner(executor=pool, unit_seconds=0.02), runs, ModelSettings())
-    finally:
-        pool.close()
+    monkeypatch.setattr(dispatch, "BATCH_SECONDS", 0.02)
+    runs = runs_of(simulate())
+    with fresh_runner(jobs=2) as runner:
+        spread = score_runs(runner, runs, ModelSettings())
     assert spread.predicted.tolist() == score_runs(fresh_runner(), runs, ModelSettings()).predicted.tolist()
 
 
-def test_abandoned_work_is_kept_and_applications_fill_in_one_by_one(fits):
+def test_abandoned_work_is_kept_and_applications_fill_in_one_by_one(fits, monkeypatch):
     runs, seen = runs_of(simulate()), []
 
     def stop_after_two(progress):
@@ -79,22 +83,26 @@ def test_abandoned_work_is_kept_and_applications_fill_in_one_by_one(fits):
         if len(progress.errors) == 2:
             raise KeyboardInterrupt
 
-    runner = fresh_runner(unit_seconds=1e-9)
+    monkeypatch.setattr(dispatch, "BATCH_SECONDS", 0)
+    runner = fresh_runner()
     with pytest.raises(KeyboardInterrupt):
-        runner.reporting(stop_after_two).score(runs, ModelSettings())
+        score_runs(runner.reporting(stop_after_two), runs, ModelSettings())
     assert [state.done for state in seen] == sorted(state.done for state in seen)
     score = score_runs(runner, runs, ModelSettings())
     assert len(fits) == 5 * 4
     assert seen[-1].errors == pytest.approx(dict(zip(runs.app_names[:2], score.per_app, strict=False)))
 
 
-def test_the_cache_drops_what_has_gone_unused_longest():
-    cache = MemoryCache(most_bytes=20_000)
-    for key in "ab":
-        cache.put(key, np.zeros(1000))
-    cache.get("a")
-    cache.put("c", np.zeros(1000))
-    assert [cache.get(key) is not None for key in "abc"] == [True, False, True]
+def test_a_run_folder_gives_back_whole_fold_results_and_declines_anything_else(tmp_path, fits):
+    runs, settings = runs_of(clean(3)), Settings(model=PRESETS["naive"])
+    folder = RunFolder(tmp_path, runs, settings, print)
+    first, again = (score_runs(Runner(cache=folder), runs, settings.model) for _ in range(2))
+    assert fits == ["net"] * 3
+    for (fitted,), (read,) in zip(first.results, again.results, strict=True):
+        assert fitted.stop_reasons
+        assert (read.iterations, read.stop_reasons) == (fitted.iterations, fitted.stop_reasons)
+    folder.put("other", [1, 2])
+    assert folder.get("other") is None
 
 
 def test_two_applications_are_too_few():

@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from perfkit.analysis.next_steps import next_steps
-from perfkit.evaluation.baselines import baselines, noise
+from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.effects import effects
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.importance import importance
 from perfkit.evaluation.learning_curve import learning_curve
+from perfkit.evaluation.noise import noise
 from perfkit.evaluation.paired import Paired, holm, paired
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import judge_runs, score_runs

@@ -14,7 +14,7 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from perfkit.evaluation.best_of import path_settings
+from perfkit.analysis.fixes import path_settings
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import score_runs

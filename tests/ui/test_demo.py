@@ -1,4 +1,4 @@
-from perfkit.evaluation.best_of import FIXES
+from perfkit.analysis.fixes import FIXES
 
 
 def test_the_guided_demo_goes_from_naive_to_recommended_and_back(app):

@@ -5,15 +5,15 @@ from itertools import pairwise
 
 import streamlit as st
 
-from perfkit.analysis import comparison
+from perfkit.analysis import comparison, fixes
 from perfkit.charts.basic import bars
 from perfkit.charts.findings import effect_intervals
 from perfkit.charts.runs import ERROR
 from perfkit.evaluation import best_of
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.effects import SIDEBAR, Effect
+from perfkit.evaluation.effects import Effect
 from perfkit.evaluation.score import score_all
-from perfkit.models.settings import ModelSettings
+from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import diagnostic, live, parts, text
@@ -32,7 +32,7 @@ def constant_marker(runs: Runs) -> tuple[float, str]:
 
 
 def headline() -> list[Effect] | None:
-    found = diagnostic.effects_of(*SIDEBAR)
+    found = diagnostic.effects_of(*TOGGLES)
     if found:
         text.lead(comparison.effects_sentence(found))
     return found
@@ -71,7 +71,7 @@ def ranked(runs: Runs, current: ModelSettings, candidates: Sequence[ModelSetting
 
 
 def path(runs: Runs) -> None:
-    steps = live.of_runs(best_of.path, doing="Adding one fix at a time")
+    steps = live.of_runs(fixes.path, doing="Adding one fix at a time")
     if steps is None:
         return
     errors = [step.score.error_pct for step in steps]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import streamlit as st
 
+from perfkit.analysis import fixes
+from perfkit.analysis.fixes import FIXES, NAIVE_STORY, Step, path_settings
 from perfkit.charts.basic import bars
 from perfkit.charts.runs import ERROR
 from perfkit.checks import CHECKS, Case, run_check
-from perfkit.evaluation import best_of
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.best_of import FIXES, Step, path_settings
 from perfkit.example import example_source
 from perfkit.runs import DataSettings, Runs
 from perfkit.settings import Settings
@@ -17,19 +17,6 @@ from perfkit.ui.pages.compare import constant_marker
 from perfkit.ui.shell import address, navigation, state, uploads
 from perfkit.ui.widgets import choices, live, open_data, parts, text
 from perfkit.wording import percent
-
-# What each step does. Whether it helps is measured.
-STORY = (
-    "This is what people try first: fill gaps with the median, scale the features, and train one net of 32 units.",
-    "The net now learns the target shifted to mean 0 and scaled to spread 1, where its random start already is.",
-    "Each feature is scaled by its typical value and then logged, which pulls in the few huge values.",
-    "Each feature that has gaps gets a second, 0/1 column that says where it was filled in.",
-    "The net goes from 32 hidden units to 8.",
-    "lbfgs replaces adam, and an L2 penalty keeps the weights small.",
-    "Five nets from different random starts are averaged.",
-    "A new application's features are clipped to the range seen in training.",
-    "The net is averaged with extra trees and two support-vector models. This is the recommended preset.",
-)
 
 
 def position(view: state.View | None) -> int | None:
@@ -60,14 +47,14 @@ def introduction() -> None:
         "time. Each is scored live, whether or not it helps."
     )
     start_button("Start the demo", primary=True)
-    text.numbered([(fix.title, words) for fix, words in zip(FIXES, STORY[1:], strict=True)])
+    text.numbered([(fix.title, fix.story) for fix in FIXES])
 
 
 def title(place: int) -> str:
     if place == 0:
         return "The naive model"
     fix = FIXES[place - 1]
-    return f"{fix.page} · {fix.title}" if fix.page else fix.title
+    return f"{fix.check} · {fix.title}" if fix.check else fix.title
 
 
 def buttons(place: int) -> None:
@@ -88,7 +75,7 @@ def _go_to(place: int) -> None:
 
 
 def steps_so_far(place: int) -> list[Step] | None:
-    return live.of_runs(best_of.path, place, doing="Scoring")
+    return live.of_runs(fixes.path, place, doing="Scoring")
 
 
 def outcome(steps: Sequence[Step], runs: Runs) -> None:
@@ -105,8 +92,8 @@ def outcome(steps: Sequence[Step], runs: Runs) -> None:
 def story(steps: Sequence[Step], runs: Runs) -> None:
     place = len(steps) - 1
     text.name("What changed" if place else "The model")
-    text.body(STORY[place])
-    if place and (code := FIXES[place - 1].page):
+    text.body(FIXES[place - 1].story if place else NAIVE_STORY)
+    if place and (code := FIXES[place - 1].check):
         before = steps[-2].score
         finding = run_check(code, Case(runs, before.settings, before))
         text.name(f"What {code} saw before this step")

@@ -4,8 +4,9 @@ import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.effects import SIDEBAR, why_no_effect
+from perfkit.evaluation.effects import why_no_effect
 from perfkit.evaluation.score import Score
+from perfkit.models.settings import TOGGLES
 from perfkit.runs.build import is_simulated
 from perfkit.runs.notes import summary
 from perfkit.ui.shell import state
@@ -20,7 +21,7 @@ def draw() -> None:
     """Draw the controls, and keep places for what depends on them."""
     with st.sidebar:
         places = {"name": st.container(gap="xxsmall"), "score": st.container(key="headline"), "preset": st.container()}
-        for setting in SIDEBAR:
+        for setting in TOGGLES:
             places[setting] = st.container(gap="xxsmall")
             with places[setting]:
                 controls.model_setting(setting)
@@ -41,7 +42,7 @@ def describe(view: state.View | None) -> None:
         if view and view.table and is_simulated(view.table):
             text.small("", "simulated")
     if view and view.runs:
-        for setting in SIDEBAR:
+        for setting in TOGGLES:
             if why := why_no_effect(view.runs, view.settings.model, setting):
                 with places[setting]:
                     text.small(why)

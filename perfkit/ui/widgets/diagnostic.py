@@ -5,8 +5,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from perfkit.charts.findings import evidence_chart
 from perfkit.checks import CHECKS, Case, Finding, run_check
-from perfkit.evaluation.effects import SIDEBAR, Effect, effects, why_no_effect
+from perfkit.evaluation.effects import Effect, effects, why_no_effect
 from perfkit.evaluation.folds import why_no_score
+from perfkit.models.settings import TOGGLES
 from perfkit.runs import Runs
 from perfkit.ui.shell import navigation, state
 from perfkit.ui.widgets import controls, live, parts, text
@@ -72,8 +73,8 @@ def _try_both_ways(setting: str) -> None:
 def effects_of(*settings: str) -> list[Effect] | None:
     """A sidebar toggle is always tested beside the other two, so that its label is the Compare page's."""
     view, _ = state.require()
-    if settings[0] in SIDEBAR:
-        found = live.after_score(effects, view.settings.model, tuple(SIDEBAR), doing="Testing each toggle both ways")
+    if settings[0] in TOGGLES:
+        found = live.after_score(effects, view.settings.model, tuple(TOGGLES), doing="Testing each toggle both ways")
     else:
         found = live.after_score(effects, view.settings.model, settings, doing="Testing each setting both ways")
     if found is None:
