@@ -12,7 +12,6 @@ from perfkit.wording import listing
 
 # Each value of the setting `model`, and its title. What the blend is made of is up to the recipe.
 MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values()}
-FAMILIES = MODEL_TITLES
 RANGES = {"hidden": (1, 512), "seeds": (1, 50), "l2": (0.0, 1000.0)}
 _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 

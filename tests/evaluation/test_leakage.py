@@ -12,13 +12,13 @@ from perfkit.evaluation.best_of import family_settings, pick_the_best
 from perfkit.evaluation.folds import application_folds, blocks
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
-from perfkit.models.settings import FAMILIES, PRESETS, ModelSettings
+from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from tests.tables import clean, fresh_runner, runs_of
 
 HELD_OUT = "ocean"
 SETTINGS = {
     **PRESETS,
-    **{family: ModelSettings(model=family) for family in FAMILIES if family != "blend"},
+    **{family: ModelSettings(model=family) for family in MODEL_TITLES if family != "blend"},
     "early stopping": ModelSettings(solver="adam", early_stopping=True),
 }
 
