@@ -43,6 +43,11 @@ class Pool:
         self._idle: list[_Worker] = []
         self._busy: set[threading.Thread] = set()
 
+    @property
+    def is_warm(self) -> bool:
+        """Whether any process has been started. Each takes a second or two to import its libraries."""
+        return bool(self._idle or self._busy)
+
     @contextmanager
     def open(self) -> Iterator[Submit]:
         caller = _Caller()
@@ -77,7 +82,7 @@ class Pool:
             worker.stop()
 
     def _dispatch(self) -> None:
-        """Give each free worker to the caller that has the fewest. The caller holds the lock."""
+        """Give each free worker to the caller that has the fewest. Called with the lock held."""
         while waiting := [caller for caller in self._callers if caller.queued]:
             caller = min(waiting, key=lambda caller: (caller.running, caller.last_served))
             if len(self._busy) >= self._size + (0 if caller.running else SPARE_WORKERS):

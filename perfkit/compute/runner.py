@@ -19,6 +19,7 @@ from perfkit.compute.task import Task
 R = TypeVar("R")
 
 HEAVY_SECONDS = 1.0  # below this, sending work to another process costs more than it saves
+COLD_START = 3  # times as much work is needed before starting the worker processes pays
 
 
 def default_jobs() -> int:
@@ -45,6 +46,7 @@ class Runner:
         self.jobs = max(1, jobs)
         self.scheduler = scheduler
         self.cache = cache
+        self._isolate = isolate
         self._report: Callable[[Progress], None] = lambda progress: None
         self._workers: Backend | None = None
         if scheduler:
@@ -79,7 +81,7 @@ class Runner:
         for place, cached in enumerate(results):
             if cached is not None:
                 keep(place, cached)
-        workers = self._workers if total > HEAVY_SECONDS or isinstance(self._workers, Cluster) else None
+        workers = self._workers if self._worth_a_worker(total) else None
         with closing(Dispatch(todo, workers or ThisThread(tick), self.cache).results(tick)) as finished:
             for task, result in finished:
                 spent += task.seconds
@@ -94,6 +96,13 @@ class Runner:
         """Whether they are cached, or will take about a second at most."""
         _, missing = self._look_up(tasks)
         return sum(tasks[places[0]].seconds for places in missing.values()) <= HEAVY_SECONDS
+
+    def _worth_a_worker(self, seconds: float) -> bool:
+        if not isinstance(self._workers, Pool):
+            return True  # whoever names a cluster wants nothing fitted here
+        if self._isolate or self._workers.is_warm:
+            return seconds > HEAVY_SECONDS
+        return seconds > COLD_START * HEAVY_SECONDS
 
     def _look_up(self, tasks: Sequence[Task[Any]]) -> tuple[list[Any], dict[Hashable, list[int]]]:
         """The results with None for each that is not cached, and the places of every distinct task that is not."""

@@ -7,7 +7,7 @@ import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
-from perfkit.compute import Runner, pool
+from perfkit.compute import Call, Runner, pool
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from tests.compute import tasks
@@ -51,6 +51,14 @@ def test_only_heavy_work_leaves_this_process(two_workers):
     assert worker["nice"] == min(19, os.nice(0) + pool.NICENESS)
     assert worker["threads"] == {1}
     assert not alive(worker["pid"])
+
+
+def test_a_command_does_not_start_workers_for_a_little_work_but_uses_those_it_has(two_workers):
+    task = Call(None, 2, tasks.surroundings, (0,))
+    with Runner(2) as cold:
+        assert cold.run(task)["pid"] == os.getpid()
+    results(two_workers, tasks.solve, [0])
+    assert two_workers.run(task)["pid"] != os.getpid()
 
 
 def test_blas_stays_on_one_thread_until_the_last_user_leaves():
