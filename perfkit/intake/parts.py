@@ -38,6 +38,7 @@ class File:
     data: bytes = field(repr=False)
     notes: list[str] = field(default_factory=list)
     losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
+    from_release_1: bool = False
 
     def note_loss(self, note: str) -> None:
         self.notes.append(note)
@@ -46,7 +47,7 @@ class File:
     @cached_property
     def text(self) -> str:
         """The content with every line ending in a plain newline."""
-        text, notes = decode(self.name, self.data)
+        text, notes = decode(self.name, self.data, from_release_1=self.from_release_1)
         self.notes += notes
         return text
 

@@ -49,7 +49,7 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
     """
     _check(sources, options)
     unpacked = unpack(sources)
-    contents = _read_files(unpacked.files, options)
+    contents = _read_files(unpacked.files, options, all(source.from_release_1 for source in sources))
     contents.failures[:0] = unpacked.damaged
     if not (contents.tables or contents.runs or contents.jobs):
         raise _nothing_read(sources, contents.failures)
@@ -95,11 +95,11 @@ def _check(sources: Sequence[Source], options: ReadOptions) -> None:
         Pattern.parse(options.pattern)
 
 
-def _read_files(sources: Sequence[Source], options: ReadOptions) -> _Contents:
+def _read_files(sources: Sequence[Source], options: ReadOptions, from_release_1: bool) -> _Contents:
     contents = _Contents()
     rows = 0
     for source in sources:
-        file = File(source.name, source.data)
+        file = File(source.name, source.data, from_release_1=from_release_1)
         try:
             content = _recognise(file, source, options)
         except limits.LimitError:

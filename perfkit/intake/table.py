@@ -27,6 +27,7 @@ class Source:
     data: bytes = field(repr=False)
     # A data frame is read from here, with its types. Its `data` is its CSV, which only gives it a digest.
     frame: pd.DataFrame | None = field(default=None, repr=False, compare=False)
+    from_release_1: bool = field(default=False, compare=False)  # it stored this upload, so its text is read as then
 
 
 @dataclass(frozen=True)

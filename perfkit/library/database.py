@@ -41,6 +41,11 @@ MIGRATIONS: list[tuple[str, ...]] = [
     ),
     # JSON: the roles, features and runs behind the scores. NULL for an analysis that was saved before.
     ("ALTER TABLE analyses ADD COLUMN resolved TEXT",),
+    # The uploads that are here already keep the text that release 1 read in them.
+    (
+        "ALTER TABLE datasets ADD COLUMN from_release_1 INTEGER NOT NULL DEFAULT 0",
+        "UPDATE datasets SET from_release_1 = 1",
+    ),
 ]
 
 

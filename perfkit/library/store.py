@@ -83,6 +83,9 @@ class Store:
         with transaction(self.folder) as db:
             info = _visible(db, dataset_id, user)
             parts = _parts(db, info)
+            from_release_1 = bool(
+                db.execute("SELECT from_release_1 FROM datasets WHERE id = ?", (info.id,)).fetchone()[0]
+            )
         with explained(self.folder):
             content = self._files.read(info.sha256)
         if content is None:
@@ -90,7 +93,7 @@ class Store:
             raise damaged(info.name)
         sources, start = [], 0
         for name, size in parts:
-            sources.append(Source(name, content[start : start + size]))
+            sources.append(Source(name, content[start : start + size], from_release_1=from_release_1))
             start += size
         return Dataset(**vars(info), sources=tuple(sources))
 
@@ -208,8 +211,8 @@ def _publish(
     if info.owner == EVERYONE:  # the launcher's files stay as they are for the next visitor
         dataset_id = _new_id()
         db.execute(
-            "INSERT INTO datasets (id, name, owner, sha256, size, used, parts) "
-            "SELECT ?, name, ?, sha256, size, used, parts FROM datasets WHERE id = ?",
+            "INSERT INTO datasets (id, name, owner, sha256, size, used, parts, from_release_1) "
+            "SELECT ?, name, ?, sha256, size, used, parts, from_release_1 FROM datasets WHERE id = ?",
             (dataset_id, user, info.id),
         )
     _require_owner(db, "datasets", dataset_id, user)

@@ -5,6 +5,7 @@ import re
 from charset_normalizer import from_bytes
 
 from perfkit.errors import PerfkitError
+from perfkit.intake.files import release_1_text
 
 # No East Asian code page: with one, the detector misreads Western files, and "µs" becomes Japanese.
 ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253"]
@@ -14,14 +15,10 @@ _SAMPLE = 65_536
 FORMATS = "Give a table (CSV, TSV, xlsx or Parquet) or the output of perf stat, LIKWID, PAPI, CrayPat or sacct."
 
 
-def decode(name: str, data: bytes) -> tuple[str, list[str]]:
+def decode(name: str, data: bytes, *, from_release_1: bool = False) -> tuple[str, list[str]]:
     """The text, with plain newlines, and a note if its encoding was not UTF-8."""
-    # A file may quote another's "charset=", so what it declares is not believed.
-    matches = from_bytes(data, threshold=_MOST_CHAOS, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-    match = min(matches, key=lambda found: (found.encoding != "utf_8", found), default=None)  # the best, UTF-8 first
-    if match is None:
-        raise _not_text(name, data)
-    text = str(match).rstrip("\0\x1a").replace("\ufeff", "")
+    text, encoding = release_1_text.decode(data) if from_release_1 else _detect(name, data)
+    text = text.rstrip("\0\x1a").replace("\ufeff", "")
     sample = text[:_SAMPLE]
     if len(re.findall(r"[\0-\x07\x0e-\x1a\x1c-\x1e\ufffd]", sample)) > 2 + len(sample) / 100:
         raise _not_text(name, data)
@@ -32,9 +29,19 @@ def decode(name: str, data: bytes) -> tuple[str, list[str]]:
         text = re.sub(r"\x1b\[[\d;]*[A-Za-z]", "", text)  # terminal colours
     if not text or text.isspace():
         raise PerfkitError(f"{name} is empty.", "Check that the job wrote its output, and give that file.")
-    if match.encoding == "utf_8":
+    if not encoding:
         return text, []
-    return text, [f"The text was read as {match.encoding}. If names look wrong, save the file as UTF-8 with a BOM."]
+    return text, [f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 with a BOM."]
+
+
+def _detect(name: str, data: bytes) -> tuple[str, str]:
+    """The text, and its encoding unless that is UTF-8."""
+    # A file may quote another's "charset=", so what it declares is not believed.
+    matches = from_bytes(data, threshold=_MOST_CHAOS, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    match = min(matches, key=lambda found: (found.encoding != "utf_8", found), default=None)  # the best, UTF-8 first
+    if match is None:
+        raise _not_text(name, data)
+    return str(match), "" if match.encoding == "utf_8" else match.encoding
 
 
 def _not_text(name: str, data: bytes) -> PerfkitError:
