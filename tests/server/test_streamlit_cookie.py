@@ -12,7 +12,7 @@ from streamlit.web.server.starlette.starlette_auth_routes import _set_auth_cooki
 from perfkit.server.streamlit_cookie import claims
 
 ADA = {"is_logged_in": True, "email": "ada@example.org", "name": "Ada Ö"}
-IN_MANY_GROUPS = {**ADA, "groups": random.Random(0).randbytes(2500).hex()}
+IN_MANY_GROUPS = {**ADA, "groups": random.Random(0).randbytes(3600).hex()}
 
 
 def written_by_streamlit(user):
@@ -32,7 +32,7 @@ def test_what_streamlit_writes_is_read_back(user):
 
 def test_a_cookie_with_a_part_missing_holds_nobody():
     cookies = written_by_streamlit(IN_MANY_GROUPS)
-    del cookies["_streamlit_user_2"]
+    del cookies["_streamlit_user_1"]
     assert claims(cookies) == {}
 
 

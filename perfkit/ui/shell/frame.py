@@ -43,10 +43,13 @@ def run(pages_folder: Path) -> None:
 
 def _view_or_error() -> state.View | None:
     try:
-        return state.read_view()
+        view = state.read_view()
     except PerfkitError as problem:
         text.error(problem)
         return None
+    if ignored := state.ignored_values():
+        text.callout("Part of this address was ignored", *(problem.cause for problem in ignored), tone="warn")
+    return view
 
 
 def _no_runs(view: state.View | None) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlencode
 
 import streamlit as st
@@ -107,7 +108,32 @@ def previous() -> tuple[str, str, Settings] | None:
 
 
 def _settings_in_address() -> Settings:
-    return link.from_query({name: values[-1] for name, values in address.current().items()})
+    return _parse(_single_values())[0]
+
+
+def ignored_values() -> tuple[PerfkitError, ...]:
+    """Why some of the address's model settings were left at their defaults."""
+    return _parse(_single_values())[1]
+
+
+def _single_values() -> tuple[tuple[str, str], ...]:
+    return tuple((name, values[-1]) for name, values in address.current().items())
+
+
+@lru_cache(maxsize=64)  # every control asks
+def _parse(parameters: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[PerfkitError, ...]]:
+    """One mistyped model setting does not cost the rest of a link. A damaged recipe or setup raises."""
+    query = dict(parameters)
+    usable = {link.RECIPE: str(link.recipe_in(query)), link.SETUP: query.pop(link.SETUP, "")}
+    ignored = []
+    for name, value in query.items():
+        try:
+            link.from_query({link.RECIPE: usable[link.RECIPE], name: value})
+        except PerfkitError as problem:
+            ignored.append(problem)
+        else:
+            usable.setdefault(name, value)
+    return link.from_query(usable), tuple(ignored)
 
 
 def settings() -> Settings:
