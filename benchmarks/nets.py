@@ -17,7 +17,7 @@ from benchmarks.common import data_folder
 from perfkit.evaluation.folds import application_folds
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.intake import read, read_paths
-from perfkit.lab.subject import net_member, training_runs
+from perfkit.lab.subject import net_member
 from perfkit.models.kinds.net import prepare
 from perfkit.models.net import train
 from perfkit.models.settings import PRESETS
@@ -68,7 +68,9 @@ def measure(case, runs, preset, solver):
         spec = replace(spec, max_iter=min(spec.max_iter, case.iterations[solver]))
     # The folds with the most training runs come first.
     folds = sorted(application_folds(runs), key=lambda fold: len(fold.test))[: case.folds]
-    scalings, problems = zip(*(prepare(member, training_runs(runs, fold)) for fold in folds), strict=True)
+    scalings, problems = zip(
+        *(prepare(member, samples_of(runs).training(fold.train_mask)) for fold in folds), strict=True
+    )
     ours, our_s = timed(lambda: train(problems, range(case.seeds), spec))
     theirs, their_s = timed(lambda: plain_loop(problems, case.seeds, spec))
 
