@@ -23,6 +23,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.util import calc_hash
 
+from perfkit.compute import Runner
 from perfkit.server import resources
 
 ENTRY = Path(__file__).with_name("entry.py")
@@ -35,6 +36,8 @@ def serving(data_dir):
     """While this is open, the app keeps its store in `data_dir`."""
     with pytest.MonkeyPatch.context() as patch, patch_config_options({"client.showErrorDetails": "full"}):
         patch.setenv("PERFKIT_DATA_DIR", str(data_dir))
+        # Starting a worker process costs more than most pages' work. The browser tests go through the workers.
+        patch.setattr(resources, "runner", Runner)
         _restart()
         try:
             yield
@@ -118,6 +121,7 @@ class App:
 
     def score(self):
         """The headline in the sidebar, as shown."""
+        assert self.sidebar.metric, f"there is no score: {self.alerts()}"
         return self.sidebar.metric[0].value
 
     def widget(self, kind, label, within=None):
