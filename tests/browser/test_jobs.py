@@ -8,7 +8,7 @@ from tests.tables import clean, written
 
 pytestmark = pytest.mark.browser
 # Far longer than the test, which never waits for it.
-SLOW = "model=net&solver=adam&hidden=512&seeds=50"
+SLOW = "model=net&solver=adam&hidden=64&seeds=10"
 
 
 def test_a_score_goes_on_through_other_pages_and_a_reload_until_it_is_cancelled(app, tmp_path):
