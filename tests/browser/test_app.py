@@ -81,11 +81,11 @@ def test_names_stay_text_on_every_page(app, tmp_path):
     expect(app.main).to_contain_text(f"for {ODD_NAMES[3]}")
     expect(app.main).to_contain_text(ODD_NAMES[4])
     assert ODD_NAMES[3].encode() in app.download("Download the next steps")
-    visit_every_page(app)
     app.visit("scores")
     for name in ODD_NAMES[:4]:
         expect(app.main.get_by_test_id("stVegaLiteChart").first).to_contain_text(name)
     assert b"\n'=1+1," in app.download("Download the predictions")
+    visit_every_page(app)
 
 
 def test_exported_settings_give_the_same_numbers_elsewhere(app, tmp_path):

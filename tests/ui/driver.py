@@ -11,6 +11,7 @@ writes for a widget cannot be seen from here.
 
 import html
 import re
+import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,6 +39,8 @@ def serving(data_dir):
         patch.setenv("PERFKIT_DATA_DIR", str(data_dir))
         # Starting a worker process costs more than most pages' work. The browser tests go through the workers.
         patch.setattr(resources, "runner", Runner)
+        # Streamlit leaves its script as __main__, which a process that a later test starts would run again.
+        patch.setitem(sys.modules, "__main__", sys.modules["__main__"])
         _restart()
         try:
             yield
