@@ -39,8 +39,9 @@ ROLE_OF_KIND = {
 class Column:
     name: str
     role: Role
-    why: str
+    why: str  # a few words for people
     chosen: bool = False  # by the user
+    unconfirmed: bool = False  # nothing recognised its name, unit or values, so its role rests on its size alone
 
 
 Guess = tuple[Role, str]
@@ -54,12 +55,19 @@ def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
     guesses = _key_columns(frame, free, set(chosen.values()))
     roles = {name: role for name, (role, _) in guesses.items()} | chosen
     apps = next((frame[name] for name, role in roles.items() if role is Role.APPLICATION), None)
+    unconfirmed = set()
     for name in free:
-        if name not in guesses:
-            guesses[name] = _by_name(name, frame[name]) or _by_values(frame[name], apps)
+        if name in guesses:
+            continue
+        by_name = _by_name(name, frame[name])
+        guesses[name] = by_name or _by_values(frame[name], apps)
+        if by_name is None and guesses[name][0] in (Role.COUNTER, Role.METRIC):
+            unconfirmed.add(name)
     _recognise_rates(frame, guesses)
     return tuple(
-        Column(name, chosen[name], "your choice", chosen=True) if name in chosen else Column(name, *guesses[name])
+        Column(name, chosen[name], "your choice", chosen=True)
+        if name in chosen
+        else Column(name, *guesses[name], unconfirmed=name in unconfirmed and guesses[name][0] is not Role.RATE)
         for name in frame.columns
     )
 
@@ -166,8 +174,8 @@ def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Gue
         return Role.CONFIG_NUMBER, "a few values that applications share"
     whole = bool((present % 1 == 0).all())
     if present.median() >= 1e4 or (whole and present.max() >= 1000 and varies):
-        return Role.COUNTER, "large counts"
-    return Role.METRIC, "other numbers"
+        return Role.COUNTER, "an unknown name with large numbers"
+    return Role.METRIC, "an unknown name with small numbers"
 
 
 def _recognise_rates(frame: pd.DataFrame, guesses: dict[str, Guess]) -> None:
