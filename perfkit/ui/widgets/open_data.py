@@ -4,7 +4,7 @@ import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
-from perfkit.example import example_source, template_csv
+from perfkit.example import EXAMPLES, template_csv
 from perfkit.intake import Source
 from perfkit.settings import Settings
 from perfkit.ui.shell import state, uploads
@@ -14,15 +14,25 @@ UPLOADER = "runs"
 LABEL = "A table of runs (CSV, xlsx, Parquet), the output of perf, LIKWID, PAPI, CrayPat or sacct, or a zip of them"
 
 
-def open_example(settings: Settings | None = None) -> None:
-    dataset_id = uploads.keep([example_source()], "Example campaign")
+def open_example(settings: Settings | None = None, name: str = "campaign") -> None:
+    dataset_id = uploads.keep([EXAMPLES[name].source()], EXAMPLES[name].title)
     state.open_view(dataset_id, settings or state.settings_for_new_data())
 
 
 def example_button() -> None:
-    if st.button("Try the example", type="primary", help="A simulated campaign of 5 applications × 8 runs."):
+    """One button for each example."""
+    _example_button("campaign", "Try the example", primary=True)
+    energy_example_button()
+
+
+def energy_example_button(*, primary: bool = False) -> None:
+    _example_button("energy", "Try the energy example", primary=primary)
+
+
+def _example_button(name: str, label: str, *, primary: bool) -> None:
+    if st.button(label, type="primary" if primary else "secondary", help=EXAMPLES[name].about):
         try:
-            open_example()
+            open_example(name=name)
         except PerfkitError as problem:  # a full disk must not hide the rest of the page
             text.error(problem)
         else:

@@ -1,4 +1,4 @@
-"""Simulated campaigns: the bundled example, a template, and the tables that tests and benchmarks need."""
+"""Simulated campaigns: the first example, a template, and the tables that tests and benchmarks need."""
 
 from dataclasses import dataclass
 from itertools import product
