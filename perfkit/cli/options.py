@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -18,6 +18,7 @@ from perfkit.models.net import SOLVERS
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.predict.model import starting_settings
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.settings import TimeUnit
 from perfkit.settings import Settings
 from perfkit.wording import listing
 
@@ -55,6 +56,7 @@ _DATA = [
     ),
     click.option("--app-column", metavar="COLUMN", help="The column that names the application."),
     click.option("--time-column", metavar="COLUMN", help="The column of wall times."),
+    click.option("--time-unit", type=click.Choice(get_args(TimeUnit)), help="Its unit.  [default: as named, or s]"),
     click.option("--cycles-column", metavar="COLUMN", help="The column of cycle counts."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
     click.option("--role", metavar="COLUMN=ROLE", multiple=True, help="Give a column any other role. Repeatable."),
@@ -132,7 +134,7 @@ def _data_keywords(values: dict[str, Any], start: DataSettings) -> dict[str, Any
         "exclude_apps": start.exclude_apps + values.pop("exclude_app"),
         "exclude_rows": start.exclude_rows + values.pop("exclude_row"),
         "families": start.families + tuple(comma_list(family) for family in values.pop("family")),
-        **_given(values, "target", "peak_ghz", "divisor"),
+        **_given(values, "target", "peak_ghz", "divisor", "time_unit"),
     }
 
 

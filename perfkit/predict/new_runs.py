@@ -99,7 +99,7 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
     notes = [f"Text in {listing(dict.fromkeys(with_text))} is taken as not measured."] if with_text else []
     table = replace(table, bad_cells=tuple(cell for cell in table.bad_cells if cell.column in used))
     columns = tuple(Column(name, role, "the model") for name, role in roles.items())
-    settings = DataSettings(peak_ghz=card.peak_ghz, divisor="one")
+    settings = DataSettings(peak_ghz=card.peak_ghz, divisor="one", time_unit=card.settings.data.time_unit)
     try:
         data = measure(table, columns, settings, np.ones(len(table.frame), bool))
     except PerfkitError as problem:

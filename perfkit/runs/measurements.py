@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Mask
 from perfkit.columns import meaning
-from perfkit.columns.units import clock_unit
+from perfkit.columns.units import UNITS, clock_unit
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake import table as standard
@@ -70,6 +70,9 @@ def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, w
     numbers = table.frame.select_dtypes("float64").replace([np.inf, -np.inf], np.nan)
     faults = _blank_impossible_cells(numbers, columns)
 
+    def seconds_in(name: str) -> float:
+        return UNITS[settings.time_unit].factor if settings.time_unit else meaning(name).seconds
+
     def values_of(role: Role) -> Floats:
         """The role's one column, with times in seconds and clocks in Hz where the name states a unit."""
         named = with_role(columns, role)
@@ -78,11 +81,13 @@ def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, w
         values = _positive(numbers[named[0]].to_numpy(float))
         if role in COUNTS:
             return values
+        if role is Role.WALL_TIME:
+            return values * seconds_in(named[0])
         return values * (meaning(named[0]).hertz if role is Role.CLOCK else meaning(named[0]).seconds)
 
     passes = pd.DataFrame(index=numbers.index)
     for name in with_role(columns, Role.PASS_TIME):
-        passes[name] = _positive(numbers[name].to_numpy(float)) * meaning(name).seconds
+        passes[name] = _positive(numbers[name].to_numpy(float)) * seconds_in(name)
     typical_pass = passes.median(axis=1).to_numpy(float)
     wall = np.where(np.isfinite(typical_pass), typical_pass, values_of(Role.WALL_TIME))
     cpu_time, cycles = values_of(Role.CPU_TIME), values_of(Role.CYCLES)

@@ -31,6 +31,7 @@ CONFIGURATION = (Role.CONFIG_NUMBER, Role.CONFIG_CATEGORY, Role.CLOCK, Role.CORE
 TEXTUAL = (Role.APPLICATION, Role.CONFIG_CATEGORY, Role.REPEAT, Role.IGNORED)
 
 Divisor = Literal["one", "cores"]
+TimeUnit = Literal["ns", "us", "ms", "s", "min", "h"]
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class DataSettings:
     exclude_apps: tuple[str, ...] = ()
     exclude_rows: tuple[int, ...] = ()  # rows of the table as read, counted from 1
     families: tuple[tuple[str, ...], ...] = ()  # applications that are held out together
+    time_unit: TimeUnit | None = None  # of the wall and pass times, whatever their names say
 
     def with_roles(self, changes: Mapping[str, Role]) -> "DataSettings":
         """Override more roles. A role that only one column can hold moves to its new column."""

@@ -20,6 +20,7 @@ UNSTATED: dict[str, Document] = {
         "target": None,
         "peak_ghz": None,
         "divisor": None,
+        "time_unit": None,
         "exclude_apps": [],
         "exclude_rows": [],
         "families": [],
