@@ -101,6 +101,7 @@ class Term(StrEnum):
     COST = auto()
     SCORE = auto()
     ANSWER = auto()
+    ENERGY_DELAY = auto()
 
 
 @dataclass(frozen=True)
