@@ -1,5 +1,6 @@
 """Small helpers for putting computed results into sentences."""
 
+import math
 from collections.abc import Iterable
 
 
@@ -21,6 +22,15 @@ def percent(value: float) -> str:
     if abs(value) >= 1e6:
         return "over 1,000,000%"
     return f"{value:.1f}%" if abs(value) < 19.95 else f"{value:,.0f}%"
+
+
+def cell(value: object) -> str:
+    """A value in a printed table: three figures, or a whole number from 1,000 up. What is missing is empty."""
+    if not isinstance(value, float):
+        return "" if value is None else str(value)
+    if math.isnan(value):
+        return ""
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value:.3g}"
 
 
 def error_change(before: float, after: float) -> str:

@@ -102,6 +102,7 @@ class Term(StrEnum):
     SCORE = auto()
     ANSWER = auto()
     ENERGY_DELAY = auto()
+    NOT_TYPICAL = auto()
 
 
 @dataclass(frozen=True)

@@ -127,7 +127,7 @@ def _columns(data: Measurements) -> tuple[str | None, str | None]:
         and not meaning(column.name).says(Term.POWER, Term.RATE, Term.RATIO, Term.SPREAD, Term.ENERGY_DELAY)
     ]
     powers = [name for name in Power.suggested(data) if not meaning(name).says(Term.SPREAD, Term.RATIO)]
-    powers.sort(key=lambda name: (meaning(name).says(Term.EXTREME), -data.numbers[name].std() * watts(name)))
+    powers.sort(key=lambda name: (meaning(name).says(Term.NOT_TYPICAL), -data.numbers[name].std() * watts(name)))
     energies.sort(key=lambda name: -data.numbers[name].std() * joules(name))
     return next(iter(powers), None), next(iter(energies), None)
 

@@ -1,0 +1,53 @@
+"""The chart that each public result's `.chart()` gives."""
+
+from functools import singledispatch
+
+from perfkit.analysis.comparison import Comparison
+from perfkit.analysis.diagnosis import Diagnosis
+from perfkit.analysis.scored import ScoreReport
+from perfkit.charts.findings import effect_intervals
+from perfkit.charts.predict import held_out_errors, predicted_runs
+from perfkit.charts.runs import beside_baseline
+from perfkit.charts.theme import Chart
+from perfkit.charts.tuning import distribution
+from perfkit.errors import PerfkitError
+from perfkit.evaluation.folds import why_no_score
+from perfkit.predict import Model, Predictions
+from perfkit.tuning import Tuned
+
+
+@singledispatch
+def chart_of(result: object) -> Chart:
+    raise TypeError(f"{type(result).__name__} has no chart")
+
+
+@chart_of.register
+def _score(result: ScoreReport) -> Chart:
+    return beside_baseline(result.score)
+
+
+@chart_of.register
+def _diagnosis(result: Diagnosis) -> Chart:
+    if result.score is None:
+        raise PerfkitError(f"There is no score to draw. {why_no_score(result.runs)}", "See .next_steps().")
+    return beside_baseline(result.score)
+
+
+@chart_of.register
+def _comparison(result: Comparison) -> Chart:
+    return effect_intervals(result.effects)
+
+
+@chart_of.register
+def _model(result: Model) -> Chart:
+    return held_out_errors(result.card)
+
+
+@chart_of.register
+def _predictions(result: Predictions) -> Chart:
+    return predicted_runs(result)
+
+
+@chart_of.register
+def _tuned(result: Tuned) -> Chart:
+    return distribution(result.held_out)
