@@ -38,7 +38,8 @@ class Result:
         return chart_of(self).properties(width=600)
 
     def __repr__(self) -> str:
-        return f"<perfkit.{type(self).__name__}: {textwrap.shorten(self.glance().sentence, LONGEST_REPR, placeholder=' …')}>"
+        sentence = textwrap.shorten(self.glance().sentence, LONGEST_REPR, placeholder=" …")
+        return f"<perfkit.{type(self).__name__}: {sentence}>"
 
     def _repr_html_(self) -> str:
         shown = self.glance()

@@ -14,12 +14,15 @@ from perfkit.evaluation.score import Score, score_all, why_invalid
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
 from perfkit.models.settings import MODEL_TITLES, ModelSettings
+from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.wording import listing, p_value, percent
 
 
-@dataclass(frozen=True)
-class Comparison:
+@dataclass(frozen=True, repr=False)
+class Comparison(Result):
+    """What `perfkit.compare` returns."""
+
     effects: Sequence[Effect]
     grid: Sequence[Score]
     families: Sequence[Score]
@@ -30,6 +33,11 @@ class Comparison:
     def notes(self) -> list[str]:
         """What was repaired, guessed or left out of the data, one sentence each."""
         return list(notes_of(self.nested.best.runs))
+
+    def glance(self) -> Glance:
+        label = "The data is simulated. " if self.nested.best.runs.simulated else ""
+        sentence = f"{label}{effects_sentence(self.effects)} {nested_sentence(self.nested)}"
+        return Glance(sentence, effects_table(self.effects), self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit compare --json` prints."""

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from perfkit.analysis.next_steps import next_steps
+from perfkit.analysis.scored import verdict_in_brief
 from perfkit.checks import CHECKS, Case, Finding, run_check
 from perfkit.compute import Runner
 from perfkit.evaluation.folds import why_no_score
@@ -15,11 +16,14 @@ from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
 from perfkit.models.settings import ModelSettings, recommended
+from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 
 
-@dataclass(frozen=True, eq=False)
-class Diagnosis:
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(Result):
+    """What `perfkit.diagnose` returns."""
+
     runs: Runs
     findings: tuple[Finding, ...]
     score: Score | None  # None with too few applications or no features
@@ -37,6 +41,14 @@ class Diagnosis:
     def notes(self) -> list[str]:
         """What was repaired, guessed or left out of the data, one sentence each."""
         return list(notes_of(self.runs))
+
+    def checks(self) -> pd.DataFrame:
+        """One row for each check. Columns: code, title, status and summary."""
+        rows = [(finding.code, finding.title, finding.status, finding.summary) for finding in self.findings]
+        return pd.DataFrame(rows, columns=["code", "title", "status", "summary"])
+
+    def glance(self) -> Glance:
+        return Glance(verdict_in_brief(self.verdict, self.runs.simulated), self.checks(), self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit diagnose --json` prints."""

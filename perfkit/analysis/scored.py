@@ -11,10 +11,13 @@ from perfkit.evaluation.score import Score
 from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
+from perfkit.results import Glance, Result
 
 
-@dataclass(frozen=True)
-class ScoreReport:
+@dataclass(frozen=True, repr=False)
+class ScoreReport(Result):
+    """What `perfkit.score` returns."""
+
     score: Score
 
     @property
@@ -51,6 +54,9 @@ class ScoreReport:
         """What was repaired, guessed or left out of the data, one sentence each."""
         return list(notes_of(self.score.runs))
 
+    def glance(self) -> Glance:
+        return Glance(verdict_in_brief(self.verdict, self.score.runs.simulated), self.per_app(), self.notes)
+
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit score --json` prints."""
         runs = self.score.runs
@@ -69,3 +75,7 @@ class ScoreReport:
             }
         )
         return document
+
+
+def verdict_in_brief(verdict: Verdict, simulated: bool) -> str:
+    return f"{verdict.title}{', on simulated data' if simulated else ''}. {verdict.text}"

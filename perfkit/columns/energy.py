@@ -4,7 +4,14 @@ from perfkit.columns.tokens import tokenise
 
 # Names lose their case, so mW and mJ are read as milli: no single run draws megawatts.
 _WATTS = {"uw microwatts": 1e-6, "mw milliwatts": 1e-3, "kw kilowatts": 1e3}
-_JOULES = {"nj": 1e-9, "uj μj microjoules": 1e-6, "mj millijoules": 1e-3, "kj kilojoules": 1e3, "wh": 3600.0, "kwh": 3.6e6,}
+_JOULES = {
+    "nj": 1e-9,
+    "uj μj microjoules": 1e-6,
+    "mj millijoules": 1e-3,
+    "kj kilojoules": 1e3,
+    "wh": 3600.0,
+    "kwh": 3.6e6,
+}
 
 
 def watts(name: str) -> float:

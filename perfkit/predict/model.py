@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
+import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.compute import Call, Runner, Tick
@@ -31,6 +32,7 @@ from perfkit.predict.intervals import USUAL_COVERAGE
 from perfkit.predict.new_runs import new_runs, read_like
 from perfkit.predict.predictions import Predictions
 from perfkit.predict.run_folder import RunFolder, recipe_of_folder
+from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 
@@ -38,7 +40,7 @@ BLOCK = 1000  # runs predicted at a time, which bounds memory
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
+class Model(Result):
     """A model fitted on every application, with the held-out errors that say how far to trust it."""
 
     card: Card
@@ -46,8 +48,8 @@ class Model:
     # What was repaired, guessed or left out of the training data. The model file does not keep these.
     notes: list[str] = field(default_factory=list)
 
-    def __repr__(self) -> str:
-        return f"<perfkit.Model: {self.card.summary}>"
+    def glance(self) -> Glance:
+        return Glance(self.card.summary, pd.DataFrame(self.card.held_out), self.notes)
 
     def predict(self, data: Data | Table, coverage: int = USUAL_COVERAGE) -> Predictions:
         """Predict a data frame, or files of any kind that perfkit reads. `coverage` is the intervals', in percent."""

@@ -11,6 +11,7 @@ from perfkit.loading import table_notes
 from perfkit.predict.card import Card
 from perfkit.predict.cautions import MISSING, OUTSIDE, Caution, find_cautions, warnings_by_row
 from perfkit.predict.new_runs import NewRuns
+from perfkit.results import Glance, Result
 from perfkit.runs.build import is_simulated
 from perfkit.runs.roles import ORIGIN
 from perfkit.wording import count, listing, percent
@@ -19,8 +20,8 @@ UNNAMED = "(not named)"
 MOST_NAMED = 3
 
 
-@dataclass(frozen=True, eq=False)
-class Predictions:
+@dataclass(frozen=True, eq=False, repr=False)
+class Predictions(Result):
     """What `Model.predict` returns. `frame`, `per_app`, `summary` and `notes` are public."""
 
     card: Card
@@ -107,6 +108,10 @@ class Predictions:
                 f"{self.card.span(self.coverage)}."
             )
         return " ".join([opening, *self._tested()])
+
+    def glance(self) -> Glance:
+        shown = ["app", "predicted", "low", "high", "measured", "error_pct", "warning"]
+        return Glance(self.summary, self.frame[shown], self.notes)
 
     def _tested(self) -> list[str]:
         """Applications that the model has seen are kept apart: their error says little about new ones."""

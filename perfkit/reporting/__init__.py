@@ -22,6 +22,7 @@ from perfkit.loading import notes_of
 from perfkit.runs.notes import left_out_table, summary
 from perfkit.settings import Settings
 from perfkit.version import __version__
+from perfkit.wording import cell
 
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 MOST_ROWS = 25
@@ -70,7 +71,7 @@ def render(runner: Runner, diagnosis: Diagnosis, settings: Settings) -> str:
         why_no_charts=why_no_charts(),
         most_rows=MOST_ROWS,
         image=_image,
-        cell=_cell,
+        cell=cell,
     )
 
 
@@ -112,9 +113,3 @@ def _image(chart: Chart) -> str:
     specification["config"]["legend"]["columnPadding"] = LEGEND_GAP
     svg = vl_convert.vegalite_to_svg(specification, allowed_base_urls=[])
     return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-
-
-def _cell(value: object) -> str:
-    if not isinstance(value, float):
-        return "" if value is None else str(value)
-    return "" if pd.isna(value) else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"

@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Names
 from perfkit.evaluation.paired import Paired, by_group, paired
 from perfkit.evaluation.verdict import Code
+from perfkit.results import Glance, Result
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
 from perfkit.wording import count, listing
@@ -88,8 +89,8 @@ def _taken(cells: Floats, choice: Ints) -> Floats:
     return cells[np.arange(len(choice)), choice]
 
 
-@dataclass(frozen=True, eq=False)
-class Tuned:
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuned(Result):
     sweep: Sweep
     selector: Selector
     default: str  # the user's, or the best single candidate on the whole table
@@ -188,6 +189,14 @@ class Tuned:
             }
         )
         return frame.rename_axis("family").reset_index().sort_values("problems", ascending=False, kind="stable")
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.sweep.notes, *self.caveats]
+
+    def glance(self) -> Glance:
+        label = "The data is simulated. " if self.sweep.simulated else ""
+        return Glance(label + self.sentence, self.totals(), self.notes)
 
     def to_dict(self) -> dict[str, Any]:
         picks = self.held_out
