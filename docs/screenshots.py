@@ -8,7 +8,7 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
-from perfkit.ui.shell.navigation import PAGES
+from perfkit.ui.shell.navigation import ENTRIES
 from tests.browser.driver import App
 from tests.servers import chromium, serve
 
@@ -19,7 +19,7 @@ def every_page(browser, url, folder, use_example):
         with App.opened(browser, url, size=size, theme=theme) as app:
             if use_example:
                 app.example()
-            for name in reversed([name for pages in PAGES.values() for name, _ in pages]):
+            for name in reversed(ENTRIES):
                 app.visit(name)
                 app.screenshot(folder / f"{name}-{size[0]}-{theme}.png")
 

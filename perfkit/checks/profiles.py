@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from sklearn.metrics.pairwise import nan_euclidean_distances
 
-from perfkit.arrays import Floats
+from perfkit.arrays import Floats, Ints
 from perfkit.models.preprocess import log_units, signed_log1p
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
@@ -14,16 +14,24 @@ MOST_APPS = 3000  # distances take memory that grows with its square
 
 @remembered
 def log_features(runs: Runs) -> Floats:
-    return signed_log1p(runs.x / log_units(runs.x, rescale=True))
+    return logged(runs.x)
+
+
+def logged(x: Floats) -> Floats:
+    return signed_log1p(x / log_units(x, rescale=True))
 
 
 @remembered
 def distances(runs: Runs) -> Floats | None:
+    return distances_between(log_features(runs)[:, ~runs.is_config], runs.app_codes)
+
+
+def distances_between(logs: Floats, app_codes: Ints) -> Floats | None:
     """Between applications' median counter features, where the typical pair is 1 apart. Infinite on the diagonal."""
-    frame = pd.DataFrame(log_features(runs)[:, ~runs.is_config])
-    if frame.empty or not 2 <= len(runs.app_names) <= MOST_APPS:
+    frame = pd.DataFrame(logs)
+    if frame.empty or not 2 <= len(np.unique(app_codes)) <= MOST_APPS:
         return None
-    medians = ((frame - frame.mean()) / frame.std()).groupby(runs.app_codes).median()
+    medians = ((frame - frame.mean()) / frame.std()).groupby(app_codes).median()
     apart: Floats = np.nan_to_num(nan_euclidean_distances(medians.to_numpy(float)), nan=np.inf, posinf=np.inf)
     np.fill_diagonal(apart, np.inf)
     known = apart[np.isfinite(apart)]

@@ -26,11 +26,8 @@ class Match:
 
 def match_columns(card: Card, table: Table) -> Match:
     """Raises PerfkitError if the table lacks a column that the model needs."""
-    known, found = dict(card.roles), dict[str, str]()
-    for key in (str, words, column_key):  # the same name, then the same words, then the same event
-        found |= _pairs(known, table, found, key)
-    alike = _pairs(known, table, found, quantity_of)
-    found |= alike
+    known = dict(card.roles)
+    found, alike = same_columns(known, table)
     roles = {theirs: known[ours] for ours, theirs in found.items()}
     guessed = [*GUESSED, Role.PASS_TIME] if _has_time(known) else GUESSED
     for column in assign_roles(table, DataSettings(roles=tuple(roles.items()))):
@@ -61,6 +58,15 @@ def match_columns(card: Card, table: Table) -> Match:
         taken = listing((f"{theirs} as {ours}" for ours, theirs in alike.items()), 12)
         notes.append(f"Took {taken}. Collectors do not always count an event in the same way.")
     return Match(found, roles, tuple(notes))
+
+
+def same_columns(known: dict[str, Role], table: Table) -> tuple[dict[str, str], dict[str, str]]:
+    """The table's name for each known column that it has, and those of them that only count the same quantity."""
+    found: dict[str, str] = {}
+    for key in (str, words, column_key):  # the same name, then the same words, then the same event
+        found |= _pairs(known, table, found, key)
+    alike = _pairs(known, table, found, quantity_of)
+    return found | alike, alike
 
 
 def _has_time(roles: dict[str, Role]) -> bool:

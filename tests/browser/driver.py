@@ -112,7 +112,7 @@ class App:
 
     def visit(self, name):
         """Go to a page through the menu."""
-        group, title = next((group, title) for group, pages in PAGES.items() for n, title in pages if n == name)
+        group, title = next((group, one.title) for group, pages in PAGES.items() for one in pages if one.name == name)
         self.page.locator(".st-key-menu").get_by_role("button", name=group).click()
         with self.rerun():
             self.page.get_by_test_id("stPopoverBody").get_by_role("link", name=title, exact=True).click()

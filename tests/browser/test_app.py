@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.settings import Settings
-from perfkit.ui.shell.navigation import PAGES
+from perfkit.ui.shell.navigation import ENTRIES
 from perfkit.wording import percent
 from tests.browser.driver import App
 from tests.compatibility.pinned import RELEASE1, recorded
@@ -25,7 +25,7 @@ TABS = {
 
 
 def visit_every_page(app):
-    for name in [name for pages in PAGES.values() for name, _ in pages][1:]:
+    for name in list(ENTRIES)[1:]:
         app.visit(name)
         expect(app.main.get_by_role("heading").first).to_be_visible()
         for tab, charts in {None: CHARTS.get(name, 0), **TABS.get(name, {})}.items():

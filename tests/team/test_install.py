@@ -8,7 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.ui.shell.navigation import PAGES
+from perfkit.ui.shell.navigation import ENTRIES
 from tests.browser.driver import App
 from tests.servers import ROOT, free_port, running, serve
 
@@ -69,7 +69,7 @@ def test_an_installed_perfkit_serves_the_same_themed_app(route, repository, expe
         (requirement,) = tmp_path.glob("perfkit-*.whl")
     run(programs / "pip", "install", "--no-compile", requirement)
     (pages,) = (tmp_path / "venv").glob("lib/*/site-packages/perfkit/_app/pages")
-    assert {name for group in PAGES.values() for name, _ in group} <= {page.stem for page in pages.glob("*.py")}
+    assert set(ENTRIES) <= {page.stem for page in pages.glob("*.py")}
 
     port = free_port()
     command = [programs / "perfkit", "--port", port, "--no-browser"]

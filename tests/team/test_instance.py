@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from perfkit.library import Store
-from perfkit.ui.shell.navigation import PAGES
+from perfkit.ui.shell.navigation import ENTRIES
 from tests.library.driver import Visitor
 from tests.servers import free_port, server
 from tests.team.parts import nginx, oidc_provider, sign_in_file
@@ -105,7 +105,7 @@ def test_one_user_saves_another_opens_the_link_and_strangers_get_nothing(team, b
 
 
 def test_every_page_of_a_cold_server_asks_for_sign_in(team, browser):
-    names = [name for pages in PAGES.values() for name, _ in pages]
+    names = list(ENTRIES)
     with Visitor.opened(browser, f"{team.url}/library") as stranger:
         for name in names:
             stranger.goto(f"{team.url}/{name}")

@@ -29,10 +29,11 @@ def run(pages_folder: Path) -> None:
         view = _view_or_error()
     jobs.begin(view)
     sidebar.describe(view)
-    score = sidebar.score() if view and view.runs and not why_no_score(view.runs) else None
-    if view and (analysis_id := address.get(link.ANALYSIS)) and navigation.current_name() != "library":
-        with notices:
-            reopened.show(view, analysis_id, score)
+    if view and navigation.uses_model():
+        score = sidebar.score() if view.runs and not why_no_score(view.runs) else None
+        if (analysis_id := address.get(link.ANALYSIS)) and navigation.current_name() != "library":
+            with notices:
+                reopened.show(view, analysis_id, score)
     try:
         page.run()
     except state.NoData:

@@ -1,44 +1,54 @@
 """The list of pages, the menu, and links that carry the view from one page to another."""
 
 from pathlib import Path
+from typing import NamedTuple
 
 import streamlit as st
 
 from perfkit.ui.shell import address, state
 
-# Group -> (script in pages/, which is also its address; title). No icons: Streamlit would fetch them from the internet.
+
+class Entry(NamedTuple):
+    name: str  # the script in pages/, which is also its address
+    title: str
+    uses_model: bool = True  # if not, the sidebar shows neither the model's controls nor its score
+
+
+# By the menu's groups. No icons: Streamlit would fetch them from the internet.
 PAGES = {
     "Triage": [
-        ("overview", "Overview"),
-        ("data", "Data"),
-        ("demo", "Guided demo"),
+        Entry("overview", "Overview"),
+        Entry("data", "Data"),
+        Entry("applications", "Applications", uses_model=False),
     ],
     "Diagnostics": [
-        ("h1", "H1 Target scale"),
-        ("h2", "H2 Feature skew"),
-        ("h3", "H3 Missing counters"),
-        ("h4", "H4 Fold size"),
-        ("h5", "H5 Training protocol"),
-        ("validity", "Validity"),
+        Entry("h1", "H1 Target scale"),
+        Entry("h2", "H2 Feature skew"),
+        Entry("h3", "H3 Missing counters"),
+        Entry("h4", "H4 Fold size"),
+        Entry("h5", "H5 Training protocol"),
+        Entry("validity", "Validity"),
     ],
     "Model": [
-        ("scores", "Scores"),
-        ("compare", "Compare"),
-        ("predict", "Predict"),
+        Entry("scores", "Scores"),
+        Entry("compare", "Compare"),
     ],
-    "Lab": [
-        ("solvers", "Solvers"),
-        ("training", "Training"),
-        ("tuning", "Tuning"),
+    "Use": [
+        Entry("predict", "Predict"),
+        Entry("tuning", "Tuning"),
     ],
-    "Team": [
-        ("library", "Library"),
+    "More": [
+        Entry("demo", "Guided demo"),
+        Entry("library", "Library"),
+        Entry("solvers", "Solvers"),
+        Entry("training", "Training"),
     ],
 }
+ENTRIES = {entry.name: entry for group in PAGES.values() for entry in group}
 
 
 def current_page(folder: Path) -> st.Page:
-    pages = {name: st.Page(folder / f"{name}.py", title=title) for group in PAGES.values() for name, title in group}
+    pages = {name: st.Page(folder / f"{name}.py", title=entry.title) for name, entry in ENTRIES.items()}
     chosen = st.navigation(list(pages.values()), position="hidden")
     st.session_state["pages"] = pages
     st.session_state["page_name"] = next(name for name, one in pages.items() if one.title == chosen.title)
@@ -48,6 +58,10 @@ def current_page(folder: Path) -> st.Page:
 def current_name() -> str:
     name: str = st.session_state["page_name"]
     return name
+
+
+def uses_model() -> bool:
+    return ENTRIES[current_name()].uses_model
 
 
 def page(name: str) -> st.Page:
@@ -60,11 +74,11 @@ def menu() -> None:
     here, query = current_name(), address.changed(state.with_recipe())
     with st.container(key="menu", horizontal=True, gap="small", width="content"):
         for group, pages in PAGES.items():
-            label = f"**{group}**" if here in dict(pages) else group
+            label = f"**{group}**" if ENTRIES[here] in pages else group
             # Each page has its own key, so that the list closes once a page has been chosen.
             with st.popover(label, type="tertiary", key=f"menu_{group}_{here}"), st.container(gap="xsmall"):
-                for name, _ in pages:
-                    st.page_link(page(name), query_params=query, width="stretch")
+                for entry in pages:
+                    st.page_link(page(entry.name), query_params=query, width="stretch")
 
 
 def link(name: str, label: str, changes: address.Changes | None = None) -> None:

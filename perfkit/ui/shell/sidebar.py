@@ -1,6 +1,7 @@
 """The sidebar: the data set, the live score and the model's controls."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.baselines import baselines
@@ -9,7 +10,7 @@ from perfkit.evaluation.score import Score
 from perfkit.models.settings import TOGGLES
 from perfkit.runs.build import is_simulated
 from perfkit.runs.notes import summary
-from perfkit.ui.shell import state
+from perfkit.ui.shell import navigation, state
 from perfkit.ui.widgets import controls, live, text
 from perfkit.wording import percent
 
@@ -20,7 +21,12 @@ SMALLEST_CHANGE = 0.05  # in points: less would show as 0.0
 def draw() -> None:
     """Draw the controls, and keep places for what depends on them."""
     with st.sidebar:
-        places = {"name": st.container(gap="xxsmall"), "score": st.container(key="headline"), "preset": st.container()}
+        places = {"name": st.container(gap="xxsmall")}
+        st.session_state["sidebar_places"] = places
+        if not navigation.uses_model():
+            places["page"] = st.container(key="page_controls")
+            return
+        places |= {"score": st.container(key="headline"), "preset": st.container()}
         for setting in TOGGLES:
             places[setting] = st.container(gap="xxsmall")
             with places[setting]:
@@ -30,7 +36,12 @@ def draw() -> None:
                 controls.model_setting(setting)
         with places["preset"]:
             controls.preset()
-    st.session_state["sidebar_places"] = places
+
+
+def page_controls() -> DeltaGenerator:
+    """Where a page that does not use the model puts its own controls."""
+    place: DeltaGenerator = st.session_state["sidebar_places"]["page"]
+    return place
 
 
 def describe(view: state.View | None) -> None:
@@ -41,7 +52,7 @@ def describe(view: state.View | None) -> None:
             text.small(summary(view.runs))
         if view and view.table and is_simulated(view.table):
             text.small("", "simulated")
-    if view and view.runs:
+    if view and view.runs and navigation.uses_model():
         for setting in TOGGLES:
             if why := why_no_effect(view.runs, view.settings.model, setting):
                 with places[setting]:
@@ -49,7 +60,7 @@ def describe(view: state.View | None) -> None:
 
 
 def score() -> Score | None:
-    """The headline error, or its progress. Every page has it, so scoring goes on whichever page is open."""
+    """The headline error, or its progress. Every page that uses the model has it, so scoring goes on among them."""
     with st.sidebar, st.session_state["sidebar_places"]["score"]:
         try:
             result = live.score(with_chart=False)

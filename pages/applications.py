@@ -1,0 +1,16 @@
+"""What one application is like, beside the others."""
+
+import streamlit as st
+
+from perfkit.ui.pages import applications
+from perfkit.ui.shell import state
+from perfkit.ui.widgets import parts
+
+st.title("Applications")
+view, runs = state.require()
+portrait = applications.chosen_portrait(view, runs)
+applications.headline(portrait)
+applications.curves(portrait)
+applications.counters(portrait)
+applications.tables(portrait)
+parts.method(applications.METHOD)
