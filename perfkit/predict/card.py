@@ -8,10 +8,12 @@ from importlib.metadata import version
 
 import numpy as np
 
+from perfkit.arrays import Mask
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.score import Score
 from perfkit.evaluation.verdict import TITLES, Code
-from perfkit.predict.intervals import USUAL_COVERAGE, apps_needed, half_widths
+from perfkit.predict.calibration import Calibration, rehearse
+from perfkit.predict.intervals import USUAL_COVERAGE, WILDEST, apps_needed, half_widths, is_possible, span
 from perfkit.runs import Role, Runs
 from perfkit.runs.features import Feature
 from perfkit.runs.roles import with_role
@@ -20,8 +22,6 @@ from perfkit.runs.targets import Target, restore_target
 from perfkit.settings import Settings
 from perfkit.version import __version__
 from perfkit.wording import count, percent
-
-WILDEST = 30.0  # decades; keeps a wild net's predictions and intervals finite
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,7 @@ class Card:
     verdict: Code
     verdict_text: str
     half_widths: tuple[float, ...]  # in log10, for a coverage of 1%, 2% and so on
+    calibrations: tuple[Calibration, ...] | None  # None in a file from before they were recorded
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "target", restore_target(self.target))
@@ -78,12 +79,16 @@ class Card:
             raise ValueError("its clock is impossible")
         if not (self.held_out and 50 <= len(self.half_widths) < 100):
             raise ValueError("its held-out errors are incomplete")
-        if not all(0 <= width <= WILDEST for width in self.half_widths):
+        if not is_possible(self.half_widths):
             raise ValueError("its intervals are impossible")
 
     @property
     def features(self) -> list[Feature]:
         return [one.feature for one in self.inputs]
+
+    @property
+    def is_config(self) -> Mask:
+        return np.array([feature.is_config for feature in self.features], bool)
 
     @property
     def error_pct(self) -> float:
@@ -99,8 +104,12 @@ class Card:
         return 10**-width, 10**width
 
     def span(self, coverage: int) -> str:
-        low, high = self.margins(coverage)
-        return f"−{percent(100 * (1 - low))} to +{percent(100 * (high - 1))}"
+        return span(self.half_widths[coverage - 1])
+
+    def calibration(self, given: int) -> Calibration | None:
+        """The rehearsal that holds for this many measured runs: the largest that had no more of them."""
+        fitting = [one for one in self.calibrations or () if one.given <= given]
+        return max(fitting, key=lambda one: one.given, default=None)
 
     @property
     def summary(self) -> str:
@@ -160,6 +169,7 @@ def describe(score: Score, settings: Settings) -> Card:
         verdict=verdict.code,
         verdict_text=verdict.text,
         half_widths=half_widths((score.predicted - runs.y).clip(-WILDEST, WILDEST), runs.group_codes),
+        calibrations=rehearse(score),
     )
 
 

@@ -30,13 +30,26 @@ CARD_KEYS = (
     "verdict",
     "verdict_text",
     "half_widths",
+    "calibrations",
 )
 TARGET_KEYS = ("name", "kind")
 FEATURE_KEYS = ("name", "column", "per", "per_second", "level", "is_config")
 HELD_OUT_KEYS = ("app", "rows", "error_pct")
+CALIBRATION_KEYS = (
+    "given",
+    "error_pct",
+    "uncalibrated_error_pct",
+    "baseline",
+    "baseline_error_pct",
+    "beats_baseline",
+    "half_widths",
+)
 
 
 def to_document(card: Card) -> dict[str, Any]:
+    calibrations = None
+    if card.calibrations is not None:
+        calibrations = [_pick(one, CALIBRATION_KEYS) for one in card.calibrations]
     return _pick(card, CARD_KEYS) | {
         "settings": card.settings.to_document(),
         "target": _pick(card.target, TARGET_KEYS),
@@ -44,6 +57,7 @@ def to_document(card: Card) -> dict[str, Any]:
             {"feature": _pick(one.feature, FEATURE_KEYS), "low": one.low, "high": one.high} for one in card.inputs
         ],
         "held_out": [_pick(app, HELD_OUT_KEYS) for app in card.held_out],
+        "calibrations": calibrations,
     }
 
 
@@ -51,7 +65,7 @@ def from_document(document: dict[str, Any]) -> Card:
     """Raises a ValueError for a wrong value, and a TypeError for a missing one."""
     try:
         settings = Settings.from_document(document.get("settings"))
-        card: Card = load_typed(Card, document | {"settings": settings}, "model")
+        card: Card = load_typed(Card, {"calibrations": None} | document | {"settings": settings}, "model")
     except PerfkitError as error:
         raise ValueError(error.cause.rstrip(".")) from None
     return card

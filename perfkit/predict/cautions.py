@@ -8,11 +8,13 @@ import pandas as pd
 
 from perfkit.arrays import Mask
 from perfkit.predict.card import Card
+from perfkit.predict.counters import copied_rows
 from perfkit.predict.new_runs import NewRuns, labels
 from perfkit.runs.physics import impossible_runs
 from perfkit.wording import listing
 
 OUTSIDE, MISSING, IMPOSSIBLE = "outside the training range", "missing", "impossible count"
+COPIED = "copied from another configuration, so use Forecast"
 ROUNDING = 1e-9
 
 
@@ -50,6 +52,7 @@ def find_cautions(card: Card, new: NewRuns) -> list[Caution]:
     for column in dict.fromkeys(fault.column for fault in faults):
         rows = [fault.row for fault in faults if fault.column == column]
         found.append(Caution(IMPOSSIBLE, column, np.isin(np.arange(len(new.x)), rows)))
+    found.append(Caution(COPIED, "its counts", copied_rows(card, new)))
     predicted = new.refused == ""
     return [Caution(c.kind, c.about, c.rows & predicted, c.training, c.here) for c in found if c.rows[predicted].any()]
 

@@ -10,7 +10,9 @@ import math
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
+from perfkit.wording import percent
 
+WILDEST = 30.0  # decades; keeps a wild net's predictions and intervals finite
 USUAL_COVERAGE = 80
 COVERAGES = (50, 80, 90, 95)  # those that are offered; any whole percentage can be asked for
 
@@ -22,6 +24,16 @@ def highest_coverage(apps: int) -> int:
 
 def apps_needed(coverage: int) -> int:
     return math.ceil(coverage / (100 - coverage))
+
+
+def is_possible(widths: tuple[float, ...]) -> bool:
+    """Whether `half_widths` could have given these."""
+    return 50 <= len(widths) < 100 and all(0 <= width <= WILDEST for width in widths)
+
+
+def span(width: float) -> str:
+    """A half width, around the prediction: "−9.1% to +10.0%"."""
+    return f"−{percent(100 * (1 - 10**-width))} to +{percent(100 * (10**width - 1))}"
 
 
 def half_widths(misses: Floats, groups: Ints) -> tuple[float, ...]:

@@ -27,8 +27,9 @@ from perfkit.models.net import train
 from perfkit.models.scaling import ScaledFit
 from perfkit.predict import modelfile
 from perfkit.predict.archive import MOST_BYTES
-from perfkit.predict.card import WILDEST, Card, describe
-from perfkit.predict.intervals import USUAL_COVERAGE
+from perfkit.predict.card import Card, describe
+from perfkit.predict.counters import refuse_unmeasured
+from perfkit.predict.intervals import USUAL_COVERAGE, WILDEST
 from perfkit.predict.new_runs import new_runs, read_like
 from perfkit.predict.predictions import Predictions
 from perfkit.predict.run_folder import RunFolder, recipe_of_folder
@@ -51,8 +52,19 @@ class Model(Result):
     def glance(self) -> Glance:
         return Glance(self.card.summary, pd.DataFrame(self.card.held_out), self.notes)
 
-    def predict(self, data: Data | Table, coverage: int = USUAL_COVERAGE) -> Predictions:
-        """Predict a data frame, or files of any kind that perfkit reads. `coverage` is the intervals', in percent."""
+    def predict(self, data: Data | Table, coverage: int = USUAL_COVERAGE, *, calibrate: bool = False) -> Predictions:
+        """Predict new runs.
+
+        Args:
+            data: A data frame, or files of any kind that perfkit reads.
+            coverage: The share of runs that the intervals should hold, in percent.
+            calibrate: Shift each application's predictions by how far off they are on its measured runs in `data`.
+
+        Example:
+            >>> model = perfkit.fit("runs.csv", model="ridge", exclude_apps=["ocean"])
+            >>> model.predict("runs.csv", calibrate=True).frame["calibrated_on"].max() > 0
+            np.True_
+        """
         if coverage not in range(1, 100):
             raise PerfkitError(f"A coverage of {coverage} is not possible.", "Give a whole percentage from 1 to 99.")
         if isinstance(data, Table):  # from a command or a page, which shows its repairs
@@ -64,11 +76,13 @@ class Model(Result):
             new = new_runs(self.card, table)
             logs = self.predict_log(new.x).clip(-WILDEST, WILDEST)
             predicted = new.scale * 10 ** (self.card.target.sign * logs)
+        refuse_unmeasured(self.card, new)
         new.refused[(new.refused == "") & ~np.isfinite(predicted)] = "values too large to work with"
         if not (new.refused == "").any():
             why = f"{table.place(0)}: {new.refused[0]}" if len(predicted) else "it has no rows"
             raise PerfkitError(f"No run in {table.name} can be predicted ({why}).", "Check the values of those runs.")
-        return Predictions(self.card, new, np.where(new.refused == "", predicted, np.nan), int(coverage))
+        result = Predictions(self.card, new, np.where(new.refused == "", predicted, np.nan), int(coverage))
+        return result.calibrated() if calibrate else result
 
     def predict_log(self, x: Floats) -> Floats:
         """The log target, from features of shape (runs, features)."""

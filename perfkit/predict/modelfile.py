@@ -25,7 +25,7 @@ from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, p
 from perfkit.predict.card import Card
 from perfkit.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 MARK = "perfkit_model"
 DOCUMENT = "model.json"
 REFIT = "Copy the file again, or save a new one from the Predict page or with perfkit fit."

@@ -1,15 +1,19 @@
 """Predictions for new runs, with their intervals and warnings, and their error where the runs were measured."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Mask
+from perfkit.arrays import Floats, Ints, Mask
+from perfkit.errors import PerfkitError
+from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.loading import table_notes
+from perfkit.predict.calibration import Calibration, setups_of, shifts
 from perfkit.predict.card import Card
-from perfkit.predict.cautions import MISSING, OUTSIDE, Caution, find_cautions, warnings_by_row
+from perfkit.predict.cautions import COPIED, MISSING, OUTSIDE, Caution, find_cautions, warnings_by_row
+from perfkit.predict.counters import USE_FORECAST, needs_own_counters
 from perfkit.predict.new_runs import NewRuns
 from perfkit.results import Glance, Result
 from perfkit.runs.build import is_simulated
@@ -28,11 +32,47 @@ class Predictions(Result):
     new: NewRuns
     predicted: Floats  # in the user's units; NaN where the row is refused
     asked: int  # the coverage
+    given: Ints | None = None  # if calibrated, the number of measured runs behind each prediction
+
+    def calibrated(self) -> "Predictions":
+        """Each application's predictions, shifted by how far off they are on its measured runs."""
+        _require_calibrations(self.card)
+        new = self.new
+        misses = np.log10(self.predicted / new.measured)
+        if (new.apps != "").any():  # in a table that names none, all runs are of one application
+            misses[new.apps == ""] = np.nan
+        shift, given = shifts(misses, new.apps, setups_of(new.x, self.card.is_config))
+        given = np.where(np.isnan(self.predicted), 0, given)
+        if not given.any():
+            raise PerfkitError(
+                f"There is nothing to calibrate on: no application in {new.data.table.name} has both a run with "
+                f"{self.card.target.quantity} measured and another run to predict.",
+                "Add a measured run, with its counters, under the same application name.",
+                option="calibrate",
+            )
+        return replace(self, predicted=self.predicted / 10**shift, given=given)
+
+    @property
+    def calibration(self) -> Calibration | None:
+        """The rehearsal that holds for most of the calibrated runs."""
+        if self.given is None:
+            return None
+        return self.card.calibration(int(np.bincount(self.given[self.given > 0]).argmax()))
+
+    def _intervals(self) -> tuple[Floats, Ints]:
+        """Each run's half width and coverage, from held-out errors that were calibrated as it is."""
+        given = np.zeros(len(self.predicted), int) if self.given is None else self.given
+        widths, coverages = np.empty(len(given)), np.empty(len(given), int)
+        for number in np.unique(given):
+            known = (self.card.calibration(number) or self.card).half_widths
+            coverage = min(self.asked, len(known))
+            widths[given == number], coverages[given == number] = known[coverage - 1], coverage
+        return widths, coverages
 
     @property
     def coverage(self) -> int:
         """In percent: what was asked for, or the highest that the training applications support."""
-        return min(self.asked, self.card.highest_coverage)
+        return int(self._intervals()[1].min())
 
     @property
     def simulated(self) -> bool:
@@ -54,15 +94,16 @@ class Predictions(Result):
     @cached_property
     def frame(self) -> pd.DataFrame:
         """One row for each row of the table, in its order: what `perfkit predict` writes."""
-        new, (low, high) = self.new, self.card.margins(self.coverage)
+        new, (widths, coverages) = self.new, self._intervals()
         origin = new.data.table.origin
         first = {"app": new.apps, "file": origin["file"].to_numpy(), "line": origin["line"].to_numpy()}
         last = {
             "quantity": self.card.target.axis,
             "predicted": self.predicted,
-            "low": self.predicted * low,
-            "high": self.predicted * high,
-            "coverage_pct": self.coverage,
+            "low": self.predicted * 10**-widths,
+            "high": self.predicted * 10**widths,
+            "coverage_pct": coverages,
+            **({} if self.given is None else {"calibrated_on": self.given}),
             "measured": new.measured,
             "error_pct": 100 * (self.predicted / new.measured - 1),
             "in_training": np.where(new.apps == "", "", np.where(self.in_training, "yes", "no")),
@@ -97,7 +138,12 @@ class Predictions(Result):
         """The outcome, in a sentence or two."""
         done = self.frame[self.frame["predicted"].notna()]
         quantity, runs = self.card.target.quantity, "simulated run" if self.simulated else "run"
-        if len(done) == 1:
+        if self.given is not None:
+            opening = (
+                f"Predicted {quantity} for {count(len(done), runs)}, {np.count_nonzero(self.given):,} of them "
+                "calibrated on their application's other measured runs."
+            )
+        elif len(done) == 1:
             predicted, low, high = (_figure(done[name].iloc[0]) for name in ("predicted", "low", "high"))
             opening = (
                 f"Predicted {self.card.target.axis}: {predicted}, with the {self.coverage}% interval {low} to {high}."
@@ -140,6 +186,13 @@ class Predictions(Result):
                 rows = int(np.any([caution.rows for caution in found], axis=0).sum())
                 names = listing((caution.about for caution in found), MOST_NAMED)
                 warnings.append(f"Features are {kind} in {count(rows, 'run')}, so {effect}: {names}.")
+        if copied := next((caution for caution in self.cautions if caution.kind == COPIED), None):
+            warnings.append(
+                f"The counts of {count(int(copied.rows.sum()), 'run')} also stand at another configuration. Counts "
+                f"change with the configuration, so a copied row's prediction is wrong. {USE_FORECAST}"
+            )
+        if (rehearsed := self.calibration) and rehearsed.error_pct > rehearsed.uncalibrated_error_pct:
+            warnings.append("On the training applications, calibrating did more harm than good.")
         if self.in_training.any():
             seen = pd.unique(self.new.apps[self.in_training])
             warnings.append(
@@ -155,7 +208,12 @@ class Predictions(Result):
     @property
     def assumptions(self) -> list[str]:
         card = self.card
-        return [*self.new.notes, *card.target.prediction_notes(self.new.data, card), card.support]
+        notes = [*self.new.notes, *card.target.prediction_notes(self.new.data, card)]
+        if needs_own_counters(card) and all(caution.kind != COPIED for caution in self.cautions):
+            notes.append(f"Each run's counts must have been measured at its own configuration. {USE_FORECAST}")
+        if self.given is not None and (self.new.apps == "").all():
+            notes.append("The runs name no application, so they were calibrated as one.")
+        return [*notes, card.support]
 
     @property
     def notes(self) -> list[str]:
@@ -169,7 +227,25 @@ class Predictions(Result):
         model = ["The model was fitted on simulated data."] if card.simulated else []
         if card.doubt:
             model.append(f"The model's verdict: {card.doubt}")
+        if self.calibration:
+            model.append(self.calibration.sentence)
         return [*model, *self.warnings, *self.assumptions]
+
+
+def _require_calibrations(card: Card) -> None:
+    if card.calibrations is None:
+        raise PerfkitError(
+            "This model file cannot calibrate: it was saved by a release that did not record calibrated errors.",
+            "Fit it again on the same runs, or predict without calibrating.",
+            option="calibrate",
+        )
+    if not card.calibration(1):
+        raise PerfkitError(
+            f"This model cannot calibrate: fewer than {FEWEST_APPS} of its training applications were run at more "
+            "than one configuration, so neither the gain nor the intervals could be measured.",
+            "Fit it on a table with more configurations, or predict without calibrating.",
+            option="calibrate",
+        )
 
 
 def _figure(value: float) -> str:

@@ -77,7 +77,7 @@ def test_the_file_is_plain_and_records_where_it_came_from(model):
         document = json.loads(saved["model.json"])
         assert {saved[name].dtype.kind for name in saved.files if name != "model.json"} == {"f", "i", "b"}
     score = score_runs(Runner(cache=MemoryCache()), build_runs(read([example_source()])), ModelSettings())
-    assert document["perfkit_model"] == 1
+    assert document["perfkit_model"] == 2
     assert document["data_sha256"] == hashlib.sha256(example_source().data).hexdigest()
     assert dict(document["versions"])["perfkit"] == __version__
     assert dict(document["roles"])["PAPI_TOT_CYC"] == "cycles"
@@ -156,7 +156,7 @@ def test_arrays_are_never_unpickled_inflated_or_believed_about_their_size(model)
             Model.from_bytes(content)
 
 
-@pytest.mark.parametrize("change", [state(perfkit_model=2), state(versions=[["perfkit", "99.0.0"]], unheard_of=1)])
+@pytest.mark.parametrize("change", [state(perfkit_model=3), state(versions=[["perfkit", "99.0.0"]], unheard_of=1)])
 def test_a_newer_release_is_named_as_the_cause(model, change):
     with pytest.raises(PerfkitError, match=r"newer perfkit.*Upgrade"):
         Model.from_bytes(edited(model, change))

@@ -29,3 +29,30 @@ def test_a_model_file_works_with_no_data_set_and_bad_files_lose_nothing(app, tmp
     (alert,) = app.alerts()
     assert "invalid data" in alert
     assert "No data yet" in app.text(app.sidebar)
+
+
+def test_calibrating_is_kept_in_the_address(app):
+    app.goto("/predict?model=ridge")
+    app.click("Try simulated new runs")
+    app.toggle("Calibrate", app.main)
+    app.goto(f"/predict?{app.query()}")
+    assert "16 of them calibrated" in app.lead()
+    assert "Calibrated alike" in app.text()
+
+
+def test_an_error_goes_when_another_data_set_is_opened(app, tmp_path):
+    other = simulate().rename(columns={"ncore": "threads"})
+    other.to_csv(tmp_path / "other.csv", index=False)
+    app.goto("/predict?model=ridge")
+    app.click("Try simulated new runs")
+    app.visit("data")
+    app.upload(tmp_path / "other.csv")
+    app.visit("predict")
+    assert not app.alerts()
+    NEW.to_csv(tmp_path / "new.csv", index=False)
+    app.upload(tmp_path / "new.csv", label="New runs")
+    assert "lacks a column" in app.alerts()[0]
+    app.visit("data")
+    app.example()
+    app.visit("predict")
+    assert not app.alerts()

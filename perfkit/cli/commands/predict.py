@@ -27,13 +27,18 @@ from perfkit.predict.new_runs import read_like
     show_default=True,
     help="The share of new runs that the intervals should hold.",
 )
+@click.option(
+    "--calibrate", is_flag=True, help="Shift each application's predictions by the error on its measured runs."
+)
 @read_options
-def predict(model_file: Path, files: tuple[Path, ...], output: Path, coverage: int, options: ReadOptions) -> None:
+def predict(
+    model_file: Path, files: tuple[Path, ...], output: Path, coverage: int, calibrate: bool, options: ReadOptions
+) -> None:
     """Predict new runs with a saved model. Runs that were also measured test it."""
     model = Model.load(model_file)
     table = read_like(model.card, read_files(files), options)
     note_repairs(table)
-    result = model.predict(table, coverage)
+    result = model.predict(table, coverage, calibrate=calibrate)
     for text in result.notes_on_predicting:
         note(f"Note: {text}")
     write(output, csv_bytes(result.frame))

@@ -21,6 +21,7 @@ from perfkit.ui.shell import address, navigation, state, uploads
 from perfkit.ui.widgets import choices, live, open_data, parts, text, upload
 
 MODEL_FILE, NEW_RUNS, COVERAGE = "predict-model", "predict-runs", "predict-coverage"  # in the address
+CALIBRATE = "predict-calibrate"
 
 
 @dataclass(frozen=True)
@@ -69,9 +70,15 @@ def _fit(runner: Runner, runs: Runs, settings: Settings) -> Model:
 
 
 def current_predictions(opened: OpenModel) -> Predictions | None:
-    """Raises if the new runs have expired, or do not suit a model that was chosen after them."""
+    """Raises if the new runs have expired. Those that do not suit a model chosen after them wait for their own."""
     runs_id = address.get(NEW_RUNS)
-    return _predict(opened, runs_id) if runs_id else None
+    if not runs_id:
+        return None
+    uploads.key(runs_id)
+    try:
+        return _predict(opened, runs_id)
+    except PerfkitError:
+        return None
 
 
 def _predict(opened: OpenModel, runs_id: str) -> Predictions:
@@ -114,6 +121,8 @@ def _accept_model(files: list[Source]) -> None:
 
 
 def runs_uploader(opened: OpenModel) -> None:
+    if address.get(NEW_RUNS):
+        text.small("The new runs that were given earlier cannot be used with this model.")
     label = "New runs: a table or a collector's output. If they were measured too, they also test the model."
     upload.uploader(NEW_RUNS, label, partial(_accept_runs, opened))
 
@@ -153,6 +162,8 @@ def toolbar(opened: OpenModel, result: Predictions | None) -> None:
             _demo_button(opened.model)
         else:
             _coverage(opened.model)
+            hint = "Shift each application’s predictions by how far off they are on its measured runs."
+            choices.toggle(CALIBRATE, "Calibrate", help=hint)
             parts.download_table("Download predictions", result.frame, "predictions")
         if address.get(NEW_RUNS):
             st.button("Other runs", on_click=choices.remember, args=(NEW_RUNS, None))

@@ -8,11 +8,12 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.verdict import TITLES
 from perfkit.loading import table_notes
 from perfkit.predict import Predictions
+from perfkit.predict.calibration import calibrations_table
 from perfkit.predict.card import Card
 from perfkit.predict.cautions import cautions_table
 from perfkit.predict.intervals import COVERAGES, apps_needed
-from perfkit.ui.pages.predict.model_inputs import OpenModel, current_predictions
-from perfkit.ui.widgets import parts, text
+from perfkit.ui.pages.predict.model_inputs import CALIBRATE, OpenModel, current_predictions
+from perfkit.ui.widgets import choices, parts, text
 from perfkit.wording import count, percent
 
 HEADINGS = {
@@ -21,6 +22,7 @@ HEADINGS = {
     "error_pct": "error (%)",
     "inside_pct": "inside the interval (%)",
     "in_training": "in training",
+    "calibrated_on": "calibrated on (runs)",
 }
 METHOD = """
 The model is fitted on every application, with the settings in the sidebar. The file that you save holds numbers and
@@ -34,7 +36,11 @@ support a high coverage.
 The coverage is an average over new applications like those in training. One application's runs tend to fall inside or
 outside together, and a run with a warning is less certain than its interval says.
 
-**Eta and cpi** need the new run's own counters. They explain a run, and do not forecast one that was never made.
+**Calibrating** multiplies an application's predictions by one factor, which makes them right on average for its
+measured runs. A measured run is calibrated on the other configurations only. The gain and the intervals come from
+doing the same to each held-out training application, and the baselines are given the same runs.
+
+**Eta, cpi and power** need the new run's own counters. They explain a run. For one that was never made, use Forecast.
 """
 
 
@@ -43,10 +49,14 @@ def headline(opened: OpenModel) -> Predictions | None:
     card, result, problem = opened.model.card, None, None
     try:
         result = current_predictions(opened)
+        if result and choices.is_on(CALIBRATE):
+            result = result.calibrated()  # if it cannot be, the plain predictions stay, under the reason
     except PerfkitError as error:
         problem = error
     simulated = card.simulated or (result is not None and result.simulated)
     text.lead(result.summary if result else card.summary, "simulated" if simulated else None)
+    if result and result.calibration:
+        text.small(result.calibration.sentence)
     _doubt(card)
     if problem:
         text.error(problem)
@@ -106,6 +116,9 @@ def evidence(card: Card) -> None:
         ]
         parts.table(pd.DataFrame({"coverage": [f"{level}%" for level in COVERAGES], "around the prediction": spans}))
         text.small(card.support)
+    if card.calibrations:
+        text.name("Held-out error when some of the application’s runs are measured, and calibrate the rest")
+        parts.table(calibrations_table(card.calibrations))
 
 
 def record(card: Card) -> None:
