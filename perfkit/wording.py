@@ -17,6 +17,11 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}" + ("" if number == 1 else "s")
 
 
+def span(low: int, high: int) -> str:
+    """A range of counts: "38 to 40", or "40"."""
+    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
+
+
 def percent(value: float) -> str:
     """An error, with no more digits than it deserves: "4.6%", "32%", "7,600%"."""
     if abs(value) >= 1e6:

@@ -13,7 +13,7 @@ from perfkit.evaluation.effects import Effect, effects
 from perfkit.evaluation.score import Score, score_all, why_invalid
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
-from perfkit.models.settings import MODEL_TITLES, ModelSettings
+from perfkit.models.settings import ModelSettings
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.wording import listing, p_value, percent
@@ -74,10 +74,6 @@ def _entry(score: Score, *settings: str) -> dict[str, Any]:
     return {name: getattr(score.settings, name) for name in settings} | {"error_pct": score.error_pct}
 
 
-def candidates(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
-    return [*grid_settings(runs, settings), *family_settings(settings)]
-
-
 def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
     stages = runner.stages(5)
     return Comparison(
@@ -85,7 +81,7 @@ def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
         score_all(stages[1], runs, grid_settings(runs, settings)),
         score_all(stages[2], runs, family_settings(settings)),
         path(stages[3], runs),
-        pick_the_best(stages[4], runs, candidates(runs, settings)),
+        pick_the_best(stages[4], runs, [*grid_settings(runs, settings), *family_settings(settings)]),
     )
 
 
@@ -131,10 +127,10 @@ def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
     """Best first."""
     rows = [
         (
-            MODEL_TITLES[score.settings.model],
+            score.settings.title,
             "on" if score.settings.log1p else "off",
             "on" if score.settings.indicators else "off",
-            score.settings.solver if score.settings.uses_net else "",
+            score.settings.solver if score.settings.solvers else "",
             score.error_pct,
             score.median_pct,
             score.worst[1],

@@ -82,6 +82,6 @@ def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
     score = None if why_no_score(runs) else score_runs(scoring, runs, settings)
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
     # What to measure next should not turn on a handicap that a toggle removes for free.
-    at_its_best = recommended(settings.recipe).changed({"model": settings.model})
+    at_its_best = settings if settings.is_own else recommended(settings.recipe).changed({"model": settings.model})
     grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
     return Diagnosis(runs, findings, score, grown)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
+from sklearn.base import BaseEstimator
+
 from perfkit.intake.files.sources import Data
 from perfkit.loading import load, warn_of_lost_rows
 from perfkit.runs import Runs
@@ -31,7 +33,7 @@ class Options(DataOptions, total=False):
     """Those, and what is fitted. What is left out comes from the preset."""
 
     preset: str  # "recommended", "textbook" or "naive"
-    model: str  # the family, such as "blend", "net" or "ridge"
+    model: str | BaseEstimator  # a family, such as "blend" or "ridge", or your own scikit-learn regressor
     log1p: bool
     indicators: bool  # of missing values
     solver: str  # of the net

@@ -1,15 +1,17 @@
 """H4: are the folds large and even enough?"""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.own_net import layers_of, layers_phrase
 from perfkit.checks.plots import MOST_APPS, Dots
 from perfkit.evaluation.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
 from perfkit.evaluation.learning_curve import BLOCKS
 from perfkit.runs import Runs
-from perfkit.wording import count
+from perfkit.wording import count, span
 
 BUDGET_WEIGHTS, BUDGET_RUNS = 150, 32  # a rule of thumb: this many weights for that many training runs
 FAR_OVER_BUDGET = 1.5  # only beyond this is a smaller net among the next steps
@@ -37,13 +39,22 @@ def run(case: Case) -> Finding:
     weights_per_unit = inputs + 2  # its bias, and its weight in the output
     weights = weights_per_unit * settings.hidden + 1
     budget = BUDGET_WEIGHTS * min(training) // BUDGET_RUNS
-    too_big = settings.uses_net and weights > budget
+    own_layers = layers_of(runs, settings)
+    if own_layers:
+        weights = sum((fan_in + 1) * units for fan_in, units in pairwise(own_layers))
+    has_net = settings.uses_net or bool(own_layers)
+    too_big = has_net and weights > budget
     too_few = apps < FEWEST_TO_TELL
     uneven = max(testing) > UNEVEN * min(testing)
 
-    summary = f"Each of the {len(folds)} folds trains on {_span(min(training), max(training))} runs."
-    if settings.uses_net:
-        summary += f" The net has {weights:,} weights, {'over' if too_big else 'within'} the budget of {budget:,}."
+    summary = f"Each of the {len(folds)} folds trains on {span(min(training), max(training))} runs."
+    size = f"{weights:,} weights, {'over' if too_big else 'within'} the budget of {budget:,}"
+    if own_layers:
+        summary += f" The net in {settings.title} has {layers_phrase(own_layers)}: {size}."
+    elif settings.is_own:
+        summary += f" The budget of weights does not apply: there is no single MLPRegressor in {settings.title}."
+    elif has_net:
+        summary += f" The net has {size}."
     if too_few:
         summary += f" {apps} {runs.evidence} are too few for any verdict but “cannot tell”."
     if uneven:
@@ -51,7 +62,12 @@ def run(case: Case) -> Finding:
 
     remedies = []
     affordable_units = max(1, (budget - 1) // weights_per_unit)
-    if too_big and affordable_units < settings.hidden:
+    if own_layers:
+        if weights > FAR_OVER_BUDGET * budget:
+            units = max(1, (budget - 1) // (own_layers[0] + 2))
+            why = f"{weights:,} weights are too many for {min(training):,} training runs."
+            advice.append(Advice(f"Try hidden_layer_sizes=({units},) in your MLPRegressor", why))
+    elif too_big and affordable_units < settings.hidden:
         smaller = Remedy(f"Use {count(affordable_units, 'hidden unit')}", replace(settings, hidden=affordable_units))
         remedies.append(smaller)
         if weights > FAR_OVER_BUDGET * budget:
@@ -64,7 +80,7 @@ def run(case: Case) -> Finding:
     return Finding(
         "warning" if too_big or uneven or too_few else "ok",
         summary,
-        {"train_rows": train_rows, "weights": weights if settings.uses_net else None, "budget": budget},
+        {"train_rows": train_rows, "weights": weights if has_net else None, "budget": budget},
         fold_sizes(runs, folds),
         _notes(runs, len(folds)),
         remedies=tuple(remedies),
@@ -92,10 +108,6 @@ def _notes(runs: Runs, folds: int) -> tuple[str, ...]:
             "are repeats, which add rows but little information."
         )
     return tuple(notes)
-
-
-def _span(low: int, high: int) -> str:
-    return f"{low:,}" if low == high else f"{low:,} to {high:,}"
 
 
 CHECK = Check(

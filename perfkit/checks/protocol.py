@@ -2,19 +2,20 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, Status
+from perfkit.checks.own_net import protocol_notes, stops_early
 from perfkit.checks.plots import Dots
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import Score, effective_members
-from perfkit.models.members import net_of
-from perfkit.models.settings import MODEL_TITLES
-from perfkit.wording import count, listing, percent
+from perfkit.models.members import net_of, own_of
+from perfkit.wording import count, listing, percent, span
 
 STOPS = {
     "converged": "converged",
@@ -37,28 +38,39 @@ def run(case: Case) -> Finding:
         return Finding("not_applicable", f"Nothing was trained. {why_no_score(case.runs) or ''}".strip())
     training, constant = float(score.training_pct.mean()), baselines(case.runs).median.error_pct
     gap = f"The model is {percent(training)} off on training runs and {percent(score.error_pct)} off on held-out ones."
-    values = {"training_error_pct": training, "error_pct": score.error_pct}
+    values: dict[str, Any] = {"training_error_pct": training, "error_pct": score.error_pct}
     evidence = _by_fold(score)
-    net = net_of(effective_members(case.runs, settings))
-    spec = net.net if net else None
-    if spec is None:
-        summary = f"The family “{MODEL_TITLES[settings.model]}” has no iterations or random start to go wrong. {gap}"
-        return Finding("not_applicable", summary, values, evidence, plot=_plot(score))
-
+    model = effective_members(case.runs, settings)
+    net, own = net_of(model), own_of(model)
+    own_notes = protocol_notes(own, case.runs.has_gaps) if own else []
     iterations = [number for members in score.results for number in members[0].iterations]
+    if net:
+        solver, limit, subject = net.net.solver, net.net.max_iter, net.net.solver
+    elif own and own.solver and iterations:
+        solver, limit, subject = own.solver, own.own.net.max_iter, f"In {settings.title}, {own.solver}"
+        values |= {"early_stopping": stops_early(own), "max_iter": limit}
+    else:
+        why = f"The family “{settings.title}” has no iterations or random start to go wrong."
+        if own:
+            why = f"Solver and iterations do not apply: there is no single MLPRegressor in {settings.title}."
+        return Finding("not_applicable", f"{why} {gap}", values, evidence, tuple(own_notes), plot=_plot(score))
+
     stops = Counter(reason for members in score.results for reason in members[0].stop_reasons)
     seeds = [errors.error_pct for errors in score.by_seed()]
-    summary = f"{spec.solver} ran {min(iterations):,} to {max(iterations):,} of {spec.max_iter:,} iterations. {gap}"
+    summary = f"{subject} ran {span(min(iterations), max(iterations))} of {limit:,} iterations. {gap}"
     notes = [f"Of {count(len(iterations), 'net')}, {listing(f'{n:,} {STOPS[why]}' for why, n in stops.items())}."]
+    notes += own_notes
     status: Status = "warning"
-    remedy = Remedy("Train with lbfgs", replace(settings, solver="lbfgs")) if spec.solver != "lbfgs" else None
+    remedy = Remedy("Train with lbfgs", replace(settings, solver="lbfgs")) if solver != "lbfgs" else None
     if stops["diverged"]:
         status, trouble = "problem", f"{count(stops['diverged'], 'net')} diverged."
-    elif score.net_training_pct > UNDER_TRAINED * constant and spec.solver != "lbfgs":
+    elif score.net_training_pct > UNDER_TRAINED * constant and solver != "lbfgs":
         trouble = (
             f"The net looks under-trained: it is {percent(score.net_training_pct)} off on runs that it has seen, and "
             f"a constant guess is {percent(constant)} off on new ones."
         )
+    elif own and stops["max_iter"] > len(iterations) / 2:
+        trouble = "Most nets were still learning when they reached max_iter."
     elif max(seeds) > UNSTABLE * min(seeds) and settings.seeds < ENOUGH_SEEDS:
         trouble = "It depends heavily on the random seed."
         remedy = Remedy(f"Average {MORE_SEEDS} nets", replace(settings, seeds=MORE_SEEDS))
@@ -74,7 +86,7 @@ def run(case: Case) -> Finding:
     return Finding(
         status,
         f"{summary} {trouble}".strip(),
-        values | {"solver": spec.solver, "iterations": [min(iterations), max(iterations)], "stopped": dict(stops)},
+        values | {"solver": solver, "iterations": [min(iterations), max(iterations)], "stopped": dict(stops)},
         evidence,
         tuple(notes),
         remedies=(remedy,) if remedy else (),

@@ -5,12 +5,16 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from perfkit.arrays import Floats, Ints
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.own_net import untrained_fits
 from perfkit.checks.plots import RunValues
 from perfkit.evaluation.samples import mean_by
 from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, initial_net
 from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import Runs
 
 TOO_FAR = 2.0  # times the target's spread
 STARTS = 10  # untrained nets
@@ -22,22 +26,28 @@ def run(case: Case) -> Finding:
     sd = float(y.std())
     between = float(mean_by(runs.app_codes, y)[runs.app_codes].var() / y.var())
     rows = even_sample(runs.app_codes, MOST_ROWS)
-    steps = Steps(settings.log1p, settings.rescale, settings.indicators, settings.clip)
-    x = Preprocessor.fit(runs.x[rows], steps).transform(runs.x[rows])
-    spec = NetSpec(hidden=settings.hidden)
-    outputs = np.array([initial_net(x.shape[1], 1, seed, spec).predict(x).ravel() for seed in range(STARTS)])
-    untrained_sd = float(np.median(outputs.std(axis=1)))
-    distance = float(np.median(np.sqrt(((outputs - y[rows]) ** 2).mean(axis=1)))) / sd
+    outputs = _untrained_outputs(runs, settings, rows)
+    untrained_sd, distance = None, 0.0
+    if outputs is not None:
+        untrained_sd = float(np.median(outputs.std(axis=1)))
+        distance = float(np.median(np.sqrt(((outputs - y[rows]) ** 2).mean(axis=1)))) / sd
 
     summary = (
         f"The target {runs.target.name} runs from {10 ** y.min():.3g} to {10 ** y.max():.3g}. On the log scale its "
-        f"spread is {sd:.2g}, and an untrained net starts {distance:.1f} times that far from it"
+        f"spread is {sd:.2g}"
     )
-    trouble = distance > TOO_FAR and settings.uses_net and not settings.standardise
-    if settings.standardise and settings.uses_net:
-        summary += ", which standardising the target puts right." if distance > TOO_FAR else "."
+    net = f"the untrained net in {settings.title}" if settings.is_own else "an untrained net"
+    starts = f", and {net} starts {distance:.1f} times that far from it"
+    too_far = distance > TOO_FAR and bool(settings.solvers)
+    trouble = too_far and not settings.standardise
+    if outputs is None:
+        summary += f". Where a net starts does not apply: there is no single MLPRegressor in {settings.title}."
+    elif trouble:
+        summary += f"{starts}, so training mostly undoes its random start."
+    elif too_far:
+        summary += f"{starts}, which standardising the target puts right."
     else:
-        summary += ", so training mostly undoes its random start." if trouble else "."
+        summary += f"{starts}."
     notes = list(runs.target.definition())
     notes.append(
         f"The target spans {np.ptp(y):.2g} decades (factors of ten). {between:.0%} of its variance lies between "
@@ -59,7 +69,7 @@ def run(case: Case) -> Finding:
             "decades": np.ptp(y),
             "between_apps": between,
             "untrained_sd": untrained_sd,
-            "untrained_distance": distance * sd,
+            "untrained_distance": None if outputs is None else distance * sd,
         },
         evidence.rename(columns={"size": "runs", "min": "lowest", "max": "highest"}).reset_index(),
         notes=tuple(notes),
@@ -67,6 +77,17 @@ def run(case: Case) -> Finding:
         advice=tuple(advice),
         plot=RunValues("The target in each run", runs.target.name, 10**y),
     )
+
+
+def _untrained_outputs(runs: Runs, settings: ModelSettings, rows: Ints) -> Floats | None:
+    """Shape (STARTS, rows), with the target as it is. None for a user's estimator that holds no net."""
+    if settings.is_own:
+        fits = untrained_fits(runs, replace(settings, standardise=False), rows, STARTS)
+        return np.array([fit.predict(runs.x[rows]) for fit in fits]) if fits else None
+    steps = Steps(settings.log1p, settings.rescale, settings.indicators, settings.clip)
+    x = Preprocessor.fit(runs.x[rows], steps).transform(runs.x[rows])
+    spec = NetSpec(hidden=settings.hidden)
+    return np.array([initial_net(x.shape[1], 1, seed, spec).predict(x).ravel() for seed in range(STARTS)])
 
 
 CHECK = Check(

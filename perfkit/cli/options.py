@@ -9,12 +9,14 @@ from typing import Any, get_args
 
 import click
 
+from perfkit.cli.estimators import import_estimator
 from perfkit.cli.inputs import read_settings
 from perfkit.cli.printing import show_progress
 from perfkit.compute import Runner, default_jobs
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
 from perfkit.models.net import SOLVERS
+from perfkit.models.own import registry
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.predict.model import starting_settings
 from perfkit.runs import DataSettings, Role
@@ -73,6 +75,7 @@ _MODEL = [
     click.option("--recipe", type=int, metavar="N", help="The constants behind the presets.  [default: the newest]"),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: recommended]"),
     click.option("--model", type=click.Choice(list(MODEL_TITLES)), help="The model family."),
+    click.option("--estimator", metavar="MODULE:NAME", multiple=True, help="Your scikit-learn regressor. Repeatable."),
     click.option("--log1p/--no-log1p", default=None, help="Take log1p of the features."),
     click.option("--indicators/--no-indicators", default=None, help="Flag missing counters."),
     click.option("--solver", type=click.Choice(list(SOLVERS)), help="How the net is trained."),
@@ -160,6 +163,10 @@ def _settings(values: dict[str, Any]) -> Settings:
     file: Path | None = values.pop("settings_file")
     start = read_settings(file) if file else starting_settings(values.get("resume"))
     model_keywords = _given(values, "preset", *(field.name for field in fields(ModelSettings)))
+    estimators = {label: import_estimator(label) for label in values.pop("estimator", ())}
+    names = click.get_current_context().with_resource(registry.offering(estimators))
+    if names and start.model.model not in names:
+        model_keywords.setdefault("model", names[0])
     return start.with_options(**_read_keywords(values), **_data_keywords(values, start.data), **model_keywords)
 
 

@@ -12,7 +12,8 @@ from perfkit.evaluation.folds import blocks, holding_out
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import Score, effective_members, score_all
-from perfkit.models.settings import MODEL_TITLES, ModelSettings
+from perfkit.models.own import registry
+from perfkit.models.settings import MODEL_TITLES, ModelSettings, recommended
 from perfkit.runs import Runs
 
 GRID_SOLVERS = ("lbfgs", "adam", "sgd")
@@ -21,7 +22,7 @@ NESTED_BLOCKS = 5
 
 def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
     """Every combination of the three toggles that differs on this table."""
-    solvers = list(dict.fromkeys([*GRID_SOLVERS, settings.solver])) if settings.uses_net else [settings.solver]
+    solvers = list(dict.fromkeys([*GRID_SOLVERS, settings.solver])) if settings.solvers else [settings.solver]
     flags = (False, True) if runs.has_gaps else (settings.indicators,)
     return [
         replace(settings, log1p=log1p, indicators=indicators, solver=solver)
@@ -30,16 +31,35 @@ def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 
 
 def family_settings(settings: ModelSettings) -> list[ModelSettings]:
-    return [replace(settings, model=family) for family in MODEL_TITLES]
+    """Users' estimators stand as they were made. Toggles that suit one of those would handicap perfkit's families."""
+    ours = recommended(settings.recipe) if settings.is_own else settings
+    families = [replace(ours, model=family) for family in MODEL_TITLES]
+    return families + [settings.with_model(name) for name in _estimators(settings)]
+
+
+def candidate_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
+    """What the Compare page picks from. It grows from the recommended preset, so using the best does not change it."""
+    start = recommended(settings.recipe)
+    candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in MODEL_TITLES)]
+    for name in _estimators(settings):
+        candidates += grid_settings(runs, start.with_model(name))
+    return candidates
+
+
+def _estimators(settings: ModelSettings) -> list[str]:
+    names = registry.offered()
+    if settings.is_own and settings.model not in names:
+        names.append(settings.model)
+    return names
 
 
 def describe(settings: ModelSettings) -> str:
-    parts = [MODEL_TITLES[settings.model]]
+    parts = [settings.title]
     if settings.log1p:
         parts.append("log1p")
     if settings.indicators:
         parts.append("indicators")
-    if settings.uses_net:
+    if settings.solvers:
         parts.append(settings.solver)
     return ", ".join(parts)
 

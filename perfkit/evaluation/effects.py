@@ -7,7 +7,8 @@ from typing import Any
 from perfkit.compute import Runner
 from perfkit.evaluation.paired import Label, Paired, holm
 from perfkit.evaluation.score import Score, effective_members, score_all
-from perfkit.models.settings import MODEL_TITLES, TOGGLES, ModelSettings
+from perfkit.models.own import registry
+from perfkit.models.settings import OF_OUR_NET, TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import error_change
 
@@ -53,14 +54,18 @@ def switch(setting: str, settings: ModelSettings) -> Switch:
 
 def why_no_effect(runs: Runs, settings: ModelSettings, setting: str) -> str | None:
     """Why a control cannot change the predictions on this table, if it cannot."""
+    if settings.is_own and setting in OF_OUR_NET:
+        return f"This is a setting of perfkit's net. To change it in {settings.title}, edit its code."
+    if registry.is_missing(settings.model) or (settings.solvers and settings.solver not in settings.solvers):
+        return None  # scoring says what is wrong
     off, on = _sides(settings, switch(setting, settings))
     if effective_members(runs, off) != effective_members(runs, on):
         return None
     if setting == "indicators":
         return "No feature has a missing value in this table, so there is nothing to flag."
     if setting == "standardise":
-        return f"The model family “{MODEL_TITLES[settings.model]}” predicts the same at any scale of the target."
-    return f"This is a setting of the net, and the model family is “{MODEL_TITLES[settings.model]}”."
+        return f"The model family “{settings.title}” predicts the same at any scale of the target."
+    return f"This is a setting of the net, and the model family is “{settings.title}”."
 
 
 def _sides(settings: ModelSettings, sides: Switch) -> tuple[ModelSettings, ModelSettings]:

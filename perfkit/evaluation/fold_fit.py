@@ -54,7 +54,8 @@ class MemberFits:
         return FoldFit(self, fold, key, self.member.seconds(Shape(fold.training_size, self.samples.x.shape[1])))
 
     def run_together(self, tasks: Sequence[FoldFit], tick: Tick) -> list[FoldResult]:
-        models = fit_member(self.member, [self.samples.training(task.fold.train_mask) for task in tasks], tick)
+        sets = [replace(self.samples.training(task.fold.train_mask), held_out=task.fold.name) for task in tasks]
+        models = fit_member(self.member, sets, tick)
         return [self._result(task.fold, model, tick) for task, model in zip(tasks, models, strict=True)]
 
     def _result(self, fold: Fold, model: Fitted, tick: Tick) -> FoldResult:

@@ -13,6 +13,7 @@ class Training:
     y: Floats
     groups: Ints
     is_config: Mask
+    held_out: str = ""  # the name of the fold, for messages
 
 
 def even_sample(groups: Ints, most: int | None) -> Ints:

@@ -19,6 +19,20 @@ Tick = Callable[[], None]  # call it often while fitting: it raises when the wor
 Key = tuple[object, ...]
 
 
+@dataclass(frozen=True)
+class ThisProcessOnly:
+    """Part of a key whose result comes from a user's code, which may have changed by the next start."""
+
+    token: str
+
+
+def may_be_stored(key: object) -> bool:
+    """Whether a result may outlive the process. `key` is a member's, or a task's that holds one."""
+    if isinstance(key, tuple):
+        return all(map(may_be_stored, key))
+    return not isinstance(key, ThisProcessOnly)
+
+
 class Shape(NamedTuple):
     """The size of a training set."""
 

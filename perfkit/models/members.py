@@ -3,18 +3,27 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from perfkit.errors import PerfkitError
 from perfkit.models.fit import Training
 from perfkit.models.kinds import KINDS
 from perfkit.models.kinds.net import NetMember, Trainer
 from perfkit.models.member import Fitted, Member, Request, Tick
 from perfkit.models.net import train
+from perfkit.models.own import registry
+from perfkit.models.own.member import OwnMember
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
 from perfkit.recipes import recipe_of
+from perfkit.wording import listing
 
 
-def members_of(settings: ModelSettings, *, has_gaps: bool = True, has_configuration: bool = True) -> list[Member]:
-    """A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal."""
+def members_of(
+    settings: ModelSettings, *, has_gaps: bool = True, has_configuration: bool = True, names: tuple[str, ...] = ()
+) -> list[Member]:
+    """A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal.
+
+    `names` are the features', which only a user's estimator is told.
+    """
     recipe = recipe_of(settings.recipe)
     steps = Steps(
         log1p=settings.log1p,
@@ -22,11 +31,26 @@ def members_of(settings: ModelSettings, *, has_gaps: bool = True, has_configurat
         indicators=settings.indicators and has_gaps,
         clip=settings.clip,
     )
+    if settings.is_own:
+        return [_own_member(settings, steps, names)]
     members = []
     for part in recipe.parts(settings.model):
         possible = part if has_configuration else replace(part, on_configuration=False)
         members.append(KINDS[part.kind].member(Request(settings, recipe, possible, steps)))
     return members
+
+
+def _own_member(settings: ModelSettings, steps: Steps, names: tuple[str, ...]) -> OwnMember:
+    own = registry.find(settings.model)
+    if settings.solvers and settings.solver not in settings.solvers:
+        cause = f"The net in {settings.title} is scikit-learn's, which has no solver {settings.solver}."
+        raise PerfkitError(cause, f"Choose from {listing(settings.solvers)}.", option="solver")
+    typical = recipe_of(settings.recipe).features.typical
+    return OwnMember(own, names, steps, typical, settings.standardise, settings.solver if settings.solvers else None)
+
+
+def own_of(members: Iterable[Member]) -> OwnMember | None:
+    return next((member for member in members if isinstance(member, OwnMember)), None)
 
 
 def net_of(members: Iterable[Member]) -> NetMember | None:

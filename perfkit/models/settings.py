@@ -7,6 +7,8 @@ from typing import Any
 from perfkit.errors import PerfkitError
 from perfkit.models.kinds import KINDS
 from perfkit.models.net import SOLVERS
+from perfkit.models.own import registry
+from perfkit.models.own.estimator import SOLVERS as OWN_SOLVERS
 from perfkit.recipes import NEWEST, recipe_of
 from perfkit.wording import listing
 
@@ -18,6 +20,8 @@ _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
 # The settings that users flip most. Their effects are tested together, and so share one Holm correction.
 TOGGLES = ("log1p", "indicators", "solver")
+IN_FRONT = ("log1p", "indicators", "standardise", "rescale", "clip")  # these act on a user's estimator too
+OF_OUR_NET = ("hidden", "l2", "seeds", "early_stopping")  # and these do not
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,9 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         recipe_of(self.recipe)
-        for name, known in (("model", MODEL_TITLES), ("solver", SOLVERS)):
+        # Saved work must open where its estimator is absent, so that is refused only when it is to be fitted.
+        models = [self.model] if self.is_own else list(MODEL_TITLES)
+        for name, known in (("model", models), ("solver", list(SOLVERS))):
             if getattr(self, name) not in known:
                 raise PerfkitError(f"There is no {name} “{getattr(self, name)}”.", f"Choose from {listing(known, 20)}.")
         for name, (low, high) in RANGES.items():
@@ -47,7 +53,26 @@ class ModelSettings:
                 raise PerfkitError(f"The setting {name} is {getattr(self, name)}.", f"Use {low:g} to {high:g}.")
 
     @property
+    def is_own(self) -> bool:
+        """Whether the model is a user's estimator."""
+        return registry.is_own(self.model)
+
+    @property
+    def title(self) -> str:
+        return registry.title_of(self.model) if self.is_own else MODEL_TITLES[self.model]
+
+    @property
+    def solvers(self) -> tuple[str, ...]:
+        """Those that can train the model. There are none unless it holds a net, perfkit's or the user's."""
+        if not self.is_own:
+            return tuple(SOLVERS) if self.uses_net else ()
+        if registry.is_missing(self.model) or registry.find(self.model).net is None:
+            return ()
+        return OWN_SOLVERS
+
+    @property
     def uses_net(self) -> bool:
+        """Whether the model holds perfkit's net."""
         return any(part.kind == "net" for part in recipe_of(self.recipe).parts(self.model))
 
     @property
@@ -58,8 +83,18 @@ class ModelSettings:
     def changed(self, values: Mapping[str, Any]) -> "ModelSettings":
         return replace(self, **values)
 
+    def with_model(self, model: str) -> "ModelSettings":
+        """A user's estimator starts as its author made it: with nothing in front of it, and its own solver."""
+        chosen = replace(self, model=model)
+        if model == self.model or not chosen.is_own:
+            return chosen
+        solver = registry.find(model).net.solver if chosen.solvers else self.solver
+        return chosen.changed({**dict.fromkeys(IN_FRONT, False), "solver": solver})
+
     def under_recipe(self, number: int) -> "ModelSettings":
         """The same choices in another recipe: a preset stays that preset, and values set by hand are kept."""
+        if self.is_own:
+            return replace(self, recipe=number)
         if self.preset in presets(number):
             return preset_of(self.preset, number)
         before = recipe_of(self.recipe).presets["recommended"]

@@ -1,6 +1,6 @@
 """Fit a model on every application, keep it, and use it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -86,11 +86,7 @@ class Model(Result):
 
     def predict_log(self, x: Floats) -> Floats:
         """The log target, from features of shape (runs, features)."""
-        logs = np.empty(len(x))
-        for start in range(0, len(x), BLOCK):
-            block = slice(start, start + BLOCK)
-            logs[block] = np.mean([member.predict(x[block]) for member in self.members], axis=0)
-        return logs
+        return predict_final(self.members, x)
 
     def save(self, path: Location) -> None:
         """Write the model file. The same data and settings give the same bytes."""
@@ -126,15 +122,37 @@ def fit_runs(
     say: Callable[[str], None] = lambda text: None,
 ) -> Model:
     """Measure the held-out error, then fit on every application. `say` is told what becomes of the run folder."""
+    if settings.model.is_own:
+        raise PerfkitError(
+            f"A model file holds numbers and never code, so {settings.model.title} cannot be saved as one.",
+            "Fit it in your own script, or choose one of perfkit's model families.",
+            option="model",
+        )
     application_folds(runs)  # too few applications are refused before a folder is made
     folder = RunFolder(resume, runs, settings, say) if resume else None
     scoring, fitting = runner.stages(2)
     card = describe(score_runs(scoring.caching_in(folder or runner.cache), runs, settings.model), settings)
     if folder:
         fitting = fitting.on_this_thread()  # a worker could outlive a kill, and go on writing
-    fitted = fitting.map([_final_fit(samples_of(runs), one, folder) for one in effective_members(runs, settings.model)])
+    fitted = fit_final(fitting, samples_of(runs), effective_members(runs, settings.model), folder)
     # Through the file's form, so that a model predicts the very same before and after it is saved.
     return replace(Model.from_bytes(modelfile.encode(card, fitted)), notes=list(notes_of(runs)))
+
+
+def fit_final(
+    runner: Runner, samples: Samples, members: Sequence[Member], folder: RunFolder | None = None
+) -> tuple[ScaledFit, ...]:
+    """Fit on every sample. A model file and PerfkitRegressor both get their members here."""
+    return tuple(runner.map([_final_fit(samples, member, folder) for member in members]))
+
+
+def predict_final(members: Sequence[ScaledFit], x: Floats) -> Floats:
+    """What the members of `fit_final` predict together."""
+    logs = np.empty(len(x))
+    for start in range(0, len(x), BLOCK):
+        block = slice(start, start + BLOCK)
+        logs[block] = np.mean([member.predict(x[block]) for member in members], axis=0)
+    return logs
 
 
 def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[ScaledFit]:

@@ -7,6 +7,7 @@ from typing import Any
 from perfkit.errors import PerfkitError
 from perfkit.formats.typed_json import load_typed, strict_json
 from perfkit.intake import ReadOptions
+from perfkit.models.own import registry
 from perfkit.models.settings import ModelSettings, preset_of
 from perfkit.recipes import Recipe, recipe_of
 from perfkit.runs import DataSettings
@@ -31,6 +32,10 @@ class Settings:
         model = self.model
         if (recipe := options.pop("recipe", None)) is not None:
             model = model.under_recipe(recipe)
+        family = options.get("model", model.model)
+        if not isinstance(family, str):
+            family = options["model"] = registry.register(family)
+        model = model.with_model(family)
         if (preset := options.pop("preset", None)) is not None:
             model = preset_of(preset, model.recipe)
         document = asdict(self) | {"model": asdict(model)}

@@ -91,7 +91,8 @@ def serve(
 def _preload(files: Sequence[Path], settings: Settings, store: Store) -> str | None:
     """Files that hold no table are refused here. Anything subtler can be put right on the Data page."""
     if not files:
-        if settings != Settings():
+        only_an_estimator = settings.model.is_own and settings == Settings().with_options(model=settings.model.model)
+        if settings != Settings() and not only_an_estimator:
             raise PerfkitError("Data and model options were given with no FILE.", "Name the runs that they are for.")
         return None
     sources = read_files(files)

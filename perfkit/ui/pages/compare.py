@@ -85,7 +85,7 @@ def path(runs: Runs) -> None:
 
 
 def best(runs: Runs, current: ModelSettings) -> None:
-    candidates = tuple(comparison.candidates(runs, current))
+    candidates = tuple(best_of.candidate_settings(runs, current))
     nested = live.of_runs(best_of.pick_the_best, candidates, doing="Picking again without each application")
     if nested is None or (score := live.score()) is None:
         return

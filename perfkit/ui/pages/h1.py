@@ -5,7 +5,8 @@ from perfkit.ui.widgets import diagnostic, parts
 
 
 def starting_point() -> None:
-    if finding := diagnostic.find("H1"):
+    finding = diagnostic.find("H1")
+    if finding and finding.values["untrained_sd"] is not None:
         spreads = {
             "spread of the target": finding.values["sd"],
             "spread of an untrained net": finding.values["untrained_sd"],

@@ -7,7 +7,8 @@ from typing import Any
 import streamlit as st
 
 from perfkit.models.net import SOLVERS
-from perfkit.models.settings import MODEL_TITLES, RANGES, presets
+from perfkit.models.own import registry
+from perfkit.models.settings import MODEL_TITLES, OF_OUR_NET, RANGES, ModelSettings, presets
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import choices
 
@@ -33,18 +34,32 @@ def follows(key: str, value: Any, change: Callable[[Any], state.Change]) -> dict
 
 def model_setting(setting: str, *, twin: bool = False) -> None:
     label, hint = LABELS[setting]
+    current = state.model()
+    if current.is_own and setting in OF_OUR_NET:  # its value would pass for that of the user's net
+        return
     key = f"page_{setting}" if twin else setting
-    common = follows(key, getattr(state.model(), setting), lambda value: replace(state.model(), **{setting: value}))
+    common = follows(key, getattr(current, setting), lambda value: _changed(setting, value))
     if setting == "solver":
-        st.selectbox(label, list(SOLVERS), help=hint, **common)
+        st.selectbox(label, list(dict.fromkeys([*(current.solvers or SOLVERS), current.solver])), help=hint, **common)
     elif setting == "model":
-        st.selectbox(label, list(MODEL_TITLES), help=hint, **common)
+        families = dict.fromkeys([*MODEL_TITLES, *registry.offered(), current.model])
+        st.selectbox(label, list(families), format_func=_family_label, help=hint, **common)
     elif setting == "l2":
         st.number_input(label, *RANGES[setting], step=0.1, format="%g", help=hint, **common)
     elif setting in RANGES:
         st.number_input(label, *RANGES[setting], help=hint, **common)
     else:
         st.toggle(label, help=hint, **common)
+
+
+def _changed(setting: str, value: Any) -> ModelSettings:
+    return state.model().with_model(value) if setting == "model" else replace(state.model(), **{setting: value})
+
+
+def _family_label(model: str) -> str:
+    if registry.is_missing(model):
+        return f"{registry.title_of(model)} (not on this server)"
+    return registry.title_of(model) if registry.is_own(model) else model
 
 
 def preset() -> None:

@@ -1,0 +1,88 @@
+"""A user's estimator, and what can be read from it."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+from uuid import uuid4
+
+from sklearn.base import BaseEstimator, clone, is_classifier
+from sklearn.neural_network import MLPRegressor
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils import get_tags
+
+from perfkit.errors import PerfkitError
+from perfkit.models.member import ThisProcessOnly
+
+SOLVERS = ("lbfgs", "adam", "sgd")  # those that MLPRegressor has
+GIVE_A_REGRESSOR = "Give a scikit-learn regressor or pipeline, such as Ridge() or make_pipeline(...)."
+
+
+@dataclass(frozen=True, eq=False)
+class OwnEstimator:
+    template: Any  # an unfitted copy, which is cloned for every fit
+    token: ThisProcessOnly  # nothing that can be hashed stands for code, so each copy has a key of its own
+    net_prefix: str | None  # of its one MLPRegressor's parameters, as `set_params` takes them
+    was_unseeded: bool
+    handles_gaps: bool
+
+    @classmethod
+    def of(cls, estimator: Any) -> Self:
+        if isinstance(estimator, type):
+            raise PerfkitError(f"{estimator.__name__} is a class.", f"Give an instance: {estimator.__name__}().")
+        try:
+            template = clone(estimator)
+            is_regressor = hasattr(template, "fit") and hasattr(template, "predict") and not is_classifier(template)
+        except (TypeError, AttributeError, RuntimeError) as error:
+            cause = f"A {type(estimator).__name__} cannot be the model: {str(error)[:200]}"
+            raise PerfkitError(cause, GIVE_A_REGRESSOR, option="model") from error
+        if not is_regressor:
+            raise PerfkitError(f"This {type(estimator).__name__} is no regressor.", GIVE_A_REGRESSOR, option="model")
+
+        parameters = template.get_params()
+        # Without a seed, two settings would differ by luck as well.
+        unseeded = [name for name in parameters if name.split("__")[-1] == "random_state" and parameters[name] is None]
+        template.set_params(**dict.fromkeys(unseeded, 0))
+        parts = {"": template} | {f"{name}__": part for name, part in parameters.items() if hasattr(part, "fit")}
+        nets = [prefix for prefix, part in parts.items() if isinstance(part, MLPRegressor)]
+        return cls(
+            template,
+            ThisProcessOnly(uuid4().hex),
+            net_prefix=nets[0] if len(nets) == 1 else None,
+            was_unseeded=bool(unseeded),
+            handles_gaps=any(map(_may_fill_gaps, parts.values())) or _takes_gaps(template),
+        )
+
+    @property
+    def net(self) -> Any:
+        """Its MLPRegressor as the user set it up, or None unless it holds exactly one."""
+        if self.net_prefix is None:
+            return None
+        return self.template.get_params()[self.net_prefix.removesuffix("__")] if self.net_prefix else self.template
+
+    def copy(self, **net_parameters: Any) -> Any:
+        """A fresh estimator to fit, with these parameters of its net changed."""
+        return clone(self.template).set_params(**{f"{self.net_prefix}{k}": v for k, v in net_parameters.items()})
+
+
+def _may_fill_gaps(part: Any) -> bool:
+    """An imputer does, and there is no telling what the user's own code does."""
+    module = type(part).__module__
+    return module.startswith("sklearn.impute") or not module.startswith("sklearn.") or type(part) is FunctionTransformer
+
+
+def _takes_gaps(estimator: Any) -> bool:
+    if isinstance(estimator, Pipeline):  # its own tags do not say
+        return all(_takes_gaps(step) for _, step in estimator.steps if hasattr(step, "fit"))
+    return bool(get_tags(estimator).input_tags.allow_nan)
+
+
+def fitted_net(fitted: Any) -> Any:
+    """The trained MLPRegressor inside a fitted estimator, or None. Wrappers keep theirs under various names."""
+    if isinstance(fitted, MLPRegressor):
+        return fitted if hasattr(fitted, "coefs_") else None
+    inside: list[Any] = []
+    if isinstance(fitted, BaseEstimator):
+        inside = list(vars(fitted).values())
+    elif isinstance(fitted, list | tuple):
+        inside = list(fitted)
+    return next((net for net in map(fitted_net, inside) if net is not None), None)

@@ -1,0 +1,128 @@
+"""A user's estimator as a member."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils.metadata_routing import get_routing_for_object
+from sklearn.utils.validation import has_fit_parameter
+
+from perfkit.arrays import Floats
+from perfkit.errors import PerfkitError
+from perfkit.models.fit import Training
+from perfkit.models.member import Fitted, Key, Shape, Tick
+from perfkit.models.own.estimator import OwnEstimator, fitted_net
+from perfkit.models.own.front import Front
+from perfkit.models.preprocess import Steps
+
+LONGEST_MESSAGE = 400
+INTERRUPTED = "Training interrupted by user"  # MLPRegressor turns Ctrl-C into this warning, and carries on
+
+
+@dataclass(frozen=True, eq=False)
+class OwnFit(Fitted):
+    front: Front
+    estimator: Any
+    centre: float
+    spread: float
+    held_out: str
+
+    def predict(self, x: Floats) -> Floats:
+        with _blamed("predicting", self.held_out):
+            outputs = np.asarray(self.estimator.predict(self.front.transform(x)), float).reshape(len(x))
+            if not np.isfinite(outputs).all():
+                raise ValueError("a prediction is not a finite number")
+        return self.centre + self.spread * outputs
+
+    @property
+    def net(self) -> Any:
+        return fitted_net(self.estimator)
+
+    @property
+    def iterations(self) -> tuple[int, ...]:
+        return () if self.net is None else (int(self.net.n_iter_),)
+
+    @property
+    def stop_reasons(self) -> tuple[str, ...]:
+        net = self.net
+        if net is None:
+            return ()
+        if net.n_iter_ >= net.max_iter:
+            return ("max_iter",)
+        if net.solver == "lbfgs":
+            return ("converged",)
+        return ("early_stopping",) if net.early_stopping else ("no_improvement",)
+
+
+@dataclass(frozen=True)
+class OwnMember:
+    own: OwnEstimator
+    feature_names: tuple[str, ...]
+    steps: Steps
+    typical: float
+    standardise: bool
+    solver: str | None  # None where it holds no net
+
+    @property
+    def key(self) -> Key:
+        steps = tuple(self.steps.stored().values())
+        return ("own", self.own.token, self.feature_names, steps, self.typical, self.standardise, self.solver)
+
+    def seconds(self, shape: Shape) -> float:
+        """There is no knowing. This is enough for a page to hand the work to a worker, where it can be stopped."""
+        return 0.25 + 1e-5 * shape.rows * shape.features
+
+    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[OwnFit]:
+        changes = {"solver": self.solver} if self.solver else {}
+        fits = []
+        for training in sets:
+            tick()
+            fits.append(self._fit(training, self.own.copy(**changes)))
+        return fits
+
+    def untrained(self, training: Training, seed: int) -> OwnFit:
+        """Every other step is fitted, and the net is left at its random start."""
+        no_training = {"solver": "sgd", "max_iter": 1, "learning_rate_init": 1e-300, "early_stopping": False}
+        return self._fit(training, self.own.copy(**no_training, random_state=seed, verbose=False))
+
+    def _fit(self, training: Training, estimator: Any) -> OwnFit:
+        x, y = training.x, training.y
+        front = Front.fit(x, self.feature_names, self.steps, self.typical, fill_gaps=not self.own.handles_gaps)
+        centre, spread = 0.0, 1.0
+        if self.standardise:
+            centre, spread = float(y.mean()), float(y.std()) or 1.0
+        groups = {"groups": training.groups} if _takes_groups(estimator) else {}
+        with _blamed("fitting", training.held_out), warnings.catch_warnings():
+            warnings.filterwarnings("error", INTERRUPTED)
+            if self.solver:  # H5 says how each net stopped
+                warnings.simplefilter("ignore", ConvergenceWarning)
+            estimator.fit(front.transform(x), (y - centre) / spread, **groups)
+        return OwnFit(front, estimator, centre, spread, training.held_out)
+
+
+def _takes_groups(estimator: Any) -> bool:
+    """By name, or as a search whose splitter holds out groups."""
+    if hasattr(estimator, "refit") and hasattr(getattr(estimator, "cv", None), "split"):
+        return bool(get_routing_for_object(estimator.cv).consumes("split", ["groups"]))
+    return bool(has_fit_parameter(estimator, "groups"))
+
+
+@contextmanager
+def _blamed(doing: str, held_out: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # the user's code can raise anything
+        if isinstance(error, UserWarning) and str(error).startswith(INTERRUPTED):
+            raise KeyboardInterrupt from None
+        where = f", in the fold “{held_out}”" if held_out else ""
+        message = " ".join(str(error).split())[:LONGEST_MESSAGE].rstrip(".")
+        raise PerfkitError(
+            f"Your estimator failed while {doing}{where}. {type(error).__name__}: {message}.",
+            "It is given a data frame of the features, with NaN where a counter is missing, and log10 of the target. "
+            "Correct it, or choose another model family.",
+            option="model",
+        ) from error
