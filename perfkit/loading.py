@@ -8,6 +8,7 @@ from typing import cast
 from perfkit.intake import Source, Table, read
 from perfkit.intake.files.sources import Data, sources_of
 from perfkit.runs import Runs, build_runs
+from perfkit.runs.formulas.notes import formula_notes
 from perfkit.runs.notes import left_out_note, run_notes
 from perfkit.settings import Settings
 
@@ -42,7 +43,7 @@ def load_runs(table: Table, settings: Settings) -> Runs:
 
 def notes_of(runs: Runs) -> tuple[str, ...]:
     """Everything that was repaired, guessed or left out between the files and the runs, one sentence each."""
-    return (*table_notes(runs.table), *run_notes(runs))
+    return (*table_notes(runs.table), *run_notes(runs), *formula_notes(runs))
 
 
 def warn_of_lost_rows(table: Table, runs: Runs | None, *, stacklevel: int) -> None:
@@ -56,6 +57,8 @@ def warn_of_lost_rows(table: Table, runs: Runs | None, *, stacklevel: int) -> No
     if losses:
         message = f"Some of {table.name} is not used. {' '.join(losses)} The result's .notes lists every repair."
         warnings.warn(message, UserWarning, stacklevel=stacklevel + 1)
+    if runs is not None and (about_formulas := formula_notes(runs)):
+        warnings.warn(" ".join(about_formulas), UserWarning, stacklevel=stacklevel + 1)
 
 
 def table_notes(table: Table) -> tuple[str, ...]:

@@ -70,6 +70,8 @@ _DATA = [
     click.option("--exclude-app", metavar="NAME", multiple=True, help="Leave an application out. Repeatable."),
     click.option("--exclude-row", metavar="N", type=int, multiple=True, help="Leave the Nth run out. Repeatable."),
     click.option("--family", metavar="A,B", multiple=True, help="Hold these applications out together. Repeatable."),
+    click.option("--formula", metavar="NAME=FORMULA", multiple=True, help="A feature of your own. Repeatable."),
+    click.option("--only-formulas", is_flag=True, default=None, help="Drop the built-in features."),
 ]
 _MODEL = [
     click.option("--recipe", type=int, metavar="N", help="The constants behind the presets.  [default: the newest]"),
@@ -137,7 +139,8 @@ def _data_keywords(values: dict[str, Any], start: DataSettings) -> dict[str, Any
         "exclude_apps": start.exclude_apps + values.pop("exclude_app"),
         "exclude_rows": start.exclude_rows + values.pop("exclude_row"),
         "families": start.families + tuple(comma_list(family) for family in values.pop("family")),
-        **_given(values, "target", "peak_ghz", "divisor", "time_unit"),
+        "formulas": start.formulas + values.pop("formula"),
+        **_given(values, "target", "only_formulas", "peak_ghz", "divisor", "time_unit"),
     }
 
 

@@ -119,8 +119,7 @@ def _features(card: Card, data: Measurements, found: dict[str, str]) -> Floats:
     x = np.full((len(data.wall), len(card.features)), np.nan)
     for index, feature in enumerate(card.features):
         if all(name in found for name in feature.columns):
-            per = None if feature.per is None else found[feature.per]
-            x[:, index] = replace(feature, column=found[feature.column], per=per).values(data)
+            x[:, index] = feature.renamed(found).values(data)
         elif feature.level is not None:
             x[:, index] = 0.0  # as an empty cell is in training
     return np.where(np.isfinite(x), x, np.nan)

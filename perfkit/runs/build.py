@@ -16,8 +16,9 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.recipes import NEWEST, Recipe
-from perfkit.runs.features import Feature, feature_matrix
-from perfkit.runs.giveaways import Giveaway, find_giveaways
+from perfkit.runs.features import Feature, configuration, feature_matrix
+from perfkit.runs.formulas.chosen import choose_features
+from perfkit.runs.giveaways import Giveaway
 from perfkit.runs.left_out import LeftOut, Sieve
 from perfkit.runs.measurements import Fault, Measurements, measure
 from perfkit.runs.physics import impossible_runs
@@ -48,6 +49,7 @@ class Runs:
     impossible: tuple[Fault, ...]  # whole runs
     impossible_kept: bool
     giveaways: tuple[Giveaway, ...]
+    unused_formulas: tuple[tuple[str, str], ...] = ()  # (name, why)
     memo: dict[object, Any] = field(default_factory=dict, repr=False, init=False)
 
     @property
@@ -93,7 +95,10 @@ class Runs:
     @cached_property
     def configuration_id(self) -> Ints:
         """A number that is equal for runs of the same configuration."""
-        return np.unique(np.nan_to_num(self.x[:, self.is_config], nan=np.inf), axis=0, return_inverse=True)[1]
+        setups = self.x[:, self.is_config]
+        if self.settings.only_formulas:  # runs still differ in the settings that the model is not shown
+            setups = feature_matrix(configuration(self.data), self.data)[self.rows]
+        return np.unique(np.nan_to_num(setups, nan=np.inf), axis=0, return_inverse=True)[1]
 
     @cached_property
     def is_config(self) -> Mask:
@@ -125,7 +130,7 @@ class Runs:
         return self.impossible_kept or any(giveaway.reaches_model for giveaway in self.giveaways)
 
     def config_columns(self) -> list[str]:
-        return list(dict.fromkeys(feature.column for feature in self.features if feature.is_config))
+        return list(dict.fromkeys(name for feature in self.features if feature.is_config for name in feature.columns))
 
 
 def remembered(compute: Callable[[Runs], T]) -> Callable[[Runs], T]:
@@ -168,28 +173,24 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     rows = np.flatnonzero(sieve.in_use)
     _require_a_target_that_varies(table, target, y[rows], sieve)
 
-    features = target.features(data, recipe.features)
-    giveaways = find_giveaways(data, target, features, rows, pd.factorize(apps[rows])[0], recipe.giveaways)
-    dropped = {giveaway.column for giveaway in giveaways if not giveaway.reaches_model}
-    features = [feature for feature in features if dropped.isdisjoint(feature.columns)]
-    x = feature_matrix(features, data)[rows]
-    varies = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
+    chosen = choose_features(data, target, settings, recipe, rows, pd.factorize(apps[rows])[0])
     return Runs(
         data=data,
         settings=settings,
         recipe=recipe,
         target=target,
-        features=tuple(feature for feature, keep in zip(features, varies, strict=True) if keep),
+        features=chosen.features,
         rows=rows,
         apps=apps[rows],
         groups=_groups(table, apps, settings)[rows],
-        x=np.ascontiguousarray(x[:, varies]),
+        x=chosen.x,
         y=y[rows],
         left_out=sieve.left_out,
         faults=faults,
         impossible=impossible,
         impossible_kept=bool(kept),
-        giveaways=giveaways,
+        giveaways=chosen.giveaways,
+        unused_formulas=chosen.unused,
     )
 
 

@@ -1,6 +1,6 @@
 """What the model sees. Each feature comes from its own row alone, and each target picks from the sets here."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from perfkit.arrays import Floats
 from perfkit.columns.events import label_of, quantity_of
 from perfkit.recipes.recipe import FeatureRules
+from perfkit.runs.formulas.language import parse
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.physics import known_events
 from perfkit.runs.roles import with_role
@@ -16,7 +17,10 @@ from perfkit.runs.settings import CONFIGURATION, COUNTS, Role
 
 @dataclass(frozen=True)
 class Feature:
-    """A column, perhaps divided by another or by the wall time, or a 0/1 flag for one level of a category."""
+    """A column, perhaps divided by another or by the wall time, or a 0/1 flag for one level of a category.
+
+    With a `definition` it is the user's formula instead, and `column` is the first that the formula uses.
+    """
 
     name: str
     column: str
@@ -24,19 +28,39 @@ class Feature:
     per_second: bool = False
     level: str | None = None
     is_config: bool = False
+    definition: str | None = None  # such as "ipc = instructions / cycles"
+
+    @property
+    def is_users(self) -> bool:
+        return self.definition is not None
 
     @property
     def columns(self) -> tuple[str, ...]:
+        if self.definition is not None:
+            return parse(self.definition).columns
         return (self.column,) if self.per is None else (self.column, self.per)
 
     @property
     def formula(self) -> str:
+        if self.definition is not None:
+            return parse(self.definition).expression
         if self.level is not None:
             return f"1 where {self.column} is {self.level}"
         ratio = " / ".join(self.columns)
         return f"{ratio} / wall time" if self.per_second else ratio
 
+    def renamed(self, names: Mapping[str, str]) -> "Feature":
+        """For a table that calls the columns otherwise."""
+        return replace(
+            self,
+            column=names[self.column],
+            per=None if self.per is None else names[self.per],
+            definition=None if self.definition is None else parse(self.definition).renamed(names).text,
+        )
+
     def values(self, data: Measurements) -> Floats:
+        if self.definition is not None:
+            return parse(self.definition).values(data.numbers)
         if self.level is not None:
             return (data.table.labels(self.column) == self.level).to_numpy().astype(float)
         values = data.numbers[self.column].to_numpy(float)

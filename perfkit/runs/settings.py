@@ -1,9 +1,11 @@
 """What the user has said about a table. Whatever is left unsaid is guessed."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
+
+import pandas as pd
 
 
 class Role(StrEnum):
@@ -32,6 +34,11 @@ TEXTUAL = (Role.APPLICATION, Role.CONFIG_CATEGORY, Role.REPEAT, Role.IGNORED)
 
 Divisor = Literal["one", "cores"]
 TimeUnit = Literal["ns", "us", "ms", "s", "min", "h"]
+FeatureFunction = Callable[[pd.DataFrame], pd.DataFrame]
+
+
+def function_name(function: FeatureFunction) -> str:
+    return str(getattr(function, "__name__", type(function).__name__))
 
 
 @dataclass(frozen=True)
@@ -39,13 +46,16 @@ class DataSettings:
     """How a table becomes runs."""
 
     roles: tuple[tuple[str, Role], ...] = ()  # (column, role), overriding the guess
-    target: str | None = None  # "eta", "cpi" or a column
+    target: str | None = None  # "eta", "cpi", a column, a formula, or the name of one of `formulas`
     peak_ghz: float | None = None
     divisor: Divisor | None = None  # "one" for per-rank counts, "cores" for summed ones
     exclude_apps: tuple[str, ...] = ()
     exclude_rows: tuple[int, ...] = ()  # rows of the table as read, counted from 1
     families: tuple[tuple[str, ...], ...] = ()  # applications that are held out together
     time_unit: TimeUnit | None = None  # of the wall and pass times, whatever their names say
+    formulas: tuple[str, ...] = ()  # features, each written "name = arithmetic on columns"
+    only_formulas: bool = False  # without the built-in features
+    functions: tuple[FeatureFunction, ...] = ()  # more features. Code is never stored: it comes only from Python
 
     def with_roles(self, changes: Mapping[str, Role]) -> "DataSettings":
         """Override more roles. A role that only one column can hold moves to its new column."""

@@ -24,6 +24,8 @@ UNSTATED: dict[str, Document] = {
         "exclude_apps": [],
         "exclude_rows": [],
         "families": [],
+        "formulas": [],
+        "only_formulas": False,
     },
 }
 
