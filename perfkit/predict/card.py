@@ -68,12 +68,14 @@ class Card:
         roles = dict(self.roles)
         numbers = {name for name, role in self.roles if role not in TEXTUAL}
         known = all(
-            feature.column in roles if feature.level is not None else numbers.issuperset(feature.columns)
+            roles.keys() >= set(feature.columns)
+            if feature.level is not None or feature.is_users
+            else numbers.issuperset(feature.columns)
             for feature in self.features
         )
         if not (known and self.inputs and roles.keys() >= {*self.needs, *dict(self.fixed)}):
             raise ValueError("its features do not match its columns")
-        if not numbers.issuperset(self.target.columns):
+        if not roles.keys() >= set(self.target.columns):
             raise ValueError("its target is not one of its columns")
         if self.peak_ghz is not None and not self.peak_ghz > 0:
             raise ValueError("its clock is impossible")

@@ -8,6 +8,8 @@ from typing import Any
 from perfkit.errors import PerfkitError
 from perfkit.formats.typed_json import load_typed
 from perfkit.predict.card import Card
+from perfkit.runs.features import Feature
+from perfkit.runs.targets.formula import FormulaTarget
 from perfkit.settings import Settings
 
 CARD_KEYS = (
@@ -53,12 +55,18 @@ def to_document(card: Card) -> dict[str, Any]:
     return _pick(card, CARD_KEYS) | {
         "settings": card.settings.to_document(),
         "target": _pick(card.target, TARGET_KEYS),
-        "inputs": [
-            {"feature": _pick(one.feature, FEATURE_KEYS), "low": one.low, "high": one.high} for one in card.inputs
-        ],
+        "inputs": [{"feature": _feature(one.feature), "low": one.low, "high": one.high} for one in card.inputs],
         "held_out": [_pick(app, HELD_OUT_KEYS) for app in card.held_out],
         "calibrations": calibrations,
     }
+
+
+def has_formulas(card: Card) -> bool:
+    return isinstance(card.target, FormulaTarget) or any(feature.is_users for feature in card.features)
+
+
+def _feature(feature: Feature) -> dict[str, Any]:
+    return _pick(feature, FEATURE_KEYS if feature.definition is None else (*FEATURE_KEYS, "definition"))
 
 
 def from_document(document: dict[str, Any]) -> Card:

@@ -135,6 +135,8 @@ def fit_runs(
     if folder:
         fitting = fitting.on_this_thread()  # a worker could outlive a kill, and go on writing
     fitted = fit_final(fitting, samples_of(runs), effective_members(runs, settings.model), folder)
+    if settings.data.functions:  # it predicts, but it has no file
+        return Model(card, tuple(fitted), list(notes_of(runs)))
     # Through the file's form, so that a model predicts the very same before and after it is saved.
     return replace(Model.from_bytes(modelfile.encode(card, fitted)), notes=list(notes_of(runs)))
 

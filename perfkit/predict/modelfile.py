@@ -23,9 +23,10 @@ from perfkit.models.scaling import ScaledFit, Scaling
 from perfkit.predict import card_document
 from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
 from perfkit.predict.card import Card
+from perfkit.settings.own_features import refuse_functions
 from perfkit.version import __version__
 
-FORMAT = 2
+FORMAT = 2  # adds formulas, and nets of several layers. A model with neither is written as format 1
 MARK = "perfkit_model"
 DOCUMENT = "model.json"
 REFIT = "Copy the file again, or save a new one from the Predict page or with perfkit fit."
@@ -39,6 +40,7 @@ PREPROCESSOR: Shapes = {
 }
 MEDIANS: Shapes = {"setups": (float, "setups configuration"), "medians": (float, "setups")}
 FORMS = {kind.saved_as.NAME: kind.saved_as for kind in KINDS.values() if kind.saved_as}
+FORMAT_1_FORMS = ("nets", "linear", "kernels", "forest")
 _STORED = {float: "<f8", int: "<i4", bool: "|b1"}
 
 
@@ -54,6 +56,7 @@ class StoredMember:
 
 
 def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
+    refuse_functions(card.settings.data, "a model file")
     stored = []
     arrays: Arrays = {}
     for number, member in enumerate(members):
@@ -71,7 +74,8 @@ def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
         arrays |= _arrays(f"{number}/{plain.NAME}", plain, plain.SHAPES)
         if medians:
             arrays |= _arrays(f"{number}/configuration", medians, MEDIANS)
-    document = {MARK: FORMAT, **card_document.to_document(card), "members": stored}
+    needs_format_2 = card_document.has_formulas(card) or any(one["kind"] not in FORMAT_1_FORMS for one in stored)
+    document = {MARK: 2 if needs_format_2 else 1, **card_document.to_document(card), "members": stored}
     return pack(arrays, {DOCUMENT: json.dumps(document, indent=1, allow_nan=False) + "\n"})
 
 

@@ -15,6 +15,7 @@ from perfkit.intake.table import SCOPE
 from perfkit.predict.card import Card
 from perfkit.predict.columns import Match, match_columns
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.formulas.functions import FunctionFeature, results_for_new_runs
 from perfkit.runs.measurements import Measurements, measure
 from perfkit.runs.physics import impossible_runs
 from perfkit.runs.roles import Column
@@ -117,8 +118,14 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
 
 def _features(card: Card, data: Measurements, found: dict[str, str]) -> Floats:
     x = np.full((len(data.wall), len(card.features)), np.nan)
+    from_functions = results_for_new_runs(card.settings.data.functions, data, found, list(dict(card.roles)))
     for index, feature in enumerate(card.features):
-        if all(name in found for name in feature.columns):
+        if isinstance(feature, FunctionFeature):
+            x[:, index] = from_functions.get(feature.name, np.nan)
+        elif all(name in found for name in feature.columns):
+            if feature.is_users and (texts := [found[n] for n in feature.columns if found[n] not in data.numbers]):
+                cause = f"The formula for {feature.name} needs numbers, but {listing(texts)} holds text."
+                raise PerfkitError(cause, "Correct or empty the cells.")
             x[:, index] = feature.renamed(found).values(data)
         elif feature.level is not None:
             x[:, index] = 0.0  # as an empty cell is in training

@@ -88,7 +88,7 @@ class Predictions(Result):
 
     @cached_property
     def configuration(self) -> pd.DataFrame:
-        names = dict.fromkeys(feature.column for feature in self.card.features if feature.is_config)
+        names = dict.fromkeys(name for feature in self.card.features if feature.is_config for name in feature.columns)
         return self.new.data.table.frame[[self.new.found[name] for name in names if name in self.new.found]]
 
     @cached_property

@@ -66,7 +66,7 @@ def render(runner: Runner, diagnosis: Diagnosis, settings: Settings) -> str:
         findings=[(f, CHECKS[f.code].question, evidence_chart(f, runs)) for f in diagnosis.findings],
         notes=notes_of(runs),
         left_out=left_out_table(runs),
-        settings=settings.to_json(),
+        settings=settings.without_functions().to_json(),
         versions={"perfkit": __version__} | {name: version(name) for name in LIBRARIES},
         why_no_charts=why_no_charts(),
         most_rows=MOST_ROWS,

@@ -17,7 +17,7 @@ from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.recipes import NEWEST, Recipe
 from perfkit.runs.features import Feature, configuration, feature_matrix
-from perfkit.runs.formulas.chosen import choose_features
+from perfkit.runs.formulas.chosen import choose_features, wanted_target
 from perfkit.runs.giveaways import Giveaway
 from perfkit.runs.left_out import LeftOut, Sieve
 from perfkit.runs.measurements import Fault, Measurements, measure
@@ -156,7 +156,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     apps = application_names(table, columns)
     sieve = _exclusions(table, apps, settings)
     data = measure(table, columns, settings, sieve.in_use)
-    target = choose_target(data, settings.target)
+    target = choose_target(data, wanted_target(settings))
     y = target.log_values(data)
     faults = tuple(fault for fault in data.faults if sieve.in_use[fault.row])
     if np.isfinite(data.wall).any():

@@ -27,8 +27,8 @@ def refuse_functions(data: DataSettings, where: str) -> None:
     """Storing the rest without them would give other numbers when it is opened."""
     if data.functions:
         raise PerfkitError(
-            f"Features from a Python function ({listing(map(function_name, data.functions))}) cannot go into {where}, "
-            "which never holds code.",
+            f"Features from a Python function ({listing(map(function_name, data.functions))}) cannot go into {where}: "
+            "perfkit never stores code.",
             "Write them as formulas, such as formulas=['ipc = instructions / cycles'].",
             option="formulas",
         )

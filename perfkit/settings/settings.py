@@ -1,7 +1,7 @@
 """Every choice behind a result, as one JSON document that the app exports and `--settings` reads."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from perfkit.errors import PerfkitError
@@ -11,6 +11,7 @@ from perfkit.models.own import registry
 from perfkit.models.settings import ModelSettings, preset_of
 from perfkit.recipes import Recipe, recipe_of
 from perfkit.runs import DataSettings
+from perfkit.settings.own_features import refuse_functions, texts_and_functions
 from perfkit.settings.upgrade import FORMAT, MARK, UNSTATED, Document, upgrade
 from perfkit.wording import listing
 
@@ -38,7 +39,11 @@ class Settings:
         model = model.with_model(family)
         if (preset := options.pop("preset", None)) is not None:
             model = preset_of(preset, model.recipe)
-        document = asdict(self) | {"model": asdict(model)}
+        document = asdict(self.without_functions()) | {"model": asdict(model)}
+        del document["data"]["functions"]
+        functions = self.data.functions
+        if "formulas" in options:
+            options["formulas"], functions = texts_and_functions(options["formulas"])
         if isinstance(roles := options.get("roles"), dict):
             options["roles"] = self.data.with_roles(roles).roles
         for name, value in options.items():
@@ -53,10 +58,14 @@ class Settings:
             raise PerfkitError(
                 f"The option {error}.", "Give a value of the right kind, such as a list of names."
             ) from None
-        return settings
+        return replace(settings, data=replace(settings.data, functions=functions))
+
+    def without_functions(self) -> "Settings":
+        return replace(self, data=replace(self.data, functions=()))
 
     def to_document(self) -> Document:
         """The stored form. With the recipe and every value written, a change of defaults cannot change the numbers."""
+        refuse_functions(self.data, "a settings file, a link or a run folder")
         stored_names = UNSTATED | {"model": self.recipe.presets["recommended"]}
         document: Document = {MARK: FORMAT, "recipe": self.model.recipe}
         for part, names in stored_names.items():

@@ -33,7 +33,7 @@ def choose_features(
     data: Measurements, target: Target, settings: DataSettings, recipe: Recipe, rows: Ints, apps: Ints
 ) -> Chosen:
     """`rows` are the table's rows in use, and `apps` numbers their applications."""
-    own = own_features(data, settings, rows)
+    own = own_features(data, target, settings, rows)
     built_in = target.features(data, recipe.features)
     if settings.only_formulas:  # the check still has to know what the configuration explains
         built_in = [feature for feature in built_in if feature.is_config]
@@ -66,7 +66,12 @@ def choose_features(
     return Chosen(in_use, np.ascontiguousarray(x[:, varies]), tuple(giveaways.values()), tuple(unused.items()))
 
 
-def own_features(data: Measurements, settings: DataSettings, rows: Ints) -> list[Feature]:
+def wanted_target(settings: DataSettings) -> str | None:
+    """A target that names one of the formulas means that formula."""
+    return next((one.text for one in parse_all(settings.formulas) if one.name == settings.target), settings.target)
+
+
+def own_features(data: Measurements, target: Target, settings: DataSettings, rows: Ints) -> list[Feature]:
     """All that the user defined, but for a formula that is the target."""
     if settings.only_formulas and not (settings.formulas or settings.functions):
         cause = "Only formulas are to be used as features, but there are none."
@@ -76,7 +81,7 @@ def own_features(data: Measurements, settings: DataSettings, rows: Ints) -> list
     for written in parse_all(settings.formulas):
         formula = bound(written, data)
         is_config = configuration.issuperset(formula.columns)
-        if formula.name != settings.target:
+        if f"{formula.name} = {formula.expression}" != target.name:
             features.append(Feature(formula.name, formula.columns[0], is_config=is_config, definition=formula.text))
     for function in settings.functions:
         for feature in features_from(function, data, rows):

@@ -1,6 +1,7 @@
 """Features from a Python function, frame to frame. It cannot be read, so it is tried to learn what it depends on."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -45,9 +46,7 @@ class FunctionFeature(Feature):
 
 def features_from(function: FeatureFunction, data: Measurements, rows: Ints) -> list[Feature]:
     """The function is given the rows in use, with impossible counts made missing."""
-    frame = data.table.frame.copy()
-    frame[data.numbers.columns] = data.numbers
-    frame = frame.iloc[rows]
+    frame = _frame(data).iloc[rows]
     result = _call(function, frame)
     sample = frame.iloc[np.random.default_rng(0).permutation(len(frame))[:MOST_TRIED_ROWS]]
     reads = _columns_read(function, sample)
@@ -70,10 +69,29 @@ def features_from(function: FeatureFunction, data: Measurements, rows: Ints) -> 
     return features
 
 
+def results_for_new_runs(
+    functions: Sequence[FeatureFunction], data: Measurements, found: Mapping[str, str], columns: Sequence[str]
+) -> dict[str, Floats]:
+    """The functions see the training table's `columns`. `found` gives the new table's name for those that it has."""
+    if not functions:
+        return {}
+    frame = _frame(data)[list(found.values())].set_axis(list(found), axis=1).reindex(columns=columns)
+    results = [_call(function, frame) for function in functions]
+    return {name: usable(result[name].to_numpy(float)) for result in results for name in result.columns}
+
+
+def _frame(data: Measurements) -> pd.DataFrame:
+    frame = data.table.frame.copy()
+    frame[data.numbers.columns] = data.numbers
+    return frame
+
+
 def _call(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
     who = f"The function {function_name(function)}"
+    # Labels that no fresh index has, so that a result that was sorted can be told from one that was renumbered.
+    labels = pd.RangeIndex(1, len(frame) + 1)
     try:
-        result = function(frame.copy())
+        result = function(frame.set_axis(labels).copy())
     except Exception as error:
         raise PerfkitError(
             f"{who} raised {type(error).__name__}: {error}.",
@@ -86,9 +104,9 @@ def _call(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
     if len(result) != len(frame) or result.columns.has_duplicates:
         cause = f"{who} returned {len(result):,} rows for {len(frame):,}, or two columns of one name."
         raise PerfkitError(cause, RETURN_A_FRAME, option="formulas")
-    # A result that was sorted keeps its rows' labels. One that was made from arrays has the rows' order instead.
-    same_labels = set(result.index) == set(frame.index)
-    result = result.loc[frame.index] if same_labels else result.set_axis(frame.index)
+    if set(result.index) == set(labels):
+        result = result.loc[labels]
+    result = result.set_axis(frame.index)
     numbers = result.select_dtypes(["number", "bool"])
     for name in result.columns.difference(numbers.columns):
         if name not in frame:  # the table's own text may come back, as it does from `assign`
@@ -98,11 +116,9 @@ def _call(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
 
 def _try(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
     """The function need not cope with a made-up frame. Then it has shown nothing."""
-    # Labels that no fresh index has, so that `_call` can tell a sorted result from one made of arrays.
-    relabelled = frame.set_axis(range(1, len(frame) + 1))
     with warnings.catch_warnings(action="ignore"):
         try:
-            return _call(function, relabelled).set_axis(frame.index)
+            return _call(function, frame)
         except PerfkitError:
             return pd.DataFrame(index=frame.index)
 

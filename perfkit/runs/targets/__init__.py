@@ -5,6 +5,7 @@ from perfkit.runs.measurements import Measurements
 from perfkit.runs.targets.any_column import AnyColumn
 from perfkit.runs.targets.cpi import Cpi
 from perfkit.runs.targets.eta import Eta
+from perfkit.runs.targets.formula import FormulaTarget
 from perfkit.runs.targets.power import Power
 from perfkit.runs.targets.target import Clue, Target, varying_columns
 from perfkit.runs.targets.time import Time
@@ -13,6 +14,7 @@ __all__ = ["TARGETS", "Clue", "Target", "available_targets", "choose_target", "r
 
 # The likeliest first. The first that accepts a name gets it, so AnyColumn stays last.
 TARGETS: list[type[Target]] = [
+    FormulaTarget,
     Eta,
     Cpi,
     Power,
