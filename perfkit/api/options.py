@@ -8,6 +8,7 @@ from sklearn.base import BaseEstimator
 from perfkit.intake.files.sources import Data
 from perfkit.loading import load, warn_of_lost_rows
 from perfkit.runs import Runs
+from perfkit.runs.settings import FeatureFunction
 from perfkit.settings import Settings
 
 
@@ -27,6 +28,9 @@ class DataOptions(TypedDict, total=False):
     exclude_apps: Sequence[str]
     exclude_rows: Sequence[int]  # counted from 1
     families: Sequence[Sequence[str]]  # applications that are held out together
+    # "name = arithmetic on columns", several of those, names mapped to arithmetic, or functions from frame to frame
+    formulas: str | FeatureFunction | Sequence[str | FeatureFunction] | Mapping[str, str]
+    only_formulas: bool  # without the built-in features
 
 
 class Options(DataOptions, total=False):

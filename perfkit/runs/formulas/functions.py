@@ -48,7 +48,7 @@ def features_from(function: FeatureFunction, data: Measurements, rows: Ints) -> 
     """The function is given the rows in use, with impossible counts made missing."""
     frame = _frame(data).iloc[rows]
     result = _call(function, frame)
-    sample = frame.iloc[np.random.default_rng(0).permutation(len(frame))[:MOST_TRIED_ROWS]]
+    sample = frame.iloc[np.sort(np.random.default_rng(0).permutation(len(frame))[:MOST_TRIED_ROWS])]
     reads = _columns_read(function, sample)
     entangled = _using_other_rows(function, sample, result)
     features: list[Feature] = []
@@ -88,10 +88,8 @@ def _frame(data: Measurements) -> pd.DataFrame:
 
 def _call(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
     who = f"The function {function_name(function)}"
-    # Labels that no fresh index has, so that a result that was sorted can be told from one that was renumbered.
-    labels = pd.RangeIndex(1, len(frame) + 1)
     try:
-        result = function(frame.set_axis(labels).copy())
+        result = function(frame.copy())
     except Exception as error:
         raise PerfkitError(
             f"{who} raised {type(error).__name__}: {error}.",
@@ -104,9 +102,9 @@ def _call(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
     if len(result) != len(frame) or result.columns.has_duplicates:
         cause = f"{who} returned {len(result):,} rows for {len(frame):,}, or two columns of one name."
         raise PerfkitError(cause, RETURN_A_FRAME, option="formulas")
-    if set(result.index) == set(labels):
-        result = result.loc[labels]
-    result = result.set_axis(frame.index)
+    # A result that was sorted keeps its rows' labels. One that was made from arrays has the rows' order instead.
+    same_labels = set(result.index) == set(frame.index)
+    result = result.loc[frame.index] if same_labels else result.set_axis(frame.index)
     numbers = result.select_dtypes(["number", "bool"])
     for name in result.columns.difference(numbers.columns):
         if name not in frame:  # the table's own text may come back, as it does from `assign`
@@ -141,5 +139,6 @@ def _columns_read(function: FeatureFunction, sample: pd.DataFrame) -> dict[str, 
 
 def _using_other_rows(function: FeatureFunction, sample: pd.DataFrame, result: pd.DataFrame) -> set[str]:
     """The results that change when rows are given without the others."""
-    parts = [sample.iloc[::2], *(sample.iloc[[row]] for row in range(min(TRIED_ALONE, len(sample))))]
+    alone = np.linspace(0, len(sample) - 1, TRIED_ALONE).astype(int)
+    parts = [sample.iloc[::2], *(sample.iloc[[row]] for row in alone)]
     return {name for part in parts for name in _differing(_try(function, part), result)}

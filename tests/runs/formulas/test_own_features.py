@@ -11,6 +11,7 @@ from perfkit import PerfkitError, Settings
 from perfkit.cli import main
 from perfkit.example import simulate
 from perfkit.loading import load
+from perfkit.runs.formulas.notes import gap_notes
 from perfkit.settings.link import from_query, to_query
 
 INTENSITY = "intensity = PAPI_FP_OPS / (64 * PAPI_L2_DCM)"
@@ -52,7 +53,7 @@ def test_a_function_gives_what_the_formulas_give_however_it_orders_its_rows(fram
         assert not any(feature.uses_other_rows for feature in runs.features)
 
 
-@pytest.mark.parametrize("centre", [lambda t: t.PAPI_FP_OPS.mean(), lambda t: t.groupby("app").PAPI_FP_OPS.transform("max")])
+@pytest.mark.parametrize("centre", [lambda t: t.ncore.mean(), lambda t: t.groupby("app").ncore.transform("max")])
 def test_a_function_that_uses_other_rows_is_warned_of(frame, centre):
     with pytest.warns(UserWarning, match="A run's scaled depends on other rows"):
         perfkit.score(frame, model="ridge", formulas=lambda t: mine(t).assign(scaled=t.PAPI_FP_OPS / centre(t)))
@@ -105,6 +106,7 @@ def stated_format(model):
 
 def test_a_saved_model_finds_its_formulas_columns_under_other_names(frame):
     assert stated_format(perfkit.fit(frame, model="ridge")) == 1
+    frame = frame.dropna(subset="PAPI_FP_OPS")
     formulas = ["flops = PAPI_FP_OPS / runtime_s", MISSES, "share = 1 / ncore"]
     fitted = perfkit.fit(frame, model="ridge", formulas=formulas, target="flops", only_formulas=True)
     assert stated_format(fitted) == 2
@@ -132,5 +134,8 @@ def test_the_command_line_takes_formulas_and_the_checks_see_them(frame, tmp_path
     options = ["--model", "ridge", "--formula", INTENSITY, "--formula", MISSES, "--only-formulas", "--jobs", "1"]
     result = CliRunner().invoke(main, ["score", str(tmp_path / "runs.csv"), *options, "--json"])
     assert json.loads(result.stdout)["features"] == ["intensity", "misses"]
-    diagnosis = perfkit.diagnose(frame, model="ridge", formulas=[INTENSITY], only_formulas=True)
-    assert list(diagnosis.findings["H2"].evidence["feature"]) == ["intensity"]
+    gappy = "wide = log(ncore - 16) * PAPI_TOT_INS"
+    diagnosis = perfkit.diagnose(frame, model="ridge", formulas=[INTENSITY, gappy], only_formulas=True)
+    found = {finding.code: finding for finding in diagnosis.findings}
+    assert set(found["H2"].evidence["feature"]) == {"intensity", "wide"}
+    assert f"Your feature wide has no value in {(frame.ncore == 16).sum()} runs" in gap_notes(diagnosis.runs)[0]
