@@ -16,7 +16,7 @@ def _column(formula: Formula, mention: Name, data: Measurements) -> str:
     try:
         column = find(mention.name, data.table.frame.columns, "column", data.table.name)
     except PerfkitError as error:
-        unquoted = [name for name in data.numbers if formula.text.startswith(name, mention.start)]
+        unquoted = [name for name in data.numbers.columns if formula.text.startswith(name, mention.start)]
         longest = max(unquoted, key=len, default="")
         needs_backticks = len(longest) > len(mention.name)
         remedy = f"Put the whole name between backticks: {quoted(longest)}." if needs_backticks else error.remedy

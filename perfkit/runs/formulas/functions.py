@@ -75,7 +75,7 @@ def results_for_new_runs(
     """The functions see the training table's `columns`. `found` gives the new table's name for those that it has."""
     if not functions:
         return {}
-    frame = _frame(data)[list(found.values())].set_axis(list(found), axis=1).reindex(columns=columns)
+    frame = _frame(data)[list(found.values())].set_axis(list(found), axis=1).reindex(columns=list(columns))
     results = [_call(function, frame) for function in functions]
     return {name: usable(result[name].to_numpy(float)) for result in results for name in result.columns}
 
@@ -124,7 +124,7 @@ def _try(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
 def _differing(one: pd.DataFrame, other: pd.DataFrame) -> set[str]:
     shared = one.columns.intersection(other.columns)
     same = np.isclose(one[shared], other.loc[one.index, shared], rtol=1e-9, atol=0, equal_nan=True)
-    return set(shared[~same.all(axis=0)])
+    return {name for name, cells in zip(shared, same.T, strict=True) if not cells.all()}
 
 
 def _columns_read(function: FeatureFunction, sample: pd.DataFrame) -> dict[str, set[str]]:
