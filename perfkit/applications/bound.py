@@ -59,7 +59,7 @@ def seeming_bound(
         if (with_clock.follows >= FOLLOWS_CLOCK) == (code == "memory"):
             return None
         signs += (
-            f" {with_clock.high / with_clock.low:.2g} times the clock made it {with_clock.times:.2f} times as fast."
+            f" At {with_clock.high / with_clock.low:.2g} times the clock it ran {with_clock.times:.2f} times as fast."
         )
     if code != "memory" and with_cores and with_cores.times < SCALES_BADLY * with_cores.high / with_cores.low:
         signs += (

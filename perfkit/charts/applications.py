@@ -13,7 +13,8 @@ from perfkit.charts.theme import BLUE, GREY, MOST_MARKS, Chart, finish, number_a
 MOST_COUNTERS = 9
 WIDEST_RATIO = 100  # further from the median than this is drawn at the edge, as zero is
 MOST_TICKS = 8
-CURVE_HEIGHT = 270
+CURVE_HEIGHT = 320
+LOG_SPAN = 4  # on a linear scale, the slowest line would squash the others
 
 
 def setting_axis(values: "pd.Series[Any]", title: str) -> alt.X:
@@ -27,6 +28,10 @@ def setting_axis(values: "pd.Series[Any]", title: str) -> alt.X:
     return alt.X("x:Q", title=title, scale=scale, axis=alt.Axis(format="~r", labelOverlap=True, grid=False, **ticks))
 
 
+def value_axis(values: "pd.Series[float]", title: str) -> dict[str, Any]:
+    return number_axis(values, title, zero=False, log=bool(values.max() > LOG_SPAN * values.min()))
+
+
 def measured_curves(curves: Slice, quantity: str, title: str) -> Chart:
     """Across the slice's first setting, with a line for each level of its second. The lowest point is ringed."""
     across, *second = curves.settings.columns
@@ -38,7 +43,7 @@ def measured_curves(curves: Slice, quantity: str, title: str) -> Chart:
         names: Sequence[str] = [level(value) for value in sorted(lines.unique().tolist())]
         colour = series_colours(names).legend(title=second[0], titleOrient="left", titleFontWeight="normal")
     frame = frame.dropna()
-    position = (setting_axis(frame["x"], across), alt.Y("value:Q", **number_axis(frame["value"], title)))
+    position = (setting_axis(frame["x"], across), alt.Y("value:Q", **value_axis(frame["value"], title)))
     tooltip = [alt.Tooltip("x:N", title=across), alt.Tooltip("value:Q", title=title, format=",.3~r")]
     base = alt.Chart(frame).encode(*position, color=colour)
     layers = [base.mark_circle(size=80 if len(frame) <= 40 else 35, opacity=1).encode(tooltip=tooltip)]
@@ -77,4 +82,4 @@ def counters_among_others(portrait: Portrait) -> Chart:
         alt.Chart(own).mark_circle(color=BLUE, size=220, opacity=1),
     ]
     drawn = alt.layer(*(layer.encode(x, rows_axis(names), tooltip=tooltip) for layer in layers))
-    return finish(drawn, 60 + 30 * len(names))
+    return finish(drawn, 70 + 32 * len(names))

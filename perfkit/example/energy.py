@@ -53,6 +53,7 @@ CODES = (
     Code("crash", 0.62, 5e-3, 0.040, 0.40, 0.11, 4e-4),
     Code("combustion", 0.52, 1.5e-2, 0.012, 0.60, 0.05, 7e-4),
 )
+NEW_CODE = Code("newcomer", 0.50, 9e-3, 0.005, 0.70, 0.05, 4e-4)
 
 
 def simulate_energy(codes: tuple[Code, ...] = CODES, *, seed: int = 0) -> pd.DataFrame:
@@ -118,6 +119,11 @@ def _counts(
         "PAPI_BR_INS": branches,
         "PAPI_BR_MSP": branches * min(0.4, mispredicted * rng.lognormal(0, 0.6)),
     }
+
+
+def new_run_source() -> Source:
+    """One run, at the highest clock on all cores, of an application that the example lacks."""
+    return Source("simulated-new-run.csv", csv_bytes(simulate_energy((NEW_CODE,), seed=1).tail(1)))
 
 
 def energy_source() -> Source:

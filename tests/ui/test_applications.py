@@ -33,6 +33,8 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
     assert "*mine* is most like chemistry" in app.lead()
     app.click("Close")
     assert "climate" in app.lead()
+    app.click("Try a simulated new run")
+    assert "newcomer is most like" in app.lead()
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from perfkit.runs import Runs
 from perfkit.ui.shell import sidebar, state, uploads
 from perfkit.ui.widgets import choices, new_application, parts, text
 
-APP, ACROSS = "applications-app", "applications-across"  # in the address
+APP, ACROSS, TABLE = "applications-app", "applications-across", "applications-table"  # in the address
 METHOD = f"""
 Everything here was measured; nothing is fitted. Repeats are reduced to their median, and energy is power × time.
 
@@ -48,7 +48,7 @@ def chosen_portrait(view: state.View, runs: Runs) -> Portrait:
         if new_id:
             new_application.close_button(uploads.name(new_id) if new else None)
         else:
-            new_application.uploader(partial(_new_runs, view, runs), forget=APP)
+            new_application.chooser(view, partial(_new_runs, view, runs), forget=APP)
     return portrait_of(known, app, new)
 
 
@@ -99,28 +99,23 @@ def curves(portrait: Portrait) -> None:
 
 
 def counters(portrait: Portrait) -> None:
-    left, right = st.columns([3, 2], gap="medium")
-    with left:
-        if names := comparable_counters(portrait):
-            some = f" (the {len(names)} most unusual)" if len(names) < len(portrait.own_rates) else ""
-            parts.chart(counters_among_others(portrait), f"Its counters among the others’{some}")
-        else:
-            text.small("It shares no counter with another application, so there are none to compare.")
-        if names and portrait.bound is None:
-            text.small("The counters do not point clearly to one thing that bounds it.")
+    if portrait.own_rates.empty:
+        text.small("It shares no counter with another application, so there are none to compare.")
+        return
+    if names := comparable_counters(portrait):
+        some = f" ({len(names)} of {len(portrait.own_rates)})" if len(names) < len(portrait.own_rates) else ""
+        parts.chart(counters_among_others(portrait), f"Its counters among the others’, the most unusual first{some}")
+    if portrait.bound is None:
+        text.small("The counters do not point clearly to one thing that bounds it.")
     if len(near := portrait.neighbours):
-        with right:
-            parts.chart(bars(list(near.index), near, "distance (a typical pair: 1)"), "Its nearest neighbours")
+        parts.chart(bars(list(near.index), near, "distance (a typical pair is 1 apart)"), "Its nearest neighbours")
 
 
 def tables(portrait: Portrait) -> None:
-    left, right = st.columns([3, 2], gap="medium")
-    if len(portrait.own_rates):
-        with left:
-            parts.table(portrait.counters())
-    if not (configurations := portrait.configurations()).empty:
-        with right if len(portrait.own_rates) else left:
-            parts.table(configurations)
+    frames = {"Its runs": portrait.configurations(), "Its counters": portrait.counters()}
+    shown = {title: partial(parts.table, frame) for title, frame in frames.items() if not frame.empty}
+    if shown:
+        choices.lazy_tabs(TABLE, shown)
     if portrait.runs.notes:
         with st.expander("How the new runs were read"):
             text.bullets(portrait.runs.notes)

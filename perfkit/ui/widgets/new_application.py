@@ -4,20 +4,23 @@ from collections.abc import Callable
 
 import streamlit as st
 
+from perfkit.example import EXAMPLES
+from perfkit.example.energy import new_run_source
 from perfkit.intake import Source
-from perfkit.ui.shell import address, uploads
+from perfkit.runs.build import is_simulated
+from perfkit.ui.shell import address, state, uploads
 from perfkit.ui.widgets import choices, text, upload
 
 NEW_RUNS = "new-runs"  # in the address
-LABEL = "One measured run of a new application, or several: a table or a collector's output"
+LABEL = "Runs of a new application (one will do)"
 
 
 def upload_id() -> str | None:
     return address.get(NEW_RUNS)
 
 
-def uploader(check: Callable[[str], object], forget: str) -> None:
-    """`check` takes an upload's id, and raises PerfkitError if it will not do. `forget` names a choice that it ends."""
+def chooser(view: state.View, check: Callable[[str], object], forget: str) -> None:
+    """`check` takes an upload's id, and raises PerfkitError if it will not do. `forget` names a choice to drop."""
 
     def accept(files: list[Source]) -> None:
         new_id = uploads.keep(files)
@@ -26,6 +29,12 @@ def uploader(check: Callable[[str], object], forget: str) -> None:
         choices.remember(forget, None)
 
     upload.uploader(NEW_RUNS, LABEL, accept)
+    if _is_energy_example(view) and st.button("Try a simulated new run"):
+        upload.attempt(NEW_RUNS, lambda: accept([new_run_source()]))
+
+
+def _is_energy_example(view: state.View) -> bool:
+    return bool(view.table and is_simulated(view.table)) and view.name == EXAMPLES["energy"].title
 
 
 def close_button(name: str | None = None) -> None:
