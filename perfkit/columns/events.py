@@ -10,7 +10,8 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from perfkit.columns.tokens import spelling
+from perfkit.columns.tokens import spelling, tokenise
+from perfkit.columns.vocabulary import Term, words_say
 
 _MODIFIERS = re.compile(r"(.+):([ukhpPGHSDIWe]{1,4})")
 _CPU_PMU = re.compile(r"(?:cpu|armv\d\w*)/([^/=,]+)/([a-zA-Z]{0,4})")
@@ -30,8 +31,12 @@ def bare_event(name: str) -> str:
 
 def quantity_of(column_name: str) -> str | None:
     """The quantity that a column counts, such as "cycles", or None for a name that is not a known event."""
-    key = _key(column_name)
-    return _quantities().get(key) or _quantities().get(f"~{key}")
+    return _quantity(_key(column_name)) or _quantity(_key_of_summary(column_name))
+
+
+def is_event_itself(column_name: str) -> bool:
+    """Whether the name is a known event with nothing added: `cycles`, but not `avg_cycles`."""
+    return _quantity(_key(column_name)) is not None
 
 
 def label_of(quantity: str) -> str:
@@ -43,6 +48,20 @@ def common_name(event: str) -> str:
     """The column that an event shares with other tools, or else its own name."""
     quantity = _quantities().get(_key(event))
     return (_rows()[quantity]["column"] if quantity else "") or event
+
+
+def _quantity(key: str) -> str | None:
+    return _quantities().get(key) or _quantities().get(f"~{key}")
+
+
+def _key_of_summary(name: str) -> str:
+    """The event in `avg_PAPI_TOT_CYC` or `cache-misses (total)`."""
+    words = tokenise(name).words
+    if words and words_say(words[0], Term.WHOLE_RUN):
+        return "".join(words[1:])
+    if words and words_say(words[-1], Term.WHOLE_RUN):
+        return "".join(words[:-1])
+    return ""
 
 
 def _key(name: str) -> str:

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from perfkit.columns.events import quantity_of
 from perfkit.columns.tokens import tokenise
-from perfkit.columns.units import PERF_CLOCK, Unit, perf_unit, stated_unit
+from perfkit.columns.units import PERF_CLOCK, Unit, electrical_unit, perf_unit, stated_unit
 from perfkit.columns.vocabulary import Term, terms_in
 
 
@@ -54,6 +54,7 @@ _PRECEDENCE = {
     Term.POWER: Kind.POWER,
     Term.ELECTRICAL: Kind.ELECTRICAL,
     Term.OUTCOME: Kind.OUTCOME,
+    Term.SHARE_OF_PEAK: Kind.RATE,
     Term.RATIO: Kind.RATIO,
     Term.RATE: Kind.RATE,
     Term.COUNT: Kind.COUNT,
@@ -68,7 +69,7 @@ _PRECEDENCE = {
 @dataclass(frozen=True)
 class Meaning:
     kind: Kind
-    unit: Unit | None  # of time or frequency, where the name states one
+    unit: Unit | None  # of time, frequency, power or energy, where the name states one
     event: str | None  # the quantity in events.csv, such as "cycles"
     terms: Mapping[Term, int] = field(hash=False)  # all that the name says; a lower number is a surer match
 
@@ -111,7 +112,9 @@ class Meaning:
     @property
     def is_level(self) -> bool:
         """A reading or a ratio, which is averaged where a count is added."""
-        if self.event or self.says(Term.ENERGY):
+        if self.event:
+            return self.says(Term.AVERAGE)
+        if self.says(Term.ENERGY):
             return False
         return self.is_frequency or self.says(Term.LEVEL)
 
@@ -140,6 +143,8 @@ def meaning(name: str) -> Meaning:
     tokens = tokenise(name)
     terms = terms_in(tokens)
     unit = perf_unit(name) or stated_unit(tokens, speaks_of_time=Term.UNIT_MAY_FOLLOW in terms)
+    if unit is None and (unit := electrical_unit(tokens, speaks_of_it=Term.ELECTRICAL in terms)):
+        terms = _with_terms_of(unit, terms)
     event = quantity_of(name)
     return Meaning(_kind(set(terms), unit, event), unit, event, terms)
 
@@ -148,6 +153,13 @@ def saying(term: Term, names: Iterable[str]) -> list[str]:
     """Those of the names that say it: the surest first, and otherwise in their order."""
     found = [name for name in names if meaning(name).says(term)]
     return sorted(found, key=lambda name: meaning(name).terms[term])
+
+
+def _with_terms_of(unit: Unit, terms: dict[Term, int]) -> dict[Term, int]:
+    """A unit settles whether it is power or energy, whatever the words say: `Power [J]` is an energy."""
+    said_by_unit = terms_in(tokenise(unit.kind))
+    others = {term: row for term, row in terms.items() if term not in (Term.POWER, Term.ENERGY)}
+    return said_by_unit | others
 
 
 def _kind(terms: set[Term], unit: Unit | None, event: str | None) -> Kind:

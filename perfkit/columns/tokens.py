@@ -8,8 +8,13 @@ _WORD = re.compile(r"[^\W_]+")
 # kernel|Time, CPU|Time and l2|Misses, but not MHz, CPUs or 0x1B.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[0-9])(?=[A-Z][a-z])")
 # Symbols whose capital starts no new word: kHz, MiB, mW, mSec, GFlops.
-_SYMBOL = re.compile(r"khz|[kmgt]i?b|[kmu][wjva]|kwh|[mnu](s|secs?)|[kmgt](flops?|ops)", re.IGNORECASE)
+_SYMBOL = re.compile(r"khz|[kmgt]i?b(p?s|ytes?)?|kwh|[kmu][wjva]|kwh|[mnu](s|secs?)|[kmgt](flops?|ops)", re.IGNORECASE)
 _SLASH_SECOND = re.compile(r"/\s*(?:s|sec|second)(?![^\W_])", re.IGNORECASE)
+# MLUPS/W and misses/kinstr. But in power/W the slash gives the unit, and in cpu/cycles it names an event.
+_SLASH_PER = re.compile(
+    r"(?<!power)(?<!energy)(?<!cpu)/(?=(?:w|watt|j|joule|day|hour|cycle|clk|1?k?inst\w*|byte|flop|op|step|iter\w*)[)\]]?$)",
+    re.IGNORECASE,
+)
 _BRACKETED = re.compile(r"[(\[]\s*(?:in )?(\w+)\s*[)\]]")
 
 
@@ -27,6 +32,7 @@ class Tokens:
 def tokenise(name: str) -> Tokens:
     """`CPU(4) avgFreq [MHz]` has the words cpu, 4, avg, freq and mhz. `%` is pct, and `/s` is per second."""
     spelt_out = _SLASH_SECOND.sub(" per second ", name).replace("%", " pct ")
+    spelt_out = _SLASH_PER.sub(" per ", spelt_out)
     found: list[str] = []
     for chunk in _WORD.findall(spelt_out):
         for word in _split_humps(chunk):

@@ -1,4 +1,4 @@
-"""Units of time and frequency, in headers and in cells."""
+"""Units of time, frequency, power and energy, in headers and in cells."""
 
 import re
 from dataclasses import dataclass
@@ -9,8 +9,8 @@ from perfkit.columns.tokens import Tokens
 
 @dataclass(frozen=True)
 class Unit:
-    kind: Literal["time", "frequency"]
-    factor: float  # to seconds, or to Hz
+    kind: Literal["time", "frequency", "power", "energy"]
+    factor: float  # to seconds, Hz, watts or joules
 
 
 _TIMES = {
@@ -23,6 +23,20 @@ _TIMES = {
 }
 UNITS = {word: Unit("time", factor) for words, factor in _TIMES.items() for word in words.split()} | {
     word: Unit("frequency", factor) for word, factor in {"hz": 1.0, "khz": 1e3, "mhz": 1e6, "ghz": 1e9}.items()
+}
+# Apart from UNITS, because a bare w or j is seldom a unit. Names lose their case, so mw and mj are milli.
+_POWERS = {"uw μw microwatts": 1e-6, "mw milliwatts": 1e-3, "w watt watts": 1.0, "kw kilowatts": 1e3}
+_ENERGIES = {
+    "nj": 1e-9,
+    "uj μj microjoules": 1e-6,
+    "mj millijoules": 1e-3,
+    "j joule joules": 1.0,
+    "kj kilojoules": 1e3,
+    "wh": 3600.0,
+    "kwh": 3.6e6,
+}
+ELECTRICAL_UNITS = {word: Unit("power", factor) for words, factor in _POWERS.items() for word in words.split()} | {
+    word: Unit("energy", factor) for words, factor in _ENERGIES.items() for word in words.split()
 }
 PERF_CLOCK = UNITS["ms"]
 # perf's own time events, as it spells them, in the units that perfkit writes them.
@@ -57,6 +71,14 @@ def stated_unit(tokens: Tokens, *, speaks_of_time: bool) -> Unit | None:
     if len(last) > 2 or last == "ms" or speaks_of_time:
         return UNITS[last]
     return None
+
+
+def electrical_unit(tokens: Tokens, *, speaks_of_it: bool) -> Unit | None:
+    """The unit of power or energy that a header states, as in `PKG [W]` or `energy_uj`."""
+    if "per" in tokens.words[-2:]:
+        return None
+    stated = [*tokens.bracketed, *tokens.words[-1:]] if speaks_of_it else tokens.bracketed
+    return next((ELECTRICAL_UNITS[word] for word in stated if word in ELECTRICAL_UNITS), None)
 
 
 def clock_unit(typical: float) -> Unit:

@@ -10,7 +10,7 @@ import csv
 import re
 from dataclasses import dataclass
 from enum import StrEnum, auto
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 from perfkit.columns.tokens import Tokens
@@ -44,6 +44,7 @@ class Term(StrEnum):
     AVERAGE = auto()
     EXTREME = auto()
     SUMMARY = auto()
+    WHOLE_RUN = auto()
     KNOB = auto()
     SETTING = auto()
     PIECE = auto()
@@ -54,11 +55,18 @@ class Term(StrEnum):
     PER_NODE = auto()
     NODES = auto()
     PER_CYCLE = auto()
+    PER_ENERGY = auto()
+    PER_TIME = auto()
+    SHARE_OF_PEAK = auto()
     RATIO = auto()
+    SHARE = auto()
+    FOOTPRINT = auto()
     THROUGHPUT = auto()
+    BARE_RATE = auto()
     RATE = auto()
     EVENT = auto()
     COUNT = auto()
+    AMOUNT = auto()
     STALL = auto()
     MEMORY_WAIT = auto()
     TICKS = auto()
@@ -68,10 +76,14 @@ class Term(StrEnum):
     FREQUENCY = auto()
     OTHER_CLOCK = auto()
     CPU_CLOCK = auto()
-    POWER = auto()
+    MEASURED_CLOCK = auto()
+    SET_CLOCK = auto()
+    RAIL = auto()
     ENERGY = auto()
+    POWER = auto()
     ELECTRICAL = auto()
     SPEEDUP = auto()
+    WALL_TICKS = auto()
     OUTCOME = auto()
     LEVEL = auto()
     LIMIT = auto()
@@ -120,6 +132,12 @@ def terms_in(tokens: Tokens) -> dict[Term, int]:
         if entry.words.search(text) and entry.unless.isdisjoint(found):
             found.setdefault(entry.term, row)
     return found
+
+
+@lru_cache(maxsize=8192)
+def words_say(words: str, term: Term) -> bool:
+    """Whether these lower-case words, all of them, are a row of that term."""
+    return any(entry.term is term and entry.words.fullmatch(words) for entry in entries())
 
 
 @cache

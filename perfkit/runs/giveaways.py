@@ -91,7 +91,8 @@ def _by_name(column: Column, target: Target) -> str | None:
         return "it is another power reading"
     if named.says(Term.ELECTRICAL) and wanted.says(Term.ELECTRICAL):
         return "voltage × current is power, and power × time is energy"
-    named_as_rate = named.says(Term.RATE) and not named.says(Term.RATIO) and not column.chosen
+    is_metric = column.role is Role.METRIC  # its values may have overruled its name, as in br_rate
+    named_as_rate = named.says(Term.RATE) and not (named.says(Term.RATIO) or column.chosen or is_metric)
     if hides_times and (column.role is Role.RATE or named_as_rate):
         return "a rate per second is a count divided by the runtime"
     if hides_times and named.says(Term.SPEEDUP):
@@ -101,7 +102,8 @@ def _by_name(column: Column, target: Target) -> str | None:
     if Clue.MADE_OF_CYCLES in target.may_not_see and column.role is not Role.CYCLES:
         if named.says(Term.PER_CYCLE):
             return "it is computed from the cycle count"
-        if named.says(Term.TIME_IN_CYCLES):
+        is_share = is_metric and named.says(Term.SHARE, Term.RATIO)
+        if named.says(Term.TIME_IN_CYCLES) and not is_share:
             return "it counts time in cycles"
     return None
 

@@ -1,192 +1,193 @@
-"""Guess each column's role from its name and values."""
+"""Guess each column's role from its words, its unit and its values together."""
 
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 
-from perfkit.columns import Kind, Meaning, Term, meaning, saying
+from perfkit.columns import Kind, Term, meaning
 from perfkit.columns.lookup import find
+from perfkit.columns.values import are_whole, holds_fractions, holds_shares, holds_unix_times
 from perfkit.intake import Table
 from perfkit.intake import table as standard
-from perfkit.runs.settings import SINGLE, DataSettings, Role
+from perfkit.runs.column import Column
+from perfkit.runs.hidden_rates import counts_per_second, made_of_wall_time
+from perfkit.runs.key_columns import key_columns
+from perfkit.runs.settings import DataSettings, Role
+
+__all__ = ["BOOKKEEPING", "MOST_LEVELS", "ORIGIN", "Column", "assign_roles", "with_role"]
 
 ORIGIN = "data_origin"  # holds "simulated" in generated tables
 BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.STATE, ORIGIN)
-MOST_LEVELS = 30  # of a category; more is an identifier
+MOST_LEVELS = 30  # of a category, however few runs each has
+MOST_REPEATED_LEVELS = 100  # of a category whose labels each come back
 FEW_KINDS = 4
+LARGE = 1e4
+PASS_TO_WALL = 10  # a pass lasts about as long as the run: within this factor
 SAMPLE = 20_000  # rows that a guess looks at
 
 # For a column of numbers that won none of the roles that columns compete for.
 ROLE_OF_KIND = {
-    Kind.SETTING: Role.CONFIG_NUMBER,
-    Kind.CLOCK: Role.CONFIG_NUMBER,
-    Kind.CORE_COUNT: Role.CONFIG_NUMBER,
-    Kind.PASS_TIME: Role.PASS_TIME,
-    Kind.WALL_TIME: Role.OUTCOME,
-    Kind.CPU_TIME: Role.OUTCOME,
-    Kind.OTHER_TIME: Role.OUTCOME,
-    Kind.POWER: Role.OUTCOME,
-    Kind.ELECTRICAL: Role.OUTCOME,
-    Kind.OUTCOME: Role.OUTCOME,
-    Kind.RATIO: Role.METRIC,
-    Kind.RATE: Role.RATE,
-    Kind.COUNT: Role.COUNTER,
+    Kind.SETTING: (Role.CONFIG_NUMBER, "its name says a setting"),
+    Kind.CLOCK: (Role.CONFIG_NUMBER, "another clock"),
+    Kind.CORE_COUNT: (Role.CONFIG_NUMBER, "another count of cores or threads"),
+    Kind.PASS_TIME: (Role.PASS_TIME, "its name says the time of one pass"),
+    Kind.WALL_TIME: (Role.OUTCOME, "another time"),
+    Kind.CPU_TIME: (Role.OUTCOME, "another CPU time"),
+    Kind.OTHER_TIME: (Role.OUTCOME, "its name or unit says a time"),
+    Kind.POWER: (Role.OUTCOME, "its name or unit says power"),
+    Kind.ELECTRICAL: (Role.OUTCOME, "energy, or another electrical reading"),
+    Kind.OUTCOME: (Role.OUTCOME, "its name says a result of the run"),
+    Kind.RATIO: (Role.METRIC, "its name says a ratio"),
+    Kind.RATE: (Role.RATE, "its name or unit says a rate"),
+    Kind.COUNT: (Role.COUNTER, "its name says a count"),
 }
-
-
-@dataclass(frozen=True)
-class Column:
-    name: str
-    role: Role
-    why: str  # a few words for people
-    chosen: bool = False  # by the user
-    unconfirmed: bool = False  # nothing recognised its name, unit or values, so its role rests on its size alone
-
-
-Guess = tuple[Role, str]
 
 
 def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
     """Every column's role: the user's where given, otherwise a guess."""
     frame = table.frame.iloc[:: max(1, len(table.frame) // SAMPLE)]
     chosen = {find(name, frame.columns, "column", table.name): Role(role) for name, role in settings.roles}
-    free = [name for name in frame.columns if name not in chosen]
-    guesses = _key_columns(frame, free, set(chosen.values()))
-    roles = {name: role for name, (role, _) in guesses.items()} | chosen
-    apps = next((frame[name] for name, role in roles.items() if role is Role.APPLICATION), None)
-    unconfirmed = set()
-    for name in free:
-        if name in guesses:
-            continue
-        by_name = _by_name(name, frame[name])
-        guesses[name] = by_name or _by_values(frame[name], apps)
-        if by_name is None and guesses[name][0] in (Role.COUNTER, Role.METRIC):
-            unconfirmed.add(name)
-    _recognise_rates(frame, guesses)
-    return tuple(
-        Column(name, chosen[name], "your choice", chosen=True)
-        if name in chosen
-        else Column(name, *guesses[name], unconfirmed=name in unconfirmed and guesses[name][0] is not Role.RATE)
-        for name in frame.columns
-    )
+    found = {name: Column(name, role, "your choice", chosen=True) for name, role in chosen.items()}
+    for name in frame.columns:
+        if name not in found and (why := _why_not_data(name, frame[name])):
+            found[name] = Column(name, Role.IGNORED, why)
+    found |= key_columns(frame, [name for name in frame.columns if name not in found], chosen)
+
+    holder = {column.role: frame[name] for name, column in found.items()}
+    apps, wall = holder.get(Role.APPLICATION), holder.get(Role.WALL_TIME)
+    for name in frame.columns:
+        if name not in found:
+            values = frame[name]
+            found[name] = _against_name(name, values, apps, wall) or _by_name(name, values) or _by_values(values, apps)
+
+    found |= {column.name: column for column in counts_per_second(frame, found.values())}
+    columns = [found[name] for name in frame.columns]
+    suspects = [column for column in columns if _may_be_a_rate(column)]
+    found |= {column.name: column for column in made_of_wall_time(frame, columns, suspects)}
+    return tuple(found[name] for name in frame.columns)
 
 
 def with_role(columns: tuple[Column, ...], *roles: Role) -> list[str]:
     return [column.name for column in columns if column.role in roles]
 
 
-def _key_columns(frame: pd.DataFrame, free: list[str], taken: set[Role]) -> dict[str, Guess]:
-    """The roles that columns compete for."""
-    numbers = [name for name in free if frame[name].dtype.kind == "f" and name not in BOOKKEEPING]
-    texts = [name for name in free if frame[name].dtype.kind != "f"]
-    fullest = sorted(numbers, key=lambda name: -frame[name].count())
-    extremes_last = sorted(numbers, key=lambda name: meaning(name).says(Term.EXTREME))
-    clocks = [name for name in saying(Term.CPU_CLOCK, numbers) if not meaning(name).is_time]
-    candidates = {
-        Role.APPLICATION: [
-            *saying(Term.APPLICATION, texts),
-            *saying(Term.MAYBE_APPLICATION, texts),
-            *saying(Term.APPLICATION, numbers),
-        ],
-        Role.WALL_TIME: saying(Term.WALL_TIME, extremes_last),
-        Role.CPU_TIME: _cpu_times(numbers),
-        Role.CYCLES: _cycle_counts(fullest),
-        Role.INSTRUCTIONS: [name for name in fullest if _counts_instructions(meaning(name))],
-        Role.CLOCK: sorted(clocks, key=lambda name: -frame[name].nunique()),
-    }
-    found: dict[str, Guess] = {}
-    for role in SINGLE:
-        best = next((name for name in candidates[role] if name not in found), None)
-        if best is not None and role not in taken:
-            found[best] = (role, "its name")
-    if Role.CORES not in taken:
-        found |= dict.fromkeys(_core_factors(numbers), (Role.CORES, "its name"))
-    return found
+def _why_not_data(name: str, values: "pd.Series[float]") -> str | None:
+    if name in BOOKKEEPING:
+        return "says how the run was recorded"
+    if values.dtype.kind == "f" and holds_unix_times(meaning(name), values.to_numpy(float)):
+        return "a timestamp: its values are Unix times"
+    return None
 
 
-def _cpu_times(numbers: list[str]) -> list[str]:
-    """The collectors' own column first, and user time last, since it lacks the system's share."""
-    times = [name for name in saying(Term.CPU_TIME, numbers) if not meaning(name).says(Term.SYSTEM)]
-    return sorted(times, key=lambda name: (name != standard.CPU_TIME, meaning(name).says(Term.USER)))
+def _against_name(
+    name: str, values: "pd.Series[float]", apps: "pd.Series[str] | None", wall: "pd.Series[float] | None"
+) -> Column | None:
+    """Where the values show that the name does not mean what it usually does."""
+    if values.dtype.kind != "f" or values.isna().all():
+        return None
+    named, numbers = meaning(name), values.to_numpy(float)
+    if named.kind is Kind.COUNT and holds_shares(named, numbers):
+        return Column(name, Role.METRIC, "too small for a count: a share", unconfirmed=not named.says(Term.SHARE))
+    if named.kind is Kind.RATE and not named.says(Term.THROUGHPUT, Term.SHARE_OF_PEAK):
+        if named.says(Term.BARE_RATE) and holds_fractions(numbers):
+            return Column(name, Role.METRIC, "called a rate, but between 0 and 1 like a ratio", unconfirmed=True)
+        if are_whole(numbers) and _is_swept(values, apps) and _is_grid(values, apps):
+            return Column(name, Role.CONFIG_NUMBER, "called a rate, but every application has the same few values")
+    if named.kind is Kind.PASS_TIME and wall is not None and wall.dtype.kind == "f":
+        ratio = (values / wall).median() * named.seconds / meaning(str(wall.name)).seconds
+        if ratio > PASS_TO_WALL or ratio < 1 / PASS_TO_WALL:
+            return Column(name, Role.OUTCOME, f"too far from {wall.name} for the time of a pass")
+    return None
 
 
-def _cycle_counts(numbers: list[str]) -> list[str]:
-    if known := [name for name in numbers if meaning(name).event == "cycles"]:
-        return known
-    totals = saying(Term.TOTAL_CYCLES, numbers)
-    plain = [name for name in totals if not meaning(name).says(Term.STALL, Term.RATE, Term.RATIO)]
-    return plain if len(plain) == 1 else []  # with a cycles column for each core, none of them is the run's
-
-
-def _counts_instructions(named: Meaning) -> bool:
-    return named.event == "instructions" or named.says(Term.TOTAL_INSTRUCTIONS)
-
-
-def _core_factors(numbers: list[str]) -> list[str]:
-    """The columns that multiply to the core count."""
-    if total := saying(Term.CORES, numbers):
-        return total[:1]
-    per_rank = saying(Term.PER_RANK, numbers)
-    if workers := saying(Term.WORKERS, numbers):
-        return [*workers, *per_rank][:2]
-    nodes, per_node = saying(Term.NODES, numbers), saying(Term.PER_NODE, numbers)
-    if nodes and per_node:
-        return [nodes[0], per_node[0], *per_rank[:1]]
-    return []
-
-
-def _by_name(name: str, values: "pd.Series[float]") -> Guess | None:
+def _by_name(name: str, values: "pd.Series[float]") -> Column | None:
     """None where the values have to decide."""
     named, is_text = meaning(name), values.dtype.kind != "f"
-    if name in BOOKKEEPING:
-        return Role.IGNORED, "says how the run was recorded"
     if values.isna().all():
-        return (Role.COUNTER, "its name") if named.event else (Role.IGNORED, "empty")
+        return Column(name, Role.COUNTER, "a known event") if named.event else Column(name, Role.IGNORED, "empty")
     if named.kind is Kind.TIMESTAMP:
-        return Role.IGNORED, "a timestamp"
+        return Column(name, Role.IGNORED, "a timestamp")
     if named.kind is Kind.REPEAT:
-        return Role.REPEAT, "its name"
+        return Column(name, Role.REPEAT, "its name says a repeat")
+    if _says_how_it_ended(name, values):
+        return Column(name, Role.IGNORED, "says how the run ended")
     if named.says(Term.HARDWARE) and is_text and values.nunique() <= FEW_KINDS:
         return None  # kinds of machine rather than their names
     if named.says(Term.IDENTIFIER, Term.LABEL):
-        return Role.IGNORED, "an identifier"
+        return Column(name, Role.IGNORED, "an identifier")
     if is_text or named.kind not in ROLE_OF_KIND:
         return None
-    return ROLE_OF_KIND[named.kind], "a known event" if named.event else "its name"
+    role, why = ROLE_OF_KIND[named.kind]
+    return Column(name, role, "a known event" if named.event else why)
 
 
-def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Guess:
-    present = values.dropna()
-    levels = present.nunique()
-    if levels <= 1:
-        return Role.IGNORED, "the same in every run"
-    # Whether most values occur in several applications, and whether most applications have several values.
-    shared = varies = True
-    if apps is not None and apps.nunique() > 1:
-        shared = bool((apps.groupby(values).transform("nunique") > 1).mean() >= 0.5)
-        varies = bool((values.groupby(apps).nunique() > 1).mean() >= 0.5)
+def _says_how_it_ended(name: str, values: "pd.Series[float]") -> bool:
+    named = meaning(name)
     if values.dtype.kind != "f":
-        if levels <= MOST_LEVELS and shared:
-            return Role.CONFIG_CATEGORY, "a few labels that applications share"
-        return Role.IGNORED, "text that applications do not share"
-    if levels <= max(2, min(12, len(present) // 3)) and shared and varies:
-        return Role.CONFIG_NUMBER, "a few values that applications share"
-    whole = bool((present % 1 == 0).all())
-    if present.median() >= 1e4 or (whole and present.max() >= 1000 and varies):
-        return Role.COUNTER, "an unknown name with large numbers"
-    return Role.METRIC, "an unknown name with small numbers"
+        return named.says(Term.EXIT_CODE, Term.SUCCEEDED, Term.RUN_STATUS)
+    return named.says(Term.EXIT_CODE, Term.SUCCEEDED) and are_whole(values.to_numpy(float))
 
 
-def _recognise_rates(frame: pd.DataFrame, guesses: dict[str, Guess]) -> None:
-    """Some tables hold counts per second without saying so: long runs whose fractional cycles stop at the clock."""
-    role_of = {name: role for name, (role, _) in guesses.items()}
-    wall = next((name for name, role in role_of.items() if role is Role.WALL_TIME), None)
-    counts = [name for name, role in role_of.items() if role in (Role.CYCLES, Role.INSTRUCTIONS, Role.COUNTER)]
-    cycles = frame[saying(Term.TOTAL_CYCLES, counts)].to_numpy(float)
-    cycles = cycles[np.isfinite(cycles)]
-    if wall is None or not cycles.size:
-        return
-    seconds = frame[wall].median() * meaning(wall).seconds
-    if seconds > 10 and 1e8 < cycles.max() < 5e9 and (cycles % 1 != 0).mean() > 0.9:
-        guesses.update(dict.fromkeys(counts, (Role.RATE, "too few cycles for a total: taken as counts per second")))
+def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Column:
+    name = str(values.name)
+    if values.nunique() <= 1:
+        return Column(name, Role.IGNORED, "the same in every run")
+    if values.dtype.kind != "f":
+        return _category(name, values, apps)
+    if _is_swept(values, apps):
+        return Column(name, Role.CONFIG_NUMBER, "a few values that applications share")
+    named, numbers = meaning(name), values.to_numpy(float)
+    if holds_shares(named, numbers):
+        return Column(name, Role.METRIC, "its name and its range say a share")
+    if named.says(Term.FOOTPRINT):
+        return Column(name, Role.METRIC, "memory that is held")
+    whole = are_whole(numbers)
+    # An event that most applications never cause is mostly zero, and a count all the same.
+    if values[values != 0].median() >= LARGE or (whole and values.max() >= 1000 and _varies_within(values, apps)):
+        if whole and named.says(Term.AMOUNT):
+            return Column(name, Role.COUNTER, "its name and its whole numbers say a count")
+        return Column(name, Role.COUNTER, "an unknown name with large numbers", unconfirmed=True)
+    return Column(name, Role.METRIC, "an unknown name with small numbers", unconfirmed=True)
+
+
+def _category(name: str, values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Column:
+    levels = values.nunique()
+    if not _is_shared(values, apps):
+        return Column(name, Role.IGNORED, "text that applications do not share")
+    if levels <= max(MOST_LEVELS, min(MOST_REPEATED_LEVELS, values.count() // 2)):
+        return Column(name, Role.CONFIG_CATEGORY, f"{levels} labels that applications share")
+    return Column(name, Role.IGNORED, f"{levels:,} labels are too many for a category", too_many_labels=True)
+
+
+def _is_swept(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
+    few = 1 < values.nunique() <= max(2, min(12, values.count() // 3))
+    return few and _is_shared(values, apps) and _varies_within(values, apps)
+
+
+def _is_shared(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
+    """Whether most values occur in several applications."""
+    if apps is None or apps.nunique() <= 1:
+        return True
+    return bool((apps.groupby(values).transform("nunique") > 1).mean() >= 0.5)
+
+
+def _varies_within(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
+    """Whether most applications have several values."""
+    if apps is None or apps.nunique() <= 1:
+        return True
+    return bool((values.groupby(apps).nunique() > 1).mean() >= 0.5)
+
+
+def _is_grid(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
+    """Whether every application has every value, which rounded readings hardly ever do."""
+    return apps is not None and bool((values.groupby(apps).nunique() == values.nunique()).all())
+
+
+def _may_be_a_rate(column: Column) -> bool:
+    """Whether its name leaves room for it: `bytes` may be per second, and an average clock cycles per second."""
+    named = meaning(column.name)
+    if column.chosen:
+        return False
+    if column.role is Role.CLOCK:
+        return named.says(Term.MEASURED_CLOCK)
+    if column.role is Role.COUNTER:
+        return named.event is None
+    return column.role is Role.METRIC and named.kind is not Kind.RATIO

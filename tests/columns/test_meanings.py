@@ -6,7 +6,7 @@ import pytest
 from perfkit.columns import Kind, Term, meaning, saying
 from perfkit.columns.lookup import find
 from perfkit.columns.tokens import words
-from perfkit.columns.units import UNITS, clock_unit, timestamp_unit
+from perfkit.columns.units import ELECTRICAL_UNITS, UNITS, clock_unit, timestamp_unit
 from perfkit.columns.vocabulary import entries
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role
@@ -65,9 +65,9 @@ load_time                     | other_time
 latency                       | other_time
 solve_ms                      | other_time | ms
 mean_power                    | power
-MeanPower[W]                  | power
+MeanPower[W]                  | power      | w
 wall_power                    | power
-energy_j                      | electrical
+energy_j                      | electrical | j
 CPU(4) Current(A)             | electrical
 speedup                       | outcome
 cpu_temp                      | outcome
@@ -85,6 +85,60 @@ L1-dcache-load-misses         | count      |     | l1d_misses
 l2_prefetch_misses            | count
 DTLB_LOAD_MISSES:WALK_DURATION | count
 0x1B                          | count
+avg_exec_time                 | wall_time
+mean_time_ms                  | wall_time  | ms
+time/ms                       | wall_time  | ms
+DurationNs                    | wall_time  | ns
+gpu__time_duration.sum        | wall_time
+TIME_SEC                      | wall_time  | s
+Runtime unhalted [s]          | other_time | s
+time_per_step                 | other_time
+UserCPU                       | cpu_time
+BeginNs                       | timestamp
+wall_cycles                   | outcome
+sm_clock                      | clock
+clocks.current.sm [MHz]       | clock      | mhz
+DCGM_FI_DEV_SM_CLOCK          | clock
+AVG.CPUFREQ                   | clock
+DEF_FREQ_KHZ                  | clock      | khz
+AveCPUFreq                    | clock
+mem_clock                     | setting
+AVG.IMCFREQ                   | setting
+power/W                       | power      | w
+PKG [W]                       | power      | w
+gpu_mw                        | power      | mw
+PkgWatt                       | power      | w
+power/energy-pkg/             | electrical
+PWR_PKG_ENERGY                | electrical
+dram_uj                       | electrical | uj
+Package (kWh)                 | electrical | kwh
+MLUPS/W                       | electrical
+gflops_per_watt               | electrical
+dram_bw                       | rate
+MEM_GBS                       | rate
+GBps                          | rate
+read_gb_s                     | rate
+MLUPS                         | rate
+ns/day                        | rate
+ops_per_ms                    | rate
+samples_per_second            | rate
+dram__bytes.sum.per_second    | rate
+Memory Throughput [%]         | rate
+flop_sp_efficiency            | rate
+sm__throughput.avg.pct_of_peak_sustained_elapsed | rate
+DCGM_FI_PROF_PCIE_TX_BYTES    | rate
+l2-accesses-per1kinstr        | ratio
+misses/kinstr                 | ratio
+l2mpki                        | ratio
+PERC_MPI                      | ratio
+Operational intensity         | ratio
+avg_papi_tot_ins              | count      |     | instructions
+cycles_mean                   | count      |     | cycles
+flop_count_dp_fma             | count
+FETCH_SIZE                    | count
+Memory data volume [GBytes]   | count
+image_w                       | unknown
+instance                      | unknown
 RD_BLK_S                      | unknown
 time_limit                    | unknown
 time_steps                    | unknown
@@ -108,7 +162,7 @@ def test_a_name_means_the_same_however_it_is_spelt(name, kind, unit, event):
     if name == "wall_a_ms":  # in camelCase, a one-letter word cannot be told from the next: wallAMs
         spellings = [spelt for spelt in spellings if "AM" not in spelt]
     found = {spelt: (meaning(spelt).kind, meaning(spelt).unit, meaning(spelt).event) for spelt in spellings}
-    assert found == dict.fromkeys(spellings, (Kind(kind), UNITS[unit] if unit else None, event or None))
+    assert found == dict.fromkeys(spellings, (Kind(kind), (UNITS | ELECTRICAL_UNITS).get(unit), event or None))
 
 
 def test_the_table_has_every_kind():

@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.columns import Kind, Term, meaning, saying
 from perfkit.columns.lookup import find
 from perfkit.columns.units import timestamp_unit
+from perfkit.columns.values import holds_fractions, holds_shares, holds_unix_times
 from perfkit.intake.reshape.groups import Groups, codes, collapse, combine, first_rows, group_by, is_constant
 from perfkit.intake.table import CORES, ESTIMATED, JOB, RUNNING, RUNTIME, SCOPE, Table
 from perfkit.wording import count, listing
@@ -70,6 +71,9 @@ def _how(table: Table, name: str, groups: Groups, side_by_side: bool, stamp: str
         return "min"
     if name == CORES and side_by_side and SCOPE in table.frame:  # each rank's own threads, from a collector
         return "sum"
+    values = table.frame[name].to_numpy(float)
+    if holds_unix_times(named, values):
+        return "first" if constant else "drop"
     if named.is_elapsed:
         samples_of_threads = side_by_side and stamp is not None
         # Each sample has its own length, where a constant runtime is the whole run's, written on every row.
@@ -78,6 +82,8 @@ def _how(table: Table, name: str, groups: Groups, side_by_side: bool, stamp: str
         if samples_of_threads:
             return "drop"
         return "max" if side_by_side else "sum"
+    if holds_shares(named, values) or (named.kind is Kind.UNKNOWN and holds_fractions(values)):
+        return "first" if constant else "mean"
     if named.accumulates or named.is_cpu_time:
         return "mean" if named.is_level else "sum"
     if constant:
