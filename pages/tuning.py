@@ -1,4 +1,4 @@
-"""Pick the fastest candidate for a problem that was never run."""
+"""Pick the best candidate for a problem that was never run."""
 
 import streamlit as st
 
@@ -9,6 +9,8 @@ from perfkit.ui.widgets import parts, text
 choice = open_sweep.choice()
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Tuning", width="stretch")
+if choice.from_runs and not choice.upload:
+    sweep_inputs.objective()
 try:
     opened, result = open_sweep.load(choice), None
     if opened:

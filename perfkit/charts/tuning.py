@@ -10,7 +10,8 @@ from perfkit.arrays import Ints
 from perfkit.charts.basic import SHAPES
 from perfkit.charts.theme import BLUE, GREY, ORANGE, RED, Chart, finish, rows_axis, series_colours
 from perfkit.tuning import SELECTORS, Selector, Tuned
-from perfkit.tuning.result import Picks, times
+from perfkit.tuning.picks import Picks
+from perfkit.tuning.result import times
 
 HEIGHT = 196
 # Each band's upper edge is its neighbour's lower one, and they mirror each other about 1.
@@ -28,7 +29,7 @@ def distribution(picks: Picks) -> Chart:
     frame = pd.DataFrame({"label": BANDS, "value": counts(picks.picked), "oracle": counts(picks.oracle)})
     frame["colour"] = [RED] * 3 + [GREY] + [BLUE] * 3
     scale = alt.Scale(domain=[0, 1.18 * frame["value"].max()], nice=False)
-    tooltip = [alt.Tooltip("label:N", title="speedup"), alt.Tooltip("value:Q", title="problems", format=",")]
+    tooltip = [alt.Tooltip("label:N", title=picks.sweep.gain), alt.Tooltip("value:Q", title="problems", format=",")]
     base = alt.Chart(frame).encode(
         alt.X("value:Q", title="problems", scale=scale, axis=alt.Axis(format=",d", tickCount=4, tickMinStep=1)),
         rows_axis(BANDS[::-1]),
@@ -49,15 +50,16 @@ def selectors(results: Mapping[Selector, Tuned]) -> Chart:
     frame = pd.DataFrame(rows, columns=["label", "series", "value", "low", "high"])
     frame["text"] = frame["value"].map(times)
     any_picks = next(iter(results.values())).held_out  # they share their folds, and so their oracle
+    gain = any_picks.sweep.gain
     ends = pd.DataFrame({"value": [1.0, any_picks.oracle_speedup], "text": ["default", "oracle"]})
     if not any_picks.has_room:
         ends = ends.head(1)
     scale, axis = alt.Scale(zero=False, nice=False, padding=24), alt.Axis(format=".3~r", tickCount=5, grid=False)
-    x = alt.X("value:Q", title="speedup over the default", scale=scale, axis=axis)
+    x = alt.X("value:Q", title=f"{gain} over the default", scale=scale, axis=axis)
     y = rows_axis([SELECTORS[name] for name in results]).axis(labelFlush=False)
     marks, held_out = alt.Chart(ends).encode(x), alt.Chart(frame[frame["series"] == HELD_OUT]).encode(y)
     shape = alt.Shape("series:N", title=None, scale=alt.Scale(domain=[HELD_OUT, RANDOM], range=SHAPES[:2]))
-    tooltip = [alt.Tooltip("series:N", title="scored on"), alt.Tooltip("text:N", title="speedup")]
+    tooltip = [alt.Tooltip("series:N", title="scored on"), alt.Tooltip("text:N", title=gain)]
     layers = [
         marks.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5),
         marks.mark_text(color=GREY, fontSize=13, dy=-9).encode(text="text:N", y=alt.value(0)),

@@ -1,17 +1,22 @@
 """Hold out families of problems in turn, and pick for them with a selector that learnt from the rest."""
 
 from collections.abc import Hashable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from perfkit.tuning.limit import best_fixed, expected_within
+from perfkit.errors import PerfkitError
+from perfkit.wording import listing
 from perfkit.arrays import Ints, Names
 from perfkit.columns.lookup import find
 from perfkit.compute import Call, Runner
 from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.tuning.inputs import unfamiliar
-from perfkit.tuning.result import Picks, Tuned
-from perfkit.tuning.selectors import Forecast, Lesson, Selector, best_single, forecast, forecast_seconds, model_of
+from perfkit.tuning.picks import Picks
+from perfkit.tuning.result import Tuned
+from perfkit.tuning.selectors import SELECTORS, Forecast, Lesson, Selector, best_single, forecast, forecast_seconds, model_of
 from perfkit.tuning.sweep import Sweep
 
 FOLDS = 10
@@ -29,20 +34,25 @@ def family_folds(sweep: Sweep) -> list[Fold]:
 
 
 def tune(sweep: Sweep, selector: Selector = "cautious", default: str | None = None, runner: Runner = Runner()) -> Tuned:
-    """Without a `default`, each fold takes the best single candidate on its own training problems."""
+    """Without a `default`, each fold takes the best single candidate on its own training problems.
+
+    Under a slowdown limit that is the fastest one, since the limit is measured from it.
+    """
+    if selector not in SELECTORS:
+        raise PerfkitError(f"There is no selector “{selector}”.", f"There are {listing(SELECTORS)}.")
     fixed, model = _place(sweep, default), model_of(selector)
     by_family, at_random = family_folds(sweep), random_folds(len(sweep.problems))
-    tasks = []
+    lessons: list[tuple[Lesson, Ints, Hashable]] = []
     # Whoever splits at random knows of no families, so there each problem is its own.
     for folds, families in (by_family, sweep.family_codes), (at_random, np.arange(len(sweep.problems))):
         for fold in folds:
             seen, new = fold.train, sweep.features.iloc[fold.test]
             lesson = Lesson(model, sweep.features.iloc[seen], sweep.log_cost[seen], families[seen], fixed, new)
-            tasks.append(_task(sweep, lesson, (fold.name, fold.key)))
-    forecasts = runner.map(tasks)
+            lessons.append((lesson, seen, (fold.name, fold.key)))
+    forecasts = _forecasts(runner, sweep, selector, lessons)
     held_out = _gather(sweep, selector, by_family, forecasts[: len(by_family)])
     random = _gather(sweep, selector, at_random, forecasts[len(by_family) :])
-    overall = best_single(sweep.log_cost) if fixed is None else fixed
+    overall = best_single(sweep.log_time) if fixed is None else fixed
     return Tuned(sweep, selector, sweep.candidates[overall], held_out, random)
 
 
@@ -58,14 +68,14 @@ def pick_new(
     lesson = Lesson(
         model_of(selector), sweep.features, sweep.log_cost, sweep.family_codes, _place(sweep, default), features
     )
-    expected = runner.run(_task(sweep, lesson, features.to_csv()))
+    (expected,) = _forecasts(runner, sweep, selector, [(lesson, np.arange(len(sweep.problems)), features.to_csv())])
     picks, odd = expected.picks(selector), unfamiliar(sweep.features, features)
     return pd.DataFrame(
         {
             "problem": problems,
             "pick": np.array(sweep.candidates, dtype=object)[picks],
             "default": sweep.candidates[expected.default],
-            "expected speedup": np.exp(expected.gain[np.arange(len(picks)), picks]),
+            f"expected {sweep.gain}": np.exp(expected.gain[np.arange(len(picks)), picks]),
             "missing or out of range": [", ".join(name for name in odd if odd[name][row]) for row in range(len(picks))],
         }
     )
@@ -79,6 +89,24 @@ def _place(sweep: Sweep, default: str | None) -> int | None:
     return sweep.candidates.index(find(wanted.get(default, default), sweep.candidates, "candidate", sweep.name))
 
 
+def _forecasts(
+    runner: Runner, sweep: Sweep, selector: Selector, lessons: Sequence[tuple[Lesson, Ints, Hashable]]
+) -> list[Forecast]:
+    """Each lesson comes with its training problems and its key. A slowdown limit takes a second model, of the time."""
+    if sweep.max_slowdown is None:
+        return runner.map([_task(sweep, lesson, key) for lesson, _, key in lessons])
+    tasks = []
+    for lesson, seen, key in lessons:
+        log_time = sweep.log_time[seen]
+        of_cost = replace(lesson, default=best_single(log_time)) if lesson.default is None else lesson
+        tasks += [_task(sweep, of_cost, key), _task(sweep, replace(of_cost, log_cost=log_time), ("time", key))]
+    found = runner.map(tasks)
+    return [
+        replace(cost, allowed=expected_within(timing, selector, sweep.max_slowdown))
+        for cost, timing in zip(found[::2], found[1::2], strict=True)
+    ]
+
+
 def _task(sweep: Sweep, lesson: Lesson, new_problems: Hashable) -> Call[Forecast]:
     """`new_problems` stands for the problems to pick for, and so for those left to learn from."""
     key = "picks", sweep.key, lesson.model, lesson.default, new_problems
@@ -87,7 +115,9 @@ def _task(sweep: Sweep, lesson: Lesson, new_problems: Hashable) -> Call[Forecast
 
 def _gather(sweep: Sweep, selector: Selector, folds: Sequence[Fold], forecasts: Sequence[Forecast]) -> Picks:
     picked: Ints = np.empty(len(sweep.problems), dtype=np.intp)
-    default = picked.copy()
+    default, fixed = picked.copy(), picked.copy()
     for fold, expected in zip(folds, forecasts, strict=True):
         picked[fold.test], default[fold.test] = expected.picks(selector), expected.default
-    return Picks(sweep, picked, default)
+        seen = fold.train
+        fixed[fold.test] = best_fixed(sweep.log_cost[seen], sweep.log_time[seen], expected.default, sweep.max_slowdown)
+    return Picks(sweep, picked, default, None if sweep.max_slowdown is None else fixed)

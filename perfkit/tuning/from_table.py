@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perfkit.columns import Term, saying
 from perfkit.arrays import Names
 from perfkit.columns.lookup import find
 from perfkit.columns.tokens import words
@@ -15,7 +16,7 @@ from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.runs.roles import BOOKKEEPING
 from perfkit.tuning.sweep import Rows, Sweep, assemble
-from perfkit.tuning.sweep_columns import SweepColumns, belongs_to_problem, complete, is_numeric, joined, problem_names
+from perfkit.tuning.sweep_columns import SweepColumns, belongs_to_problem, complete, is_numeric, joined, looks_like_time, problem_names
 from perfkit.wording import count, listing
 
 
@@ -107,8 +108,10 @@ def _guesses(table: Table, asked: SweepColumns, layout: SweepColumns, sweep: Swe
 def new_problems(sweep: Sweep, table: Table) -> tuple[Names, pd.DataFrame]:
     """The names and features of problems to pick for. They need no measurements."""
     features: dict[Hashable, pd.Series[Any]] = {}
+    used = set()
     for name, known in sweep.features.items():
         column = find(str(name), table.frame.columns, "column", table.name)
+        used.add(column)
         if known.dtype.kind != "f":
             features[name] = table.labels(column)
         elif bad := next((cell for cell in table.bad_cells if cell.column == column), None):
@@ -119,7 +122,28 @@ def new_problems(sweep: Sweep, table: Table) -> tuple[Names, pd.DataFrame]:
             raise PerfkitError(f"In {table.name}, {column} holds text.", f"Give numbers, as in {sweep.name}.")
         else:
             features[name] = table.frame[column].astype(float).replace([np.inf, -np.inf], np.nan)
-    wanted = words(sweep.layout.problem or "problem")
-    named = next((name for name in table.frame.columns if words(name) in (wanted, "problem")), None)
+    named = _name_column(sweep, table, used)
     labels = table.labels(named).fillna("") if named else [f"problem {row + 1}" for row in range(len(table.frame))]
     return np.array(labels, dtype=object), pd.DataFrame(features)
+
+
+def _name_column(sweep: Sweep, table: Table, features: set[str]) -> str | None:
+    """The sweep's own, or else one whose heading says so, or else the first text that is no feature."""
+    wanted = words(sweep.layout.problem or "problem")
+    same = [name for name in table.frame.columns if words(name) == wanted]
+    free = [name for name in table.frame.columns if name not in (*features, *BOOKKEEPING)]
+    texts = [name for name in free if not is_numeric(table, name) and table.frame[name].notna().any()]
+    return next(iter([*same, *saying(Term.PROBLEM, free), *saying(Term.APPLICATION, texts), *texts]), None)
+
+
+def direction_warning(table: Table, sweep: Sweep, option: str) -> str | None:
+    """If the values seem to be read the wrong way up. `option` is how the user says that lower is better."""
+    named_like_times = looks_like_time(table, sweep.layout)  # None where the names do not say
+    if named_like_times is False and sweep.lower_is_better:
+        return f"the column names suggest throughputs, but {option} reads the values as times."
+    if named_like_times and not sweep.lower_is_better:
+        return (
+            "the column names suggest times, but the values are read as throughputs, so the slowest candidate wins. "
+            f"For times, add {option}."
+        )
+    return None

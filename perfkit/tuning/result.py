@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from perfkit.formats.typed_json import strict_json
+from perfkit.tuning.picks import SMALLEST_CHANGE, Picks, taken
 from perfkit.arrays import Floats, Ints, Names
 from perfkit.evaluation.paired import Paired, by_group, paired
 from perfkit.evaluation.verdict import Code
 from perfkit.results import Glance, Result
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
-from perfkit.wording import count, listing
+from perfkit.wording import count, listing, percent
 
-SMALLEST_CHANGE = 0.02  # in log speedup. Folds share training problems, so a win must also be worth having
-MOST_UNITS = 1000  # of the test; more families than this are pooled
 
 
 def times(speedup: float) -> str:
@@ -28,67 +28,6 @@ def share(fraction: float) -> str:
     return "under 1%" if 0 < fraction < 0.01 else "over 99%" if 0.99 < fraction < 1 else f"{fraction:.0%}"
 
 
-@dataclass(frozen=True, eq=False)
-class Picks:
-    """For each problem, the candidate picked while it was held out, and its fold's default."""
-
-    sweep: Sweep
-    picked: Ints
-    default: Ints
-
-    @cached_property
-    def oracle(self) -> Ints:
-        """The fastest candidate that ran."""
-        fastest: Ints = np.where(np.isnan(self.sweep.values), np.inf, self.sweep.log_cost).argmin(axis=1)
-        return fastest
-
-    def gains(self, choice: Ints) -> Floats:
-        """Each problem's log speedup over the default."""
-        return _taken(self.sweep.log_cost, self.default) - _taken(self.sweep.log_cost, choice)
-
-    @cached_property
-    def speedups(self) -> Floats:
-        return np.exp(self.gains(self.picked))
-
-    @property
-    def speedup(self) -> float:
-        return float(np.exp(self.gains(self.picked).mean()))
-
-    @property
-    def oracle_speedup(self) -> float:
-        return float(np.exp(self.gains(self.oracle).mean()))
-
-    @property
-    def has_room(self) -> bool:
-        """Whether any selector could gain something worth having."""
-        return bool(np.log(self.oracle_speedup) >= SMALLEST_CHANGE)
-
-    @property
-    def reached(self) -> float | None:
-        """The share of the oracle's gain. It is negative for a slowdown."""
-        return (self.speedup - 1) / (self.oracle_speedup - 1) if self.oracle_speedup > 1 + 1e-9 else None
-
-    @property
-    def switched(self) -> float:
-        return float((self.picked != self.default).mean())
-
-    @cached_property
-    def test(self) -> Paired:
-        """The change in log cost, with the family as the unit of evidence."""
-        costs, units = -self.gains(self.picked), self.sweep.family_codes % MOST_UNITS
-        # Centred first, so that a large family is not stronger evidence merely for being large.
-        pulls = by_group(costs - costs.mean(), units)
-        return paired(costs.mean() + pulls, np.zeros(len(pulls)))
-
-    @property
-    def interval(self) -> tuple[float, float]:
-        return float(np.exp(-self.test.high)), float(np.exp(-self.test.low))
-
-
-def _taken(cells: Floats, choice: Ints) -> Floats:
-    return cells[np.arange(len(choice)), choice]
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class Tuned(Result):
     sweep: Sweep
@@ -96,6 +35,7 @@ class Tuned(Result):
     default: str  # the user's, or the best single candidate on the whole table
     held_out: Picks  # by family: the score to believe
     random: Picks
+    new_picks: pd.DataFrame | None = None  # for the `pick_for` of `perfkit.tune`
 
     @property
     def verdict(self) -> Code:
@@ -109,19 +49,34 @@ class Tuned(Result):
         picks = self.held_out
         who = "the cautious selector" if self.selector == "cautious" else f"the {SELECTORS[self.selector].lower()}"
         usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
-        oracle = times(picks.oracle_speedup)
+        oracle = f"give {times(picks.oracle_speedup)}"
+        if self.sweep.saves:
+            oracle = f"save {percent(100 * picks.saving(picks.oracle))}"
         if not picks.has_room:
             return f"There is little to tune: even perfect picks would gain under {SMALLEST_CHANGE:.0%} on {usual}."
         if not picks.switched:
-            return f"On unseen problem families, {who} never leaves {usual}; perfect picks would give {oracle}."
+            return f"On unseen problem families, {who} never leaves {usual}; perfect picks would {oracle}."
+        if self.sweep.saves:
+            saving = picks.saving(picks.picked)
+            return (
+                f"On unseen problem families, {who}’s picks take {percent(100 * abs(saving))} "
+                f"{'less' if saving >= 0 else 'more'} {self.sweep.saves} than always using {usual}; perfect picks "
+                f"would {oracle}."
+            )
         return (
             f"On unseen problem families, {who}’s picks run {times(picks.speedup)} as fast as always using {usual}; "
-            f"perfect picks would give {oracle}."
+            f"perfect picks would {oracle}."
         )
 
     @property
     def caveats(self) -> list[str]:
         picks, notes = self.held_out, []
+        if picks.fixed is not None:
+            notes.append(
+                f"The picks broke the {self.sweep.max_slowdown:g}% limit on {share(picks.too_slow(picks.picked))} of "
+                f"problems. The best fixed choice ({listing(pd.unique(self._names(picks.fixed)), 2)}) saves "
+                f"{percent(100 * picks.saving(picks.fixed))}, and breaks it on {share(picks.too_slow(picks.fixed))}."
+            )
         if picks.switched and self.verdict == "cannot_tell":
             if too_few := picks.test.too_few("families"):
                 notes.append(f"{too_few}.")
@@ -132,9 +87,9 @@ class Tuned(Result):
         if len(defaults := list(pd.unique(self._names(picks.default)))) > 1:
             notes.append(
                 f"The best single candidate depends on which families are held out ({listing(defaults, 3)}), which "
-                "can flatter the speedup. Name the default that you use."
+                "can flatter the " f"{self.sweep.gain}. Name the default that you use."
             )
-        if failed := int((np.isnan(_taken(self.sweep.values, picks.picked)) & (picks.picked != picks.default)).sum()):
+        if failed := int((np.isnan(taken(self.sweep.values, picks.picked)) & (picks.picked != picks.default)).sum()):
             notes.append(f"On {count(failed, 'problem')} it switched to a candidate that failed or went unmeasured.")
         return notes
 
@@ -143,32 +98,39 @@ class Tuned(Result):
 
     def totals(self) -> pd.DataFrame:
         """The default, the selector and the oracle side by side, in the table's own units."""
-        picks, timed = self.held_out, self.sweep.lower_is_better
-        choices = {"default": picks.default, "selected": picks.picked, "oracle": picks.oracle}
-        values = [_taken(self.sweep.charged, choice) for choice in choices.values()]
-        return pd.DataFrame(
-            {
-                "picks": list(choices),
-                "speedup": [np.exp(picks.gains(choice).mean()) for choice in choices.values()],
-                "total time" if timed else "mean throughput": [v.sum() if timed else v.mean() for v in values],
-            }
-        )
+        picks, sweep = self.held_out, self.sweep
+        named = {"default": picks.default, "best fixed": picks.fixed, "selected": picks.picked, "oracle": picks.oracle}
+        choices = {name: choice for name, choice in named.items() if choice is not None}
+        values = [taken(sweep.charged, choice) for choice in choices.values()]
+        frame = pd.DataFrame({"picks": list(choices)})
+        frame[sweep.gain] = [np.exp(picks.gains(choice).mean()) for choice in choices.values()]
+        if sweep.lower_is_better:
+            frame[f"total {sweep.quantity}"] = [each.sum() for each in values]
+        else:
+            frame[f"mean {sweep.quantity}"] = [each.mean() for each in values]
+        if sweep.max_slowdown is not None:
+            frame["too slow (%)"] = [100 * picks.too_slow(choice) for choice in choices.values()]
+        return frame
 
     def picks(self) -> pd.DataFrame:
         """Every problem, in the table's order."""
-        picks, quantity = self.held_out, "time" if self.sweep.lower_is_better else "throughput"
+        picks, sweep = self.held_out, self.sweep
         choices = {"pick": picks.picked, "default": picks.default, "oracle": picks.oracle}
-        return pd.DataFrame(
-            {"problem": self.sweep.problems, "family": self.sweep.families, "speedup": picks.speedups}
+        frame = pd.DataFrame(
+            {"problem": sweep.problems, "family": sweep.families, sweep.gain: picks.speedups}
             | {name: self._names(choice) for name, choice in choices.items()}
-            | {f"{name} {quantity}": _taken(self.sweep.values, choice) for name, choice in choices.items()}
+            | {f"{name} {sweep.quantity}": taken(sweep.values, choice) for name, choice in choices.items()}
         )
+        if sweep.max_slowdown is not None:
+            frame["slowdown_pct"] = 100 * np.expm1(taken(picks.log_slowdown, picks.picked))
+        return frame
 
     def extremes(self, most: int = 5) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The picks that lost most, and those that gained most. Either may be empty."""
-        picks = self.picks()[["problem", "pick", "speedup"]]
-        lost, gained = picks[picks["speedup"] < 1], picks[picks["speedup"] > 1]
-        return lost.nsmallest(most, "speedup"), gained.nlargest(most, "speedup")
+        gain = self.sweep.gain
+        picks = self.picks()[["problem", "pick", gain]]
+        lost, gained = picks[picks[gain] < 1], picks[picks[gain] > 1]
+        return lost.nsmallest(most, gain), gained.nlargest(most, gain)
 
     def per_family(self) -> pd.DataFrame:
         """The largest family first."""
@@ -183,8 +145,8 @@ class Tuned(Result):
             {
                 "problems": groups.size(),
                 "switched": groups["left"].sum(),
-                "speedup": np.exp(groups["gain"].mean()),
-                "oracle speedup": np.exp(groups["room"].mean()),
+                self.sweep.gain: np.exp(groups["gain"].mean()),
+                f"oracle {self.sweep.gain}": np.exp(groups["room"].mean()),
                 "worst pick": np.exp(groups["gain"].min()),
             }
         )
@@ -199,8 +161,9 @@ class Tuned(Result):
         return Glance(label + self.sentence, self.totals(), self.notes)
 
     def to_dict(self) -> dict[str, Any]:
+        """What `perfkit tune --json` prints."""
         picks = self.held_out
-        return {
+        document: dict[str, Any] = {
             "problems": len(self.sweep.problems),
             "default": self.default,
             "speedup": picks.speedup,
@@ -212,3 +175,15 @@ class Tuned(Result):
             "random_split_speedup": self.random.speedup,
             "verdict": self.verdict,
         }
+        if self.sweep.objective:
+            document |= {
+                "minimise": self.sweep.objective.name,
+                "max_slowdown": self.sweep.max_slowdown,
+                "saving_pct": 100 * picks.saving(picks.picked),
+                "oracle_saving_pct": 100 * picks.saving(picks.oracle),
+            }
+        if picks.fixed is not None:
+            document["fixed_saving_pct"] = 100 * picks.saving(picks.fixed)
+            document["over_limit_pct"] = 100 * picks.too_slow(picks.picked)
+        document = strict_json(document)
+        return document

@@ -11,7 +11,7 @@ import pandas as pd
 import sklearn
 from sklearn.tree import ExtraTreeRegressor
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.compute import Tick
 from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, Problem, train
@@ -50,9 +50,11 @@ class Forecast:
     gain: Floats  # the expected log speedup
     doubt: Floats  # its standard deviation among the trees
     margin: float  # how many of those the cautious selector wants in hand; infinite if no switch proved safe
+    allowed: Mask | None = None  # under a slowdown limit, the candidates that are expected to keep it
 
     def picks(self, selector: Selector) -> Ints:
-        return _picks(self.gain, self.doubt, self.margin if selector == "cautious" else 0.0, self.default)
+        gain = self.gain if self.allowed is None else np.where(self.allowed, self.gain, -np.inf)
+        return _picks(gain, self.doubt, self.margin if selector == "cautious" else 0.0, self.default)
 
 
 def model_of(selector: Selector) -> Model:

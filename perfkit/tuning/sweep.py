@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from perfkit.runs.costs import Objective
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import FEWEST_APPS
@@ -34,6 +35,34 @@ class Sweep:
     values: Floats  # (problems, candidates), as measured; NaN for a failed run
     notes: tuple[str, ...]
     simulated: bool
+    # Only a table of runs has these.
+    objective: Objective | None = None  # what `values` holds
+    seconds: Floats | None = None  # shaped as `values`
+    max_slowdown: float | None = None  # in percent of the default's time
+
+    @property
+    def saves(self) -> str | None:
+        """What picks are to use less of, unless they are just to be fast."""
+        return self.objective.label if self.objective and self.objective.name != "time" else None
+
+    @property
+    def gain(self) -> str:
+        """What to call the default's cost over a pick's."""
+        return "gain" if self.saves else "speedup"
+
+    @property
+    def quantity(self) -> str:
+        if self.objective and self.saves:
+            label, unit = self.objective.label, self.objective.unit
+            return label if label == unit else f"{label} ({unit})"
+        return "time" if self.lower_is_better else "throughput"
+
+    @cached_property
+    def log_time(self) -> Floats:
+        """As `log_cost`, whatever the objective."""
+        if self.seconds is None:
+            return self.log_cost
+        return np.log(np.where(np.isnan(self.seconds), np.nanmax(self.seconds, axis=1, keepdims=True), self.seconds))
 
     @property
     def lower_is_better(self) -> bool:
@@ -59,16 +88,21 @@ class Sweep:
         """A digest of everything that a pick can depend on."""
         digest = hashlib.sha256(repr((self.values.shape, list(self.features))).encode())
         rows = pd.util.hash_pandas_object(self.features, index=False).to_numpy()
-        for array in (rows, self.log_cost, self.family_codes):
+        for array in (rows, self.log_cost, self.log_time, self.family_codes):
             digest.update(np.ascontiguousarray(array).tobytes())
         return digest.hexdigest()
 
     @property
     def summary(self) -> str:
         kind = "simulated problem" if self.simulated else "problem"
+        reading = f"read as {'times' if self.lower_is_better else 'throughputs'}"
+        if self.saves:
+            reading = f"picked for the least {self.saves}"
+        if self.max_slowdown is not None:
+            reading += f", to be at most {self.max_slowdown:g}% slower than the default"
         return (
             f"{self.name}: {count(len(self.problems), kind)} in {self.family_codes.max() + 1:,} families, "
-            f"{count(len(self.candidates), 'candidate')}, read as {'times' if self.lower_is_better else 'throughputs'}."
+            f"{count(len(self.candidates), 'candidate')}, {reading}."
         )
 
 

@@ -12,7 +12,7 @@ from perfkit.evaluation.folds import random_folds
 from perfkit.tuning import SELECTORS, Tuned, evaluate, pick_new, tune
 from perfkit.tuning.evaluate import family_folds
 from perfkit.tuning.from_table import new_problems
-from perfkit.tuning.result import Picks
+from perfkit.tuning.picks import Picks
 from perfkit.tuning.selectors import best_single, forecast
 from tests.tuning.sweeps import planted, sweep_of, table_of
 

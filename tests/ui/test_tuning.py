@@ -25,3 +25,9 @@ def test_the_open_runs_can_be_tuned(app):
     app.click("Tune the open runs")
     assert "10 simulated problems in 5 families, 4 candidates" in app.text()
     assert "ncore=128" in app.lead()
+    app.set("segmented_control", "Objective", "energy")
+    assert "has no energy" in app.alerts()[0]
+    app.set("segmented_control", "Objective", "core-hours")
+    app.choose("Slowdown limit", "At most 50% slower")
+    app.goto(f"/tuning?{app.query()}")
+    assert "least core-hours, to be at most 50% slower" in app.text()

@@ -5,6 +5,8 @@ from pathlib import Path
 import click
 import pandas as pd
 
+from perfkit.tuning.from_runs import refuse_mixed_choices
+from perfkit.runs.costs import OBJECTIVES
 from perfkit import tuning
 from perfkit.cli.inputs import load_runs, load_table, read_settings
 from perfkit.cli.options import comma_list, files_argument, json_option, read_options, runner_options
@@ -16,7 +18,7 @@ from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
 from perfkit.settings import Settings
 from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, Tuned
-from perfkit.tuning.from_table import new_problems
+from perfkit.tuning.from_table import direction_warning, new_problems
 from perfkit.tuning.result import share, times
 from perfkit.tuning.sweep_columns import looks_like_time
 from perfkit.wording import listing
@@ -37,6 +39,8 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--default", metavar="CANDIDATE", help="What you use today.  [default: the best single candidate]")
 @click.option("--selector", type=click.Choice(list(SELECTORS)), default="cautious", show_default=True)
 @click.option("--from-runs", metavar="COLUMN", help="The files hold runs: choose this configuration column.")
+@click.option("--minimise", type=click.Choice(list(OBJECTIVES)), default="time", show_default=True, help="For --from-runs.")
+@click.option("--max-slowdown", type=float, metavar="PCT", help="For --from-runs: a pick's limit, against the default.")
 @click.option("--settings", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="For --from-runs.")
 @click.option("--pick-for", type=FILE, help="A table of new problems' features. Their picks go to --output.")
 @output_option(
@@ -56,27 +60,28 @@ def tune(
     default: str | None,
     selector: Selector,
     from_runs: str | None,
+    minimise: str,
+    max_slowdown: float | None,
     settings: Path | None,
     pick_for: Path | None,
     output: Path | None,
     options: ReadOptions,
     runner: Runner,
 ) -> None:
-    """Score a selector that picks the fastest candidate for problems it has not seen.
+    """Score a selector that picks the best candidate for problems it has not seen.
 
     Columns that you do not name are guessed.
     """
     if pick_for and not output:
         raise PerfkitError("--pick-for needs a file to write its picks to.", "Add -o picks.csv.")
-    if from_runs and (problem or features or candidates or value or family):
-        raise PerfkitError("With --from-runs, the columns' roles say what they are.", "Change them with --settings.")
+    layout = SweepColumns(problem, comma_list(features), comma_list(candidates), value, family, lower_is_better)
+    refuse_mixed_choices(from_runs, layout, minimise, max_slowdown)
     if settings and not from_runs:
         raise PerfkitError("--settings describes a table of runs.", "Add --from-runs COLUMN, or leave it out.")
     if from_runs:
         saved = read_settings(settings) if settings else Settings(read=options)
-        sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs)
+        sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs, minimise, max_slowdown)
     else:
-        layout = SweepColumns(problem, comma_list(features), comma_list(candidates), value, family, lower_is_better)
         sweep = _sweep(load_table(files, Settings(read=options)), layout)
     for text in sweep.notes:
         note(f"Note: {text}")
@@ -97,14 +102,8 @@ def tune(
 
 def _sweep(table: Table, layout: SweepColumns) -> Sweep:
     sweep = tuning.sweep_of_table(table, layout)
-    named_like_times = looks_like_time(table, sweep.layout)  # None where the names do not say
-    if named_like_times is False and sweep.lower_is_better:
-        note("Warning: the column names suggest throughputs, but --lower-is-better reads the values as times.")
-    if named_like_times and not sweep.lower_is_better:
-        note(
-            "Warning: the column names suggest times, but the values are read as throughputs, so the slowest "
-            "candidate wins. For times, add --lower-is-better."
-        )
+    if warning := direction_warning(table, sweep, "--lower-is-better"):
+        note(f"Warning: {warning}")
     if sweep.simulated:
         note("Note: This data is simulated.")
     return sweep
@@ -123,8 +122,9 @@ def _describe(result: Tuned) -> None:
             each = (f"{name} ({pick}, {times(speedup)})" for name, pick, speedup in frame.itertuples(index=False))
             say(f"{title} picks: {listing(each)}.")
     say(f"Left the default on {share(picks.switched)} of problems.")
+    interval = " to ".join(map(times, picks.interval))
     reached = "" if picks.reached is None or picks.reached < 0 else f", {share(picks.reached)} of the oracle's gain"
-    say(f"Speedup: {times(picks.speedup)} (90% interval {' to '.join(map(times, picks.interval))}){reached}.")
+    say(f"{result.sweep.gain.capitalize()}: {times(picks.speedup)} (90% interval {interval}){reached}.")
     say(f"On a random split: {times(result.random.speedup)}.")
     say("\n" + " ".join([result.sentence, *result.caveats]))
 

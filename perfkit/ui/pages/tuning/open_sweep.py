@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import streamlit as st
 
+from perfkit.runs.costs import OBJECTIVES
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table, read
 from perfkit.runs import Runs
@@ -13,6 +14,8 @@ from perfkit.ui.widgets import choices
 
 DIRECTIONS = {"lower": True, "higher": False}
 SELECTOR, DEFAULT, TAB, NEW_PROBLEMS = "selector", "default", "tuning-tab", "tuning-new"  # in the address
+MINIMISE, MAX_SLOWDOWN = "tuning-minimise", "tuning-max-slowdown"
+LIMITS = ("none", "0", "2", "5", "10", "20", "50", "100")  # in percent
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,8 @@ class Choice:
     layout: SweepColumns = SweepColumns()
     selector: Selector = "cautious"
     default: str | None = None
+    minimise: str = "time"  # these two are for runs
+    max_slowdown: float | None = None
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,8 @@ def choice() -> Choice:
         lower_is_better=DIRECTIONS.get(address.get("better") or ""),
     )
     selector = choices.chosen(SELECTOR, list(SELECTORS), Choice.selector)
-    return Choice(address.get("sweep"), address.get("from-runs"), layout, selector, address.get(DEFAULT) or None)
+    limit = choices.chosen(MAX_SLOWDOWN, LIMITS)
+    return Choice(address.get("sweep"), address.get("from-runs"), layout, selector, address.get(DEFAULT) or None, choices.chosen(MINIMISE, list(OBJECTIVES)), None if limit == LIMITS[0] else float(limit))
 
 
 def with_layout(layout: SweepColumns) -> address.Changes:
@@ -59,7 +65,7 @@ def with_layout(layout: SweepColumns) -> address.Changes:
 
 def opening(wanted: Choice) -> address.Changes:
     """The changes to the address that open another table, at its result."""
-    table = {"sweep": wanted.upload, "from-runs": wanted.from_runs}
+    table = {"sweep": wanted.upload, "from-runs": wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
     return {**state.with_recipe(), **table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
 
 
@@ -74,8 +80,8 @@ def _sweep(key: str, _table: Table, _layout: SweepColumns) -> Sweep:
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
-def _runs_sweep(key: str, _runs: Runs, _column: str) -> Sweep:
-    return sweep_of_runs(_runs, _column)
+def _runs_sweep(key: str, _runs: Runs, _column: str, _current: Choice) -> Sweep:
+    return sweep_of_runs(_runs, _column, _current.minimise, _current.max_slowdown)
 
 
 def table(upload: str) -> Table:
@@ -92,5 +98,5 @@ def load(current: Choice) -> OpenSweep | None:
     view = state.view()
     if not view or not view.runs:
         raise PerfkitError("The runs that were being tuned are no longer open.", "Open them, or upload a sweep.")
-    key = repr((view.runs_key, current.from_runs))
-    return OpenSweep(_runs_sweep(key, view.runs, current.from_runs), key)
+    key = repr((view.runs_key, current.from_runs, current.minimise, current.max_slowdown))
+    return OpenSweep(_runs_sweep(key, view.runs, current.from_runs, current), key)

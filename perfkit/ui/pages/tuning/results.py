@@ -26,6 +26,9 @@ METHOD = """
 - The **cautious** selector uses the same trees, each grown on half of the families, and leaves the default only where
   the expected gain exceeds their disagreement by a margin. It takes the smallest margin at which, on training families
   that the trees had not seen, its switches won ten times what they lost. If there is none, it never switches.
+- On the open runs, **gain** is the default's energy, energy × delay or core-hours over the pick's. A **slowdown limit**
+  is measured from the default, which is then the fastest single candidate unless you name one. A second model, of the
+  time, rules out candidates, and the oracle keeps the limit too.
 - The sidebar's settings are for the runtime model, and do not act here.
 """
 
@@ -60,8 +63,9 @@ def summary(result: Tuned) -> DeltaGenerator:
     """Returns the place for `comparison`, which is slow, and so is drawn last."""
     picks, random = result.held_out, result.random
     reached = f"{share(max(picks.reached, 0))} of its gain reached" if picks.reached is not None else "nothing to gain"
+    gain = result.sweep.gain.capitalize()
     figures = (
-        ("Speedup", times(picks.speedup), "90% interval {} to {}".format(*map(times, picks.interval))),
+        (gain, times(picks.speedup), "90% interval {} to {}".format(*map(times, picks.interval))),
         ("Oracle", times(picks.oracle_speedup), reached),
         ("Leaves the default", share(picks.switched), f"worst pick {times(picks.speedups.min())}"),
         ("On a random split", times(random.speedup), f"worst pick {times(random.speedups.min())}"),
@@ -72,7 +76,7 @@ def summary(result: Tuned) -> DeltaGenerator:
             text.small(below)
     left, right = st.columns(2, gap="medium")
     with left:
-        parts.chart(charts.distribution(picks), "Speedup on each unseen problem")
+        parts.chart(charts.distribution(picks), f"{gain} on each unseen problem")
     parts.table(result.totals())
     return right
 
@@ -91,14 +95,15 @@ def comparison(opened: OpenSweep, default: str | None) -> None:
 def families(result: Tuned) -> None:
     frame = result.per_family()
     top = frame.head(CHARTED_FAMILIES)
-    series = {"selected": 100 * (top["speedup"] - 1), "oracle": 100 * (top["oracle speedup"] - 1)}
-    chart = dots(top["family"].tolist(), series, "speed gained over the default, %", marker=(0.0, "default"))
+    gain = result.sweep.gain
+    series = {"selected": 100 * (top[gain] - 1), "oracle": 100 * (top[f"oracle {gain}"] - 1)}
+    chart = dots(top["family"].tolist(), series, f"{gain} over the default, %", marker=(0.0, "default"))
     parts.chart(chart, f"The {len(top)} largest of {len(frame):,} families" if len(top) < len(frame) else None)
     parts.table(frame)
 
 
 def picks(result: Tuned) -> None:
-    titles = ("Worst picks", "No pick was slower than the default."), ("Best picks", "No pick was faster.")
+    titles = ("Worst picks", "No pick was worse than the default."), ("Best picks", "No pick was better.")
     for place, frame, (title, otherwise) in zip(st.columns(2), result.extremes(), titles, strict=True):
         with place:
             text.name(title)

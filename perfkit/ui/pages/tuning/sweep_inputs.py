@@ -4,6 +4,7 @@ from contextlib import suppress
 
 import streamlit as st
 
+from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.columns import Term, meaning
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
@@ -13,7 +14,7 @@ from perfkit.tuning.sweep_columns import complete
 from perfkit.ui.pages.tuning import open_sweep
 from perfkit.ui.pages.tuning.open_sweep import Choice
 from perfkit.ui.shell import address, state, uploads
-from perfkit.ui.widgets import parts, text, upload
+from perfkit.ui.widgets import choices, parts, text, upload
 
 UPLOADER = "sweep"
 
@@ -34,7 +35,21 @@ def chooser() -> None:
             likeliest = sorted(columns, key=lambda name: meaning(name).says(Term.PROBLEM_FEATURE))
             column = st.selectbox("Or use the open runs, and pick their", likeliest, width=280)
             if st.button("Tune the open runs"):
-                upload.attempt(UPLOADER, lambda: _open(Choice(from_runs=column)))
+                costs = costs_of(view.runs.data, view.runs.rows)
+                first = next((name for name, one in OBJECTIVES.items() if one.is_possible(costs)), Choice.minimise)
+                upload.attempt(UPLOADER, lambda: _open(Choice(from_runs=column, minimise=first)))
+
+
+def objective() -> None:
+    """Every objective is offered: one that the runs cannot serve says what they lack."""
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown("Least", width="content")
+        choices.segments(open_sweep.MINIMISE, "Objective", list(OBJECTIVES), format_func=lambda name: OBJECTIVES[name].label)
+        choices.select(open_sweep.MAX_SLOWDOWN, "Slowdown limit", open_sweep.LIMITS, format_func=_limit_in_words, label_visibility="collapsed", width=230)
+
+
+def _limit_in_words(limit: str) -> str:
+    return "No slowdown limit" if limit == open_sweep.LIMITS[0] else f"At most {limit}% slower"
 
 
 def _accept(sources: list[Source]) -> None:
