@@ -6,18 +6,27 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from perfkit.tuning.limit import best_fixed, expected_within
-from perfkit.errors import PerfkitError
-from perfkit.wording import listing
 from perfkit.arrays import Ints, Names
 from perfkit.columns.lookup import find
 from perfkit.compute import Call, Runner
+from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import Fold, holding_out, random_folds
 from perfkit.tuning.inputs import unfamiliar
+from perfkit.tuning.limit import best_fixed, expected_within
 from perfkit.tuning.picks import Picks
 from perfkit.tuning.result import Tuned
-from perfkit.tuning.selectors import SELECTORS, Forecast, Lesson, Selector, best_single, forecast, forecast_seconds, model_of
+from perfkit.tuning.selectors import (
+    SELECTORS,
+    Forecast,
+    Lesson,
+    Selector,
+    best_single,
+    forecast,
+    forecast_seconds,
+    model_of,
+)
 from perfkit.tuning.sweep import Sweep
+from perfkit.wording import listing
 
 FOLDS = 10
 

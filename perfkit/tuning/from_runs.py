@@ -5,15 +5,17 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from perfkit.runs.costs import costs_of, objective_named, require, slowest_ratio
 from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
+from perfkit.runs.costs import costs_of, objective_named, require, slowest_ratio
 from perfkit.tuning.sweep import Rows, Sweep, assemble
 from perfkit.tuning.sweep_columns import SweepColumns, joined
 
 
-def refuse_mixed_choices(from_runs: str | None, layout: SweepColumns, minimise: str, max_slowdown: float | None) -> None:
+def refuse_mixed_choices(
+    from_runs: str | None, layout: SweepColumns, minimise: str, max_slowdown: float | None
+) -> None:
     """Some choices are for a table of runs, and the others for a sweep."""
     if from_runs and (layout.problem or layout.features or layout.candidates or layout.value or layout.family):
         raise PerfkitError("With --from-runs, the columns' roles say what they are.", "Change them with --settings.")

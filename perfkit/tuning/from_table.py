@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.columns import Term, saying
 from perfkit.arrays import Names
+from perfkit.columns import Term, saying
 from perfkit.columns.lookup import find
 from perfkit.columns.tokens import words
 from perfkit.errors import PerfkitError
@@ -16,7 +16,15 @@ from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.runs.roles import BOOKKEEPING
 from perfkit.tuning.sweep import Rows, Sweep, assemble
-from perfkit.tuning.sweep_columns import SweepColumns, belongs_to_problem, complete, is_numeric, joined, looks_like_time, problem_names
+from perfkit.tuning.sweep_columns import (
+    SweepColumns,
+    belongs_to_problem,
+    complete,
+    is_numeric,
+    joined,
+    looks_like_time,
+    problem_names,
+)
 from perfkit.wording import count, listing
 
 

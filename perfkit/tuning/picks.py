@@ -92,5 +92,3 @@ class Picks:
 
 def taken(cells: Floats, choice: Ints) -> Floats:
     return cells[np.arange(len(choice)), choice]
-
-

@@ -1,22 +1,19 @@
 """What the picks were worth. The page and the command line both show this."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perfkit.formats.typed_json import strict_json
-from perfkit.tuning.picks import SMALLEST_CHANGE, Picks, taken
-from perfkit.arrays import Floats, Ints, Names
-from perfkit.evaluation.paired import Paired, by_group, paired
+from perfkit.arrays import Ints, Names
 from perfkit.evaluation.verdict import Code
+from perfkit.formats.typed_json import strict_json
 from perfkit.results import Glance, Result
+from perfkit.tuning.picks import SMALLEST_CHANGE, Picks, taken
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
 from perfkit.wording import count, listing, percent
-
 
 
 def times(speedup: float) -> str:
@@ -87,7 +84,8 @@ class Tuned(Result):
         if len(defaults := list(pd.unique(self._names(picks.default)))) > 1:
             notes.append(
                 f"The best single candidate depends on which families are held out ({listing(defaults, 3)}), which "
-                "can flatter the " f"{self.sweep.gain}. Name the default that you use."
+                "can flatter the "
+                f"{self.sweep.gain}. Name the default that you use."
             )
         if failed := int((np.isnan(taken(self.sweep.values, picks.picked)) & (picks.picked != picks.default)).sum()):
             notes.append(f"On {count(failed, 'problem')} it switched to a candidate that failed or went unmeasured.")

@@ -8,12 +8,12 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from perfkit.runs.costs import Objective
 from perfkit.arrays import Floats, Ints, Mask, Names
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.intake import Table
 from perfkit.runs.build import is_simulated
+from perfkit.runs.costs import Objective
 from perfkit.tuning.giveaways import why_giveaway
 from perfkit.tuning.sweep_columns import SweepColumns
 from perfkit.wording import count, listing

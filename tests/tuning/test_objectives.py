@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 import perfkit
-from perfkit.tuning.from_table import new_problems
 from tests.tables import written
 from tests.tuning.sweeps import planted
 from tests.tuning.test_command import run

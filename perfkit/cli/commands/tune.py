@@ -5,8 +5,6 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from perfkit.tuning.from_runs import refuse_mixed_choices
-from perfkit.runs.costs import OBJECTIVES
 from perfkit import tuning
 from perfkit.cli.inputs import load_runs, load_table, read_settings
 from perfkit.cli.options import comma_list, files_argument, json_option, read_options, runner_options
@@ -16,11 +14,12 @@ from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
+from perfkit.runs.costs import OBJECTIVES
 from perfkit.settings import Settings
 from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, Tuned
+from perfkit.tuning.from_runs import refuse_mixed_choices
 from perfkit.tuning.from_table import direction_warning, new_problems
 from perfkit.tuning.result import share, times
-from perfkit.tuning.sweep_columns import looks_like_time
 from perfkit.wording import listing
 
 MOST_FAMILIES = 10
@@ -39,7 +38,9 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--default", metavar="CANDIDATE", help="What you use today.  [default: the best single candidate]")
 @click.option("--selector", type=click.Choice(list(SELECTORS)), default="cautious", show_default=True)
 @click.option("--from-runs", metavar="COLUMN", help="The files hold runs: choose this configuration column.")
-@click.option("--minimise", type=click.Choice(list(OBJECTIVES)), default="time", show_default=True, help="For --from-runs.")
+@click.option(
+    "--minimise", type=click.Choice(list(OBJECTIVES)), default="time", show_default=True, help="For --from-runs."
+)
 @click.option("--max-slowdown", type=float, metavar="PCT", help="For --from-runs: a pick's limit, against the default.")
 @click.option("--settings", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="For --from-runs.")
 @click.option("--pick-for", type=FILE, help="A table of new problems' features. Their picks go to --output.")

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import streamlit as st
 
-from perfkit.runs.costs import OBJECTIVES
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table, read
 from perfkit.runs import Runs
+from perfkit.runs.costs import OBJECTIVES
 from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, sweep_of_runs, sweep_of_table
 from perfkit.ui.shell import address, state, uploads
 from perfkit.ui.widgets import choices
@@ -46,7 +46,15 @@ def choice() -> Choice:
     )
     selector = choices.chosen(SELECTOR, list(SELECTORS), Choice.selector)
     limit = choices.chosen(MAX_SLOWDOWN, LIMITS)
-    return Choice(address.get("sweep"), address.get("from-runs"), layout, selector, address.get(DEFAULT) or None, choices.chosen(MINIMISE, list(OBJECTIVES)), None if limit == LIMITS[0] else float(limit))
+    return Choice(
+        address.get("sweep"),
+        address.get("from-runs"),
+        layout,
+        selector,
+        address.get(DEFAULT) or None,
+        choices.chosen(MINIMISE, list(OBJECTIVES)),
+        None if limit == LIMITS[0] else float(limit),
+    )
 
 
 def with_layout(layout: SweepColumns) -> address.Changes:

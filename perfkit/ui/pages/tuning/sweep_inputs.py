@@ -4,10 +4,10 @@ from contextlib import suppress
 
 import streamlit as st
 
-from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.columns import Term, meaning
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
+from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.tuning import Sweep, SweepColumns
 from perfkit.tuning.example import example_sweep
 from perfkit.tuning.sweep_columns import complete
@@ -44,8 +44,17 @@ def objective() -> None:
     """Every objective is offered: one that the runs cannot serve says what they lack."""
     with st.container(horizontal=True, vertical_alignment="center"):
         st.markdown("Least", width="content")
-        choices.segments(open_sweep.MINIMISE, "Objective", list(OBJECTIVES), format_func=lambda name: OBJECTIVES[name].label)
-        choices.select(open_sweep.MAX_SLOWDOWN, "Slowdown limit", open_sweep.LIMITS, format_func=_limit_in_words, label_visibility="collapsed", width=230)
+        choices.segments(
+            open_sweep.MINIMISE, "Objective", list(OBJECTIVES), format_func=lambda name: OBJECTIVES[name].label
+        )
+        choices.select(
+            open_sweep.MAX_SLOWDOWN,
+            "Slowdown limit",
+            open_sweep.LIMITS,
+            format_func=_limit_in_words,
+            label_visibility="collapsed",
+            width=230,
+        )
 
 
 def _limit_in_words(limit: str) -> str:
