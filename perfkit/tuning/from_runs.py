@@ -65,7 +65,9 @@ def sweep_of_runs(runs: Runs, column: str, minimise: str = "time", max_slowdown:
     if max_slowdown is not None:
         values[np.isnan(costs.time)] = np.nan  # it cannot be shown to keep the limit
     layout = SweepColumns(runs.app_column, tuple(features.columns), (column,), objective.label, lower_is_better=True)
-    sweep = assemble(table, layout, Rows(problems, runs.groups, features, pd.DataFrame({"cost": values}), which), notes)
+    rates = tuple(feature.name for feature in runs.features if feature.per_second)
+    rows = Rows(problems, runs.groups, features, pd.DataFrame({"cost": values}), which, rates)
+    sweep = assemble(table, layout, rows, notes)
     seconds = None
     if max_slowdown is not None:
         medians = pd.Series(costs.time).groupby([problems, which]).median().unstack()

@@ -44,9 +44,11 @@ def _copied_share(column: Floats, others: Floats) -> float:
     return float(equal.any(axis=1).mean())
 
 
-def why_giveaway(feature: "pd.Series[float]", values: Floats, candidates: Sequence[str]) -> str | None:
+def why_giveaway(
+    feature: "pd.Series[float]", values: Floats, candidates: Sequence[str], *, by_name: bool = True
+) -> str | None:
     """`values` is (problems, candidates), with NaN for a failed run."""
-    if _named_as_result(meaning(str(feature.name))):
+    if by_name and _named_as_result(meaning(str(feature.name))):
         return "its name says that it is a result"
     rows = np.flatnonzero(feature.notna())
     rows = rows[:: max(1, len(rows) // SAMPLE)]

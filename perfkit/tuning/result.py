@@ -183,5 +183,5 @@ class Tuned(Result):
         if picks.fixed is not None:
             document["fixed_saving_pct"] = 100 * picks.saving(picks.fixed)
             document["over_limit_pct"] = 100 * picks.too_slow(picks.picked)
-        document = strict_json(document)
-        return document
+        plain: dict[str, Any] = strict_json(document)
+        return plain

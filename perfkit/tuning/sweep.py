@@ -115,6 +115,7 @@ class Rows:
     features: pd.DataFrame
     values: pd.DataFrame  # a column per candidate, or a single one when there is `which`
     which: Names | None = None  # the candidate that each row measured
+    profiled: tuple[str, ...] = ()  # rates from one profiling run, which are named like results and are none
 
 
 def assemble(table: Table, layout: SweepColumns, rows: Rows, earlier_notes: Sequence[str] = ()) -> Sweep:
@@ -125,7 +126,8 @@ def assemble(table: Table, layout: SweepColumns, rows: Rows, earlier_notes: Sequ
     values = values[kept].dropna(axis="columns", how="all")
     first, candidates = first[kept], tuple(map(str, values.columns))
     _require_enough(table.name, len(first), candidates)
-    features = _without_giveaways(table.name, rows.features.iloc[first].reset_index(drop=True), values, notes)
+    features = rows.features.iloc[first].reset_index(drop=True)
+    features = _without_giveaways(table.name, features, values, rows.profiled, notes)
     problems = rows.problems[first]
     families = _families(table.name, problems, rows.families[first], notes)
     return Sweep(
@@ -235,9 +237,15 @@ def _require_enough(source: str, problems: int, candidates: Sequence[str]) -> No
         )
 
 
-def _without_giveaways(source: str, features: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _without_giveaways(
+    source: str, features: pd.DataFrame, values: pd.DataFrame, profiled: Sequence[str], notes: list[str]
+) -> pd.DataFrame:
     cells, candidates = values.to_numpy(float), list(values.columns)
-    giveaways = {name: why for name in features if (why := why_giveaway(features[name], cells, candidates))}
+    giveaways = {
+        name: why
+        for name in features
+        if (why := why_giveaway(features[name], cells, candidates, by_name=name not in profiled))
+    }
     reasons = listing(f"{name} ({why})" for name, why in giveaways.items())
     if giveaways:
         notes.append(f"Not used as features, for giving the answer away: {reasons}.")

@@ -28,7 +28,7 @@ def tuned(frame=None, **choices):
 
 @pytest.mark.parametrize(("minimise", "best"), [("time", 2000), ("core-hours", 2000), ("energy", 1000)])
 def test_the_best_candidate_follows_the_objective(minimise, best):
-    assert set(tuned(minimise=minimise, selector="net").picks()["oracle"]) == {f"freq_mhz={best}"}
+    assert set(tuned(minimise=minimise, selector="trees").picks()["oracle"]) == {f"freq_mhz={best}"}
 
 
 def test_a_limit_keeps_the_clock_up_where_it_matters(tmp_path):

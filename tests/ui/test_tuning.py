@@ -28,6 +28,6 @@ def test_the_open_runs_can_be_tuned(app):
     app.set("segmented_control", "Objective", "energy")
     assert "has no energy" in app.alerts()[0]
     app.set("segmented_control", "Objective", "core-hours")
-    app.choose("Slowdown limit", "At most 50% slower")
+    app.set("selectbox", "Slowdown limit", "50")
     app.goto(f"/tuning?{app.query()}")
     assert "least core-hours, to be at most 50% slower" in app.text()
