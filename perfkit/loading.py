@@ -1,16 +1,19 @@
 """Files or a data frame become a table, runs and notes. The API, the commands and the app all load here."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import cast
 
+from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table, read
 from perfkit.intake.files.sources import Data, sources_of
 from perfkit.runs import Runs, build_runs
 from perfkit.runs.formulas.notes import formula_notes
 from perfkit.runs.notes import left_out_note, run_notes
 from perfkit.settings import Settings
+from perfkit.settings.changes import reading_changes
 
 MOST_SKIPPED = 20  # files that are named one by one
 MOST_WARNED_OF = 3
@@ -33,12 +36,30 @@ def load(data: Data | Sequence[Source], settings: Settings) -> Loaded:
 def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
     """`data` is a frame, a path, a list of paths, or files that are already in memory."""
     if isinstance(data, Sequence) and all(isinstance(item, Source) for item in data):
-        return read(cast(Sequence[Source], data), settings.read)
-    return read(sources_of(cast(Data, data)), settings.read)
+        sources = cast(Sequence[Source], data)
+    else:
+        sources = sources_of(cast(Data, data))
+    with _naming_reading_options(settings):
+        return read(sources, settings.read)
 
 
 def load_runs(table: Table, settings: Settings) -> Runs:
-    return build_runs(table, settings.data, settings.recipe)
+    with _naming_reading_options(settings):
+        return build_runs(table, settings.data, settings.recipe)
+
+
+@contextmanager
+def _naming_reading_options(settings: Settings) -> Iterator[None]:
+    """A wrong reading option shows up later, as what looks like a fault of the file."""
+    try:
+        yield
+    except PerfkitError as problem:
+        changes = reading_changes(settings)
+        if not changes or problem.option in [change.option for change in changes]:
+            raise
+        chosen = "; ".join(f"{change.words} (--{change.option.replace('_', '-')})" for change in changes)
+        remedy = f"{problem.remedy} Or undo a reading option that you set, which may be the cause. {chosen}."
+        raise PerfkitError(problem.cause, remedy, option=problem.option or changes[-1].option) from problem
 
 
 def notes_of(runs: Runs) -> tuple[str, ...]:

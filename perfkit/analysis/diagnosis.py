@@ -18,6 +18,7 @@ from perfkit.loading import notes_of
 from perfkit.models.settings import ModelSettings, recommended
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
+from perfkit.runs.notes import data_document
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -63,6 +64,9 @@ class Diagnosis(Result):
                 "findings": [{key: getattr(finding, key) for key in keys} for finding in self.findings],
                 "verdict": self.verdict.code,
                 "summary": self.verdict.text,
+                "rests_on": self.verdict.rests_on,
+                "notes": self.notes,
+                **data_document(self.runs),
                 "next_steps": self.next_steps().to_dict("records"),
             }
         )

@@ -12,6 +12,7 @@ from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
 from perfkit.results import Glance, Result
+from perfkit.runs.notes import data_document
 
 
 @dataclass(frozen=True, repr=False)
@@ -72,6 +73,9 @@ class ScoreReport(Result):
                 "per_app": self.per_app().to_dict("records"),
                 "verdict": self.verdict.code,
                 "summary": self.verdict.text,
+                "rests_on": self.verdict.rests_on,
+                "notes": self.notes,
+                **data_document(runs),
             }
         )
         return document

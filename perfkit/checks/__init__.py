@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from perfkit.checks import (
     agreement,
+    failures,
     fold_size,
     giveaways,
     independence,
@@ -31,6 +32,7 @@ CHECKS = {
         agreement.CHECK,
         independence.CHECK,
         reach.CHECK,
+        failures.CHECK,
     )
 }
 

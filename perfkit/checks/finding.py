@@ -34,7 +34,7 @@ class Remedy:
 
 def leaving_out(runs: Runs, rows: Sequence[int], noun: str = "row") -> tuple[Remedy, ...]:
     """The remedy that excludes these rows of the table, unless no run would be left or a link could not hold them."""
-    if not 0 < len(rows) < min(len(runs.rows), MOST_EXCLUDED):
+    if not 0 < len(rows) < MOST_EXCLUDED or set(rows).issuperset(runs.rows.tolist()):
         return ()
     excluded = tuple(sorted({*runs.settings.exclude_rows, *(row + 1 for row in rows)}))
     return (Remedy(f"Leave out {count(len(rows), noun)}", replace(runs.settings, exclude_rows=excluded)),)

@@ -23,7 +23,14 @@ def run(case: Case) -> Finding:
             f"{count(len(found), 'column')} would give {runs.target.name} away, and "
             f"{'is' if len(found) == 1 else 'are'} not used: {listing(evidence['column'], 4)}."
         )
-        return Finding("warning", summary, values, evidence)
+        summary += " The score is safe, and nothing needs doing."
+        # Where the cycles are is known, and other targets need them, so there is nothing to settle.
+        unsettled = [name for name in evidence["column"] if name != runs.data.column(Role.CYCLES)]
+        if not unsettled:
+            return Finding("ok", summary, values, evidence)
+        settled = runs.settings.with_roles(dict.fromkeys(unsettled, Role.IGNORED))
+        remedy = Remedy(f"Agree, and ignore {count(len(unsettled), 'column')}", settled)
+        return Finding("warning", summary, values, evidence, remedies=(remedy,))
     summary = f"The model is given {listing(reaching)}, which gives {runs.target.name} away: the score means nothing."
     ignore = runs.settings.with_roles(dict.fromkeys(reaching, Role.IGNORED))
     return Finding(

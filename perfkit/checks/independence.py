@@ -13,6 +13,7 @@ from perfkit.columns.tokens import words
 from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
+from perfkit.runs.copies import evidence_of_app
 from perfkit.runs.notes import places
 from perfkit.wording import count, listing
 
@@ -72,10 +73,13 @@ def _find(runs: Runs) -> Finding:
 
 def _families(runs: Runs) -> list[tuple[str, ...]]:
     apart = distances(runs)
-    if apart is None or (~runs.is_config).sum() < FEWEST_FEATURES or len(runs.app_names) < 3:
+    if apart is None:
         return []
-    group = runs.group_of_app
-    linked = ((apart < TWINS) | _namesakes(runs.app_names, apart)) & (group[:, None] != group)
+    group, evidence = runs.group_of_app, evidence_of_app(runs)
+    linked = evidence[:, None] == evidence
+    if (~runs.is_config).sum() >= FEWEST_FEATURES and len(runs.app_names) >= 3:
+        linked |= (apart < TWINS) | _namesakes(runs.app_names, apart)
+    linked &= group[:, None] != group
     family = connected_components(linked, directed=False)[1]
     names = np.array(runs.app_names, dtype=object)
     found = [tuple(names[family == number]) for number in np.flatnonzero(np.bincount(family) > 1)]
@@ -109,6 +113,7 @@ CHECK = Check(
     "Each application is summed up by the medians of its log counter features. Two are *near-twins* when they lie "
     f"within {TWINS:.0%} of the typical distance between applications, when their names are related and they lie "
     f"within {NAMESAKES:.0%} or are each other's nearest, or when their names differ only in a closing number. A "
-    "family that is held out together counts once in every test.",
+    "family that is held out together counts once in every test. *Copies*, whose target and features all have the "
+    "same medians, count once in the verdict in any case.",
     run,
 )

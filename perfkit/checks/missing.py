@@ -1,6 +1,6 @@
 """H3: is missingness structural?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -35,7 +35,13 @@ SCATTERED = Gaps("no pattern", is_structural=False)
 
 
 def run(case: Case) -> Finding:
-    return _find(case.runs)
+    found = _find(case.runs)
+    if found.status != "warning":
+        return found
+    if case.settings.indicators:
+        told = "Indicators tell the model which values were filled in; only collecting them brings them back."
+        return replace(found, status="ok", summary=f"{found.summary} {told}")
+    return replace(found, summary=f"{found.summary} The model is not told which values were filled in.")
 
 
 @remembered
@@ -181,8 +187,9 @@ CHECK = Check(
     "Is missingness structural?",
     "A missing counter is never taken as zero: it is filled with the training median, and an *indicator* can tell the "
     "model that it was. Gaps *follow* the application, or a configuration column, when that explains at least "
-    f"{FOLLOWS:.0%} of where they fall; such gaps warn, because the filled value is then wrong for whole groups of "
-    "runs. The error of filling is measured by hiding each application's known values and filling them from the "
+    f"{FOLLOWS:.0%} of where they fall; such gaps warn while indicators are off, because the filled value is then "
+    "wrong for whole groups of runs."
+    " The error of filling is measured by hiding each application's known values and filling them from the "
     "others.",
     run,
     page="h3",

@@ -4,11 +4,15 @@ import math
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
 from perfkit.recipes import NEWEST
 from perfkit.runs import Runs
-from perfkit.runs.notes import places
+from perfkit.columns.units import UNITS
+from perfkit.runs.failures import IDLE, busy_cores, uncounted_runs
+from perfkit.runs.notes import places, time_without_unit, where
+from perfkit.runs.settings import TimeUnit
 from perfkit.runs.physics import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO
 from perfkit.wording import count, listing
 
@@ -18,9 +22,11 @@ ROUNDING = 1.001  # an eta up to this counts as 1
 def run(case: Case) -> Finding:
     runs = case.runs
     faults = sorted([*runs.faults, *runs.impossible], key=lambda fault: fault.row)
-    above_clock = _above_the_clock(runs)
+    doubts = [doubt for doubt in (_hardly_counted(runs), _above_the_clock(runs)) if doubt]
+    if not faults and doubts:
+        return _with_doubts(doubts[0], doubts[1:])
     if not faults:
-        return above_clock or Finding("ok", f"No impossible value in {count(len(runs.y), 'run')}.", {"lines": []})
+        return Finding("ok", f"No impossible value in {count(len(runs.y), 'run')}.", {"lines": []})
 
     fate = "still reaches the model" if runs.impossible_kept else "run left out"
     impossible = set(runs.impossible)
@@ -30,13 +36,9 @@ def run(case: Case) -> Finding:
         result=[fate if fault in impossible else "cell made missing" for fault in faults],
     )
     found = evidence.drop_duplicates("row")
-    one_file = runs.table.origin["file"].nunique() == 1 and found["line"].all()
-    where = (
-        f"{'line' if len(found) == 1 else 'lines'} {listing(found['line'], 8)}"
-        if one_file
-        else listing((runs.table.place(row - 1) for row in found["row"].head(200)), 3)
-    )
-    summary = f"Values that no machine can produce are in {count(len(found), 'run')}: {where}."
+    rows = (found["row"] - 1).tolist()
+    place = where(runs, rows)
+    summary = f"Values that no machine can produce are in {count(len(found), 'run')}: {place}."
     remedies = []
     if runs.impossible_kept:
         summary += f" That is over {runs.recipe.most_impossible:.0%} of the runs, so the table itself is in doubt."
@@ -51,22 +53,77 @@ def run(case: Case) -> Finding:
         if runs.faults:
             done.append(f"{count(len(runs.faults), 'cell')} made missing")
         summary += f" Result: {listing(done)}."
-    remedies += leaving_out(runs, np.intersect1d(found["row"] - 1, runs.rows).tolist())
+    remedies += leaving_out(runs, rows)
+    the_runs, hold = ("the run", "It holds") if len(rows) == 1 else ("the runs", "They hold")
     advice = Advice(
-        f"{'Find out what was counted in' if runs.impossible_kept else 'Repeat'} the runs at {where}",
-        f"They hold impossible values, such as {faults[0].why} in {faults[0].column}.",
+        f"{'Find out what was counted in' if runs.impossible_kept else 'Repeat'} {the_runs} at {place}",
+        f"{hold} impossible values, such as {faults[0].why} in {faults[0].column}.",
         tuple(found["application"].unique()),
         urgent=runs.impossible_kept,
     )
-    return Finding(
+    finding = Finding(
         "problem",
         summary,
         {"lines": found["line"].tolist(), "columns": evidence["column"].unique().tolist()},
         evidence,
-        (above_clock.summary,) if above_clock else (),
-        remedies=(*remedies, *(above_clock.remedies if above_clock else ())),
-        advice=(advice, *(above_clock.advice if above_clock else ())),
+        remedies=tuple(remedies),
+        advice=(advice,),
     )
+    return _with_doubts(finding, doubts)
+
+
+def _with_doubts(finding: Finding, doubts: list[Finding]) -> Finding:
+    return replace(
+        finding,
+        notes=tuple(doubt.summary for doubt in doubts),
+        remedies=(*finding.remedies, *(remedy for doubt in doubts for remedy in doubt.remedies)),
+        advice=(*finding.advice, *(advice for doubt in doubts for advice in doubt.advice)),
+    )
+
+
+def _hardly_counted(runs: Runs) -> Finding | None:
+    """A tiny eta is not impossible either: the counters missed the program, or the time is in a smaller unit."""
+    uncounted = uncounted_runs(runs)
+    if not uncounted:
+        return None
+    rows = [one.row for one in uncounted]
+    evidence = places(runs, rows).assign(fault=[one.why for one in uncounted])
+    apps = tuple(evidence["application"].unique())
+    busy = busy_cores(runs)
+    why = f"The cycles would keep one core busy for only {100 * np.median(busy[busy < IDLE]):.2g}% of the wall time"
+    if len(rows) == np.isfinite(busy).sum():
+        summary = f"eta is implausibly small in every run. {why}: check the time's column and unit, and the cycles."
+        action = "Check the wall time's unit, and what the cycles count"
+        remedies = _smaller_unit(runs)
+    else:
+        which = f"{count(len(rows), 'run')} of {listing(apps, 4)}"
+        summary = f"The counters seem to have missed the program in {which}: {where(runs, rows)}. {why}."
+        action = f"Check what was counted in {which}"
+        remedies = _without(runs, rows, apps)
+    values = {"lines": [], "uncounted_rows": evidence["row"].tolist(), "uncounted_apps": list(apps)}
+    advice = Advice(action, f"{why}. A launcher or a wrapper may have been counted instead.", apps, urgent=True)
+    return Finding("warning", summary, values, evidence, remedies=remedies, advice=(advice,))
+
+
+def _without(runs: Runs, rows: list[int], apps: tuple[str, ...]) -> tuple[Remedy, ...]:
+    """Whole applications are left out by name, which still means the same once the table has grown."""
+    if pd.Series(runs.apps).isin(apps).sum() > len(rows):
+        return leaving_out(runs, rows, "uncounted run")
+    without = replace(runs.settings, exclude_apps=(*runs.settings.exclude_apps, *apps))
+    return (Remedy(f"Leave out {count(len(apps), 'application')}", without),)
+
+
+def _smaller_unit(runs: Runs) -> tuple[Remedy, ...]:
+    """Offered only for a time that states no unit, and only if it makes every run plausible."""
+    if not time_without_unit(runs):
+        return ()
+    choices: dict[TimeUnit, str] = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
+    for unit, word in choices.items():
+        busy = busy_cores(runs) / UNITS[unit].factor
+        most = np.nan_to_num(runs.data.cores[runs.rows], nan=1.0) * ROUNDING
+        if not ((busy < IDLE) | (busy > most)).any():
+            return (Remedy(f"Read the time as {word}", replace(runs.settings, time_unit=unit)),)
+    return ()
 
 
 def _cured_by_cores(runs: Runs) -> bool:
@@ -107,6 +164,6 @@ CHECK = Check(
     f"{TOP_GHZ:g} GHz per core on a known core count, more than {TOP_IPC:g} instructions per cycle, or "
     f"{TOP_MISS_RATIO - 1:.0%} more misses than accesses is left out; when that is more than "
     f"{NEWEST.most_impossible:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other eta "
-    "above 1 warns.",
+    f"above 1 warns, and so do cycles that would keep one core busy for under {IDLE:.0%} of the wall time.",
     run,
 )

@@ -1,12 +1,12 @@
 """V6: is the held-out application within the range of the training ones?"""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
-from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.finding import Advice, Case, Check, Finding
 from perfkit.checks.plots import MOST_FEATURES, Bars
 from perfkit.checks.profiles import distances, log_features
 from perfkit.evaluation.folds import application_folds, why_no_score
@@ -93,10 +93,11 @@ def run(case: Case) -> Finding:
         Advice(f"Add an application like {app}", f"No other comes near it in {listing(features, 3)}.", (app,))
         for app, features in far.items()
     )
-    remedies = []
+    # Clipping limits the damage but brings nothing into range, so it is advice and no fix.
     if not case.settings.clip:
-        remedies.append(Remedy("Clip to the training range", replace(case.settings, clip=True)))
-    return Finding("warning", summary, values, evidence, remedies=tuple(remedies), advice=advice, plot=plot)
+        why = f"It keeps the model from extrapolating for {listing(far, 3)}. It is under More settings."
+        advice = (Advice("Clip to the training range", why, tuple(far)), *advice)
+    return Finding("warning", summary, values, evidence, advice=advice, plot=plot)
 
 
 CHECK = Check(

@@ -1,7 +1,7 @@
 """The leave-one-app-out score of some settings on a table's runs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import pandas as pd
@@ -9,15 +9,17 @@ import pandas as pd
 from perfkit.compute import Runner
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.evaluate import Evaluation, Experiment, evaluate, evaluate_all
-from perfkit.evaluation.folds import application_folds
+from perfkit.evaluation.folds import application_folds, why_no_score
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.run_samples import samples_of
-from perfkit.evaluation.verdict import Baseline, Subject, Verdict, judge
+from perfkit.evaluation.verdict import Baseline, Subject, Verdict, judge, resting_on
 from perfkit.models.member import Member
 from perfkit.models.members import members_of
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
-from perfkit.wording import listing
+from perfkit.runs.copies import copies, evidence_of_app
+from perfkit.runs.unused import unconfirmed, without_columns
+from perfkit.wording import listing, percent
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,10 +28,11 @@ class Score(Evaluation):
 
     runs: Runs
     settings: ModelSettings
+    second_look: Verdict | None = None  # set where a better verdict did not stand up to `_second_look`
 
     @cached_property
     def verdict(self) -> Verdict:
-        return judge_runs(self.runs, self)
+        return self.second_look or judge_runs(self.runs, self)
 
     def predictions(self) -> pd.DataFrame:
         """One row for each run, in the user's units."""
@@ -47,6 +50,39 @@ class Score(Evaluation):
 
 
 def score_runs(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
+    if not unconfirmed(runs) and not copies(runs):
+        return _score_once(runner, runs, settings)
+    first, second = runner.stages(2)
+    score = _score_once(first, runs, settings)
+    if score.verdict.code != "better":
+        return score
+    return replace(score, second_look=_second_look(second, score))
+
+
+def _second_look(runner: Runner, score: Score) -> Verdict | None:
+    """Score again without what may have flattered a better verdict. None if it holds."""
+    runs, verdict = score.runs, score.verdict
+    if copies(runs):
+        evidence = evidence_of_app(runs)[runs.app_codes]
+        runs = replace(runs, groups=evidence.astype(str).astype(object))
+        apart = _score_once(runner, runs, score.settings)
+        if apart.verdict.code != "better":
+            caveat = (
+                f"But copies helped predict each other ({_copies_named(score.runs)}): held out together, the error is "
+                f"{percent(apart.error_pct)}, and the model is not shown to be better."
+            )
+            return replace(verdict, code="cannot_tell", caveats=(caveat,))
+    if names := [column.name for column in unconfirmed(runs)]:
+        confirmed = without_columns(runs, names)
+        if why_no_score(confirmed):
+            return resting_on(verdict, names, None)
+        without = _score_once(runner, confirmed, score.settings)
+        if without.verdict.code != "better":
+            return resting_on(verdict, names, without.error_pct)
+    return None
+
+
+def _score_once(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
     folds = application_folds(runs)
     return _score(evaluate(runner, samples_of(runs), effective_members(runs, settings), folds), runs, settings)
 
@@ -91,7 +127,16 @@ def judge_runs(runs: Runs, model: HeldOutPredictions) -> Verdict:
         units=runs.evidence,
         why_invalid=why_invalid(runs) if runs.invalid else None,
     )
-    return judge(model, constants, configuration, subject)
+    if not copies(runs):
+        return judge(model, constants, configuration, subject)
+    samples = replace(model.samples, groups=evidence_of_app(runs)[runs.app_codes])
+    counted_once = HeldOutPredictions(samples, model.predicted, model.scored)
+    verdict = judge(counted_once, constants, configuration, replace(subject, units="independent applications"))
+    return replace(verdict, caveats=(*verdict.caveats, f"Copies count once: {_copies_named(runs)}."))
+
+
+def _copies_named(runs: Runs) -> str:
+    return listing((" = ".join(names) for names in copies(runs)), 3)
 
 
 def why_invalid(runs: Runs) -> str:

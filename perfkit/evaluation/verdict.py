@@ -1,12 +1,12 @@
 """Does the model beat its baselines on applications that it has not seen?"""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from perfkit.evaluation.held_out import HeldOutPredictions
-from perfkit.evaluation.paired import Paired
-from perfkit.wording import percent
+from perfkit.evaluation.paired import Paired, fewest_units
+from perfkit.wording import count, listing, percent
 
 # Folds share training runs, so the test alone passes too easily. A win must also be worth having.
 SMALLEST_CUT = 0.10
@@ -67,10 +67,12 @@ class Verdict:
     caveats: tuple[str, ...] = ()
     contests: tuple[Contest, ...] = ()  # against each baseline, in the order given
     against: str = Subject.against
+    rests_on: tuple[str, ...] = ()  # unconfirmed columns, without which the model is not better
 
     @property
     def title(self) -> str:
-        return TITLES[self.code].format(self.against)
+        title = TITLES[self.code].format(self.against)
+        return f"{title}, but only with {count(len(self.rests_on), 'unconfirmed column')}" if self.rests_on else title
 
     @property
     def text(self) -> str:
@@ -103,6 +105,20 @@ def judge(
     return Verdict(code, sentence, tuple(caveats), contests, subject.against)
 
 
+def resting_on(verdict: Verdict, columns: Sequence[str], error_without_pct: float | None) -> Verdict:
+    """A better verdict that does not hold without these columns. The error is None if they are all the features."""
+    them = "it" if len(columns) == 1 else "them"
+    without = "no feature is left"
+    if error_without_pct is not None:
+        without = f"the error is {percent(error_without_pct)}, and the model is not shown to be better"
+    caveat = (
+        f"This rests on {listing(columns, 8)}, which perfkit does not recognise: without {them} {without}. A column "
+        f"that was worked out from the target would flatter the score, so confirm {them} or leave {them} out (on the "
+        "Overview page, or with --role or --ignore)."
+    )
+    return replace(verdict, caveats=(caveat, *verdict.caveats), rests_on=tuple(columns))
+
+
 def contest(model: HeldOutPredictions, baseline: Baseline) -> Contest:
     """On the samples that the model is scored on."""
     rival = baseline.predictions.only(model.scored)
@@ -119,16 +135,21 @@ def _decide(contests: Sequence[Contest]) -> Code:
 
 def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
     quoted, test = contests[0], contests[0].test
+    if test.units == 1:
+        return f"There is only one independent application, and ruling out luck takes at least {fewest_units()}."
     tally = f"The model is closer on {test.wins} of {test.units} {units}"
     if code != "cannot_tell":
         weakest = max((one.test for one in contests), key=lambda one: one.p)
-        return f"{tally}, {weakest.luck(units)}."
+        direction = "lower" if code == "better" else "higher"
+        return f"{tally}. Averaged over them, its error is {direction}, {weakest.luck(units)}."
     if quoted.won or quoted.lost:
         other = next(one for one in contests if (one.won, one.lost) != (quoted.won, quoted.lost))
         return f"{tally}, but the result does not hold against {other.phrase} ({percent(other.baseline_pct)})."
     if test.label != "cannot tell":
         return f"{tally}, but the difference is less than a tenth of the error."
-    return f"{tally}, {test.luck(units)}."
+    if test.too_few(units):
+        return f"{tally}, {test.luck(units)}."
+    return f"{tally}. Averaged over them, its error is {'lower' if test.change < 0 else 'no lower'}, {test.luck(units)}."
 
 
 def _beyond_configuration(counterless: Contest) -> str:

@@ -205,7 +205,7 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
         texts = [name for name in table.frame if table.frame[name].dtype.kind != "f"]
         hint = f"Columns of text: {listing(texts)}." if texts else "If there is none, add a column named app."
         raise PerfkitError(
-            f"{table.name} has no application column that perfkit recognises.",
+            f"There is no application column that perfkit recognises in {table.name}.",
             f"Say which column names the program, on the Data page or with --app-column. {hint}",
             option="roles",
         )
@@ -219,7 +219,7 @@ def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
     for number in settings.exclude_rows:
         if not 1 <= number <= len(apps):
             remedy = f"Exclude rows between 1 and {len(apps)}."
-            raise PerfkitError(f"{table.name} has no row {number}.", remedy, option="exclude_rows")
+            raise PerfkitError(f"There is no row {number} in {table.name}.", remedy, option="exclude_rows")
         excluded[number - 1] = True
     sieve = Sieve(len(apps))
     sieve.leave_out(excluded, "excluded", "excluded by you")
@@ -235,6 +235,11 @@ def _require_a_target_that_varies(table: Table, target: Target, y: Floats, sieve
         raise PerfkitError(
             f"No run in {table.name} can be used ({listing(tally) or 'it has no rows'}).",
             "Check the column roles, the target and the excluded applications.",
+        )
+    if len(y) == 1:
+        raise PerfkitError(
+            f"There is only one usable run in {table.name}.",
+            "A score needs runs of at least three applications. Give all their files together.",
         )
     if np.ptp(y) < 1e-7:
         raise PerfkitError(

@@ -1,13 +1,24 @@
 """What was assumed and left out in making the runs, in sentences."""
 
 from collections import Counter
+from collections.abc import Sequence
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from perfkit.runs.build import Runs
+from perfkit.columns import meaning
+from perfkit.runs.copies import copies
+from perfkit.runs.failures import Suspect, failed_runs, uncounted_runs
 from perfkit.runs.left_out import Code
+from perfkit.runs.roles import with_role
+from perfkit.runs.targets import TARGETS
+from perfkit.runs.unused import unconfirmed, unused_columns
 from perfkit.runs.settings import Role
 from perfkit.wording import count, listing
+
+MOST_NAMED = 12  # columns in one note
 
 
 def summary(runs: Runs) -> str:
@@ -20,7 +31,10 @@ def summary(runs: Runs) -> str:
 
 def run_notes(runs: Runs) -> list[str]:
     notes = ["This data is simulated."] if runs.simulated else []
+    notes += target_notes(runs)
     notes += runs.target.assumptions(runs.data)
+    if runs.target.is_share_of_clock and (unstated := time_without_unit(runs)):
+        notes.append(f"{unstated} states no unit, and is taken to be in seconds.")
     chosen = [column.name for column in runs.data.columns if column.chosen and column.role is Role.WALL_TIME]
     if chosen and not runs.data.passes.empty:
         notes.append(
@@ -30,9 +44,82 @@ def run_notes(runs: Runs) -> list[str]:
         notes.append(left_out_note(runs))
     if runs.faults:
         notes.append(f"Treated {count(len(runs.faults), 'impossible count')} as missing.")
-    if dropped := [giveaway.column for giveaway in runs.giveaways if not giveaway.reaches_model]:
-        notes.append(f"Not used as features, for giving the target away: {listing(dropped, 3)}.")
+    if infinite := int(np.isinf(runs.table.frame[runs.data.numbers.columns].to_numpy(float)).sum()):
+        notes.append(f"Treated {count(infinite, 'infinite value')} as missing.")
+    notes += column_notes(runs)
+    if outcomes := [name for name in with_role(runs.data.columns, Role.OUTCOME) if name != runs.target.name]:
+        notes.append(f"Taken as outcomes, which are never features: {listing(outcomes, MOST_NAMED)}.")
+    if unknown := [column.name for column in unconfirmed(runs)]:
+        notes.append(f"Not recognised, and used unconfirmed: {listing(unknown, MOST_NAMED)}.")
+    if failed := failed_runs(runs):
+        notes.append(suspects_note(runs, failed, "may have failed"))
+    if uncounted := uncounted_runs(runs):
+        notes.append(suspects_note(runs, uncounted, "had hardly any cycles counted"))
+    if copied := copies(runs):
+        notes.append(f"Copies of one application count once: {listing((' = '.join(one) for one in copied), 3)}.")
     return notes
+
+
+def column_notes(runs: Runs) -> list[str]:
+    """The columns that were left out, by reason."""
+    by_reason: dict[str, list[str]] = {}
+    for name, why in unused_columns(runs).items():
+        by_reason.setdefault(why, []).append(name)
+    notes = [f"Not used ({why}): {listing(names, MOST_NAMED)}." for why, names in by_reason.items()]
+    if dropped := [giveaway.column for giveaway in runs.giveaways if not giveaway.reaches_model]:
+        notes.insert(0, f"Not used as features, for giving the target away: {listing(dropped, MOST_NAMED)}.")
+    return notes
+
+
+def target_notes(runs: Runs) -> list[str]:
+    """Why perfkit passed over a likelier target, where the table has a column for it or for part of it."""
+    if runs.settings.target is not None:
+        return []
+    data = runs.data
+    for kind in TARGETS:
+        if runs.target.kind == kind.KIND:
+            break
+        absent = [need for need in kind.needs if need.is_absent(data)]
+        unusable = [name for need in absent for name in with_role(data.columns, need.role)]
+        swap = f"The target is {runs.target.name}, because {kind.KIND} needs {kind.lacks(data)}"
+        if unusable:
+            return [f"{swap}, and there is no usable value in {listing(unusable)}."]
+        if absent and data.column(Role.CYCLES):
+            return [f"{swap}, for which no column was found."]
+    return []
+
+
+def time_without_unit(runs: Runs) -> str | None:
+    """The wall time's column, if neither its name nor the user has given its unit."""
+    name = runs.data.column(Role.WALL_TIME)
+    return name if name and not runs.settings.time_unit and meaning(name).unit is None else None
+
+
+def suspects_note(runs: Runs, suspects: Sequence[Suspect], did: str) -> str:
+    rows = [one.row for one in suspects]
+    apps = listing(runs.table.labels(runs.app_column).iloc[rows].unique(), 3)
+    return (
+        f"{count(len(rows), 'run')} of {apps} {did}, and {'is' if len(rows) == 1 else 'are'} still in use: "
+        f"{where(runs, rows)}."
+    )
+
+
+def data_document(runs: Runs) -> dict[str, Any]:
+    """How the columns were understood, as keys of a command's JSON."""
+    return {
+        "roles": {column.name: str(column.role) for column in runs.data.columns},
+        "unconfirmed": [column.name for column in unconfirmed(runs)],
+    }
+
+
+def where(runs: Runs, rows: Sequence[int]) -> str:
+    """Rows of the table, for a sentence: by line if they are all from one file."""
+    origin = runs.table.origin
+    lines = origin["line"].iloc[list(rows)]
+    if origin["file"].nunique() == 1 and lines.all():
+        return f"{'line' if len(rows) == 1 else 'lines'} {listing(lines, 8)}"
+    named = [runs.table.place(row) for row in rows[:3]]
+    return listing([*named, f"{len(rows) - 3:,} more"] if len(rows) > 3 else named)
 
 
 def left_out_note(runs: Runs) -> str:

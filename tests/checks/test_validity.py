@@ -37,7 +37,7 @@ def test_v1_names_the_lines_and_the_table_is_still_scored():
     assert check("V1", runs).values["lines"] == [3, 11, 22, 32, 42]
     assert [one.row for one in runs.left_out] == [9, 20, 40]
     assert verdict(runs) == "better"
-    assert check("V1", fixed("V1", runs, "Leave out 2 rows")).evidence["line"].tolist() == [11, 22, 42]
+    assert check("V1", fixed("V1", runs, "Leave out 5 rows")).status == "ok"
 
 
 def test_v1_makes_a_good_score_invalid_until_the_counts_are_divided():
