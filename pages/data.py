@@ -4,7 +4,7 @@ import streamlit as st
 
 from perfkit.ui.pages.data import column_roles, contents, files
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import open_data, text
+from perfkit.ui.widgets import changes, open_data, text
 
 st.title("Data")
 view = state.view()
@@ -17,6 +17,6 @@ else:
         files.offer_fold(view)
     with st.container():
         columns = column_roles.controls(view.table, view.settings.data, view.runs) if view.table else ()
-        column_roles.undo_buttons(view)
+        changes.made(view)
     contents.tabs(view, columns)
     open_data.other_data()

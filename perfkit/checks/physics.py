@@ -12,7 +12,7 @@ from perfkit.runs import Runs
 from perfkit.columns.units import UNITS
 from perfkit.runs.failures import IDLE, busy_cores, uncounted_runs
 from perfkit.runs.notes import places, time_without_unit, where
-from perfkit.runs.settings import TimeUnit
+from perfkit.runs.settings import TIME_UNITS
 from perfkit.runs.physics import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO
 from perfkit.wording import count, listing
 
@@ -117,8 +117,7 @@ def _smaller_unit(runs: Runs) -> tuple[Remedy, ...]:
     """Offered only for a time that states no unit, and only if it makes every run plausible."""
     if not time_without_unit(runs):
         return ()
-    choices: dict[TimeUnit, str] = {"ms": "milliseconds", "us": "microseconds", "ns": "nanoseconds"}
-    for unit, word in choices.items():
+    for unit, word in reversed(TIME_UNITS.items()):
         busy = busy_cores(runs) / UNITS[unit].factor
         most = np.nan_to_num(runs.data.cores[runs.rows], nan=1.0) * ROUNDING
         if not ((busy < IDLE) | (busy > most)).any():

@@ -123,7 +123,11 @@ def where(runs: Runs, rows: Sequence[int]) -> str:
 
 
 def left_out_note(runs: Runs) -> str:
-    return f"Left out {count(len(runs.left_out), 'row')}: {_tally(runs)}."
+    return f"Left out {rows_left_out(runs)}"
+
+
+def rows_left_out(runs: Runs) -> str:
+    return f"{count(len(runs.left_out), 'row')}: {_tally(runs)}."
 
 
 def _tally(runs: Runs) -> str:

@@ -34,6 +34,14 @@ TEXTUAL = (Role.APPLICATION, Role.CONFIG_CATEGORY, Role.REPEAT, Role.IGNORED)
 
 Divisor = Literal["one", "cores"]
 TimeUnit = Literal["ns", "us", "ms", "s", "min", "h"]
+TIME_UNITS: dict[TimeUnit, str] = {
+    "ns": "nanoseconds",
+    "us": "microseconds",
+    "ms": "milliseconds",
+    "s": "seconds",
+    "min": "minutes",
+    "h": "hours",
+}
 FeatureFunction = Callable[[pd.DataFrame], pd.DataFrame]
 
 

@@ -24,7 +24,7 @@ def check(code, frame, settings=ModelSettings()):
 
 @pytest.mark.parametrize("code", CHECKS)
 def test_every_check_is_quiet_on_clean_data(code):
-    finding = check(code, clean(20))
+    finding = check(code, clean(20).assign(exit_code=0))
     assert (finding.status, finding.remedies, finding.advice) == ("ok", (), ())
 
 
@@ -61,7 +61,7 @@ def test_h3_tells_gaps_that_follow_the_application_a_column_and_nothing():
     frame["PAPI_FP_OPS"] = frame["PAPI_FP_OPS"].mask(frame["app"].isin(["app02", "app05"]))
     frame["PAPI_TLB_DM"] = frame["PAPI_TLB_DM"].mask(frame["ncore"] == 128)
     frame["PAPI_L1_DCA"] = frame["PAPI_L1_DCA"].mask(frame.index.isin([1, 18, 44, 71]))
-    finding = check("H3", frame)
+    finding = check("H3", frame, PRESETS["naive"])
     assert finding.status == "warning"
     assert finding.values["follows"] == {
         "PAPI_FP_OPS": "the application",

@@ -104,4 +104,13 @@ def test_advice_on_more_data_says_when_its_errors_are_not_the_headline(apps, exp
     runner, runs = fresh_runner(), runs_of(clean(apps))
     grown = learning_curve(runner, runs, RIDGE)
     assert (grown.apps.full_pct != pytest.approx(score_runs(runner, runs, RIDGE).error_pct)) == explained
-    assert ("differ from the headline" in next_steps([], None, grown).loc[0, "why"]) == explained
+    proven = replace(grown, apps=replace(grown.apps, test=replace(grown.apps.test, p=0.01)))
+    why = next_steps([], score_runs(runner, runs, RIDGE), proven).loc[0, "why"]
+    assert ("differ from the headline" in why, f"Measured with “{RIDGE.title}”" in why) == (explained, True)
+
+
+def test_a_gain_that_could_be_luck_is_no_next_step():
+    runner, runs = fresh_runner(), runs_of(clean(6))
+    grown = learning_curve(runner, runs, RIDGE)
+    lucky = replace(grown.apps, half_pct=2 * grown.apps.full_pct, test=replace(grown.apps.test, p=0.3))
+    assert next_steps([], score_runs(runner, runs, RIDGE), replace(grown, apps=lucky, runs=None)).empty

@@ -43,13 +43,14 @@ def test_a_bad_upload_is_explained_and_the_open_data_stays(app, tmp_path):
         tmp_path / "empty.csv": "empty",
         tmp_path / "binary.csv": "binary.csv",
         written(simulate().iloc[:8], tmp_path / "one.csv"): "1 application",
-        written(simulate().rename(columns={"app": "Anwendung"}), tmp_path / "german.csv"): "no application column",
     }.items():
         app.upload(path)
         (alert,) = app.alerts()
         assert message in alert
         assert app.score() == score
     app.click("Open it on the Data page")
+    assert "one.csv" in app.text(app.sidebar)
+    app.upload(written(simulate().rename(columns={"app": "Anwendung"}), tmp_path / "german.csv"))
     app.choose("Application column", "Anwendung")
     assert "german.csv" in app.text(app.sidebar)
     assert app.score() == score

@@ -16,13 +16,13 @@ from perfkit.reporting import render
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import jobs, live, open_data, parts, text, upload
+from perfkit.ui.widgets import changes, jobs, live, open_data, parts, text, upload
 
 MOST_STEPS = 6
 PROMISES = {
     "A verdict": "Each application is held out in turn and predicted from the others, and the error is tested "
     "against a constant guess.",
-    "The reasons": "Five diagnostics of the model and six checks of the data, with toggles that score again as you "
+    "The reasons": "Five diagnostics of the model and seven checks of the data, with toggles that score again as you "
     "flip them.",
     "What to measure next": "Which counters to collect, which runs to repeat, and whether more applications help.",
 }
@@ -100,7 +100,4 @@ def downloads(view: state.View, runs: Runs) -> None:
 
 
 def _import_settings(view: state.View, files: list[Source]) -> None:
-    settings = Settings.from_json(files[0].data, files[0].name)
-    if problem := state.load(view.dataset_id, settings).problem:
-        raise problem
-    state.use(settings)
+    changes.import_settings(view.dataset_id, files[0])

@@ -26,6 +26,7 @@ def run(pages_folder: Path) -> None:
     signin.account()
     notices = st.container()  # always there, so that the page's own elements keep their places
     with notices:
+        open_data.hide_results_of_other_data()
         view = _view_or_error()
     jobs.begin(view)
     sidebar.describe(view)

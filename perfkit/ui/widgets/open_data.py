@@ -6,11 +6,17 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.example import EXAMPLES, template_csv
 from perfkit.intake import Source
-from perfkit.settings import Settings
-from perfkit.ui.shell import state, uploads
-from perfkit.ui.widgets import parts, text, upload
+from perfkit.predict.own_files import is_model_file, is_settings_file
+from perfkit.runs.questions import Question, question_for
+from perfkit.settings import Settings, link
+from perfkit.ui.shell import address, navigation, state, uploads
+from perfkit.ui.widgets import changes, choices, parts, text, upload
 
 UPLOADER = "runs"
+MODEL_FILE = "predict-model"  # in the address
+WAITING_SETTINGS = "open-settings"  # likewise: a settings file that came before its table
+HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-badge, .pk-labelled, .pk-small,
+  [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
 LABEL = "A table of runs (CSV, xlsx, Parquet), the output of perf, LIKWID, PAPI, CrayPat or sacct, or a zip of them"
 
 
@@ -42,6 +48,9 @@ def _example_button(name: str, label: str, *, primary: bool) -> None:
 def chooser() -> None:
     current = state.view()
     with st.container():  # a refusal must not move the buttons
+        if address.get(WAITING_SETTINGS):
+            text.callout("That is a settings file", "Now add the runs that it is for.")
+            st.button("Do not use it", on_click=choices.remember, args=(WAITING_SETTINGS, None))
         upload.uploader(
             UPLOADER,
             LABEL,
@@ -62,11 +71,53 @@ def other_data() -> None:
         back_button()
 
 
+def hide_results_of_other_data() -> None:
+    """Streamlit leaves the last page in view, greyed, until the new one is whole. It would stand under the new name."""
+    before = state.view()
+    is_other = before is not None and before.dataset_id != address.get(link.DATA)
+    st.html(f"<style>{HIDE_STALE if is_other else ' '}</style>")
+
+
+def question(view: state.View) -> Question | None:
+    if view.table is None or view.problem is None:
+        return None
+    return question_for(view.table, view.settings.data, view.problem)
+
+
 def _accept(sources: list[Source]) -> None:
+    if len(sources) == 1 and is_model_file(sources[0].name, sources[0].data):
+        query = address.changed({**state.with_recipe(), MODEL_FILE: uploads.keep(sources)})
+        st.switch_page(navigation.page("predict"), query_params=query)
+    runs = [source for source in sources if not is_settings_file(source.data)]
+    settings_files = [source for source in sources if is_settings_file(source.data)]
+    if waiting := address.get(WAITING_SETTINGS):
+        settings_files += uploads.sources(waiting)
+    if len(settings_files) > 1 and runs:
+        raise PerfkitError("There is more than one settings file.", "Give the runs with one at most.")
+    if settings_files:
+        _accept_settings(settings_files[0], runs)
+    else:
+        _accept_runs(runs)
+
+
+def _accept_settings(file: Source, runs: list[Source]) -> None:
+    """They are for the runs that came with them, or else for the open data set, or else for the next."""
+    current = state.view()
+    if runs:
+        changes.import_settings(uploads.keep(runs), file)
+        choices.remember(WAITING_SETTINGS, None)
+    elif current:
+        changes.import_settings(current.dataset_id, file)
+    else:
+        Settings.from_json(file.data, file.name)  # raises if it is damaged
+        choices.remember(WAITING_SETTINGS, uploads.keep([file]))
+
+
+def _accept_runs(sources: list[Source]) -> None:
     settings = state.settings_for_new_data()
     view = state.load(uploads.keep(sources), settings)
     problem = why_no_score(view.runs) if view.runs else view.problem
-    if problem is None:
+    if problem is None or question(view):
         state.open_view(view.dataset_id, settings)
     elif view.table is None and problem.option is None:  # no table, and no option that could make one
         raise problem

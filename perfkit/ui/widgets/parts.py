@@ -78,4 +78,4 @@ def verdict(result: Verdict) -> None:
     paragraphs = [result.sentence]
     if result.caveats:
         paragraphs.append(" ".join(result.caveats))
-    text.callout(result.title, *paragraphs, tone=TONES[result.code])
+    text.callout(result.title, *paragraphs, tone="warn" if result.rests_on else TONES[result.code])

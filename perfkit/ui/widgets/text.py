@@ -48,6 +48,10 @@ def name(words: str, badge: str | None = None) -> None:
     _paragraph("name", words, badge)
 
 
+def labelled(label: str, words: str) -> None:
+    st.html(f'<p class="pk-labelled"><b>{escape(label)}</b><span>{escape(words)}</span></p>')
+
+
 def callout(title: str, *paragraphs: str, tone: Tone = "info") -> None:
     rest = "".join(f"<p>{escape(words)}</p>" for words in paragraphs)
     role = ' role="alert"' if tone == "bad" else ""

@@ -15,7 +15,6 @@ from perfkit.runs.targets import available_targets
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import text
 from perfkit.ui.widgets.controls import follows
-from perfkit.wording import count
 
 ROLES = {
     Role.APPLICATION: "application",
@@ -48,7 +47,7 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
     first, second, third = st.columns(3)
     for place, role in ((first, Role.APPLICATION), (second, Role.WALL_TIME), (third, Role.CYCLES)):
         with place:
-            _column_for(role, columns, settings)
+            column_for(role, columns, settings)
     target = runs.target.name if runs else settings.target
     targets = list(available_targets(data)) if data else []
     if target and target not in targets:
@@ -98,7 +97,7 @@ def _measured(table: Table, columns: tuple[Column, ...], settings: DataSettings)
         return None
 
 
-def _column_for(role: Role, columns: tuple[Column, ...], settings: DataSettings) -> None:
+def column_for(role: Role, columns: tuple[Column, ...], settings: DataSettings) -> None:
     def change(name: str) -> DataSettings:
         changed = settings.with_roles({name: role})
         return replace(changed, exclude_apps=(), families=()) if role is Role.APPLICATION else changed
@@ -139,16 +138,3 @@ def _examples(values: "pd.Series[float]") -> str:
     return ", ".join(
         f"{value:.6g}" if isinstance(value, float) else str(value) for value in values.dropna().unique()[:3]
     )
-
-
-def undo_buttons(view: state.View, *, everything: bool = True) -> None:
-    settings = view.settings.data
-    choices = {
-        f"Put back {count(len(settings.exclude_rows), 'excluded row')}": replace(settings, exclude_rows=()),
-        "Stop holding families out together": replace(settings, families=()),
-        "Forget my choices and guess again": DataSettings() if everything else settings,
-    }
-    with st.container(horizontal=True):
-        for label, change in choices.items():
-            if change != settings:
-                st.button(label, on_click=state.use, args=(change,))

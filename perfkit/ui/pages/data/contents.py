@@ -18,7 +18,8 @@ def headline(view: state.View) -> None:
     if view.problem:
         text.error(view.problem)
     elif view.runs:
-        text.lead(" ".join([summary(view.runs), *run_notes(view.runs)]))
+        text.lead(summary(view.runs))
+        text.small(" ".join(run_notes(view.runs)))
 
 
 def tabs(view: state.View, columns: tuple[Column, ...]) -> None:

@@ -1,6 +1,5 @@
 """Data page: how the files become one table."""
 
-from dataclasses import replace
 from typing import Any
 
 import streamlit as st
@@ -8,6 +7,7 @@ import streamlit as st
 from perfkit.errors import PerfkitError
 from perfkit.intake import preview_pattern, suggest_pattern
 from perfkit.settings import Settings
+from perfkit.settings.changes import with_reading
 from perfkit.ui.shell import state, uploads
 from perfkit.ui.widgets import parts, text
 from perfkit.ui.widgets.controls import follows
@@ -18,9 +18,7 @@ MARKS = {GUESS: None, "point": ".", "comma": ","}
 
 
 def _reading(view: state.View, **changes: Any) -> Settings:
-    """Rows are numbered afresh when the table is read another way."""
-    settings = view.settings
-    return replace(settings, read=replace(settings.read, **changes), data=replace(settings.data, exclude_rows=()))
+    return with_reading(view.settings, **changes)
 
 
 def offer_fold(view: state.View) -> None:
