@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
+from perfkit.columns.units import UNITS
 from perfkit.recipes import NEWEST
 from perfkit.runs import Runs
-from perfkit.columns.units import UNITS
 from perfkit.runs.failures import IDLE, busy_cores, uncounted_runs
 from perfkit.runs.notes import places, time_without_unit, where
-from perfkit.runs.settings import TIME_UNITS
 from perfkit.runs.physics import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO
+from perfkit.runs.settings import TIME_UNITS
 from perfkit.wording import count, listing
 
 ROUNDING = 1.001  # an eta up to this counts as 1

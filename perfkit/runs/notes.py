@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.runs.build import Runs
 from perfkit.columns import meaning
+from perfkit.runs.build import Runs
 from perfkit.runs.copies import copies
 from perfkit.runs.failures import Suspect, failed_runs, uncounted_runs
 from perfkit.runs.left_out import Code
 from perfkit.runs.roles import with_role
+from perfkit.runs.settings import Role
 from perfkit.runs.targets import TARGETS
 from perfkit.runs.unused import unconfirmed, unused_columns
-from perfkit.runs.settings import Role
 from perfkit.wording import count, listing
 
 MOST_NAMED = 12  # columns in one note

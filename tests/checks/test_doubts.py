@@ -142,7 +142,8 @@ def test_a_verdict_that_rests_on_an_unconfirmed_column_says_so_until_it_is_settl
     for document in result.to_dict(), ScoreReport(result.score).to_dict():
         assert (document["verdict"], document["unconfirmed"], document["rests_on"]) == ("better", ["zq"], ["zq"])
         assert document["roles"]["zq"] == "metric"
-        assert "zq" in document["summary"] and any("zq" in note for note in document["notes"])
+        assert "zq" in document["summary"]
+        assert any("zq" in note for note in document["notes"])
     confirmed = scored(runs_of(frame, target="power_w", roles=(("zq", "metric"),))).verdict
     assert (confirmed.title, confirmed.rests_on) == ("Better than a constant", ())
 

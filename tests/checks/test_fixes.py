@@ -57,7 +57,8 @@ def test_a_fix_clears_its_finding_and_can_be_undone(name):
     if code == "H5":
         model = ModelSettings(recipe=1, model="net", solver="sgd", standardise=False, seeds=5)
     before = finding(code, runs, model)
-    assert before.status in ("warning", "problem") and before.remedies
+    assert before.status in ("warning", "problem")
+    assert before.remedies
     for remedy in before.remedies:
         if not isinstance(remedy.change, DataSettings):  # the control beside it undoes this
             assert finding(code, runs, remedy.change).status == "ok", remedy.label

@@ -22,7 +22,8 @@ def test_one_click_settles_an_unconfirmed_column_and_another_undoes_that(app, tm
     assert "but only with 1 unconfirmed column" in shown
     assert shown.index("Unrecognised zq") < shown.index("Applications 12 in app")
     app.click("Keep")
-    assert "unconfirmed" not in app.text() and "Role of zq: metric" in app.text()
+    assert "unconfirmed" not in app.text()
+    assert "Role of zq: metric" in app.text()
     app.click("Undo")
     assert "but only with 1 unconfirmed column" in app.text()
 
@@ -36,9 +37,11 @@ def test_it_asks_for_the_application_and_the_time_and_takes_a_unit(app, tmp_path
     app.click("Wer")
     assert app.lead() == "Which column holds each run's wall time?"
     app.click("Dauer")
-    assert "Dauer states no unit" in app.text() and "Lost counts" in app.text()
+    assert "Dauer states no unit" in app.text()
+    assert "Lost counts" in app.text()
     app.choose("Its unit", "milliseconds")
-    assert "Dauer, in milliseconds" in app.text() and "Lost counts" not in app.text()
+    assert "Dauer, in milliseconds" in app.text()
+    assert "Lost counts" not in app.text()
 
 
 def test_a_fix_shows_in_the_list_of_changes_and_reset_covers_reading_options(app):
@@ -49,7 +52,8 @@ def test_a_fix_shows_in_the_list_of_changes_and_reset_covers_reading_options(app
     app.choose("Long table: metric names", "app")
     assert "--pivot" in app.alerts()[0]
     app.click("Forget my choices")
-    assert not app.alerts() and "setup" not in app.query()
+    assert not app.alerts()
+    assert "setup" not in app.query()
 
 
 def test_a_settings_file_waits_for_its_runs_and_says_what_it_changed(app, tmp_path):
