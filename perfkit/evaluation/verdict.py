@@ -138,18 +138,18 @@ def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
     if test.units == 1:
         return f"There is only one independent application, and ruling out luck takes at least {fewest_units()}."
     tally = f"The model is closer on {test.wins} of {test.units} {units}"
+    average = f"Averaged over them, its error is {'lower' if test.change < 0 else 'higher'}"
     if code != "cannot_tell":
         weakest = max((one.test for one in contests), key=lambda one: one.p)
-        direction = "lower" if code == "better" else "higher"
-        return f"{tally}. Averaged over them, its error is {direction}, {weakest.luck(units)}."
+        return f"{tally}. {average}, {weakest.luck(units)}."
     if quoted.won or quoted.lost:
         other = next(one for one in contests if (one.won, one.lost) != (quoted.won, quoted.lost))
         return f"{tally}, but the result does not hold against {other.phrase} ({percent(other.baseline_pct)})."
     if test.label != "cannot tell":
         return f"{tally}, but the difference is less than a tenth of the error."
-    if test.too_few(units):
+    if test.too_few(units) or not test.change:
         return f"{tally}, {test.luck(units)}."
-    return f"{tally}. Averaged over them, its error is {'lower' if test.change < 0 else 'no lower'}, {test.luck(units)}."
+    return f"{tally}. {average}, {test.luck(units)}."
 
 
 def _beyond_configuration(counterless: Contest) -> str:
