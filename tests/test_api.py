@@ -12,7 +12,17 @@ from tests.tables import written
 
 
 def test_the_public_names():
-    assert sorted(perfkit.__all__) == ["Model", "PerfkitError", "Settings", "compare", "diagnose", "fit", "score"]
+    assert sorted(perfkit.__all__) == [
+        "Model",
+        "PerfkitError",
+        "PerfkitRegressor",
+        "Settings",
+        "compare",
+        "diagnose",
+        "fit",
+        "judge",
+        "score",
+    ]
 
 
 @pytest.mark.parametrize("name", ["score", "diagnose", "compare"])

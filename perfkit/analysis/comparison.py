@@ -108,6 +108,21 @@ def nested_sentence(nested: Nested) -> str:
     )
 
 
+def changes(before: ModelSettings, after: ModelSettings) -> str:
+    """Every setting that differs, as in "the family to ridge and log1p to off"."""
+    phrases = []
+    for name, value in vars(after).items():
+        if value == getattr(before, name):
+            continue
+        if name == "model":
+            phrases.append(f"the family to {after.title}")
+        elif isinstance(value, bool):
+            phrases.append(f"{name.replace('_', ' ')} to {'on' if value else 'off'}")
+        else:
+            phrases.append(f"{name} to {value}")
+    return listing(phrases, len(phrases))
+
+
 def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
     rows = [
         (

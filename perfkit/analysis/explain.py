@@ -44,7 +44,7 @@ def explain(score: Score, app: str) -> Explanation:
     if len(filled):
         sentences.append(f"Missing counters were filled in for {listing(filled, 3)}.")
     if reach.nearest:
-        theirs, mine = (10 ** np.median(runs.y[rows]) for rows in (runs.apps == reach.nearest, own))
+        theirs, mine = (np.median(10 ** runs.y[rows]) for rows in (runs.apps == reach.nearest, own))
         sentences.append(
             f"By its counters it is most like {reach.nearest}, whose median {runs.target.name} is {theirs:.3g} against "
             f"its own {mine:.3g}."

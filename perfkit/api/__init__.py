@@ -1,8 +1,10 @@
 """The public functions. Each takes runs, and the same choices as the command line."""
 
+from perfkit.api.judging import judge
 from perfkit.api.scoring import compare, diagnose, fit, score
 from perfkit.api.sweeps import tune
+from perfkit.estimator import PerfkitRegressor
 from perfkit.predict import Model
 from perfkit.settings import Settings
 
-__all__ = ["Model", "Settings", "compare", "diagnose", "fit", "score", "tune"]
+__all__ = ["PerfkitRegressor", "judge", "Model", "Settings", "compare", "diagnose", "fit", "score", "tune"]

@@ -4,10 +4,11 @@ from functools import singledispatch
 
 from perfkit.analysis.comparison import Comparison
 from perfkit.analysis.diagnosis import Diagnosis
+from perfkit.analysis.judging import Judgement
 from perfkit.analysis.scored import ScoreReport
 from perfkit.charts.findings import effect_intervals
 from perfkit.charts.predict import held_out_errors, predicted_runs
-from perfkit.charts.runs import beside_baseline
+from perfkit.charts.runs import beside_baseline, errors_by_application
 from perfkit.charts.theme import Chart
 from perfkit.charts.tuning import distribution
 from perfkit.errors import PerfkitError
@@ -36,6 +37,12 @@ def _diagnosis(result: Diagnosis) -> Chart:
 @chart_of.register
 def _comparison(result: Comparison) -> Chart:
     return effect_intervals(result.effects)
+
+
+@chart_of.register
+def _judgement(result: Judgement) -> Chart:
+    series = {"these predictions": result.theirs, "current model": result.ours, "constant guess": result.constant}
+    return errors_by_application(series)
 
 
 @chart_of.register

@@ -9,7 +9,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.charts.basic import dots
-from perfkit.charts.theme import GREY, Chart, app_colours, finish, number_axis, rows_axis, rows_height, thinned
+from perfkit.charts.theme import BLUE, GREY, Chart, app_colours, finish, number_axis, rows_axis, rows_height, thinned
 from perfkit.checks.plots import MOST_APPS
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.held_out import HeldOutPredictions
@@ -17,6 +17,7 @@ from perfkit.evaluation.score import Score
 from perfkit.runs import Runs
 
 ERROR = "held-out error (%)"
+OTHERS = "the other applications"
 
 
 def by_application(runs: Runs, values: Floats, title: str) -> Chart:
@@ -50,8 +51,11 @@ def beside_baseline(score: Score) -> Chart:
     return errors_by_application({"model": score, "constant guess": baselines(score.runs).median})
 
 
-def predicted_against_measured(score: Score, *, on_target: bool = False) -> Chart:
-    """With `on_target`, eta or cpi itself rather than the runtime or cycles that follow from it."""
+def predicted_against_measured(score: Score, *, on_target: bool = False, picked: str | None = None) -> Chart:
+    """With `on_target`, eta or cpi itself rather than the runtime or cycles that follow from it.
+
+    The application that is `picked` is drawn in colour, over the others in grey.
+    """
     runs = score.runs
     frame = score.predictions()[["app", "measured", "predicted"]].rename(columns={"app": "label"})
     if on_target:
@@ -62,13 +66,19 @@ def predicted_against_measured(score: Score, *, on_target: bool = False) -> Char
     x = alt.X("measured:Q", **number_axis(both, f"measured {name}", zero=False))
     y = alt.Y("predicted:Q", **number_axis(both, "predicted", zero=False))
     tooltip = [alt.Tooltip(f"{field}:Q", format=",.4~r") for field in ("measured", "predicted")]
+    colours = app_colours(runs.all_apps, runs.app_names, legend=True)
+    if picked is not None:
+        is_picked = frame["label"] == picked
+        frame = frame.assign(shown=np.where(is_picked, picked, OTHERS)).iloc[np.argsort(is_picked, kind="stable")]
+        scale = alt.Scale(domain=[picked, OTHERS], range=[BLUE, GREY])
+        colours = alt.Color("shown:N", scale=scale, legend=alt.Legend(title=None))
     points = (
         alt.Chart(frame)
         .mark_circle(size=90 if len(frame) < 150 else 40, opacity=0.75)
         .encode(
             x,
             y,
-            color=app_colours(runs.all_apps, runs.app_names, legend=True),
+            color=colours,
             tooltip=[alt.Tooltip("label:N", title="application"), *tooltip],
         )
     )

@@ -8,6 +8,7 @@ COMMANDS = {
     "fit": "Fit a model on every application, and save it.",
     "predict": "Predict new runs with a saved model.",
     "compare": "Compare the toggles and the model families on the same folds.",
+    "judge": "Give the verdict on held-out predictions made elsewhere.",
     "report": "Write the diagnosis as one HTML file.",
     "solvers": "Compare every way of training the net.",
     "tune": "Score a selector that picks the fastest candidate.",

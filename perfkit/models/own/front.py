@@ -32,7 +32,7 @@ class Front:
             low=np.nan_to_num(np.fmin.reduce(x, axis=0), nan=-np.inf),
             high=np.nan_to_num(np.fmax.reduce(x, axis=0), nan=np.inf),
             fill=np.nan_to_num(column_medians(x)) if fill_gaps else None,
-            flagged=np.isnan(x).any(axis=0) & steps.indicators,
+            flagged=(np.isnan(x).sum(axis=0) > 0) & steps.indicators,
         )
 
     def transform(self, x: Floats) -> pd.DataFrame:

@@ -21,6 +21,7 @@ from perfkit.models.preprocess import Steps
 
 LONGEST_MESSAGE = 400
 INTERRUPTED = "Training interrupted by user"  # MLPRegressor turns Ctrl-C into this warning, and carries on
+EMPTY_FEATURE = "Skipping features without any observed"  # an imputer would say so in every fold; H3 says it once
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +34,7 @@ class OwnFit(Fitted):
 
     def predict(self, x: Floats) -> Floats:
         with _blamed("predicting", self.held_out):
-            outputs = np.asarray(self.estimator.predict(self.front.transform(x)), float).reshape(len(x))
+            outputs: Floats = np.asarray(self.estimator.predict(self.front.transform(x)), float).reshape(len(x))
             if not np.isfinite(outputs).all():
                 raise ValueError("a prediction is not a finite number")
         return self.centre + self.spread * outputs
@@ -96,8 +97,7 @@ class OwnMember:
         if self.standardise:
             centre, spread = float(y.mean()), float(y.std()) or 1.0
         groups = {"groups": training.groups} if _takes_groups(estimator) else {}
-        with _blamed("fitting", training.held_out), warnings.catch_warnings():
-            warnings.filterwarnings("error", INTERRUPTED)
+        with _blamed("fitting", training.held_out):
             if self.solver:  # H5 says how each net stopped
                 warnings.simplefilter("ignore", ConvergenceWarning)
             estimator.fit(front.transform(x), (y - centre) / spread, **groups)
@@ -113,8 +113,12 @@ def _takes_groups(estimator: Any) -> bool:
 
 @contextmanager
 def _blamed(doing: str, held_out: str) -> Iterator[None]:
+    """Run the user's code. Warning filters that are set inside end with it."""
     try:
-        yield
+        with warnings.catch_warnings():
+            warnings.filterwarnings("error", INTERRUPTED)
+            warnings.filterwarnings("ignore", EMPTY_FEATURE)
+            yield
     except Exception as error:  # the user's code can raise anything
         if isinstance(error, UserWarning) and str(error).startswith(INTERRUPTED):
             raise KeyboardInterrupt from None

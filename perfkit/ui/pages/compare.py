@@ -15,6 +15,7 @@ from perfkit.evaluation.effects import Effect
 from perfkit.evaluation.score import score_all
 from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
+from perfkit.ui.pages import held_out
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import diagnostic, live, parts, text
 from perfkit.wording import percent
@@ -23,7 +24,8 @@ METHOD = (
     f"{parts.PAIRED_TEST} Each toggle is flipped with the other settings as they are in the sidebar. Bars are 90% "
     "intervals before the correction.\n\nThe best of many settings owes part of its score to luck. To score the "
     "picking itself, the applications are dealt into five blocks, and each block is predicted by the setting that did "
-    "best on the other four, with models that never saw it."
+    "best on the other four, with models that never saw it. The candidates are each family and each combination of "
+    "the toggles, starting from the recommended preset, so they are the same whatever the sidebar says."
 )
 
 
@@ -45,6 +47,7 @@ def tabs(found: Sequence[Effect] | None, runs: Runs, current: ModelSettings) -> 
         "Model families": lambda: ranked(runs, current, best_of.family_settings(current), "family"),
         "Naive to recommended": lambda: path(runs),
         "Pick the best": lambda: best(runs, current),
+        "Predictions made elsewhere": held_out.tab,
     }
 
 
@@ -99,6 +102,10 @@ def best(runs: Runs, current: ModelSettings) -> None:
     parts.chart(
         bars(list(errors), list(errors.values()), ERROR, highlight=honest, marker=constant_marker(runs), suffix="%")
     )
-    st.button(
-        "Use the best", on_click=state.use, args=(nested.best.settings,), disabled=nested.best.settings == current
-    )
+    chosen = nested.best.settings
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Use the best", on_click=state.use, args=(chosen,), disabled=chosen == current)
+        if chosen == current:
+            text.small(f"The sidebar is set to the best: {best_of.describe(chosen)}.")
+        else:
+            text.small(f"This sets {comparison.changes(current, chosen)}.")

@@ -16,6 +16,7 @@ from perfkit.ui.widgets import choices, jobs, live, parts, text
 from perfkit.wording import p_value, percent
 
 MOST_FEATURES = 15
+EVERY = "(all)"
 METHOD = (
     "Each application is held out in turn and predicted by a model that was trained, filled and scaled on the others "
     "alone. The error is the absolute percentage error, averaged within each application and then over applications. "
@@ -40,7 +41,10 @@ def by_application(score: Score) -> None:
     with right:
         target = score.runs.target
         on_target = bool(target.scale_needs) and choices.is_on("scores-on-target")
-        parts.chart(predicted_against_measured(score, on_target=on_target), "Predicted against measured")
+        found = choices.chosen("scores-find", [EVERY, *score.runs.app_names])
+        scatter = predicted_against_measured(score, on_target=on_target, picked=None if found == EVERY else found)
+        parts.chart(scatter, "Predicted against measured")
+        choices.select("scores-find", "Find an application", [EVERY, *score.runs.app_names])
         if target.scale_needs:
             choices.toggle(
                 "scores-on-target", f"Show {target.name} itself", help="Long and short runs then share one scale."
@@ -61,7 +65,8 @@ def by_application(score: Score) -> None:
     ]
     columns = ["against", "its error (%)", "difference (90% interval)", "model closer on", "test", "result"]
     parts.table(pd.DataFrame(tests, columns=columns))
-    parts.download_table("Download the predictions", result.predictions(), "predictions")
+    named = result.predictions().assign(quantity=target.axis, target=target.name)  # the axis has the unit
+    parts.download_table("Download the predictions", named, "predictions")
 
 
 def _outcome(contest: Contest) -> str:

@@ -1,5 +1,7 @@
 """The parts that the H1 to H5 and Validity pages share."""
 
+from dataclasses import replace
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -47,7 +49,8 @@ def page(code: str, *settings: str) -> DeltaGenerator:
             chart(finding, runs)
             text.body(" ".join(finding.notes))
         with control:
-            remedies(finding)
+            shown = [controls.LABELS[setting][0] for setting in settings]  # no button repeats a toggle
+            remedies(replace(finding, remedies=tuple(one for one in finding.remedies if one.label not in shown)))
         with details:
             tables(finding)
     parts.method(f"{check.method}\n\n{parts.PAIRED_TEST}")
