@@ -8,6 +8,7 @@ import numpy as np
 
 from perfkit.arrays import Floats, Mask
 from perfkit.compute import Runner
+from perfkit.errors import PerfkitError
 from perfkit.evaluation.evaluate import Experiment, evaluate_all
 from perfkit.evaluation.folds import Fold, blocks, holding_out
 from perfkit.evaluation.paired import Paired, paired_by_group
@@ -23,6 +24,10 @@ DRAWS = 2
 SHARES = (0.25, 0.5, 0.75, 1.0)
 
 Thinning = Callable[[Mask, np.random.Generator], Mask]  # picks the runs to train on, from those not held out
+
+
+class NoCurve(PerfkitError):
+    """A user's estimator may need more runs or groups than the curve leaves it. Its score stands all the same."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +60,12 @@ def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> Learn
         thinnings.append(partial(_half_the_runs, samples))
     splits = [[holding_out("", rows) for rows in held]]
     splits += [_thinned_folds(held, thinning, draw) for thinning in thinnings for draw in range(DRAWS)]
-    whole, *draws = evaluate_all(runner, [Experiment(samples, model, folds) for folds in splits])
+    try:
+        whole, *draws = evaluate_all(runner, [Experiment(samples, model, folds) for folds in splits])
+    except PerfkitError as error:
+        if error.option != "model":
+            raise
+        raise NoCurve(f"There is no learning curve, which trains on fewer runs. {error.cause}", error.remedy) from error
     full = whole.per_app
     thinned = np.reshape([one.per_app for one in draws], (len(thinnings), DRAWS, len(full))).mean(axis=1)
     errors = dict(zip(fewer, thinned, strict=False)) | {most: full}
