@@ -9,11 +9,21 @@ from typing import TYPE_CHECKING
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__ as __version__
 
-__all__ = ["PerfkitRegressor", "judge", "Model", "PerfkitError", "Settings", "compare", "diagnose", "fit", "score", "tune"]
+__all__ = [
+    "Model",
+    "PerfkitError",
+    "PerfkitRegressor",
+    "Settings",
+    "compare",
+    "diagnose",
+    "fit",
+    "judge",
+    "score",
+    "tune",
+]
 
 if TYPE_CHECKING:
-    from perfkit.api import PerfkitRegressor, judge
-    from perfkit.api import Model, Settings, compare, diagnose, fit, score, tune
+    from perfkit.api import Model, PerfkitRegressor, Settings, compare, diagnose, fit, judge, score, tune
 else:
 
     def __getattr__(name):

@@ -22,6 +22,7 @@ def test_the_public_names():
         "fit",
         "judge",
         "score",
+        "tune",
     ]
 
 

@@ -42,6 +42,8 @@ def test_it_predicts_as_scikit_learn_does_and_the_checks_describe_it(data):
     kept = pd.read_csv(path).iloc[found.runs.rows]
     theirs = cross_val_predict(pipeline, nine_features(kept), found.runs.y, groups=kept["app"], cv=LeaveOneGroupOut())
     np.testing.assert_allclose(found.score.predicted, theirs, rtol=0, atol=1e-9)
+    assert found.growth is None  # early stopping needs more runs than one application has
+    assert "There is no learning curve" in found.notes[-1]
 
     h4, h5 = (next(one for one in found.findings if one.code == code) for code in ("H4", "H5"))
     assert "9 inputs and hidden layers of 64 and 32 units" in h4.summary

@@ -10,7 +10,7 @@ from perfkit.analysis.scored import verdict_in_brief
 from perfkit.checks import CHECKS, Case, Finding, run_check
 from perfkit.compute import Runner
 from perfkit.evaluation.folds import why_no_score
-from perfkit.evaluation.learning_curve import LearningCurve, learning_curve
+from perfkit.evaluation.learning_curve import LearningCurve, NoCurve, learning_curve
 from perfkit.evaluation.score import Score, score_runs, why_invalid
 from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.typed_json import strict_json
@@ -29,6 +29,7 @@ class Diagnosis(Result):
     findings: tuple[Finding, ...]
     score: Score | None  # None with too few applications or no features
     growth: LearningCurve | None  # of the same model family, with the recommended settings
+    remarks: tuple[str, ...] = ()  # on what could not be worked out
 
     @property
     def verdict(self) -> Verdict:
@@ -41,7 +42,7 @@ class Diagnosis(Result):
     @property
     def notes(self) -> list[str]:
         """What was repaired, guessed or left out of the data, one sentence each."""
-        return list(notes_of(self.runs))
+        return [*notes_of(self.runs), *self.remarks]
 
     def checks(self) -> pd.DataFrame:
         """One row for each check. Columns: code, title, status and summary."""
@@ -87,5 +88,8 @@ def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
     # What to measure next should not turn on a handicap that a toggle removes for free.
     at_its_best = settings if settings.is_own else recommended(settings.recipe).changed({"model": settings.model})
-    grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
+    try:
+        grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
+    except NoCurve as why:
+        return Diagnosis(runs, findings, score, None, (why.cause,))
     return Diagnosis(runs, findings, score, grown)

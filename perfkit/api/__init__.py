@@ -7,4 +7,4 @@ from perfkit.estimator import PerfkitRegressor
 from perfkit.predict import Model
 from perfkit.settings import Settings
 
-__all__ = ["PerfkitRegressor", "judge", "Model", "Settings", "compare", "diagnose", "fit", "score", "tune"]
+__all__ = ["Model", "PerfkitRegressor", "Settings", "compare", "diagnose", "fit", "judge", "score", "tune"]

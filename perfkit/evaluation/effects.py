@@ -55,7 +55,7 @@ def switch(setting: str, settings: ModelSettings) -> Switch:
 def why_no_effect(runs: Runs, settings: ModelSettings, setting: str) -> str | None:
     """Why a control cannot change the predictions on this table, if it cannot."""
     if settings.is_own and setting in OF_OUR_NET:
-        return f"This is a setting of perfkit's net. To change it in {settings.title}, edit its code."
+        return f"The size, penalty, random seeds and early stopping of {settings.title} are set in its own code."
     if registry.is_missing(settings.model) or (settings.solvers and settings.solver not in settings.solvers):
         return None  # scoring says what is wrong
     off, on = _sides(settings, switch(setting, settings))

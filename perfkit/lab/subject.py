@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from perfkit.errors import PerfkitError
 from perfkit.evaluation.score import effective_members
 from perfkit.models.kinds.net import NetMember
 from perfkit.models.net import NetSpec
@@ -11,6 +12,12 @@ from perfkit.runs import Runs
 
 def with_solver(settings: ModelSettings, solver: str) -> ModelSettings:
     """The same settings with this solver. A family that has no net gives way to the net."""
+    if settings.is_own:  # perfkit's net would pass for the user's
+        raise PerfkitError(
+            f"The solver lab studies perfkit's own net, and cannot look inside {settings.title}.",
+            "Choose the family net. To try lbfgs, adam and sgd on your estimator, use Compare.",
+            option="model",
+        )
     return replace(settings, solver=solver, model=settings.model if settings.uses_net else "net")
 
 

@@ -19,6 +19,7 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import perfkit
 from perfkit import PerfkitError, Settings
+from perfkit.analysis.comparison import changes
 from perfkit.checks import Case, run_check
 from perfkit.cli import main
 from perfkit.compute import Runner
@@ -147,6 +148,11 @@ def test_using_any_candidate_leaves_the_candidates_as_they_are(runs):
         candidates = candidate_settings(runs, ModelSettings())
         assert sum(one.is_own for one in candidates) == 12
         assert all(candidate_settings(runs, one) == candidates for one in candidates)
+
+
+def test_using_the_best_names_all_that_it_sets():
+    before = ModelSettings(model="ridge", log1p=False, l2=3.0)
+    assert changes(before, ModelSettings(model="trees")) == "the family to extra trees, log1p to on and l2 to 1.0"
 
 
 MODULE = """

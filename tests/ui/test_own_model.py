@@ -18,11 +18,14 @@ def opened(app, page, more=""):
 def test_an_estimator_joins_the_families_and_its_link_says_when_it_is_gone(app):
     with registry.offering({"mine:net": MLPRegressor(hidden_layer_sizes=(4, 3), max_iter=5), "mine:line": Ridge()}):
         opened(app, "h4")
-        app.choose("Model family", "your mine:net", app.sidebar)
+        app.choose("Model family", "your estimator mine:net", app.sidebar)
         assert not app.widget("toggle", "log1p", app.sidebar).value
         assert app.widget("selectbox", "Solver", app.sidebar).value == "adam"
         assert "hidden layers of 4 and 3 units" in app.lead()
-        app.choose("Model family", "your mine:line", app.sidebar)
+        app.choose("Model family", "your estimator mine:line", app.sidebar)
+        for page in ("solvers", "training"):
+            app.visit(page)
+            assert "cannot look inside your estimator" in app.alerts()[0]
         app.visit("h1")
         assert "does not apply" in app.lead()
     for page in ("scores", "h1", "h4", "h5", "compare"):

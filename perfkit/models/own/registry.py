@@ -23,7 +23,8 @@ def is_own(model: str) -> bool:
 
 
 def title_of(model: str) -> str:
-    return "your " + model.removeprefix(PREFIX).partition("#")[0]
+    label, from_python, _ = model.removeprefix(PREFIX).partition("#")
+    return f"your {label}" if from_python else f"your estimator {label}"
 
 
 def register(estimator: Any, label: str | None = None) -> str:

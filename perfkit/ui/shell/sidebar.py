@@ -27,6 +27,9 @@ def draw() -> None:
             places["page"] = st.container(key="page_controls")
             return
         places |= {"score": st.container(key="headline"), "preset": st.container()}
+        if state.model().is_own:  # no preset is lit, and the family is folded away
+            with places["preset"]:
+                text.small(f"The model is {state.model().title}.")
         for setting in TOGGLES:
             places[setting] = st.container(gap="xxsmall")
             with places[setting]:
