@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints
-from perfkit.columns import Term, meaning, saying
+from perfkit.columns import Kind, Term, meaning, saying
 from perfkit.runs.column import Column
 from perfkit.runs.settings import COUNTS, TEXTUAL, Role
 
@@ -54,11 +54,14 @@ def made_of_wall_time(frame: pd.DataFrame, columns: list[Column], suspects: list
     labels = [*names, "a constant"]
     cores = _logs(frame[[column.name for column in numeric if column.role is Role.CORES]].prod(axis=1).to_numpy(float))
     place = {name: index for index, name in enumerate(names)}
+    # A named ratio over cycles or instructions can pass the test too. Only busy time over the wall time surely is one.
+    busy = {column.name for column in numeric if column.role in (Role.CPU_TIME, Role.CYCLES)}
     found: dict[str, Column] = {}
     for time, wording in _divisors(wall, cores):
         search = _Search(sources, time)
         for column in suspects:
-            if column.name not in found and (source := search.source_of(place[column.name])) is not None:
+            source = None if column.name in found else search.source_of(place[column.name])
+            if source is not None and (meaning(column.name).kind is not Kind.RATIO or labels[source] in busy):
                 found[column.name] = Column(column.name, Role.RATE, f"it follows {labels[source]} / {wording}")
     for column in suspects:
         # Counts of cycles follow the wall time too, so a name that says count is believed.

@@ -29,6 +29,8 @@ def key_columns(frame: pd.DataFrame, free: list[str], chosen: dict[str, Role]) -
     texts = [name for name in free if frame[name].dtype.kind != "f"]
     fullest = sorted(numbers, key=lambda name: (-frame[name].count(), not is_event_itself(name)))
     extremes_last = sorted(numbers, key=lambda name: meaning(name).says(Term.EXTREME))
+    # perf's cpu-clock is a time. With a few round values, the same words mean the processor's frequency.
+    clock_speeds = [name for name in saying(Term.PERF_CLOCK, numbers) if _holds_clock_steps(frame[name])]
     candidates = {
         Role.APPLICATION: [
             *saying(Term.APPLICATION, texts),
@@ -36,10 +38,10 @@ def key_columns(frame: pd.DataFrame, free: list[str], chosen: dict[str, Role]) -
             *saying(Term.APPLICATION, numbers),
         ],
         Role.WALL_TIME: saying(Term.WALL_TIME, extremes_last),
-        Role.CPU_TIME: _cpu_times(numbers),
+        Role.CPU_TIME: _cpu_times([name for name in numbers if name not in clock_speeds]),
         Role.CYCLES: _cycle_counts(fullest),
         Role.INSTRUCTIONS: [name for name in fullest if _counts_instructions(meaning(name))],
-        Role.CLOCK: _clocks(frame, numbers),
+        Role.CLOCK: [*_clocks(frame, numbers), *clock_speeds],
     }
     found: dict[str, Column] = {}
     for role in SINGLE:
@@ -97,6 +99,10 @@ def _measured_clocks(frame: pd.DataFrame, others: list[str], clock: str | None) 
         if (clock_was_set and named.says(Term.MEASURED_CLOCK)) or (is_a_clock and _wobbles(frame[name])):
             found.append(name)
     return found
+
+
+def _holds_clock_steps(values: "pd.Series[float]") -> bool:
+    return 0 < values.nunique() <= values.count() // 4 and not meaning(str(values.name)).unit
 
 
 def _wobbles(values: "pd.Series[float]") -> bool:

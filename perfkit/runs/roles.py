@@ -1,5 +1,6 @@
 """Guess each column's role from its words, its unit and its values together."""
 
+import numpy as np
 import pandas as pd
 
 from perfkit.columns import Kind, Term, meaning
@@ -72,7 +73,7 @@ def with_role(columns: tuple[Column, ...], *roles: Role) -> list[str]:
 def _why_not_data(name: str, values: "pd.Series[float]") -> str | None:
     if name in BOOKKEEPING:
         return "says how the run was recorded"
-    if values.dtype.kind == "f" and holds_unix_times(meaning(name), values.to_numpy(float)):
+    if values.dtype.kind == "f" and holds_unix_times(meaning(name), values.to_numpy(np.float64)):
         return "a timestamp: its values are Unix times"
     return None
 
@@ -83,7 +84,7 @@ def _against_name(
     """Where the values show that the name does not mean what it usually does."""
     if values.dtype.kind != "f" or values.isna().all():
         return None
-    named, numbers = meaning(name), values.to_numpy(float)
+    named, numbers = meaning(name), values.to_numpy(np.float64)
     if named.kind is Kind.COUNT and holds_shares(named, numbers):
         return Column(name, Role.METRIC, "too small for a count: a share", unconfirmed=not named.says(Term.SHARE))
     if named.kind is Kind.RATE and not named.says(Term.THROUGHPUT, Term.SHARE_OF_PEAK):
@@ -123,7 +124,7 @@ def _says_how_it_ended(name: str, values: "pd.Series[float]") -> bool:
     named = meaning(name)
     if values.dtype.kind != "f":
         return named.says(Term.EXIT_CODE, Term.SUCCEEDED, Term.RUN_STATUS)
-    return named.says(Term.EXIT_CODE, Term.SUCCEEDED) and are_whole(values.to_numpy(float))
+    return named.says(Term.EXIT_CODE, Term.SUCCEEDED) and are_whole(values.to_numpy(np.float64))
 
 
 def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Column:
@@ -134,7 +135,7 @@ def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Col
         return _category(name, values, apps)
     if _is_swept(values, apps):
         return Column(name, Role.CONFIG_NUMBER, "a few values that applications share")
-    named, numbers = meaning(name), values.to_numpy(float)
+    named, numbers = meaning(name), values.to_numpy(np.float64)
     if holds_shares(named, numbers):
         return Column(name, Role.METRIC, "its name and its range say a share")
     if named.says(Term.FOOTPRINT):
@@ -190,4 +191,4 @@ def _may_be_a_rate(column: Column) -> bool:
         return named.says(Term.MEASURED_CLOCK)
     if column.role is Role.COUNTER:
         return named.event is None
-    return column.role is Role.METRIC and named.kind is not Kind.RATIO
+    return column.role is Role.METRIC

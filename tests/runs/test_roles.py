@@ -172,6 +172,7 @@ WALL = FRAME["exec_time"]
         ("zq", WALL * 1000, Role.OUTCOME, False),
         ("bytes", (NOISE * 1e7).round(), Role.COUNTER, False),
         ("bytes", (FRAME["cache_misses"] * 64 / WALL).round(), Role.RATE, False),
+        ("busy_pct", FRAME["cycles"] / WALL / 2e8, Role.RATE, False),
         ("br_rate", NOISE / 5, Role.METRIC, True),
         ("br_rate", NOISE * 1e6, Role.RATE, False),
         ("br_rate", FRAME["cache_misses"] / WALL / 1e11, Role.RATE, False),
@@ -192,6 +193,11 @@ WALL = FRAME["exec_time"]
 def test_words_and_values_decide_together(name, values, role, unconfirmed):
     column = columns_of(FRAME.assign(**{name: values}))[name]
     assert (column.role, column.unconfirmed) == (role, unconfirmed), column.why
+
+
+def test_cpu_clock_is_a_frequency_or_a_time():
+    assert columns_of(FRAME.rename(columns={"cpu_freq": "cpu_clock"}))["cpu_clock"].role is Role.CLOCK
+    assert columns_of(FRAME.assign(cpu_clock=WALL * 900))["cpu_clock"].role is Role.CPU_TIME
 
 
 def test_top_down_slots_still_give_the_time_away():
