@@ -63,9 +63,10 @@ def made_of_wall_time(frame: pd.DataFrame, columns: list[Column], suspects: list
             source = None if column.name in found else search.source_of(place[column.name])
             if source is not None and (meaning(column.name).kind is not Kind.RATIO or labels[source] in busy):
                 found[column.name] = Column(column.name, Role.RATE, f"it follows {labels[source]} / {wording}")
+    follows_wall = _ranges(sources - wall) < NEARLY * _ranges(wall[None])[0]
     for column in suspects:
         # Counts of cycles follow the wall time too, so a name that says count is believed.
-        if column.unconfirmed and _ranges(sources[[place[column.name]]] - wall)[0] < NEARLY * _ranges(wall[None])[0]:
+        if column.unconfirmed and follows_wall[place[column.name]]:
             found[column.name] = Column(column.name, Role.OUTCOME, "it follows the wall time")
     clocks = {column.name for column in suspects if column.role is Role.CLOCK}
     return [replace(column, role=Role.OUTCOME) if name in clocks else column for name, column in found.items()]
@@ -84,17 +85,23 @@ class _Search:
 
     def __init__(self, sources: Floats, time: Floats) -> None:
         self.sources, self.time = sources, time
-        self.tolerance = NEARLY * _ranges(time[None])[0]
+        self.tolerance = float(NEARLY * _ranges(time[None])[0])
         self.own_ranges = _ranges(sources)
         half = len(time) // 2
         short = np.unique(np.linspace(0, half - 1, PAIRS).astype(int))
         # The runs are in order of their wall time, so each step goes from a short run to a long one.
-        self.steps = (sources[:, short + half] - sources[:, short]).astype(np.float32)
+        self.steps = np.ascontiguousarray((sources[:, short + half] - sources[:, short]).T, np.float32)
         self.time_steps = (time[short + half] - time[short]).astype(np.float32)
 
     def source_of(self, suspect: int) -> int | None:
-        agreeing = (np.abs(self.steps - (self.steps[suspect] + self.time_steps)) < self.tolerance).sum(axis=1)
-        tried = np.argsort(-agreeing, kind="stable")[:SHORTLIST]
+        gaps = np.abs(self.steps - (self.steps[:, suspect] + self.time_steps)[:, None])
+        # A pair with a missing value neither agrees nor disagrees.
+        agreeing = (gaps < self.tolerance).sum(axis=0, dtype=np.int8)
+        lead = agreeing - (gaps >= self.tolerance).sum(axis=0, dtype=np.int8)
+        tried = np.flatnonzero(lead >= 0)
+        if not len(tried):
+            return None
+        tried = tried[np.argsort(-lead[tried], kind="stable")[:SHORTLIST]]
         left = _ranges(self.sources[suspect] + self.time - self.sources[tried])
         close = left < min(self.tolerance, OF_ITS_OWN * self.own_ranges[suspect])
         return int(tried[close][left[close].argmin()]) if close.any() else None

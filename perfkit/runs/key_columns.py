@@ -12,6 +12,7 @@ from perfkit.runs.settings import SINGLE, Role
 
 FASTEST_USUAL_CORE = 4.5e9  # cycles per second
 FEWEST_TO_WOBBLE = 12  # runs; in fewer, a set clock may well differ in each
+TOTALS = (Term.TOTAL_CYCLES, Term.TOTAL_INSTRUCTIONS)
 
 WHY = {
     Role.APPLICATION: "its name says application",
@@ -25,9 +26,11 @@ WHY = {
 
 def key_columns(frame: pd.DataFrame, free: list[str], chosen: dict[str, Role]) -> dict[str, Column]:
     """Those of the free columns that win such a role. The user's choices are not contested."""
-    numbers = [name for name in free if frame[name].dtype.kind == "f"]
-    texts = [name for name in free if frame[name].dtype.kind != "f"]
-    fullest = sorted(numbers, key=lambda name: (-frame[name].count(), not is_event_itself(name)))
+    is_number = {name: dtype.kind == "f" for name, dtype in frame.dtypes.items()}
+    numbers = [name for name in free if is_number[name]]
+    texts = [name for name in free if not is_number[name]]
+    counts = [name for name in numbers if meaning(name).event or meaning(name).says(*TOTALS)]
+    fullest = sorted(counts, key=lambda name: (-frame[name].count(), not is_event_itself(name)))
     extremes_last = sorted(numbers, key=lambda name: meaning(name).says(Term.EXTREME))
     # perf's cpu-clock is a time. With a few round values, the same words mean the processor's frequency.
     clock_speeds = [name for name in saying(Term.PERF_CLOCK, numbers) if _holds_clock_steps(frame[name])]

@@ -19,6 +19,7 @@ ORIGIN = "data_origin"  # holds "simulated" in generated tables
 BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.STATE, ORIGIN)
 MOST_LEVELS = 30  # of a category, however few runs each has
 MOST_REPEATED_LEVELS = 100  # of a category whose labels each come back
+MOST_STEPS = 12  # of a setting that is a number and has an unknown name
 FEW_KINDS = 4
 LARGE = 1e4
 PASS_TO_WALL = 10  # a pass lasts about as long as the run: within this factor
@@ -73,7 +74,7 @@ def with_role(columns: tuple[Column, ...], *roles: Role) -> list[str]:
 def _why_not_data(name: str, values: "pd.Series[float]") -> str | None:
     if name in BOOKKEEPING:
         return "says how the run was recorded"
-    if values.dtype.kind == "f" and holds_unix_times(meaning(name), values.to_numpy(np.float64)):
+    if values.dtype.kind == "f" and holds_unix_times(meaning(name), np.asarray(values, float)):
         return "a timestamp: its values are Unix times"
     return None
 
@@ -82,9 +83,9 @@ def _against_name(
     name: str, values: "pd.Series[float]", apps: "pd.Series[str] | None", wall: "pd.Series[float] | None"
 ) -> Column | None:
     """Where the values show that the name does not mean what it usually does."""
-    if values.dtype.kind != "f" or values.isna().all():
+    if values.dtype.kind != "f":
         return None
-    named, numbers = meaning(name), values.to_numpy(np.float64)
+    named, numbers = meaning(name), np.asarray(values, float)
     if named.kind is Kind.COUNT and holds_shares(named, numbers):
         return Column(name, Role.METRIC, "too small for a count: a share", unconfirmed=not named.says(Term.SHARE))
     if named.kind is Kind.RATE and not named.says(Term.THROUGHPUT, Term.SHARE_OF_PEAK):
@@ -102,7 +103,7 @@ def _against_name(
 def _by_name(name: str, values: "pd.Series[float]") -> Column | None:
     """None where the values have to decide."""
     named, is_text = meaning(name), values.dtype.kind != "f"
-    if values.isna().all():
+    if pd.isna(values.to_numpy()).all():
         return Column(name, Role.COUNTER, "a known event") if named.event else Column(name, Role.IGNORED, "empty")
     if named.kind is Kind.TIMESTAMP:
         return Column(name, Role.IGNORED, "a timestamp")
@@ -124,25 +125,26 @@ def _says_how_it_ended(name: str, values: "pd.Series[float]") -> bool:
     named = meaning(name)
     if values.dtype.kind != "f":
         return named.says(Term.EXIT_CODE, Term.SUCCEEDED, Term.RUN_STATUS)
-    return named.says(Term.EXIT_CODE, Term.SUCCEEDED) and are_whole(values.to_numpy(np.float64))
+    return named.says(Term.EXIT_CODE, Term.SUCCEEDED) and are_whole(np.asarray(values, float))
 
 
 def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Column:
     name = str(values.name)
-    if values.nunique() <= 1:
+    if _levels(values) <= 1:
         return Column(name, Role.IGNORED, "the same in every run")
     if values.dtype.kind != "f":
         return _category(name, values, apps)
     if _is_swept(values, apps):
         return Column(name, Role.CONFIG_NUMBER, "a few values that applications share")
-    named, numbers = meaning(name), values.to_numpy(np.float64)
+    named, numbers = meaning(name), np.asarray(values, float)
     if holds_shares(named, numbers):
         return Column(name, Role.METRIC, "its name and its range say a share")
     if named.says(Term.FOOTPRINT):
         return Column(name, Role.METRIC, "memory that is held")
     whole = are_whole(numbers)
     # An event that most applications never cause is mostly zero, and a count all the same.
-    if values[values != 0].median() >= LARGE or (whole and values.max() >= 1000 and _varies_within(values, apps)):
+    large = np.nanmedian(numbers[numbers != 0]) >= LARGE
+    if large or (whole and values.max() >= 1000 and _varies_within(values, apps)):
         if whole and named.says(Term.AMOUNT):
             return Column(name, Role.COUNTER, "its name and its whole numbers say a count")
         return Column(name, Role.COUNTER, "an unknown name with large numbers", unconfirmed=True)
@@ -158,8 +160,15 @@ def _category(name: str, values: "pd.Series[float]", apps: "pd.Series[str] | Non
     return Column(name, Role.IGNORED, f"{levels:,} labels are too many for a category", too_many_labels=True)
 
 
+def _levels(values: "pd.Series[float]") -> int:
+    """As `nunique`, which is slow enough to show on a table of thousands of columns."""
+    distinct = pd.unique(values.to_numpy())
+    return int(pd.notna(distinct).sum())
+
+
 def _is_swept(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
-    few = 1 < values.nunique() <= max(2, min(12, values.count() // 3))
+    levels = _levels(values)
+    few = 1 < levels <= MOST_STEPS and levels <= max(2, values.count() // 3)
     return few and _is_shared(values, apps) and _varies_within(values, apps)
 
 
