@@ -42,6 +42,7 @@ def run_notes(runs: Runs) -> list[str]:
         )
     if runs.left_out:
         notes.append(left_out_note(runs))
+    notes += [f"Left out {column.name}: {column.why}." for column in runs.data.columns if column.too_many_labels]
     if runs.faults:
         notes.append(f"Treated {count(len(runs.faults), 'impossible count')} as missing.")
     if infinite := int(np.isinf(runs.table.frame[runs.data.numbers.columns].to_numpy(float)).sum()):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Source, read, read_paths
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.notes import run_notes
 from perfkit.runs.roles import assign_roles
 from tests.tables import runs_of
 
@@ -226,8 +227,8 @@ def test_cores_or_threads(cores, counted, divisor):
 
 def test_too_many_labels_are_named():
     frame = pd.DataFrame({"app": np.repeat(list("abc"), 101), "flags": [f"f{n}" for n in range(101)] * 3})
-    column = columns_of(frame.assign(runtime_s=np.arange(1, 304)))["flags"]
-    assert (column.role, column.too_many_labels) == (Role.IGNORED, True)
+    notes = run_notes(runs_of(frame.assign(runtime_s=np.arange(1, 304))))
+    assert "Left out flags: 101 labels are too many for a category." in notes
 
 
 def test_folding_averages_shares_and_rates_and_adds_counts():
