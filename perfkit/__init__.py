@@ -18,12 +18,13 @@ __all__ = [
     "diagnose",
     "fit",
     "judge",
+    "report",
     "score",
     "tune",
 ]
 
 if TYPE_CHECKING:
-    from perfkit.api import Model, PerfkitRegressor, Settings, compare, diagnose, fit, judge, score, tune
+    from perfkit.api import Model, PerfkitRegressor, Settings, compare, diagnose, fit, judge, report, score, tune
 else:
 
     def __getattr__(name):

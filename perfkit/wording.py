@@ -1,6 +1,7 @@
 """Small helpers for putting computed results into sentences."""
 
 import math
+import re
 from collections.abc import Iterable
 
 
@@ -36,6 +37,11 @@ def cell(value: object) -> str:
     if math.isnan(value):
         return ""
     return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value:.3g}"
+
+
+def file_stem(title: str) -> str:
+    """A title as a file name that any system and LaTeX accept: "h2-skew-of-each-feature"."""
+    return "-".join(re.findall("[a-z0-9]+", title.lower()))[:60].rstrip("-")
 
 
 def error_change(before: float, after: float) -> str:

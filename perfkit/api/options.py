@@ -23,6 +23,7 @@ class DataOptions(TypedDict, total=False):
     decimal: Literal[".", ","] | None
     roles: Mapping[str, str] | Sequence[tuple[str, str]]  # such as {"nodes": "cores"}
     target: str | None  # "eta", "cpi" or a column
+    time_unit: str | None  # of the wall time, such as "ms"
     peak_ghz: float | None
     divisor: Literal["one", "cores"] | None  # "one" for per-rank counts, "cores" for summed ones
     exclude_apps: Sequence[str]

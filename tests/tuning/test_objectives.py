@@ -28,11 +28,11 @@ def tuned(frame=None, **choices):
 
 @pytest.mark.parametrize(("minimise", "best"), [("time", 2000), ("core-hours", 2000), ("energy", 1000)])
 def test_the_best_candidate_follows_the_objective(minimise, best):
-    assert set(tuned(minimise=minimise, selector="trees").picks()["oracle"]) == {f"freq_mhz={best}"}
+    assert set(tuned(minimise=minimise, selector="net").picks()["oracle"]) == {f"freq_mhz={best}"}
 
 
 def test_a_limit_keeps_the_clock_up_where_it_matters(tmp_path):
-    result = tuned(minimise="energy", max_slowdown=10)
+    result = tuned(minimise="energy", max_slowdown=30, selector="trees")
     document = result.to_dict()
     assert result.picks()["pick"].tolist() == ["freq_mhz=2000", "freq_mhz=1000"] * 8
     assert document["saving_pct"] == pytest.approx(100 * (1 - (0.4 * 1.05) ** 0.5))
@@ -40,7 +40,7 @@ def test_a_limit_keeps_the_clock_up_where_it_matters(tmp_path):
     assert (document["over_limit_pct"], document["fixed_saving_pct"]) == (0, 0)
     assert "35% less energy than always using freq_mhz=2000" in repr(result)
     options = [written(clocks(), tmp_path / "runs.csv"), "--from-runs", "freq_mhz", "--minimise", "energy"]
-    printed = json.loads(run(*options, "--max-slowdown", 10, "--json").stdout)
+    printed = json.loads(run(*options, "--max-slowdown", 30, "--selector", "trees", "--json").stdout)
     assert printed.pop("speedup_interval") == pytest.approx(document.pop("speedup_interval"))
     assert printed == pytest.approx(document)
 

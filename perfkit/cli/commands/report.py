@@ -6,22 +6,38 @@ import click
 
 from perfkit.analysis import diagnosis
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
 from perfkit.cli.outputs import output_option, write
-from perfkit.cli.printing import note
+from perfkit.cli.printing import note, say_json
 from perfkit.compute import Runner
-from perfkit.reporting import render, starts_like_a_report, why_no_charts
+from perfkit.reporting import Report
+from perfkit.reporting.bundle import bundle_of, starts_like_a_bundle
+from perfkit.reporting.contents import gather
+from perfkit.reporting.page import starts_like_a_report, why_no_charts
 from perfkit.settings import Settings
+
+BUNDLE = "A zip to write, of figures (SVG, PDF), tables (CSV, LaTeX), Compare's results and a methods paragraph."
 
 
 @click.command()
 @files_argument
-@output_option("The HTML file to write.", is_earlier_output=starts_like_a_report)
+@json_option
+@output_option("The HTML file to write.", required=False, is_earlier_output=starts_like_a_report)
+@output_option(BUNDLE, "--bundle", required=False, is_earlier_output=starts_like_a_bundle)
 @settings_options
 @runner_options
-def report(files: tuple[Path, ...], output: Path, settings: Settings, runner: Runner) -> None:
-    """Write the diagnosis as one HTML file."""
-    result = diagnosis.diagnose(runner, load_runs(files, settings), settings.model)
-    if reason := why_no_charts():
+def report(
+    files: tuple[Path, ...], as_json: bool, output: Path | None, bundle: Path | None, settings: Settings, runner: Runner
+) -> None:
+    """Write the diagnosis as one HTML file, or as figures and tables for a paper."""
+    if not (output or bundle or as_json):
+        raise click.UsageError("Say what to write: -o/--output report.html, --bundle report.zip, or both.")
+    contents = gather(runner, diagnosis.diagnose(runner, load_runs(files, settings), settings.model), settings)
+    if (output or bundle) and (reason := why_no_charts()):
         note(f"Note: {reason}")
-    write(output, render(runner, result, settings).encode())
+    if output:
+        write(output, Report(contents).html().encode())
+    if bundle:
+        write(bundle, bundle_of(runner, contents))
+    if as_json:
+        say_json(Report(contents).to_dict())

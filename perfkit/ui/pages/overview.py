@@ -13,6 +13,8 @@ from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import Score
 from perfkit.intake import Source
 from perfkit.reporting import render
+from perfkit.reporting.bundle import bundle_of
+from perfkit.reporting.contents import gather
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.ui.shell import navigation, state
@@ -84,6 +86,11 @@ def _report(runner: Runner, runs: Runs, settings: Settings) -> bytes:
     return render(runner, diagnose(runner, runs, settings.model), settings).encode()
 
 
+def _bundle(runner: Runner, runs: Runs, settings: Settings) -> bytes:
+    diagnosing, gathering, comparing = runner.stages(3)
+    return bundle_of(comparing, gather(gathering, diagnose(diagnosing, runs, settings.model), settings))
+
+
 def downloads(view: state.View, runs: Runs) -> None:
     settings = view.settings
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -91,6 +98,9 @@ def downloads(view: state.View, runs: Runs) -> None:
         try:
             if report := jobs.on_request("Make the report", key, _report, runs, settings, doing="Making the report"):
                 parts.download("Download the report", report, "report.html")
+            doing = "Comparing settings and drawing figures"
+            if bundle := jobs.on_request("Make figures and tables", key, _bundle, runs, settings, doing=doing):
+                parts.download("Download figures and tables", bundle, "bundle.zip")
         except PerfkitError as problem:
             text.error(problem)
         parts.download("Export settings", settings.to_json().encode(), "settings.json")

@@ -9,7 +9,7 @@ from perfkit.evaluation.folds import why_no_score
 from perfkit.settings import link
 from perfkit.ui.pages.library import reopened
 from perfkit.ui.shell import address, navigation, sidebar, signin, state
-from perfkit.ui.widgets import jobs, open_data, text
+from perfkit.ui.widgets import jobs, open_data, parts, text
 
 HERE = Path(__file__).parent
 
@@ -21,6 +21,7 @@ def run(pages_folder: Path) -> None:
     st.html(HERE / "style.css")
     state.open_startup_files()
     address.begin()
+    parts.begin()
     navigation.menu()
     sidebar.draw()
     signin.account()

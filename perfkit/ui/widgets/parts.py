@@ -1,15 +1,19 @@
 """What pages are built from."""
 
 import hashlib
+import secrets
 from collections.abc import Callable
 
 import pandas as pd
 import streamlit as st
 
+from perfkit.charts.files import Figure, why_no_images
 from perfkit.charts.theme import Chart
 from perfkit.evaluation.verdict import Verdict
 from perfkit.formats.csv import csv_bytes
+from perfkit.ui.shell import navigation, state
 from perfkit.ui.widgets import text
+from perfkit.wording import file_stem
 
 MOST_ROWS = 2000
 TONES: dict[str, text.Tone] = {"better": "good", "worse": "bad", "cannot_tell": "warn", "invalid_data": "bad"}
@@ -19,13 +23,47 @@ PAIRED_TEST = (
     "changes in error passes at 5%, with Holm's correction for the settings that are tested together; otherwise we "
     "*cannot tell*. *p* is the chance of so one-sided a result if the setting made no difference."
 )
-MIME = {"csv": "text/csv", "html": "text/html", "json": "application/json"}
+MIME = {
+    "csv": "text/csv",
+    "html": "text/html",
+    "json": "application/json",
+    "svg": "image/svg+xml",
+    "png": "image/png",
+    "zip": "application/zip",
+}
+_CHARTS_DRAWN = "charts_drawn"
 
 
-def chart(drawn: Chart, title: str | None = None) -> None:
+def begin() -> None:
+    """Start a run. Charts are numbered, as two may be alike and their downloads must not be."""
+    st.session_state[_CHARTS_DRAWN] = 0
+
+
+def chart(drawn: Chart, title: str | None = None, *, simulated: bool | None = None) -> None:
+    """With its downloads, which are drawn on the click. Say whether it is `simulated` unless it shows the open runs."""
     if title:
         text.name(title)
-    st.altair_chart(drawn, width="stretch")
+    if simulated is None:
+        view = state.view()
+        simulated = bool(view and view.runs and view.runs.simulated)
+    number = st.session_state[_CHARTS_DRAWN] = st.session_state.get(_CHARTS_DRAWN, 0) + 1
+    with st.container(key=f"chart_with_files_{number}", gap=None):
+        st.altair_chart(drawn, width="stretch")
+        with st.popover("Save", type="tertiary", help="Download this chart, or its data"):
+            _chart_files(Figure(drawn, simulated), file_stem(title or "") or navigation.current_name(), number)
+
+
+def _chart_files(figure: Figure, stem: str, number: int) -> None:
+    files: dict[str, tuple[str, Callable[[], bytes]]] = {}
+    if reason := why_no_images():
+        text.small(f"This server cannot make images: {reason}")
+    else:
+        files = {"svg": ("As SVG", figure.svg), "png": ("As PNG", figure.png)}
+    files["csv"] = ("Its data, as CSV", lambda: csv_bytes(figure.data()))
+    # A digest of the chart would slow every repaint. A fresh token keeps downloads apart just as well.
+    token = secrets.token_hex(8)
+    for extension, (label, content) in files.items():
+        download(label, content, f"{stem}.{extension}", made_from=token, key=f"chart_file_{number}_{extension}")
 
 
 def table(frame: pd.DataFrame) -> None:
@@ -52,7 +90,9 @@ def _format(values: "pd.Series[float]") -> str:
     return "%,.2f" if size.median() >= 0.3 else "%.3g"
 
 
-def download(label: str, content: bytes | Callable[[], bytes], file_name: str, *, made_from: str = "") -> None:
+def download(
+    label: str, content: bytes | Callable[[], bytes], file_name: str, *, made_from: str = "", key: str | None = None
+) -> None:
     """Content that is made on the click must say what it is `made_from`.
 
     Streamlit can mix up two large downloads of one name and length, so the name carries a digest.
@@ -60,7 +100,7 @@ def download(label: str, content: bytes | Callable[[], bytes], file_name: str, *
     stem, _, extension = file_name.rpartition(".")
     digest = hashlib.sha256(content if isinstance(content, bytes) else made_from.encode()).hexdigest()[:8]
     mime = MIME.get(extension, "application/octet-stream")
-    st.download_button(label, content, f"{stem}-{digest}.{extension}", mime, on_click="ignore")
+    st.download_button(label, content, f"{stem}-{digest}.{extension}", mime, key=key, on_click="ignore")
 
 
 def download_table(label: str, frame: pd.DataFrame, stem: str) -> None:

@@ -74,7 +74,7 @@ def _doubt(card: Card) -> None:
 
 def predictions(result: Predictions) -> None:
     frame, table = result.frame, result.new.data.table
-    parts.chart(predicted_runs(result))
+    parts.chart(predicted_runs(result), simulated=result.simulated or result.card.simulated)
     if (shown := len(shown_runs(result))) < frame["predicted"].count():
         text.small(f"{shown} of {count(len(frame), 'run')}, evenly spaced from the lowest prediction to the highest.")
     if result.warnings:
@@ -107,7 +107,7 @@ def evidence(card: Card) -> None:
     left, right = st.columns([3, 2], gap="large")
     with left:
         some = f" (the worst {MOST_APPS})" if len(card.held_out) > MOST_APPS else ""
-        parts.chart(held_out_errors(card), f"Each training application, when held out{some}")
+        parts.chart(held_out_errors(card), f"Each training application, when held out{some}", simulated=card.simulated)
     with right:
         text.name("Intervals that these errors support")
         spans = [

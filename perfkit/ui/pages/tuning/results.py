@@ -76,7 +76,7 @@ def summary(result: Tuned) -> DeltaGenerator:
             text.small(below)
     left, right = st.columns(2, gap="medium")
     with left:
-        parts.chart(charts.distribution(picks), f"{gain} on each unseen problem")
+        parts.chart(charts.distribution(picks), f"{gain} on each unseen problem", simulated=result.sweep.simulated)
     parts.table(result.totals())
     return right
 
@@ -89,7 +89,7 @@ def comparison(opened: OpenSweep, default: str | None) -> None:
         if result is None:  # one at a time: two of them share their trees
             return
         results[selector] = result
-    parts.chart(charts.selectors(results))
+    parts.chart(charts.selectors(results), simulated=opened.sweep.simulated)
 
 
 def families(result: Tuned) -> None:
@@ -98,7 +98,11 @@ def families(result: Tuned) -> None:
     gain = result.sweep.gain
     series = {"selected": 100 * (top[gain] - 1), "oracle": 100 * (top[f"oracle {gain}"] - 1)}
     chart = dots(top["family"].tolist(), series, f"{gain} over the default, %", marker=(0.0, "default"))
-    parts.chart(chart, f"The {len(top)} largest of {len(frame):,} families" if len(top) < len(frame) else None)
+    parts.chart(
+        chart,
+        f"The {len(top)} largest of {len(frame):,} families" if len(top) < len(frame) else None,
+        simulated=result.sweep.simulated,
+    )
     parts.table(frame)
 
 

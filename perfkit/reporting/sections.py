@@ -1,0 +1,76 @@
+"""The parts that a report's page and its bundle share. To add one, write a function and list it in SECTIONS."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from perfkit.analysis import comparison
+from perfkit.analysis.diagnosis import Diagnosis
+from perfkit.analysis.references import MODEL, references
+from perfkit.analysis.scored import ScoreReport
+from perfkit.charts.basic import bars
+from perfkit.charts.findings import effect_intervals, learning_curve
+from perfkit.charts.runs import beside_baseline, predicted_against_measured
+from perfkit.charts.theme import Chart
+from perfkit.compute import Runner
+from perfkit.evaluation.score import Score
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    """Tables and charts are by their titles. All text is plain."""
+
+    title: str
+    text: str
+    tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    charts: Mapping[str, Chart] = field(default_factory=dict)
+
+
+def scores(runner: Runner, diagnosis: Diagnosis) -> Section | None:
+    score = diagnosis.score
+    if score is None:
+        return None
+    beside = references(runner, score)
+    names, errors = [one.name for one in beside], [one.error_pct for one in beside]
+    charts = {
+        "Error on each held-out application": beside_baseline(score),
+        "Predicted against measured": predicted_against_measured(score),
+        "Beside other scores": bars(names, errors, "error (%)", highlight=[MODEL], suffix="%"),
+    }
+    if diagnosis.growth:
+        title = "Error against the number of training applications, with the recommended settings"
+        charts[title] = learning_curve(diagnosis.growth)
+    text = (
+        "Each application is held out in turn and predicted by a model trained on the others. The error is the "
+        f"absolute percentage error of {score.runs.target.quantity}, averaged within each application and then over "
+        "applications."
+    )
+    return Section("Scores", text, {"Error by application": _errors_by_application(score)}, charts)
+
+
+def _errors_by_application(score: Score) -> pd.DataFrame:
+    """The worst first, as a long table is cut."""
+    headings = {
+        "app": "application",
+        "rows": "runs",
+        "error_pct": "error (%)",
+        "baseline_error_pct": "a constant's error (%)",
+    }
+    errors = ScoreReport(score).per_app().sort_values("error_pct", ascending=False)
+    return errors[list(headings)].rename(columns=headings)
+
+
+def compared(result: comparison.Comparison) -> Section:
+    """Only the bundle has this, as it takes many more fits."""
+    tables = {
+        "Effect of each setting": comparison.effects_table(result.effects),
+        "Every combination": comparison.scores_table(result.grid),
+        "Model families": comparison.scores_table(result.families),
+        "From naive to recommended": comparison.path_table(result.path),
+    }
+    text = f"{comparison.effects_sentence(result.effects)} {comparison.nested_sentence(result.nested)}"
+    return Section("Compare", text, tables, {"Effect of each setting": effect_intervals(result.effects)})
+
+
+SECTIONS: list[Callable[[Runner, Diagnosis], Section | None]] = [scores]
