@@ -4,12 +4,15 @@ import io
 import math
 import zipfile
 from collections.abc import Mapping
+from pathlib import Path
 from tokenize import TokenError
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
+
+from perfkit.errors import PerfkitError
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -34,6 +37,15 @@ def pack(arrays: Mapping[str, NDArray[Any]], texts: Mapping[str, str] = {}) -> b
             entry.create_system, entry.external_attr = 3, 0o644 << 16
             archive.writestr(entry, content)
     return packed.getvalue()
+
+
+def read_file(path: Path) -> bytes:
+    """No more of it than shows that it is too large."""
+    try:
+        with path.open("rb") as file:
+            return file.read(MOST_BYTES + 1)
+    except OSError as error:
+        raise PerfkitError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
 
 
 def entries_of(content: bytes) -> dict[str, bytes]:

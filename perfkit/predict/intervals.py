@@ -10,11 +10,17 @@ import math
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
+from perfkit.errors import PerfkitError
 from perfkit.wording import percent
 
 WILDEST = 30.0  # decades; keeps a wild net's predictions and intervals finite
 USUAL_COVERAGE = 80
 COVERAGES = (50, 80, 90, 95)  # those that are offered; any whole percentage can be asked for
+
+
+def require_coverage(coverage: int) -> None:
+    if coverage not in range(1, 100):
+        raise PerfkitError(f"A coverage of {coverage} is not possible.", "Give a whole percentage from 1 to 99.")
 
 
 def highest_coverage(apps: int) -> int:

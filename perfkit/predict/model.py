@@ -26,10 +26,10 @@ from perfkit.models.members import fit_member
 from perfkit.models.net import train
 from perfkit.models.scaling import ScaledFit
 from perfkit.predict import modelfile
-from perfkit.predict.archive import MOST_BYTES
+from perfkit.predict.archive import read_file
 from perfkit.predict.card import Card, describe
 from perfkit.predict.counters import refuse_unmeasured
-from perfkit.predict.intervals import USUAL_COVERAGE, WILDEST
+from perfkit.predict.intervals import USUAL_COVERAGE, WILDEST, require_coverage
 from perfkit.predict.new_runs import new_runs, read_like
 from perfkit.predict.predictions import Predictions
 from perfkit.predict.run_folder import RunFolder, recipe_of_folder
@@ -65,8 +65,7 @@ class Model(Result):
             >>> model.predict("runs.csv", calibrate=True).frame["calibrated_on"].max() > 0
             np.True_
         """
-        if coverage not in range(1, 100):
-            raise PerfkitError(f"A coverage of {coverage} is not possible.", "Give a whole percentage from 1 to 99.")
+        require_coverage(coverage)
         if isinstance(data, Table):  # from a command or a page, which shows its repairs
             table = data
         else:
@@ -95,11 +94,7 @@ class Model(Result):
     @classmethod
     def load(cls, path: Location) -> Self:
         """Open a model file of this or any earlier release. Nothing in it is run or unpickled."""
-        try:
-            with Path(path).open("rb") as file:
-                return cls.from_bytes(file.read(MOST_BYTES + 1), str(path))
-        except OSError as error:
-            raise PerfkitError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from error
+        return cls.from_bytes(read_file(Path(path)), str(path))
 
     def to_bytes(self) -> bytes:
         return modelfile.encode(self.card, self.members)

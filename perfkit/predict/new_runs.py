@@ -40,8 +40,11 @@ class NewRuns:
 
 
 def read_like(card: Card, sources: Sequence[Source], given: ReadOptions = ReadOptions()) -> Table:
+    return read_as_before(card.settings.read, sources, given)
+
+
+def read_as_before(before: ReadOptions, sources: Sequence[Source], given: ReadOptions) -> Table:
     """Read files as the training files were read, as far as that applies: they may have been converted since."""
-    before = card.settings.read
     pivot = before.pivot if given.pivot is None else given.pivot
     shaped = replace(given, pivot=pivot, fold_by=given.fold_by or before.fold_by)
     for options in dict.fromkeys([replace(shaped, pattern=given.pattern or before.pattern), shaped]):

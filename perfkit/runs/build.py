@@ -154,7 +154,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     """Raises PerfkitError when the table has no application column or no usable target."""
     columns = assign_roles(table, settings)
     apps = application_names(table, columns)
-    sieve = _exclusions(table, apps, settings)
+    sieve = exclusions(table, apps, settings)
     data = measure(table, columns, settings, sieve.in_use)
     target = choose_target(data, wanted_target(settings))
     y = target.log_values(data)
@@ -182,7 +182,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
         features=chosen.features,
         rows=rows,
         apps=apps[rows],
-        groups=_groups(table, apps, settings)[rows],
+        groups=groups_of(table, apps, settings)[rows],
         x=chosen.x,
         y=y[rows],
         left_out=sieve.left_out,
@@ -212,7 +212,7 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
     return table.labels(named[0]).fillna("").to_numpy(object)
 
 
-def _exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
+def exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
     excluded = np.zeros(len(apps), bool)
     for name in settings.exclude_apps:
         excluded |= apps == find(name, pd.unique(apps), "application", table.name)
@@ -249,7 +249,7 @@ def _require_a_target_that_varies(table: Table, target: Target, y: Floats, sieve
         )
 
 
-def _groups(table: Table, apps: Names, settings: DataSettings) -> Names:
+def groups_of(table: Table, apps: Names, settings: DataSettings) -> Names:
     known = list(pd.unique(apps))
     family = {name: [name] for name in known}
     for members in settings.families:

@@ -4,21 +4,30 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.forecasts import FORECASTS, goal_options, write_forecasts
 from perfkit.cli.inputs import note_repairs, read_files
 from perfkit.cli.options import files_argument, read_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note, say, say_table
+from perfkit.errors import PerfkitError
+from perfkit.forecasting import Forecaster, is_forecaster
+from perfkit.forecasting.report import settings_in
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions
 from perfkit.predict import Model
+from perfkit.predict.archive import read_file
 from perfkit.predict.intervals import USUAL_COVERAGE
 from perfkit.predict.new_runs import read_like
+
+
+def _is_earlier_output(start: bytes) -> bool:
+    return has_columns("app,file,line", "predicted")(start) or FORECASTS(start)
 
 
 @click.command()
 @click.argument("model_file", metavar="MODEL", type=click.Path(path_type=Path))
 @files_argument
-@output_option("The CSV file of predictions to write.", is_earlier_output=has_columns("app,file,line", "predicted"))
+@output_option("The CSV file of predictions to write.", is_earlier_output=_is_earlier_output)
 @click.option(
     "--coverage",
     metavar="PERCENT",
@@ -30,12 +39,41 @@ from perfkit.predict.new_runs import read_like
 @click.option(
     "--calibrate", is_flag=True, help="Shift each application's predictions by the error on its measured runs."
 )
+@goal_options
 @read_options
 def predict(
-    model_file: Path, files: tuple[Path, ...], output: Path, coverage: int, calibrate: bool, options: ReadOptions
+    model_file: Path,
+    files: tuple[Path, ...],
+    output: Path,
+    coverage: int,
+    calibrate: bool,
+    minimise: str | None,
+    max_slowdown: float | None,
+    at: tuple[str, ...],
+    options: ReadOptions,
 ) -> None:
-    """Predict new runs with a saved model. Runs that were also measured test it."""
-    model = Model.load(model_file)
+    """Predict new runs with a saved model. Runs that were also measured test it.
+
+    With a forecaster from `perfkit forecast --save`, forecast new applications from their measured runs.
+    """
+    content = read_file(model_file)
+    if is_forecaster(content):
+        forecaster = Forecaster.from_bytes(content, str(model_file))
+        table = forecaster.read(read_files(files), options)
+        note_repairs(table)
+        asked = [settings_in(one) for one in at]
+        forecasts = forecaster.predict(table, coverage, at=asked, minimise=minimise, max_slowdown=max_slowdown)
+        for text in forecasts.notes:
+            note(f"Note: {text}")
+        say(forecaster.summary)
+        write_forecasts(forecasts, output)
+        return
+    model = Model.from_bytes(content, str(model_file))
+    if minimise or max_slowdown is not None or at:
+        raise PerfkitError(
+            f"--minimise, --max-slowdown and --at need a forecaster, and {model_file} is a model.",
+            "Leave them out, or save a forecaster with perfkit forecast --save.",
+        )
     table = read_like(model.card, read_files(files), options)
     note_repairs(table)
     result = model.predict(table, coverage, calibrate=calibrate)

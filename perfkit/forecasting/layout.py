@@ -1,0 +1,65 @@
+"""Which columns a forecast reads, and their values as logs and features. New runs are read by the same rules."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.intake import Table
+from perfkit.runs import Role
+from perfkit.runs.costs import OBJECTIVES, Costs
+from perfkit.runs.measurements import Measurements
+from perfkit.runs.settings import COUNTS, TEXTUAL
+
+READINGS = (*COUNTS, Role.RATE, Role.METRIC, Role.CPU_TIME)
+
+
+@dataclass(frozen=True)
+class Layout:
+    roles: tuple[tuple[str, Role], ...]
+    counters: tuple[str, ...]  # the columns that describe the given run
+    case_columns: tuple[str, ...]  # settings that each application has its own levels of
+    power_column: str | None
+    energy_column: str | None
+
+    def named(self, *roles: Role) -> list[str]:
+        return [name for name, role in self.roles if role in roles]
+
+
+def setting_values(table: Table, name: str, role: Role) -> pd.Series:
+    """Text for a category, and otherwise numbers."""
+    if role in TEXTUAL:
+        return table.labels(name)
+    return pd.to_numeric(table.frame[name], errors="coerce").replace([np.inf, -np.inf], np.nan)
+
+
+def case_labels(table: Table, apps: pd.Series, columns: list[str]) -> pd.Series:
+    labels = apps
+    for name in columns:
+        labels = labels + f", {name}=" + table.labels(name).fillna("")
+    return labels
+
+
+def measured_values(data: Measurements, costs: Costs) -> pd.DataFrame:
+    """One row for each of the table's, and a column for each quantity."""
+    core_hours = OBJECTIVES["core-hours"].of(costs) if data.column(Role.CORES) else np.nan
+    return pd.DataFrame({"runtime": costs.time, "power": costs.power, "energy": costs.energy, "core_hours": core_hours})
+
+
+def readings(data: Measurements, columns: list[str | None], per_second: bool) -> Floats:
+    """Totals become rates, since how long a run lasted says nothing of its kind. A column that is None is missing."""
+    roles = {column.name: column.role for column in data.columns}
+    values = np.full((len(data.wall), len(columns)), np.nan)
+    for place, name in enumerate(columns):
+        if name is not None and name in data.numbers:
+            values[:, place] = data.numbers[name].to_numpy(float)
+            if per_second and roles[name] in (*COUNTS, Role.CPU_TIME):
+                values[:, place] /= data.wall
+    return np.where(np.abs(values) < 1e30, values, np.nan)
+
+
+def logs_of(medians: pd.DataFrame) -> pd.DataFrame:
+    """Energy is made to be power × time, which the medians of repeats need not be."""
+    logs = medians.where(medians > 0).apply(np.log).replace([np.inf, -np.inf], np.nan)
+    return logs.assign(energy=(logs["runtime"] + logs["power"]).fillna(logs["energy"]))

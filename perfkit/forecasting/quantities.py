@@ -1,0 +1,43 @@
+"""What can be forecast, and how the quantities follow from each other. Values are natural logs throughout."""
+
+from collections.abc import Collection, Mapping
+
+import numpy as np
+
+from perfkit.arrays import Floats
+from perfkit.runs.costs import Objective
+
+LABELS = {"runtime": "time", "power": "power", "energy": "energy", "core_hours": "core-hours"}
+UNITS = {"runtime": "s", "power": "W", "energy": "J", "core_hours": "core-hours"}
+
+# The quantities whose product is each objective.
+FACTORS = {
+    "time": ("runtime",),
+    "energy": ("energy",),
+    "edp": ("energy", "runtime"),
+    "core-hours": ("core_hours",),
+}
+
+
+def learnt_quantities(quantities: Collection[str]) -> list[str]:
+    """Those that get a model of their own. The rest are derived, so that the forecasts agree with each other."""
+    learnt = [name for name in ("runtime", "power") if name in quantities]
+    if "energy" in quantities and len(learnt) < 2:
+        learnt.append("energy")
+    return learnt
+
+
+def with_derived(ratios: Mapping[str, Floats], core_ratios: Floats | None) -> dict[str, Floats]:
+    """Add energy and core-hours to the log ratios of time and power. The last axis is the configuration."""
+    full = dict(ratios)
+    if "runtime" in full and "power" in full:
+        full["energy"] = full["runtime"] + full["power"]
+    if "runtime" in full and core_ratios is not None:
+        full["core_hours"] = full["runtime"] + core_ratios
+    return full
+
+
+def cost_ratios(objective: Objective, ratios: Mapping[str, Floats]) -> Floats:
+    """The log ratio of the objective."""
+    total: Floats = np.sum([ratios[name] for name in FACTORS[objective.name]], axis=0)
+    return total

@@ -1,0 +1,115 @@
+"""What `perfkit forecast` and `perfkit.forecast` give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from perfkit.compute import Runner
+from perfkit.errors import PerfkitError
+from perfkit.forecasting.forecaster import Forecaster, require_goal
+from perfkit.forecasting.new_forecasts import NewForecasts
+from perfkit.forecasting.picks import Picks
+from perfkit.forecasting.reading import read_curves
+from perfkit.forecasting.scoring import ForecastScore, score_forecasts
+from perfkit.forecasting.verdict import QuantityScore
+from perfkit.formats.typed_json import strict_json
+from perfkit.intake import Table
+from perfkit.intake.files.sources import Location
+from perfkit.loading import table_notes
+from perfkit.results import Glance, Result
+from perfkit.settings import Settings
+
+Setting = Mapping[str, object] | str  # {"cores": 4}, or "cores=4"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ForecastReport(Result):
+    score: ForecastScore
+    forecaster: Forecaster
+    pick: Picks | None  # with an objective
+    new: NewForecasts | None  # with new applications
+    notes: list[str]
+
+    @property
+    def origin(self) -> dict[str, float | str]:
+        return self.score.curves.grid.settings(self.score.origin)
+
+    @property
+    def quantities(self) -> dict[str, QuantityScore]:
+        return self.score.quantities
+
+    def further_runs(self) -> pd.DataFrame:
+        """The error with one, two and three given runs."""
+        return self.score.further_runs()
+
+    def save(self, path: Location) -> None:
+        """Write the forecaster, for `perfkit predict` or `perfkit.Forecaster.load`."""
+        self.forecaster.save(path)
+
+    def glance(self) -> Glance:
+        return Glance(self.score.summary, self.score.table(), self.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit forecast --json` prints."""
+        document: dict[str, Any] = {
+            "from": self.origin,
+            "simulated": self.score.curves.simulated,
+            "summary": self.score.summary,
+            "quantities": {name: score.to_dict() for name, score in self.quantities.items()},
+            "further_runs": self.further_runs().to_dict("records"),
+        }
+        if self.pick:
+            document["pick"] = self.pick.to_dict()
+        if self.new:
+            document["new"] = self.new.frame.to_dict("records")
+        plain: dict[str, Any] = strict_json(document | {"notes": self.notes})
+        return plain
+
+
+def settings_in(given: Setting) -> Mapping[str, object]:
+    if not isinstance(given, str):
+        return given
+    pairs = [part.partition("=") for part in given.split(",")]
+    names = [name.strip() for name, _, _ in pairs]
+    if not all(name.strip() and value.strip() for name, _, value in pairs) or len(set(names)) < len(names):
+        raise PerfkitError(
+            f"“{given[:100]}” is not a configuration.",
+            "Give COLUMN=VALUE once for each setting, with commas between, such as freq_mhz=2000,cores=4.",
+        )
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def forecast_table(
+    runner: Runner,
+    table: Table,
+    settings: Settings,
+    *,
+    origin: Setting | None = None,
+    minimise: str | None = None,
+    max_slowdown: float | None = None,
+    new: Table | None = None,
+    at: Sequence[Setting] = (),
+) -> ForecastReport:
+    """With new applications and no `origin`, the score is from the configuration that most of them start from."""
+    curves = read_curves(table, settings)
+    require_goal(curves, minimise, max_slowdown)
+    start = curves.usual_origin if origin is None else curves.grid.find(settings_in(origin))
+    curves.require_origin(start)
+    if at and new is None:
+        raise PerfkitError("Further configurations are forecast for new applications only.", "Give their runs too.")
+    forecasts = None
+    if new is not None:
+        unscored, asked = Forecaster(curves, start, "", minimise, max_slowdown), [settings_in(one) for one in at]
+        forecasts = unscored.predict(new, at=asked, runner=runner)
+        starts = [case.origin for case in forecasts.cases if case.origin in curves.origins]
+        if origin is None and starts and start not in starts:
+            start = max(starts, key=starts.count)
+            forecasts = replace(unscored, origin=start).predict(new, at=asked, runner=runner)
+    score = score_forecasts(runner, curves, start)
+    notes = [*table_notes(table), *score.notes]
+    if new is not None and forecasts:
+        notes += [*table_notes(new), *forecasts.notes]
+    picks = score.picks(minimise, max_slowdown) if minimise else None
+    return ForecastReport(score, Forecaster.of(score, minimise, max_slowdown), picks, forecasts, notes)
