@@ -42,7 +42,7 @@ class Options(DataOptions, total=False):
     log1p: bool
     indicators: bool  # of missing values
     solver: str  # of the net
-    hidden: int
+    hidden: int | Sequence[int]  # units, or the units of each layer, such as (64, 32)
     l2: float
     seeds: int
     early_stopping: bool

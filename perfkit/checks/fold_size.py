@@ -10,6 +10,7 @@ from perfkit.checks.own_net import layers_of, layers_phrase
 from perfkit.checks.plots import MOST_APPS, Dots
 from perfkit.evaluation.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
 from perfkit.evaluation.learning_curve import BLOCKS
+from perfkit.models.net.sizes import weight_count
 from perfkit.runs import Runs
 from perfkit.wording import count, span
 
@@ -37,7 +38,7 @@ def run(case: Case) -> Finding:
     if settings.indicators:
         inputs += int(np.isnan(runs.x).any(axis=0).sum())
     weights_per_unit = inputs + 2  # its bias, and its weight in the output
-    weights = weights_per_unit * settings.hidden + 1
+    weights = weight_count(inputs, settings.hidden)
     budget = BUDGET_WEIGHTS * min(training) // BUDGET_RUNS
     own_layers = layers_of(runs, settings)
     if own_layers:
@@ -67,7 +68,7 @@ def run(case: Case) -> Finding:
             units = max(1, (budget - 1) // (own_layers[0] + 2))
             why = f"{weights:,} weights are too many for {min(training):,} training runs."
             advice.append(Advice(f"Try hidden_layer_sizes=({units},) in your MLPRegressor", why))
-    elif too_big and affordable_units < settings.hidden:
+    elif too_big and weight_count(inputs, affordable_units) < weights:
         smaller = Remedy(f"Use {count(affordable_units, 'hidden unit')}", replace(settings, hidden=affordable_units))
         remedies.append(smaller)
         if weights > FAR_OVER_BUDGET * budget:

@@ -15,7 +15,7 @@ from perfkit.cli.printing import show_progress
 from perfkit.compute import Runner, default_jobs
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
-from perfkit.models.net import SOLVERS
+from perfkit.models.net import SOLVERS, sizes
 from perfkit.models.own import registry
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.predict.model import starting_settings
@@ -82,7 +82,7 @@ _MODEL = [
     click.option("--indicators/--no-indicators", default=None, help="Flag missing counters."),
     click.option("--solver", type=click.Choice(list(SOLVERS)), help="How the net is trained."),
     click.option("--seeds", type=int, metavar="N", help="Average this many nets."),
-    click.option("--hidden", type=int, metavar="N", help="Hidden units of the net."),
+    click.option("--hidden", type=sizes.read, metavar="N[,N...]", help="Hidden units of the net, for each layer."),
     click.option("--l2", type=FiniteFloat(), help="The net's penalty on large weights."),
     click.option("--early-stopping/--no-early-stopping", default=None, help="Stop on applications set aside."),
     click.option("--standardise/--no-standardise", default=None, help="Standardise the target."),

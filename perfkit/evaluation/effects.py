@@ -8,6 +8,7 @@ from perfkit.compute import Runner
 from perfkit.evaluation.paired import Label, Paired, holm
 from perfkit.evaluation.score import Score, effective_members, score_all
 from perfkit.models.own import registry
+from perfkit.models.net.sizes import as_text
 from perfkit.models.settings import OF_OUR_NET, TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import error_change
@@ -31,10 +32,10 @@ def switch(setting: str, settings: ModelSettings) -> Switch:
         other = "adam" if settings.solver == "lbfgs" else settings.solver
         return Switch(setting, f"using lbfgs instead of {other}", other, "lbfgs", other, "lbfgs")
     if setting == "hidden":
-        small, large = sorted((settings.hidden, 8 if settings.hidden > 8 else 32))
-        return Switch(
-            setting, f"using {small} units instead of {large}", large, small, f"{large} units", f"{small} units"
-        )
+        is_large = isinstance(settings.hidden, tuple) or settings.hidden > 8
+        small, large = (8, settings.hidden) if is_large else (settings.hidden, 32)
+        title = f"using {small} units instead of {as_text(large)}"
+        return Switch(setting, title, large, small, f"{as_text(large)} units", f"{small} units")
     if setting == "l2":
         weak, strong = sorted((settings.l2, 1.0 if settings.l2 < 0.1 else 1e-4))
         return Switch(

@@ -16,7 +16,10 @@ def load_typed(kind: Any, value: Any, place: str) -> Any:
     """Build a value of the annotated type from JSON, or raise a ValueError that names the place."""
     origin, arguments = get_origin(kind), get_args(kind)
     if origin in (Union, UnionType):
-        return None if value is None else load_typed(next(a for a in arguments if a is not NoneType), value, place)
+        kinds = tuple(one for one in arguments if one is not NoneType)
+        if isinstance(value, list):
+            kinds = tuple(one for one in kinds if get_origin(one) is tuple) or kinds
+        return None if value is None and NoneType in arguments else load_typed(kinds[0], value, place)
     if isinstance(kind, type) and is_dataclass(kind) and isinstance(value, dict):
         if unknown := value.keys() - {field.name for field in fields(kind)}:
             raise ValueError(f"{place} has no setting {listing(sorted(unknown))}")

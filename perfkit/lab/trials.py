@@ -17,6 +17,7 @@ from perfkit.models.member import Shape
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
 from perfkit.models.net.stack import Memory, Stack
 from perfkit.models.settings import ModelSettings
+from perfkit.models.net.sizes import weight_count
 from perfkit.runs import Runs
 
 # Curves and timings vary little between folds, which share most of their runs, so a few folds serve.
@@ -51,7 +52,7 @@ def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     inputs = _problems(samples, chosen[:1], member)[0].x.shape[1]
     return Trials(
         folds=number,
-        parameters=(inputs + 2) * spec.hidden + 1,
+        parameters=weight_count(inputs, spec.hidden),
         curves=dict(zip(SOLVERS, curves, strict=True)),
         iteration_ms=dict(zip(SOLVERS, times, strict=True)),
     )

@@ -13,6 +13,7 @@ from perfkit.lab.subject import net_member
 from perfkit.models.kinds.net import prepare
 from perfkit.models.member import Shape
 from perfkit.models.net import Net, NetSpec, Problem, StopReason, monitors, train
+from perfkit.models.net.sizes import units
 from perfkit.models.scaling import Scaling
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -97,7 +98,7 @@ class Watched:
     def basis(self) -> str:
         validating = 0 if self.problem.y_val is None else len(self.problem.y_val)
         return (
-            f"One net of {count(self.spec.hidden, 'unit')}: {count(len(self.problem.y), 'run')} to train on, "
+            f"One net of {units(self.spec.hidden)}: {count(len(self.problem.y), 'run')} to train on, "
             f"{validating:,} from other applications to validate on, and {len(self.fold.test):,} held out."
         )
 
@@ -156,8 +157,10 @@ def _record(problem: Problem, seed: int, spec: NetSpec, tick: Tick) -> Record:
     # Held to the same length, so that what it keeps is one of the iterations in the log.
     shorter = replace(spec, max_iter=max(1, net.iterations))
     ((early,),) = train([replace(problem, stop_early=True)], [seed], shorter, tick=tick)
-    w1, b1, w2, b2 = average.final[0]
-    averaged = net if net.stop_reason == "diverged" else replace(net, w1=w1, b1=b1, w2=w2[:, 0], b2=b2.reshape(()))
+    w1, b1, *middle, w2, b2 = average.final[0]
+    averaged = net
+    if net.stop_reason != "diverged":
+        averaged = replace(net, w1=w1, b1=b1, middle=tuple(middle), w2=w2[:, 0], b2=b2.reshape(()))
     columns = {
         "iteration": np.arange(1, net.iterations + 1),
         "ms": 1000 * log.seconds.of(0),

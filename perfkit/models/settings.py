@@ -7,6 +7,7 @@ from typing import Any
 from perfkit.errors import PerfkitError
 from perfkit.models.kinds import KINDS
 from perfkit.models.net import SOLVERS
+from perfkit.models.net.sizes import Hidden, checked
 from perfkit.models.own import registry
 from perfkit.models.own.estimator import SOLVERS as OWN_SOLVERS
 from perfkit.recipes import NEWEST, recipe_of
@@ -14,7 +15,7 @@ from perfkit.wording import listing
 
 # Each value of the setting `model`, and its title. What the blend is made of is up to the recipe.
 MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values()}
-RANGES = {"hidden": (1, 512), "seeds": (1, 50), "l2": (0.0, 1000.0)}
+RANGES = {"seeds": (1, 50), "l2": (0.0, 1000.0)}
 _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
 
@@ -32,7 +33,7 @@ class ModelSettings:
     log1p: bool = _NEW_WORK["log1p"]
     indicators: bool = _NEW_WORK["indicators"]
     solver: str = _NEW_WORK["solver"]
-    hidden: int = _NEW_WORK["hidden"]
+    hidden: Hidden = _NEW_WORK["hidden"]  # units, or the units of each layer
     l2: float = _NEW_WORK["l2"]
     seeds: int = _NEW_WORK["seeds"]
     early_stopping: bool = _NEW_WORK["early_stopping"]
@@ -43,6 +44,7 @@ class ModelSettings:
 
     def __post_init__(self) -> None:
         recipe_of(self.recipe)
+        object.__setattr__(self, "hidden", checked(self.hidden))
         # Saved work must open where its estimator is absent, so that is refused only when it is to be fitted.
         models = [self.model] if self.is_own else list(MODEL_TITLES)
         for name, known in (("model", models), ("solver", list(SOLVERS))):

@@ -9,7 +9,6 @@ from perfkit.errors import PerfkitError
 from perfkit.formats.typed_json import load_typed
 from perfkit.predict.card import Card
 from perfkit.runs.features import Feature
-from perfkit.runs.targets.formula import FormulaTarget
 from perfkit.settings import Settings
 
 CARD_KEYS = (
@@ -59,10 +58,6 @@ def to_document(card: Card) -> dict[str, Any]:
         "held_out": [_pick(app, HELD_OUT_KEYS) for app in card.held_out],
         "calibrations": calibrations,
     }
-
-
-def has_formulas(card: Card) -> bool:
-    return isinstance(card.target, FormulaTarget) or any(feature.is_users for feature in card.features)
 
 
 def _feature(feature: Feature) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from perfkit.errors import PerfkitError
 from perfkit.formats.typed_json import load_typed
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.kinds import KINDS
+from perfkit.models.kinds.net import DeepNets
 from perfkit.models.plain import Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import ScaledFit, Scaling
@@ -26,7 +27,7 @@ from perfkit.predict.card import Card
 from perfkit.settings.own_features import refuse_functions
 from perfkit.version import __version__
 
-FORMAT = 2  # adds formulas, and nets of several layers. A model with neither is written as format 1
+FORMAT = 2  # adds calibrations, formulas, and nets of several layers
 MARK = "perfkit_model"
 DOCUMENT = "model.json"
 REFIT = "Copy the file again, or save a new one from the Predict page or with perfkit fit."
@@ -39,8 +40,7 @@ PREPROCESSOR: Shapes = {
     **dict.fromkeys(("low", "high", "mean", "sd"), (float, "inputs")),
 }
 MEDIANS: Shapes = {"setups": (float, "setups configuration"), "medians": (float, "setups")}
-FORMS = {kind.saved_as.NAME: kind.saved_as for kind in KINDS.values() if kind.saved_as}
-FORMAT_1_FORMS = ("nets", "linear", "kernels", "forest")
+FORMS = {kind.saved_as.NAME: kind.saved_as for kind in KINDS.values() if kind.saved_as} | {DeepNets.NAME: DeepNets}
 _STORED = {float: "<f8", int: "<i4", bool: "|b1"}
 
 
@@ -74,8 +74,7 @@ def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
         arrays |= _arrays(f"{number}/{plain.NAME}", plain, plain.SHAPES)
         if medians:
             arrays |= _arrays(f"{number}/configuration", medians, MEDIANS)
-    needs_format_2 = card_document.has_formulas(card) or any(one["kind"] not in FORMAT_1_FORMS for one in stored)
-    document = {MARK: 2 if needs_format_2 else 1, **card_document.to_document(card), "members": stored}
+    document = {MARK: FORMAT, **card_document.to_document(card), "members": stored}
     return pack(arrays, {DOCUMENT: json.dumps(document, indent=1, allow_nan=False) + "\n"})
 
 

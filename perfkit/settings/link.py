@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from perfkit.errors import PerfkitError
+from perfkit.models.net import sizes
 from perfkit.models.settings import preset_of
 from perfkit.recipes import FIRST, NEWEST, recipe_of
 from perfkit.recipes.recipe import Value
@@ -27,7 +28,7 @@ def to_query(
     for name, recommended in settings.recipe.presets["recommended"].items():
         value = getattr(settings.model, name)
         if not short or value != recommended:
-            query[name] = str(value).lower() if isinstance(value, bool) else str(value)
+            query[name] = _text(value)
     if setup := settings.to_link():
         query[SETUP] = setup
     return query
@@ -55,8 +56,16 @@ def from_query(query: Mapping[str, str]) -> Settings:
     return replace(setup, model=model)
 
 
-def _value(name: str, text: str, kind: type[Value]) -> Value:
+def _text(value: Value | sizes.Hidden) -> str:
+    if isinstance(value, tuple):
+        return sizes.as_text(value)
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _value(name: str, text: str, kind: type[Value]) -> Value | sizes.Hidden:
     try:
+        if name == "hidden":
+            return sizes.read(text)
         if kind is bool:
             return {"true": True, "false": False}[text.lower()]
         return kind(text)

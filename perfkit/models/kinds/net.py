@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Self
+from itertools import pairwise
+from typing import ClassVar
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.fit import Training
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.net import Net, NetSpec, Problem, train
+from perfkit.models.net.sizes import widths
 from perfkit.models.net.types import Activation, forward
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
@@ -34,10 +36,18 @@ class Nets(Plain):
     b2: Floats
     tanh: Mask
 
-    @classmethod
-    def of(cls, nets: Sequence[Net]) -> Self:
-        w1, b1, w2, b2 = (np.array([getattr(net, name) for net in nets]) for name in ("w1", "b1", "w2", "b2"))
-        return cls(w1, b1, w2, b2, np.array(nets[0].activation == "tanh"))
+    @staticmethod
+    def of(nets: Sequence[Net]) -> "Nets":
+        w1, b1, *middle, w2, b2 = (np.array(layer) for layer in zip(*(net.layers for net in nets), strict=True))
+        tanh = np.array(nets[0].activation == "tanh")
+        if not middle:
+            return Nets(w1, b1, w2, b2, tanh)
+        between = np.hstack([layer.reshape(len(nets), -1) for layer in middle])
+        return DeepNets(w1, b1, w2, b2, tanh, np.array([biases.shape[1] for biases in middle[1::2]]), between)
+
+    @property
+    def middle(self) -> list[Floats]:
+        return []
 
     def check(self, inputs: int) -> None:
         if not self.w1.size:
@@ -46,12 +56,44 @@ class Nets(Plain):
     def each(self, x: Floats) -> Floats:
         """Shape (nets, runs)."""
         activation: Activation = "tanh" if self.tanh else "relu"
-        weights = zip(self.w1, self.b1, self.w2, self.b2, strict=True)
-        return np.array([forward(x, w1, b1, w2, b2, activation) for w1, b1, w2, b2 in weights])
+        weights = zip(self.w1, self.b1, *self.middle, self.w2, self.b2, strict=True)
+        return np.array([forward(x, layers, activation) for layers in weights])
 
     def predict(self, x: Floats) -> Floats:
         mean: Floats = self.each(x).mean(axis=0)
         return mean
+
+
+@dataclass(frozen=True, eq=False)
+class DeepNets(Nets):
+    """`widths` are those of the hidden layers after the first. `between` has their weights and biases, end to end."""
+
+    NAME = "deep_nets"
+    SHAPES: ClassVar[Shapes] = Nets.SHAPES | {
+        "w2": (float, "nets last"),
+        "widths": (int, "layers"),
+        "between": (float, "nets between"),
+    }
+    LONGEST: ClassVar[dict[str, int]] = Nets.LONGEST | {"layers": 100, "last": 10_000}
+    widths: Ints
+    between: Floats
+
+    def check(self, inputs: int) -> None:
+        super().check(inputs)
+        sizes = [self.b1.shape[1], *self.widths.tolist()]
+        needed = sum((below + 1) * above for below, above in pairwise(sizes))
+        if not 1 <= min(sizes) <= max(sizes) <= self.LONGEST["hidden"]:
+            raise ValueError("a net's layer has an impossible size")
+        if sizes[-1] != self.w2.shape[1] or needed != self.between.shape[1]:
+            raise ValueError("a net's layers do not join up")
+
+    @property
+    def middle(self) -> list[Floats]:
+        layers, rest = [], self.between
+        for below, above in pairwise([self.b1.shape[1], *self.widths.tolist()]):
+            weights, biases, rest = np.hsplit(rest, [below * above, (below + 1) * above])
+            layers += [weights.reshape(-1, below, above), biases]
+        return layers
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +132,8 @@ class NetMember:
     def seconds(self, shape: Shape) -> float:
         rows = self.preparation.rows(shape.rows)
         iterations = min(self.net.max_iter, 150 + rows // 2)
-        return 1e-3 + self.seeds * iterations * (3e-6 + 2e-10 * rows * (shape.features + 20) * self.net.hidden)
+        work = sum((below + 20) * above for below, above in pairwise((shape.features, *widths(self.net.hidden))))
+        return 1e-3 + self.seeds * iterations * (3e-6 + 2e-10 * rows * work)
 
     def fit_many(self, sets: Sequence[Training], tick: Tick, trainer: Trainer = train) -> list[NetFit]:
         """The nets of all the sets are trained together, which is where the speed comes from."""

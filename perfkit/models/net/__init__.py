@@ -1,4 +1,4 @@
-"""Small one-hidden-layer nets, trained many at a time in NumPy."""
+"""Small nets, trained many at a time in NumPy."""
 
 from perfkit.models.net.checkpoint import Checkpoints, State
 from perfkit.models.net.layout import initial_net

@@ -5,50 +5,63 @@ the same rounding, in whatever company it is trained. That matters because lbfgs
 """
 
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.models.net.sizes import widths
 from perfkit.models.net.types import Net, NetSpec, Problem
 
 BATCH = 200  # scikit-learn's mini-batch
 
-Layers = tuple[Floats, Floats, Floats, Floats]
+Layers = tuple[Floats, ...]  # each layer's weights and then its biases, from the first hidden layer to the output
 
 
 @dataclass(frozen=True)
 class Layout:
-    """Padded sizes. Input 0 and the last hidden unit are the constants that carry the biases."""
+    """Padded sizes. Input 0 and each hidden layer's last unit are the constants that carry the biases."""
 
     rows: int
     inputs: int
-    hidden: int
+    widths: tuple[int, ...]  # of the hidden layers
     outputs: int
 
     @classmethod
     def of(cls, problem: Problem, spec: NetSpec) -> "Layout":
         rows, features = problem.x.shape
         rows = _round_up(rows, BATCH // 2) if rows > BATCH else min(BATCH, _round_up(rows, 16))
+        hidden = widths(spec.hidden)
         # Coarse padding lets tiny folds share one stack's overhead. On larger ones, the wasted arithmetic costs more.
-        inputs = _round_up(features + 1, 12 if rows * spec.hidden < 1000 else 2)
-        return cls(rows, inputs, spec.hidden, problem.outputs)
+        inputs = _round_up(features + 1, 12 if rows * hidden[0] < 1000 else 2)
+        return cls(rows, inputs, hidden, problem.outputs)
 
-    @property
+    @cached_property
+    def shapes(self) -> list[tuple[int, int]]:
+        """For each layer, its units and what each of them is fed, with the constant."""
+        fed = (self.inputs, *(width + 1 for width in self.widths))
+        return list(zip((*self.widths, self.outputs), fed, strict=True))
+
+    @cached_property
     def size(self) -> int:
-        return self.hidden * self.inputs + self.outputs * (self.hidden + 1)
+        return sum(units * fed for units, fed in self.shapes)
 
-    def split(self, weights: Floats) -> tuple[Floats, Floats]:
-        """View (nets, size) as (nets, hidden, inputs) and (nets, outputs, hidden + 1)."""
-        cut = self.hidden * self.inputs
-        return (
-            weights[:, :cut].reshape(-1, self.hidden, self.inputs),
-            weights[:, cut:].reshape(-1, self.outputs, self.hidden + 1),
-        )
+    def matrices(self, weights: Floats) -> list[Floats]:
+        """View (nets, size) as one (nets, units, fed) for each layer."""
+        views, start = [], 0
+        for units, fed in self.shapes:
+            views.append(weights[:, start : start + units * fed].reshape(-1, units, fed))
+            start += units * fed
+        return views
 
     def layers(self, row: Floats, features: int) -> Layers:
-        """View one net's row as w1, b1, w2 and b2, without the padding."""
-        (first,), (second,) = self.split(row[None, : self.size])
-        return first[:, 1 : features + 1].T, first[:, 0], second[:, :-1].T, second[:, -1]
+        """View one net's row without the padding."""
+        first, *later = (matrix[0] for matrix in self.matrices(row[None]))
+        views = [first[:, 1 : features + 1].T, first[:, 0]]
+        for matrix in later:
+            views += [matrix[:, :-1].T, matrix[:, -1]]
+        return tuple(views)
 
     def pack(self, layers: Layers) -> Floats:
         row = np.zeros(self.size)
@@ -59,28 +72,28 @@ class Layout:
     def penalised(self) -> Floats:
         """1 for each weight and 0 for each bias."""
         row = np.ones((1, self.size))
-        first, second = self.split(row)
-        first[..., 0] = second[..., -1] = 0.0
+        first, *later = self.matrices(row)
+        first[..., 0] = 0.0
+        for matrix in later:
+            matrix[..., -1] = 0.0
         return row
 
 
-def draw_layers(random: np.random.RandomState, features: int, hidden: int, outputs: int) -> Layers:
+def draw_layers(random: np.random.RandomState, features: int, hidden: tuple[int, ...], outputs: int) -> Layers:
     """Glorot's initialisation, drawn in scikit-learn's order."""
-    first, second = (6 / (features + hidden)) ** 0.5, (6 / (hidden + outputs)) ** 0.5
-    return (
-        random.uniform(-first, first, (features, hidden)),
-        random.uniform(-first, first, hidden),
-        random.uniform(-second, second, (hidden, outputs)),
-        random.uniform(-second, second, outputs),
-    )
+    layers = []
+    for below, above in pairwise((features, *hidden, outputs)):
+        bound = (6 / (below + above)) ** 0.5
+        layers += [random.uniform(-bound, bound, (below, above)), random.uniform(-bound, bound, above)]
+    return tuple(layers)
 
 
 def initial_net(features: int, outputs: int, seed: int, spec: NetSpec) -> Net:
     """The net that training starts from. With one output, its predictions are one-dimensional."""
-    w1, b1, w2, b2 = draw_layers(np.random.RandomState(seed), features, spec.hidden, outputs)
+    w1, b1, *middle, w2, b2 = draw_layers(np.random.RandomState(seed), features, widths(spec.hidden), outputs)
     if outputs == 1:
         w2, b2 = w2[:, 0], b2.reshape(())
-    return Net(w1, b1, w2, b2, spec.activation, 0, "untrained", np.nan, np.empty(0))
+    return Net(w1, b1, w2, b2, spec.activation, 0, "untrained", np.nan, np.empty(0), tuple(middle))
 
 
 def _round_up(number: int, step: int) -> int:

@@ -60,7 +60,7 @@ class Validation(Monitor):
 
 class WeightAverage(Monitor):
     """An exponential moving average of the weights, corrected for its short start. With `scored`, `loss` holds the
-    validation loss of the average after each iteration. `final` holds each net's last average, as w1, b1, w2 and b2.
+    validation loss of the average after each iteration. `final` holds each net's last average, layer by layer.
     """
 
     def __init__(self, decay: float = 0.9, scored: bool = False) -> None:
@@ -96,7 +96,8 @@ class GradientNorms(Monitor):
         self.hidden, self.output = Series(), Series()
 
     def watch(self, stack: Stack, memory: Memory) -> None:
-        cut = stack.layout.hidden * stack.layout.inputs
+        outputs, fed = stack.layout.shapes[-1]
+        cut = stack.layout.size - outputs * fed  # several hidden layers are measured together
         for series, part in (self.hidden, stack.gradient[:, :cut]), (self.output, stack.gradient[:, cut:]):
             series.add(stack.ids, stack.stepped, np.sqrt(np.vecdot(part, part)))
 
@@ -131,9 +132,9 @@ class WeightHistograms(Monitor):
         self._keep(stack, done)
 
     def _keep(self, stack: Stack, chosen: Mask) -> None:
-        first, second = stack.layout.split(stack.weights)
+        first, *later = stack.layout.matrices(stack.weights)
         for row in np.flatnonzero(chosen).tolist():
-            parts = first[row, :, 1 : stack.problem(row).x.shape[1] + 1], second[row, :, :-1]
+            parts = first[row, :, 1 : stack.problem(row).x.shape[1] + 1], *(matrix[row, :, :-1] for matrix in later)
             self.weights[int(stack.ids[row])][int(stack.iterations[row])] = np.concatenate(parts, axis=None)
 
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models.net.layout import BATCH, Layout
+from perfkit.models.net.tiles import DeepTile, Tile
 from perfkit.models.net.types import NetSpec, Problem
 
 TILE = 40_000  # values in one of a tile's arrays, so that it fits a core's own cache
@@ -36,65 +37,6 @@ class Data:
             y[:rows] = problem.y.reshape(rows, -1)
 
 
-class Tile:
-    """Some nets on some rows.
-
-    The units are stored as (unit, net, row), so that elementwise work runs in a few long loops, and are viewed as
-    (net, unit, row) for the matrix products. The last unit is the constant.
-    """
-
-    def __init__(self, owner: "Objective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
-        layout, count, width = owner.layout, nets.stop - nets.start, x.shape[-2]
-        self.nets, self.relu, self.single = nets, owner.relu, layout.outputs == 1
-        self.x, self.x_t, self.ones, self.y = x, x.mT, x[..., 0], y
-        self.adds = rows.start > 0  # to the gradient from earlier rows
-        self.w1, self.w2 = layout.split(owner.weights[nets])
-        self.w2_t = self.w2[..., :-1].mT
-        self.g1, self.g2 = layout.split((owner.partial if self.adds else owner.gradient)[nets])
-        units = owner.scratch("units", layout.hidden + 1, count, width)
-        self.hidden, self.constant = units[:-1], units[-1]
-        self.units, self.units_t = units.swapaxes(0, 1), units.transpose(1, 2, 0)
-        self.hidden_by_net = self.units[:, :-1]
-        self.delta = owner.scratch("delta", layout.hidden, count, width)
-        self.delta_by_net = self.delta.swapaxes(0, 1)
-        self.error = owner.error[nets, :, rows]
-        self.first_error = self.error[:, 0]
-
-    def forward(self) -> None:
-        hidden = self.hidden
-        np.matmul(self.w1, self.x_t, self.hidden_by_net)
-        if self.relu:
-            np.maximum(hidden, 0.0, out=hidden)
-        else:
-            # Without AVX-512, NumPy's tanh takes twice as long as this, which is as exact in absolute terms.
-            hidden += hidden
-            np.exp(hidden, hidden)
-            hidden += 1.0
-            np.divide(-2.0, hidden, hidden)
-            hidden += 1.0
-        self.constant[...] = self.ones
-        np.matmul(self.w2, self.units, self.error)
-        self.error -= self.y
-
-    def backward(self) -> None:
-        slope = self.hidden
-        np.matmul(self.error, self.units_t, self.g2)
-        if self.relu:
-            slope[...] = slope > 0.0
-        else:
-            np.square(slope, slope)
-            np.subtract(1.0, slope, slope)
-        if self.single:
-            # With one output, a unit's outgoing weight is the same factor on every row, so it can come last.
-            slope *= self.first_error
-            np.matmul(self.hidden_by_net, self.x, self.g1)
-            self.g1 *= self.w2_t
-        else:
-            np.matmul(self.w2_t, self.error, self.delta_by_net)
-            self.delta *= slope
-            np.matmul(self.delta_by_net, self.x, self.g1)
-
-
 class Objective:
     """Evaluates `weights`, (nets, size), into `gradient`. `fold` is each net's place in `data`, in rising order."""
 
@@ -117,6 +59,7 @@ class Objective:
         self.error = np.empty((len(fold), layout.outputs, BATCH if batched else layout.rows))
         self._flat_error = self.error.reshape(len(fold), -1)
         self._scratch: dict[str, Floats] = {}
+        self._tile: type[Tile | DeepTile] = DeepTile if len(layout.widths) > 1 else Tile
         self._tiles = self._batch_tiles() if batched else self._whole_tiles()
 
     def evaluate(self, lap: Callable[[str], None] | None, batch: Ints | None = None) -> tuple[Floats, Floats]:
@@ -141,10 +84,10 @@ class Objective:
         self.gradient += pull
         return np.vecdot(self._flat_error, self._flat_error), np.vecdot(pull, self.weights)
 
-    def _whole_tiles(self) -> list[Tile]:
+    def _whole_tiles(self) -> list[Tile | DeepTile]:
         layout, fold = self.layout, self.fold
-        block = min(layout.rows, max(BATCH, TILE // max(layout.inputs, layout.hidden) // 8 * 8))
-        most = max(1, TILE // (block * layout.hidden))
+        block = min(layout.rows, max(BATCH, TILE // max(layout.inputs, *layout.widths) // 8 * 8))
+        most = max(1, TILE // (block * max(layout.widths)))
         copied = layout.rows * layout.inputs <= SMALL_FOLD
         # A tile shares one fold's data among its nets, so it must end where the fold does, unless each has a copy.
         fold_starts = [] if copied else (np.flatnonzero(np.diff(fold)) + 1).tolist()
@@ -157,17 +100,17 @@ class Objective:
                 for net in range(first, last, most):
                     nets = slice(net, min(net + most, last))
                     x = self.data.x[fold[nets] if copied else fold[net], rows]
-                    tiles.append(Tile(self, nets, rows, x, y[nets, :, rows]))
+                    tiles.append(self._tile(self, nets, rows, x, y[nets, :, rows]))
         return tiles
 
-    def _batch_tiles(self) -> list[Tile]:
+    def _batch_tiles(self) -> list[Tile | DeepTile]:
         layout, count = self.layout, len(self.fold)
-        most = max(1, TILE // (BATCH * max(layout.inputs, layout.hidden)))
+        most = max(1, TILE // (BATCH * max(layout.inputs, *layout.widths)))
         tiles = []
         for net in range(0, count, most):
             nets = slice(net, min(net + most, count))
             x = self.scratch("x", nets.stop - net, BATCH, layout.inputs)
-            tiles.append(Tile(self, nets, slice(0, BATCH), x, np.empty(0)))
+            tiles.append(self._tile(self, nets, slice(0, BATCH), x, np.empty(0)))
         return tiles
 
     def scratch(self, name: str, *shape: int) -> Floats:

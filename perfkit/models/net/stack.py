@@ -53,21 +53,24 @@ class Stack:
     def draw(self, row: int, random: np.random.RandomState) -> Layers:
         """Seed `random` for one net and draw its first weights."""
         random.seed(self.seed(row))
-        return draw_layers(random, self.problem(row).x.shape[1], self.layout.hidden, self.layout.outputs)
+        return draw_layers(random, self.problem(row).x.shape[1], self.layout.widths, self.layout.outputs)
 
     def validation_loss(self, weights: Floats) -> Floats:
         """Half the mean squared error of `weights` on each net's validation rows, or NaN where it has none."""
         loss = np.full(len(weights), np.nan)
-        first, second = self.layout.split(weights)
+        first, *later = self.layout.matrices(weights)
         stop = 0
         for fold, nets in groupby(self.fold.tolist()):
             start, stop = stop, stop + len(list(nets))
             x, y = self.problems[fold].x_val, self.problems[fold].y_val
             if x is None or y is None:
                 continue
-            w1, w2 = first[start:stop], second[start:stop]
+            w1, w2 = first[start:stop], later[-1][start:stop]
             hidden = w1[..., 1 : x.shape[1] + 1] @ x.T
             hidden += w1[..., :1]
+            for middle in later[:-1]:
+                hidden = middle[start:stop, :, :-1] @ activate(hidden, self.spec.activation)
+                hidden += middle[start:stop, :, -1:]
             error = w2[..., :-1] @ activate(hidden, self.spec.activation)
             error += w2[..., -1:] - y.T
             error = error.reshape(stop - start, -1)

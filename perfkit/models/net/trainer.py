@@ -193,15 +193,16 @@ class _Run:
         index = id_ // len(self.seeds)
         problem, weights, loss = self.problems[index], self.results["weights"][id_], float(self.results["loss"][id_])
         reason = REASONS[self.results["reason"][id_]]
-        w1, b1, w2, b2 = (layer.copy() for layer in self.layouts[index].layers(weights, problem.x.shape[1]))
+        w1, b1, *middle, w2, b2 = (layer.copy() for layer in self.layouts[index].layers(weights, problem.x.shape[1]))
         is_finite = loss < np.inf and np.abs(weights).max() < 1e30
         has_blown_up = len(curve) > 0 and loss / BLOWN_UP > curve[0]
         if has_blown_up or not is_finite:
             reason, loss = "diverged", np.inf
             w1[:], b1[:], w2[:], b2[:] = 0.0, 0.0, 0.0, problem.y.mean(axis=0)
+            middle = [np.zeros_like(layer) for layer in middle]
         if problem.y.ndim == 1:
             w2, b2 = w2[:, 0], b2.reshape(())
-        return Net(w1, b1, w2, b2, self.spec.activation, len(curve), reason, loss, curve)
+        return Net(w1, b1, w2, b2, self.spec.activation, len(curve), reason, loss, curve, tuple(middle))
 
 
 def _watch(stack: Stack, watchers: list[tuple[Monitor, Memory]]) -> Mask | None:

@@ -1,11 +1,13 @@
 """What goes into the trainer and what comes out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.models.net.sizes import Hidden
 
 Activation = Literal["relu", "tanh"]
 StopReason = Literal["untrained", "converged", "no_improvement", "early_stopping", "max_iter", "diverged"]
@@ -15,7 +17,7 @@ StopReason = Literal["untrained", "converged", "no_improvement", "early_stopping
 class NetSpec:
     """How to train. `l2`, `max_iter` and `tol` mean what `alpha`, `max_iter` and `tol` do in MLPRegressor."""
 
-    hidden: int = 8
+    hidden: Hidden = 8
     activation: Activation = "relu"
     solver: str = "lbfgs"
     l2: float = 1.0
@@ -66,6 +68,7 @@ class Net:
 
     `w1` is (features, hidden) and `b1` is (hidden,). `w2` is (hidden, outputs) and `b2` is (outputs,), or they are
     (hidden,) and () for a one-dimensional target. `loss_curve` has one value for each iteration.
+    With several hidden layers, `middle` holds the weights and then the biases of each one after the first.
     """
 
     w1: Floats
@@ -77,14 +80,21 @@ class Net:
     stop_reason: StopReason
     loss: float
     loss_curve: Floats
+    middle: tuple[Floats, ...] = ()
+
+    @property
+    def layers(self) -> tuple[Floats, ...]:
+        return (self.w1, self.b1, *self.middle, self.w2, self.b2)
 
     def predict(self, x: Floats) -> Floats:
-        return forward(x, self.w1, self.b1, self.w2, self.b2, self.activation)
+        return forward(x, self.layers, self.activation)
 
 
-def forward(x: Floats, w1: Floats, b1: Floats, w2: Floats, b2: Floats, activation: Activation) -> Floats:
-    """One net's outputs."""
-    return activate(x @ w1 + b1, activation) @ w2 + b2
+def forward(x: Floats, layers: Sequence[Floats], activation: Activation) -> Floats:
+    """One net's outputs. `layers` holds each layer's weights and then its biases."""
+    for weights, biases in zip(layers[:-2:2], layers[1:-2:2], strict=True):
+        x = activate(x @ weights + biases, activation)
+    return x @ layers[-2] + layers[-1]
 
 
 def activate(values: Floats, activation: Activation) -> Floats:

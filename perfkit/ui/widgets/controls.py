@@ -6,18 +6,20 @@ from typing import Any
 
 import streamlit as st
 
-from perfkit.models.net import SOLVERS
+from perfkit.errors import PerfkitError
+from perfkit.models.net import SOLVERS, sizes
 from perfkit.models.own import registry
 from perfkit.models.settings import MODEL_TITLES, OF_OUR_NET, RANGES, ModelSettings, presets
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import choices
+from perfkit.ui.widgets import choices, text
 
+REFUSED_SIZE = "refused_size"
 LABELS = {
     "log1p": ("log1p", "Take the logarithm of each feature, so that a few huge values do not dominate."),
     "indicators": ("Missingness indicators", "Tell the model which counters were missing and filled in."),
     "solver": ("Solver", "The method that trains the net."),
     "model": ("Model family", "The blend averages the net, extra trees and two support-vector models."),
-    "hidden": ("Hidden units", "The size of the net."),
+    "hidden": ("Hidden units", "The size of the net. For several layers, give the units of each: 64,32."),
     "l2": ("L2 penalty", "Higher values keep the net's weights small and its predictions smooth."),
     "seeds": ("Random seeds", "How many nets, each from a different random start, are averaged."),
     "early_stopping": ("Early stopping", "Set some training applications aside, and stop when they stop improving."),
@@ -38,6 +40,11 @@ def model_setting(setting: str, *, twin: bool = False) -> None:
     if current.is_own and setting in OF_OUR_NET:  # its value would pass for that of the user's net
         return
     key = f"page_{setting}" if twin else setting
+    if setting == "hidden":
+        st.text_input(label, help=hint, **follows(key, sizes.as_text(current.hidden), _with_hidden))
+        if refused := st.session_state.pop(REFUSED_SIZE, None):
+            text.small(refused, "problem")
+        return
     common = follows(key, getattr(current, setting), lambda value: _changed(setting, value))
     if setting == "solver":
         st.selectbox(label, list(dict.fromkeys([*(current.solvers or SOLVERS), current.solver])), help=hint, **common)
@@ -50,6 +57,14 @@ def model_setting(setting: str, *, twin: bool = False) -> None:
         st.number_input(label, *RANGES[setting], help=hint, **common)
     else:
         st.toggle(label, help=hint, **common)
+
+
+def _with_hidden(typed: str) -> ModelSettings:
+    try:
+        return replace(state.model(), hidden=sizes.read(typed))
+    except (ValueError, PerfkitError):
+        st.session_state[REFUSED_SIZE] = f"“{typed[:40]}” is no size of a net. {sizes.HOW}"
+        return state.model()
 
 
 def _changed(setting: str, value: Any) -> ModelSettings:

@@ -7,6 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from perfkit.models.net import Problem
+from perfkit.models.net.sizes import widths
 
 
 def problem(rows=32, features=6, outputs=None, seed=0, validated=False, stop_early=False, noise=0.3):
@@ -20,7 +21,7 @@ def problem(rows=32, features=6, outputs=None, seed=0, validated=False, stop_ear
 
 def oracle(fold, seed, spec):
     net = MLPRegressor(
-        hidden_layer_sizes=(spec.hidden,),
+        hidden_layer_sizes=widths(spec.hidden),
         activation=spec.activation,
         solver=spec.solver,
         alpha=spec.l2,

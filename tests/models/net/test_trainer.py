@@ -19,7 +19,9 @@ def all_bits(nets):
 
 
 @pytest.mark.parametrize("solver", SOLVERS)
-@pytest.mark.parametrize(("activation", "outputs", "hidden"), [("relu", None, 8), ("tanh", 2, 5), ("relu", None, 1)])
+@pytest.mark.parametrize(
+    ("activation", "outputs", "hidden"), [("relu", None, 8), ("tanh", 2, 5), ("relu", None, 1), ("relu", None, (4, 3))]
+)
 def test_a_net_does_not_depend_on_its_neighbours(solver, activation, outputs, hidden):
     folds = [problem(*shape, outputs, seed) for seed, shape in enumerate(SHAPES)]
     folds += [problem(30, 6, outputs, seed, stop_early=True) for seed in range(2)]

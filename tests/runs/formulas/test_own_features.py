@@ -1,6 +1,4 @@
 import json
-import zipfile
-from io import BytesIO
 
 import numpy as np
 import pytest
@@ -100,16 +98,10 @@ def test_formulas_travel_in_links_and_settings_but_a_function_never_does():
         Settings.from_json('{"perfkit_settings": 2, "data": {"functions": ["mine"]}}')
 
 
-def stated_format(model):
-    return json.loads(zipfile.ZipFile(BytesIO(model.to_bytes())).read("model.json"))["perfkit_model"]
-
-
 def test_a_saved_model_finds_its_formulas_columns_under_other_names(frame):
-    assert stated_format(perfkit.fit(frame, model="ridge")) == 1
     frame = frame.dropna(subset="PAPI_FP_OPS")
     formulas = ["flops = PAPI_FP_OPS / runtime_s", MISSES, "share = 1 / ncore"]
     fitted = perfkit.fit(frame, model="ridge", formulas=formulas, target="flops", only_formulas=True)
-    assert stated_format(fitted) == 2
     model = perfkit.Model.from_bytes(fitted.to_bytes())
     assert [feature.name for feature in model.card.features] == ["misses", "share"]
     renamed = model.predict(frame.rename(columns={"PAPI_TOT_INS": "instructions:u"}))
