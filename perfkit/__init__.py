@@ -16,6 +16,7 @@ __all__ = [
     "Settings",
     "compare",
     "diagnose",
+    "export",
     "fit",
     "judge",
     "report",
@@ -24,7 +25,19 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from perfkit.api import Model, PerfkitRegressor, Settings, compare, diagnose, fit, judge, report, score, tune
+    from perfkit.api import (
+        Model,
+        PerfkitRegressor,
+        Settings,
+        compare,
+        diagnose,
+        export,
+        fit,
+        judge,
+        report,
+        score,
+        tune,
+    )
 else:
 
     def __getattr__(name):

@@ -1,5 +1,6 @@
 """The public functions. Each takes runs, and the same choices as the command line."""
 
+from perfkit.api.exporting import export
 from perfkit.api.judging import judge
 from perfkit.api.reports import report
 from perfkit.api.scoring import compare, diagnose, fit, score
@@ -8,4 +9,16 @@ from perfkit.estimator import PerfkitRegressor
 from perfkit.predict import Model
 from perfkit.settings import Settings
 
-__all__ = ["Model", "PerfkitRegressor", "Settings", "compare", "diagnose", "fit", "judge", "report", "score", "tune"]
+__all__ = [
+    "Model",
+    "PerfkitRegressor",
+    "Settings",
+    "compare",
+    "diagnose",
+    "export",
+    "fit",
+    "judge",
+    "report",
+    "score",
+    "tune",
+]

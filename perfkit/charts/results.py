@@ -13,6 +13,7 @@ from perfkit.charts.theme import Chart
 from perfkit.charts.tuning import distribution
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
+from perfkit.exporting import Export
 from perfkit.predict import Model, Predictions
 from perfkit.tuning import Tuned
 
@@ -23,7 +24,7 @@ def chart_of(result: object) -> Chart:
 
 
 @chart_of.register
-def _score(result: ScoreReport) -> Chart:
+def _score(result: ScoreReport | Export) -> Chart:
     return beside_baseline(result.score)
 
 

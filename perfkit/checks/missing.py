@@ -13,6 +13,7 @@ from perfkit.evaluation.samples import mean_by
 from perfkit.models.preprocess import column_medians
 from perfkit.runs import Role, Runs
 from perfkit.runs.build import remembered
+from perfkit.runs.formulas.notes import gap_notes
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS
 from perfkit.wording import listing, percent
@@ -36,6 +37,7 @@ SCATTERED = Gaps("no pattern", is_structural=False)
 
 def run(case: Case) -> Finding:
     found = _find(case.runs)
+    found = replace(found, notes=(*found.notes, *gap_notes(case.runs)))
     if found.status != "warning":
         return found
     if case.settings.indicators:
@@ -146,7 +148,11 @@ def _fill_errors(runs: Runs) -> dict[str, float]:
         off[block == number] = np.abs(column_medians(runs.x[block != number]) / np.where(known, known, np.nan) - 1)
     # Reversed, so that a counter in several features gets the error of its first.
     typical = zip(reversed(runs.features), reversed(100 * column_medians(off)), strict=True)
-    return {feature.column: float(error) for feature, error in typical if np.isfinite(error)}
+    errors = {}
+    for feature, error in typical:
+        if np.isfinite(error):
+            errors |= dict.fromkeys(feature.columns if feature.is_users else [feature.column], float(error))
+    return errors
 
 
 def _notes(shares: pd.DataFrame, fill: dict[str, float]) -> tuple[str, ...]:

@@ -7,8 +7,8 @@ from typing import Any
 from perfkit.compute import Runner
 from perfkit.evaluation.paired import Label, Paired, holm
 from perfkit.evaluation.score import Score, effective_members, score_all
-from perfkit.models.own import registry
 from perfkit.models.net.sizes import as_text
+from perfkit.models.own import registry
 from perfkit.models.settings import OF_OUR_NET, TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.wording import error_change

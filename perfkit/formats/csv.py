@@ -21,6 +21,11 @@ def csv_bytes(frame: pd.DataFrame) -> bytes:
     return ("\n".join(lines) + "\n").encode("utf-8", errors="replace")
 
 
+def as_written(text: str) -> str:
+    """What another program finds in the cell of this text."""
+    return "'" + text if re.match(_FORMULA, text) else text
+
+
 def _cells(values: "pd.Series[float]") -> list[str]:
     if values.dtype == np.float64:
         return [_number(value) for value in values.tolist()]
@@ -38,8 +43,6 @@ def _cell(value: object) -> str:
         return _number(float(value))
     if isinstance(value, int | np.integer):
         return str(value)
-    text = str(value)
-    if re.match(_FORMULA, text):
-        text = "'" + text
+    text = as_written(str(value))
     # Semicolons and tabs are quoted too: a spreadsheet that splits on them must not find a formula after one.
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]|^#', text) else text

@@ -15,9 +15,9 @@ from perfkit.lab.subject import net_member, with_solver
 from perfkit.models.kinds.net import NetMember, prepare
 from perfkit.models.member import Shape
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
+from perfkit.models.net.sizes import weight_count
 from perfkit.models.net.stack import Memory, Stack
 from perfkit.models.settings import ModelSettings
-from perfkit.models.net.sizes import weight_count
 from perfkit.runs import Runs
 
 # Curves and timings vary little between folds, which share most of their runs, so a few folds serve.

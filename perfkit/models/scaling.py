@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from perfkit.arrays import Floats, Mask
+from perfkit.models import script
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.fit import Training, even_sample
 from perfkit.models.member import Fitted, Key, Request, Tick
 from perfkit.models.plain import Estimator
 from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.models.script import Script
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +70,25 @@ class Preparation:
             centre, spread = float(y.mean()), float(y.std()) or 1.0
         scaled = replace(training, x=features.transform(x), y=(y - centre) / spread, groups=groups)
         return Scaling(features, training.is_config, configuration, centre, spread), scaled
+
+    def around(self, estimator: Script, rows: int) -> Script:
+        """`apply` and its way back, as text, around lines that set `predicted` from scaled `x`, `y` and `new`."""
+        before, helpers, result = [], [script.INPUTS], "predicted"
+        if self.rows(rows) < rows:
+            before += [f"rows = even_sample(groups, {self.most_rows})", "x, y, groups = x[rows], y[rows], groups[rows]"]
+            helpers.append(script.EVEN_SAMPLE)
+        if self.on_configuration:
+            before.append("offset = usual(x, y, groups, new, fewest_apps=2)")
+            before.append("y = y - usual(x, y, groups, x, fewest_apps=2)")
+            helpers.append(script.USUAL)
+        steps = self.steps
+        options = f"log1p={steps.log1p}, typical={self.typical if steps.rescale else None}"
+        before.append(f"x, new = inputs(x, new, {options}, indicators={steps.indicators}, clip={steps.clip})")
+        if self.standardise:
+            before += ["centre, spread = y.mean(), y.std() or 1.0", "y = (y - centre) / spread"]
+            result = "centre + spread * predicted"
+        after = f"return offset + {result}" if self.on_configuration else f"return {result}"
+        return replace(estimator, lines=(*before, *estimator.lines, after), helpers=(*helpers, *estimator.helpers))
 
 
 @dataclass(frozen=True, eq=False)

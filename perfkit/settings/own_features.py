@@ -13,7 +13,7 @@ def texts_and_functions(given: object) -> tuple[list[object], tuple[FeatureFunct
     if given is None:
         return [], ()
     if isinstance(given, str):
-        return [line.strip() for line in given.splitlines() if line.strip()], ()
+        return [*lines_of(given)], ()
     if isinstance(given, Mapping):
         if not all(isinstance(expression, str) for expression in given.values()):
             remedy = "Map each name to a formula's text, or give one function from frame to frame."
@@ -21,6 +21,10 @@ def texts_and_functions(given: object) -> tuple[list[object], tuple[FeatureFunct
         return [f"{name} = {expression}" for name, expression in given.items()], ()
     items = list(given) if isinstance(given, list | tuple) else [given]
     return [item for item in items if not callable(item)], tuple(item for item in items if callable(item))
+
+
+def lines_of(text: str) -> list[str]:
+    return [line.strip() for line in text.splitlines() if line.strip()]
 
 
 def refuse_functions(data: DataSettings, where: str) -> None:

@@ -10,6 +10,7 @@ COMMANDS = {
     "compare": "Compare the toggles and the model families on the same folds.",
     "judge": "Give the verdict on held-out predictions made elsewhere.",
     "report": "Write the diagnosis as one HTML file.",
+    "export": "Write a script that gets the same held-out error.",
     "solvers": "Compare every way of training the net.",
     "tune": "Score a selector that picks the fastest candidate.",
     "convert": "Write tables or collector output as one CSV of runs.",

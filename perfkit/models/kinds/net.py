@@ -15,7 +15,9 @@ from perfkit.models.net.sizes import widths
 from perfkit.models.net.types import Activation, forward
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
+from perfkit.models.script import Script, no_script
 
+OTHER_LBFGS = "scikit-learn's lbfgs takes other steps than perfkit's, so the error differs as it does between seeds."
 Trainer = Callable[..., list[list[Net]]]  # `train`, or a stand-in that adds monitors and checkpoints
 
 
@@ -143,6 +145,28 @@ class NetMember:
             NetFit(scaling, Nets.of(nets), tuple((net.iterations, net.stop_reason) for net in nets))
             for (scaling, _), nets in zip(prepared, trained, strict=True)
         ]
+
+    def script(self, rows: int) -> Script:
+        spec = self.net
+        if spec.solver not in ("lbfgs", "adam", "sgd"):
+            raise no_script(f"A net trained by {spec.solver}", "Choose the solver lbfgs, adam or sgd.")
+        if self.early_stopping:
+            raise no_script("Early stopping on whole applications", "Turn early stopping off.")
+        lines = (
+            f"net = MLPRegressor(hidden_layer_sizes={widths(spec.hidden)}, solver={spec.solver!r}, alpha={spec.l2})",
+            f"net.set_params(max_iter={spec.max_iter}, tol={spec.tol})",
+            "with catch_warnings():",
+            '    simplefilter("ignore", ConvergenceWarning)  # it may stop at max_iter, as it does in perfkit',
+            f"    each = [net.set_params(random_state=seed).fit(x, y).predict(new) for seed in range({self.seeds})]",
+            "predicted = np.mean(each, axis=0)",
+        )
+        imports = (
+            "from warnings import catch_warnings, simplefilter",
+            "from sklearn.exceptions import ConvergenceWarning",
+            "from sklearn.neural_network import MLPRegressor",
+        )
+        cautions = (OTHER_LBFGS,) if spec.solver == "lbfgs" else ()
+        return self.preparation.around(Script("nets", lines, imports, cautions=cautions), rows)
 
 
 def prepare(member: NetMember, training: Training, *, validate: bool = False) -> tuple[Scaling, Problem]:

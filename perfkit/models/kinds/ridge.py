@@ -10,6 +10,7 @@ from perfkit.arrays import Floats
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.script import Script
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +38,10 @@ class RidgeMember(ScaledMember):
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Linear:
         fitted = Ridge(alpha=self.alpha).fit(x, y)
         return Linear(fitted.coef_, np.array(fitted.intercept_))
+
+    def script(self, rows: int) -> Script:
+        line = f"predicted = Ridge(alpha={self.alpha}).fit(x, y).predict(new)"
+        return self.preparation.around(Script("ridge", (line,), ("from sklearn.linear_model import Ridge",)), rows)
 
 
 def _member(request: Request) -> RidgeMember:

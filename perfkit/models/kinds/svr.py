@@ -10,6 +10,7 @@ from perfkit.arrays import Floats
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.plain import Estimator, Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.script import Script
 from perfkit.recipes.recipe import SvrRules
 
 
@@ -65,6 +66,13 @@ class SvrMember(ScaledMember):
     def fit(self, x: Floats, y: Floats, tick: Tick) -> SupportVectors:
         svr = SVR(C=self.rules.c, epsilon=self.rules.epsilon, gamma=self.rules.gamma / x.shape[1])
         return SupportVectors(svr.fit(x, y))
+
+    def script(self, rows: int) -> Script:
+        lines = (
+            f"model = SVR(C={self.rules.c}, epsilon={self.rules.epsilon}, gamma={self.rules.gamma} / x.shape[1])",
+            "predicted = model.fit(x, y).predict(new)",
+        )
+        return self.preparation.around(Script("support_vectors", lines, ("from sklearn.svm import SVR",)), rows)
 
 
 def _member(request: Request) -> SvrMember:

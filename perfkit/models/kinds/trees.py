@@ -12,6 +12,7 @@ from perfkit.arrays import Floats, Ints
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.script import Script
 from perfkit.recipes.recipe import TreeRules
 
 LEAF = -1
@@ -114,6 +115,19 @@ class TreesMember(ScaledMember):
                 tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=random)
                 grown.append(tree.fit(single, y, check_input=False))
         return Forest.of(grown)
+
+    def script(self, rows: int) -> Script:
+        rules = self.rules
+        lines = (
+            "tree = ExtraTreeRegressor(",
+            f"    min_samples_leaf=max(1, len(y) // {rules.rows_per_leaf_up_to}),",
+            f"    max_features=min(x.shape[1], {rules.most_features_per_split}),",
+            "    random_state=np.random.RandomState(0),  # each fit draws on from it, and so grows another tree",
+            ")",
+            f"predicted = np.mean([tree.fit(x, y).predict(new) for _ in range({rules.trees})], axis=0)",
+        )
+        imports = ("from sklearn.tree import ExtraTreeRegressor",)
+        return self.preparation.around(Script("extra_trees", lines, imports), rows)
 
 
 def _member(request: Request) -> TreesMember:

@@ -11,6 +11,7 @@ from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.evaluation.importance import importance
 from perfkit.evaluation.score import Score
 from perfkit.evaluation.verdict import Contest
+from perfkit.ui.pages import script
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import choices, jobs, live, parts, text
 from perfkit.wording import p_value, percent
@@ -66,7 +67,9 @@ def by_application(score: Score) -> None:
     columns = ["against", "its error (%)", "difference (90% interval)", "model closer on", "test", "result"]
     parts.table(pd.DataFrame(tests, columns=columns))
     named = result.predictions().assign(quantity=target.axis, target=target.name)  # the axis has the unit
-    parts.download_table("Download the predictions", named, "predictions")
+    with st.container(horizontal=True):
+        parts.download_table("Download the predictions", named, "predictions")
+        script.button(score)
 
 
 def _outcome(contest: Contest) -> str:
@@ -127,4 +130,5 @@ TABS = {
     "Baselines": beside_baselines,
     "Why one was missed": why_missed,
     "Which features matter": what_matters,
+    "Script": script.show,
 }

@@ -9,7 +9,6 @@ from perfkit import PerfkitError, Settings
 from perfkit.cli import main
 from perfkit.example import simulate
 from perfkit.loading import load
-from perfkit.runs.formulas.notes import gap_notes
 from perfkit.settings.link import from_query, to_query
 
 INTENSITY = "intensity = PAPI_FP_OPS / (64 * PAPI_L2_DCM)"
@@ -130,4 +129,4 @@ def test_the_command_line_takes_formulas_and_the_checks_see_them(frame, tmp_path
     diagnosis = perfkit.diagnose(frame, model="ridge", formulas=[INTENSITY, gappy], only_formulas=True)
     found = {finding.code: finding for finding in diagnosis.findings}
     assert set(found["H2"].evidence["feature"]) == {"intensity", "wide"}
-    assert f"Your feature wide has no value in {(frame.ncore == 16).sum()} runs" in gap_notes(diagnosis.runs)[0]
+    assert f"Your feature wide has no value in {(frame.ncore == 16).sum()} runs" in " ".join(found["H3"].notes)

@@ -12,6 +12,7 @@ from perfkit.runs import DataSettings, Role, Runs
 from perfkit.runs.measurements import ASSUMED_GHZ, Measurements, measure
 from perfkit.runs.roles import Column, assign_roles, with_role
 from perfkit.runs.targets import available_targets
+from perfkit.ui.pages.data import formulas
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import text
 from perfkit.ui.widgets.controls import follows
@@ -50,6 +51,9 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
             column_for(role, columns, settings)
     target = runs.target.name if runs else settings.target
     targets = list(available_targets(data)) if data else []
+    targets += [name for name in formulas.names(settings.formulas) if name not in targets]
+    if settings.target in targets:  # a formula's name, where the runs have its whole definition
+        target = settings.target
     if target and target not in targets:
         targets.append(target)
     first.selectbox(

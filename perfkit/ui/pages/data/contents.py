@@ -5,7 +5,7 @@ import pandas as pd
 from perfkit.runs import Runs
 from perfkit.runs.notes import left_out_table, run_notes, summary
 from perfkit.runs.roles import Column
-from perfkit.ui.pages.data import column_roles, files
+from perfkit.ui.pages.data import column_roles, files, formulas
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import choices, parts, text
 
@@ -25,9 +25,9 @@ def headline(view: state.View) -> None:
 def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
     table, runs = view.table, view.runs
     repairs = [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped)] if table else []
-    roles, reading, left_out, features, rows = choices.tabs(
+    roles, reading, left_out, features, own, rows = choices.tabs(
         "data-tab",
-        [ROLES, READING, LEFT_OUT, "Features", "Table"],
+        [ROLES, READING, LEFT_OUT, "Features", formulas.TITLE, "Table"],
         default=ROLES if table else READING,
         counts={READING: len(repairs), LEFT_OUT: len(runs.left_out) if runs else 0},
     )
@@ -39,6 +39,8 @@ def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
     if table:
         with roles:
             column_roles.roles(table, columns, view.settings.data)
+        with own:
+            formulas.editor(view)
         with rows:
             parts.table(table.frame.head(FIRST_ROWS))
             parts.download_table("Download the whole table", table.frame, "runs")
@@ -47,8 +49,8 @@ def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
             _left_out(runs)
         with features:
             text.body(f"The model learns log10 of {runs.target.formula}, from these.")
-            formulas = [(feature.name, feature.formula) for feature in runs.features]
-            parts.table(pd.DataFrame(formulas, columns=["feature", "formula"]))
+            made_of = [(feature.name, feature.formula) for feature in runs.features]
+            parts.table(pd.DataFrame(made_of, columns=["feature", "formula"]))
 
 
 def _left_out(runs: Runs) -> None:

@@ -1,0 +1,36 @@
+"""`perfkit export`."""
+
+from pathlib import Path
+
+import click
+
+from perfkit.cli.inputs import load_runs
+from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
+from perfkit.cli.outputs import output_option
+from perfkit.cli.printing import note, say, say_json
+from perfkit.compute import Runner
+from perfkit.errors import PerfkitError
+from perfkit.evaluation.score import score_runs
+from perfkit.exporting import export_score, table_beside
+from perfkit.settings import Settings
+
+
+@click.command()
+@files_argument
+@output_option("The script to write, NAME.py. Its table, NAME-runs.csv, goes beside it.")
+@json_option
+@settings_options
+@runner_options
+def export(files: tuple[Path, ...], output: Path, as_json: bool, settings: Settings, runner: Runner) -> None:
+    """Write a pandas and scikit-learn script that prints the same held-out error."""
+    table = table_beside(output)
+    if any(table.resolve().is_relative_to(path.resolve()) for path in files):
+        cause = f"The script's table, {table}, would be among the inputs."
+        raise PerfkitError(cause, "Choose another name or folder for the script.")
+    exported = export_score(score_runs(runner, load_runs(files, settings), settings.model))
+    exported.save(output)
+    note(f"Wrote {output} and {table}")
+    if as_json:
+        say_json(exported.to_dict())
+    else:
+        say(exported.glance().sentence)
