@@ -131,4 +131,5 @@ def _left_out(runs: Runs) -> Part:
     if skipped := runs.table.skipped:
         sentences.append(f"Skipped: {listing([name for name, _ in skipped], 2)}.")
     lost_rows = any(one.code != "excluded" for one in runs.left_out)
-    return Part("columns", "Left out", " ".join(sentences) or "Nothing", lost_rows, tuple(names))
+    lost_category = any(column.too_many_labels for column in runs.data.columns)
+    return Part("columns", "Left out", " ".join(sentences) or "Nothing", lost_rows or lost_category, tuple(names))

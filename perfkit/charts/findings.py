@@ -13,6 +13,8 @@ from perfkit.evaluation.effects import Effect
 from perfkit.evaluation.learning_curve import LearningCurve
 from perfkit.runs import Runs
 
+HIGHEST_ERROR_PCT = 10_000  # a net that was trained on two applications can miss by twenty powers of ten
+
 
 def evidence_chart(finding: Finding, runs: Runs) -> tuple[str, Chart] | None:
     """A title and a chart, if the finding has something to draw."""
@@ -34,7 +36,9 @@ def _draw(plot: Plot, runs: Runs) -> Chart:
 
 
 def learning_curve(growth: LearningCurve) -> Chart:
-    return curve(list(growth.curve), list(growth.curve.values()), "training applications", ERROR)
+    errors = [min(error, HIGHEST_ERROR_PCT) for error in growth.curve.values()]
+    axis = f"{ERROR}, cut off at {HIGHEST_ERROR_PCT:,}" if max(errors) == HIGHEST_ERROR_PCT else ERROR
+    return curve(list(growth.curve), errors, "training applications", axis)
 
 
 def effect_intervals(effects: Sequence[Effect]) -> Chart:

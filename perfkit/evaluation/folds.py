@@ -47,13 +47,13 @@ def why_no_score(runs: Runs) -> PerfkitError | None:
     if groups < FEWEST_APPS:
         has = count(groups, "application" if groups == len(runs.app_names) else "application group")
         return PerfkitError(
-            f"{runs.table.name} has {has}, and a score needs at least {FEWEST_APPS}: one to hold out and two to learn "
-            "from.",
+            f"perfkit found {has} in {runs.table.name}, and a score needs at least {FEWEST_APPS}: one to hold out and "
+            "two to learn from.",
             "Add runs of other applications, or check the application column and the exclusions.",
         )
     if not runs.features:
         return PerfkitError(
-            f"{runs.table.name} has no counter or configuration column that varies and may predict {runs.target.name}.",
+            f"In {runs.table.name}, no counter or configuration column varies and may predict {runs.target.name}.",
             "Add counters, or change the column roles.",
         )
     return None

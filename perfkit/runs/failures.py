@@ -52,7 +52,7 @@ def busy_cores(runs: Runs) -> Floats:
 def status_columns(runs: Runs) -> list[str]:
     terms = (Term.EXIT_CODE, Term.RUN_STATUS, Term.SUCCEEDED)
     own = (runs.app_column, runs.target.name)
-    return [name for name in runs.table.frame if meaning(name).says(*terms) and name not in own]
+    return [name for name in runs.table.frame.columns if meaning(name).says(*terms) and name not in own]
 
 
 def _reported(runs: Runs) -> list[Suspect]:

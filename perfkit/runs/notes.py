@@ -119,8 +119,8 @@ def where(runs: Runs, rows: Sequence[int]) -> str:
     lines = origin["line"].iloc[list(rows)]
     if origin["file"].nunique() == 1 and lines.all():
         return f"{'line' if len(rows) == 1 else 'lines'} {listing(lines, 8)}"
-    named = [runs.table.place(row) for row in rows[:3]]
-    return listing([*named, f"{len(rows) - 3:,} more"] if len(rows) > 3 else named)
+    named = "; ".join(runs.table.place(row) for row in rows[:3])
+    return f"{named}; and {len(rows) - 3:,} more" if len(rows) > 3 else named
 
 
 def left_out_note(runs: Runs) -> str:

@@ -66,7 +66,7 @@ def _likeliest(data: Measurements) -> str:
             return column.name
     lacking = ", ".join(f"{kind.KIND} needs {kind.lacks(data)}" for kind in with_needs)
     raise PerfkitError(
-        f"{data.table.name} has no usable target: {lacking}, and no time, power or energy column varies.",
+        f"There is no usable target in {data.table.name}: {lacking}, and no time, power or energy column varies.",
         "Name the columns on the Data page, or with --time-column, --cycles-column or --target COLUMN.",
         option="target",
     )

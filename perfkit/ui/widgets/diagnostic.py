@@ -7,9 +7,10 @@ from streamlit.delta_generator import DeltaGenerator
 
 from perfkit.charts.findings import evidence_chart
 from perfkit.checks import CHECKS, Case, Finding, run_check
-from perfkit.evaluation.effects import Effect, effects, why_no_effect
+from perfkit.evaluation.effects import Effect, Switch, effects, why_no_effect
 from perfkit.evaluation.folds import why_no_score
-from perfkit.models.settings import TOGGLES
+from perfkit.evaluation.score import score_all
+from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.ui.shell import navigation, state
 from perfkit.ui.widgets import controls, live, parts, text
@@ -57,20 +58,33 @@ def page(code: str, *settings: str) -> DeltaGenerator:
     neighbours(check.page)
     if finding:
         with result:
-            _try_both_ways(settings[0])
+            _try_both_ways(settings[0], finding)
     return extra
 
 
-def _try_both_ways(setting: str) -> None:
+def _try_both_ways(setting: str, finding: Finding) -> None:
     view, runs = state.require()
+    offered = [remedy.change for remedy in finding.remedies if isinstance(remedy.change, ModelSettings)]
     if why_no_score(runs):
         text.small("There is no held-out error to compare on this table.")
     elif why := why_no_effect(runs, view.settings.model, setting):
         text.body(why, "no effect")
+    elif setting == "hidden" and offered:
+        _try_smaller_net(view.settings.model, offered[0])
     elif alone := live.after_score(effects, view.settings.model, (setting,), doing="Scoring it both ways"):
         errors(alone[0])  # these need not wait for the label, which takes the other toggles too
         for effect in effects_of(setting) or ():
             text.body(effect.sentence, effect.label)
+
+
+def _try_smaller_net(current: ModelSettings, offered: ModelSettings) -> None:
+    """The net that is scored is the one that the button sets."""
+    if scores := live.after_score(score_all, (current, offered), doing="Scoring it both ways"):
+        now, then = f"{current.hidden} units", f"{offered.hidden} units"
+        sides = Switch("hidden", f"using {then} instead of {now}", current.hidden, offered.hidden, now, then)
+        effect = Effect(sides, scores[0], scores[1], scores[1].against(scores[0]))
+        errors(effect)
+        text.body(effect.sentence, effect.label)
 
 
 def effects_of(*settings: str) -> list[Effect] | None:

@@ -69,7 +69,7 @@ def _role(key: str, name: str, runs: Runs) -> None:
 def ask(view: state.View, question: Question) -> None:
     assert view.table is not None
     text.lead(question.words)
-    text.small(f"perfkit read {len(view.table.frame):,} rows from {view.name}, and knows none of its columns as that.")
+    text.small(f"perfkit read {len(view.table.frame):,} rows from {view.name}, but cannot tell that from the headers.")
     settings = view.settings.data
     with st.container(border=True, key="card", gap="xxsmall"):
         for number, (name, preview) in enumerate(question.likeliest.items()):
