@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints
-from perfkit.columns import Kind, Term, meaning, saying
+from perfkit.columns import Term, meaning, saying
 from perfkit.runs.column import Column
 from perfkit.runs.settings import COUNTS, TEXTUAL, Role
 
@@ -61,7 +61,7 @@ def made_of_wall_time(frame: pd.DataFrame, columns: list[Column], suspects: list
         search = _Search(sources, time)
         for column in suspects:
             source = None if column.name in found else search.source_of(place[column.name])
-            if source is not None and (meaning(column.name).kind is not Kind.RATIO or labels[source] in busy):
+            if source is not None and (labels[source] in busy or not _is_named_ratio(column)):
                 found[column.name] = Column(column.name, Role.RATE, f"it follows {labels[source]} / {wording}")
     follows_wall = _ranges(sources - wall) < NEARLY * _ranges(wall[None])[0]
     for column in suspects:
@@ -70,6 +70,10 @@ def made_of_wall_time(frame: pd.DataFrame, columns: list[Column], suspects: list
             found[column.name] = Column(column.name, Role.OUTCOME, "it follows the wall time")
     clocks = {column.name for column in suspects if column.role is Role.CLOCK}
     return [replace(column, role=Role.OUTCOME) if name in clocks else column for name, column in found.items()]
+
+
+def _is_named_ratio(column: Column) -> bool:
+    return column.role is Role.METRIC and not column.unconfirmed
 
 
 def _divisors(wall: Floats, cores: Floats) -> Iterator[tuple[Floats, str]]:
