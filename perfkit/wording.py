@@ -41,7 +41,7 @@ def cell(value: object) -> str:
 
 def file_stem(title: str) -> str:
     """A title as a file name that any system and LaTeX accept: "h2-skew-of-each-feature"."""
-    return "-".join(re.findall("[a-z0-9]+", title.lower()))[:60].rstrip("-")
+    return "-".join(re.findall("[a-z0-9]{1,20}", title.lower())[:9])
 
 
 def error_change(before: float, after: float) -> str:

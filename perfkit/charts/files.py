@@ -18,6 +18,7 @@ PNG_SCALE = 2
 # vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
 ADDRESS_SPACE_GB = 80
 AXES = ("x", "y")
+UNNAMED = ("value", "x", "y")  # fields that only their axis explains
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Figure:
         titles: dict[str, str] = {}
         for layer in _layers(specification):
             for axis in (layer.get("encoding", {}).get(name, {}) for name in AXES):
-                if "field" in axis and isinstance(axis.get("title"), str):
+                if axis.get("field") in UNNAMED and isinstance(axis.get("title"), str):
                     titles.setdefault(axis["field"], axis["title"].removesuffix(", log scale"))
         tables = [pd.DataFrame(rows) for rows in specification.get("datasets", {}).values()]
         if len(tables) > 1:
