@@ -115,6 +115,8 @@ class Term(StrEnum):
     ANSWER = auto()
     ENERGY_DELAY = auto()
     NOT_TYPICAL = auto()
+    UNIT_COLUMN = auto()
+    PERCENTILE = auto()
 
 
 @dataclass(frozen=True)

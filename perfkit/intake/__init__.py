@@ -1,4 +1,4 @@
-"""Bytes in, one table out: messy tables, and the output of perf, LIKWID, PAPI, CrayPat and sacct."""
+"""Bytes in, one table out: messy tables, and the output of perf, LIKWID, PAPI, CrayPat, sacct and others."""
 
 from perfkit.intake.files.patterns import preview_pattern, suggest_pattern
 from perfkit.intake.files.sources import read_paths

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from perfkit.intake import release_1
 from perfkit.intake.files.text import decode
 
 Cells: TypeAlias = pa.Array  # one column: text, or numbers where its source has types; null where a cell is empty
@@ -44,6 +45,12 @@ class File:
         self.notes.append(note)
         self.losses.add(note)
 
+    def may_correct(self, fault: str) -> bool:
+        """Ask before a correction that changes rows or names. If it must be held back, a note gives the fault."""
+        if self.from_release_1:
+            self.notes.append(release_1.held_back(fault))
+        return not self.from_release_1
+
     @cached_property
     def text(self) -> str:
         """The content with every line ending in a plain newline."""
@@ -67,6 +74,7 @@ class Sheet:
     whole_runs: bool = False  # the file is one run or a few, so its path may say what was run
     respelt: dict[str, Cells] = field(default_factory=dict)  # columns with decimal points and no digit grouping
     stored: dict[str, NDArray[np.bool_]] = field(default_factory=dict)  # which cells of text are a StoredNumber
+    units: dict[str, str] = field(default_factory=dict)  # from a row of units, where the name does not show them
     footer_rows: int = 0  # how many of the last rows look like totals or remarks, and were kept all the same
     verbatim: bool = False  # its text was never in a file, so no apostrophe in it guards a formula
 
@@ -96,6 +104,9 @@ class Run:
     program: str = ""
     region: str = ""
     one_rank: bool = False  # the other ranks are in files beside this one
+    readings: frozenset[str] = frozenset()  # those of the events that are levels, which never add up
+    last_line: int = 0
+    crashed: bool = False
 
 
 @dataclass(frozen=True)
@@ -110,6 +121,12 @@ class Job:
     elapsed: float | None
     step_elapsed: float | None  # of its numbered step, where it has just one
     facts: dict[str, float]
+    cluster: str = ""  # each cluster numbers its jobs by itself
+    failed_step: tuple[str, str] | None = None  # its number and its state
+
+    @property
+    def title(self) -> str:
+        return f"{self.ids[0]} on {self.cluster}" if self.cluster else self.ids[0]
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,19 @@ from dataclasses import dataclass, field, replace
 
 from perfkit.columns.events import bare_event
 from perfkit.errors import PerfkitError
-from perfkit.intake import limits
-from perfkit.intake.collectors.papi import add_ranks
+from perfkit.intake import limits, release_1
+from perfkit.intake.collectors import ear
+from perfkit.intake.collectors.failures import mark_crashes
+from perfkit.intake.collectors.ranks import executions
 from perfkit.intake.collectors.sheets import sheet_of_runs
 from perfkit.intake.collectors.slurm_jobs import join_jobs, sheets_of_jobs
 from perfkit.intake.files.archives import unpack
 from perfkit.intake.files.labelling import FileSheet, label
-from perfkit.intake.files.patterns import PASS, Pattern, is_rank_file
+from perfkit.intake.files.patterns import PASS, Pattern
 from perfkit.intake.files.text import FORMATS
 from perfkit.intake.parts import Accounts, Content, File, Job, Run, Sheet
 from perfkit.intake.readers import READERS
+from perfkit.intake.reshape import units
 from perfkit.intake.reshape.aggregate import aggregate, suggest_keys
 from perfkit.intake.reshape.passes import merge_passes, own_pass_column
 from perfkit.intake.reshape.pivot import guess_pivot, pivot
@@ -49,12 +52,13 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
     """
     _check(sources, options)
     unpacked = unpack(sources)
-    contents = _read_files(unpacked.files, options, all(source.from_release_1 for source in sources))
+    from_release_1 = all(source.from_release_1 for source in sources)
+    contents = _read_files(unpacked.files, options, from_release_1)
     contents.failures[:0] = unpacked.damaged
     if not (contents.tables or contents.runs or contents.jobs):
         raise _nothing_read(sources, contents.failures)
     skipped = [(path, str(error)) for path, error in contents.failures] + unpacked.skipped
-    entries = _collected(contents) + contents.tables
+    entries = _collected(contents, from_release_1) + contents.tables
     if not options.pattern:
         entries, strangers = _related(entries)
         skipped += strangers
@@ -63,15 +67,16 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
     if not entries:
         sheets, unfinished, job_notes = sheets_of_jobs(jobs)
         entries, jobs, skipped = [FileSheet(*sheet) for sheet in sheets], [], skipped + unfinished
-    labelled = label(entries, options.pattern)
+    labelled = label(entries, options.pattern, from_release_1)
     skipped += labelled.skipped
+    if not from_release_1:
+        units.name_differing_units([entry.sheet for entry in labelled.entries])
     table = stack([(entry.path, entry.sheet) for entry in labelled.entries], _name(sources), _digest(sources))
     file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
     notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *table.notes, *job_notes)
-    table = replace(table, notes=notes, skipped=tuple(skipped))
+    table = replace(table, notes=notes, skipped=tuple(skipped), named_from_paths=labelled.guessed_app)
 
-    if wanted := guess_pivot(table) if options.pivot is None else options.pivot:
-        table = pivot(table, wanted)
+    table = _one_row_for_each_run(table, options, from_release_1)
     if jobs:
         table = join_jobs(table, jobs, labelled.unnamed)
     if column := PASS if PASS in labelled.fields and PASS in table.frame else own_pass_column(table):
@@ -112,7 +117,7 @@ def _read_files(sources: Sequence[Source], options: ReadOptions, from_release_1:
             rows += len(content.lines)
             limits.check_shape(_name(sources), rows, 0)
         elif isinstance(content, Accounts):
-            contents.jobs |= {job.ids[0]: job for job in content.jobs}
+            contents.jobs |= {job.title: job for job in content.jobs}
         else:
             contents.runs.append((file.name, content))
         for note in dict.fromkeys(file.notes):
@@ -129,36 +134,33 @@ def _recognise(file: File, source: Source, options: ReadOptions) -> Content:
         content = next(found for reader in READERS if (found := reader(file, options)) is not None)
     if isinstance(content, Sheet):
         respell(content, file, options.decimal)
-    elif isinstance(content, list) and any(
-        event.endswith(":u") and bare_event(event) != event for run in content for event in run.counts
-    ):
-        file.notes.append("Events marked :u leave out the kernel's work.")
+    elif isinstance(content, list):
+        mark_crashes(file, content)
+        if any(event.endswith(":u") and bare_event(event) != event for run in content for event in run.counts):
+            file.notes.append("Events marked :u leave out the kernel's work.")
     return content
 
 
-def _collected(contents: _Contents) -> list[FileSheet]:
+def _collected(contents: _Contents, from_release_1: bool) -> list[FileSheet]:
     """The collectors' runs as sheets, with each folder of rank files as one run."""
-    files: dict[tuple[str, int], list[tuple[str, list[Run]]]] = defaultdict(list)
-    seen: Counter[str] = Counter()  # an upload without folders can hold one name twice
-    for path, runs in contents.runs:
-        seen[path] += 1
-        ranked = runs[0].one_rank and is_rank_file(path)
-        files[path.rpartition("/")[0] + "/" if ranked else path, seen[path]].append((path, runs))
-    broken = {path.rpartition("/")[0] + "/" for path, _ in contents.failures if is_rank_file(path)}
     entries = []
-    for (folder, _), members in files.items():
-        path, runs = members[0]
-        if len(members) > 1:
-            runs = [add_ranks([runs[0] for _, runs in members])]
-            contents.notes[
-                "The rank files in one folder are one run: counts were added, and the slowest gives its time."
-            ].append(path)
-        if folder in broken:
-            contents.notes[
-                "Another rank of this run could not be read, so its counts and cores leave that rank out."
-            ].append(path)
-        entries.append(FileSheet(path, sheet_of_runs(runs), [run.program for run in runs]))
+    for one in executions(contents.runs, [path for path, _ in contents.failures], from_release_1):
+        for note in one.notes:
+            contents.notes[note].append(one.path)
+        runs = one.runs
+        entries.append(FileSheet(one.path, sheet_of_runs(runs, from_release_1), [run.program for run in runs]))
     return entries
+
+
+def _one_row_for_each_run(table: Table, options: ReadOptions, from_release_1: bool) -> Table:
+    wanted = guess_pivot(table) if options.pivot is None else options.pivot
+    corrected = units.unify(ear.steps_as_runs(pivot(table, wanted) if wanted else table))
+    if not from_release_1:
+        return corrected
+    table = pivot(table, wanted, from_release_1=True) if wanted else table
+    if table.frame.equals(corrected.frame):
+        return table
+    return table.noting(release_1.held_back("its units, or the rows that make up a run, are now read differently"))
 
 
 def _related(entries: list[FileSheet]) -> tuple[list[FileSheet], list[tuple[str, str]]]:

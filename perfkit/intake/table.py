@@ -16,7 +16,7 @@ RUNNING = "running_pct"  # the lowest multiplexing share among the run's counts
 ESTIMATED = "runtime_estimated"  # "yes" or "no"
 REGION = "region"  # a LIKWID marker region
 JOB = "job_id"
-STATE = "job_state"  # Slurm's word for how the job ended
+STATE = "job_state"  # Slurm's word for how the job ended, or perfkit's for a run that failed inside it
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Table:
     # Cells as typed, for columns where reading numbers or missing markers loses something ("007", "NA").
     typed: dict[str, "pd.Series[str]"] = field(default_factory=dict)
     suggested_fold: tuple[str, ...] = ()  # set when the rows look like samples or threads and were not folded
+    named_from_paths: bool = False  # the `app` column is only a guess from the names of files or programs
 
     def labels(self, column: str) -> "pd.Series[str]":
         """A column as names, exactly as typed. Only an empty cell is missing."""

@@ -54,7 +54,8 @@ class Store:
         ):
             self._files.keep(partial, sha256)
             same = db.execute(
-                "SELECT id FROM datasets WHERE saved IS NULL AND (name, owner, sha256, parts) = (?, ?, ?, ?)",
+                "SELECT id FROM datasets WHERE saved IS NULL AND NOT from_release_1 "  # those keep its misreadings
+                "AND (name, owner, sha256, parts) = (?, ?, ?, ?)",
                 (name, user, sha256, parts),
             ).fetchone()
             dataset_id: str = same["id"] if same else _new_id()

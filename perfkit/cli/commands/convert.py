@@ -21,12 +21,13 @@ from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
-from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, Source
+from perfkit.intake.collectors.failures import failed_inside_a_job
+from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, STATE, Source
 from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
 from perfkit.settings import Settings
-from perfkit.wording import count
+from perfkit.wording import count, listing
 
 _STANDARD = {Role.APPLICATION: APP, Role.WALL_TIME: RUNTIME, Role.CYCLES: CYCLES, Role.INSTRUCTIONS: INSTRUCTIONS}
 
@@ -43,7 +44,7 @@ def convert(files: tuple[Path, ...], output: Path, settings: Settings) -> None:
     if table.suggested_fold:
         keys = shlex.quote(",".join(table.suggested_fold))
         note(f"Note: The rows look like samples or threads. To fold them into runs, add --fold-by {keys}")
-    frame = _standard_layout(table, settings.data)
+    frame = _without_failed_runs(_standard_layout(table, settings.data), table)
     if earlier_output():
         _refuse_to_lose_runs(output, sources, settings, frame)
     for name, option in ((APP, "--app-column or --pattern"), (RUNTIME, "--time-column")):
@@ -51,6 +52,18 @@ def convert(files: tuple[Path, ...], output: Path, settings: Settings) -> None:
             note(f"Note: {name} is empty. If the files do hold it, point to it with {option}.")
     note(f"{count(len(frame), 'run')} of {count(frame[APP].nunique(), 'application')}")
     write(output, csv_bytes(frame))
+
+
+def _without_failed_runs(frame: pd.DataFrame, table: Table) -> pd.DataFrame:
+    """A crashed program or a failed step gave no run, like a job that did not complete."""
+    failed = frame.index[failed_inside_a_job(table)[frame.index]]
+    if failed.empty:
+        return frame
+    named = listing(f"{table.place(row)} ({table.frame[STATE].iloc[row]})" for row in failed)
+    if len(failed) == len(frame):
+        raise PerfkitError(f"No run finished: {named}.", "Give runs that finished.")
+    note(f"Note: Left out {count(len(failed), 'run')} that failed: {named}.")
+    return frame.drop(failed)
 
 
 def _refuse_to_lose_runs(output: Path, sources: Sequence[Source], settings: Settings, new: pd.DataFrame) -> None:

@@ -14,6 +14,7 @@ from perfkit.wording import listing
 
 _EVENTS = re.compile(r'Event"?\s*([|,;\t])\s*"?Counter"?\s*\1\s*"?(?:(?:HWThread|Core|GPU|core) \d|[\w.-]+:\d+:\d)')
 _TITLE = re.compile(r"(?:TABLE ?, ?)?(?:Region:? (?P<region>.+?) ?, ?)?Group (?P<group>\d+)(?::| Raw ?,)", re.I)
+_TIMELINE = re.compile(r'^"?# ?GID\W+(?:Metrics|Events?)Count\W', re.MULTILINE)
 _RUNTIME = ("RDTSC Runtime [s]", "Runtime (RDTSC) [s]")
 _AMD_CLOCKS = ("ACTUAL_CPU_CLOCK", "MAX_CPU_CLOCK")
 _WRAPPED = 1.8e19  # a count that went below zero shows as nearly 2^64
@@ -34,6 +35,11 @@ class _Group:
 def read(file: File, options: ReadOptions) -> list[Run] | None:
     header = _EVENTS.search(file.text) if "Counter" in file.text else None
     if not header:
+        if _TIMELINE.search(file.text, 0, 100_000) and file.may_correct("its rows are LIKWID's samples, not runs"):
+            raise PerfkitError(
+                f"{file.name} is from LIKWID's timeline mode (-t), whose rows are samples and not runs.",
+                "Run likwid-perfctr again without -t.",
+            )
         if "CPU clock:" in file.text and "CPU type:" in file.text:
             raise PerfkitError(
                 f"{file.name} is LIKWID output with no table of events.",
@@ -64,10 +70,10 @@ def _groups(file: File, separator: str) -> list[_Group]:
             cells = [cell.strip() for cell in text.rstrip(separator + " ").split(separator)]
         name, group = cells[0], groups[-1]
         if title := _TITLE.match(text):
-            groups.append(_Group(line, title["region"] or "", title["group"]))
+            groups.append(_Group(line, _region(file, title["region"] or ""), title["group"]))
             table = ""
         elif title := re.fullmatch(r"(Region|Group)[:,] ?([^,]+),*", text):  # likwid-mpirun
-            region = title[2] if title[1] == "Region" else region
+            region = _region(file, title[2]) if title[1] == "Region" else region
             groups.append(_Group(line, region, title[2] if title[1] == "Group" else "1"))
             table = ""
         elif name in ("Event", "Metric", "Region Info", "TABLE", "STRUCT") or text.startswith("TABLE,"):
@@ -84,6 +90,11 @@ def _groups(file: File, separator: str) -> list[_Group]:
             if re.fullmatch(r"[A-Z][\w:=]*", cells[1]):
                 group.events.append((name, cells[1], [number(cell) for cell in cells[2:]] if whole else []))
     return [group for group in groups if group.events]
+
+
+def _region(file: File, name: str) -> str:
+    padded = name != name.strip()
+    return name.strip() if padded and file.may_correct("a region's name has spaces around it") else name
 
 
 def _counts(file: File, group: _Group) -> dict[str, float]:

@@ -5,6 +5,7 @@ import math
 from collections.abc import Iterable
 from typing import Any
 
+from perfkit.columns.events import quantity_of
 from perfkit.errors import PerfkitError
 from perfkit.intake.collectors.perf.common import number
 from perfkit.intake.parts import File, Run
@@ -35,7 +36,9 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
 def _run(file: File, document: Any) -> Run:
     definitions = document.get("event_definitions") or {}
     levels = {
-        event for event, about in definitions.items() if isinstance(about, dict) and about.get("type") == "instant"
+        event
+        for event, about in definitions.items()
+        if isinstance(about, dict) and about.get("type", "delta") != "delta"
     }
     threads = [regions for thread in _members(document["threads"]) if (regions := _outermost(file, thread["regions"]))]
     regions = [region for regions in threads for region in regions]
@@ -44,14 +47,21 @@ def _run(file: File, document: Any) -> Run:
         raise ValueError("no events")
     counts = {event: _total(regions, event) / (len(regions) if event in levels else 1) for event in events}
     if levels & set(events):
-        file.notes.append("PAPI's instantaneous events are readings, not counts, so they were averaged.")
-    run = Run(0, None, counts, cores=len(threads), one_rank=True)
+        file.notes.append("PAPI's instantaneous and averaged events are readings, not counts, so they were averaged.")
+    if all(event.startswith("perf::") and not quantity_of(event) for event in events):
+        file.notes.append(
+            "PAPI recorded no hardware counter that perfkit knows. It drops events that the machine cannot count: "
+            "check PAPI_EVENTS with papi_avail."
+        )
+    run = Run(0, None, counts, cores=len(threads), one_rank=True, readings=frozenset(levels))
     if _CPU_TIME in counts:
         run.cpu_time = counts.pop(_CPU_TIME) / 1e9
     wall, busiest = (max(_total(thread, key) for thread in threads) / 1e9 for key in ("real_time_nsec", _CPU_TIME))
     if wall > 0:
         run.wall = wall
-        file.notes.append("PAPI's wall time and counts cover only the instrumented regions.")
+        file.notes.append(
+            "PAPI's wall time and counts cover only the instrumented regions, in the threads that mark them."
+        )
     elif busiest > 0:
         run.wall, run.estimated = busiest, True
         file.notes.append("This version of PAPI records no wall time, so the busiest thread's CPU time stands in.")
@@ -84,17 +94,3 @@ def _total(regions: Iterable[dict[str, Any]], event: str) -> float:
             value = value.get("region_value", value.get("total"))
         total += number(str(value))
     return total
-
-
-def add_ranks(ranks: list[Run]) -> Run:
-    """One run from its ranks' files. An event that any rank lacks is missing, not smaller."""
-    events = dict.fromkeys(event for rank in ranks for event in rank.counts)
-    times = [rank.cpu_time for rank in ranks if rank.cpu_time is not None]
-    return Run(
-        0,
-        max((rank.wall for rank in ranks if rank.wall), default=None),
-        {event: sum(rank.counts.get(event, math.nan) for rank in ranks) for event in events},
-        estimated=any(rank.estimated for rank in ranks),
-        cores=sum(rank.cores or 1 for rank in ranks),
-        cpu_time=sum(times) if len(times) == len(ranks) else None,
-    )

@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from perfkit.columns import meaning
 from perfkit.columns.units import clock_seconds
 from perfkit.errors import PerfkitError
+from perfkit.intake import release_1
+from perfkit.intake.collectors.failures import UNFINISHED
 from perfkit.intake.collectors.perf.common import number
-from perfkit.intake.collectors.slurm_jobs import UNFINISHED
 from perfkit.intake.parts import Accounts, File, Job
 from perfkit.intake.table import ReadOptions
+from perfkit.wording import listing
 
 _COMMAND = "Run sacct --parsable2 --format=JobID,JobName,State,Elapsed,NCPUS,NNodes,TotalCPU and keep the header."
 _STATE = f"COMPLETED|{UNFINISHED}"
@@ -27,13 +29,23 @@ _FIELD = re.compile(
     r"|(?:total|user|system)cpu|account|partition|exitcode|start|end|submit|eligible|nodelist|qos|cluster|priority|"
     + "|".join(_FREE_TEXT)
 )
+_ANY_FIELD = re.compile(
+    rf"{_FIELD.pattern}|suspended|flags|reason|layout|[ug]id|mcslabel|container|failednode|licenses|restarts|blockid"
+    r"|(?:reserv|resv|planned|wckey|assoc|dbindex|derivedexit|qos|std(?:in|out|err)|sluid|segment)\w*"
+)
 _MULTIPLES = {"K": 1, "M": 2, "G": 3, "T": 4}
 
 
 def read(file: File, options: ReadOptions) -> Accounts | None:
     head = file.text[:20_000].split("\n")[:20]
     for at, line in enumerate(head):
-        if layout := _layout(line):
+        layout = _layout(line, _FIELD)
+        if not layout:
+            ruled = bool(re.fullmatch(r"-+( -+)+ *", "".join(head[at + 1 : at + 2])))
+            layout = _layout(line, _ANY_FIELD, ruled)
+            if layout and not file.may_correct("it is sacct output, whose steps are not runs"):
+                return None
+        if layout:
             return Accounts(_jobs(file, list(_records(file, at + 1, *layout))))
     first = next((line for line in head if line.strip()), "")
     if re.match(rf"{_JOB_ID}\|", first) and re.search(rf"\|(?:{_STATE})", first):
@@ -43,7 +55,7 @@ def read(file: File, options: ReadOptions) -> Accounts | None:
     return None
 
 
-def _layout(line: str) -> tuple[str, list[str]] | None:
+def _layout(line: str, names: re.Pattern[str], ruled: bool = False) -> tuple[str, list[str]] | None:
     """The separator and the field names, if this is sacct's header and not a table that someone has added to."""
     line = line.replace('"', "").strip()
     found = re.match(r"[A-Za-z]+(\W+)", line) if "jobid" in line.lower() else None
@@ -51,9 +63,9 @@ def _layout(line: str) -> tuple[str, list[str]] | None:
         return None
     separator = found[1].strip(" ")
     fields = [name.strip().lower() for name in line.split(separator or None)]
-    known = [bool(_FIELD.fullmatch(name)) for name in fields if name]
+    known = [bool(names.fullmatch(name)) for name in fields if name]
     has_counts = any(meaning(field).accumulates for field in fields)
-    enough = all(known) or (separator == "|" and sum(known) > 0.7 * len(known) and not has_counts)
+    enough = all(known) or ((separator == "|" or ruled) and sum(known) > 0.7 * len(known) and not has_counts)
     return (separator, fields) if enough and {"jobid", "jobidraw"} & set(fields) else None
 
 
@@ -109,18 +121,40 @@ def _elapsed(record: dict[str, str]) -> float | None:
     return clock_seconds(record.get("elapsed", "")) if math.isnan(raw) else raw
 
 
+def _state(record: dict[str, str]) -> str:
+    state = record.get("state", "COMPLETED").partition(" ")[0].rstrip("+").upper()
+    return "OUT_OF_MEMORY" if state.startswith("OUT_OF_ME") else state
+
+
+def _is_cut(name: str) -> bool:
+    """Aligned columns end a name that does not fit with a +. A name's is ten wide by default."""
+    return len(name) >= 10 and name.endswith("+") and not name.endswith("++")
+
+
+def _failed_step(states: dict[str, str]) -> tuple[str, str] | None:
+    """A script goes on after a step has failed, and its job then completes.
+
+    A cancelled step beside one that completed is no failure: that is how a monitor in the background ends.
+    """
+    harmless = ("COMPLETED", "", "CANCELLED") if "COMPLETED" in states.values() else ("",)
+    return next(((step, state) for step, state in states.items() if state not in harmless), None)
+
+
 def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
     """One job per allocation row. Its steps overlap it in time, so they are never added."""
     if records and not {"elapsed", "elapsedraw"} & set(records[0][1]):
         raise PerfkitError(f"{file.name} is sacct output with no Elapsed column.", _COMMAND)
+    several = len({record.get("cluster") for _, record in records}) > 1
     steps = defaultdict(list)
     allocations = {}
     for line, record in records:
         job, _, step = (record.get("jobid") or record.get("jobidraw", "")).partition(".")
+        # Release 1 took jobs with one number for one job, whatever their clusters.
+        cluster = "" if file.from_release_1 else record.get("cluster", "")
         if step:
-            steps[job].append((step, record))
+            steps[cluster, job].append((step, record))
         elif re.fullmatch(_JOB_ID, job):
-            allocations[job] = (line, record)  # a requeued job's last attempt comes last
+            allocations[cluster, job] = (line, record)  # a requeued job's last attempt comes last
     if not allocations:
         raise PerfkitError(
             f"{file.name} is sacct output with no jobs in it.", f"Check the job ids and dates. {_COMMAND}"
@@ -129,9 +163,17 @@ def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
         file.notes.append("sacct's State column is absent, so jobs that failed or timed out could not be left out.")
     if steps:
         file.notes.append("Job steps overlap their jobs in time, so they are not runs of their own.")
+    if several and file.from_release_1:
+        file.notes.append(release_1.held_back("jobs with one number on several clusters were taken for one"))
+    if cut := dict.fromkeys(name for _, row in allocations.values() if _is_cut(name := row.get("jobname", ""))):
+        file.notes.append(
+            f"sacct cut the name {listing(cut)} short, so it may stand for several applications. "
+            "Run sacct --parsable2 for whole names."
+        )
     jobs = []
-    for job, (line, record) in allocations.items():
-        numbered = [_elapsed(row) for step, row in steps[job] if step.isdigit()]
+    for (cluster, job), (line, record) in allocations.items():
+        own = {step: row for step, row in steps[cluster, job] if step.isdigit()}
+        numbered = [_elapsed(row) for step, row in steps[cluster, job] if step.isdigit()]
         facts = {
             "NCPUS": _amount(record.get("ncpus") or record.get("alloccpus", "")),
             "NNodes": _amount(record.get("nnodes") or record.get("allocnodes", "")),
@@ -145,10 +187,12 @@ def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
                 line,
                 tuple(dict.fromkeys([job, record.get("jobidraw") or job])),
                 record.get("jobname", ""),
-                record.get("state", "COMPLETED").partition(" ")[0].rstrip("+").upper(),
+                _state(record),
                 _elapsed(record),
                 numbered[0] if len(numbered) == 1 else None,
                 {name: value for name, value in facts.items() if not math.isnan(value)},
+                cluster,
+                _failed_step({step: _state(row) for step, row in own.items()}),
             )
         )
     return jobs

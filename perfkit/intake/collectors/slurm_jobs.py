@@ -1,6 +1,7 @@
 """Slurm jobs: runs in their own right, or the times and states of runs that other files counted."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -10,16 +11,13 @@ import pandas as pd
 from perfkit.arrays import Names
 from perfkit.columns import Term, meaning, saying
 from perfkit.errors import PerfkitError
+from perfkit.intake.collectors.failures import CRASHED, STEP, UNFINISHED
 from perfkit.intake.collectors.sheets import sheet_of_rows
 from perfkit.intake.parts import Job, Sheet
 from perfkit.intake.reshape.groups import keep_rows
 from perfkit.intake.table import APP, ESTIMATED, JOB, RUNTIME, STATE, Table
 from perfkit.wording import count, listing
 
-UNFINISHED = (
-    "COMPLETING|CANCELLED|FAILED|TIMEOUT|RUNNING|PENDING|OUT_OF_ME|NODE_FAIL|PREEMPTED|REQUEUED|RESIZING"
-    "|REVOKED|SUSPENDED|BOOT_FAIL|DEADLINE"
-)
 _OUTCOMES = {
     "TIMEOUT": "timed out",
     "CANCELLED": "was cancelled",
@@ -41,9 +39,24 @@ def why_unfinished(table: Table) -> Names:
     found = pd.Series("", index=table.frame.index, dtype="str")
     for name in table.frame.columns:
         if meaning(name).says(Term.JOB_STATE):
-            states = table.labels(name).str.extract(rf"^((?:{UNFINISHED})\w*)", expand=False)
+            states = table.labels(name).str.extract(rf"^((?:{UNFINISHED}|{CRASHED}|{STEP})\w*)", expand=False)
             found = ("not completed: " + states).fillna(found)
     return found.to_numpy(object)
+
+
+def _state(job: Job) -> str:
+    return STEP + job.failed_step[1] if job.failed_step and not _fault(job) else job.state
+
+
+def _step_notes(jobs: Sequence[Job]) -> list[str]:
+    failed = [
+        f"job {job.title} (step {job.failed_step[0]}, {job.failed_step[1]})"
+        for job in jobs
+        if job.failed_step and not _fault(job)
+    ]
+    if not failed:
+        return []
+    return [f"A step failed although its job completed, so the runs of {listing(failed, 20)} are left out."]
 
 
 def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]], list[str]]:
@@ -51,8 +64,8 @@ def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[t
 
     If none completed, the rows are the unfinished jobs, whose state keeps them from being scored.
     """
-    faults = {job.ids[0]: _fault(job) or (None if job.elapsed else "has no elapsed time") for job in jobs}
-    completed = [job for job in jobs if not faults[job.ids[0]]]
+    faults = {job.title: _fault(job) or (None if job.elapsed else "has no elapsed time") for job in jobs}
+    completed = [job for job in jobs if not faults[job.title]]
     kept = completed or [job for job in jobs if re.match(UNFINISHED, job.state)]
     if not kept:
         raise PerfkitError(
@@ -63,21 +76,30 @@ def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[t
     by_file: dict[str, list[Job]] = {}
     for job in kept:
         by_file.setdefault(job.file, []).append(job)
+    several_clusters = len({job.cluster for job in kept}) > 1
     sheets = []
     for file, own in by_file.items():
         rows = [
-            {APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], STATE: job.state, **job.facts} for job in own
+            {APP: job.name or None, RUNTIME: job.elapsed, JOB: job.ids[0], STATE: _state(job), **job.facts}
+            | {"cluster": job.cluster if several_clusters else None}
+            for job in own
         ]
         sheets.append((file, sheet_of_rows(rows, [job.line for job in own])))
-    shown = {job.ids[0] for job in kept}
+    shown = {job.title for job in kept}
     skipped = [(f"Job {job}", f"It {fault}.") for job, fault in faults.items() if job not in shown]
     notes = [] if completed else ["No job completed, so none of these times is a run time, and no row can be scored."]
-    return sheets, skipped, notes
+    return sheets, skipped, notes + _step_notes(kept)
 
 
 def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:
     """Add each run's job, found by a job column or by a number in its path. Job names fill in for `unnamed` files."""
-    by_id = {key: job for job in jobs for key in job.ids}
+    clusters = defaultdict(set)
+    for job in jobs:
+        clusters[job.ids[0]].add(job.cluster)
+    shared = [key for key, names in clusters.items() if len(names - {""}) > 1]
+    if shared:
+        table = table.noting(f"Several clusters have a job {listing(shared)}, so no run was joined to it.")
+    by_id = {key: job for job in jobs for key in job.ids if len(clusters[job.ids[0]] - {""}) < 2}
     column = next(iter(saying(Term.JOB, table.frame.columns)), None)
     if column:
         matched = [by_id.get(str(key)) for key in table.labels(column)]
@@ -101,6 +123,10 @@ def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Ta
         notes.append("Applications were named after their jobs.")
     if RUNTIME in frame or not any(meaning(name).is_elapsed for name in table.frame.columns):
         notes += _fill_times(frame, matched)
+    if step_notes := _step_notes(list({job.title: job for job in matched if job}.values())):
+        states = pd.Series([_state(job) if job and job.failed_step else None for job in matched], dtype="str")
+        frame[STATE] = states.fillna(table.labels(STATE)) if STATE in frame else states
+        notes += step_notes
     faults = [job and _fault(job) for job in matched]
     skipped = [
         (table.place(row), f"Its job, {job.ids[0]}, {faults[row]}.")

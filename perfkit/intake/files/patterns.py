@@ -132,8 +132,8 @@ def suggest_pattern(sources: Sequence[Source]) -> str | None:
     return guess_pattern([file.name for file in unpack(sources).files])
 
 
-def guess_pattern(paths: Sequence[str]) -> str | None:
-    """As `suggest_pattern`, from the paths alone."""
+def guess_pattern(paths: Sequence[str], *, split_decimals: bool = False) -> str | None:
+    """As `suggest_pattern`, from the paths alone. Release 1 split a number such as 1.2 into two fields."""
     runs = sorted({run_folder(path) for path in paths})
     if len(runs) < 2:
         return None
@@ -143,7 +143,7 @@ def guess_pattern(paths: Sequence[str]) -> str | None:
     if len(alike) < 2:
         return None
     rows = [run.removesuffix(suffix).split("/") for run in alike]
-    levels = [_pieces(list(values)) for values in zip(*rows, strict=True)]
+    levels = [_pieces(list(values), split_decimals) for values in zip(*rows, strict=True)]
     while len(levels) > 1 and all(isinstance(piece, str) for piece in levels[0]):
         del levels[0]
     varying = [piece for level in levels for piece in level if isinstance(piece, _Varying)]
@@ -158,6 +158,7 @@ class _Varying:
     values: set[str]
     prefix: str = ""
     name: str = ""
+    is_number: bool = False
 
     def __str__(self) -> str:
         return f"{self.prefix}{{{self.name}}}"
@@ -189,26 +190,36 @@ _PREFIXES = {
 }
 
 
-def _pieces(values: list[str]) -> list[str | _Varying]:
+def _pieces(values: list[str], split_decimals: bool) -> list[str | _Varying]:
     """One folder level. Tokens such as `64`, `run2` or `passB` are peeled off its end while every name has one."""
     if len(set(values)) == 1:
         return ["*" if re.search(r"[{}*]", values[0]) else values[0]]
     if whole := _token(values):
         return [whole]
+    if not split_decimals and _are_decimals(values):
+        return [_Varying(set(values), is_number=True)]
     tail: list[str | _Varying] = []
     while True:
-        splits = [re.fullmatch(r"(.+)([_.-])([^_.-]+)", value) for value in values]
+        splits = [re.fullmatch(r"(.+)([_-])([^_-]+)", value) for value in values]
+        decimals = not split_decimals and _are_decimals([split[3] if split else "" for split in splits])
+        if not decimals:
+            splits = [re.fullmatch(r"(.+)([_.-])([^_.-]+)", value) for value in values]
         tokens = [split[3] for split in splits if split]
         if len(tokens) < len(values) or len({split[2] for split in splits if split}) > 1:
             break
-        token = _token(tokens)
+        token = _token(tokens) or (_Varying(set(tokens), is_number=True) if decimals else None)
         if token is None or not splits[0]:
             break
         tail = [splits[0][2], token, *tail]
         values = [split[1] for split in splits if split]
     while tail and isinstance(tail[1], str):  # a shared last word, as in `multi-thread`, is part of the name
         values, tail = [f"{value}{tail[0]}{tail[1]}" for value in values], tail[2:]
-    return [_token(values) or _Varying(set(values)), *tail]
+    is_number = not split_decimals and _are_decimals(values)
+    return [_token(values) or _Varying(set(values), is_number=is_number), *tail]
+
+
+def _are_decimals(tokens: list[str]) -> bool:
+    return any("." in token for token in tokens) and all(re.fullmatch(r"\d+(\.\d+)?", token) for token in tokens)
 
 
 def _token(tokens: list[str]) -> str | _Varying | None:
@@ -230,7 +241,7 @@ def _token(tokens: list[str]) -> str | _Varying | None:
 
 def _name(varying: list[_Varying]) -> None:
     """The application is the wordy part with the most values; of equals, the last."""
-    free = [piece for piece in varying if not piece.name]
+    free = [piece for piece in varying if not piece.name and not piece.is_number]
     wordy = [piece for piece in free if not all(re.fullmatch(r"[A-Za-z]?\d*", value) for value in piece.values)]
     if wordy:
         max(reversed(wordy), key=lambda piece: len(piece.values)).name = APP

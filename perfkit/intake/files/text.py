@@ -7,12 +7,15 @@ from charset_normalizer import from_bytes
 from perfkit.errors import PerfkitError
 from perfkit.intake.files import release_1_text
 
-# No East Asian code page: with one, the detector misreads Western files, and "µs" becomes Japanese.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "cp1251", "cp1253"]
+# One code page only. A table has too few words to tell several apart: "año" would become Cyrillic, and "µs" Japanese.
+ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 # The detector's default limit on odd characters rules out valid names, such as Chinese among numbers.
 _MOST_CHAOS = 3.0
 _SAMPLE = 65_536
-FORMATS = "Give a table (CSV, TSV, xlsx or Parquet) or the output of perf stat, LIKWID, PAPI, CrayPat or sacct."
+FORMATS = (
+    "Give a table (CSV, TSV, JSON, xlsx, xls, ods or Parquet) or the output of perf stat, LIKWID, PAPI, CrayPat, "
+    "Caliper, Nsight Compute, EAR or sacct."
+)
 
 
 def decode(name: str, data: bytes, *, from_release_1: bool = False) -> tuple[str, list[str]]:

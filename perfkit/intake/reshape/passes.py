@@ -9,7 +9,7 @@ import pandas as pd
 from perfkit.columns import Kind, Term, meaning, saying
 from perfkit.intake import limits
 from perfkit.intake.reshape.groups import codes, collapse, combine, first_rows, group_by
-from perfkit.intake.table import ESTIMATED, JOB, REGION, RUNNING, RUNTIME, SCOPE, Table
+from perfkit.intake.table import ESTIMATED, JOB, REGION, RUNNING, RUNTIME, SCOPE, STATE, Table
 from perfkit.wording import count, listing
 
 
@@ -59,7 +59,7 @@ def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: 
 
 def _identifies(table: Table, name: str, passes: np.typing.NDArray[np.intp]) -> bool:
     """A setting comes back in another pass, where a measurement hardly ever does."""
-    if meaning(name).is_measured or name in (SCOPE, ESTIMATED, JOB):
+    if meaning(name).is_measured or name in (SCOPE, ESTIMATED, JOB, STATE):
         return False
     if not table.frame[name].notna().groupby(passes).any().all():
         return False

@@ -2,17 +2,17 @@
 
 from dataclasses import replace
 
-import numpy as np
 import pandas as pd
 
-from perfkit.columns import Term, meaning, saying
+from perfkit.columns import Kind, Term, meaning, saying
 from perfkit.columns.events import quantity_of
 from perfkit.columns.lookup import find
-from perfkit.columns.tokens import spelling
+from perfkit.columns.tokens import spelling, tokenise
 from perfkit.columns.units import UNITS
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.reshape.groups import codes, collapse, combine, first_rows, group_by, is_constant
+from perfkit.intake.reshape.groups import Groups, codes, collapse, combine, first_rows, group_by, is_constant
+from perfkit.intake.reshape.units import one_unit_for_each_metric
 from perfkit.intake.table import Table
 from perfkit.wording import count, listing
 
@@ -28,7 +28,7 @@ def guess_pivot(table: Table) -> tuple[str, ...]:
     return (metrics[0], values[0]) if len(metrics) == len(values) == 1 else ()
 
 
-def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
+def pivot(table: Table, wanted: tuple[str, ...], from_release_1: bool = False) -> Table:
     if len(wanted) != 2 or wanted[0] == wanted[1]:
         raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
     metric, value = (find(name, table.frame.columns, "column", table.name) for name in wanted)
@@ -36,8 +36,11 @@ def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
         raise PerfkitError(f"Column {value} holds text, so it cannot give the values.", "Name a column of numbers.")
     others = [name for name in table.frame.columns if name not in (metric, value)]
     units = saying(Term.METRIC_UNIT, others)
+    if not from_release_1:
+        units = units or [name for name in saying(Term.UNIT_COLUMN, others) if _is_unit_of(name, metric, value)]
+        table = one_unit_for_each_metric(table, metric, value, units[0]) if units else table
     which, headings = pd.factorize(_headings(table, metric, units))
-    keys, dropped = _keys(table, [name for name in others if name not in units], which + 1)
+    keys, dropped = _keys(table, [name for name in others if name not in units], which + 1, from_release_1)
     groups = group_by(table, keys)
     cells = combine(groups, which + 1)
     files = pd.factorize(table.origin["file"])[0]
@@ -72,6 +75,11 @@ def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
     return result.noting(*notes)
 
 
+def _is_unit_of(name: str, metric: str, value: str) -> bool:
+    """`Metric Unit` goes with `Metric Name`, and `time_unit` with some other column."""
+    return set(tokenise(name).words[:-1]) <= {*tokenise(metric).words, *tokenise(value).words}
+
+
 def _headings(table: Table, metric: str, units: list[str]) -> "pd.Series[str]":
     """Each row's future column: its metric, in one spelling, with any unit of time or frequency."""
     labels = table.labels(metric)
@@ -86,12 +94,24 @@ def _headings(table: Table, metric: str, units: list[str]) -> "pd.Series[str]":
     return labels.mask(bare & unit.str.casefold().isin(UNITS), labels + " (" + unit + ")")
 
 
-def _keys(table: Table, others: list[str], metrics: np.typing.NDArray[np.intp]) -> tuple[list[str], list[str]]:
+def _may_sum_up_readings(table: Table, name: str) -> bool:
+    """Such as `p95` or `median` beside the mean, or fractions under a name that says nothing."""
+    values, named = table.frame[name], meaning(name)
+    if values.dtype.kind != "f":
+        return False
+    if named.says(Term.SUMMARY, Term.SPREAD, Term.PERCENTILE):
+        return True
+    return named.kind is Kind.UNKNOWN and bool((values.dropna() % 1 != 0).any())
+
+
+def _keys(table: Table, others: list[str], metrics: Groups, from_release_1: bool) -> tuple[list[str], list[str]]:
     """Columns that identify a run, and those that describe a single reading, such as its spread or its own time."""
     doubtful = [
         name
         for name in others
-        if meaning(name).says(Term.METRIC_DETAIL) or (meaning(name).is_measured and table.frame[name].dtype.kind == "f")
+        if meaning(name).says(Term.METRIC_DETAIL)
+        or (meaning(name).is_measured and table.frame[name].dtype.kind == "f")
+        or (not from_release_1 and _may_sum_up_readings(table, name))
     ]
     groups = group_by(table, [name for name in others if name not in doubtful])
     dropped = []

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from perfkit.columns import meaning
+from perfkit.columns.scales import scale_of, without_unit
 from perfkit.columns.units import UNITS, clock_seconds
 from perfkit.intake.parts import Cells
 
@@ -20,6 +21,8 @@ MISSING = frozenset(
     | {"#n/a", "#na", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!", "#nv"}
 )
 _PLAIN = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,:'’ \u00a0\u202f]*([eE][-+]?\d+)?( ?(%|[mnuµ]?s|sec|[MG]Hz))?")
+_IS_PLAIN = re.compile(_PLAIN, re.ASCII).fullmatch
 _WITH_SUFFIX = re.compile(rf"({_PLAIN})\s?([^\W\d]*|%|°[CF]?)", re.ASCII | re.IGNORECASE)
 _SHELL_TIME = re.compile(r"(?:(\d{1,6}) ?h ?)?(?:(\d{1,6}) ?m(?:in)? ?)?(?:(\d{1,6}(?:[.,]\d+)?) ?s)?")
 _SUFFIXES = {"%", "W", "mW", "kW", "J", "mJ", "kJ", "V", "mV", "mA", "°C", "°", "kB", "KB", "MB", "GB", "MiB", "GiB"}
@@ -35,13 +38,13 @@ class Numbers:
 
 def looks_numeric(text: str) -> bool:
     """A loose test that suits any locale, for finding separators and headers."""
-    return bool(re.fullmatch(r"[-+−]?[.,]?\d[\d.,:'’ \u00a0\u202f]*([eE][-+]?\d+)?( ?(%|[mnuµ]?s|sec|[MG]Hz))?", text))
+    return bool(_NUMERIC.fullmatch(text))
 
 
 def to_numbers(name: str, cells: Cells) -> Numbers | None:
     """The column as numbers, or None if most of what it holds is text."""
-    plain = pc.match_substring_regex(cells[:50], f"^{_PLAIN}$")
-    if pc.all(plain).as_py() is not False:
+    # Arrow compiles a pattern anew for each call, which would cost a wide table more than all its cells do.
+    if all(text is None or _IS_PLAIN(text) for text in cells[:50].to_pylist()):
         try:
             return Numbers(floats_of(cells))
         except pa.ArrowInvalid:
@@ -105,10 +108,23 @@ class _UnitReader:
         if suffix in _MULTIPLES and meaning(self.name).accumulates:
             self.repairs["Multiples such as M and G were written out"] = None
             return number * _MULTIPLES[suffix]
+        if suffix in _SUFFIXES and (rescaled := self._rescaled(number, suffix)) is not None:
+            return rescaled
         if suffix in _SUFFIXES:
             self.suffixes.add(suffix)
             self.repairs[f"The sign {suffix} was dropped from numbers"] = None
         return number if suffix in _SUFFIXES or not suffix else np.nan
+
+    def _rescaled(self, number: float, suffix: str) -> float | None:
+        """`1.2 kW` in the unit of the header, or else of the column's first cell, where that is another scale of it."""
+        given = scale_of(suffix)
+        first = next(iter(self.suffixes), "")
+        stated = without_unit(self.name)[1]
+        wanted = stated or scale_of(first)
+        if not given or not wanted or given.base != wanted.base or given == wanted:
+            return None
+        self.repairs[f"Cells in {suffix} became {'the unit of the header' if stated else first}"] = None
+        return float(f"{number * given.factor / wanted.factor:.15g}")
 
     def _converted(self, number: float, word: str) -> float:
         """In the header's unit where it has one, so that the header stays true."""

@@ -17,7 +17,7 @@ from perfkit.intake import limits
 from perfkit.intake.files.text import FORMATS
 from perfkit.intake.parts import Cells, File, Sheet, cells_of
 from perfkit.intake.table import ReadOptions
-from perfkit.intake.tables import headings
+from perfkit.intake.tables import headings, json_table
 from perfkit.intake.tables.cells import MISSING, looks_numeric
 from perfkit.intake.tables.sheets import text_sheet
 from perfkit.wording import count, listing
@@ -65,7 +65,7 @@ def read(file: File, options: ReadOptions) -> Sheet:
 
 def _refuse_other_formats(file: File) -> None:
     kinds = {
-        r'\{\s*["}]|\[\s*[\[{]': "JSON from neither PAPI nor perf",
+        json_table.START: "JSON from neither PAPI nor perf",
         r"<[?!]|<html": "HTML or XML",
         "#!/": "a script",
         "%PDF": "a PDF",

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from perfkit.arrays import Mask
 from perfkit.columns import meaning
+from perfkit.columns.scales import scale_of, without_unit
 from perfkit.columns.units import UNITS
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
@@ -52,7 +53,8 @@ def text_sheet(
         drop(np.isin(lines, list(comments)), "Comments were")
     keep &= ~_rules(header, columns)
     rows = np.flatnonzero(keep)
-    if len(rows) > 1 and (units := _units_in(columns, rows[0])):
+    units = _units_in(file, columns, rows[0]) if len(rows) > 1 else []
+    if units:
         header = [_with_unit(name, unit) for name, unit in zip(header, units, strict=True)]
         file.notes.append(f"The units on line {lines[rows[0]]} were added to the column names.")
         keep[rows[0]] = False
@@ -61,13 +63,17 @@ def text_sheet(
     drop(footer, "Totals or remarks below the table were", loss=True)
     sheet = _sheet(file, header, columns, lines, keep, stored)
     sheet.separator = separator
+    stated = zip(map(tidy_name, header), (unit.strip("()[]") for unit in units), strict=False)
+    sheet.units = {name: unit for name, unit in stated if scale_of(unit) and not without_unit(name)[1]}
     return sheet
 
 
-def typed_sheet(file: File, header: Sequence[str], columns: Sequence[Cells], lines: Lines) -> Sheet:
+def typed_sheet(
+    file: File, header: Sequence[str], columns: Sequence[Cells], lines: Lines, stored: Sequence[Mask] = ()
+) -> Sheet:
     """A table that a program made, with a type for each column. Every row that holds something is a row of data."""
     columns = _trimmed(file, columns)
-    return _sheet(file, header, columns, lines, _filled_rows(file, columns, lines))
+    return _sheet(file, header, columns, lines, _filled_rows(file, columns, lines), stored)
 
 
 def footer_length(columns: Sequence[Cells], rows: NDArray[np.intp]) -> int:
@@ -132,12 +138,16 @@ def _rules(header: Sequence[str], columns: Sequence[Cells]) -> Mask:
     return rules
 
 
-def _units_in(columns: Sequence[Cells], row: int) -> list[str]:
+def _units_in(file: File, columns: Sequence[Cells], row: int) -> list[str]:
     """The row's cells, if it holds units and nothing else."""
     texts = [cells[row].as_py() or "" for cells in columns]
-    if any(map(is_unit, texts)) and all(is_unit(text) or text in ("", "-") for text in texts):
-        return texts
-    return []
+    filled = [text for text in texts if text not in ("", "-")]
+    others = [text for text in filled if not is_unit(text)]
+    if not filled or not all(scale_of(text.strip("()[]")) for text in others):
+        return []
+    if others and (texts[0] in others and len(filled) == 1):  # a run called B, with nothing measured
+        return []
+    return texts if not others or file.may_correct("its first row holds units") else []
 
 
 def _with_unit(name: str, cell: str) -> str:

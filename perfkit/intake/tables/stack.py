@@ -1,5 +1,6 @@
 """Sheets from many files become one typed table."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
@@ -21,6 +22,7 @@ from perfkit.wording import count, listing
 
 _ALWAYS_TEXT = {table.APP, table.JOB, table.REGION}
 _LOSES_AS_NUMBER = r"^[+-]?0\d|^\+|\.\d*0$|[^\d.-]|\d{16}"
+_FEW_CELLS = 200  # Python searches this many before Arrow has compiled its pattern
 _MOST_NAMES = 10_000  # a column with more distinct numbers than this does not hold names
 
 
@@ -64,7 +66,7 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
     order = list(dict.fromkeys(shared[column] for _, sheet in sheets for column in sheet.columns))
     limits.check_shape(name, sum(lengths), len(order))
     own_names = [{shared[column]: column for column in sheet.columns} for _, sheet in sheets]
-    if partial := [column for column in order if not all(column in own for own in own_names)]:
+    if partial := [name for name in order if name != table.STATE and not all(name in own for own in own_names)]:
         notes.append(
             f"Not every file has {listing(partial)}, so some rows are missing {'it' if len(partial) == 1 else 'them'}."
         )
@@ -155,6 +157,8 @@ def _look_alikes(applications: Cells) -> list[str]:
 
 
 def _may_be_names(cells: Cells) -> bool:
+    if len(cells) < _FEW_CELLS:
+        return any(re.search(_LOSES_AS_NUMBER, text, re.ASCII) for text in cells.to_pylist() if text)
     if len(cells[: 2 * _MOST_NAMES].unique()) > _MOST_NAMES:
         return False
     return bool(pc.any(pc.match_substring_regex(cells.unique(), _LOSES_AS_NUMBER)).as_py())

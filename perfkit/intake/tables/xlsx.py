@@ -1,29 +1,24 @@
 """Excel workbooks. Formulas are never run: a cell is the value that Excel last showed."""
 
-import datetime
 import io
 import re
 import warnings
 import zipfile
 from typing import Any
 
-import numpy as np
-
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.parts import File, Sheet, StoredNumber, cells_of, stored_numbers
+from perfkit.intake.parts import File, Sheet
 from perfkit.intake.table import ReadOptions
-from perfkit.intake.tables import headings
-from perfkit.intake.tables.sheets import text_sheet
-from perfkit.wording import count, listing
+from perfkit.intake.tables import workbook
+from perfkit.intake.tables.workbook import Rows
 
-_REMEDY = "Save it again as .xlsx or CSV, without a password."
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]{1,3})(\d+):[A-Z]{1,3}(\d+)"')
+_STATED = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]{1,3}(\d{1,9}):([A-Z]{1,3})(\d{1,9})"')
+_LAST_ROW, _LAST_COLUMN = 1_048_576, 16_384
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
-    if file.data.startswith(b"\xd0\xcf\x11\xe0"):
-        raise PerfkitError(f"{file.name} is an old Excel file, or one with a password.", _REMEDY)
     if not file.data.startswith(b"PK\x03\x04"):
         return None
     try:
@@ -32,95 +27,80 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
     except PerfkitError:
         raise
     except Exception as error:  # openpyxl lets out whatever its XML and zip layers raise
-        raise PerfkitError(f"{file.name} is damaged, or is not an Excel workbook.", _REMEDY) from error
-    title = max(sheets, key=lambda name: sum(len(row) - row.count("") for row in sheets[name]))
-    if sum(map(bool, sheets.values())) > 1:
-        others = listing(name for name in sheets if name != title and sheets[name])
-        file.notes.append(f"The fullest sheet, {title}, was read, and not {others}. Set the sheet to read another.")
-    rows = sheets[title]
-    if not rows:
-        raise PerfkitError(f"{file.name} is empty.", "Put the runs on a sheet, under a row of column names.")
-    lines = np.arange(1, len(rows) + 1)
-    if pairs := headings.read_pairs(file, rows, lines.tolist(), ""):
-        return pairs
-    at = headings.find_header(rows[:300])
-    if at is None:
-        raise headings.no_header(file)
-    if titles := sum(map(any, rows[:at])):
-        file.notes.append(f"Left out {count(titles, 'line')} above the header.")
-    width = max(map(len, rows[at:]))
-    limits.check_shape(file.name, min(len(rows), limits.MAX_ROWS), width)
-    header = rows[at] + [""] * (width - len(rows[at]))
-    texts = [[row[i] if i < len(row) else "" for row in rows[at + 1 :]] for i in range(width)]
-    stored = [stored_numbers(column) for column in texts]
-    return text_sheet(file, header, [cells_of(column) for column in texts], lines[at + 1 :], stored=stored)
+        raise PerfkitError(f"{file.name} is damaged, or is not an Excel workbook.", workbook.REMEDY) from error
+    return workbook.fullest_table(file, sheets)
 
 
-def _load(file: File, wanted: str | None) -> dict[str, list[list[str]]]:
+def _load(file: File, wanted: str | None) -> dict[str, Rows]:
     import openpyxl  # slow to import, and seldom needed
 
+    merged = {}
+    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
+        paths, visible = _worksheets(archive)
+        for title in workbook.candidates(file, visible, wanted):
+            xml = archive.read(paths[title])
+            if not file.from_release_1:  # it went by the rows that it found, so what it stored is within the limits
+                _check_stated_size(file, xml)
+            merged[title] = _MERGED.findall(xml)  # openpyxl hides these when it streams
     book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True, keep_links=False)
     try:
-        sheets = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"] or book.worksheets
-        if wanted:
-            sheets = [sheet for sheet in book.worksheets if sheet.title.casefold() == wanted.casefold()]
-        if not sheets:
-            raise PerfkitError(f"{file.name} has no sheet called {wanted}.", f"Choose from {listing(book.sheetnames)}.")
-        return {sheet.title: _rows(file, sheet) for sheet in sheets}
+        sheets = {title: _rows(file, book[title]) for title in merged}
     finally:
         book.close()
+    for title, rows in sheets.items():
+        for letters, top, bottom in merged[title][: len(rows)]:
+            workbook.repeat_merged(file, rows, _column(letters) - 1, int(top) - 1, int(bottom) - 1)
+    return sheets
 
 
-def _rows(file: File, sheet: Any) -> list[list[str]]:
+def _column(letters: bytes) -> int:
     from openpyxl.utils import column_index_from_string
 
-    sheet.reset_dimensions()  # the recorded size is often wrong
-    rows: list[list[str]] = []
+    return int(column_index_from_string(letters.decode()))
+
+
+def _check_stated_size(file: File, xml: bytes) -> None:
+    """Parsing a million rows takes most of a minute, so the limits are first held against what the sheet says."""
+    rows = columns = 0
+    if stated := _STATED.search(xml, 0, 10_000):
+        # A size that reaches the sheet's very edge comes from formatting whole rows or columns.
+        if int(stated[3]) != _LAST_ROW:
+            rows = int(stated[3]) - int(stated[1]) + 1
+        if _column(stated[2]) != _LAST_COLUMN:
+            columns = _column(stated[2])
+    rows = max(rows, xml.count(b"</c></row>"))  # some programs state no size
+    try:
+        limits.check_shape(file.name, rows - 1, columns)
+    except limits.LimitError as error:
+        remedy = f"{error.remedy} Empty cells with formatting count too: delete them, or save the sheet as CSV."
+        raise limits.LimitError(error.cause, remedy) from None
+
+
+def _rows(file: File, sheet: Any) -> Rows:
+    sheet.reset_dimensions()  # the recorded size is often too small
+    rows: Rows = []
     widest = last = 0
     for values in sheet.iter_rows(values_only=True):
-        row = [_text(value) for value in values]
-        while row and not row[-1]:
-            row.pop()
-        rows.append(row)
+        rows.append(row := workbook.row_of(values))
         if row:
             widest, last = max(widest, len(row)), len(rows)
             limits.check_shape(file.name, last - 300, widest)
         elif len(rows) > 2 * limits.MAX_ROWS:
             break
-    del rows[last:]
-    with zipfile.ZipFile(io.BytesIO(file.data)) as archive:
-        merged = _MERGED.findall(
-            archive.read(_sheet_path(archive, sheet.title))
-        )  # openpyxl hides these when it streams
-    for letters, top, bottom in merged[: len(rows)]:
-        at = column_index_from_string(letters.decode()) - 1
-        above, *below = rows[int(top) - 1 : int(bottom)] or [[]]
-        for row in below:
-            if at < min(len(above), len(row)):
-                row[at] = above[at]
-                file.notes.append("Merged cells were repeated on each of their rows.")
-    return rows
+    return rows[:last]
 
 
-def _sheet_path(archive: zipfile.ZipFile, title: str) -> str:
-    """Where a sheet's XML is, by the references that lead to it from the root of the archive."""
+def _worksheets(archive: zipfile.ZipFile) -> tuple[dict[str, str], dict[str, bool]]:
+    """Where each sheet's XML is, by the references that lead to it from the archive's root, and whether it shows."""
     from openpyxl.packaging.relationship import get_dependents, get_rels_path
     from openpyxl.xml.functions import fromstring
 
     book = next(link.Target for link in get_dependents(archive, "_rels/.rels") if link.Type.endswith("/officeDocument"))
-    sheet = next(
-        found for found in fromstring(archive.read(book)).iterfind(".//{*}sheet") if found.get("name") == title
-    )
-    reference = next(value for key, value in sheet.items() if key.endswith("}id"))
-    return next(str(link.Target) for link in get_dependents(archive, get_rels_path(book)) if link.Id == reference)
-
-
-def _text(value: object) -> str:
-    if isinstance(value, datetime.time):
-        value = datetime.datetime.combine(datetime.date.min, value) - datetime.datetime.min
-    if isinstance(value, datetime.timedelta):
-        minutes, seconds = divmod(value.total_seconds(), 60)
-        return f"{minutes // 60:.0f}:{minutes % 60:02.0f}:{seconds:09.6f}"
-    if isinstance(value, float):
-        return StoredNumber(value)
-    return "" if value is None else str(value).strip()
+    links = {link.Id: link for link in get_dependents(archive, get_rels_path(book))}
+    paths, visible = {}, {}
+    for sheet in fromstring(archive.read(book)).iterfind(".//{*}sheet"):
+        link = links.get(next((value for key, value in sheet.items() if key.endswith("}id")), None))
+        if link and "chartsheet" not in link.Type and link.Target in archive.namelist():
+            paths[sheet.get("name")] = str(link.Target)
+            visible[sheet.get("name")] = sheet.get("state", "visible") == "visible"
+    return paths, visible

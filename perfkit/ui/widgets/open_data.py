@@ -17,7 +17,10 @@ MODEL_FILE = "predict-model"  # in the address
 WAITING_SETTINGS = "open-settings"  # likewise: a settings file that came before its table
 HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-badge, .pk-labelled, .pk-small,
   [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
-LABEL = "A table of runs (CSV, xlsx, Parquet), the output of perf, LIKWID, PAPI, CrayPat or sacct, or a zip of them"
+LABEL = (
+    "A table of runs (CSV, JSON, Parquet, a spreadsheet), the output of perf, LIKWID, PAPI, CrayPat, Caliper, "
+    "Nsight Compute, EAR or sacct, or a zip of them"
+)
 
 
 def open_example(settings: Settings | None = None, name: str = "campaign") -> None:

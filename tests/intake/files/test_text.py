@@ -15,6 +15,12 @@ def test_text_is_read_however_it_was_saved(encoding, name, rows_before):
     assert bool(notes) == (not encoding.startswith("utf-8"))
 
 
+@pytest.mark.parametrize("name", ["Météo", "año", "é", "ÉTÉ", "São Paulo", "Ångström", "Müller €", "µs", "naïve"])
+def test_short_western_files_are_not_taken_for_another_script(name):
+    for text in (f"app,time\n{name},1\nb,2\n", f"{name};time\n{name};1\n", f"app;time\n{name};12\n"):
+        assert decode("runs.csv", text.encode("cp1252"))[0] == text
+
+
 @pytest.mark.parametrize("name", ["樊冲逗羔樊", "done ✅ 👩\u200d🎨", "η→∞", "größer ÄÖÜ", "океан"])
 def test_utf_8_in_any_script_is_not_taken_for_a_code_page(name):
     for text in (f"app,time\n{name},1\nb,2\n", TABLE.replace("ocean", name) * 50):

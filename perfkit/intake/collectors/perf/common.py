@@ -2,16 +2,20 @@
 
 import math
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from perfkit.columns.events import bare_event
+from perfkit.errors import PerfkitError
 from perfkit.intake.parts import File, Run
 
 MISSING = r"<not (?:counted|supported)>"
 SOCKET = r"[SN]\d+(?:-[A-Z]+\d+)*"  # followed by its number of CPUs
 THREAD = r"CPU\d+|[A-Za-z][\w./:+-]{0,30}-\d+"
+ANY_THREAD = r"[^\s#{excluded}][^#{excluded}]{{0,30}}?-\d+"  # a program may give its threads any name
+UNIT = r" \[(?P<pmu>[A-Za-z]\w*)\]"  # --no-merge prints an event once for each unit that counts it
+PASSED_OVER = "some of perf's lines were passed over"
 _CORE_TYPE = re.compile(r"(cpu_core|cpu_atom|cpu_lowpower|armv\d\w+|apple_\w+_pmu)/([^/]+)/([a-zA-Z]*)")
 _CLOCKS = ("task-clock", "cpu-clock")
 
@@ -30,6 +34,11 @@ class Count:
     time: float | None = None  # with -I
     place: str = ""  # the CPU, socket or thread
 
+    def counted_on(self, unit: str | None) -> None:
+        """Memory controllers and the like add up, as CPUs do. Core types are weighted instead."""
+        if unit and not unit.startswith("cpu"):
+            self.place += f" {unit}"
+
 
 def number(text: str | None) -> float:
     """A number with no digit grouping and either decimal mark, or NaN."""
@@ -43,12 +52,30 @@ def number(text: str | None) -> float:
 def runs_from_stream(file: File, counts: Sequence[Count]) -> list[Run]:
     """Runs from -x or -j, which mark no boundary between appended runs unless written with -o."""
     starts = {line for line, text in file.numbered_lines() if text.startswith("# started on")}
+    if not starts and _interleaved(counts):
+        refuse_interleaved(file)
     blocks: list[list[Count]] = []
     for index, count in enumerate(counts):
         if not blocks or _starts_run(blocks[-1], counts, index, starts):
             blocks.append([])
         blocks[-1].append(count)
     return [to_run(file, block) for block in blocks]
+
+
+def _interleaved(counts: Sequence[Count]) -> bool:
+    """Every event comes equally often, as from several runs, but not in the same order each time."""
+    rows = [(count.event, count.place) for count in counts if count.time is None]
+    times = Counter(rows)
+    repeats = set(times.values())
+    return len(repeats) == 1 and rows != list(times) * repeats.pop()
+
+
+def refuse_interleaved(file: File) -> None:
+    if file.may_correct("the output of several perf processes is interleaved in it"):
+        raise PerfkitError(
+            f"{file.name} holds the interleaved output of several perf processes, so its runs cannot be told apart.",
+            "Add --label to srun, or give each perf a file of its own with -o.",
+        )
 
 
 def _starts_run(block: list[Count], counts: Sequence[Count], index: int, starts: set[int]) -> bool:
@@ -80,7 +107,7 @@ def to_run(file: File, counts: Sequence[Count], elapsed: float | None = None, sy
     totals = {event: _total(file, rows, system_wide) for event, rows in by_event.items()}
     values = {event: value for event, (value, _) in totals.items()}
     shares = [share for value, share in totals.values() if not math.isnan(value)]
-    run = Run(counts[0].line, elapsed, values, running=min(shares, default=None))
+    run = Run(counts[0].line, elapsed, values, running=min(shares, default=None), last_line=counts[-1].line)
     for event in [event for event in values if event.endswith(":k") and f"{event[:-2]}:u" in values]:
         values.setdefault(event[:-2], values[event] + values[f"{event[:-2]}:u"])
     _find_times(file, run, by_event, max((count.time or 0 for count in counts), default=0))
@@ -141,6 +168,8 @@ def _find_times(file: File, run: Run, by_event: dict[str, list[Count]], last_int
         # Each CPU or socket may print the same duration.
         places = _grouped((row for row in by_event.get(event, []) if not math.isnan(row.value)), "place")
         duration = max((sum(row.value for row in place) for place in places), default=0) / 1e9
+        if last_interval and any(math.isnan(row.value) for row in by_event.get(event, [])):
+            duration = last_interval  # perf left the duration of some intervals uncounted
         if run.wall is None or math.isclose(duration, run.wall, rel_tol=0.05, abs_tol=0.002):
             run.wall = run.wall or duration
             del run.counts[event]

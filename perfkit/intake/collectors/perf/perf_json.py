@@ -26,7 +26,11 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
         line, position = line + text.count("\n", position, found.start()), found.start()
         fields = {key: quoted or bare for key, quoted, bare in _PAIR.findall(found[0])}
         if fields.get("event") and "counter-value" in fields:
-            counts.append(_count(line, fields))
+            counts.append(count := _count(line, fields))
+            unit = re.search(rf"{common.UNIT}$", count.event)
+            if unit and file.may_correct("an event has a column for each unit that counted it"):
+                count.event = count.event[: unit.start()]
+                count.counted_on(unit["pmu"])
         elif "counter-value" in found[0]:
             file.note_loss(f"Line {line} names no event, so it was left out.")
     if not counts:

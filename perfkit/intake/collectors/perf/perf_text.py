@@ -10,15 +10,20 @@ from perfkit.intake.table import ReadOptions
 
 _START = "Performance counter stats for"
 _INTERVALS = re.compile(r"#\s+time\s.{0,60}counts\s+(?:unit\s+)?events")
+_THREAD = f"{common.THREAD}|{common.ANY_THREAD.format(excluded='')}"
 _ROW = re.compile(
-    rf"\s*(?:(?P<time>\d+\.\d{{9}})\s+)?(?:(?P<socket>{common.SOCKET})\s+\d+\s+|(?P<thread>{common.THREAD})\s+)?"
+    rf"\s*(?:(?P<time>\d+\.\d{{9}})\s+)?(?:(?P<socket>{common.SOCKET})\s+\d+\s+|(?P<thread>{_THREAD})\s+)?"
     rf"(?P<value>{common.MISSING}|\d+(?:[.,'’ \u00a0\u202f\u2009]\d+)*)\s+"
     r"(?:(?P<unit>msec|ms|ns|nsec|Joules|[KMG]i?B|Bytes|MHz|mWatts)\s+)?(?P<event>[^\s#(]+)(?P<msec>\s+\(msec\))?"
-    r"(?:\s+[\w/.-]+)?\s*(?:[#(\[].*)?"
+    rf"(?:{common.UNIT})?(?:\s+[\w/.-]+)?\s*(?:[#(\[].*)?"
 )
 _SECONDS = re.compile(r"\s*(\d[\d.,]*)\s+(?:\+-\s+[\d.,]+\s+)?seconds (time elapsed|user|sys)")
 _SHARE = re.compile(r"[(\[]\s*(\d+[.,]\d+)%[)\]]")
 _LAUNCHERS = re.compile(r"srun|mpirun|mpiexec|aprun|numactl|taskset|env|time|(ba|z)?sh|python[\d.]*|-.*|[\d,-]+|.*=.*")
+_WRAPPERS = re.compile(
+    r"timeout|nice|nohup|stdbuf|ionice|chrt|setarch|exec|sudo|likwid-pin|hwloc-bind|jsrun|ibrun|mpiexec\.\w+"
+    r"|[\d.]+[smhd]?|0x[\da-f]+|(SIG)?(KILL|TERM|INT)|\"?\$@\"?;?|exit|\$\?|_"
+)
 
 
 @dataclass
@@ -37,18 +42,31 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
     return runs
 
 
+def _row(file: File, line: str) -> re.Match[str] | None:
+    unquoted = re.sub(r'"(\d[\d.,]*)"', r"\1", line)
+    row = _ROW.fullmatch(unquoted)
+    if not row:
+        return None
+    odd_thread = row["thread"] and not re.fullmatch(common.THREAD, row["thread"])
+    if (odd_thread or not _ROW.fullmatch(line)) and not file.may_correct(common.PASSED_OVER):
+        return None
+    return row
+
+
 def _blocks(file: File) -> list[_Block]:
     blocks: list[_Block] = []
     last_time = 0.0
     for number, line in file.numbered_lines():
         if len(line) > 2000 and _START not in line:
             continue
-        row = _ROW.fullmatch(line)
+        row = _row(file, line)
         if _START in line:
             if blocks and not blocks[-1].title and not blocks[-1].seconds:
                 blocks.pop()  # intervals, followed by their own --summary
             blocks.append(_Block(line.partition(_START)[2].strip() or " "))
         elif seconds := _SECONDS.match(line):
+            if len(blocks) > 1 and seconds[2] in blocks[-1].seconds and blocks[-2].title and not blocks[-2].seconds:
+                common.refuse_interleaved(file)
             if blocks:
                 blocks[-1].seconds.setdefault(seconds[2], seconds[1])
         elif row and row["time"] and (not blocks or not blocks[-1].title or blocks[-1].seconds):
@@ -78,12 +96,13 @@ def _run(file: File, block: _Block, decimal: str | None) -> Run | None:
 
     counts: list[common.Count] = []
     for line, text in block.rows:
-        if row := _ROW.fullmatch(text):
+        if row := _row(file, text):
             utilized = re.search(r"#\s*([\d.,]+)\s+CPUs\s+(CPUs_)?utilized", text)
             count = common.Count(line, row["event"], number(row["value"]), "msec" if row["msec"] else row["unit"] or "")
             count.cpus_utilized = common.number(utilized[1]) if utilized else None
             count.time = float(row["time"]) if row["time"] else None
             count.place = row["socket"] or row["thread"] or ""
+            count.counted_on(row["pmu"])
             counts.append(count)
         if counts and (share := _SHARE.search(text)):  # it may sit on a following line that holds only a metric
             counts[-1].share = common.number(share[1])
@@ -98,6 +117,13 @@ def _run(file: File, block: _Block, decimal: str | None) -> Run | None:
         run.cpu_time = seconds["user"] + seconds.get("sys", 0)
     command = re.match(r"'(.*)'", block.title)
     if command and not everywhere:
-        words = (word.rpartition("/")[2] for word in command[1].split())
-        run.program = next((word for word in words if not _LAUNCHERS.fullmatch(word)), "")
+        run.program = _program(file, command[1])
     return run
+
+
+def _program(file: File, command: str) -> str:
+    names = [word.rpartition("/")[2] for word in command.split()]
+    words = [name for name in names if not _LAUNCHERS.fullmatch(name)]
+    if words and _WRAPPERS.fullmatch(words[0]) and file.may_correct(f"{words[0]} only starts the program"):
+        return next((word for word in words if not _WRAPPERS.fullmatch(word)), words[0])
+    return words[0] if words else ""
