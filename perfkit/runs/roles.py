@@ -8,6 +8,7 @@ from perfkit.columns.lookup import find
 from perfkit.columns.values import are_whole, holds_fractions, holds_shares, holds_unix_times
 from perfkit.intake import Table
 from perfkit.intake import table as standard
+from perfkit.intake.table import APP
 from perfkit.runs.column import Column
 from perfkit.runs.hidden_rates import counts_per_second, made_of_wall_time
 from perfkit.runs.key_columns import key_columns
@@ -51,6 +52,8 @@ def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
     for name in frame.columns:
         if name not in found and (why := _why_not_data(name, frame[name])):
             found[name] = Column(name, Role.IGNORED, why)
+    if table.named_from_paths and Role.APPLICATION in chosen.values():
+        found.setdefault(APP, Column(APP, Role.IGNORED, "made from file names, and you chose another application"))
     found |= key_columns(frame, [name for name in frame.columns if name not in found], chosen)
 
     holder = {column.role: frame[name] for name, column in found.items()}

@@ -14,7 +14,8 @@ from perfkit.cli import main
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, read, read_paths
 from perfkit.loading import load
-from perfkit.runs import DataSettings
+from perfkit.runs import DataSettings, Role
+from perfkit.runs.roles import assign_roles
 from perfkit.settings import Settings
 from tests.intake import samples
 from tests.tables import clean
@@ -138,3 +139,10 @@ def test_a_stored_upload_is_told_of_a_correction_that_it_does_not_get():
         "STEP_FAILED",
         "COMPLETED",
     ]
+
+
+def test_names_made_from_files_are_no_configuration_once_regions_are_the_applications():
+    both = samples.LIKWID_CSV + samples.LIKWID_CSV.replace("solve", "io")
+    table = samples.table_of({"first.csv": both, "second.csv": both})
+    roles = assign_roles(table, DataSettings(roles=(("region", Role.APPLICATION),)))
+    assert (roles[0].name, roles[0].role) == ("app", Role.IGNORED)

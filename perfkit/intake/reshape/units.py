@@ -13,6 +13,9 @@ from perfkit.intake.parts import Sheet
 from perfkit.intake.table import Table
 from perfkit.wording import listing
 
+# What a header with no unit means. Other quantities have no usual unit.
+_USUAL = {SECONDS: ("seconds", 1.0), HERTZ: ("GHz", 1e9), "W": ("W", 1.0), "J": ("J", 1.0)}
+
 
 def name_differing_units(sheets: Sequence[Sheet]) -> None:
     """Where the files' rows of units disagree about a column, put each file's unit in its header."""
@@ -60,8 +63,7 @@ def _apply_column_of_units(table: Table, column: str) -> Table:
     owners = _measured_in(table, column, scale.base)
     if not owners:
         return table
-    # A header with no unit means seconds or GHz. Other quantities have no usual unit.
-    wanted, factor = {SECONDS: ("seconds", 1.0), HERTZ: ("GHz", 1e9)}.get(scale.base, (first, scale.factor))
+    wanted, factor = _USUAL.get(scale.base, (first, scale.factor))
     ratios = units.map({text: scale.factor / factor for text, scale in known.items()}).astype("float64")
     if len(known) == 1:  # a unit that is written once holds for every row
         ratios = ratios.fillna(scale.factor / factor)
