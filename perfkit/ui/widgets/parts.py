@@ -49,7 +49,7 @@ def chart(drawn: Chart, title: str | None = None, *, simulated: bool | None = No
     number = st.session_state[_CHARTS_DRAWN] = st.session_state.get(_CHARTS_DRAWN, 0) + 1
     with st.container(key=f"chart_with_files_{number}", gap=None):
         st.altair_chart(drawn, width="stretch")
-        with st.popover("Download", type="tertiary"):
+        with st.popover("Save", type="tertiary"):
             _chart_files(Figure(drawn, simulated), file_stem(title or "") or navigation.current_name(), number)
 
 
