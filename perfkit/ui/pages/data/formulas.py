@@ -27,10 +27,11 @@ def editor(view: state.View) -> None:
     """It works without runs too, since a formula in a link may be why there are none."""
     settings = view.settings.data
     in_use = "\n".join(settings.formulas)
+    key = f"formulas:{view.dataset_id}:{in_use}"  # so that Back or a link replaces a draft
     typed = st.text_area(
         "Your own features, one on each line",
         in_use,
-        key=f"formulas:{view.dataset_id}:{in_use}",  # so that Back or a link replaces a draft
+        key=key,
         max_chars=MOST_FORMULAS * (MOST_CHARACTERS + 1),
         placeholder=_example(view.runs),
     )
@@ -39,7 +40,7 @@ def editor(view: state.View) -> None:
     tried = _tried(view, draft)
     with st.container(horizontal=True, vertical_alignment="center"):
         ready = draft != settings and (tried is not None or not draft.formulas)
-        st.button("Use these formulas", type="primary", disabled=not ready, on_click=state.use, args=(draft,))
+        st.button("Use these formulas", type="primary", disabled=not ready, on_click=_use, args=(settings, key))
         st.toggle(
             "Only formulas",
             disabled=not (settings.formulas or settings.only_formulas),
@@ -51,6 +52,11 @@ def editor(view: state.View) -> None:
     if view.table:
         numbers = view.table.frame.select_dtypes("float64").columns
         text.small(f"Columns: {listing(map(quoted, numbers), MOST_NAMED)}.")
+
+
+def _use(settings: DataSettings, key: str) -> None:
+    """The click may bring text that was typed since the preview."""
+    state.use(_with_formulas(settings, tuple(lines_of(st.session_state[key]))))
 
 
 def _with_formulas(settings: DataSettings, formulas: tuple[str, ...]) -> DataSettings:
