@@ -11,10 +11,12 @@ from perfkit.checks.plots import MOST_APPS, Dots
 from perfkit.evaluation.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
 from perfkit.evaluation.learning_curve import BLOCKS
 from perfkit.models.net.sizes import weight_count
+from perfkit.recipes import FIRST
 from perfkit.runs import Runs
 from perfkit.wording import count, span
 
 BUDGET_WEIGHTS, BUDGET_RUNS = 150, 32  # a rule of thumb: this many weights for that many training runs
+LEEWAY = 1.1
 FAR_OVER_BUDGET = 1.5  # only beyond this is a smaller net among the next steps
 FEWEST_TO_TELL = 5  # applications: with four, the smallest p-value is 1/16
 UNEVEN = 10  # the largest held-out fold over the smallest
@@ -44,12 +46,16 @@ def run(case: Case) -> Finding:
     if own_layers:
         weights = sum((fan_in + 1) * units for fan_in, units in pairwise(own_layers))
     has_net = settings.uses_net or bool(own_layers)
-    too_big = has_net and weights > budget
+    # The budget is a rule of thumb. Recipe 1 has no leeway, so that its statuses stay as they were released.
+    leeway = 1.0 if runs.recipe.number == FIRST.number else LEEWAY
+    too_big = has_net and weights > leeway * budget
     too_few = apps < FEWEST_TO_TELL
     uneven = max(testing) > UNEVEN * min(testing)
 
     summary = f"Each of the {len(folds)} folds trains on {span(min(training), max(training))} runs."
-    size = f"{weights:,} weights, {'over' if too_big else 'within'} the budget of {budget:,}"
+    size = f"{weights:,} weights, {'over' if weights > budget else 'within'} the budget of {budget:,}"
+    if budget < weights <= LEEWAY * budget:
+        size += ", but by too little to matter"
     if own_layers:
         summary += f" The net in {settings.title} has {layers_phrase(own_layers)}: {size}."
     elif settings.is_own:

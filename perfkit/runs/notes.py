@@ -119,6 +119,9 @@ def where(runs: Runs, rows: Sequence[int]) -> str:
     lines = origin["line"].iloc[list(rows)]
     if origin["file"].nunique() == 1 and lines.all():
         return f"{'line' if len(rows) == 1 else 'lines'} {listing(lines, 8)}"
+    files = origin["file"].iloc[list(rows)].unique()
+    if len(rows) > 1 and len(files) == 1 and lines.all():
+        return f"{files[0]}, lines {listing(lines, 3)}"
     named = "; ".join(runs.table.place(row) for row in rows[:3])
     return f"{named}; and {len(rows) - 3:,} more" if len(rows) > 3 else named
 

@@ -1,5 +1,6 @@
 """Bad runs are named and kept, copies count once, and a verdict says when it rests on unconfirmed columns."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -166,3 +167,10 @@ def test_an_error_names_the_reading_option_behind_it(tmp_path):
     path = written(clean(6), tmp_path / "runs.csv")
     with pytest.raises(PerfkitError, match="--pivot"):
         load(path, Settings().with_options(pivot=("app", "size")))
+
+
+def test_h4_does_not_warn_over_a_trifle_after_recipe_1():
+    runs = runs_of(simulate())
+    later = replace(runs, recipe=replace(runs.recipe, number=2))
+    finding = run_check("H4", Case(later, ModelSettings(recipe=1)))
+    assert (finding.status, finding.values["weights"], finding.values["budget"]) == ("ok", 153, 150)

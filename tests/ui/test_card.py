@@ -71,3 +71,10 @@ def test_a_model_file_opens_on_the_predict_page(app, tmp_path):
     app.upload(tmp_path / "saved.bin")
     assert app.is_on("predict")
     assert app.widget("button", "saved.bin")
+
+
+def test_h4_scores_the_net_that_it_offers(app):
+    app.goto("/h4?recipe=1&preset=naive")
+    app.example()
+    units = app.widget("button", "hidden units").label.split()[1]
+    assert f"Error: {units} units" in [metric.label for metric in app.main.metric]
