@@ -10,6 +10,7 @@ from perfkit.checks import CHECKS, Case, Finding, run_check
 from perfkit.evaluation.effects import Effect, Switch, effects, why_no_effect
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import score_all
+from perfkit.models.net.sizes import as_text
 from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.ui.shell import navigation, state
@@ -80,7 +81,7 @@ def _try_both_ways(setting: str, finding: Finding) -> None:
 def _try_smaller_net(current: ModelSettings, offered: ModelSettings) -> None:
     """The net that is scored is the one that the button sets."""
     if scores := live.after_score(score_all, (current, offered), doing="Scoring it both ways"):
-        now, then = f"{current.hidden} units", f"{offered.hidden} units"
+        now, then = f"{as_text(current.hidden)} units", f"{offered.hidden} units"
         sides = Switch("hidden", f"using {then} instead of {now}", current.hidden, offered.hidden, now, then)
         effect = Effect(sides, scores[0], scores[1], scores[1].against(scores[0]))
         errors(effect)
