@@ -10,6 +10,7 @@ from perfkit.errors import PerfkitError
 from perfkit.version import __version__ as __version__
 
 __all__ = [
+    "Forecaster",
     "Model",
     "PerfkitError",
     "PerfkitRegressor",
@@ -18,6 +19,7 @@ __all__ = [
     "diagnose",
     "export",
     "fit",
+    "forecast",
     "judge",
     "report",
     "score",
@@ -26,6 +28,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from perfkit.api import (
+        Forecaster,
         Model,
         PerfkitRegressor,
         Settings,
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
         diagnose,
         export,
         fit,
+        forecast,
         judge,
         report,
         score,

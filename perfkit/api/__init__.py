@@ -1,15 +1,18 @@
 """The public functions. Each takes runs, and the same choices as the command line."""
 
 from perfkit.api.exporting import export
+from perfkit.api.forecasts import forecast
 from perfkit.api.judging import judge
 from perfkit.api.reports import report
 from perfkit.api.scoring import compare, diagnose, fit, score
 from perfkit.api.sweeps import tune
 from perfkit.estimator import PerfkitRegressor
+from perfkit.forecasting import Forecaster
 from perfkit.predict import Model
 from perfkit.settings import Settings
 
 __all__ = [
+    "Forecaster",
     "Model",
     "PerfkitRegressor",
     "Settings",
@@ -17,6 +20,7 @@ __all__ = [
     "diagnose",
     "export",
     "fit",
+    "forecast",
     "judge",
     "report",
     "score",

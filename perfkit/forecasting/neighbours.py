@@ -24,18 +24,19 @@ def neighbour_curves(x: Floats, curves: Floats, groups: Ints, trees: int, tick: 
     shapes = np.ascontiguousarray((directions * sizes)[:, :SHAPES])
     single = np.ascontiguousarray(x, np.float32)
     random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
+    tree = ExtraTreeRegressor(max_features=None, random_state=random)
     weights = np.zeros((len(x), cases))
     with sklearn.config_context(skip_parameter_validation=True):
         for _ in range(max(1, trees // blocks)):
             tick()
             block_of_case = random.permutation(int(groups.max()) + 1)[groups] % blocks
             for block in range(blocks):
-                seen = np.flatnonzero(block_of_case != block)
-                tree = ExtraTreeRegressor(max_features=None, random_state=random)
-                leaves = tree.fit(single[seen], shapes[seen], check_input=False).apply(single, check_input=False)
-                unseen = np.setdiff1d(np.arange(len(x)), seen, assume_unique=True)
-                together = leaves[unseen, None] == leaves[seen]
-                weights[np.ix_(unseen, seen)] += together / together.sum(axis=1, keepdims=True)
+                seen = block_of_case != block
+                tree.fit(single[:cases][seen], shapes[seen], check_input=False)
+                leaves = tree.tree_.apply(single)
+                together = (leaves[:, None] == leaves[:cases]) & seen
+                together[:cases][seen] = False
+                weights += together / np.maximum(1, together.sum(axis=1, keepdims=True))
     return middle(weights, curves)
 
 

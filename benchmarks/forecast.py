@@ -1,0 +1,108 @@
+"""Forecasts from one run: errors, coverage, picks, CPU time, and how often the verdict is wrong with no signal.
+
+`python -m benchmarks.forecast [TRIALS]` sets the number of tables with no signal.
+"""
+
+import json
+import runpy
+import sys
+from time import process_time
+
+import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
+
+from benchmarks.common import against, data_folder, heading, row
+from perfkit.compute import MemoryCache, Runner
+from perfkit.forecasting import read_curves, score_forecasts
+from perfkit.forecasting.fitting import held_out_fits
+from perfkit.loading import load_table
+from perfkit.settings import Settings
+
+PICKED = "sweeps/lulesh_icelake.csv"
+TRIALS = 200
+
+
+def curves_of(data):
+    return read_curves(load_table(data, Settings()))
+
+
+def timed(work):
+    start = process_time()
+    return work(), process_time() - start
+
+
+def errors(expected):
+    heading(
+        "Table", "Quantity", "Forecast", "Reference trees", "Typical curve", "Linear projection", "Covered", "Verdict"
+    )
+    of_trees, of_typical, covered = [], [], []
+    for name, answers in expected.items():
+        curves = curves_of(data_folder() / name)
+        score = score_forecasts(Runner(), curves, curves.grid.find(answers["from"]))
+        for quantity in ("runtime", "power"):
+            if quantity in answers:
+                result, trees = score.quantities[quantity], answers[quantity]["trees"]
+                typical, linear = result.baselines["typical_curve"], result.baselines["linear_projection"]
+                of_trees.append(result.error_pct / trees)
+                of_typical.append(result.error_pct / typical)
+                covered.append(result.coverage_pct)
+                figures = [f"{error:.2f}%" for error in (result.error_pct, trees, typical, linear)]
+                row(name, quantity, *figures, f"{result.coverage_pct:.0f}%", result.verdict.code)
+    mean, worst, coverage = np.exp(np.log(of_trees).mean()), max(of_typical), np.mean(covered)
+    print(f"\nGeometric mean against the reference trees: {mean:.3f}. {against('At most 0.95', mean <= 0.95)}")
+    print(f"Worst against the typical curve: {worst:.3f}. {against('At most 1.10', worst <= 1.1)}")
+    print(f"80% intervals cover {coverage:.1f}%. {against('70 to 92%', 70 <= coverage <= 92)}\n")
+
+
+def picks_and_cost(answers):
+    path = data_folder() / PICKED
+    curves, runner = curves_of(path), Runner(cache=MemoryCache())
+    origin = curves.grid.find(answers["from"])
+    _, points = timed(lambda: held_out_fits(runner, curves, origin))
+    score, intervals = timed(lambda: score_forecasts(runner, curves, origin))
+    _, further = timed(score.further_runs)
+    picks, picking = timed(lambda: score.picks("energy", 10))
+    print(
+        picks.summary,
+        against("At least 11%, too slow for 10% at most", picks.saving_pct >= 11 and picks.over_limit_pct <= 10),
+    )
+    print(f"\nCPU seconds: point forecasts {points:.2f}, intervals and verdicts {intervals:.2f}, ", end="")
+    print(f"further runs {further:.2f}, picks {picking:.2f}.")
+    script = data_folder().parent / "tools" / "forecast_reference.py"
+    if not script.is_file():
+        print(f"No CPU time to compare with: {script} is missing.\n")
+        return
+    reference, runs = runpy.run_path(str(script))["answers"], pd.read_csv(path)
+    ratio = points / timed(lambda: reference(runs, answers["from"]))[1]
+    print(f"Point forecasts take {ratio:.2f} of the reference's CPU time. {against('At most 1', ratio <= 1)}\n")
+
+
+def without_signal(seed):
+    """Simulated applications whose curves differ, and whose counters are unrelated to them."""
+    random, rows = np.random.default_rng(seed), []
+    for app in range((6, 9, 12, 20)[seed % 4]):
+        stalled, seconds, rates = random.uniform(0, 0.8), random.lognormal(3, 1), random.lognormal(15, 1, 6)
+        for mhz in (1000, 1500, 2000, 2500):
+            time = seconds * (stalled + (1 - stalled) * 2500 / mhz) * random.lognormal(0, 0.02)
+            counts = {f"event_{number}": round(rate * time) for number, rate in enumerate(rates)}
+            rows.append({"app": f"app{app}", "freq_mhz": mhz, "runtime_s": time, **counts})
+    return pd.DataFrame(rows)
+
+
+def false_alarms(trials):
+    results = [
+        score_forecasts(Runner(), curves_of(without_signal(seed))).quantities["runtime"] for seed in range(trials)
+    ]
+    share = 100 * np.mean([result.verdict.code == "better" for result in results])
+    cost = np.exp(np.mean([np.log(result.error_pct / result.baselines["typical_curve"]) for result in results]))
+    print(f"With no signal, {share:.1f}% of {trials} verdicts say “better”. {against('At most 8%', share <= 8)}")
+    print(f"The error there is {cost:.3f} of the typical curve's.")
+
+
+if __name__ == "__main__":
+    with threadpool_limits(1):
+        expected = json.loads((data_folder() / "sweeps" / "forecast_expected.json").read_text())
+        errors(expected)
+        picks_and_cost(expected[PICKED])
+        false_alarms(int(sys.argv[1]) if sys.argv[1:] else TRIALS)
