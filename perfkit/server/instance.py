@@ -60,6 +60,7 @@ class SignIn:
 
     public_url: str
     allow: frozenset[str]  # addresses and domains, in lower case
+    admins: frozenset[str] = frozenset()  # whole addresses, in lower case
 
     @classmethod
     def from_secrets(cls, auth: Any, file: str) -> Self:
@@ -88,7 +89,13 @@ class SignIn:
                 'List addresses or domains under [auth], such as: allow = ["example.org", "ada@example.com"]',
             )
         entries = frozenset(item.strip().lower().removeprefix("@") for item in allow)
-        return cls(auth["redirect_uri"].removesuffix(CALLBACK), entries)
+        admins = auth.get("admins", [])
+        if not (isinstance(admins, list) and all(isinstance(item, str) and "@" in item.strip("@ ") for item in admins)):
+            raise PerfkitError(
+                f"admins in {file} is not a list of whole addresses.", 'Write it as: admins = ["ada@example.org"]'
+            )
+        public_url = auth["redirect_uri"].removesuffix(CALLBACK)
+        return cls(public_url, entries, frozenset(item.strip().lower() for item in admins))
 
     def admit(self, claims: Mapping[str, Any]) -> str | None:
         """The address of a signed-in user on the allow-list, otherwise None. A domain excludes its subdomains."""

@@ -70,6 +70,17 @@ def user() -> str:
     return address
 
 
+def is_admin() -> bool:
+    """Whether this session may manage everyone's items.
+
+    With no sign-in, the one user of a private server may, and the visitors of a server that is open to all may not.
+    """
+    rules = sign_in()
+    if rules is None:
+        return not instance().open_to_all
+    return user() in rules.admins
+
+
 def startup_dataset() -> str | None:
     """The id of the files given to `perfkit serve`."""
     return instance().startup_dataset
