@@ -148,7 +148,7 @@ def _fill_errors(runs: Runs) -> dict[str, float]:
         off[block == number] = np.abs(column_medians(runs.x[block != number]) / np.where(known, known, np.nan) - 1)
     # Reversed, so that a counter in several features gets the error of its first.
     typical = zip(reversed(runs.features), reversed(100 * column_medians(off)), strict=True)
-    errors = {}
+    errors: dict[str, float] = {}
     for feature, error in typical:
         if np.isfinite(error):
             errors |= dict.fromkeys(feature.columns if feature.is_users else [feature.column], float(error))
