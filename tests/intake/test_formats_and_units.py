@@ -59,6 +59,8 @@ def test_a_workbook_that_states_too_many_rows_is_refused_unread(monkeypatch):
     ("files", "column", "values"),
     [
         ("app,real_time,time_unit\na,500,ms\nb,2,s\n", "real_time", [0.5, 2]),
+        ("a__b.sum,Kernel Name,ID\nMbyte,,\n2,gemm,0.0\n", "a__b.sum", [2e6]),
+        ("app,time\n,msecond\na,5\n", "time (ms)", [5]),
         ("app,time,power\na,1,45 W\nb,2,1.2 kW\n", "power", [45, 1200]),
         ({"a.csv": "app,time (ms)\na,5\n", "b.csv": "app,time_s\nb,2\n"}, "time (ms)", [5, 2000]),
         ({"a.csv": "app,energy\n,J\na,5\n", "b.csv": "app,energy\n,kJ\nb,2\n"}, "energy (J)", [5, 2000]),

@@ -21,7 +21,7 @@ from perfkit.intake.parts import File, Sheet, cells_of
 from perfkit.intake.table import RUNTIME, ReadOptions
 from perfkit.intake.tables.numerals import respell
 
-_HEADER = re.compile(r'^(?:[^\n]{0,200}[,;\t])?[" ]*ID[" ]*([,;\t])[^\n]{0,500}Kernel Name', re.MULTILINE)
+_HEADER = re.compile(r"^(?=.*Kernel Name)(?=.*\bID\b)[^,;\t\n]*([,;\t])", re.MULTILINE)
 _LONG = ("Metric Name", "Metric Unit", "Metric Value")
 _RENAMED = {"Kernel Name": "kernel", "Process Name": "executable"}
 _NOT_ABOUT_THE_KERNEL = re.compile(
@@ -81,7 +81,7 @@ def _records(file: File, start: int, separator: str) -> Iterator[tuple[int, dict
         if "ID" in cells and "Kernel Name" in cells:
             header = cells
             limits.check_shape(file.name, 0, len(header))
-        elif any(cells) and re.fullmatch(r"\d*", (record := dict(zip(header, cells, strict=False))).get("ID", "-")):
+        elif any(cells) and re.fullmatch(r"[\d.]*", (record := dict(zip(header, cells, strict=False))).get("ID", "-")):
             # A row of a metric may stop before the columns of advice.
             whole = _LONG[-1] in record or len(cells) >= len(header)
             if whole and text.count('"') % 2 == 0:

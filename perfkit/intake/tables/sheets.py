@@ -152,6 +152,8 @@ def _units_in(file: File, columns: Sequence[Cells], row: int) -> list[str]:
 
 def _with_unit(name: str, cell: str) -> str:
     unit = cell.strip("()[]")
+    if unit in ("nsecond", "usecond", "msecond"):  # as Nsight Compute spells them
+        unit = unit.removesuffix("econd")
     return f"{name} ({unit})" if unit.casefold() in UNITS and not meaning(name).unit else name
 
 
