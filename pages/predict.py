@@ -2,13 +2,17 @@
 
 import streamlit as st
 
-from perfkit.ui.pages.predict import model_inputs, results
+from perfkit.ui.pages.forecast import scoring
+from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.ui.pages.predict import model_inputs, results, saved_forecaster
 from perfkit.ui.widgets import parts
 
 st.title("Predict")
 opened = model_inputs.current_model()
 if opened is None:
     model_inputs.ways_to_a_model()
+elif isinstance(opened, OpenForecaster):
+    saved_forecaster.show(opened)
 else:
     result = results.headline(opened)
     model_inputs.toolbar(opened, result)
@@ -18,4 +22,4 @@ else:
         model_inputs.runs_uploader(opened)
         results.evidence(opened.model.card)
     results.record(opened.model.card)
-parts.method(results.METHOD)
+parts.method(scoring.METHOD if isinstance(opened, OpenForecaster) else results.METHOD)

@@ -11,10 +11,15 @@ from perfkit.analysis.references import MODEL, references
 from perfkit.analysis.scored import ScoreReport
 from perfkit.charts.basic import bars
 from perfkit.charts.findings import effect_intervals, learning_curve
+from perfkit.charts.forecast import beside_baselines, savings_beside_others
 from perfkit.charts.runs import beside_baseline, predicted_against_measured
 from perfkit.charts.theme import Chart
 from perfkit.compute import Runner
+from perfkit.errors import PerfkitError
 from perfkit.evaluation.score import Score
+from perfkit.forecasting import LABELS, read_curves, score_forecasts
+
+REPORTED_SLOWDOWN_PCT = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +66,23 @@ def _errors_by_application(score: Score) -> pd.DataFrame:
     return errors[list(headings)].rename(columns=headings)
 
 
+def forecast(runner: Runner, diagnosis: Diagnosis) -> Section | None:
+    """None for a table with nothing to forecast across."""
+    runs = diagnosis.runs
+    try:
+        score = score_forecasts(runner, read_curves(runs.table, runs.settings))
+    except PerfkitError:
+        return None
+    quantity, first = next(iter(score.quantities.items()))
+    sentences = [score.summary, f"For {LABELS[quantity]}: {first.verdict.text}"]
+    charts = {f"The forecast of {LABELS[quantity]}, beside its baselines": beside_baselines(score, quantity)}
+    if {"time", "energy"} <= set(score.curves.objectives):
+        picks = score.picks("energy", REPORTED_SLOWDOWN_PCT)
+        sentences.append(picks.summary)
+        charts["What the picks really saved"] = savings_beside_others(picks, picks.objective.label)
+    return Section("Forecast", " ".join(sentences), {"Forecast error": score.table()}, charts)
+
+
 def compared(result: comparison.Comparison) -> Section:
     """Only the bundle has this, as it takes many more fits."""
     tables = {
@@ -73,4 +95,4 @@ def compared(result: comparison.Comparison) -> Section:
     return Section("Compare", text, tables, {"Effect of each setting": effect_intervals(result.effects)})
 
 
-SECTIONS: list[Callable[[Runner, Diagnosis], Section | None]] = [scores]
+SECTIONS: list[Callable[[Runner, Diagnosis], Section | None]] = [scores, forecast]

@@ -9,7 +9,8 @@ from perfkit.applications.measured import OUTCOME_TITLES
 from perfkit.charts.applications import comparable_counters, counters_among_others, measured_curves
 from perfkit.charts.basic import bars
 from perfkit.errors import PerfkitError
-from perfkit.intake import read
+from perfkit.intake import ReadOptions
+from perfkit.predict.new_runs import read_as_before
 from perfkit.runs import Runs
 from perfkit.ui.shell import sidebar, state, uploads
 from perfkit.ui.widgets import choices, new_application, parts, text
@@ -58,7 +59,7 @@ def _new_runs(view: state.View, runs: Runs, new_id: str) -> MeasuredRuns:
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
 def _read(key: str, _view: state.View, _runs: Runs, _new_id: str) -> MeasuredRuns:
-    return new_runs(_runs, read(uploads.sources(_new_id)))
+    return new_runs(_runs, read_as_before(_view.settings.read, uploads.sources(_new_id), ReadOptions()))
 
 
 def headline(portrait: Portrait) -> None:

@@ -34,6 +34,7 @@ PAGES = {
         Entry("compare", "Compare"),
     ],
     "Use": [
+        Entry("forecast", "Forecast", uses_model=False),
         Entry("predict", "Predict"),
         Entry("tuning", "Tuning"),
     ],

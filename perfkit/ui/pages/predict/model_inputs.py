@@ -8,6 +8,7 @@ import streamlit as st
 
 from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
+from perfkit.forecasting import Forecaster, is_forecaster
 from perfkit.intake import Source, Table
 from perfkit.predict import Model, Predictions
 from perfkit.predict.columns import match_columns
@@ -17,6 +18,7 @@ from perfkit.predict.model import fit_runs
 from perfkit.predict.new_runs import read_like
 from perfkit.runs import Runs
 from perfkit.settings import Settings
+from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
 from perfkit.ui.shell import address, navigation, state, uploads
 from perfkit.ui.widgets import choices, live, open_data, parts, text, upload
 
@@ -31,7 +33,7 @@ class OpenModel:
     file_name: str | None = None  # None for a model of the open data set
 
 
-def current_model() -> OpenModel | None:
+def current_model() -> OpenModel | OpenForecaster | None:
     """The model file that is open, or else a model of the open data set. Otherwise, draws why there is none."""
     view, file_id = state.view(), address.get(MODEL_FILE)
     try:
@@ -49,14 +51,19 @@ def current_model() -> OpenModel | None:
     return None
 
 
-def _model_file(file_id: str) -> OpenModel:
+def _model_file(file_id: str) -> OpenModel | OpenForecaster:
     key = uploads.key(file_id)
-    return OpenModel(_read_model(key, file_id), key, uploads.name(file_id))
+    saved = _read_model(key, file_id)
+    if isinstance(saved, Forecaster):
+        return OpenForecaster(saved, key)
+    return OpenModel(saved, key, uploads.name(file_id))
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
-def _read_model(key: str, _file_id: str) -> Model:
+def _read_model(key: str, _file_id: str) -> Model | Forecaster:
     file = uploads.sources(_file_id)[0]
+    if is_forecaster(file.data):
+        return Forecaster.from_bytes(file.data, file.name)
     return Model.from_bytes(file.data, file.name)
 
 
@@ -111,7 +118,8 @@ def ways_to_a_model() -> None:
 
 
 def _model_uploader() -> None:
-    upload.uploader(MODEL_FILE, "A model file, saved from this page or by `perfkit fit`", _accept_model, several=False)
+    label = "A model saved from this page or by `perfkit fit`, or a forecaster saved from the Forecast page"
+    upload.uploader(MODEL_FILE, label, _accept_model, several=False)
 
 
 def _accept_model(files: list[Source]) -> None:

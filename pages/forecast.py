@@ -1,0 +1,29 @@
+"""From one measured run, forecast the others, and pick where to run."""
+
+from functools import partial
+
+import streamlit as st
+
+from perfkit.ui.pages.forecast import application, evidence, goal, scoring
+from perfkit.ui.widgets import choices, parts
+
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+heading.title("Forecast", width="stretch")
+curves = scoring.open_curves()
+score = scoring.score(curves) if curves else None
+if score:
+    with heading:
+        wanted = goal.controls(score.curves.objectives)
+    scoring.headline(score)
+    chosen = application.chosen(score)
+    choices.lazy_tabs(
+        "forecast-tab",
+        {
+            "One application": partial(application.show, score, chosen, wanted),
+            "How good is it?": partial(evidence.errors, score),
+            "What did picks save?": partial(evidence.picks, score, wanted),
+            "Which runs to measure?": partial(evidence.runs_to_measure, score),
+        },
+    )
+    scoring.notes(score)
+parts.method(scoring.METHOD)

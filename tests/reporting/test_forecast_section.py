@@ -1,0 +1,27 @@
+from types import SimpleNamespace
+
+from perfkit.compute import Runner
+from perfkit.example import simulate_energy
+from perfkit.example.energy import CODES
+from perfkit.forecasting import read_curves, score_forecasts
+from perfkit.loading import load
+from perfkit.reporting.sections import SECTIONS, forecast
+from perfkit.settings import Settings
+
+TABLE = simulate_energy(CODES[:5]).query("cores == 64")
+
+
+def section_of(table):
+    return forecast(Runner(), SimpleNamespace(runs=load(table, Settings()).runs))
+
+
+def test_the_report_gives_the_forecast_and_its_picks():
+    expected = score_forecasts(Runner(), read_curves(load(TABLE, Settings()).table))
+    section = section_of(TABLE)
+    assert forecast in SECTIONS
+    assert expected.picks("energy", 10).summary in section.text
+    assert section.tables["Forecast error"]["forecast error %"][0] == expected.quantities["runtime"].error_pct
+
+
+def test_a_table_with_one_configuration_has_no_such_section():
+    assert section_of(TABLE.query("freq_mhz == 3000")) is None
