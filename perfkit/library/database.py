@@ -1,52 +1,20 @@
-"""The SQLite half of a store: its schema, migrations and transactions."""
+"""The SQLite half of a store: its transactions, its upgrade and its failures."""
 
 import errno
 import sqlite3
+import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
 from perfkit.errors import PerfkitError
+from perfkit.library.schema import MIGRATIONS
 
 FILE_NAME = "library.sqlite3"
 BUSY_S = 30
-
-# Entry n takes a store from version n to version n + 1. Append to the list; never edit a released entry.
-MIGRATIONS: list[tuple[str, ...]] = [
-    (
-        """CREATE TABLE datasets (
-            id TEXT PRIMARY KEY,
-            name TEXT NOT NULL,
-            owner TEXT NOT NULL,
-            sha256 TEXT NOT NULL,  -- names the content file
-            size INTEGER NOT NULL,
-            used REAL NOT NULL,
-            saved REAL,            -- NULL for a private upload
-            settings TEXT,
-            shape TEXT,            -- JSON: what it held when it was saved
-            parts TEXT NOT NULL    -- JSON: [[file name, size], ...], in their order in the content file
-        )""",
-        """CREATE TABLE analyses (
-            id TEXT PRIMARY KEY,
-            name TEXT NOT NULL,
-            owner TEXT NOT NULL,
-            saved REAL NOT NULL,
-            dataset_id TEXT REFERENCES datasets (id) ON DELETE SET NULL,
-            sha256 TEXT NOT NULL,
-            settings TEXT NOT NULL,
-            notes TEXT NOT NULL,
-            scores TEXT NOT NULL,
-            version TEXT NOT NULL
-        )""",
-    ),
-    # JSON: the roles, features and runs behind the scores. NULL for an analysis that was saved before.
-    ("ALTER TABLE analyses ADD COLUMN resolved TEXT",),
-    # The uploads that are here already keep the text that release 1 read in them.
-    (
-        "ALTER TABLE datasets ADD COLUMN from_release_1 INTEGER NOT NULL DEFAULT 0",
-        "UPDATE datasets SET from_release_1 = 1",
-    ),
-]
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
+LOCK_FAILURES = (sqlite3.SQLITE_IOERR_LOCK, sqlite3.SQLITE_IOERR_RDLOCK, sqlite3.SQLITE_IOERR_UNLOCK)
 
 
 class StorageError(PerfkitError):
@@ -63,7 +31,10 @@ def explained(folder: Path) -> Iterator[None]:
             raise _full(folder) from error
         raise _unusable(folder, error.strerror or str(error)) from error
     except sqlite3.DatabaseError as error:
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF  # the low byte is the kind of error; the rest is detail
+        full_code = getattr(error, "sqlite_errorcode", 0)
+        if full_code in LOCK_FAILURES:
+            raise _no_locks(folder) from error
+        code = full_code & 0xFF  # the low byte is the kind of error; the rest is detail
         if code == sqlite3.SQLITE_FULL:
             raise _full(folder) from error
         if code == sqlite3.SQLITE_BUSY:
@@ -78,7 +49,7 @@ def explained(folder: Path) -> Iterator[None]:
 def _full(folder: Path) -> StorageError:
     return StorageError(
         f"The disk that holds {folder} is full, so nothing was saved.",
-        "Everything saved earlier is safe. Free some space or delete a data set, then try again.",
+        "Everything saved earlier is safe. Free some space or empty your bin, then try again.",
     )
 
 
@@ -86,6 +57,28 @@ def _unusable(folder: Path, reason: str) -> StorageError:
     return StorageError(
         f"The folder {folder} cannot be used: {reason}.", "Check its permissions and free space, or choose another."
     )
+
+
+def _no_locks(folder: Path) -> StorageError:
+    return StorageError(
+        f"The file system that holds {folder} does not offer file locks, which the library needs.",
+        "Give a folder on a local disk with --data-dir, or have this one mounted with locks.",
+    )
+
+
+def require_locks(folder: Path) -> None:
+    """SQLite takes some refusals to lock for another writer's lock, and would wait for it in vain."""
+    if sys.platform == "win32":
+        return
+    import fcntl
+
+    try:
+        # Not the database itself: closing it would release the locks that other threads hold on it.
+        with tempfile.TemporaryFile(dir=folder) as probe:
+            fcntl.lockf(probe, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if error.errno in NO_LOCKS:  # a store on a full or read-only disk can still be read
+            raise _no_locks(folder) from error
 
 
 @contextmanager

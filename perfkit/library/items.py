@@ -5,11 +5,34 @@ import json
 import zipfile
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Self
+from typing import Literal, Self
 
 from perfkit.intake.table import Source
 
 EVERYONE = "*"  # owns the files given to the launcher, which every user may open
+
+FileKind = Literal["runs", "sweep", "model", "forecaster"]
+Kind = FileKind | Literal["analysis"]
+NOUNS: dict[Kind, str] = {
+    "analysis": "analysis",
+    "runs": "data set",
+    "sweep": "sweep",
+    "model": "model file",
+    "forecaster": "forecaster",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    """What saved things of every kind have in common."""
+
+    id: str
+    kind: Kind
+    name: str
+    owner: str
+    size: int  # of its files; an analysis has none
+    saved: float
+    deleted: float | None  # when it went into the bin
 
 
 @dataclass(frozen=True)
@@ -32,8 +55,10 @@ class DatasetInfo:
     sha256: str  # of the files' contents, end to end
     size: int
     saved: float | None  # None while it is a private upload
-    settings: str | None
+    settings: str | None  # for kinds other than runs, the parameters of its page's address as a JSON object
     shape: Shape | None
+    kind: FileKind  # "runs" for every private upload
+    previous: str | None  # the id of the version that it was made from
 
 
 @dataclass(frozen=True)
@@ -104,7 +129,7 @@ class SavedAnalysis:
     name: str
     owner: str
     saved: float
-    dataset_id: str | None  # None once the data set is deleted: notes and scores outlive it
+    dataset_id: str | None  # None while the data set is in the bin or gone: notes and scores outlive it
     dataset_name: str | None
     sha256: str  # of the data set
     settings: str

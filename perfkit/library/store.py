@@ -1,29 +1,21 @@
-"""Uploads, saved data sets and saved analyses, and who may see or change them."""
+"""Uploads and saved items, and who may see or change them."""
 
 import hashlib
 import json
-import secrets
-import sqlite3
 import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal
 
-from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
-from perfkit.library.database import StorageError, explained, migrate, transaction
+from perfkit.library import publishing, quota, rows
+from perfkit.library.bin import Bin, sweep
+from perfkit.library.database import StorageError, explained, migrate, require_locks, transaction
 from perfkit.library.files import Files, damaged
-from perfkit.library.items import EVERYONE, Dataset, DatasetInfo, SavedAnalysis, SavedScores, Shape
-from perfkit.version import __version__
+from perfkit.library.items import Dataset, DatasetInfo, FileKind, SavedAnalysis, SavedScores, Shape
+from perfkit.library.rows import Conflict
 
-UPLOAD_DAYS = 7  # an upload that is neither saved nor opened for this long is deleted
-MAX_NAME = 120
-MAX_NOTES = 10_000
 TOUCH_EVERY_S = 3600
-
-_INFO = "SELECT id, name, owner, sha256, size, saved, settings, shape FROM datasets"
-_ANALYSES = "SELECT a.*, d.name AS dataset_name FROM analyses a LEFT JOIN datasets d ON d.id = a.dataset_id"
 
 
 class Store:
@@ -39,37 +31,44 @@ class Store:
         with explained(self.folder):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._files.folder.mkdir(mode=0o700, exist_ok=True)
+        require_locks(self.folder)
         migrate(self.folder)
 
-    def add_upload(self, name: str, sources: Sequence[Source], user: str) -> str:
-        """Keep files for `user` alone, and return an unguessable id. The same upload again gets the same id."""
+    def add_upload(self, name: str, sources: Sequence[Source], user: str, previous: str | None = None) -> str:
+        """Keep files for `user` alone, and return an unguessable id. The same upload again gets the same id.
+
+        `previous` is the data set that this is a new version of.
+        """
         content = b"".join(source.data for source in sources)
         sha256 = hashlib.sha256(content).hexdigest()
         parts = json.dumps([(source.name, len(source.data)) for source in sources])
-        name = _storable(name)[:MAX_NAME]
+        name = rows.storable(name)[: rows.MAX_NAME]
         with (
             explained(self.folder),
             self._files.staged(content) as partial,
             transaction(self.folder, write=True) as db,
         ):
+            if previous is not None:
+                rows.visible(db, previous, user)
+            quota.require_room(db, user, name, sha256, len(content))
             self._files.keep(partial, sha256)
             same = db.execute(
                 "SELECT id FROM datasets WHERE saved IS NULL AND NOT from_release_1 "  # those keep its misreadings
-                "AND (name, owner, sha256, parts) = (?, ?, ?, ?)",
-                (name, user, sha256, parts),
+                "AND (name, owner, sha256, parts) = (?, ?, ?, ?) AND previous IS ?",
+                (name, user, sha256, parts, previous),
             ).fetchone()
-            dataset_id: str = same["id"] if same else _new_id()
+            dataset_id: str = same["id"] if same else rows.new_id()
             db.execute(
-                "INSERT INTO datasets (id, name, owner, sha256, size, used, parts) VALUES (?, ?, ?, ?, ?, ?, ?) "
-                "ON CONFLICT (id) DO UPDATE SET used = excluded.used",
-                (dataset_id, name, user, sha256, len(content), time.time(), parts),
+                "INSERT INTO datasets (id, name, owner, sha256, size, used, parts, previous) "
+                "VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET used = excluded.used",
+                (dataset_id, name, user, sha256, len(content), time.time(), parts, previous),
             )
         return dataset_id
 
     def describe(self, dataset_id: str, user: str) -> DatasetInfo:
         """Check access without reading the files. Counts as a use, which puts off an upload's expiry."""
         with transaction(self.folder) as db:
-            info = _visible(db, dataset_id, user)
+            info = rows.visible(db, dataset_id, user)
             used = db.execute("SELECT used FROM datasets WHERE id = ?", (info.id,)).fetchone()["used"]
         if info.saved is None and time.time() - used > TOUCH_EVERY_S:
             with suppress(StorageError), transaction(self.folder, write=True) as db:  # a full disk still reads
@@ -78,12 +77,12 @@ class Store:
 
     def file_names(self, dataset_id: str, user: str) -> list[str]:
         with transaction(self.folder) as db:
-            return [name for name, _ in _parts(db, _visible(db, dataset_id, user))]
+            return [name for name, _ in rows.parts(db, rows.visible(db, dataset_id, user))]
 
     def open(self, dataset_id: str, user: str) -> Dataset:
         with transaction(self.folder) as db:
-            info = _visible(db, dataset_id, user)
-            parts = _parts(db, info)
+            info = rows.visible(db, dataset_id, user)
+            parts = rows.parts(db, info)
             from_release_1 = bool(
                 db.execute("SELECT from_release_1 FROM datasets WHERE id = ?", (info.id,)).fetchone()[0]
             )
@@ -98,163 +97,110 @@ class Store:
             start += size
         return Dataset(**vars(info), sources=tuple(sources))
 
-    def save_dataset(self, dataset_id: str, name: str, settings: str, user: str, shape: Shape | None = None) -> str:
-        """Show an upload to the team and keep it for good, or update one's own saved data set. Returns its id."""
+    def versions(self, dataset_id: str, user: str) -> list[DatasetInfo]:
+        """This data set with its earlier and later versions, oldest first, as far as `user` may open them."""
+        with transaction(self.folder) as db:
+            rows.visible(db, dataset_id, user)
+            found = db.execute(
+                f"""WITH RECURSIVE
+                earlier (id) AS (VALUES (?) UNION SELECT previous FROM datasets JOIN earlier USING (id)),
+                later (id) AS (VALUES (?) UNION SELECT d.id FROM datasets d JOIN later ON d.previous = later.id)
+                {rows.INFO} WHERE (id IN earlier OR id IN later) AND {rows.MAY_OPEN} ORDER BY rowid""",
+                (dataset_id, dataset_id, *rows.viewer(user)),
+            )
+            return [rows.to_info(row) for row in found]
+
+    def save_dataset(
+        self,
+        dataset_id: str,
+        name: str,
+        settings: str,
+        user: str,
+        shape: Shape | None = None,
+        was: DatasetInfo | None = None,
+    ) -> str:
+        """Show an upload to the team and keep it for good, or update one's own saved data set. Returns its id.
+
+        In every edit, `was` is the item as its editor saw it. If it has changed since, that is a Conflict.
+        """
+        name = rows.checked_name(name)
         with transaction(self.folder, write=True) as db:
-            return _publish(db, _visible(db, dataset_id, user), name, settings, user, shape)
+            now = rows.visible(db, dataset_id, user)
+            if was and (now.name, now.settings) not in ((was.name, was.settings), (name, settings)):
+                raise _conflict(now.name)
+            return publishing.dataset(db, now, name, settings, user, shape)
+
+    def save_file(self, upload_id: str, kind: FileKind, name: str, view: dict[str, str], user: str) -> str:
+        """Save a sweep, model file or forecaster for the team, with its page's choices. Returns the item's id."""
+        with transaction(self.folder, write=True) as db:
+            info = rows.visible(db, upload_id, user)
+            return publishing.file(db, info, kind, rows.checked_name(name), json.dumps(view, sort_keys=True), user)
 
     def save_analysis(
         self, dataset_id: str, name: str, settings: str, notes: str, scores: SavedScores, user: str
     ) -> SavedAnalysis:
         """Save an analysis for the team, along with its data set if that is still a private upload."""
-        analysis_id, name, notes = _new_id(), _name(name), _notes(notes)
+        name, notes = rows.checked_name(name), rows.checked_notes(notes)
         with transaction(self.folder, write=True) as db:
-            info = _visible(db, dataset_id, user)
-            if info.saved is None:
-                dataset_id = _publish(db, info, info.name, settings, user, scores.shape)
-            item = (analysis_id, name, user, time.time(), dataset_id, info.sha256, settings, notes)
-            resolved = scores.resolved.to_json() if scores.resolved else None
-            db.execute(
-                "INSERT INTO analyses (id, name, owner, saved, dataset_id, sha256, settings, notes, scores, resolved, "
-                "version) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                (*item, scores.to_json(), resolved, __version__),
-            )
-            return _analysis(db.execute(f"{_ANALYSES} WHERE a.id = ?", (analysis_id,)).fetchone())
+            info = rows.visible(db, dataset_id, user)
+            analysis_id = publishing.analysis(db, info, name, settings, notes, scores, user)
+            return rows.to_analysis(db.execute(f"{rows.ANALYSES} AND a.id = ?", (analysis_id,)).fetchone())
 
-    def datasets(self) -> list[DatasetInfo]:
-        """The team's data sets, newest first."""
+    def datasets(self, kind: FileKind = "runs") -> list[DatasetInfo]:
+        """The team's data sets, or its files of another kind, newest first."""
+        query = f"{rows.INFO} WHERE saved IS NOT NULL AND deleted IS NULL AND kind = ? ORDER BY saved DESC"
         with transaction(self.folder) as db:
-            return [_info(row) for row in db.execute(f"{_INFO} WHERE saved IS NOT NULL ORDER BY saved DESC")]
+            return [rows.to_info(row) for row in db.execute(query, (kind,))]
 
     def analyses(self) -> list[SavedAnalysis]:
         """The team's analyses, newest first."""
         with transaction(self.folder) as db:
-            return [_analysis(row) for row in db.execute(f"{_ANALYSES} ORDER BY a.saved DESC")]
+            return [rows.to_analysis(row) for row in db.execute(f"{rows.ANALYSES} ORDER BY a.saved DESC")]
 
     def analysis(self, analysis_id: str) -> SavedAnalysis | None:
         """None if it has been deleted, or never was."""
         with transaction(self.folder) as db:
-            row = db.execute(f"{_ANALYSES} WHERE a.id = ?", (_storable(analysis_id),)).fetchone()
-        return _analysis(row) if row else None
+            row = db.execute(f"{rows.ANALYSES} AND a.id = ?", (rows.storable(analysis_id),)).fetchone()
+        return rows.to_analysis(row) if row else None
 
-    def rename_dataset(self, dataset_id: str, name: str, user: str) -> None:
-        with transaction(self.folder, write=True) as db:
-            _visible(db, dataset_id, user)
-            _require_owner(db, "datasets", dataset_id, user)
-            db.execute("UPDATE datasets SET name = ? WHERE id = ?", (_name(name), dataset_id))
+    def usage(self, user: str) -> quota.Usage:
+        with transaction(self.folder) as db:
+            return quota.usage(db, user)
 
-    def edit_analysis(self, analysis_id: str, name: str, notes: str, user: str) -> None:
+    def rename_dataset(self, dataset_id: str, name: str, user: str, was: DatasetInfo | None = None) -> None:
+        name = rows.checked_name(name)
         with transaction(self.folder, write=True) as db:
-            _require_owner(db, "analyses", analysis_id, user)
-            db.execute(
-                "UPDATE analyses SET name = ?, notes = ? WHERE id = ?", (_name(name), _notes(notes), analysis_id)
-            )
+            now = rows.visible(db, dataset_id, user)
+            rows.require_owner(now, user)
+            if was and now.name not in (was.name, name):
+                raise _conflict(now.name)
+            db.execute("UPDATE datasets SET name = ? WHERE id = ?", (name, dataset_id))
+
+    def edit_analysis(
+        self, analysis_id: str, name: str, notes: str, user: str, was: SavedAnalysis | None = None
+    ) -> None:
+        name, notes = rows.checked_name(name), rows.checked_notes(notes)
+        with transaction(self.folder, write=True) as db:
+            rows.require_owner(rows.item(db, analysis_id), user)
+            now = db.execute("SELECT name, notes FROM analyses WHERE id = ?", (analysis_id,)).fetchone()
+            if was and tuple(now) not in ((was.name, was.notes), (name, notes)):
+                raise _conflict(now["name"])
+            db.execute("UPDATE analyses SET name = ?, notes = ? WHERE id = ?", (name, notes, analysis_id))
 
     def delete_dataset(self, dataset_id: str, user: str) -> None:
-        """Analyses of it may be other people's, so they keep their notes and scores."""
-        with transaction(self.folder, write=True) as db:
-            _visible(db, dataset_id, user)
-            _require_owner(db, "datasets", dataset_id, user)
-            db.execute("DELETE FROM datasets WHERE id = ?", (dataset_id,))
-        with suppress(StorageError):  # the deletion stands, and the next sweep will free the space
-            self.sweep()
+        """Move it to the bin. Analyses of it may be other people's, so they keep their notes and scores."""
+        self.describe(dataset_id, user)
+        Bin(self.folder, user).put(dataset_id)
 
     def delete_analysis(self, analysis_id: str, user: str) -> None:
-        with transaction(self.folder, write=True) as db:
-            _require_owner(db, "analyses", analysis_id, user)
-            db.execute("DELETE FROM analyses WHERE id = ?", (analysis_id,))
+        Bin(self.folder, user).put(analysis_id)
 
     def sweep(self) -> None:
-        """Delete expired uploads, then the files that nothing refers to."""
-        with transaction(self.folder, write=True) as db:
-            db.execute("DELETE FROM datasets WHERE saved IS NULL AND used < ?", (_expiry(),))
-        with transaction(self.folder, write=True) as db:  # the lock keeps out an upload of the same content
-            self._files.remove_all_but({row["sha256"] for row in db.execute("SELECT sha256 FROM datasets")})
+        sweep(self.folder)
 
 
-def _new_id() -> str:
-    return secrets.token_hex(16)
-
-
-def _expiry() -> float:
-    return time.time() - UPLOAD_DAYS * 86400
-
-
-def _visible(db: sqlite3.Connection, dataset_id: str, user: str) -> DatasetInfo:
-    row = db.execute(
-        f"{_INFO} WHERE id = ? AND (saved IS NOT NULL OR (owner IN (?, ?) AND used >= ?))",
-        (_storable(dataset_id), user, EVERYONE, _expiry()),
-    ).fetchone()
-    if row is None:
-        # One message for every reason, so that it does not tell a stranger which ids exist.
-        raise PerfkitError(
-            "This link leads to no data set that you can open. It may have been deleted, or be an upload that "
-            f"was never saved: those are private, and expire after {UPLOAD_DAYS} days without use.",
-            "Upload the runs again, or ask their owner to save them in the Library.",
-        )
-    return _info(row)
-
-
-def _require_owner(db: sqlite3.Connection, table: Literal["datasets", "analyses"], item_id: str, user: str) -> None:
-    row = db.execute(f"SELECT name, owner FROM {table} WHERE id = ?", (item_id,)).fetchone()
-    if row is None:
-        raise PerfkitError("That item is no longer in the library.", "Reload the page to see what is.")
-    if row["owner"] != user:
-        raise PerfkitError(
-            f"Only {row['owner']} can change or delete {row['name']}.", "Ask them, or save an analysis of your own."
-        )
-
-
-def _publish(
-    db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, user: str, shape: Shape | None
-) -> str:
-    dataset_id = info.id
-    if info.owner == EVERYONE:  # the launcher's files stay as they are for the next visitor
-        dataset_id = _new_id()
-        db.execute(
-            "INSERT INTO datasets (id, name, owner, sha256, size, used, parts, from_release_1) "
-            "SELECT ?, name, ?, sha256, size, used, parts, from_release_1 FROM datasets WHERE id = ?",
-            (dataset_id, user, info.id),
-        )
-    _require_owner(db, "datasets", dataset_id, user)
-    db.execute(
-        "UPDATE datasets SET name = ?, settings = ?, shape = ?, saved = ? WHERE id = ?",
-        (_name(name), settings, shape.to_json() if shape else None, time.time(), dataset_id),
+def _conflict(name: str) -> Conflict:
+    return Conflict(
+        f"Not saved: this item was changed in another tab while you were editing it. It is now called {name}.",
+        "What you typed is still here. Save again to replace the other change.",
     )
-    return dataset_id
-
-
-def _parts(db: sqlite3.Connection, info: DatasetInfo) -> list[tuple[str, int]]:
-    row = db.execute("SELECT parts FROM datasets WHERE id = ?", (info.id,)).fetchone()
-    return [(name, size) for name, size in json.loads(row["parts"])]
-
-
-def _info(row: sqlite3.Row) -> DatasetInfo:
-    shape = Shape(**json.loads(row["shape"])) if row["shape"] else None
-    return DatasetInfo(**{**row, "shape": shape})
-
-
-def _analysis(row: sqlite3.Row) -> SavedAnalysis:
-    values = dict(row)
-    values["scores"] = SavedScores.from_json(row["scores"], values.pop("resolved"))
-    return SavedAnalysis(**values)
-
-
-def _storable(text: str) -> str:
-    """A file name that is not valid UTF-8 arrives with surrogates, which SQLite refuses."""
-    return text.encode(errors="replace").decode()
-
-
-def _name(text: str) -> str:
-    name = " ".join(_storable(text).split())
-    if not name:
-        raise PerfkitError("The name is empty.", "Type a name that your colleagues will recognise.")
-    if len(name) > MAX_NAME:
-        raise PerfkitError(f"The name has {len(name):,} characters.", f"Shorten it to {MAX_NAME}.")
-    return name
-
-
-def _notes(text: str) -> str:
-    if len(text) > MAX_NOTES:
-        raise PerfkitError(f"The notes have {len(text):,} characters.", f"Shorten them to {MAX_NOTES:,}.")
-    return _storable(text).strip()

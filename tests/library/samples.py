@@ -1,5 +1,6 @@
 from perfkit.intake.table import Source
 from perfkit.library import SavedScores
+from perfkit.library.bin import Bin
 
 ADA, BOB = "ada@example.org", "bob@example.org"
 RUNS = Source("runs.csv", b"app,runtime_s\nfft,1.5\nlu,2.5\n")
@@ -9,6 +10,11 @@ SCORES = SavedScores("cpi", 2, "cannot_tell", 12.5, 20.0, {"fft": 10.0, "lu": 15
 
 def saved(store, source=RUNS, user=ADA):
     return store.save_dataset(store.add_upload(source.name, [source], user), source.name, SETTINGS, user)
+
+
+def erase(store, dataset_id, user=ADA):
+    store.delete_dataset(dataset_id, user)
+    Bin(store.folder, user).erase(dataset_id)
 
 
 def stored_files(store):

@@ -10,7 +10,7 @@ from perfkit.intake.table import Source
 from perfkit.library import Store
 from perfkit.library.backup import back_up
 from perfkit.library.files import Files
-from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, saved, stored_files
+from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, erase, saved, stored_files
 
 
 def test_a_backup_is_a_data_folder_without_private_uploads(store, tmp_path):
@@ -35,7 +35,7 @@ def test_backups_taken_during_saves_and_deletions_are_whole(store, tmp_path):
             number += 1
             latest = saved(store, Source(str(number), str(number).encode() * 1000))
             if previous:
-                store.delete_dataset(previous, ADA)
+                erase(store, previous, ADA)
             previous = latest
 
     with ThreadPoolExecutor() as threads:
@@ -54,7 +54,7 @@ def test_backups_taken_during_saves_and_deletions_are_whole(store, tmp_path):
 
 def test_a_data_set_deleted_in_mid_backup_is_left_out(store, tmp_path, monkeypatch):
     dataset_id, read = saved(store), Files.read
-    monkeypatch.setattr(Files, "read", lambda *args: store.delete_dataset(dataset_id, ADA) or read(*args))
+    monkeypatch.setattr(Files, "read", lambda *args: erase(store, dataset_id, ADA) or read(*args))
     assert back_up(store.folder, tmp_path / "copy") == (0, 0)
 
 

@@ -15,7 +15,7 @@ import pytest
 from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library import Store
-from tests.library.samples import ADA, RUNS, SCORES, SETTINGS, saved, stored_files
+from tests.library.samples import ADA, RUNS, SCORES, SETTINGS, erase, saved, stored_files
 from tests.servers import ROOT, on_small_disk
 
 
@@ -30,7 +30,7 @@ def save_for_ever(folder, round_number, confirmations):
         dataset_id = store.add_upload(name, [Source(name, content(name))], ADA)
         store.save_analysis(dataset_id, name, SETTINGS, name * 1000, SCORES, ADA)
         confirmations.send(name)
-        store.delete_dataset(saved(store), ADA)
+        erase(store, saved(store), ADA)
 
 
 def test_twenty_kills_leave_every_confirmed_save_whole(store):
@@ -92,7 +92,7 @@ def fill_the_disk(folder):
     assert restarted.open(kept, ADA).sources == (RUNS,)
 
     (store.folder / "someone else's").unlink()
-    store.delete_dataset(big, ADA)
+    erase(store, big, ADA)
     store.add_upload("fits now", [Source("fits now", bytes(6 << 20))], ADA)
     assert len(stored_files(store)) == 2
 

@@ -11,8 +11,8 @@ import pytest
 from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library import EVERYONE, Store
-from perfkit.library.store import UPLOAD_DAYS
-from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, saved, stored_files
+from perfkit.library.rows import UPLOAD_DAYS
+from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, erase, saved, stored_files
 
 
 @pytest.fixture
@@ -88,7 +88,7 @@ def test_only_the_owner_changes_or_deletes(store):
 def test_deleting_a_data_set_removes_its_runs_but_not_a_colleagues_notes(store):
     dataset_id = saved(store)
     store.save_analysis(dataset_id, "Bob's", SETTINGS, "keep me", SCORES, BOB)
-    store.delete_dataset(dataset_id, ADA)
+    erase(store, dataset_id, ADA)
     assert stored_files(store) == []
     assert [(item.dataset_id, item.notes, item.scores) for item in store.analyses()] == [(None, "keep me", SCORES)]
 
@@ -97,7 +97,7 @@ def test_equal_content_is_stored_once_and_kept_while_anyone_needs_it(store):
     ours, theirs = saved(store), store.add_upload("runs.csv", [RUNS], BOB)
     assert ours != theirs == store.add_upload("runs.csv", [RUNS], BOB)
     assert stored_files(store) == [hashlib.sha256(RUNS.data).hexdigest()]
-    store.delete_dataset(ours, ADA)
+    erase(store, ours, ADA)
     assert store.open(theirs, BOB).sources == (RUNS,)
 
 
@@ -120,7 +120,7 @@ def test_unused_uploads_expire_and_saved_data_sets_do_not(store, wait_days):
 def test_the_launchers_files_are_open_to_all_and_saved_as_a_copy(store):
     dataset_id = store.add_upload("runs.csv", [RUNS], EVERYONE)
     copy = store.save_dataset(dataset_id, "Bob's", SETTINGS, BOB)
-    store.delete_dataset(copy, BOB)
+    erase(store, copy, BOB)
     assert store.open(dataset_id, ADA).name == "runs.csv"
 
 
@@ -167,7 +167,7 @@ def test_users_saving_and_deleting_the_same_content_at_once_lose_nothing(store):
         for _ in range(6):
             dataset_id = saved(store, user=user)
             assert store.open(dataset_id, user).sources == (RUNS,)
-            store.delete_dataset(dataset_id, user)
+            erase(store, dataset_id, user)
         return saved(store, Source(user, user.encode()), user)
 
     users = [f"user{number}" for number in range(5)]

@@ -65,7 +65,7 @@ def test_a_data_set_is_renamed_and_deleted_and_its_analysis_outlives_it(app, sto
     app.set("segmented_control", "Show", "Data sets")
     fill_in(app, "Rename", "June")
     assert "June" in app.text(app.sidebar)
-    assert "cannot be undone" in app.text(popover(app, "Delete"))
+    assert "Links to it stop working" in app.text(popover(app, "Delete"))
     assert len(store.datasets()) == 1
     app.click("Yes, delete it")
     assert "No data yet" in app.text(app.sidebar)

@@ -11,7 +11,7 @@ import streamlit as st
 
 from perfkit.evaluation.verdict import TITLES
 from perfkit.library import DatasetInfo, SavedAnalysis
-from perfkit.library.store import MAX_NAME, MAX_NOTES
+from perfkit.library.rows import MAX_NAME, MAX_NOTES
 from perfkit.server import resources
 from perfkit.settings import Settings, link
 from perfkit.ui.pages.library import reopened
@@ -144,7 +144,7 @@ def _download(item: DatasetInfo) -> None:
 def _delete(item: SavedAnalysis | DatasetInfo, consequence: str, delete: Callable[[], None]) -> None:
     with st.popover("Delete", key=fresh(f"delete_{item.id}")), st.container(width=420):
         text.name(f"Delete {item.name}?")
-        text.body(f"{consequence} This cannot be undone.")
+        text.body(f"{consequence}")
         if st.button("Yes, delete it", type="primary", key=f"confirm_{item.id}"):
             with changing(f"Deleted {item.name}."):
                 delete()

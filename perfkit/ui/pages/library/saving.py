@@ -9,8 +9,8 @@ from perfkit.analysis.scored import ScoreReport
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.library import EVERYONE, Shape
+from perfkit.library.rows import MAX_NAME, MAX_NOTES
 from perfkit.library.scores import to_saved
-from perfkit.library.store import MAX_NAME, MAX_NOTES
 from perfkit.server import resources
 from perfkit.ui.shell import navigation, state
 from perfkit.ui.widgets import live, open_data, text

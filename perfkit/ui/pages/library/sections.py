@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from perfkit.library import DatasetInfo, SavedAnalysis
-from perfkit.library.store import UPLOAD_DAYS
+from perfkit.library.rows import UPLOAD_DAYS
 from perfkit.ui.pages.library import item_lists, side_by_side
 from perfkit.ui.widgets import choices
 
