@@ -16,6 +16,7 @@ RUNNING = "running_pct"  # the lowest multiplexing share among the run's counts
 ESTIMATED = "runtime_estimated"  # "yes" or "no"
 REGION = "region"  # a LIKWID marker region
 JOB = "job_id"
+VERSION = "added_in_version"  # of a data set that runs were added to
 STATE = "job_state"  # Slurm's word for how the job ended, or perfkit's for a run that failed inside it
 
 

@@ -17,7 +17,7 @@ from perfkit.runs.settings import DataSettings, Role
 __all__ = ["BOOKKEEPING", "MOST_LEVELS", "ORIGIN", "Column", "assign_roles", "with_role"]
 
 ORIGIN = "data_origin"  # holds "simulated" in generated tables
-BOOKKEEPING = (standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.STATE, ORIGIN)
+BOOKKEEPING = (standard.VERSION, standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.STATE, ORIGIN)
 MOST_LEVELS = 30  # of a category, however few runs each has
 MOST_REPEATED_LEVELS = 100  # of a category whose labels each come back
 MOST_STEPS = 12  # of a setting that is a number and has an unknown name

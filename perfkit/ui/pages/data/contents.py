@@ -5,7 +5,7 @@ import pandas as pd
 from perfkit.runs import Runs
 from perfkit.runs.notes import left_out_table, run_notes, summary
 from perfkit.runs.roles import Column
-from perfkit.ui.pages.data import column_roles, files, formulas
+from perfkit.ui.pages.data import column_roles, files, formulas, versions
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import choices, parts, text
 
@@ -25,9 +25,9 @@ def headline(view: state.View) -> None:
 def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
     table, runs = view.table, view.runs
     repairs = [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped)] if table else []
-    roles, reading, left_out, features, own, rows = choices.tabs(
+    roles, reading, left_out, features, own, rows, more = choices.tabs(
         "data-tab",
-        [ROLES, READING, LEFT_OUT, "Features", formulas.TITLE, "Table"],
+        [ROLES, READING, LEFT_OUT, "Features", formulas.TITLE, "Table", versions.TITLE],
         default=ROLES if table else READING,
         counts={READING: len(repairs), LEFT_OUT: len(runs.left_out) if runs else 0},
     )
@@ -44,6 +44,9 @@ def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
         with rows:
             parts.table(table.frame.head(FIRST_ROWS))
             parts.download_table("Download the whole table", table.frame, "runs")
+        if more.open:  # it may score both versions
+            with more:
+                versions.show(view, table)
     if runs:
         with left_out:
             _left_out(runs)
