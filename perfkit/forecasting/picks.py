@@ -92,8 +92,10 @@ def _margin(outlook: Outlook, objective: Objective, limit: float) -> Floats:
     cost = np.where(np.isfinite(true_time), cost_ratios(objective, outlook.inner), np.nan)
     picks = [_cheapest(cost, outlook.inner["runtime"] + size * usual, limit, outlook.origin) for size in MARGINS]
     too_slow = np.take_along_axis(true_time, np.transpose(picks), axis=1) > limit + ROUNDING
-    risk = mean_by(too_slow.astype(float), outlook.groups).mean(axis=0)
-    safe = np.flatnonzero(risk <= RISK)
+    by_group = mean_by(too_slow.astype(float), outlook.groups)
+    # As for intervals, the new application counts as one more, and may be worse than any that was seen.
+    allowed = max(0.0, RISK * (len(by_group) + 1) - 1)
+    safe = np.flatnonzero(by_group.sum(axis=0) <= allowed + ROUNDING)
     margin: Floats = usual * MARGINS[safe[0] if len(safe) else -1]
     return margin
 
