@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-NAMES = ["nets", "repaint", "scaling", "reading", "accuracy", "calibration", "coverage", "monitors", "tuning", "team"]
+NAMES = ["nets", "repaint", "scaling", "reading", "accuracy", "calibration", "coverage", "monitors", "tuning", "forecast", "team"]
 
 failed = []
 for name in sys.argv[1:] or NAMES:

@@ -57,4 +57,6 @@ def _figures(curves: Curves, rows: Floats, ratios: Floats) -> Floats:
     scores = (candidates - candidates[:cases].mean(axis=0)) / np.where(varies, spread, 1)
     strength = ((scores[:cases].T @ np.nan_to_num(ratios - median_of_known(ratios))) ** 2).sum(axis=1)
     strength[:2] = np.inf
-    return scores[:, [place for place in np.argsort(-strength, kind="stable") if varies[place]][:FIGURES]]
+    ranked = [place for place in np.argsort(-strength, kind="stable") if varies[place]]
+    figures: Floats = scores[:, ranked[:FIGURES]]
+    return figures

@@ -70,7 +70,7 @@ class CaseForecast:
                 pick=places == picked,
                 warning=[f"{remark} {common}".strip() for remark in remarks],
                 given=np.isin(places, self.given),
-                configuration=[shown.label(place) for place in places],
+                configuration=[shown.describe(one) for one in shown.configurations],
             )
             settings = shown.frame().rename(columns={name: f"{name} (setting)" for name in part})
             rest = ["quantity", "predicted", "low", "high", "measured", "pick", "warning", "typical", "given"]

@@ -68,7 +68,8 @@ def _outcome(saving_pct: float) -> str:
 
 
 def _saving_pct(cost: Floats) -> Floats:
-    return 0.0 - 100 * np.expm1(cost)
+    saving: Floats = 0.0 - 100 * np.expm1(cost)
+    return saving
 
 
 def _times(ratios: Ratios) -> Floats:
@@ -96,7 +97,9 @@ def _margin(outlook: Outlook, objective: Objective, limit: float) -> Floats:
     # As for intervals, the new application counts as one more, and may be worse than any that was seen.
     allowed = max(0.0, RISK * (len(by_group) + 1) - 1)
     safe = np.flatnonzero(by_group.sum(axis=0) <= allowed + ROUNDING)
-    margin: Floats = usual * MARGINS[safe[0] if len(safe) else -1]
+    # That rests on a few picks. The interval rests on every run, and leaves the same risk above its upper end.
+    interval = outlook.half_width("runtime", round(100 * (1 - 2 * RISK)))
+    margin: Floats = np.fmax(usual * MARGINS[safe[0] if len(safe) else -1], interval)
     return margin
 
 

@@ -13,6 +13,7 @@ from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
 from perfkit.forecasting.grid import Grid, level_text
 from perfkit.forecasting.layout import READINGS, Layout, case_labels, logs_of, measured_values, readings, setting_values
+from perfkit.forecasting.quantities import LABELS
 from perfkit.intake import Table
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.build import application_names, exclusions, groups_of, is_simulated
@@ -73,7 +74,7 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
         cases=tuple(cases),
         apps=tuple(apps[first_rows]),
         groups=pd.factorize(groups[first_rows])[0],
-        logs={name: logs[name].to_numpy(float).reshape(shape) for name in values if logs[name].notna().any()},
+        logs={name: logs[name].to_numpy(float).reshape(shape) for name in LABELS if logs[name].notna().any()},
         readings=folded(readings(data, [*counters], costs.has("time"))).to_numpy(float).reshape(*shape, len(counters)),
         settings=whole,
         simulated=is_simulated(table),
@@ -83,7 +84,8 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     lost = Counter(one.why for one in sieve.left_out)
     lost["a setting is empty"] = len(across) - len(complete)
     lost["no other application was run at that configuration"] = len(complete) - len(shared)
-    return replace(curves, notes=tuple(_notes(curves, data, lost, values.iloc[kept].groupby(cells))))
+    repeats = values.iloc[kept].groupby(cells)
+    return replace(curves, notes=tuple(_notes(curves, data, lost, repeats.max() / repeats.min())))
 
 
 def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve, most_impossible: float) -> Ints:
@@ -169,16 +171,14 @@ def _require_a_size(table: Table, cases: int, configurations: int, counters: int
         )
 
 
-def _notes(
-    curves: Curves, data: Measurements, lost: Counter[str], repeats: "pd.api.typing.DataFrameGroupBy"
-) -> list[str]:
+def _notes(curves: Curves, data: Measurements, lost: Counter[str], spans: pd.DataFrame) -> list[str]:
     notes = ["This data is simulated."] if curves.simulated else []
     notes += [f"Left {count(rows, 'row')} out of the forecast: {why}." for why, rows in lost.items() if rows]
     if data.faults:
         notes.append(f"Treated {count(len(data.faults), 'impossible count')} as missing.")
     if own := curves.layout.case_columns:
         notes.append(f"Applications do not share their {listing(own)}, so each value makes a case of its own.")
-    if unlike := int((repeats.max() / repeats.min() > FAR_APART).any(axis=1).sum()):
+    if unlike := int((spans > FAR_APART).any(axis=1).sum()):
         notes.append(
             f"At {count(unlike, 'configuration')} an application's repeats differ more than twofold, and their median "
             "is used. If a column tells them apart, give it a configuration role."

@@ -80,7 +80,8 @@ def test_picks_refit_nothing_and_report_what_was_measured(score, monkeypatch):
         for one in picks.per_case.itertuples()
     ]
     assert picks.saving_pct == pytest.approx(np.mean(saved))
-    assert picks.saving_pct > picks.fixed_saving_pct
+    assert 0 < picks.saving_pct <= picks.oracle_saving_pct
+    assert picks.over_limit_pct == 0
 
 
 def test_first_runs_rank_every_origin():
