@@ -3,7 +3,19 @@
 import subprocess
 import sys
 
-NAMES = ["nets", "repaint", "scaling", "reading", "accuracy", "calibration", "coverage", "monitors", "tuning", "forecast", "team"]
+NAMES = [
+    "nets",
+    "repaint",
+    "scaling",
+    "reading",
+    "accuracy",
+    "calibration",
+    "coverage",
+    "monitors",
+    "tuning",
+    "forecast",
+    "team",
+]
 
 failed = []
 for name in sys.argv[1:] or NAMES:
