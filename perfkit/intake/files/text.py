@@ -2,13 +2,13 @@
 
 import re
 
-from charset_normalizer import from_bytes
+from charset_normalizer import CharsetMatch, from_bytes
 
 from perfkit.errors import PerfkitError
 from perfkit.intake.files import release_1_text
 
-# One code page only. A table has too few words to tell several apart: "año" would become Cyrillic, and "µs" Japanese.
-ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
+# The likeliest first. A table has too few words for more code pages: "µs" would become Japanese.
+ENCODINGS = ["utf_8", "cp1252", "cp1251", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 # The detector's default limit on odd characters rules out valid names, such as Chinese among numbers.
 _MOST_CHAOS = 3.0
 _SAMPLE = 65_536
@@ -41,10 +41,15 @@ def _detect(name: str, data: bytes) -> tuple[str, str]:
     """The text, and its encoding unless that is UTF-8."""
     # A file may quote another's "charset=", so what it declares is not believed.
     matches = from_bytes(data, threshold=_MOST_CHAOS, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-    match = min(matches, key=lambda found: (found.encoding != "utf_8", found), default=None)  # the best, UTF-8 first
+    match = min(matches, key=_rank, default=None)
     if match is None:
         raise _not_text(name, data)
     return str(match), "" if match.encoding == "utf_8" else match.encoding
+
+
+def _rank(match: CharsetMatch) -> tuple[bool, int, int]:
+    """Valid UTF-8 is never an accident. Otherwise the likeliest encoding wins, unless its reading is mostly garbled."""
+    return match.encoding != "utf_8", round(match.chaos), ENCODINGS.index(match.encoding)
 
 
 def _not_text(name: str, data: bytes) -> PerfkitError:

@@ -94,7 +94,10 @@ def test_a_cell_may_span_lines():
     assert table.origin["line"].tolist() == [2, 4]
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("cp1252", "Météo"), ("cp1252", "año"), ("cp1252", "ÉTÉ")])
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("cp1252", "Météo"), ("cp1252", "año"), ("cp1252", "ÉTÉ"), ("cp1251", "Прогноз погоды на неделю")],
+)
 def test_legacy_encodings(encoding, name):
     assert table_of(TABLE.replace("ocean", name).encode(encoding)).frame["app"][0] == name
 
