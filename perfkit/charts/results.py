@@ -7,13 +7,16 @@ from perfkit.analysis.diagnosis import Diagnosis
 from perfkit.analysis.judging import Judgement
 from perfkit.analysis.scored import ScoreReport
 from perfkit.charts.findings import effect_intervals
+from perfkit.charts.forecast import beside_baselines, forecast_curve
 from perfkit.charts.predict import held_out_errors, predicted_runs
 from perfkit.charts.runs import beside_baseline, errors_by_application
 from perfkit.charts.theme import Chart
 from perfkit.charts.tuning import distribution
+from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.exporting import Export
+from perfkit.forecasting import Forecaster, ForecastReport, NewForecasts, score_forecasts
 from perfkit.predict import Model, Predictions
 from perfkit.tuning import Tuned
 
@@ -59,3 +62,24 @@ def _predictions(result: Predictions) -> Chart:
 @chart_of.register
 def _tuned(result: Tuned) -> Chart:
     return distribution(result.held_out)
+
+
+@chart_of.register
+def _forecast(result: ForecastReport) -> Chart:
+    return beside_baselines(result.score, next(iter(result.quantities)))
+
+
+@chart_of.register
+def _forecaster(result: Forecaster) -> Chart:
+    score = score_forecasts(Runner(), result.curves, result.origin)
+    return beside_baselines(score, next(iter(score.quantities)))
+
+
+@chart_of.register
+def _new_forecasts(result: NewForecasts) -> Chart:
+    """The first case along the first setting, with the others as in its given run."""
+    case = result.cases[0]
+    rows, (across, *others) = case.frame(), case.grid.columns
+    for name in others:
+        rows = rows[rows[name] == case.grid.settings(case.origin)[name]]
+    return forecast_curve(rows[rows["quantity"] == case.quantities[0]], across, case.quantities[0], reveal=True)

@@ -75,6 +75,7 @@ def test_the_commands_and_python_agree(tmp_path, monkeypatch):
     printed = run(f"forecast known.csv --from freq_mhz=2500,cores=4 {new} --json")
     result = perfkit.forecast("known.csv", origin=TOP, new=["a.csv", "b.csv"], minimise="energy", max_slowdown=30)
     assert json.loads(printed) == result.to_dict()
+    assert all(one.chart().to_dict() for one in (result, result.forecaster, result.new))
     run("predict saved.pfk a.csv b.csv -o later.csv")
     first = pd.read_csv("first.csv")
     pd.testing.assert_frame_equal(first, pd.read_csv("later.csv"))
