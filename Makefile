@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/installed
-OIDC := .venv-oidc/installed
+OIDC := tests/team/provider/node_modules/.package-lock.json
 
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
@@ -20,7 +20,7 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Needs nginx and Chromium on PATH.
+# Needs nginx, Node.js 18 or later, npm and Chromium on PATH.
 test-team: $(READY) $(OIDC)
 	$(BIN)/pytest -m team
 
@@ -35,8 +35,7 @@ $(READY): pyproject.toml requirements.txt
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,signin,cluster]'
 	touch $@
 
-# The test provider needs an older Authlib than the app, so it has an environment of its own.
-$(OIDC): tests/team/requirements-oidc.txt
-	$(PYTHON) -m venv .venv-oidc
-	.venv-oidc/bin/python -m pip install --quiet --disable-pip-version-check --requirement $<
+# A real OpenID Connect provider, to sign in against.
+$(OIDC): tests/team/provider/package-lock.json
+	cd $(<D) && npm ci --silent --no-audit --no-fund
 	touch $@

@@ -144,7 +144,7 @@ def main() -> None:
             Store(folder / "store"),
             f"http://127.0.0.1:{port}",
         )
-        rules = sign_in_file(folder, url, stack.enter_context(oidc_provider()), ["example.org"])
+        rules = sign_in_file(folder, url, stack.enter_context(oidc_provider(url)), ["example.org"])
         process = stack.enter_context(server("--sign-in", rules, data_dir=store.folder, port=port))
         browser = stack.enter_context(chromium())
         users = [stack.enter_context(Visitor.opened(browser, url)) for _ in owns]

@@ -4,23 +4,23 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote, urlsplit
 
-from google.protobuf.message import DecodeError  # type: ignore[import-untyped]
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
-from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from perfkit.server import resources, streamlit_cookie
-from perfkit.server.instance import CALLBACK, SignIn, is_loopback
+from perfkit.server import provider, resources, sockets, streamlit_cookie
+from perfkit.server.instance import CALLBACK, is_loopback
+from perfkit.server.sessions import Sessions, log_refusal
 
 # All that the sign-in page needs. Whatever is not listed is closed, including routes that Streamlit adds later.
 PAGE = re.compile(r"(/[\w-]*)?", re.ASCII)  # an empty HTML shell, the same for every page
 PUBLIC = re.compile(
-    r"/static/(\w[\w.~-]*/)*\w[\w.~-]*|/favicon\.\w+|/manifest\.json|/auth/(login|logout)"
+    r"/static/(\w[\w.~-]*/)*\w[\w.~-]*|/favicon\.\w+|/manifest\.json"
     r"|(/[\w-]+)?/_stcore/(health|host-config)|/_stcore/stream",
     re.ASCII,
 )
+LOGIN, LOGOUT = "/auth/login", "/auth/logout"
 LINK_COOKIE = "perfkit_link"
 LINK_SECONDS = 3600
 MAX_LINK = 3500  # browsers drop a cookie of 4 kB
@@ -30,14 +30,14 @@ MAX_LINK = 3500  # browsers drop a cookie of 4 kB
 class Rules:
     prefix: str = ""  # "" or "/perfkit"
     public_url: str | None = None
-    sign_in: SignIn | None = None
+    sessions: Sessions | None = None  # None where there is no sign-in
     open_to_all: bool = False
 
 
 def configured_rules() -> Rules:
-    sign_in, instance = resources.sign_in(), resources.instance()
-    public_url = sign_in.public_url if sign_in else instance.public_url
-    return Rules(resources.path_prefix(), public_url, sign_in, instance.open_to_all)
+    sessions, instance = resources.sessions(), resources.instance()
+    public_url = sessions.rules.public_url if sessions else instance.public_url
+    return Rules(resources.path_prefix(), public_url, sessions, instance.open_to_all)
 
 
 class Guard:
@@ -48,25 +48,50 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        request, sign_in = HTTPConnection(scope), self._rules.sign_in
-        refusal = self._wrong_address(request)
-        if refusal is None and sign_in is not None:
-            path = scope["path"].removeprefix(self._rules.prefix)
-            if path == CALLBACK:
-                send = self._returning_to_link(request, send)
-            elif not sign_in.admit(streamlit_cookie.claims(request.cookies)):
-                if not _open_to_strangers(scope.get("method", "GET"), path):
-                    refusal = "Sign in first."
-                elif scope["type"] == "websocket":
-                    receive = _reruns_only(receive)
-                elif PAGE.fullmatch(path):
-                    send = self._remembering_link(request, path, send)
-        if refusal is None:
+        request = HTTPConnection(scope)
+        if refusal := self._wrong_address(request):
+            await _refuse(refusal, scope, receive, send)
+        elif self._rules.sessions is None:
             await self._app(scope, receive, send)
-        elif scope["type"] == "websocket":
-            await send({"type": "websocket.close", "code": 1008})
         else:
-            await PlainTextResponse(refusal, 403)(scope, receive, send)
+            await self._behind_sign_in(self._rules.sessions, request, receive, send)
+
+    async def _behind_sign_in(self, sessions: Sessions, request: HTTPConnection, receive: Receive, send: Send) -> None:
+        scope = request.scope
+        path = scope["path"].removeprefix(self._rules.prefix)
+        if scope.get("method") in ("GET", "HEAD") and path in (LOGIN, LOGOUT, CALLBACK):
+            return await self._with_provider(sessions, path, request, receive, send)
+        claims = streamlit_cookie.claims(request.cookies)
+        visitor = sessions.visitor(claims)
+        if visitor.refusal is None:
+            if scope["type"] == "websocket":
+                socket = sockets.WatchedSocket(sessions, claims, receive, send)
+                receive, send = socket.receive, socket.send
+            await self._app(scope, receive, send)
+        elif not _open_to_strangers(scope.get("method", "GET"), path):
+            log_refusal(visitor)
+            await _refuse("Sign in first.", scope, receive, send)
+        elif scope["type"] == "websocket":
+            log_refusal(visitor)
+            await sockets.serve_stranger(self._app, visitor, scope, receive, send)
+        elif PAGE.fullmatch(path):
+            await self._app(scope, receive, self._remembering_link(request, path, send))
+        else:
+            await self._app(scope, receive, send)
+
+    async def _with_provider(
+        self, sessions: Sessions, path: str, request: HTTPConnection, receive: Receive, send: Send
+    ) -> None:
+        if path == LOGOUT:
+            provider.sign_out(request, sessions)
+            return await self._app(request.scope, receive, send)
+        link = self._remembered_link(request)
+        if path == LOGIN:
+            answer = await provider.leave(self._app, request, receive, link)
+        else:
+            answer = await provider.come_back(self._app, request, receive, link, sessions)
+            send = _with_headers(send, self._link_cookie("", 0), link)
+        await answer(request.scope, receive, send)
 
     def _wrong_address(self, request: HTTPConnection) -> str | None:
         rules = self._rules
@@ -76,7 +101,7 @@ class Guard:
         origin = request.headers.get("origin")
         if origin is not None and origin.partition("://")[2] not in (host, public.netloc or host):
             return "Requests from other sites are refused."
-        if rules.sign_in is not None or rules.open_to_all:
+        if rules.sessions is not None or rules.open_to_all:
             return None
         if not is_loopback((request.scope.get("server") or [""])[0]):
             return "This server has no sign-in. Start it with perfkit serve --sign-in FILE, or with --no-sign-in."
@@ -92,12 +117,11 @@ class Guard:
             return _with_headers(send, self._link_cookie("", 0))
         return _with_headers(send, self._link_cookie(link, LINK_SECONDS))
 
-    def _returning_to_link(self, request: HTTPConnection, send: Send) -> Send:
+    def _remembered_link(self, request: HTTPConnection) -> str:
         path, mark, query = unquote(request.cookies.get(LINK_COOKIE, "")).partition("?")
         if not PAGE.fullmatch(path):  # a cookie is the visitor's to write, and must not lead off this site
-            return send
-        location = self._rules.prefix + (path or "/") + mark + quote(query, safe="%&=+,:/")
-        return _with_headers(send, self._link_cookie("", 0), location)
+            return self._rules.prefix + "/"
+        return self._rules.prefix + (path or "/") + mark + quote(query, safe="%&=+,:/")
 
     def _link_cookie(self, value: str, seconds: int) -> str:
         return f"{LINK_COOKIE}={value}; Max-Age={seconds}; Path={self._rules.prefix or '/'}; HttpOnly; SameSite=Lax"
@@ -119,18 +143,8 @@ def _with_headers(send: Send, cookie: str, location: str | None = None) -> Send:
     return amended
 
 
-def _reruns_only(receive: Receive) -> Receive:
-    """A stranger may run the sign-in page, but not, say, clear everyone's caches."""
-
-    async def filtered() -> Message:
-        while True:
-            message = await receive()
-            if message["type"] != "websocket.receive":
-                return message
-            try:
-                if BackMsg.FromString(message.get("bytes") or b"").WhichOneof("type") == "rerun_script":
-                    return message
-            except DecodeError:
-                continue
-
-    return filtered
+async def _refuse(words: str, scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close", "code": 1008})
+    else:
+        await PlainTextResponse(words, 403)(scope, receive, send)

@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import os
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from perfkit.errors import PerfkitError
 DATA_DIR_VARIABLE = "PERFKIT_DATA_DIR"
 _VARIABLE = "_PERFKIT_INSTANCE"
 CALLBACK = "/oauth2callback"
+DEFAULT_SESSION_HOURS = 12
+MAX_SESSION_HOURS = 720  # as long as Streamlit's cookie lasts
 
 
 def default_data_dir() -> Path:
@@ -61,6 +64,8 @@ class SignIn:
     public_url: str
     allow: frozenset[str]  # addresses and domains, in lower case
     admins: frozenset[str] = frozenset()  # whole addresses, in lower case
+    session_hours: float = DEFAULT_SESSION_HOURS
+    deny_file: Path | None = None
 
     @classmethod
     def from_secrets(cls, auth: Any, file: str) -> Self:
@@ -80,31 +85,68 @@ class SignIn:
                 f"The redirect_uri in {file} is {auth['redirect_uri']}.",
                 f"It must be the address that users open, followed by {CALLBACK}.",
             )
-        allow = auth.get("allow")
-        if not (
-            isinstance(allow, list) and allow and all(isinstance(item, str) and item.strip("@ ") for item in allow)
-        ):
-            raise PerfkitError(
-                f"{file} does not say who may sign in.",
-                'List addresses or domains under [auth], such as: allow = ["example.org", "ada@example.com"]',
-            )
-        entries = frozenset(item.strip().lower().removeprefix("@") for item in allow)
-        admins = auth.get("admins", [])
-        if not (isinstance(admins, list) and all(isinstance(item, str) and "@" in item.strip("@ ") for item in admins)):
-            raise PerfkitError(
-                f"admins in {file} is not a list of whole addresses.", 'Write it as: admins = ["ada@example.org"]'
-            )
-        public_url = auth["redirect_uri"].removesuffix(CALLBACK)
-        return cls(public_url, entries, frozenset(item.strip().lower() for item in admins))
+        return cls(
+            public_url=auth["redirect_uri"].removesuffix(CALLBACK),
+            allow=_allowed(auth, file),
+            admins=_admins(auth, file),
+            session_hours=_session_hours(auth, file),
+            deny_file=_deny_file(auth, file),
+        )
 
-    def admit(self, claims: Mapping[str, Any]) -> str | None:
-        """The address of a signed-in user on the allow-list, otherwise None. A domain excludes its subdomains."""
-        email = claims.get("email")
-        # Some providers never send email_verified. One that does is believed, whether as a boolean or as text.
-        verified = str(claims.get("email_verified", True)).lower() == "true"
-        # Lower-casing can turn a letter from outside ASCII into somebody else's address.
-        if not (claims.get("is_logged_in") is True and verified and isinstance(email, str) and email.isascii()):
-            return None
-        email = email.lower()
-        local, _, domain = email.partition("@")
-        return email if local and domain and "@" not in domain and self.allow & {email, domain} else None
+
+def read_deny_list(file: Path) -> frozenset[str]:
+    """Addresses and domains, one a line. Quotes and commas, as when copied from the sign-in file, do no harm."""
+    try:
+        text = file.read_text("utf-8-sig")
+    except (OSError, ValueError) as error:
+        raise PerfkitError(
+            f"The deny list {file} cannot be read: {error}.",
+            "It must be a UTF-8 text file, empty if need be, that the server's user can read.",
+        ) from error
+    without_comments = re.sub(r"(?m)(^|\s)#.*", " ", text)
+    return frozenset(_entry(word.strip("'")) for word in re.findall(r'[^\s,;"<>\[\]]+', without_comments))
+
+
+def _entry(text: str) -> str:
+    return text.strip().lower().removeprefix("@")
+
+
+def _allowed(auth: Mapping[str, Any], file: str) -> frozenset[str]:
+    allow = auth.get("allow")
+    if not (isinstance(allow, list) and allow and all(isinstance(item, str) and item.strip("@ ") for item in allow)):
+        raise PerfkitError(
+            f"{file} does not say who may sign in.",
+            'List addresses or domains under [auth], such as: allow = ["example.org", "ada@example.com"]',
+        )
+    return frozenset(map(_entry, allow))
+
+
+def _admins(auth: Mapping[str, Any], file: str) -> frozenset[str]:
+    admins = auth.get("admins", [])
+    if not (isinstance(admins, list) and all(isinstance(item, str) and "@" in item.strip("@ ") for item in admins)):
+        raise PerfkitError(
+            f"admins in {file} is not a list of whole addresses.", 'Write it as: admins = ["ada@example.org"]'
+        )
+    return frozenset(map(_entry, admins))
+
+
+def _session_hours(auth: Mapping[str, Any], file: str) -> float:
+    hours = auth.get("session_hours", DEFAULT_SESSION_HOURS)
+    if isinstance(hours, bool) or not isinstance(hours, int | float) or not 0 < hours <= MAX_SESSION_HOURS:
+        raise PerfkitError(
+            f"session_hours in {file} is {hours!r}.", f"Give a number above 0, and at most {MAX_SESSION_HOURS}."
+        )
+    return hours
+
+
+def _deny_file(auth: Mapping[str, Any], file: str) -> Path | None:
+    remedy = 'List the addresses in a file, one a line, and name it: deny_file = "/etc/perfkit/deny.txt"'
+    if "deny" in auth:  # passing over it would let in the very people that it names
+        raise PerfkitError(f"{file} sets deny, which perfkit does not read.", remedy)
+    name = auth.get("deny_file")
+    if name is None:
+        return None
+    if not isinstance(name, str) or not Path(name).is_absolute():
+        raise PerfkitError(f"deny_file in {file} is not a whole path.", remedy)
+    read_deny_list(Path(name))  # so that a mistyped path stops the server, not its users
+    return Path(name)

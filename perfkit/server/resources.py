@@ -15,6 +15,7 @@ from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
 from perfkit.server.instance import Instance, SignIn, default_data_dir
+from perfkit.server.sessions import Sessions
 
 LOCAL_USER = "local"  # everyone, where there is no sign-in
 SWEEP_EVERY_S = 3600
@@ -54,6 +55,13 @@ def sign_in() -> SignIn | None:
     return SignIn.from_secrets(auth, "secrets.toml")
 
 
+@cache
+def sessions() -> Sessions | None:
+    """None where there is no sign-in."""
+    rules = sign_in()
+    return None if rules is None else Sessions(rules, default_data_dir() / "sessions")
+
+
 def path_prefix() -> str:
     """Empty, or such as "/perfkit"."""
     return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
@@ -61,13 +69,13 @@ def path_prefix() -> str:
 
 def user() -> str:
     """Who this session belongs to."""
-    rules = sign_in()
-    if rules is None:
+    known = sessions()
+    if known is None:
         return LOCAL_USER
-    address = rules.admit(st.user.to_dict())
-    if address is None:
+    visitor = known.visitor(st.user.to_dict())
+    if visitor.refusal is not None:
         raise PerfkitError("You are not signed in.", "Reload the page to sign in.")
-    return address
+    return visitor.address
 
 
 def is_admin() -> bool:
@@ -93,7 +101,7 @@ def startup_settings() -> str | None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    sign_in()  # faulty rules stop the server here
+    sessions()  # faulty rules stop the server here
     jobs()  # made before there are sessions to race for it
     sweeper = asyncio.create_task(_keep_sweeping())
     try:
@@ -115,5 +123,7 @@ def _sweep() -> None:
         store().sweep()
         if dataset_id := startup_dataset():
             store().describe(dataset_id, EVERYONE)  # so that it lasts as long as the server
-    except PerfkitError as error:
+        if known := sessions():
+            known.sweep()
+    except (PerfkitError, OSError) as error:
         logging.getLogger(__name__).warning("Expired uploads were not cleared. %s", error)

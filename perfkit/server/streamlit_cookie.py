@@ -18,3 +18,8 @@ def claims(cookies: Mapping[str, str]) -> dict[str, object]:
         return dict(json.loads(cookie or "{}"))
     except ValueError:  # a cookie in several parts, of which some are stale
         return {}
+
+
+def is_cleared(written: Mapping[str, str]) -> bool:
+    """Whether the cookies that an answer sets take the sign-in away."""
+    return written.get(USER_COOKIE_NAME) == ""

@@ -29,9 +29,8 @@ class Visitor(App):
 
     def sign_in(self, email):
         self.page.get_by_role("button", name="Sign in").click()
-        self.page.locator("input[name=sub]").fill(email)
-        self.outside_requests.clear()  # the test provider's own page links to a style sheet
-        self.page.get_by_role("button", name="Authorize").click()
+        self.page.get_by_label("Account").fill(email)
+        self.page.get_by_role("button", name="Continue").click()
         self.page.wait_for_function(IDLE, arg=0)
         self.assert_no_crash()
 

@@ -2,28 +2,21 @@
 
 import asyncio
 import json
+from pathlib import Path
 from urllib.parse import quote
 
 import pytest
 from starlette.responses import RedirectResponse
 from streamlit.proto.BackMsg_pb2 import BackMsg
+from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from streamlit.web.server.server_util import get_cookie_secret
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
-from perfkit.errors import PerfkitError
 from perfkit.server.guard import Guard, Rules
-from perfkit.server.instance import SignIn
+from perfkit.server.sessions import Sessions
+from tests.server.people import SIGN_IN, signed_in
 
-AUTH = {
-    "redirect_uri": "https://hpc.example.org/perfkit/oauth2callback",
-    "cookie_secret": "s" * 32,
-    "client_id": "id",
-    "client_secret": "secret",
-    "server_metadata_url": "https://login.example.org/.well-known/openid-configuration",
-    "allow": ["Example.org", "@lab.example.net", "guest@example.com"],
-}
-SIGN_IN = SignIn.from_secrets(AUTH, "sign-in.toml")
-TEAM = Rules("/perfkit", SIGN_IN.public_url, SIGN_IN)
+TEAM = Rules("/perfkit", SIGN_IN.public_url, Sessions(SIGN_IN, Path(__file__).with_name("nobody-signs-out")))
 CLOSED = [
     "/media/abc.csv",
     "/media/abc.csv/_stcore/health",
@@ -38,7 +31,7 @@ CLOSED = [
 
 
 def cookie(email, secret=None):
-    claims = json.dumps({"is_logged_in": True, "email": email})
+    claims = json.dumps(signed_in(email))
     return "_streamlit_user=" + create_signed_value(secret or get_cookie_secret(), "_streamlit_user", claims).decode()
 
 
@@ -119,39 +112,41 @@ def test_other_sites_are_refused():
             assert ask(rules, rules.prefix + "/", origin=origin)[0] == 403
 
 
-@pytest.mark.parametrize(
-    ("claims", "expected"),
-    [
-        ({"email": "Ada@EXAMPLE.org"}, "ada@example.org"),
-        ({"email": "x@lab.example.net", "email_verified": "true"}, "x@lab.example.net"),
-        ({"email": "guest@example.com", "email_verified": True}, "guest@example.com"),
-        ({"email": "other@example.com"}, None),
-        ({"email": "x@sub.example.org"}, None),
-        ({"email": "x@notexample.org"}, None),
-        ({"email": "x@example.org.example.com"}, None),
-        ({"email": "x@guest@example.com"}, None),
-        ({"email": "example.org"}, None),
-        ({"email": "\u212aim@example.org"}, None),
-        ({"email": "ada@example.org", "email_verified": False}, None),
-        ({"email": "ada@example.org", "email_verified": "false"}, None),
-        ({"email": "ada@example.org", "is_logged_in": False}, None),
-        ({}, None),
-    ],
-)
-def test_the_allow_list(claims, expected):
-    assert SIGN_IN.admit({"is_logged_in": True, **claims}) == expected
+def test_signing_out_ends_the_old_cookie(tmp_path):
+    rules = Rules("/perfkit", SIGN_IN.public_url, Sessions(SIGN_IN, tmp_path))
+    laptop, desktop = cookie("ada@example.org"), cookie("ada@example.org")
+    ask(rules, "/perfkit/auth/logout", cookie=laptop)
+    assert [ask(rules, "/perfkit/media/a.csv", cookie=one)[0] for one in (laptop, desktop)] == [403, 302]
 
 
-@pytest.mark.parametrize(
-    ("change", "words"),
-    [
-        ({"allow": []}, "who may sign in"),
-        ({"allow": "example.org"}, "who may sign in"),
-        ({"cookie_secret": "change me"}, "short enough to guess"),
-        ({"client_id": None}, "client_id"),
-        ({"redirect_uri": "https://hpc.example.org/perfkit"}, "/oauth2callback"),
-    ],
-)
-def test_faulty_sign_in_settings_are_named(change, words):
-    with pytest.raises(PerfkitError, match=words):
-        SignIn.from_secrets({**AUTH, **change}, "sign-in.toml")
+def test_an_open_socket_takes_nothing_after_sign_out_and_reloads_its_tab(tmp_path):
+    rules = Rules("/perfkit", SIGN_IN.public_url, Sessions(SIGN_IN, tmp_path))
+    ada, passed, sent = cookie("ada@example.org"), [], []
+
+    async def receive():
+        return {"type": "websocket.receive", "bytes": BackMsg(rerun_script={}).SerializeToString()}
+
+    async def send(message):
+        sent.append(message)
+
+    async def app(scope, receive, send):
+        passed.append((await receive())["type"])
+        await asyncio.to_thread(ask, rules, "/perfkit/auth/logout", cookie=ada)
+        passed.append((await receive())["type"])
+
+    scope = {"type": "websocket", "path": "/perfkit/_stcore/stream", "headers": [(b"cookie", ada.encode())]}
+    asyncio.run(Guard(app, rules)(scope, receive, send))
+    assert passed == ["websocket.receive", "websocket.disconnect"]
+    assert ForwardMsg.FromString(sent[0]["bytes"]).HasField("auth_redirect")
+    assert sent[1]["type"] == "websocket.close"
+
+    async def reconnected(scope, receive, send):
+        passed.append(dict(scope["headers"]))
+
+    asyncio.run(Guard(reconnected, rules)(scope, receive, send))
+    assert b"cookie" not in passed[-1]
+
+
+@pytest.mark.parametrize(("query", "status"), [("error=access_denied", 403), ("code=stale&state=x", 400), ("", 302)])
+def test_only_a_failed_return_from_the_provider_is_a_problem(query, status):
+    assert ask(TEAM, "/perfkit/oauth2callback", query=query)[0] == status

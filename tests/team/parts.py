@@ -34,25 +34,28 @@ def dask_cluster(workers, port=None):
 
 
 @contextmanager
-def oidc_provider():
-    """Yield the address of a provider that signs in whoever is typed into its form."""
-    program = ROOT / ".venv-oidc" / "bin" / "oidc-provider-mock"
-    if not program.exists():
-        raise RuntimeError("The test OIDC provider is not installed: run `make test-team`")
-    port = free_port()
-    with running([program, "--host", "127.0.0.1", "--port", port], port=port):
+def oidc_provider(public_url, port=None):
+    """Yield the address of npm's oidc-provider, with perfkit registered. See provider/provider.js for its accounts."""
+    folder = ROOT / "tests" / "team" / "provider"
+    if not (folder / "node_modules").is_dir():
+        raise RuntimeError("The OIDC provider is not installed: run `make test-team`")
+    port = port or free_port()
+    with running(["node", folder / "provider.js", port, f"{public_url}/oauth2callback"], port=port):
         yield f"http://127.0.0.1:{port}"
 
 
-def sign_in_file(folder, public_url, provider, allow):
-    """The shipped sign-in.toml, filled in."""
+def sign_in_file(folder, public_url, provider, allow, **settings):
+    """The shipped sign-in.toml, filled in, with an empty deny.txt beside it."""
     text = (DEPLOY / "sign-in.toml").read_text()
+    (folder / "deny.txt").touch()
     for key, value in {
         "redirect_uri": f"{public_url}/oauth2callback",
         "cookie_secret": secrets.token_hex(32),
         "client_secret": "secret",
         "server_metadata_url": f"{provider}/.well-known/openid-configuration",
         "allow": allow,
+        "deny_file": str(folder / "deny.txt"),
+        **settings,
     }.items():
         text, found = re.subn(rf"(?m)^{key} = .*$", f"{key} = {json.dumps(value)}", text)
         assert found == 1, key

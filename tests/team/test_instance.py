@@ -1,40 +1,15 @@
-"""A whole team instance: Chromium, nginx with the shipped configuration, an OIDC provider and perfkit."""
-
-from contextlib import ExitStack
-from types import SimpleNamespace
+"""A team at work, in Chromium behind nginx against a real provider."""
 
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.library import Store
 from perfkit.ui.shell.navigation import ENTRIES
 from tests.library.driver import Visitor
-from tests.servers import free_port, server
-from tests.team.parts import nginx, oidc_provider, sign_in_file
+from tests.team.instance import ADA, BOB, EVE, status
 
 pytestmark = pytest.mark.team
 
-ADA, BOB, EVE = "ada@example.org", "bob@example.com", "eve@example.com"
 NOTHING = "This link leads to no data set that you can open"
-
-
-@pytest.fixture
-def team(tmp_path):
-    port, upstream = free_port(), free_port()
-    url = f"https://127.0.0.1:{port}/perfkit"
-    with oidc_provider() as provider, nginx(port, upstream), ExitStack() as running:
-        file = sign_in_file(tmp_path, url, provider, ["example.org", BOB])
-
-        def restart():
-            running.close()
-            return running.enter_context(server("--sign-in", file, data_dir=tmp_path / "store", port=upstream))
-
-        direct = restart().url + "/perfkit"
-        yield SimpleNamespace(url=url, direct=direct, restart=restart, file=file, store=Store(tmp_path / "store"))
-
-
-def status(visitor, url, method="GET"):
-    return visitor.page.request.fetch(url, method=method, max_redirects=0).status
 
 
 def assert_shut_out(visitor, team, download):
@@ -92,7 +67,7 @@ def test_one_user_saves_another_opens_the_link_and_strangers_get_nothing(team, b
         assert ada.outside_requests == bob.outside_requests == []
         assert all(cookie["secure"] for cookie in bob.page.context.cookies() if "_streamlit_user" in cookie["name"])
 
-    process = team.restart()
+    team.restart()
     with Visitor.opened(browser, link) as bob:  # a deep link, to a cold server, from a new browser
         assert_shut_out(bob, team, download)
         assert bob.outside_requests == []
@@ -101,10 +76,11 @@ def test_one_user_saves_another_opens_the_link_and_strangers_get_nothing(team, b
         expect(bob.sidebar).to_contain_text("to predict cpi")
         assert bob.score() == score
         bob.assert_no_crash()
-    assert "Traceback" not in process.output()
+    assert "Traceback" not in team.process.output()
 
 
 def test_every_page_of_a_cold_server_asks_for_sign_in(team, browser):
+    team.restart()
     names = list(ENTRIES)
     with Visitor.opened(browser, f"{team.url}/library") as stranger:
         for name in names:
@@ -113,26 +89,18 @@ def test_every_page_of_a_cold_server_asks_for_sign_in(team, browser):
             expect(stranger.sidebar.or_(stranger.page.get_by_role("dialog"))).to_have_count(0)
 
 
-def test_access_ends_on_signing_out_or_on_leaving_the_allow_list(team, browser):
+def test_access_ends_on_leaving_the_allow_list(team, browser):
     metrics = f"{team.url}/_stcore/metrics"
-    with Visitor.opened(browser, team.url) as ada, Visitor.opened(browser, team.url) as bob:
-        ada.sign_in(ADA)
+    with Visitor.opened(browser, team.url) as bob:
         bob.sign_in(BOB)
-        team.file.write_text(team.file.read_text().replace(BOB, "someone@example.net"))
-        team.restart()
-        assert (status(ada, metrics), status(bob, metrics)) == (200, 403)
-        bob.goto(team.url)
-        expect(bob.main).to_contain_text("This account has no access")
+        with team.restarted_with(BOB, "someone@example.net"):
+            assert status(bob, metrics) == 403
+            bob.goto(team.url)
+            expect(bob.main).to_contain_text("This account has no access")
 
-        ada.goto(team.url)
-        ada.sidebar.get_by_role("button", name="Sign out").click()
-        ada.page.get_by_role("button", name="End session").click()
-        expect(ada.page.get_by_role("button", name="Sign in")).to_be_visible()
-        assert status(ada, metrics) == 403
-
-        team.file.unlink()  # Streamlit notices, but the server must not fall back to having no sign-in
-        ada.page.wait_for_timeout(1500)
-        assert status(ada, metrics) == 403
+            team.file.unlink()  # Streamlit notices, but the server must not fall back to having no sign-in
+            bob.page.wait_for_timeout(1500)
+            assert status(bob, metrics) == 403
 
 
 def test_nginx_passes_an_upload_beyond_its_default_limit(team, browser, runs_file):
