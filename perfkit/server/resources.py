@@ -15,7 +15,7 @@ from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
 from perfkit.server.instance import Instance, SignIn, default_data_dir
-from perfkit.server.sessions import Sessions
+from perfkit.server.sessions import LOG, Sessions
 
 LOCAL_USER = "local"  # everyone, where there is no sign-in
 SWEEP_EVERY_S = 3600
@@ -101,6 +101,8 @@ def startup_settings() -> str | None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    LOG.setLevel(logging.INFO)
     sessions()  # faulty rules stop the server here
     jobs()  # made before there are sessions to race for it
     sweeper = asyncio.create_task(_keep_sweeping())
