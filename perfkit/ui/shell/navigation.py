@@ -37,6 +37,7 @@ PAGES = {
         Entry("forecast", "Forecast", uses_model=False),
         Entry("predict", "Predict"),
         Entry("tuning", "Tuning"),
+        Entry("plan", "Plan", uses_model=False),
     ],
     "More": [
         Entry("demo", "Guided demo"),

@@ -1,0 +1,44 @@
+"""Charts of a choice of counters."""
+
+import altair as alt
+import pandas as pd
+
+from perfkit.charts.basic import bars
+from perfkit.charts.theme import BLUE, GREY, ORANGE, PALETTE, Chart, finish, number_axis, series_colours
+from perfkit.planning.counter_set import CounterSet
+
+MOST_BARS = 9
+SERIES = {"chosen set": BLUE, "random sets": ORANGE, "every counter": PALETTE[2], "no counters": GREY}
+
+
+def error_by_events(result: CounterSet) -> Chart:
+    """The two baselines that do not depend on the number of events are dashed, and the asked-for set is ringed."""
+    curve = result.curve()
+    values = (curve["error_pct"], curve["random_error_pct"], result.all_error_pct, result.no_counters_error_pct)
+    frame = pd.concat(
+        [curve[["events"]].assign(series=name, value=value) for name, value in zip(SERIES, values, strict=True)]
+    )
+    across = alt.X("events:Q", title="events counted", scale=alt.Scale(zero=False, padding=20, nice=False))
+    base = alt.Chart(frame).encode(
+        across.axis(values=curve["events"].tolist(), format="d"),
+        alt.Y("value:Q", **number_axis(frame["value"], "held-out error (%)")),
+        series_colours(list(SERIES), list(SERIES.values())),
+        tooltip=["series:N", "events:Q", alt.Tooltip("value:Q", title="error (%)", format=".3~r")],
+    )
+    is_curve = alt.FieldOneOfPredicate(field="series", oneOf=list(SERIES)[:2])
+    is_asked = (alt.datum.series == "chosen set") & (alt.datum.events == len(result.events))
+    layers = [
+        base.transform_filter(~is_curve).mark_line(strokeDash=[5, 4], strokeWidth=2),
+        base.transform_filter(is_curve).mark_line(strokeWidth=3),
+        base.transform_filter(is_curve).mark_circle(size=70, opacity=1),
+        base.transform_filter(is_asked).mark_circle(size=420, opacity=0.35),
+    ]
+    return finish(alt.layer(*layers), 220)
+
+
+def times_chosen(result: CounterSet) -> Chart:
+    """The events that the search chose, and their nearest rivals in grey."""
+    shares = result.chosen().query("status == 'chosen' or (status == 'left out' and folds_pct > 0)")
+    shares = shares.head(max(MOST_BARS, len(result.events))).sort_values("folds_pct", ascending=False, kind="stable")
+    title = "folds that chose it (%)"
+    return bars(shares["event"].tolist(), shares["folds_pct"].to_numpy(), title, highlight=result.events, suffix="%")

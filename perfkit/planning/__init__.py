@@ -1,0 +1,1 @@
+"""What to measure next: which counters, and which runs. See docs/planning.md."""
