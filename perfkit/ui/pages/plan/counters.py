@@ -1,19 +1,16 @@
 """The Counters tab: which events to count in one pass."""
 
-from collections.abc import Hashable
 from functools import partial
 
 import streamlit as st
 
 from perfkit.charts.counters import error_by_events, times_chosen
 from perfkit.errors import PerfkitError
-from perfkit.forecasting import read_curves
-from perfkit.intake import Table
 from perfkit.planning.counter_choice import FEWEST_SLOTS, MOST_SLOTS, choose_counters
 from perfkit.planning.counter_lines import ToolLines
 from perfkit.planning.counter_question import Question, forecast_question, target_question
 from perfkit.planning.counter_set import CounterSet
-from perfkit.settings import Settings
+from perfkit.ui.pages.forecast.scoring import ORIGIN, open_curves
 from perfkit.ui.shell import address, state
 from perfkit.ui.widgets import changes, choices, jobs, parts, text
 from perfkit.wording import count, listing
@@ -45,13 +42,16 @@ def show() -> None:
         allowed = range(FEWEST_SLOTS, MOST_SLOTS + 1)
         slots = choices.select("plan-slots", "Slots", allowed, USUAL_SLOTS, help="With cycles and instructions.")
     try:
-        question = _question(view, view.table, purpose)
+        with answer:
+            question = _question(view, purpose)
+        if question is None:
+            return
         with wish_columns[0]:
             require = _events("plan-require", "Require", question)
         with wish_columns[1]:
             forbid = _events("plan-forbid", "Forbid", question)
         wishes = (slots, require, forbid)
-        key = (view.runs_key, purpose, wishes)
+        key = (view.runs_key, question.subject, wishes)
         with answer:
             result = jobs.result_of(key, choose_counters, question, *wishes, doing="Choosing counters in each fold")
     except PerfkitError as problem:
@@ -66,17 +66,16 @@ def show() -> None:
     parts.method(METHOD)
 
 
-def _question(view: state.View, table: Table, purpose: str) -> Question:
-    if purpose == FORECAST:
-        return _forecast_question(view.runs_key, table, view.settings)
-    if view.runs is None:
-        raise view.problem or state.NoData
-    return target_question(view.runs)
-
-
-@st.cache_resource(max_entries=8, ttl="2h", show_spinner=False)
-def _forecast_question(key: Hashable, _table: Table, _settings: Settings) -> Question:
-    return forecast_question(read_curves(_table, _settings))
+def _question(view: state.View, purpose: str) -> Question | None:
+    """None once it has drawn why there is nothing to forecast. A forecast starts where the Forecast page's does."""
+    if purpose == TARGET:
+        if view.runs is None:
+            raise view.problem or state.NoData
+        return target_question(view.runs)
+    if (curves := open_curves()) is None:
+        return None
+    origins = {curves.grid.label(origin): origin for origin in curves.origins}
+    return forecast_question(curves, origins.get(address.get(ORIGIN) or ""))
 
 
 def _events(name: str, label: str, question: Question) -> tuple[str, ...]:
