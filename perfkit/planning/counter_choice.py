@@ -93,7 +93,7 @@ def _start_and_candidates(
         raise PerfkitError("Every counter is forbidden.", "Allow at least one.", option="forbid")
     if len(candidates) > MOST_CANDIDATES:
         raise PerfkitError(
-            f"{question.table_name} has {len(candidates):,} counters to choose from, and the most is {MOST_CANDIDATES}.",
+            f"{question.table_name} has {len(candidates):,} counters, and the search takes {MOST_CANDIDATES}.",
             "Forbid some, or give them the role “ignored”.",
         )
     return start, candidates

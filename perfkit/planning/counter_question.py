@@ -12,6 +12,8 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.forecasting import Curves
 from perfkit.forecasting.fitting import cases_at
+from perfkit.forecasting.report import Setting, settings_in
+from perfkit.loading import notes_of
 from perfkit.runs import Role, Runs
 
 ALWAYS = (Role.CYCLES, Role.INSTRUCTIONS)
@@ -43,6 +45,7 @@ class Question:
     needs: Mask  # (features, events). A ratio needs both of its events
     roles: dict[str, Role]  # of all the table's columns
     simulated: bool
+    notes: tuple[str, ...]  # on how the table was read
 
     @property
     def optional(self) -> list[str]:
@@ -67,7 +70,14 @@ def target_question(runs: Runs) -> Question:
     y = runs.target.sign * np.log(10) * runs.y
     cases = Cases(runs.x, y[:, None], runs.app_codes, runs.group_codes)
     subject = runs.target.quantity
-    return Question(runs.table.name, subject, cases, runs.is_config, events, always, needs, roles, runs.simulated)
+    notes = notes_of(runs)
+    return Question(
+        runs.table.name, subject, cases, runs.is_config, events, always, needs, roles, runs.simulated, notes
+    )
+
+
+def origin_of(curves: Curves, setting: Setting | None) -> int | None:
+    return None if setting is None else curves.grid.find(settings_in(setting))
 
 
 def forecast_question(curves: Curves, origin: int | None = None) -> Question:
@@ -84,8 +94,9 @@ def forecast_question(curves: Curves, origin: int | None = None) -> Question:
     rows = rows[np.isfinite(y[rows]).any(axis=1)]
     cases = Cases(x, y, curves.app_codes, curves.groups).only(rows)
     subject = f"the forecast from {curves.grid.label(origin)}"
+    is_config = np.zeros(x.shape[1], bool)
     return Question(
-        curves.name, subject, cases, np.zeros(x.shape[1], bool), events, always, needs, roles, curves.simulated
+        curves.name, subject, cases, is_config, events, always, needs, roles, curves.simulated, curves.notes
     )
 
 

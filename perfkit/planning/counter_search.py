@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -51,7 +52,7 @@ class FoldErrors:
     none: Floats
 
 
-class _Ridge:
+class Ridge:
     """Kernel ridge on any subset of the features. All that it knows comes from the training cases."""
 
     def __init__(self, training: Cases, is_config: Mask, most_rows: int) -> None:
@@ -81,13 +82,30 @@ class _Ridge:
     def solve(self, features: Mask) -> tuple[Floats, Floats]:
         """The lower Cholesky factor of the penalised kernel, and the weights of the training cases."""
         inputs = self.inputs[:, self.columns(features)]
-        kernel = _kernel(inputs, inputs)
+        kernel = kernel_of(inputs, inputs)
         kernel[np.diag_indices_from(kernel)] += PENALTY
         factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True, clean=False)[0]
         return factor, lapack.dpotrs(factor, self.residuals, lower=True)[0]
 
+    @cached_property
+    def _stacks(self) -> list[Ints]:
+        """The rows of each group. Groups of one size make one array, so that they are solved together."""
+        members = [np.flatnonzero(self.cases.groups == group) for group in np.unique(self.cases.groups)]
+        return [np.array([rows for rows in members if len(rows) == size]) for size in set(map(len, members))]
 
-def _kernel(a: Floats, b: Floats) -> Floats:
+    def left_out_misses(self, features: Mask) -> Floats:
+        """How far off each training case would be, had the kernel been fitted without its group."""
+        factor, weights = self.solve(features)
+        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+        misses = np.empty_like(weights)
+        for rows in self._stacks:
+            down, across = rows[:, :, None], rows[:, None, :]
+            blocks = inverse[np.maximum(down, across), np.minimum(down, across)]  # only the lower triangle is filled
+            misses[rows] = -np.linalg.solve(blocks, weights[rows])
+        return misses
+
+
+def kernel_of(a: Floats, b: Floats) -> Floats:
     scale = GAMMA / max(1, a.shape[1])
     exponent = a @ (2 * scale * b.T)
     exponent -= scale * np.vecdot(a, a)[:, None]
@@ -104,21 +122,11 @@ def _app_errors(misses: Floats, known: Mask, apps: Ints) -> Floats:
 
 def greedy_order(search: Search, training: Cases, tick: Tick) -> tuple[int, ...]:
     """The events to add, in turn: each leaves the least error on training applications that are left out."""
-    ridge = _Ridge(training, search.is_config, SEARCH_ROWS)
-    members = [np.flatnonzero(ridge.cases.groups == group) for group in np.unique(ridge.cases.groups)]
-    # Groups of one size are solved as one stack.
-    stacks = [np.array([rows for rows in members if len(rows) == size]) for size in set(map(len, members))]
-    # LAPACK fills only the lower triangle of an inverse.
-    pairs = [(rows[:, :, None], rows[:, None, :]) for rows in stacks]
-    blocks = [(np.maximum(*pair), np.minimum(*pair)) for pair in pairs]
+    ridge = Ridge(training, search.is_config, SEARCH_ROWS)
 
     def left_out_error(events: list[int]) -> float:
         tick()
-        factor, weights = ridge.solve(search.features(events))
-        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
-        misses = np.empty_like(weights)
-        for rows, block in zip(stacks, blocks, strict=True):
-            misses[rows] = -np.linalg.solve(inverse[block], weights[rows])
+        misses = ridge.left_out_misses(search.features(events))
         return float(_app_errors(misses, ridge.known, ridge.cases.apps).mean())
 
     order: list[int] = []
@@ -131,7 +139,7 @@ def greedy_order(search: Search, training: Cases, tick: Tick) -> tuple[int, ...]
 def fold_errors(search: Search, training: Cases, held_out: Cases, seed: int, tick: Tick) -> FoldErrors:
     """Choose without the held-out applications, then predict them."""
     order = greedy_order(search, training, tick)
-    ridge = _Ridge(training, search.is_config, FIT_ROWS)
+    ridge = Ridge(training, search.is_config, FIT_ROWS)
     inputs = ridge.scaling.transform(held_out.x)
     usual_misses = ridge.usual(held_out.x) - held_out.y
     known = np.isfinite(usual_misses)
@@ -140,7 +148,7 @@ def fold_errors(search: Search, training: Cases, held_out: Cases, seed: int, tic
         tick()
         features = search.features(events)
         columns = ridge.columns(features)
-        learnt = _kernel(inputs[:, columns], ridge.inputs[:, columns]) @ ridge.solve(features)[1]
+        learnt = kernel_of(inputs[:, columns], ridge.inputs[:, columns]) @ ridge.solve(features)[1]
         return _app_errors(usual_misses + learnt, known, held_out.apps)
 
     at_start = errors(search.start)

@@ -136,9 +136,11 @@ class CounterSet(Result):
 
     @property
     def notes(self) -> list[str]:
+        return [*self.question.notes, *self.choice_notes]
+
+    @property
+    def choice_notes(self) -> list[str]:
         roles, notes = self.question.roles, []
-        if self.question.simulated:
-            notes.append("The data is simulated.")
         shares = self.chosen()
         if unsteady := shares.query("status == 'chosen' and folds_pct < 50")["event"].tolist():
             notes.append(
@@ -169,5 +171,6 @@ class CounterSet(Result):
                 one.tool: {"collect": one.collect, "check": one.check, "unknown": list(one.unknown)}
                 for one in self.lines()
             },
+            "simulated": self.question.simulated,
             "notes": self.notes,
         }

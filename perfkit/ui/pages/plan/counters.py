@@ -95,7 +95,7 @@ def _details(view: state.View, result: CounterSet) -> None:
         with right:
             parts.chart(times_chosen(result), "How often each event is chosen", simulated=result.question.simulated)
     text.body(result.evidence)
-    for note in result.notes:
+    for note in result.choice_notes:
         text.small(note)
     _keeping(view, result)
     text.name("Lines to paste")

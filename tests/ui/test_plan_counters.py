@@ -1,0 +1,20 @@
+def test_choosing_keeping_and_undoing(app):
+    app.click("Try the energy example")
+    app.visit("Plan")
+    app.set("selectbox", "Slots", 3)
+    first = app.lead()
+    assert "With 3 of the" in first
+    assert any(code.value.startswith("perf stat") for code in app.main.code)
+
+    app.click("Keep only these counters")
+    assert "All 3 events fit" in app.lead()
+    app.click("Forget my choices")
+    assert app.lead() == first
+
+    app.set("selectbox", "Choose for", "the forecast")
+    assert "the forecast from" in app.lead()
+    event = app.widget("multiselect", "Require").options[0]
+    app.set("multiselect", "Require", [event])
+    assert f"PAPI_TOT_INS, {event}" in app.text()
+    app.set("multiselect", "Forbid", [event])
+    assert "both require and forbid" in app.text()
