@@ -35,6 +35,7 @@ CARD_KEYS = (
 )
 TARGET_KEYS = ("name", "kind")
 FEATURE_KEYS = ("name", "column", "per", "per_second", "level", "is_config")
+FORMULA_KEYS = (*FEATURE_KEYS, "definition")  # a feature stored without a definition is a built-in one
 HELD_OUT_KEYS = ("app", "rows", "error_pct")
 CALIBRATION_KEYS = (
     "given",
@@ -61,7 +62,7 @@ def to_document(card: Card) -> dict[str, Any]:
 
 
 def _feature(feature: Feature) -> dict[str, Any]:
-    return _pick(feature, FEATURE_KEYS if feature.definition is None else (*FEATURE_KEYS, "definition"))
+    return _pick(feature, FEATURE_KEYS if feature.definition is None else FORMULA_KEYS)
 
 
 def from_document(document: dict[str, Any]) -> Card:

@@ -44,7 +44,9 @@ def scores(runner: Runner, diagnosis: Diagnosis) -> Section | None:
         "Beside other scores": bars(names, errors, "error (%)", highlight=[MODEL], suffix="%"),
     }
     if diagnosis.growth:
-        title = "Error against the number of training applications, with the recommended settings"
+        title = "Error against the number of training applications"
+        if not score.settings.is_own:
+            title += ", with the recommended settings"
         charts[title] = learning_curve(diagnosis.growth)
     text = (
         "Each application is held out in turn and predicted by a model trained on the others. The error is the "

@@ -57,6 +57,7 @@ def test_diagnose(example):
         "V4",
         "V5",
         "V6",
+        "V7",
     ]
     assert result["verdict"] == run_json("score", example)["verdict"]
     assert result["next_steps"][0]["rank"] == 1

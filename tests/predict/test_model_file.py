@@ -62,7 +62,7 @@ def test_every_field_of_the_card_is_stored(model):
     for part, keys in [
         (card, card_document.CARD_KEYS),
         (card.target, card_document.TARGET_KEYS),
-        (card.features[0], card_document.FEATURE_KEYS),
+        (card.features[0], card_document.FORMULA_KEYS),
         (card.held_out[0], card_document.HELD_OUT_KEYS),
     ]:
         assert {field.name for field in fields(part)} == set(keys)
