@@ -3,13 +3,15 @@
 import streamlit as st
 
 from perfkit.server import resources
-from perfkit.ui.pages.library import item_lists, saving, sections
+from perfkit.ui.pages.library import changes, item_lists, saved_files, saving, sections
 from perfkit.ui.widgets import parts, text
 
 st.title("Library")
-datasets, analyses = resources.store().datasets(), resources.store().analyses()
-text.lead(item_lists.summary(datasets, analyses))
+store = resources.store()
+datasets, analyses = store.datasets(), store.analyses()
+files = [item for kind in saved_files.KINDS for item in store.datasets(kind)]
+text.lead(item_lists.summary([*datasets, *files], analyses))
 saving.offer()
-if datasets or analyses:
-    sections.draw(datasets, analyses)
+with changes.reported():
+    sections.draw(datasets, analyses, files)
 parts.method(sections.METHOD, "How the library works")

@@ -4,11 +4,16 @@ import streamlit as st
 
 from perfkit.ui.pages.forecast import scoring
 from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.ui.pages.library import saved_files
 from perfkit.ui.pages.predict import model_inputs, results, saved_forecaster
 from perfkit.ui.widgets import parts
 
-st.title("Predict")
+heading = st.container(horizontal=True, vertical_alignment="center")
+heading.title("Predict", width="stretch")
 opened = model_inputs.current_model()
+if opened:
+    with heading:
+        saved_files.offer_model(opened)
 if opened is None:
     model_inputs.ways_to_a_model()
 elif isinstance(opened, OpenForecaster):

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from perfkit.errors import PerfkitError
+from perfkit.ui.pages.library import saved_files
 from perfkit.ui.pages.tuning import open_sweep, results, sweep_inputs
 from perfkit.ui.widgets import parts, text
 
@@ -16,6 +17,7 @@ try:
     if opened:
         with heading:
             results.controls(opened.sweep)
+            saved_files.offer_sweep(choice)
         result = results.score(opened, choice.selector, choice.default)
     else:
         text.lead("Can a model pick the fastest kernel, thread count or clock for a problem it has never seen?")

@@ -2,22 +2,23 @@
 
 import sqlite3
 import tempfile
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
 from perfkit.errors import PerfkitError
 from perfkit.formats.files import PARTIAL, sync_folder
-from perfkit.library.database import FILE_NAME, explained, transaction, version
+from perfkit.library.database import FILE_NAME, explained, require_library, transaction, version
 from perfkit.library.files import Files, damaged
+from perfkit.library.items import Kind
 
 
-def back_up(folder: Path, destination: Path) -> tuple[int, int]:
-    """Write a data folder holding everything saved, and return how many data sets and analyses that is.
+def back_up(folder: Path, destination: Path) -> Counter[Kind]:
+    """Write a data folder holding everything saved, bin included, and return how many items of each kind that is.
 
     The destination appears only once it is whole. Private uploads are left out, and the source is never migrated.
     """
-    if not (folder / FILE_NAME).is_file():
-        raise PerfkitError(f"There is no library in {folder}.", "Give the server's folder with --data-dir.")
+    require_library(folder)
     if destination.exists():
         raise PerfkitError(f"{destination} already exists.", "Name a new folder: a backup never overwrites another.")
     with explained(destination):
@@ -27,14 +28,19 @@ def back_up(folder: Path, destination: Path) -> tuple[int, int]:
             copy.mkdir(mode=0o700)
             _copy_database(folder, copy)
             _copy_files(folder, copy)
-            with transaction(copy) as db:
-                datasets, analyses = db.execute(
-                    "SELECT (SELECT count(*) FROM datasets), (SELECT count(*) FROM analyses)"
-                ).fetchone()
+            counts = _count(copy)
             sync_folder(copy)
             copy.rename(destination)
         sync_folder(destination.parent)
-    return datasets, analyses
+    return counts
+
+
+def _count(copy: Path) -> Counter[Kind]:
+    with transaction(copy) as db:
+        # A store that has not been migrated yet holds only runs, and has no column for the kind.
+        counts: Counter[Kind] = Counter(dict(row).get("kind", "runs") for row in db.execute("SELECT * FROM datasets"))
+        counts["analysis"] = db.execute("SELECT count(*) FROM analyses").fetchone()[0]
+    return counts
 
 
 def _copy_database(folder: Path, copy: Path) -> None:

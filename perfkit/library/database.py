@@ -97,6 +97,14 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connec
         db.execute("COMMIT")  # after an exception, closing rolls back
 
 
+def require_library(folder: Path) -> None:
+    """For commands that must not start a new library in a misspelt folder."""
+    with explained(folder):
+        if not (folder / FILE_NAME).is_file():
+            raise PerfkitError(f"There is no library in {folder}.", "Give the server's folder with --data-dir.")
+    require_locks(folder)
+
+
 def migrate(folder: Path) -> None:
     """Bring a store, or an empty folder, to the current version in one transaction."""
     with transaction(folder) as db:

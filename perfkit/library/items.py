@@ -3,23 +3,38 @@
 import io
 import json
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal, Self
 
 from perfkit.intake.table import Source
+from perfkit.wording import count, listing
 
 EVERYONE = "*"  # owns the files given to the launcher, which every user may open
+LOCAL_USER = "local"  # everyone, where there is no sign-in
 
 FileKind = Literal["runs", "sweep", "model", "forecaster"]
 Kind = FileKind | Literal["analysis"]
 NOUNS: dict[Kind, str] = {
-    "analysis": "analysis",
     "runs": "data set",
+    "analysis": "analysis",
     "sweep": "sweep",
     "model": "model file",
     "forecaster": "forecaster",
 }
+
+
+def in_words(counts: Mapping[Kind, int]) -> str:
+    """Such as "2 data sets, 1 sweep and 3 analyses"."""
+    said = []
+    for kind, noun in NOUNS.items():
+        number = counts.get(kind, 0)
+        if kind == "analysis" and number > 1:
+            said.append(f"{number:,} analyses")
+        elif number:
+            said.append(count(number, noun))
+    return listing(said) or "no items"
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,14 @@ import time
 
 from perfkit.errors import PerfkitError
 from perfkit.library import quota, rows
-from perfkit.library.items import EVERYONE, DatasetInfo, FileKind, SavedScores, Shape
+from perfkit.library.items import EVERYONE, NOUNS, DatasetInfo, FileKind, SavedScores, Shape
 from perfkit.version import __version__
 
 
 def dataset(db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, user: str, shape: Shape | None) -> str:
     """An upload keeps its id, so that the links to it now work for everyone."""
+    if info.kind != "runs":
+        raise PerfkitError(f"{info.name} is saved as a {NOUNS[info.kind]}.", "Download it, and upload it as runs.")
     if info.saved is None:
         for twin in _twins(db, info, "runs", user):
             if twin.name == name and twin.settings == settings:

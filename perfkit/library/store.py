@@ -130,7 +130,7 @@ class Store:
                 raise _conflict(now.name)
             return publishing.dataset(db, now, name, settings, user, shape)
 
-    def save_file(self, upload_id: str, kind: FileKind, name: str, view: dict[str, str], user: str) -> str:
+    def save_file(self, upload_id: str, kind: FileKind, name: str, view: dict[str, list[str]], user: str) -> str:
         """Save a sweep, model file or forecaster for the team, with its page's choices. Returns the item's id."""
         with transaction(self.folder, write=True) as db:
             info = rows.visible(db, upload_id, user)

@@ -13,11 +13,11 @@ from perfkit.compute import Runner, default_jobs
 from perfkit.compute.jobs import Jobs
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
-from perfkit.library import EVERYONE, Store
+from perfkit.library import EVERYONE, Store, items
 from perfkit.server.instance import Instance, SignIn, default_data_dir
 from perfkit.server.sessions import LOG, Sessions
 
-LOCAL_USER = "local"  # everyone, where there is no sign-in
+LOCAL_USER = items.LOCAL_USER
 SWEEP_EVERY_S = 3600
 
 

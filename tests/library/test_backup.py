@@ -8,6 +8,7 @@ from perfkit.cli.commands.backup import backup
 from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library import Store
+from perfkit.library.admin import Admin
 from perfkit.library.backup import back_up
 from perfkit.library.files import Files
 from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, erase, saved, stored_files
@@ -55,7 +56,7 @@ def test_backups_taken_during_saves_and_deletions_are_whole(store, tmp_path):
 def test_a_data_set_deleted_in_mid_backup_is_left_out(store, tmp_path, monkeypatch):
     dataset_id, read = saved(store), Files.read
     monkeypatch.setattr(Files, "read", lambda *args: erase(store, dataset_id, ADA) or read(*args))
-    assert back_up(store.folder, tmp_path / "copy") == (0, 0)
+    assert back_up(store.folder, tmp_path / "copy").total() == 0
 
 
 def test_a_failed_backup_leaves_nothing_that_looks_like_one(store, tmp_path):
@@ -68,3 +69,21 @@ def test_a_failed_backup_leaves_nothing_that_looks_like_one(store, tmp_path):
     with pytest.raises(PerfkitError, match=r"runs\.csv is missing or damaged"):
         back_up(store.folder, tmp_path / "copy")
     assert list(tmp_path.iterdir()) == [store.folder]
+
+
+def test_a_backup_holds_every_kind_the_bin_versions_and_quotas(store, tmp_path):
+    first = saved(store)
+    for kind in ("sweep", "model", "forecaster"):
+        store.save_file(store.add_upload(kind, [Source(kind, kind.encode())], ADA), kind, kind, {"a": ["b"]}, ADA)
+    second = store.save_dataset(store.add_upload("v2", [Source("v2", b"2")], ADA, first), "v2", SETTINGS, ADA)
+    store.delete_dataset(first, ADA)
+    Admin(store.folder, ADA).set_quota(ADA, 123)
+    assert +back_up(store.folder, tmp_path / "copy") == {"runs": 2, "sweep": 1, "model": 1, "forecaster": 1}
+    copy = Store(tmp_path / "copy")
+    assert Admin(copy.folder, ADA).items() == Admin(store.folder, ADA).items()
+    assert copy.usage(ADA) == store.usage(ADA)
+    for kind in ("sweep", "model", "forecaster"):
+        (info,) = copy.datasets(kind)
+        assert copy.open(info.id, BOB) == store.open(info.id, BOB)
+    Admin(copy.folder, ADA).bin.restore(first)
+    assert [info.id for info in copy.versions(second, BOB)] == [first, second]

@@ -1,6 +1,9 @@
 """store-v1 is a backup made by perfkit 1.0, of simulated runs. It must open for ever: never regenerate it."""
 
+import multiprocessing
+import os
 import shutil
+import signal
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +12,8 @@ import pytest
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import Source, read
-from perfkit.library import Shape, Store, database
+from perfkit.library import Shape, Store, database, integrity
+from perfkit.library.backup import back_up
 from perfkit.runs import build_runs
 from perfkit.settings import Settings
 
@@ -77,3 +81,57 @@ def test_only_the_uploads_of_release_1_are_read_as_it_read_them(old):
     later = store.add_upload("new.csv", [Source("new.csv", b"x\n3\n")], "anyone")
     assert all(source.from_release_1 for source in store.open(earlier, "anyone").sources)
     assert not store.open(later, "anyone").sources[0].from_release_1
+
+
+def contents(folder, columns=None):
+    """Every row, by table and column, and every file."""
+    tables = ("datasets", "analyses")
+    columns = columns or {table: [row[1] for row in query(folder, f"PRAGMA table_info({table})")] for table in tables}
+    rows = [query(folder, f"SELECT {', '.join(columns[table])} FROM {table} ORDER BY id") for table in tables]
+    return columns, rows, {path.name: path.read_bytes() for path in (folder / "files").iterdir()}
+
+
+def migrate_until_killed(folder, statements):
+    connect, left = sqlite3.connect, iter(range(statements))
+
+    def count_down(_statement):
+        if next(left, None) is None:
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    def connect_doomed(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.execute("PRAGMA cache_size = 1")  # so that changed pages reach the disk before the commit
+        db.set_trace_callback(count_down)
+        return db
+
+    sqlite3.connect = connect_doomed
+    database.migrate(folder)
+
+
+def test_a_kill_at_any_statement_of_the_migration_loses_nothing(tmp_path):
+    release_1 = Path(__file__).parents[1] / "compatibility" / "release1" / "store"
+    before = contents(shutil.copytree(release_1, tmp_path / "before"))
+    assert all(before[1])
+    processes = multiprocessing.get_context("forkserver")
+    processes.set_forkserver_preload([__name__])
+    for statements in range(200):
+        folder = shutil.copytree(release_1, tmp_path / str(statements))
+        migrator = processes.Process(target=migrate_until_killed, args=(folder, statements))
+        migrator.start()
+        migrator.join()
+        if migrator.exitcode == 0:
+            break
+        assert migrator.exitcode == -signal.SIGKILL
+        assert contents(folder) == before
+        Store(folder)
+        assert contents(folder, before[0]) == before
+    assert sum(map(len, database.MIGRATIONS[1:])) < statements < 199
+    assert contents(folder, before[0]) == before
+    assert integrity.check(folder).ok
+
+
+def test_a_store_is_backed_up_and_checked_without_being_migrated(old, tmp_path):
+    assert back_up(old, tmp_path / "copy") == {"runs": 2, "analysis": 1}
+    assert integrity.check(old).ok
+    assert query(old, "PRAGMA user_version") == [(1,)]
+    assert_whole(Store(tmp_path / "copy"))

@@ -2,7 +2,6 @@ import hashlib
 import io
 import os
 import stat
-import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,13 +12,6 @@ from perfkit.intake.table import Source
 from perfkit.library import EVERYONE, Store
 from perfkit.library.rows import UPLOAD_DAYS
 from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, erase, saved, stored_files
-
-
-@pytest.fixture
-def wait_days(monkeypatch):
-    now = [time.time()]
-    monkeypatch.setattr(time, "time", lambda: now[0])
-    return lambda days: now.__setitem__(0, now[0] + days * 86400)
 
 
 def refusal(action, *args):
@@ -45,6 +37,7 @@ def test_a_private_upload_looks_like_a_guessed_id_to_everyone_else(store):
     assert refusal(store.save_dataset, dataset_id, "mine", SETTINGS, BOB) == unknown
     assert refusal(store.save_analysis, dataset_id, "mine", SETTINGS, "", SCORES, BOB) == unknown
     assert refusal(store.rename_dataset, dataset_id, "mine", BOB) == unknown
+    assert refusal(store.save_file, dataset_id, "sweep", "mine", {}, BOB) == unknown
     assert refusal(store.delete_dataset, dataset_id, BOB) == unknown
     assert store.datasets() == []
 

@@ -1,6 +1,9 @@
 import pytest
 
 from perfkit.library import Store
+from perfkit.library.admin import Admin
+from perfkit.library.bin import Bin
+from tests.ui.driver import App
 
 
 @pytest.fixture
@@ -66,6 +69,7 @@ def test_a_data_set_is_renamed_and_deleted_and_its_analysis_outlives_it(app, sto
     fill_in(app, "Rename", "June")
     assert "June" in app.text(app.sidebar)
     assert "Links to it stop working" in app.text(popover(app, "Delete"))
+    assert "1 analysis depends on this" in app.text(popover(app, "Delete"))
     assert len(store.datasets()) == 1
     app.click("Yes, delete it")
     assert "No data yet" in app.text(app.sidebar)
@@ -75,3 +79,71 @@ def test_a_data_set_is_renamed_and_deleted_and_its_analysis_outlives_it(app, sto
     assert "Its data set has been deleted" in app.text()
     app.click("Yes, delete it")
     assert store.analyses() == []
+
+    app.set("segmented_control", "Show", "Bin")
+    app.click("Restore")
+    app.click("Yes, delete it for good")
+    assert "Your bin is empty" in app.text()
+    assert [(item.name, item.dataset_id) for item in store.analyses()] == [("First", None)]
+
+
+def test_the_example_saved_on_two_visits_is_one_item(app, store):
+    fill_in(app, "Save this analysis", "First")
+    app.goto("/library?model=ridge")
+    app.example()
+    fill_in(app, "Save this analysis", "First")
+    assert app.lead() == "The library holds 1 data set and 1 analysis."
+
+
+def test_an_edit_from_a_second_tab_is_a_conflict_that_keeps_the_text(app, store):
+    fill_in(app, "Save this analysis", "First")
+    fill_in(App("/library"), "Edit", "Theirs", "from the other tab")
+    fill_in(app, "Edit", "Mine", "typed here")
+    assert "changed in another tab" in app.alerts()[0]
+    assert "Saved Mine" not in app.text()
+    assert store.analyses()[0].notes == "from the other tab"
+    app.click("Save", popover(app, "Edit"))
+    assert [(item.name, item.notes) for item in store.analyses()] == [("Mine", "typed here")]
+
+    App("/library").click("Yes, delete it")
+    fill_in(app, "Edit", "Mine", "a long thought")
+    assert "no longer in the library" in app.alerts()[0]
+    assert "a long thought" in app.text()
+
+
+def test_a_typed_name_is_saved_though_the_data_set_was_renamed_meanwhile(app, store):
+    fill_in(app, "Save the data set", "June")
+    fill_in(App("/library?library-section=Data sets"), "Rename", "July")
+    fill_in(app, "Save this analysis", "Typed", "notes")
+    assert [(item.name, item.notes, item.dataset_name) for item in store.analyses()] == [("Typed", "notes", "July")]
+
+
+def link_of_the_saved_file(app, store, kind):
+    """Saves twice, and gives the one item to a colleague, so that its link is opened as somebody else's."""
+    for _ in range(2):
+        fill_in(app, "Save to the Library", "Kept")
+    assert [item.name for item in store.datasets(kind)] == ["Kept"]
+    Admin(store.folder, "admin").transfer("local", "ada@example.org")
+    Bin(store.folder, "local").discard_uploads()
+    app.goto("/library")
+    return popover(app, "Link").code[0].value
+
+
+@pytest.mark.parametrize("way_in", ["Try a simulated sweep", "Tune the open runs"])
+def test_a_saved_sweep_opens_by_link_with_its_choices(app, store, way_in):
+    app.visit("tuning")
+    app.click(way_in)
+    app.set("selectbox", "Default", app.widget("selectbox", "Default").options[-1].removeprefix("Default: "))
+    before = app.lead(), app.widget("selectbox", "Default").value
+    app.goto(link_of_the_saved_file(app, store, "sweep"))
+    assert (app.lead(), app.widget("selectbox", "Default").value) == before
+
+
+@pytest.mark.parametrize(("page", "kind"), [("predict", "model"), ("forecast", "forecaster")])
+def test_a_saved_model_opens_by_link_without_its_table(app, store, page, kind):
+    app.visit(page)
+    app.goto(link_of_the_saved_file(app, store, kind))
+    assert app.is_on("predict")
+    assert app.alerts() == []
+    assert "No data yet" in app.text(app.sidebar)
+    app.widget("button", "Close")

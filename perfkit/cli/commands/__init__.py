@@ -16,5 +16,6 @@ COMMANDS = {
     "tune": "Score a selector that picks the fastest candidate.",
     "convert": "Write tables or collector output as one CSV of runs.",
     "example": "Write a simulated table of runs.",
+    "library": "List, check, transfer or delete saved items, and set quotas.",
     "backup": "Copy the library, even while it is being served.",
 }

@@ -6,7 +6,7 @@ import click
 
 from perfkit.cli.commands.serve import data_dir_option
 from perfkit.library.backup import back_up
-from perfkit.wording import count
+from perfkit.library.items import in_words
 
 
 @click.command()
@@ -19,6 +19,4 @@ def backup(output: Path, data_dir: Path) -> None:
 
     The copy is itself a data folder: to restore it, serve it with --data-dir. Unsaved uploads are left out.
     """
-    datasets, analyses = back_up(data_dir, output)
-    noun = "analysis" if analyses == 1 else "analyses"
-    click.echo(f"Backed up {count(datasets, 'data set')} and {analyses:,} {noun} to {output}", err=True)
+    click.echo(f"Backed up {in_words(back_up(data_dir, output))} to {output}", err=True)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from perfkit.server import resources
 from perfkit.ui.shell import address, state
 
 
@@ -12,6 +13,7 @@ class Entry(NamedTuple):
     name: str  # the script in pages/, which is also its address
     title: str
     uses_model: bool = True  # if not, the sidebar shows neither the model's controls nor its score
+    for_admins: bool = False  # left out of others' menus. The page itself must refuse them
 
 
 # By the menu's groups. No icons: Streamlit would fetch them from the internet.
@@ -44,6 +46,7 @@ PAGES = {
         Entry("library", "Library"),
         Entry("solvers", "Solvers"),
         Entry("training", "Training"),
+        Entry("admin", "Admin", uses_model=False, for_admins=True),
     ],
 }
 ENTRIES = {entry.name: entry for group in PAGES.values() for entry in group}
@@ -80,6 +83,8 @@ def menu() -> None:
             # Each page has its own key, so that the list closes once a page has been chosen.
             with st.popover(label, type="tertiary", key=f"menu_{group}_{here}"), st.container(gap="xsmall"):
                 for entry in pages:
+                    if entry.for_admins and not resources.is_admin():
+                        continue
                     st.page_link(page(entry.name), query_params=query, width="stretch")
 
 

@@ -10,6 +10,7 @@ from perfkit.forecasting import CaseForecast, Forecaster, ForecastScore
 from perfkit.ui.pages.forecast import new_forecasts, one_case
 from perfkit.ui.pages.forecast.goal import Goal
 from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.ui.pages.library import saved_files
 from perfkit.ui.shell import address, sidebar, state, uploads
 from perfkit.ui.widgets import choices, new_application, parts, text
 
@@ -76,4 +77,5 @@ def show(score: ForecastScore, one: Chosen | None, goal: Goal) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         one_case.download([case], goal)
         parts.download("Save the forecaster", opened.forecaster.to_bytes, "forecaster.perfkit", made_from=opened.key)
+        saved_files.offer_model(opened, is_new=True)
         text.small("The Predict page can open a saved forecaster, without this table.")

@@ -1,0 +1,85 @@
+"""Sweeps, model files and forecasters: saving them from their pages, and the addresses that open them again."""
+
+import json
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+import streamlit as st
+
+from perfkit.intake import Source
+from perfkit.library import DatasetInfo
+from perfkit.library.items import NOUNS, FileKind
+from perfkit.library.rows import MAX_NAME
+from perfkit.server import resources
+from perfkit.settings import Settings
+from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.ui.pages.library.changes import changing, fresh, take_done
+from perfkit.ui.pages.predict.model_inputs import MODEL_FILE, NEW_RUNS, OpenModel
+from perfkit.ui.pages.tuning import open_sweep
+from perfkit.ui.shell import address, state, uploads
+from perfkit.ui.widgets import text
+
+KINDS: tuple[FileKind, ...] = ("sweep", "model", "forecaster")
+SWEEP, FROM_RUNS = "sweep", "from-runs"  # in the address
+RUN_SETTINGS = "settings"  # stored with a sweep that was made from runs
+
+
+def _sweep_parameters() -> list[str]:
+    layout = open_sweep.with_layout(open_sweep.Choice().layout)
+    return [*layout, FROM_RUNS, open_sweep.SELECTOR, open_sweep.MINIMISE, open_sweep.MAX_SLOWDOWN]
+
+
+def offer_sweep(choice: open_sweep.Choice) -> None:
+    choices = {name: values for name, values in address.current().items() if name in _sweep_parameters()}
+    if choice.upload:
+        choices.pop(FROM_RUNS, None)
+        _offer_upload("sweep", choice.upload, SWEEP, choices)
+    elif view := state.view():
+        _offer_upload("sweep", view.dataset_id, None, choices | {RUN_SETTINGS: [view.settings.to_json()]})
+
+
+def offer_model(opened: OpenModel | OpenForecaster, *, is_new: bool = False) -> None:
+    """`is_new` says that it was fitted on the open data set, whatever model file the address names."""
+    kind: FileKind = "model" if isinstance(opened, OpenModel) else "forecaster"
+    file_id, view = address.get(MODEL_FILE), state.view()
+    if file_id and not is_new:
+        _offer_upload(kind, file_id, MODEL_FILE, {})
+    elif view:
+        fitted = opened.model if isinstance(opened, OpenModel) else opened.forecaster
+        suggestion = f"{NOUNS[kind].capitalize()} of {PurePosixPath(view.name).stem}"
+        _offer(kind, suggestion, lambda: uploads.keep([Source(f"{kind}.perfkit", fitted.to_bytes())]), None, {})
+
+
+def _offer_upload(kind: FileKind, upload_id: str, parameter: str | None, choices: address.Query) -> None:
+    _offer(kind, uploads.name(upload_id), lambda: upload_id, parameter, choices)
+
+
+def _offer(
+    kind: FileKind, suggestion: str, upload: Callable[[], str], parameter: str | None, choices: address.Query
+) -> None:
+    """`parameter` of the address then names the saved item, so that the page's own link works for colleagues."""
+    if take_done():
+        st.toast("Saved. The Library has its link, under “Sweeps and models”.")
+    with st.popover("Save to the Library", key=fresh(f"save_{kind}")):
+        with st.form(fresh(f"{kind}_form"), border=False, width=420):
+            name = st.text_input("Name", suggestion[:MAX_NAME], MAX_NAME, key=fresh(f"{kind}_name_{suggestion}"))
+            text.small(f"Everyone on this server can then open and download this {NOUNS[kind]}, from the Library.")
+            submitted = st.form_submit_button("Save", type="primary")
+        if submitted:
+            with changing() as done:
+                item_id = resources.store().save_file(upload(), kind, name, choices, resources.user())
+                if parameter:
+                    address.change({**state.with_recipe(), parameter: item_id})
+                done(f"Saved {name}.")
+
+
+def opening(item: DatasetInfo) -> tuple[str, address.Changes]:
+    """The page that shows a saved file, and the changes to the address that open it there."""
+    if item.kind != "sweep":
+        return "predict", {MODEL_FILE: item.id, NEW_RUNS: None}
+    choices = json.loads(item.settings or "{}")
+    blank = dict.fromkeys([*_sweep_parameters(), SWEEP, open_sweep.TAB, open_sweep.NEW_PROBLEMS])
+    if RUN_SETTINGS not in choices:
+        return "tuning", {**blank, **choices, SWEEP: item.id}
+    settings = Settings.from_json(choices.pop(RUN_SETTINGS)[0], "A saved sweep")
+    return "tuning", {**blank, **choices, **state.opening(item.id, settings)}
