@@ -77,6 +77,7 @@ class Sheet:
     units: dict[str, str] = field(default_factory=dict)  # from a row of units, where the name does not show them
     footer_rows: int = 0  # how many of the last rows look like totals or remarks, and were kept all the same
     verbatim: bool = False  # its text was never in a file, so no apostrophe in it guards a formula
+    names_itself: bool = False  # it says what was run, so no pattern applies to its path
 
     def rows(self, part: slice) -> "Sheet":
         return replace(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from perfkit.intake.collectors import caliper, craypat, likwid, nsight, papi, sacct
+from perfkit.intake.collectors import caliper, craypat, likwid, nsight, papi, planned, sacct
 from perfkit.intake.collectors.perf import labelled, perf_csv, perf_json, perf_text
 from perfkit.intake.parts import Content, File
 from perfkit.intake.table import ReadOptions
@@ -13,6 +13,7 @@ READERS: tuple[Callable[[File, ReadOptions], Content | None], ...] = (
     xls_ods.read,
     xlsx.read,
     parquet.read,
+    planned.read,
     caliper.read,
     nsight.read,
     papi.read,

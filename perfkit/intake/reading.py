@@ -21,6 +21,7 @@ from perfkit.intake.parts import Accounts, Content, File, Job, Run, Sheet
 from perfkit.intake.readers import READERS
 from perfkit.intake.reshape import units
 from perfkit.intake.reshape.aggregate import aggregate, suggest_keys
+from perfkit.intake.reshape.late_passes import fill_late_passes
 from perfkit.intake.reshape.passes import merge_passes, own_pass_column
 from perfkit.intake.reshape.pivot import guess_pivot, pivot
 from perfkit.intake.table import ReadOptions, Source, Table
@@ -81,6 +82,7 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
         table = join_jobs(table, jobs, labelled.unnamed)
     if column := PASS if PASS in labelled.fields and PASS in table.frame else own_pass_column(table):
         table = merge_passes(table, column, labelled.fields, from_tables=not contents.runs)
+    table = fill_late_passes(table)
     paperwork = set(unpacked.skipped)
     losses = [sentence for note, sentence in file_notes.items() if note in contents.losses]
     losses += [f"Skipped {name}: {why}" for name, why in table.skipped if (name, why) not in paperwork]

@@ -70,7 +70,7 @@ def _by_pattern(entries: list[FileSheet], text: str) -> Labelled:
     result = Labelled([], pattern.fields)
     replaced = set()
     for entry in entries:
-        fields = pattern.match(entry.path)
+        fields = {} if entry.sheet.names_itself else pattern.match(entry.path)
         if fields is None:
             result.skipped.append((entry.path, f"Its path does not match the pattern {text}."))
         else:
@@ -110,7 +110,7 @@ def _guessed(entries: list[FileSheet], pattern: str, fields: tuple[str, ...]) ->
 
 def _is_table_without_names(entry: FileSheet) -> bool:
     """Whether no column could say what was run. Text that varies could, under a heading that perfkit does not know."""
-    if entry.sheet.whole_runs:
+    if entry.sheet.whole_runs or entry.sheet.names_itself:
         return False
     for name, cells in entry.sheet.columns.items():
         named = meaning(name)

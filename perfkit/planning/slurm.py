@@ -1,0 +1,182 @@
+"""A plan as a Slurm array script, which counts with perf and labels each file so that it reads back by itself."""
+
+import hashlib
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from perfkit.columns.tool_names import perf_name
+from perfkit.intake.collectors.planned import Label
+from perfkit.planning.candidates import PlannedRun
+from perfkit.planning.command import Command, parse_command, shell_word
+from perfkit.runs import Role, Runs
+from perfkit.runs.roles import with_role
+from perfkit.wording import listing
+
+FILE_NAME = "plan.sh"
+RESULTS = "plan-results"
+TIME_MARGIN = 3  # a job's time limit over its expected time
+SPARE_MINUTES = 5
+
+_EVENT = re.compile(r"[A-Za-z][\w.:-]*", re.ASCII)
+_SCRIPT = """\
+#!/bin/bash
+#SBATCH --job-name=perfkit-plan
+#SBATCH --array=1-{tasks}
+#SBATCH --nodes=1
+#SBATCH --ntasks=1
+#SBATCH --cpus-per-task={cores}
+#SBATCH --time={minutes}
+#
+# Written by perfkit. In the folder that your command starts from, run
+#     bash {file_name} [your options for sbatch, such as --account and --partition]
+# That submits one array for each core count. `sbatch {file_name}` gives every run the most cores, and costs more.
+# Each run leaves one file in {results}, which perfkit reads with no options.
+set -euo pipefail
+
+if [[ -z ${{SLURM_ARRAY_TASK_ID:-}} ]]; then
+{submissions}
+    exit
+fi
+
+# A run's values reach the command as its arguments: {arguments}.
+command={command}
+
+case $SLURM_ARRAY_TASK_ID in
+{cases}
+*) echo "The plan has no run $SLURM_ARRAY_TASK_ID." >&2; exit 1 ;;
+esac
+
+export OMP_NUM_THREADS=$cores
+mkdir -p {results}
+name={digest}-$SLURM_ARRAY_TASK_ID-${{SLURM_JOB_ID:-0}}.txt
+# perfkit passes over a hidden file, so a job that is killed leaves no half-counted run.
+file={results}/.$name
+printf '%s\\n' "$label" > "$file"
+
+status=0
+for pass in "${{passes[@]}}"; do
+    events=duration_time
+    for event in $pass; do
+        if perf stat -e "$event" true > /dev/null 2>&1; then
+            events+=,$event
+        else
+            echo "perf cannot count $event here." >&2
+        fi
+    done
+    # perf exits with 0 when its program dies of a signal. The outer sh turns that into a status.
+    srun --ntasks=1 --cpus-per-task="$cores" perf stat -x, --append -o "$file" -e "$events" \\
+        sh -c '"$@"; exit $?' _ bash -e -o pipefail -c "$command" _ "${{values[@]}}" || status=$?
+    if ((status)); then
+        echo "Command exited with non-zero status $status" >> "$file"
+        break
+    fi
+done
+mv "$file" "{results}/$name"
+exit "$status"
+"""
+
+
+@dataclass(frozen=True)
+class Script:
+    text: str
+    notes: tuple[str, ...]  # what it does not set or measure
+
+
+def slurm_script(measured: Runs, planned: Sequence[PlannedRun], template: str) -> Script:
+    values = [_values(measured, run) for run in planned]
+    levels = {name: list(dict.fromkeys(one[name] for one in values)) for name in values[0]}
+    command = parse_command(template, levels)
+    cases = []
+    for task, (run, own) in enumerate(zip(planned, values, strict=True), 1):
+        passes = [" ".join(filter(None, map(_event, columns))) for columns in run.passes]
+        cases.append(
+            f"{task})  cores={run.cores} values=({_words([own[name] for name in command.fields])})\n"
+            f"    passes=({_words(passes)})\n"
+            f"    label={shell_word(_label(measured, run).line())} ;;"
+        )
+    by_cores = defaultdict(list)
+    for task, run in enumerate(planned, 1):
+        by_cores[run.cores].append(task)
+    submissions = [
+        f"    sbatch --array={','.join(map(str, tasks))} --cpus-per-task={cores} "
+        f'--time={_minutes([planned[task - 1] for task in tasks])} "$@" "$0"'
+        for cores, tasks in by_cores.items()
+    ]
+    text = _SCRIPT.format(
+        tasks=len(planned),
+        cores=max(by_cores),
+        minutes=_minutes(planned),
+        file_name=FILE_NAME,
+        results=RESULTS,
+        submissions="\n".join(submissions),
+        arguments=_words(command.fields) or "none",
+        command=shell_word(command.code),
+        cases="\n".join(cases),
+        digest=hashlib.sha256(repr((cases, command)).encode()).hexdigest()[:8],
+    )
+    return Script(text, tuple(_notes(measured, planned, command, levels)))
+
+
+def _values(measured: Runs, run: PlannedRun) -> dict[str, str]:
+    """{app} and {cores} work whatever the table calls those columns."""
+    settings = {name: str(level) for name, level in run.configuration.items()}
+    return {"app": run.app, measured.app_column: run.app, "cores": str(run.cores)} | settings
+
+
+def _words(texts: Sequence[str]) -> str:
+    return " ".join(map(shell_word, texts))
+
+
+def _minutes(planned: Sequence[PlannedRun]) -> int:
+    return SPARE_MINUTES + math.ceil(TIME_MARGIN * max(run.seconds * len(run.passes) for run in planned) / 60)
+
+
+def _event(column: str) -> str | None:
+    """An unknown name may still be an event of that CPU. The script asks perf before it uses one."""
+    name = perf_name(column) or column
+    return name if _EVENT.fullmatch(name) else None
+
+
+def _label(measured: Runs, run: PlannedRun) -> Label:
+    data = measured.data
+    clock = next(iter(with_role(data.columns, Role.WALL_TIME) or with_role(data.columns, Role.PASS_TIME)))
+    seconds = data.passes[clock].to_numpy(float) if clock in data.passes else data.wall
+    # Passes make the wall time differ a little from its column, so the unit is the nearest that there is.
+    ratio = (seconds / data.numbers[clock].where(data.numbers[clock] > 0)).median()
+    unit = min((1, 1e-9, 1e-6, 1e-3, 60, 3600), key=lambda unit: abs(np.log(ratio / unit)))
+    return Label(
+        names={measured.app_column: run.app} | {name: str(level) for name, level in run.configuration.items()},
+        events={event: column for column in run.events if (event := _event(column))},
+        time_column=clock,
+        time_unit=unit,
+        ranks=1 if data.divisor_setting == "cores" or not data.column(Role.CORES) else run.cores,
+        is_late_pass=run.kind == "missing_pass",
+    )
+
+
+def _notes(measured: Runs, planned: Sequence[PlannedRun], command: Command, levels: dict[str, list[str]]) -> list[str]:
+    notes, data = [], measured.data
+    unset = [name for name in planned[0].configuration if name not in with_role(data.columns, Role.CORES)]
+    if not {"app", measured.app_column} & set(command.fields):
+        unset.insert(0, "app")
+    if unset := [f"{{{name}}}" for name in unset if name not in command.fields and len(levels[name]) > 1]:
+        notes.append(
+            f"The command does not use {listing(unset)}. Unless it does, runs are labelled with values that nothing set."
+        )
+    events = list(dict.fromkeys(event for run in planned for event in run.events))
+    if unknown := [event for event in events if not perf_name(event)]:
+        notes.append(f"No perf name is known for {listing(unknown)}. Any that perf does not accept stay empty.")
+    if renamed := [f"{name} for {event}" for event in events if (name := perf_name(event)) and name != event]:
+        notes.append(f"The script counts perf's {listing(renamed)}. Check that they mean the same on your CPU.")
+    if others := with_role(data.columns, Role.OUTCOME, Role.METRIC, Role.RATE):
+        notes.append(f"The script measures wall time and counts, and not {listing(others)}.")
+    if _label(measured, max(planned, key=lambda run: run.cores)).ranks > 1:
+        notes.append("The table's counts are per rank, so perf's totals are divided by the core count when read.")
+    if paths := [v for name in command.fields for v in levels[name] if v.startswith(("-", "/")) or ".." in v]:
+        notes.append(f"Your command may take {listing(paths)} for an option, or for a path outside its folder.")
+    return notes
