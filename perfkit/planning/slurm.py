@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from perfkit.columns import meaning
 from perfkit.columns.tool_names import perf_name
+from perfkit.columns.units import UNITS
 from perfkit.intake.collectors.planned import Label
 from perfkit.planning.candidates import PlannedRun
 from perfkit.planning.command import Command, parse_command, shell_word
@@ -60,8 +60,9 @@ printf '%s\\n' "$label" > "$file"
 
 status=0
 for pass in "${{passes[@]}}"; do
-    events=duration_time
+    events=duration_time,task-clock
     for event in $pass; do
+        [[ ,$events, == *,"$event",* ]] && continue
         if perf stat -e "$event" true > /dev/null 2>&1; then
             events+=,$event
         else
@@ -138,22 +139,20 @@ def _minutes(planned: Sequence[PlannedRun]) -> int:
 
 def _event(column: str) -> str | None:
     """An unknown name may still be an event of that CPU. The script asks perf before it uses one."""
-    name = perf_name(column) or column
-    return name if _EVENT.fullmatch(name) else None
+    return perf_name(column) or (column if _EVENT.fullmatch(column) else None)
 
 
 def _label(measured: Runs, run: PlannedRun) -> Label:
     data = measured.data
     clock = next(iter(with_role(data.columns, Role.WALL_TIME) or with_role(data.columns, Role.PASS_TIME)))
-    seconds = data.passes[clock].to_numpy(float) if clock in data.passes else data.wall
-    # Passes make the wall time differ a little from its column, so the unit is the nearest that there is.
-    ratio = (seconds / data.numbers[clock].where(data.numbers[clock] > 0)).median()
-    unit = min((1, 1e-9, 1e-6, 1e-3, 60, 3600), key=lambda unit: abs(np.log(ratio / unit)))
+    stated = measured.settings.time_unit
+    unit = UNITS[stated].factor if stated else meaning(clock).seconds
     return Label(
         names={measured.app_column: run.app} | {name: str(level) for name, level in run.configuration.items()},
         events={event: column for column in run.events if (event := _event(column))},
         time_column=clock,
         time_unit=unit,
+        cpu_time_column=data.column(Role.CPU_TIME) or "",
         ranks=1 if data.divisor_setting == "cores" or not data.column(Role.CORES) else run.cores,
         is_late_pass=run.kind == "missing_pass",
     )
@@ -180,3 +179,7 @@ def _notes(measured: Runs, planned: Sequence[PlannedRun], command: Command, leve
     if paths := [v for name in command.fields for v in levels[name] if v.startswith(("-", "/")) or ".." in v]:
         notes.append(f"Your command may take {listing(paths)} for an option, or for a path outside its folder.")
     return notes
+
+
+def is_plan_script(content: bytes) -> bool:
+    return content.startswith(_SCRIPT.partition("#SBATCH --array")[0].encode())

@@ -6,6 +6,7 @@ from dataclasses import asdict, dataclass
 
 import pandas as pd
 
+from perfkit.columns import meaning
 from perfkit.columns.events import bare_event
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import as_written
@@ -28,6 +29,7 @@ class Label:
     events: dict[str, str]  # perf's name -> the table's column
     time_column: str
     time_unit: float  # of that column, in seconds
+    cpu_time_column: str  # empty if the table has none
     ranks: int  # what counts are divided by, where the table's are per rank
     is_late_pass: bool  # it only counts what an earlier run lacks
 
@@ -59,6 +61,7 @@ def _label(file: File, text: str) -> Label:
             events={event: str(column) for event, column in stored["events"].items()},
             time_column=str(stored["time_column"]),
             time_unit=float(stored["time_unit"]),
+            cpu_time_column=str(stored["cpu_time_column"]),
             ranks=int(stored["ranks"]),
             is_late_pass=bool(stored["is_late_pass"]),
         )
@@ -74,7 +77,9 @@ def _row(label: Label, passes: list[Run]) -> dict[str, object]:
     """What several passes measured is their median, as when passes come in files of their own."""
     counts = pd.DataFrame([{bare_event(event): value for event, value in one.counts.items()} for one in passes]).median()
     row: dict[str, object] = {name: as_written(value) for name, value in label.names.items()}
-    row[label.time_column] = float(pd.Series([one.wall for one in passes], dtype=float).median()) / label.time_unit
+    row[label.time_column] = _median([one.wall for one in passes]) / label.time_unit
+    if column := label.cpu_time_column:
+        row[column] = _median([one.cpu_time for one in passes]) / meaning(column).seconds
     for event, column in label.events.items():
         row[column] = float(counts.get(bare_event(event), math.nan)) / label.ranks
     row[table.SCOPE] = "per_rank" if label.ranks > 1 else "summed"
@@ -83,3 +88,7 @@ def _row(label: Label, passes: list[Run]) -> dict[str, object]:
     elif label.is_late_pass:
         row[LATE_PASS] = json.dumps(list(label.names))
     return row
+
+
+def _median(values: list[float | None]) -> float:
+    return float(pd.Series(values, dtype=float).median())
