@@ -14,6 +14,7 @@ NAMES = [
     "monitors",
     "tuning",
     "forecast",
+    "plan",
     "team",
 ]
 

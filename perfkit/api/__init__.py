@@ -4,6 +4,7 @@ from perfkit.api.exporting import export
 from perfkit.api.forecasts import forecast
 from perfkit.api.judging import judge
 from perfkit.api.reports import report
+from perfkit.api.run_plans import plan
 from perfkit.api.scoring import compare, diagnose, fit, score
 from perfkit.api.sweeps import tune
 from perfkit.estimator import PerfkitRegressor
@@ -22,6 +23,7 @@ __all__ = [
     "fit",
     "forecast",
     "judge",
+    "plan",
     "report",
     "score",
     "tune",

@@ -9,6 +9,7 @@ from perfkit.analysis.scored import ScoreReport
 from perfkit.charts.findings import effect_intervals
 from perfkit.charts.forecast import beside_baselines, forecast_curve
 from perfkit.charts.predict import held_out_errors, predicted_runs
+from perfkit.charts.run_plan import spending
 from perfkit.charts.runs import beside_baseline, errors_by_application
 from perfkit.charts.theme import Chart
 from perfkit.charts.tuning import distribution
@@ -17,6 +18,7 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.exporting import Export
 from perfkit.forecasting import Forecaster, ForecastReport, NewForecasts, score_forecasts
+from perfkit.planning.run_plan import RunPlan
 from perfkit.predict import Model, Predictions
 from perfkit.tuning import Tuned
 
@@ -24,6 +26,11 @@ from perfkit.tuning import Tuned
 @singledispatch
 def chart_of(result: object) -> Chart:
     raise TypeError(f"{type(result).__name__} has no chart")
+
+
+@chart_of.register
+def _run_plan(result: RunPlan) -> Chart:
+    return spending(result)
 
 
 @chart_of.register

@@ -8,6 +8,7 @@ COMMANDS = {
     "fit": "Fit a model on every application, and save it.",
     "predict": "Predict new runs with a saved model.",
     "forecast": "Forecast other configurations from one run, and pick the best.",
+    "plan": "Choose the runs to make next with a budget of core-hours.",
     "compare": "Compare the toggles and the model families on the same folds.",
     "judge": "Give the verdict on held-out predictions made elsewhere.",
     "report": "Write the diagnosis as one HTML file.",
