@@ -1,9 +1,11 @@
 """What has been measured, as a cell for each application and configuration, and what one more run of each costs."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import OneHotEncoder
 
@@ -16,6 +18,7 @@ from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION
 
 MOST_CELLS = 200_000
+SLOPE_WEIGHT = 10  # leaves slopes almost free of the ridge penalty
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +68,7 @@ def survey(runs: Runs) -> Campaign:
     def by_cell(values: Floats, kept: Mask) -> Floats:
         return pd.DataFrame(values[kept]).groupby(cell_of_row[kept]).median().reindex(cells.index).to_numpy(float)
 
-    design = _design(cells, shared)
+    design = _design(cells, shared, with_role(data.columns, Role.CONFIG_CATEGORY))
     timed = by_cell(np.log(data.wall), finished)
     seconds = np.exp(_completed(timed, design)[:, 0])
     apps = cells[runs.app_column]
@@ -134,17 +137,22 @@ def _flags(runs: Runs) -> dict[int, str]:
     return flags | {one.row: one.why for one in runs.left_out if one.code != "excluded"}
 
 
-def _design(cells: pd.DataFrame, shared: list[str]) -> pd.DataFrame:
-    """What a cell's value is taken to be the sum of: its application and input, each setting, and all together."""
+def _design(cells: pd.DataFrame, shared: list[str], categories: list[str]) -> Any:
+    """A sparse matrix of what a cell's value is the sum of: its application and input, each setting, and all of them.
+
+    A setting that is a number also gets a slope, which carries over to levels that have few runs.
+    """
     parts = [[cells.columns[0]], [name for name in cells if name not in shared], *([name] for name in shared)]
     if len(shared) > 1:
         parts.append(shared)
-    return pd.DataFrame({place: cells.groupby(part).ngroup() for place, part in enumerate(parts)})
+    levels = OneHotEncoder().fit_transform(np.column_stack([cells.groupby(part).ngroup() for part in parts]))
+    numbers = cells[[name for name in shared if name not in categories]].astype(float)
+    logs = np.log(numbers.loc[:, (numbers > 0).all()].to_numpy(float))
+    return sparse.hstack([levels, SLOPE_WEIGHT * (logs - logs.mean(axis=0))], format="csr")
 
 
-def _completed(values: Floats, design: pd.DataFrame) -> Floats:
+def _completed(values: Floats, design: Any) -> Floats:
     """Fill each column's gaps from the application's own level and the typical effect of the configuration."""
-    flags = OneHotEncoder().fit_transform(design.to_numpy())
     known = np.isfinite(values)
     filled = np.where(known, values, 0.0)
     # Columns that have the same gaps share one fit.
@@ -153,6 +161,6 @@ def _completed(values: Floats, design: pd.DataFrame) -> Floats:
         columns = np.flatnonzero(patterns == pattern)
         rows = known[:, columns[0]]
         if rows.any() and not rows.all():
-            fit = Ridge(alpha=0.1).fit(flags[rows], values[np.ix_(rows, columns)])
-            filled[np.ix_(~rows, columns)] = fit.predict(flags[~rows]).reshape(-1, len(columns))
+            fit = Ridge(alpha=0.1).fit(design[rows], values[np.ix_(rows, columns)])
+            filled[np.ix_(~rows, columns)] = fit.predict(design[~rows]).reshape(-1, len(columns))
     return filled

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from perfkit.errors import PerfkitError
@@ -13,6 +14,7 @@ from perfkit.planning.slurm import Script, slurm_script
 from perfkit.planning.usefulness import MOST_RUNS, MOST_WEIGHED, most_useful_first
 from perfkit.results import Glance, Result
 from perfkit.runs import Role, Runs
+from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.runs.settings import COUNTS
 from perfkit.wording import cell, count, listing
 
@@ -90,6 +92,12 @@ def plan_runs(runs: Runs, core_hours: float) -> RunPlan:
         )
     chosen = most_useful_first(campaign, offered, core_hours)
     return RunPlan(float(core_hours), tuple(chosen), len(offered), runs, tuple(_notes(campaign, offered, chosen)))
+
+
+def usual_budget(runs: Runs) -> float:
+    """A round figure to start from: about a quarter of what one pass of every run has cost."""
+    spent = float(np.nansum(OBJECTIVES["core-hours"].of(costs_of(runs.data, runs.rows))))
+    return min(float(f"{spent / 4:.1g}"), MOST_CORE_HOURS) or 1.0
 
 
 def _counted_kind(number: int, words: str) -> str:

@@ -59,7 +59,9 @@ def test_it_spends_the_budget_and_no_more(flawed, budget):
 
 
 def test_an_unmeasured_configuration_beats_a_repeat_of_the_same_cost():
-    frame = sweep().assign(size=lambda frame: frame["cores"], cores=1, runtime_s=3600.0).drop(index=[3, 7, 11])
+    frame = sweep().assign(size=lambda frame: frame["cores"], cores=1).drop(index=[3, 7, 11])
+    frame[EVENTS] = frame[EVENTS].div(frame["runtime_s"] / 3600, axis=0).round()
+    frame["runtime_s"] = 3600.0
     assert perfkit.plan(frame, core_hours=2.5, target="cpi").runs[0].kind == "unmeasured"
 
 

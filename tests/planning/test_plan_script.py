@@ -16,6 +16,7 @@ from perfkit.intake.collectors.planned import Label
 from perfkit.loading import load, load_table
 from perfkit.planning.command import parse_command, shell_word
 from perfkit.settings import Settings
+from perfkit.versions import add_runs
 
 ODD = ["a b; touch made", "$(touch made)`touch made`", "it's \"é\" \\ *", "=1+1", "007", "x\n#SBATCH --time=1"]
 EVENTS = ["page-faults", "minor-faults", "major-faults", "context-switches", "cpu-migrations"]
@@ -32,7 +33,8 @@ PROGRAMS = {
         if [ "$1" = ice ]; then ulimit -c 0; kill -SEGV $$; fi
     """,
 }
-SETTINGS = Settings().with_options(target="time_ms", roles=dict.fromkeys(EVENTS, "counter"), divisor="cores")
+ROLES = dict.fromkeys(EVENTS, "counter") | {"input": "config_category"}
+SETTINGS = Settings().with_options(target="time_ms", roles=ROLES, divisor="cores")
 
 
 @pytest.fixture(scope="module")
@@ -89,8 +91,6 @@ def test_the_results_read_back_with_no_options(done):
 
 
 def test_the_results_come_back_as_a_new_version(done, before):
-    from perfkit.versions import add_runs
-
     plan, folder = done
     old = load([before], SETTINGS)
     added = add_runs(old.table, SETTINGS, read_paths([folder / "plan-results"]))
