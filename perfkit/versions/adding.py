@@ -10,6 +10,7 @@ from perfkit.arrays import Ints, Mask
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Source, Table
+from perfkit.intake.reshape.late_passes import count_late_passes, filled_note
 from perfkit.intake.table import VERSION
 from perfkit.loading import load_runs, load_table, table_notes
 from perfkit.predict.new_runs import read_as_before
@@ -66,7 +67,8 @@ def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Add
     source = Source(f"runs-version-{version}.csv", csv_bytes(joined))
     kept = replace(settings, read=AS_IT_STANDS)
     whole = load_table([source], kept)
-    if len(whole.frame) != len(joined):  # excluded runs are stored by their row
+    merged = count_late_passes(joined) - count_late_passes(whole.frame)  # into the runs whose gaps they fill
+    if len(whole.frame) != len(joined) - merged:  # excluded runs are stored by their row
         raise PerfkitError(
             f"Some rows would be lost in joining the tables. {listing(whole.losses)}",
             "Rename or remove those rows, and add the runs again.",
@@ -76,9 +78,9 @@ def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Add
         settings=_keeping_meaning(table, settings, whole, kept),
         table=whole,
         version=version,
-        runs_added=int((~is_duplicate).sum()),
+        runs_added=int((~is_duplicate).sum()) - merged,
         duplicates=tuple(new.place(int(row)) for row in np.flatnonzero(is_duplicate)),
-        notes=(*table_notes(new), *notes),
+        notes=(*table_notes(new), *notes, *([filled_note(merged)] if merged else [])),
     )
 
 

@@ -35,9 +35,16 @@ def fill_late_passes(table: Table) -> Table:
         return table
     if not (is_late & keep).any():
         frame = frame.drop(columns=LATE_PASS)
-    note = f"Filled the gaps of earlier runs from {count(int((~keep).sum()), 'later execution')}."
     typed = {name: cells for name, cells in table.typed.items() if name in frame}
-    return keep_rows(replace(table, frame=frame, typed=typed), keep).noting(note)
+    return keep_rows(replace(table, frame=frame, typed=typed), keep).noting(filled_note(int((~keep).sum())))
+
+
+def count_late_passes(frame: pd.DataFrame) -> int:
+    return int(frame[LATE_PASS].count()) if LATE_PASS in frame else 0
+
+
+def filled_note(passes: int) -> str:
+    return f"Filled the gaps of earlier runs from {count(passes, 'later execution')}."
 
 
 def _keys(frame: pd.DataFrame, cell: str) -> list[str]:
