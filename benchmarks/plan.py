@@ -41,7 +41,7 @@ def error_of(runs, train, test):
 
 
 def replay(frame, runs, seed):
-    """The errors of the plan and of the cheapest runs at each share of the budget, and of chance at all of it."""
+    """The plan's error at each share of the budget; the cheapest runs' and chance's at all of it; the overspend."""
     random = np.random.default_rng(seed)
     apps = random.permutation(len(runs.app_names))
     unseen, seen = apps[: len(apps) // 3], apps[len(apps) // 3 :]
@@ -68,8 +68,9 @@ def replay(frame, runs, seed):
     plan = np.array([bought[run.cell] for run in most_useful_first(campaign, offered, 3 * budget)])
     cheapest = np.array([bought[run.cell] for run in sorted(offered, key=lambda run: run.core_hours)])
     chance = np.mean([error_after(random.permutation(pool), 1) for _ in range(DRAWS)])
-    forecast = [abs(run.core_hours / costs[bought[run.cell]] - 1) for run in offered]
-    return [*(error_after(plan, share) for share in SHARES), error_after(cheapest, 1), chance, np.median(forecast)]
+    within = most_useful_first(campaign, offered, budget)
+    charged = sum(costs[bought[run.cell]] for run in within) / sum(run.core_hours for run in within)
+    return [*(error_after(plan, share) for share in SHARES), error_after(cheapest, 1), chance, charged]
 
 
 def share_needed(results):
@@ -99,13 +100,13 @@ def with_interval(statistic, tables):
 def report(name, tables):
     errors = np.exp(np.log(np.vstack(tables)).mean(axis=0))
     shown = [f"{errors[at]:.1f}%" for at in (0, -2, -3, list(SHARES).index(1))]
-    forecast = f"{100 * np.median(np.vstack(tables)[:, -1]):.0f}%"
-    row(name, *shown, with_interval(error_ratio, tables), with_interval(share_needed, tables), forecast)
+    charged = "{:.2f} ({:.2f})".format(*np.quantile(np.vstack(tables)[:, -1], [0.5, 0.9]))
+    row(name, *shown, with_interval(error_ratio, tables), with_interval(share_needed, tables), charged)
 
 
 def main(seeds):
     began, tables, refused = process_time(), [], []
-    heading("Table", "Start", "Random", "Cheapest", "Plan", "Plan ÷ random", "Cost to match", "Cost forecasts off by")
+    heading("Table", "Start", "Random", "Cheapest", "Plan", "Plan ÷ random", "Cost to match", "Charged ÷ planned")
     for path in sorted((data_folder() / "sweeps").glob("*.csv")):
         frame = pd.read_csv(path)
         if path.name in SERIAL:

@@ -100,7 +100,8 @@ def _require_costs(runs: Runs) -> None:
         lacking, remedy = "wall times", "Add a column such as runtime_s, or give one the role “wall_time”."
     else:
         lacking, remedy = "core counts", "Add a column such as cores (1 for serial runs), or give one the role “cores”."
-    raise PerfkitError(f"{runs.table.name} has no {lacking}, so a run's core-hours are unknown.", remedy, option="roles")
+    cause = f"{runs.table.name} has no {lacking}, so a run's core-hours are unknown."
+    raise PerfkitError(cause, remedy, option="roles")
 
 
 def _levels(runs: Runs, name: str) -> pd.Series:
@@ -142,7 +143,7 @@ def _design(cells: pd.DataFrame, shared: list[str], categories: list[str]) -> An
 
     A setting that is a number also gets a slope, which carries over to levels that have few runs.
     """
-    parts = [[cells.columns[0]], [name for name in cells if name not in shared], *([name] for name in shared)]
+    parts = [[cells.columns[0]], [name for name in cells.columns if name not in shared], *([name] for name in shared)]
     if len(shared) > 1:
         parts.append(shared)
     levels = OneHotEncoder().fit_transform(np.column_stack([cells.groupby(part).ngroup() for part in parts]))

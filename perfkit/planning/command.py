@@ -39,7 +39,8 @@ def parse_command(template: str, values: Mapping[str, Sequence[str]]) -> Command
             continue
         if name.isidentifier():
             known = listing((f"{{{field}}}" for field in values), 20)
-            raise PerfkitError(f"The command has {piece}, which is no setting.", f"It may use {known}.", option="command")
+            cause = f"The command has {piece}, which is no setting."
+            raise PerfkitError(cause, f"It may use {known}.", option="command")
         if piece in ("'", '"') and quote in ("", piece):
             quote = "" if quote else piece
         elif piece == "\\'" and quote == "'":  # a backslash escapes nothing there

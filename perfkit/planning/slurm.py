@@ -165,7 +165,7 @@ def _notes(measured: Runs, planned: Sequence[PlannedRun], command: Command, leve
         unset.insert(0, "app")
     if unset := [f"{{{name}}}" for name in unset if name not in command.fields and len(levels[name]) > 1]:
         notes.append(
-            f"The command does not use {listing(unset)}. Unless it does, runs are labelled with values that nothing set."
+            f"The command does not use {listing(unset)}, so runs would be labelled with values that nothing set."
         )
     events = list(dict.fromkeys(event for run in planned for event in run.events))
     if unknown := [event for event in events if not perf_name(event)]:

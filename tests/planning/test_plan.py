@@ -23,8 +23,8 @@ def sweep():
             seconds = 3600 * (app + 1) / cores**0.5
             cycles = seconds * 2e9 * random.uniform(0.7, 1)
             counts = np.round(cycles * np.array([1, 1.5, 0.2, 0.01, 0.002, 0.02, 1e-6]) * random.uniform(0.9, 1.1, 7))
-            rows.append({"app": f"app{app}", "cores": cores, "runtime_s": seconds} | dict(zip(EVENTS, counts)))
-    return pd.DataFrame(rows)
+            rows.append([f"app{app}", cores, seconds, *counts])
+    return pd.DataFrame(rows, columns=["app", "cores", "runtime_s", *EVENTS])
 
 
 @pytest.fixture(scope="module")
@@ -42,7 +42,8 @@ def test_it_covers_each_kind_with_its_cost(flawed):
     first |= {run.kind: run for run in plan.runs if run.kind == "unmeasured"}
     flagged, late, new = first["flagged"], first["missing_pass"], first["unmeasured"]
     assert (flagged.app, flagged.configuration, flagged.cost_from) == ("app0", {"cores": 4}, "forecast")
-    assert "TIMEOUT" in flagged.why and flagged.core_hours == pytest.approx(2 * 2, rel=0.1)  # two passes; not its 5 s
+    assert "TIMEOUT" in flagged.why
+    assert flagged.core_hours == pytest.approx(2 * 2, rel=0.1)
     assert late.events == ["cycles", "instructions", "cache-misses", "cache-references"]
     assert (late.core_hours, late.cost_from) == (pytest.approx(8), "measured")
     assert (new.app, new.configuration, new.cost_from) == ("app2", {"cores": 64}, "forecast")
@@ -75,8 +76,9 @@ def test_what_was_excluded_or_made_up_for_is_not_planned(flawed):
 def test_a_size_in_one_applications_own_units_is_not_given_to_another():
     frame = sweep()
     frame["size"] = frame["app"].str[-1].astype(int) * 100 + 7
+    own = set(zip(frame["app"], frame["size"], strict=True))
     plan = perfkit.plan(frame, core_hours=1e6)
-    assert {(run.app, run.configuration["size"]) for run in plan.runs} == set(zip(frame["app"], frame["size"]))
+    assert {(run.app, run.configuration["size"]) for run in plan.runs} == own
 
 
 @pytest.mark.parametrize(
@@ -94,13 +96,14 @@ def test_what_cannot_be_planned_is_explained(dropped, budget, words):
 
 def test_a_table_with_no_counters_is_only_timed():
     plan = perfkit.plan(sweep().drop(columns=EVENTS), core_hours=10)
-    assert "has no counters" in plan.notes[0] and plan.runs[0].events == []
+    assert "has no counters" in plan.notes[0]
+    assert plan.runs[0].events == []
 
 
 def test_the_command_writes_the_same_plan(flawed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flawed.to_csv("runs.csv", index=False)
-    words = ["runs.csv", "--core-hours", "30", "--json", "-o", "next/plan.csv", "--sbatch", "next", "--command", "./{app}"]
+    words = "runs.csv --core-hours 30 --json -o next/plan.csv --sbatch next --command ./{app}"
     result = CliRunner().invoke(command, words, catch_exceptions=False)
     document = json.loads(result.stdout)
     assert document == perfkit.plan("runs.csv", core_hours=30).to_dict()

@@ -18,7 +18,7 @@ from perfkit.planning.command import parse_command, shell_word
 from perfkit.settings import Settings
 from perfkit.versions import add_runs
 
-ODD = ["a b; touch made", "$(touch made)`touch made`", "it's \"é\" \\ *", "=1+1", "007", "x\n#SBATCH --time=1"]
+ODD = ["a b; touch made", "$(touch made)`touch made`", 'it\'s "é" \\ *', "=1+1", "007", "x\n#SBATCH --time=1"]
 EVENTS = ["page-faults", "minor-faults", "major-faults", "context-switches", "cpu-migrations"]
 PROGRAMS = {
     "sbatch": """
@@ -86,7 +86,8 @@ def test_the_results_read_back_with_no_options(done):
     table = load_table(folder / "plan-results", Settings())
     found = zip(table.labels("benchmark"), table.frame["threads"], table.frame["input"], strict=True)
     assert sorted(found) == sorted((run.app, run.cores, "big one") for run in plan.runs)
-    assert not table.skipped and (table.frame["minor-faults"] > 0).all()
+    assert not table.skipped
+    assert (table.frame["minor-faults"] > 0).all()
     assert table.frame["time_ms"].between(0.2, 60_000).all()
 
 
@@ -99,18 +100,19 @@ def test_the_results_come_back_as_a_new_version(done, before):
     assert {new.table.labels("benchmark")[one.row] for one in new.left_out} == {"ice"}
     assert list(new.apps).count("ice") == 1  # its crashes are not scored
     # The missing pass has filled its run, and is no run itself.
-    assert new.table.frame.loc[0, "minor-faults"] > 0 and new.table.frame.loc[0, "time_ms"] == 10
+    assert new.table.frame.loc[0, "minor-faults"] > 0
+    assert new.table.frame.loc[0, "time_ms"] == 10
     assert len(new.rows) == len(old.runs.rows) + sum(r.app != "ice" and r.kind != "missing_pass" for r in plan.runs)
 
 
 def test_counts_take_the_tables_names_and_scope_whatever_its_pattern():
     label = Label({"app": "ocean", "ranks": "4"}, {"cycles": "PAPI_TOT_CYC"}, "time_ms", 0.001, "", 4, False)
-    passes = [f"# started on\n{ns},ns,duration_time,{ns},100.00,,\n800,,cycles:u,9,100.00,,\n" for ns in (10**9, 3 * 10**9)]
+    passes = [f"# started on\n{s}000000000,ns,duration_time,9,100.00,,\n800,,cycles:u,9,100.00,,\n" for s in (1, 3)]
     source = Source("a-1-7.txt", "\n".join([label.line(), *passes]).encode())
     frame = load_table([source], Settings().with_options(pattern="{app}/{size}_{pass}.txt")).frame
     row = {"app": "ocean", "ranks": 4, "time_ms": 2000, "PAPI_TOT_CYC": 200, "count_scope": "per_rank"}
     assert frame.to_dict("records") == [row]
-    with pytest.raises(PerfkitError, match="label .* is damaged"):
+    with pytest.raises(PerfkitError, match="is damaged"):
         load_table([Source("a.txt", source.data.replace(b'"ranks": 4', b'"ranks": 0'))], Settings())
 
 
@@ -119,7 +121,8 @@ def test_a_value_stays_one_word_however_it_is_quoted(template, tmp_path):
     code = parse_command(template.replace("<", "[").replace(">", "]"), {"app": ODD}).code
     script = "".join(f"bash -c {shell_word(code)} _ {shell_word(name)}\n" for name in ODD)
     printed = subprocess.run(["bash", "-c", script], cwd=tmp_path, capture_output=True, check=True).stdout
-    assert printed.decode() == "".join(f"[{name}]" for name in ODD) and not list(tmp_path.iterdir())
+    assert printed.decode() == "".join(f"[{name}]" for name in ODD)
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -75,7 +75,8 @@ def _label(file: File, text: str) -> Label:
 
 def _row(label: Label, passes: list[Run]) -> dict[str, object]:
     """What several passes measured is their median, as when passes come in files of their own."""
-    counts = pd.DataFrame([{bare_event(event): value for event, value in one.counts.items()} for one in passes]).median()
+    by_pass = [{bare_event(event): value for event, value in one.counts.items()} for one in passes]
+    counts = pd.DataFrame(by_pass).median()
     row: dict[str, object] = {name: as_written(value) for name, value in label.names.items()}
     row[label.time_column] = _median([one.wall for one in passes]) / label.time_unit
     if column := label.cpu_time_column:

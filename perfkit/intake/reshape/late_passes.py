@@ -23,12 +23,12 @@ def fill_late_passes(table: Table) -> Table:
     may_take = ~is_late
     if STATE in frame:
         may_take &= (frame[STATE].isna() | (frame[STATE] == "COMPLETED")).to_numpy(bool)
-    numbers = frame.select_dtypes("float64").columns
+    numbers = list(frame.select_dtypes("float64").columns)
     keep = np.ones(len(frame), bool)
     for late in np.flatnonzero(is_late).tolist():
         keys = _keys(frame, str(frame.at[late, LATE_PASS]))
-        own = np.flatnonzero(may_take & (frame[keys] == frame[keys].iloc[late]).all(axis=1).to_numpy(bool))
-        if keys and len(own):
+        own = may_take & (frame[keys] == frame[keys].iloc[late]).all(axis=1).to_numpy(bool)
+        if keys and own.any():
             frame.loc[own, numbers] = frame.loc[own, numbers].fillna(frame[numbers].iloc[late])
             keep[late] = False
     if keep.all():
