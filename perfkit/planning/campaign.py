@@ -18,6 +18,7 @@ from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION
 
 MOST_CELLS = 200_000
+FOLDS = 5
 SLOPE_WEIGHT = 10  # leaves slopes almost free of the ridge penalty
 
 
@@ -70,9 +71,7 @@ def survey(runs: Runs) -> Campaign:
 
     design = _design(cells, shared, with_role(data.columns, Role.CONFIG_CATEGORY))
     timed = by_cell(np.log(data.wall), finished)
-    seconds = np.exp(_completed(timed, design)[:, 0])
-    apps = cells[runs.app_column]
-    seconds[~apps.isin(apps[np.isfinite(timed[:, 0])]).to_numpy()] = np.nan
+    seconds = _expected_seconds(timed, design, cells[runs.app_column])
     if stated := [name for name in with_role(data.columns, Role.CORES) if name in cells]:
         cores = cells[stated].astype(float).prod(axis=1).to_numpy(float)
     else:
@@ -150,6 +149,23 @@ def _design(cells: pd.DataFrame, shared: list[str], categories: list[str]) -> An
     numbers = cells[[name for name in shared if name not in categories]].astype(float)
     logs = np.log(numbers.loc[:, (numbers > 0).all()].to_numpy(float))
     return sparse.hstack([levels, SLOPE_WEIGHT * (logs - logs.mean(axis=0))], format="csr")
+
+
+def _expected_seconds(logs: Floats, design: Any, apps: pd.Series) -> Floats:
+    """Measured times, and forecasts for the other cells of the applications that have any.
+
+    A forecast of the log is as often half the truth as double it, and on average too low. So it is raised by what its
+    errors on measured cells imply.
+    """
+    is_timed = np.isfinite(logs[:, 0])
+    errors = []
+    for fold in range(FOLDS):
+        hidden = is_timed & (np.cumsum(is_timed) % FOLDS == fold)
+        hidden &= apps.isin(apps[is_timed & ~hidden]).to_numpy(bool)
+        errors += list((_completed(np.where(hidden[:, None], np.nan, logs), design) - logs)[hidden, 0])
+    raised_by = np.mean(np.square(errors)) / 2 if errors else 0.0
+    seconds = np.exp(_completed(logs, design)[:, 0] + np.where(is_timed, 0, raised_by))
+    return np.where(apps.isin(apps[is_timed]), seconds, np.nan)
 
 
 def _completed(values: Floats, design: Any) -> Floats:
