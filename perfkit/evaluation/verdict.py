@@ -12,12 +12,15 @@ from perfkit.wording import count, listing, percent
 SMALLEST_CUT = 0.10
 
 Code = Literal["better", "worse", "cannot_tell", "invalid_data"]
-TITLES: dict[Code, str] = {
+USUAL_RIVAL = "a constant"
+_TEMPLATES: dict[Code, str] = {
     "better": "Better than {}",
     "worse": "Worse than {}",
     "cannot_tell": "Cannot tell",
     "invalid_data": "Invalid data",
 }
+# For a verdict of which only the code was stored.
+TITLES = {code: template.format(USUAL_RIVAL) for code, template in _TEMPLATES.items()}
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Subject:
     has_counters: bool = True
     units: str = "applications"  # what the paired test counts
     why_invalid: str | None = None  # set where no score on the data can be believed
-    against: str = "a constant"  # the baselines, in a title
+    against: str = USUAL_RIVAL  # the baselines, in a title
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,7 @@ class Verdict:
 
     @property
     def title(self) -> str:
-        title = TITLES[self.code].format(self.against)
+        title = _TEMPLATES[self.code].format(self.against)
         return f"{title}, but only with {count(len(self.rests_on), 'unconfirmed column')}" if self.rests_on else title
 
     @property

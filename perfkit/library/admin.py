@@ -7,6 +7,7 @@ from perfkit.errors import PerfkitError
 from perfkit.library import quota, rows
 from perfkit.library.bin import Bin
 from perfkit.library.database import transaction
+from perfkit.library.events import recorded
 from perfkit.library.items import EVERYONE, LOCAL_USER, Item
 from perfkit.library.quota import Usage
 
@@ -39,18 +40,22 @@ class Admin:
     def set_quota(self, owner: str, size: int | None) -> None:
         """In bytes. That of EVERYONE is the default, which None goes back to."""
         owner = owner if owner == EVERYONE else checked_owner(owner)
-        with transaction(self.folder, write=True) as db:
+        with recorded("set quota", self.by, owner=owner, size=size), transaction(self.folder, write=True) as db:
             db.execute("DELETE FROM quotas WHERE owner = ?", (owner,))
             if size is not None:
                 db.execute("INSERT INTO quotas VALUES (?, ?)", (owner, size))
 
     def transfer(self, owner: str, new_owner: str, item_ids: tuple[str, ...] = ()) -> list[Item]:
-        """Hand over these items of `owner`, or all of them, bin included. Links keep working, and no quota stops it."""
+        """Hand over these items of `owner`, or all of them, bin included. No quota stops this."""
         new_owner = checked_owner(new_owner)
         if new_owner == owner:
             raise PerfkitError(f"These items already belong to {owner}.", "Name somebody else as the new owner.")
-        with transaction(self.folder, write=True) as db:
+        with (
+            recorded("transfer", self.by, owner=owner, to=new_owner) as event,
+            transaction(self.folder, write=True) as db,
+        ):
             moved = _among(rows.items(db, "owner = ?", rows.storable(owner)), owner, item_ids)
+            event["ids"] = [item.id for item in moved]
             for item in moved:
                 db.execute(f"UPDATE {rows.table(item)} SET owner = ? WHERE id = ?", (new_owner, item.id))
         return moved

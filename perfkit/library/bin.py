@@ -9,8 +9,9 @@ from pathlib import Path
 
 from perfkit.library import rows
 from perfkit.library.database import StorageError, transaction
+from perfkit.library.events import LOG, recorded
 from perfkit.library.files import Files
-from perfkit.library.items import Item, SavedAnalysis
+from perfkit.library.items import LOCAL_USER, Item, SavedAnalysis
 from perfkit.wording import listing
 
 
@@ -29,27 +30,27 @@ class Bin:
         return sorted(found, key=lambda item: item.deleted or 0, reverse=True)
 
     def put(self, *item_ids: str) -> None:
-        self._change(item_ids, "UPDATE {} SET deleted = ? WHERE id = ?", time.time(), in_bin=False)
+        self._change("delete", item_ids, "UPDATE {} SET deleted = ? WHERE id = ?", time.time(), in_bin=False)
 
     def restore(self, *item_ids: str) -> None:
-        self._change(item_ids, "UPDATE {} SET deleted = NULL WHERE id = ?", in_bin=True)
+        self._change("restore", item_ids, "UPDATE {} SET deleted = NULL WHERE id = ?", in_bin=True)
 
     def erase(self, *item_ids: str) -> None:
         """Delete for good."""
-        self._change(item_ids, "DELETE FROM {} WHERE id = ?", in_bin=True)
+        self._change("erase", item_ids, "DELETE FROM {} WHERE id = ?", in_bin=True)
         self._free_space()
 
     def discard_uploads(self, keep: Iterable[str] = ()) -> None:
         """Delete the user's unsaved uploads for good, except those with these ids."""
-        with transaction(self.folder, write=True) as db:
+        with recorded("discard uploads", self.user), transaction(self.folder, write=True) as db:
             uploads = db.execute("SELECT id FROM datasets WHERE saved IS NULL AND owner = ?", (self.user,))
             for upload_id in {row["id"] for row in uploads} - set(keep):
                 db.execute("DELETE FROM datasets WHERE id = ?", (upload_id,))
         self._free_space()
 
-    def _change(self, item_ids: Iterable[str], statement: str, *values: object, in_bin: bool) -> None:
+    def _change(self, action: str, item_ids: tuple[str, ...], statement: str, *values: object, in_bin: bool) -> None:
         """All of the items, or none."""
-        with transaction(self.folder, write=True) as db:
+        with recorded(action, self.user, ids=list(item_ids)), transaction(self.folder, write=True) as db:
             for item in [rows.item(db, item_id, in_bin=in_bin) for item_id in item_ids]:
                 if not self.as_admin:
                     rows.require_owner(item, self.user)
@@ -64,8 +65,11 @@ def sweep(folder: Path) -> None:
     """Delete expired uploads and what has had its time in the bin, then the files that nothing refers to."""
     with transaction(folder, write=True) as db:
         db.execute("DELETE FROM datasets WHERE saved IS NULL AND used < ?", (rows.upload_expiry(),))
-        for table in ("analyses", "datasets"):
-            db.execute(f"DELETE FROM {table} WHERE deleted < ?", (time.time() - rows.BIN_DAYS * 86400,))
+        expired = rows.items(db, "deleted < ?", time.time() - rows.BIN_DAYS * 86400)
+        for item in expired:
+            db.execute(f"DELETE FROM {rows.table(item)} WHERE id = ?", (item.id,))
+    if expired:
+        LOG.info("expired from the bin ids=%r", [item.id for item in expired])
     with transaction(folder, write=True) as db:  # the lock keeps out an upload of the same content
         Files(folder).remove_all_but({row["sha256"] for row in db.execute("SELECT sha256 FROM datasets")})
 
@@ -80,8 +84,10 @@ def consequence(owners: Counter[str]) -> str:
     """`dependants` in words."""
     if not owners:
         return "No other analysis depends on this."
-    whose = listing([f"{number:,} of {owner}" for owner, number in owners.most_common()], len(owners))
+    whose = ""
+    if set(owners) != {LOCAL_USER}:
+        whose = f" ({listing([f'{number:,} of {owner}' for owner, number in owners.most_common()], len(owners))})"
     loss = "notes and scores, but cannot be opened."
     if owners.total() == 1:
-        return f"1 analysis depends on this ({whose}). It keeps its {loss}"
-    return f"{owners.total():,} analyses depend on this ({whose}). They keep their {loss}"
+        return f"1 analysis depends on this{whose}. It keeps its {loss}"
+    return f"{owners.total():,} analyses depend on this{whose}. They keep their {loss}"

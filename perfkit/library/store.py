@@ -11,6 +11,7 @@ from perfkit.intake.table import Source
 from perfkit.library import publishing, quota, rows
 from perfkit.library.bin import Bin, sweep
 from perfkit.library.database import StorageError, explained, migrate, require_locks, transaction
+from perfkit.library.events import recorded
 from perfkit.library.files import Files, damaged
 from perfkit.library.items import Dataset, DatasetInfo, FileKind, SavedAnalysis, SavedScores, Shape
 from perfkit.library.rows import Conflict
@@ -44,6 +45,7 @@ class Store:
         parts = json.dumps([(source.name, len(source.data)) for source in sources])
         name = rows.storable(name)[: rows.MAX_NAME]
         with (
+            recorded("upload", user, size=len(content)),
             explained(self.folder),
             self._files.staged(content) as partial,
             transaction(self.folder, write=True) as db,
@@ -124,26 +126,28 @@ class Store:
         In every edit, `was` is the item as its editor saw it. If it has changed since, that is a Conflict.
         """
         name = rows.checked_name(name)
-        with transaction(self.folder, write=True) as db:
+        with recorded("save", user, kind="runs") as event, transaction(self.folder, write=True) as db:
             now = rows.visible(db, dataset_id, user)
             if was and (now.name, now.settings) not in ((was.name, was.settings), (name, settings)):
                 raise _conflict(now.name)
-            return publishing.dataset(db, now, name, settings, user, shape)
+            event["id"] = saved_id = publishing.dataset(db, now, name, settings, user, shape)
+        return saved_id
 
     def save_file(self, upload_id: str, kind: FileKind, name: str, view: dict[str, list[str]], user: str) -> str:
         """Save a sweep, model file or forecaster for the team, with its page's choices. Returns the item's id."""
-        with transaction(self.folder, write=True) as db:
-            info = rows.visible(db, upload_id, user)
-            return publishing.file(db, info, kind, rows.checked_name(name), json.dumps(view, sort_keys=True), user)
+        name, choices = rows.checked_name(name), json.dumps(view, sort_keys=True)
+        with recorded("save", user, kind=kind) as event, transaction(self.folder, write=True) as db:
+            event["id"] = saved_id = publishing.file(db, rows.visible(db, upload_id, user), kind, name, choices, user)
+        return saved_id
 
     def save_analysis(
         self, dataset_id: str, name: str, settings: str, notes: str, scores: SavedScores, user: str
     ) -> SavedAnalysis:
         """Save an analysis for the team, along with its data set if that is still a private upload."""
         name, notes = rows.checked_name(name), rows.checked_notes(notes)
-        with transaction(self.folder, write=True) as db:
+        with recorded("save", user, kind="analysis") as event, transaction(self.folder, write=True) as db:
             info = rows.visible(db, dataset_id, user)
-            analysis_id = publishing.analysis(db, info, name, settings, notes, scores, user)
+            event["id"] = analysis_id = publishing.analysis(db, info, name, settings, notes, scores, user)
             return rows.to_analysis(db.execute(f"{rows.ANALYSES} AND a.id = ?", (analysis_id,)).fetchone())
 
     def datasets(self, kind: FileKind = "runs") -> list[DatasetInfo]:
@@ -169,7 +173,7 @@ class Store:
 
     def rename_dataset(self, dataset_id: str, name: str, user: str, was: DatasetInfo | None = None) -> None:
         name = rows.checked_name(name)
-        with transaction(self.folder, write=True) as db:
+        with recorded("rename", user, id=dataset_id), transaction(self.folder, write=True) as db:
             now = rows.visible(db, dataset_id, user)
             rows.require_owner(now, user)
             if was and now.name not in (was.name, name):
@@ -180,7 +184,7 @@ class Store:
         self, analysis_id: str, name: str, notes: str, user: str, was: SavedAnalysis | None = None
     ) -> None:
         name, notes = rows.checked_name(name), rows.checked_notes(notes)
-        with transaction(self.folder, write=True) as db:
+        with recorded("edit", user, id=analysis_id), transaction(self.folder, write=True) as db:
             rows.require_owner(rows.item(db, analysis_id), user)
             now = db.execute("SELECT name, notes FROM analyses WHERE id = ?", (analysis_id,)).fetchone()
             if was and tuple(now) not in ((was.name, was.notes), (name, notes)):
@@ -201,6 +205,6 @@ class Store:
 
 def _conflict(name: str) -> Conflict:
     return Conflict(
-        f"Not saved: this item was changed in another tab while you were editing it. It is now called {name}.",
+        f"Not saved: {name} was changed in another tab.",
         "What you typed is still here. Save again to replace the other change.",
     )

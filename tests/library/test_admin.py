@@ -120,3 +120,18 @@ def test_a_lock_that_fails_inside_sqlite_is_named(store, monkeypatch):
     monkeypatch.setattr(sqlite3, "connect", refuse)
     with pytest.raises(PerfkitError, match=r"(?s)file locks.*--data-dir"):
         store.datasets()
+
+
+def test_the_log_says_who_did_what_but_not_what_they_wrote(store, library, caplog):
+    caplog.set_level("INFO", "perfkit.library")
+    dataset_id = saved(store)
+    store.save_analysis(dataset_id, "first", SETTINGS, "my notes", SCORES, ADA)
+    with pytest.raises(PerfkitError):
+        store.delete_dataset(dataset_id, BOB)
+    store.delete_dataset(dataset_id, ADA)
+    library("transfer", ADA, BOB)
+    starts = [f"{action} user='{ADA}'" for action in ("upload", "save", "save")]
+    starts += [f"refused delete user='{BOB}'", f"delete user='{ADA}' ids=['{dataset_id}']", "transfer user="]
+    assert [line[: len(start)] for line, start in zip(caplog.messages, starts, strict=True)] == starts
+    assert "my notes" not in caplog.text
+    assert "fft" not in caplog.text

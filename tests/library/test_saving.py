@@ -40,7 +40,7 @@ def test_an_edit_of_what_has_changed_since_is_a_conflict(store):
     for _ in range(2):  # a double click is no conflict
         store.rename_dataset(dataset.id, "June", ADA, dataset)
         store.edit_analysis(analysis.id, "first", "one tab", ADA, analysis)
-    with pytest.raises(Conflict, match="now called June"):
+    with pytest.raises(Conflict, match="June was changed"):
         store.rename_dataset(dataset.id, "July", ADA, dataset)
     with pytest.raises(Conflict):
         store.save_dataset(dataset.id, dataset.name, "{}", ADA, was=dataset)

@@ -1,5 +1,6 @@
 import pytest
 
+from perfkit.intake import Source
 from perfkit.library import Store
 from perfkit.library.admin import Admin
 from perfkit.library.bin import Bin
@@ -38,7 +39,7 @@ def test_analyses_are_saved_edited_compared_found_and_reopened(app, store):
     fill_in(app, "Save this analysis", " ")
     assert "The name is empty" in app.alerts()[0]
     fill_in(app, "Save this analysis", "First", "As it comes.")
-    for words in "“As it comes.”", f"{first_score} off", "simulated data First":
+    for words in "“As it comes.”", f"Better than a constant: {first_score} off", "simulated data First":
         assert words in app.text()
 
     app.toggle("log1p")
@@ -147,3 +148,11 @@ def test_a_saved_model_opens_by_link_without_its_table(app, store, page, kind):
     assert app.alerts() == []
     assert "No data yet" in app.text(app.sidebar)
     app.widget("button", "Close")
+
+
+def test_an_item_with_unreadable_settings_does_not_hide_the_others(app, store):
+    fill_in(app, "Save the data set", "June")
+    store.save_dataset(store.add_upload("bad", [Source("bad", b"x")], "local"), "Bad", "{}", "local")
+    app.set("segmented_control", "Show", "Data sets")
+    assert len(app.alerts()) == 1
+    assert popover(app, "Rename").text_input[0].value == "June"

@@ -1,6 +1,7 @@
 """`perfkit library`."""
 
 import getpass
+import logging
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import click
 from perfkit.cli.commands.serve import data_dir_option
 from perfkit.cli.options import json_option
 from perfkit.cli.printing import note, say, say_json, say_table
-from perfkit.library import EVERYONE, Store, integrity, listings
+from perfkit.library import EVERYONE, Store, events, integrity, listings
 from perfkit.library.admin import Admin, checked_owner
 from perfkit.library.bin import consequence, dependants
 from perfkit.library.database import require_library
@@ -31,6 +32,8 @@ def _admin(data_dir: Path) -> Admin:
 @click.group()
 def library() -> None:
     """Manage everyone's saved items, safely even while they are being served."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    events.LOG.setLevel(logging.INFO)
 
 
 @library.command("list")

@@ -76,14 +76,14 @@ def edit_form(key: str, item: Edited, save: Callable[[Edited, str, str], object]
             _done(f"Saved {name}.")
 
     with st.form(key, border=False, width=420):
+        if failed_key == key:
+            del st.session_state[_FAILED]
+            text.error(problem)
+            if isinstance(problem, Conflict) and isinstance(item, SavedAnalysis):
+                text.small(f"Its notes now read: {item.notes or '(none)'}")
         st.text_input("Name", item.name, MAX_NAME, key=name_key)
         if isinstance(item, SavedAnalysis):
             st.text_area("Notes", item.notes, max_chars=MAX_NOTES, key=notes_key)
         if hint:
             text.small(hint)
         st.form_submit_button("Save", type="primary", on_click=submit)
-        if failed_key == key:
-            del st.session_state[_FAILED]
-            text.error(problem)
-            if isinstance(problem, Conflict) and isinstance(item, SavedAnalysis):
-                text.small(f"Its notes now read: {item.notes or '(none)'}")
