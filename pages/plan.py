@@ -2,8 +2,8 @@
 
 import streamlit as st
 
-from perfkit.ui.pages.plan import counters
+from perfkit.ui.pages.plan import counters, runs
 from perfkit.ui.widgets import choices
 
 st.title("Plan")
-choices.lazy_tabs("plan-tab", {"Counters": counters.show})
+choices.lazy_tabs("plan-tab", {"Counters": counters.show, "Runs": runs.show})
