@@ -42,6 +42,8 @@ class RunPlan(Result):
         text += f": {listing(kinds)}."
         if len(self.runs) == self.offered:
             text += " That is all there is to propose: spend the rest on new applications."
+        elif len(self.runs) == MOST_RUNS and self.runs[-1].kind == "repeat":
+            text += " A plan holds no more, and is down to repeats: spend the rest on new applications."
         elif len(self.runs) == MOST_RUNS:
             text += " A plan holds no more: add its results, and plan again."
         return text

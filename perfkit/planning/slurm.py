@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from perfkit.columns import meaning
+from perfkit.columns.events import bare_event, common_name
 from perfkit.columns.tool_names import perf_name
 from perfkit.columns.units import UNITS
 from perfkit.intake.collectors.planned import Label
-from perfkit.planning.candidates import PlannedRun
+from perfkit.planning.candidates import PlannedRun, counted
 from perfkit.planning.command import Command, parse_command, shell_word
 from perfkit.runs import Role, Runs
 from perfkit.runs.roles import with_role
@@ -58,26 +59,32 @@ name={digest}-$SLURM_ARRAY_TASK_ID-${{SLURM_JOB_ID:-0}}.txt
 file={results}/.$name
 printf '%s\\n' "$label" > "$file"
 
-status=0
-for pass in "${{passes[@]}}"; do
-    events=duration_time,task-clock
-    for event in $pass; do
-        [[ ,$events, == *,"$event",* ]] && continue
+accepted() {{
+    for event; do
         if perf stat -e "$event" true > /dev/null 2>&1; then
-            events+=,$event
+            printf ',%s' "$event"
         else
             echo "perf cannot count $event here." >&2
         fi
     done
+}}
+
+status=0
+always=duration_time,task-clock$(accepted {always})
+for pass in "${{passes[@]}}"; do
+    events=$(accepted $pass)
+    # A pass that can count nothing is worth its cost only for the wall time.
+    if [[ -z $events && $timed == yes ]]; then continue; fi
+    timed=yes
     # perf exits with 0 when its program dies of a signal. The outer sh turns that into a status.
-    srun --ntasks=1 --cpus-per-task="$cores" perf stat -x, --append -o "$file" -e "$events" \\
+    srun --ntasks=1 --cpus-per-task="$cores" perf stat -x, --append -o "$file" -e "$always$events" \\
         sh -c '"$@"; exit $?' _ bash -e -o pipefail -c "$command" _ "${{values[@]}}" || status=$?
     if ((status)); then
         echo "Command exited with non-zero status $status" >> "$file"
         break
     fi
 done
-mv "$file" "{results}/$name"
+if [[ $(wc -l < "$file") -gt 1 ]]; then mv "$file" "{results}/$name"; else rm "$file"; fi
 exit "$status"
 """
 
@@ -92,11 +99,13 @@ def slurm_script(measured: Runs, planned: Sequence[PlannedRun], template: str) -
     values = [_values(measured, run) for run in planned]
     levels = {name: list(dict.fromkeys(one[name] for one in values)) for name in values[0]}
     command = parse_command(template, levels)
+    always = counted(measured, Role.CYCLES, Role.INSTRUCTIONS)
     cases = []
     for task, (run, own) in enumerate(zip(planned, values, strict=True), 1):
-        passes = [" ".join(filter(None, map(_event, columns))) for columns in run.passes]
+        passes = [" ".join(_events([name for name in columns if name not in always])) for columns in run.passes]
+        timed = "yes" if run.kind == "missing_pass" else "no"
         cases.append(
-            f"{task})  cores={run.cores} values=({_words([own[name] for name in command.fields])})\n"
+            f"{task})  cores={run.cores} timed={timed} values=({_words([own[name] for name in command.fields])})\n"
             f"    passes=({_words(passes)})\n"
             f"    label={shell_word(_label(measured, run).line())} ;;"
         )
@@ -117,6 +126,7 @@ def slurm_script(measured: Runs, planned: Sequence[PlannedRun], template: str) -
         submissions="\n".join(submissions),
         arguments=_words(command.fields) or "none",
         command=shell_word(command.code),
+        always=_words(_events(always)),
         cases="\n".join(cases),
         digest=hashlib.sha256(repr((cases, command)).encode()).hexdigest()[:8],
     )
@@ -135,6 +145,11 @@ def _words(texts: Sequence[str]) -> str:
 
 def _minutes(planned: Sequence[PlannedRun]) -> int:
     return SPARE_MINUTES + math.ceil(TIME_MARGIN * max(run.seconds * len(run.passes) for run in planned) / 60)
+
+
+def _events(columns: list[str]) -> list[str]:
+    """Each once, as an event that comes again marks a new run in perf's output. Every pass has task-clock anyway."""
+    return [event for event in dict.fromkeys(map(_event, columns)) if event and bare_event(event) != "task-clock"]
 
 
 def _event(column: str) -> str | None:
@@ -170,7 +185,8 @@ def _notes(measured: Runs, planned: Sequence[PlannedRun], command: Command, leve
     events = list(dict.fromkeys(event for run in planned for event in run.events))
     if unknown := [event for event in events if not perf_name(event)]:
         notes.append(f"No perf name is known for {listing(unknown)}. Any that perf does not accept stay empty.")
-    if renamed := [f"{name} for {event}" for event in events if (name := perf_name(event)) and name != event]:
+    names = {event: name for event in events if (name := perf_name(event))}
+    if renamed := [f"{name} for {event}" for event, name in names.items() if common_name(name) != common_name(event)]:
         notes.append(f"The script counts perf's {listing(renamed)}. Check that they mean the same on your CPU.")
     if others := with_role(data.columns, Role.OUTCOME, Role.METRIC, Role.RATE):
         notes.append(f"The script measures wall time and counts, and not {listing(others)}.")

@@ -19,7 +19,7 @@ from perfkit.settings import Settings
 from perfkit.versions import add_runs
 
 ODD = ["a b; touch made", "$(touch made)`touch made`", 'it\'s "é" \\ *', "=1+1", "007", "x\n#SBATCH --time=1"]
-EVENTS = ["page-faults", "minor-faults", "major-faults", "context-switches", "cpu-migrations"]
+EVENTS = ["page-faults", "minor-faults", "major-faults", "context-switches", "PAPI_FP_OPS"]  # perf lacks the last
 PROGRAMS = {
     "sbatch": """
         echo "$@" >> submitted
@@ -66,8 +66,9 @@ def done(before, tmp_path_factory):
 
 def test_names_reach_the_program_as_data(done):
     plan, folder = done
-    calls = set((folder / "calls").read_bytes().decode().split("\0")[:-1])
-    assert calls == {f"{run.app}|in=big one|{run.cores}" for run in plan.runs}
+    calls = (folder / "calls").read_bytes().decode().split("\0")[:-1]
+    # Once each: the second pass has nothing that perf can count.
+    assert sorted(calls) == sorted(f"{run.app}|in=big one|{run.cores}" for run in plan.runs)
     assert {run.app for run in plan.runs} >= set(ODD)
     assert not (folder / "made").exists()
     assert "\n#SBATCH --time=1\n" not in (folder / "plan.sh").read_text()
@@ -103,6 +104,20 @@ def test_the_results_come_back_as_a_new_version(done, before):
     assert new.table.frame.loc[0, "minor-faults"] > 0
     assert new.table.frame.loc[0, "time_ms"] == 10
     assert len(new.rows) == len(old.runs.rows) + sum(r.app != "ice" and r.kind != "missing_pass" for r in plan.runs)
+
+
+def test_passes_that_ran_make_one_run(done):
+    _, folder = done
+    frame = pd.DataFrame({"app": ["a", "b"], "cores": 1, "runtime_s": [1, 2]})
+    events = [*EVENTS[:4], "cpu-migrations"]
+    frame[events] = [[50, 60, 70, 80, 90], [90, 80, 75, 60, 50]]
+    plan = perfkit.plan(frame, core_hours=2.5 / 3600, roles=dict.fromkeys(events, "counter"))
+    environment = os.environ | {"PATH": f"{folder}:{os.environ['PATH']}", "SLURM_ARRAY_TASK_ID": "1"}
+    (own := folder / "passes").mkdir()
+    subprocess.run(["bash", "-c", plan.script("work {app}").text], cwd=own, env=environment, check=True)
+    assert (own / "calls").read_bytes().count(b"\0") == 2
+    found = load_table(own / "plan-results", Settings()).frame
+    assert found[["runtime_s", *events]].count().tolist() == [1] * 6
 
 
 def test_counts_take_the_tables_names_and_scope_whatever_its_pattern():

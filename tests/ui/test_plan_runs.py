@@ -14,4 +14,5 @@ def test_the_budget_and_the_command_are_kept_in_the_address(app):
 
     app.set("number_input", "Budget, in core-hours", 0.001)
     assert "too small for any run" in app.text()
-    assert {"plan-core-hours", "plan-command"} <= set(app.query())
+    assert "plan-core-hours=0.001" in app.query()
+    assert "plan-command=" in app.query()
