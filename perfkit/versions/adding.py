@@ -86,7 +86,7 @@ def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Add
 
 def _duplicates(old: pd.DataFrame, new: pd.DataFrame, roles: Roles) -> Mask:
     """New rows that equal an earlier row in all that they measured. A true repeat never measures exactly the same."""
-    shared = [name for name in new if roles.get(name) is not Role.IGNORED and new[name].notna().any()]
+    shared = [name for name in new.columns if roles.get(name) is not Role.IGNORED and new[name].notna().any()]
     both = pd.concat([old.reindex(columns=shared), new[shared]], ignore_index=True)
     is_repeated: Mask = both.duplicated().to_numpy()
     return is_repeated[len(old) :]

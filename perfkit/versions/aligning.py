@@ -50,7 +50,7 @@ def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame,
             if factor != 1:
                 values = (values * factor).map(lambda number: float(f"{number:.15g}"))
         columns[ours] = values
-    unknown = [name for name in new.frame if name not in found.values() and name not in roles]
+    unknown = [name for name in new.frame.columns if name not in found.values() and name not in roles]
     columns |= {name: cells(new, name, None) for name in unknown}
     columns.pop(VERSION, None)
 

@@ -40,8 +40,8 @@ def compare_versions(runner: Runner, runs: Runs, model: ModelSettings, earlier: 
 
     in_both = np.isin(new_runs.rows, old_runs.rows)
     before, after = old.only(np.isin(old_runs.rows, new_runs.rows)), new.only(in_both)
-    earlier_errors = pd.Series(before.per_app, before.app_names)[after.app_names].to_numpy(float)
-    test = paired_by_group(after.per_app, earlier_errors, new.samples.group_of_app[after.apps])
+    places = [before.app_names.index(app) for app in after.app_names]
+    test = paired_by_group(after.per_app, before.per_app[places], new.samples.group_of_app[after.apps])
     is_newcomer = ~np.isin(new_runs.apps, old_runs.app_names)
     sentences = [
         f"On the {count(len(after.apps), 'application')} that both versions have, version {later} "
