@@ -13,14 +13,20 @@ from tests.tables import written
 
 def test_the_public_names():
     assert sorted(perfkit.__all__) == [
+        "Forecaster",
         "Model",
         "PerfkitError",
         "PerfkitRegressor",
         "Settings",
         "compare",
+        "counters",
         "diagnose",
+        "export",
         "fit",
+        "forecast",
         "judge",
+        "plan",
+        "report",
         "score",
         "tune",
     ]

@@ -111,7 +111,7 @@ def code_in(pages):
     """Each line of a code block, and each span of code in a sentence or a table."""
     lines = [line for page in pages for block in blocks(page, "", "sh", "bash", "python") for line in block.split("\n")]
     prose = "\n".join(re.sub(r"(?ms)^```.*?^```", "", page.read_text()) for page in pages)
-    return lines + re.findall(r"`([^`]+)`", prose)
+    return lines + [code for _, code in re.findall(r"(?s)(`+)(.+?)\1", prose)]
 
 
 def test_every_command_is_in_the_table_of_commands():
