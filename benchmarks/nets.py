@@ -77,7 +77,7 @@ def measure(case, runs, preset, solver):
     def held_out(nets):
         """For each fold, (seeds, runs) predictions of the log target."""
         for fold, scaling, row in zip(folds, scalings, nets, strict=True):
-            inputs = scaling.features.transform(runs.x[fold.test])
+            inputs = scaling.inputs(runs.x[fold.test])
             yield scaling.offset(runs.x[fold.test]) + scaling.spread * np.array([net.predict(inputs) for net in row])
 
     def errors(nets):

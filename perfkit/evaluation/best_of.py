@@ -13,7 +13,7 @@ from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import Score, effective_members, score_all
 from perfkit.models.own import registry
-from perfkit.models.settings import MODEL_TITLES, ModelSettings, recommended
+from perfkit.models.settings import ModelSettings, families, recommended
 from perfkit.runs import Runs
 
 GRID_SOLVERS = ("lbfgs", "adam", "sgd")
@@ -33,14 +33,14 @@ def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 def family_settings(settings: ModelSettings) -> list[ModelSettings]:
     """Users' estimators stand as they were made. Toggles that suit one of those would handicap perfkit's families."""
     ours = recommended(settings.recipe) if settings.is_own else settings
-    families = [replace(ours, model=family) for family in MODEL_TITLES]
-    return families + [settings.with_model(name) for name in _estimators(settings)]
+    built_in = [replace(ours, model=family) for family in families(settings.recipe)]
+    return built_in + [settings.with_model(name) for name in _estimators(settings)]
 
 
 def candidate_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
     """What the Compare page picks from. It grows from the recommended preset, so using the best does not change it."""
     start = recommended(settings.recipe)
-    candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in MODEL_TITLES)]
+    candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in families(settings.recipe))]
     for name in _estimators(settings):
         candidates += grid_settings(runs, start.with_model(name))
     return candidates

@@ -64,6 +64,8 @@ def why_no_effect(runs: Runs, settings: ModelSettings, setting: str) -> str | No
         return None
     if setting == "indicators":
         return "No feature has a missing value in this table, so there is nothing to flag."
+    if setting == "log1p":
+        return "Costs add up on the features as they are, so this family never takes their logarithm."
     if setting == "standardise":
         return f"The model family “{settings.title}” predicts the same at any scale of the target."
     return f"This is a setting of the net, and the model family is “{settings.title}”."

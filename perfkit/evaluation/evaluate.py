@@ -1,4 +1,4 @@
-"""Samples, a model and folds -> held-out predictions. A model is the mean of its members."""
+"""Samples, a model and folds -> held-out predictions. A model is a mean of its members, weighted or plain."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ from perfkit.evaluation.folds import Fold
 from perfkit.evaluation.held_out import HeldOutPredictions
 from perfkit.evaluation.samples import Samples
 from perfkit.models.member import Member
+from perfkit.models.weighing import blended, weights_of
 
 Results = Sequence[Sequence[FoldResult]]  # by fold, then member
 
@@ -37,7 +38,7 @@ class Evaluation(HeldOutPredictions):
         return float(np.mean([self._training_pct(members[:1]) for members in self.results]))
 
     def _training_pct(self, members: Sequence[FoldResult]) -> float:
-        predicted = np.mean([result.training for result in members], axis=0)
+        predicted = blended([result.training for result in members], weights_in(members))
         return float(self.samples.app_errors(predicted, members[0].training_rows).mean())
 
     def by_seed(self) -> list[HeldOutPredictions]:
@@ -45,7 +46,8 @@ class Evaluation(HeldOutPredictions):
         seeds = max(len(result.by_seed) for result in self.results[0])
         predicted = np.full((seeds, len(self.predicted)), np.nan)
         for fold, members in zip(self.folds, self.results, strict=True):
-            predicted[:, fold.test] = sum(result.by_seed for result in members) / len(members)
+            each = [np.broadcast_to(result.by_seed, (seeds, len(fold.test))) for result in members]
+            predicted[:, fold.test] = blended(each, weights_in(members))
         return [HeldOutPredictions(self.samples, row, self.scored) for row in predicted]
 
 
@@ -105,5 +107,9 @@ def assemble(samples: Samples, folds: Sequence[Fold], results: Results) -> Evalu
 
 
 def mean_prediction(members: Sequence[FoldResult]) -> Floats:
-    mean: Floats = np.mean([result.held_out for result in members], axis=0)
-    return mean
+    return blended([result.held_out for result in members], weights_in(members))
+
+
+def weights_in(members: Sequence[FoldResult]) -> Floats | None:
+    """Each member's weight in one fold. None where they count alike."""
+    return weights_of([result.inner for result in members])

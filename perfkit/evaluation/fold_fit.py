@@ -12,6 +12,7 @@ from perfkit.evaluation.samples import Samples
 from perfkit.models.fit import even_sample
 from perfkit.models.member import Fitted, Member, Shape
 from perfkit.models.members import fit_member
+from perfkit.models.weighing import rehearse, seconds_with_rehearsal
 
 TRAINING_SAMPLE = 500  # samples on which the training error is measured
 SHUFFLED_ROWS = 200  # predictions for each feature and fold, in the permutation importance
@@ -28,6 +29,7 @@ class FoldResult:
     iterations: tuple[int, ...] = ()
     stop_reasons: tuple[str, ...] = ()
     shuffled: Floats | None = None  # (1 + features, shuffled_rows): as they are, then with each feature shuffled
+    inner: Floats | None = None  # what `rehearse` found on the training applications, in a weighted blend
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +53,14 @@ class MemberFits:
 
     def task(self, fold: Fold) -> FoldFit:
         key = self.samples.key, self.member.key, fold.key, self.shuffle
-        return FoldFit(self, fold, key, self.member.seconds(Shape(fold.training_size, self.samples.x.shape[1])))
+        shape = Shape(fold.training_size, self.samples.x.shape[1])
+        return FoldFit(self, fold, key, seconds_with_rehearsal(self.member, shape))
 
     def run_together(self, tasks: Sequence[FoldFit], tick: Tick) -> list[FoldResult]:
         sets = [replace(self.samples.training(task.fold.train_mask), held_out=task.fold.name) for task in tasks]
         models = fit_member(self.member, sets, tick)
-        return [self._result(task.fold, model, tick) for task, model in zip(tasks, models, strict=True)]
+        fitted = zip(tasks, models, rehearse(self.member, sets, tick), strict=True)
+        return [replace(self._result(task.fold, model, tick), inner=inner) for task, model, inner in fitted]
 
     def _result(self, fold: Fold, model: Fitted, tick: Tick) -> FoldResult:
         samples = self.samples

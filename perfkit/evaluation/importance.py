@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from perfkit.compute import Runner
-from perfkit.evaluation.evaluate import Experiment, fit_all
+from perfkit.evaluation.evaluate import Experiment, fit_all, weights_in
 from perfkit.evaluation.fold_fit import shuffled_rows
 from perfkit.evaluation.folds import application_folds
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import effective_members
 from perfkit.models.settings import ModelSettings
+from perfkit.models.weighing import blended
 from perfkit.runs import Runs
 
 
@@ -21,7 +22,7 @@ def importance(runner: Runner, runs: Runs, settings: ModelSettings) -> pd.DataFr
     per_app = []
     for fold, members in zip(folds, results, strict=True):
         rows = shuffled_rows(fold, runs.group_codes)
-        predictions = np.mean([result.shuffled for result in members if result.shuffled is not None], axis=0)
+        predictions = blended([one.shuffled for one in members if one.shuffled is not None], weights_in(members))
         per_app.append([samples.app_errors(row, rows) for row in predictions])
     errors = np.hstack(per_app)
     rise = errors[1:] - errors[0]

@@ -10,7 +10,8 @@ from perfkit.analysis.scored import ScoreReport
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.score import Score
 from perfkit.exporting.table import ScriptTable
-from perfkit.exporting.text import member_scripts, script_text
+from perfkit.exporting.model import model_scripts
+from perfkit.exporting.text import script_text
 from perfkit.formats.csv import csv_bytes
 from perfkit.formats.files import write_atomically
 from perfkit.intake.files.sources import Location
@@ -34,7 +35,7 @@ class Export(Result):
     @property
     def notes(self) -> list[str]:
         """What was repaired, guessed or left out of the data, and where the script can differ from perfkit."""
-        cautions = dict.fromkeys(caution for member in member_scripts(self.score) for caution in member.cautions)
+        cautions = dict.fromkeys(caution for member in model_scripts(self.score) for caution in member.cautions)
         return [*ScoreReport(self.score).notes, *cautions]
 
     @property
@@ -76,7 +77,7 @@ class Export(Result):
 
 def export_score(score: Score) -> Export:
     """Raises PerfkitError for a model that has no script."""
-    member_scripts(score)
+    model_scripts(score)
     return Export(score)
 
 

@@ -1,15 +1,14 @@
 """Put a script together from the table's expressions and each member's own text."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from textwrap import indent
 
-from perfkit.evaluation.folds import FOLDS_OF_MANY, MOST_FOLDS, application_folds
+from perfkit.evaluation.folds import FOLDS_OF_MANY, MOST_FOLDS
 from perfkit.evaluation.samples import WILDEST_MISS
-from perfkit.evaluation.score import Score, effective_members
+from perfkit.evaluation.score import Score
+from perfkit.exporting.model import function_text, model_scripts
 from perfkit.exporting.table import ScriptTable, missing_where_absurd
 from perfkit.formats.csv import as_written
-from perfkit.models.script import Script, Scripted, no_script
+from perfkit.models.script import Script
 from perfkit.runs import Runs
 from perfkit.version import __version__
 
@@ -44,10 +43,6 @@ features = {cleaned}  # a division by zero is a gap
 {functions}
 
 
-def predict(x, y, groups, new):
-    return {prediction}
-
-
 x, y = features.to_numpy(), log_target.to_numpy()
 groups = pd.factorize({groups})[0]
 {folds}predicted = np.empty(len(y))
@@ -68,11 +63,11 @@ _BLOCKS = (
 
 def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
     """Adds to `table` the columns that the script needs."""
-    runs, members = score.runs, member_scripts(score)
+    runs, members = score.runs, model_scripts(score)
     features = [f"    {feature.name!r}: {table.feature(feature)}," for feature in runs.features]
     target, groups = table.target(), table.groups()
     helpers = dict.fromkeys(helper for member in members for helper in member.helpers)
-    functions = "\n\n\n".join([*(helper.strip() for helper in helpers), *map(_function, members)])
+    functions = "\n\n\n".join([*(helper.strip() for helper in helpers), *map(function_text, members)])
     in_blocks = len(runs.group_names) > MOST_FOLDS
     is_reciprocal = runs.target.sign < 0
     configuration = [feature.name for feature in runs.features if feature.is_config]
@@ -89,7 +84,6 @@ def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
         cleaned=missing_where_absurd(runs.features),
         configuration=f"is_config = features.columns.isin({configuration!r})\n" if "is_config" in functions else "",
         functions=functions,
-        prediction=_prediction(members),
         groups="apps" if groups == table.app else groups,
         folds=_BLOCKS if in_blocks else "",
         fold="folds" if in_blocks else "groups",
@@ -97,30 +91,6 @@ def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
         why_reversed="  # the error is that of the runtime, which falls as the target rises" if is_reciprocal else "",
         wildest=WILDEST_MISS,
     )
-
-
-def member_scripts(score: Score) -> list[Script]:
-    """Each under a name of its own. Raises PerfkitError for a model that has no script."""
-    rows = max(fold.training_size for fold in application_folds(score.runs))
-    scripts: list[Script] = []
-    for member in effective_members(score.runs, score.settings):
-        if not isinstance(member, Scripted):
-            raise no_script(f"The model {score.settings.title}", "Choose one of perfkit's own model families.")
-        script = member.script(rows)
-        is_taken = any(earlier.name == script.name for earlier in scripts)
-        scripts.append(replace(script, name=f"{script.name}_{len(scripts) + 1}") if is_taken else script)
-    return scripts
-
-
-def _function(member: Script) -> str:
-    return f"def {member.name}(x, y, groups, new):\n" + indent("\n".join(member.lines), "    ")
-
-
-def _prediction(members: Sequence[Script]) -> str:
-    if len(members) == 1:
-        return f"{members[0].name}(x, y, groups, new)"
-    names = ", ".join(member.name for member in members)
-    return f"np.mean([member(x, y, groups, new) for member in ({names})], axis=0)"
 
 
 def _cautions(runs: Runs, members: Sequence[Script]) -> str:

@@ -67,7 +67,7 @@ class Watched:
     def error_pct(self, kept: str) -> float:
         """On the held-out runs, which neither training nor validation saw."""
         runs, rows, scaling = self.runs, self.fold.test, self.scaling
-        outputs = self.record.nets[kept].predict(scaling.features.transform(runs.x[rows]))
+        outputs = self.record.nets[kept].predict(scaling.inputs(runs.x[rows]))
         predicted = scaling.offset(runs.x[rows]) + scaling.spread * outputs
         return float(samples_of(runs).app_errors(predicted, rows).mean())
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pandas as pd
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Floats, Ints, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -14,23 +13,75 @@ class ConfigurationMedians:
     setups: Floats  # (configurations, configuration features); model files hold it under this name
     medians: Floats
     otherwise: float  # for a configuration that is not listed
+    interpolates: bool = False  # unless it lies between listed ones, or beyond them
 
     @classmethod
     def fit(cls, config: Floats, y: Floats, groups: Ints, *, fewest_apps: int = 1) -> Self:
         """Lists the configurations that at least `fewest_apps` applications ran."""
-        configurations, configuration_id = np.unique(_comparable(config), axis=0, return_inverse=True)
-        # One number for each pair of a configuration and an application, to count the applications that ran each.
-        base = groups.max() + 1
-        pairs = np.unique(configuration_id * base + groups)
-        listed = np.bincount(pairs // base) >= fewest_apps
-        medians = np.array(pd.Series(y).groupby(configuration_id).median(), dtype=float)
-        return cls(configurations[listed], medians[listed], float(np.median(y)))
+        known = Configurations.of(config, groups, fewest_apps)
+        return cls(known.setups[known.listed], known.medians(y)[known.listed], float(np.median(y)))
 
     def predict(self, config: Floats) -> Floats:
-        known = dict(zip(map(tuple, self.setups.tolist()), self.medians.tolist(), strict=True))
-        return np.array([known.get(tuple(row), self.otherwise) for row in _comparable(config).tolist()])
+        listed = len(self.setups)
+        distinct, ids = _distinct(np.vstack([self.setups, _comparable(config)]))
+        values = np.full(len(distinct), self.otherwise)
+        values[ids[:listed]] = self.medians
+        if self.interpolates and 0 < listed < len(distinct):
+            new = np.setdiff1d(ids, ids[:listed])
+            values[new] = self._between(distinct[new])
+        return values[ids[listed:]]
+
+    def _between(self, config: Floats) -> Floats:
+        """Linear between the neighbouring levels of each column, and flat beyond the last."""
+        nearness = np.ones((len(config), len(self.setups)))
+        for listed, wanted in zip(self.setups.T, config.T, strict=True):
+            levels, level = np.unique(listed, return_inverse=True)
+            place = np.interp(wanted, levels, np.arange(len(levels)))
+            nearness *= (1 - np.abs(place[:, None] - level)).clip(0)
+        total = nearness.sum(axis=1)
+        return np.where(total > 0, (nearness * self.medians).sum(axis=1) / total.clip(1e-300), self.otherwise)
+
+
+@dataclass(frozen=True, eq=False)
+class Configurations:
+    """Which training run had which configuration."""
+
+    setups: Floats
+    ids: Ints  # each run's row in `setups`
+    listed: Mask  # the setups that enough applications ran
+
+    @classmethod
+    def of(cls, config: Floats, groups: Ints, fewest_apps: int) -> Self:
+        setups, ids = _distinct(_comparable(config))
+        # One number for each pair of a configuration and an application, to count the applications that ran each.
+        base = groups.max() + 1
+        return cls(setups, ids, np.bincount(np.unique(ids * base + groups) // base) >= fewest_apps)
+
+    def medians(self, y: Floats) -> Floats:
+        """For each setup. One that is not listed gets the median of all runs."""
+        ordered, runs = y[np.lexsort((y, self.ids))], np.bincount(self.ids)
+        first = np.cumsum(runs) - runs
+        medians: Floats = (ordered[first + (runs - 1) // 2] + ordered[first + runs // 2]) / 2
+        return medians if self.listed.all() else np.where(self.listed, medians, np.median(y))
+
+    def interpolating(self, y: Floats) -> ConfigurationMedians:
+        """Only in a sweep, where most runs share their configurations, do the listed ones speak for the others."""
+        is_sweep = bool(self.listed[self.ids].mean() > 0.5)
+        medians = self.medians(y)[self.listed]
+        return ConfigurationMedians(self.setups[self.listed], medians, float(np.median(y)), is_sweep)
+
+
+def _distinct(rows: Floats) -> tuple[Floats, Ints]:
+    """np.unique along the rows, with its inverse, but several times faster."""
+    order = np.lexsort(rows.T[::-1]) if rows.shape[1] else np.arange(len(rows))
+    ordered = rows[order]
+    is_first = np.ones(len(rows), bool)
+    is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    ids = np.empty(len(rows), np.intp)
+    ids[order] = np.cumsum(is_first) - 1
+    return ordered[is_first], ids
 
 
 def _comparable(config: Floats) -> Floats:
     """NaN equals nothing, so a missing value becomes a number that no run has."""
-    return np.nan_to_num(config, nan=np.finfo(float).min)
+    return np.where(np.isnan(config), np.finfo(float).min, config)

@@ -1,6 +1,7 @@
 """The runs that a member is fitted on, and how they are thinned. A held-out run is never among them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -14,6 +15,13 @@ class Training:
     groups: Ints
     is_config: Mask
     held_out: str = ""  # the name of the fold, for messages
+    columns: Ints | None = None  # set by `in_order`: the order in which an estimator is given the features
+
+    def only(self, rows: Ints | Mask) -> Self:
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows])
+
+    def ordered(self, x: Floats) -> Floats:
+        return x if self.columns is None else x.take(self.columns, axis=1)
 
 
 def even_sample(groups: Ints, most: int | None) -> Ints:

@@ -80,6 +80,19 @@ class Member(Protocol):
 
 
 @dataclass(frozen=True)
+class Rehearsal:
+    """A lighter copy of a blend's member, whose errors on training applications give the member its weight."""
+
+    member: Member
+    blocks: int
+    rows: int
+
+    @property
+    def key(self) -> Key:
+        return ("rehearsal", self.member.key, self.blocks, self.rows)
+
+
+@dataclass(frozen=True)
 class Request:
     """All that a kind is told when it is asked for a member."""
 
@@ -87,6 +100,8 @@ class Request:
     recipe: Recipe
     part: Part
     steps: Steps  # those of the settings that can act on these runs
+    sign: float = 1  # -1 where it is the target's reciprocal that is a time or a cost
+    rehearsal: Rehearsal | None = None
 
 
 @dataclass(frozen=True)
@@ -97,3 +112,4 @@ class ModelKind:
     title: str
     member: Callable[[Request], Member]
     saved_as: type[Plain] | None = None  # the arrays that its members have in a model file
+    is_family: bool = True  # or only ever a part of a blend

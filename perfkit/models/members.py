@@ -1,4 +1,4 @@
-"""A model is the mean of one or more members, each fitted and cached by itself. The recipe says which."""
+"""A model is a mean of one or more members, each fitted and cached by itself. The recipe says which."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -7,22 +7,23 @@ from perfkit.errors import PerfkitError
 from perfkit.models.fit import Training
 from perfkit.models.kinds import KINDS
 from perfkit.models.kinds.net import NetMember, Trainer
-from perfkit.models.member import Fitted, Member, Request, Tick
+from perfkit.models.member import Fitted, Member, Rehearsal, Request, Tick
 from perfkit.models.net import train
 from perfkit.models.own import registry
 from perfkit.models.own.member import OwnMember
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
 from perfkit.recipes import recipe_of
+from perfkit.recipes.recipe import WeighingRules
 from perfkit.wording import listing
 
 
 def members_of(
-    settings: ModelSettings, *, has_gaps: bool = True, has_configuration: bool = True, names: tuple[str, ...] = ()
+    settings: ModelSettings, *, has_gaps: bool = True, has_configuration: bool = True, names: tuple[str, ...] = (), sign: float = 1
 ) -> list[Member]:
     """A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal.
 
-    `names` are the features', which only a user's estimator is told.
+    `names` are the features', which only a user's estimator is told. `sign` is the target's.
     """
     recipe = recipe_of(settings.recipe)
     steps = Steps(
@@ -34,10 +35,23 @@ def members_of(
     if settings.is_own:
         return [_own_member(settings, steps, names)]
     members = []
-    for part in recipe.parts(settings.model):
+    parts = recipe.parts(settings.model)
+    for part in parts:
         possible = part if has_configuration else replace(part, on_configuration=False)
-        members.append(KINDS[part.kind].member(Request(settings, recipe, possible, steps)))
+        request = Request(settings, recipe, possible, steps, sign)
+        if recipe.weighing and len(parts) > 1:
+            request = replace(request, rehearsal=_rehearsal(request, recipe.weighing))
+        members.append(KINDS[part.kind].member(request))
     return members
+
+
+def _rehearsal(request: Request, rules: WeighingRules) -> Rehearsal:
+    part, recipe = request.part, request.recipe
+    if part.most_rows:
+        part = replace(part, most_rows=round(part.most_rows * rules.share_of_rows))
+    recipe = replace(recipe, short_trees=rules.trees)
+    lighter = replace(request, settings=replace(request.settings, seeds=1), recipe=recipe, part=part)
+    return Rehearsal(KINDS[part.kind].member(lighter), rules.blocks, rules.rows)
 
 
 def _own_member(settings: ModelSettings, steps: Steps, names: tuple[str, ...]) -> OwnMember:

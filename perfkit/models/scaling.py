@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass, field, replace
+from typing import Protocol, Self, runtime_checkable
 
-from perfkit.arrays import Floats, Mask
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models import script
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.fit import Training, even_sample
-from perfkit.models.member import Fitted, Key, Request, Tick
+from perfkit.models.member import Fitted, Key, Rehearsal, Request, Tick
+from perfkit.models.order import in_order
 from perfkit.models.plain import Estimator
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.script import Script
@@ -24,9 +25,15 @@ class Scaling:
     configuration: ConfigurationMedians | None
     centre: float
     spread: float
+    columns: Ints | None = None  # the order in which `features` takes them, if not the table's
+    base: "ScaledFit | None" = None  # set where the estimator learnt what this one leaves over
+
+    def inputs(self, x: Floats) -> Floats:
+        return self.features.transform(x if self.columns is None else x.take(self.columns, axis=1))
 
     def offset(self, x: Floats) -> Floats | float:
-        return self.centre + (self.configuration.predict(x[:, self.is_config]) if self.configuration else 0.0)
+        offset = self.centre + (self.configuration.predict(x[:, self.is_config]) if self.configuration else 0.0)
+        return offset + self.base.predict(x) if self.base else offset
 
     def log_target(self, x: Floats, outputs: Floats) -> Floats:
         """From an estimator's outputs for the runs with the raw features `x`."""
@@ -42,24 +49,44 @@ class Preparation:
     standardise: bool
     on_configuration: bool
     most_rows: int | None
+    in_order: bool = False
+    rehearsal: Rehearsal | None = None
 
     @classmethod
     def of(cls, request: Request) -> Self:
         part, typical = request.part, request.recipe.features.typical
-        return cls(request.steps, typical, request.settings.standardise, part.on_configuration, part.most_rows)
+        steps, standardise = request.steps, request.settings.standardise
+        return cls(steps, typical, standardise, part.on_configuration, part.most_rows, part.in_order, request.rehearsal)
 
     @property
     def key(self) -> Key:
-        return (*self.steps.stored().values(), self.typical, self.standardise, self.on_configuration, self.most_rows)
+        key: Key = (*self.steps.stored().values(), self.typical, self.standardise, self.on_configuration, self.most_rows)
+        # Recipe 1's results are stored under keys that end here.
+        if self.in_order:
+            key += ("in order",)
+        if self.rehearsal:
+            key += (self.rehearsal.key,)
+        return key
 
     def rows(self, available: int) -> int:
         return available if self.most_rows is None else min(available, self.most_rows)
 
+    def thinned(self, training: Training) -> Training:
+        if self.in_order:
+            training = in_order(training)
+        return training.only(even_sample(training.groups, self.most_rows))
+
+    def thinning_script(self, rows: int) -> Script:
+        if self.rows(rows) == rows:
+            return Script("", (), in_order=self.in_order)
+        lines = (f"rows = even_sample(groups, {self.most_rows})", "x, y, groups = x[rows], y[rows], groups[rows]")
+        return Script("", lines, helpers=(script.EVEN_SAMPLE,), in_order=self.in_order)
+
     def apply(self, training: Training) -> tuple[Scaling, Training]:
         """Fit the scaling, and give the scaled runs. Their columns are inputs, which `is_config` does not describe."""
-        rows = even_sample(training.groups, self.most_rows)
-        x, y, groups = training.x[rows], training.y[rows], training.groups[rows]
-        features = Preprocessor.fit(x, self.steps, self.typical)
+        training = self.thinned(training)
+        x, y, groups = training.x, training.y, training.groups
+        features = Preprocessor.fit(training.ordered(x), self.steps, self.typical)
         configuration = None
         if self.on_configuration:
             # One application's own median would leave nothing of it to learn.
@@ -68,19 +95,19 @@ class Preparation:
         centre, spread = 0.0, 1.0
         if self.standardise:
             centre, spread = float(y.mean()), float(y.std()) or 1.0
-        scaled = replace(training, x=features.transform(x), y=(y - centre) / spread, groups=groups)
-        return Scaling(features, training.is_config, configuration, centre, spread), scaled
+        scaling = Scaling(features, training.is_config, configuration, centre, spread, training.columns)
+        return scaling, replace(training, x=scaling.inputs(x), y=(y - centre) / spread)
 
     def around(self, estimator: Script, rows: int) -> Script:
         """`apply` and its way back, as text, around lines that set `predicted` from scaled `x`, `y` and `new`."""
-        before, helpers, result = [], [script.INPUTS], "predicted"
-        if self.rows(rows) < rows:
-            before += [f"rows = even_sample(groups, {self.most_rows})", "x, y, groups = x[rows], y[rows], groups[rows]"]
-            helpers.append(script.EVEN_SAMPLE)
+        thinning = self.thinning_script(rows)
+        before, helpers, result = list(thinning.lines), [script.INPUTS, *thinning.helpers], "predicted"
         if self.on_configuration:
             before.append("offset = usual(x, y, groups, new, fewest_apps=2)")
             before.append("y = y - usual(x, y, groups, x, fewest_apps=2)")
             helpers.append(script.USUAL)
+        if self.in_order:
+            before.append("x, new = x[:, columns], new[:, columns]")
         steps = self.steps
         options = f"log1p={steps.log1p}, typical={self.typical if steps.rescale else None}"
         before.append(f"x, new = inputs(x, new, {options}, indicators={steps.indicators}, clip={steps.clip})")
@@ -88,19 +115,29 @@ class Preparation:
             before += ["centre, spread = y.mean(), y.std() or 1.0", "y = (y - centre) / spread"]
             result = "centre + spread * predicted"
         after = f"return offset + {result}" if self.on_configuration else f"return {result}"
-        return replace(estimator, lines=(*before, *estimator.lines, after), helpers=(*helpers, *estimator.helpers))
+        lines = (*before, *estimator.lines, after)
+        return replace(estimator, lines=lines, helpers=(*helpers, *estimator.helpers), in_order=self.in_order)
+
+
+@runtime_checkable
+class Prepared(Protocol):
+    """A member of one of perfkit's own kinds."""
+
+    @property
+    def preparation(self) -> Preparation: ...
 
 
 @dataclass(frozen=True, eq=False)
 class ScaledFit(Fitted):
     scaling: Scaling
     estimator: Estimator
+    weight: float = field(default=1.0, kw_only=True)  # among the members of a final fit
 
     def predict(self, x: Floats) -> Floats:
-        return self.scaling.log_target(x, self.estimator.predict(self.scaling.features.transform(x)))
+        return self.scaling.log_target(x, self.estimator.predict(self.scaling.inputs(x)))
 
     def to_plain(self) -> "ScaledFit":
-        return ScaledFit(self.scaling, self.estimator.to_plain())
+        return ScaledFit(self.scaling, self.estimator.to_plain(), weight=self.weight)
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ class Script:
     imports: tuple[str, ...] = ()
     helpers: tuple[str, ...] = ()  # whole functions, which members may share
     cautions: tuple[str, ...] = ()  # why its error may not be quite perfkit's
+    in_order: bool = False  # it is given runs from IN_ORDER, and that function's `columns` as well
 
 
 @runtime_checkable
@@ -70,4 +71,36 @@ def usual(x, y, groups, runs, fewest_apps):
     seen = pd.DataFrame({"y": y, "app": groups}).groupby(setup[: len(x)])
     medians = seen["y"].median()[seen["app"].nunique() >= fewest_apps]
     return medians.reindex(setup[len(x) :]).fillna(np.median(y)).to_numpy()
+'''
+# Configurations.interpolating
+BETWEEN = '''\
+def between(x, y, groups, runs):
+    """Like `usual`. But in a sweep, a configuration that too few applications ran is read off its neighbours."""
+    predicted = usual(x, y, groups, runs, fewest_apps=2)
+    seen, wanted = (np.nan_to_num(some[:, is_config], nan=np.finfo(float).min) for some in (x, runs))
+    setups, first, setup = np.unique(seen, axis=0, return_index=True, return_inverse=True)
+    listed = pd.Series(groups).groupby(setup.ravel()).nunique().to_numpy() >= 2
+    if listed[setup].mean() <= 0.5:
+        return predicted
+    nearness = np.ones((len(runs), listed.sum()))
+    for known, values in zip(setups[listed].T, wanted.T):
+        levels, level = np.unique(known, return_inverse=True)
+        nearness *= (1 - np.abs(np.interp(values, levels, range(len(levels)))[:, None] - level)).clip(0)
+    total, medians = nearness.sum(axis=1), usual(x, y, groups, x[first[listed]], fewest_apps=2)
+    return np.where(total > 0, nearness @ medians / total.clip(1e-300), predicted)
+'''
+# order.in_order
+IN_ORDER = '''\
+def in_order(x, y, groups):
+    """Runs, applications and features in an order that comes from their values, so that the table's cannot matter."""
+    filled, rank = np.nan_to_num(x, nan=-1.0), np.searchsorted(np.sort(y), y) + 1.0
+    middle = np.sort(filled, axis=0)[len(x) // 2]
+    above, below = filled > middle, filled < middle
+    columns = np.lexsort((filled.max(axis=0), middle, rank**2 % 65521 @ (above | below), rank @ below, rank @ above))
+    mark = (np.ascontiguousarray(filled[:, columns]) * np.sqrt(2 + np.arange(len(columns)))).sum(axis=1)
+    rows, group = np.lexsort((mark, y)), np.unique(groups, return_inverse=True)[1]
+    means = [np.bincount(group[rows], values[rows]) / np.bincount(group) for values in (mark, y)]
+    groups = np.argsort(np.lexsort(means))[group]
+    rows = np.lexsort((groups, mark, y))
+    return x[rows], y[rows], groups[rows], columns
 '''

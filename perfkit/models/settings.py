@@ -14,7 +14,7 @@ from perfkit.recipes import NEWEST, recipe_of
 from perfkit.wording import listing
 
 # Each value of the setting `model`, and its title. What the blend is made of is up to the recipe.
-MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values()}
+MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values() if kind.is_family}
 RANGES = {"seeds": (1, 50), "l2": (0.0, 1000.0)}
 _NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
@@ -102,6 +102,11 @@ class ModelSettings:
         before = recipe_of(self.recipe).presets["recommended"]
         by_hand = {name: getattr(self, name) for name in before if getattr(self, name) != before[name]}
         return recommended(number).changed(by_hand)
+
+
+def families(recipe: int) -> list[str]:
+    """The values of `model` that a comparison tries."""
+    return list(recipe_of(recipe).families or MODEL_TITLES)
 
 
 def presets(recipe: int) -> dict[str, ModelSettings]:

@@ -25,6 +25,7 @@ from perfkit.models.member import Member, Shape
 from perfkit.models.members import fit_member
 from perfkit.models.net import train
 from perfkit.models.scaling import ScaledFit
+from perfkit.models.weighing import blended, rehearse, seconds_with_rehearsal, weights_of
 from perfkit.predict import modelfile
 from perfkit.predict.archive import read_file
 from perfkit.predict.card import Card, describe
@@ -38,6 +39,7 @@ from perfkit.runs import Runs
 from perfkit.settings import Settings
 
 BLOCK = 1000  # runs predicted at a time, which bounds memory
+Rehearsed = tuple[ScaledFit, Floats | None]  # a member, and what decides its weight
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -140,7 +142,11 @@ def fit_final(
     runner: Runner, samples: Samples, members: Sequence[Member], folder: RunFolder | None = None
 ) -> tuple[ScaledFit, ...]:
     """Fit on every sample. A model file and PerfkitRegressor both get their members here."""
-    return tuple(runner.map([_final_fit(samples, member, folder) for member in members]))
+    fits, rehearsed = zip(*runner.map([_final_fit(samples, member, folder) for member in members]), strict=True)
+    weights = weights_of(rehearsed)
+    if weights is None:
+        return fits
+    return tuple(replace(fit, weight=float(weight)) for fit, weight in zip(fits, weights, strict=True))
 
 
 def predict_final(members: Sequence[ScaledFit], x: Floats) -> Floats:
@@ -148,17 +154,17 @@ def predict_final(members: Sequence[ScaledFit], x: Floats) -> Floats:
     logs = np.empty(len(x))
     for start in range(0, len(x), BLOCK):
         block = slice(start, start + BLOCK)
-        logs[block] = np.mean([member.predict(x[block]) for member in members], axis=0)
+        logs[block] = blended([member.predict(x[block]) for member in members], [member.weight for member in members])
     return logs
 
 
-def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[ScaledFit]:
-    seconds = member.seconds(Shape(*samples.x.shape))
+def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[Rehearsed]:
+    seconds = seconds_with_rehearsal(member, Shape(*samples.x.shape))
     if folder:  # it has a log and checkpoints to write, so no cached fit will do
         return Call(None, seconds, _fit_one, (member, samples.training(), folder.train))
     return Call(("final fit", samples.key, member.key), seconds, _fit_one, (member, samples.training(), train))
 
 
-def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> ScaledFit:
+def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> Rehearsed:
     (fitted,) = fit_member(member, [training], tick, trainer)
-    return fitted.to_plain()
+    return fitted.to_plain(), rehearse(member, [training], tick)[0]

@@ -27,7 +27,7 @@ from perfkit.predict.card import Card
 from perfkit.settings.own_features import refuse_functions
 from perfkit.version import __version__
 
-FORMAT = 2  # adds calibrations, formulas, and nets of several layers
+FORMAT = 2  # adds calibrations, formulas, nets of several layers, additive costs and weights
 MARK = "perfkit_model"
 DOCUMENT = "model.json"
 REFIT = "Copy the file again, or save a new one from the Predict page or with perfkit fit."
@@ -40,6 +40,7 @@ PREPROCESSOR: Shapes = {
     **dict.fromkeys(("low", "high", "mean", "sd"), (float, "inputs")),
 }
 MEDIANS: Shapes = {"setups": (float, "setups configuration"), "medians": (float, "setups")}
+ORDER: Shapes = {"columns": (int, "features")}
 FORMS = {kind.saved_as.NAME: kind.saved_as for kind in KINDS.values() if kind.saved_as} | {DeepNets.NAME: DeepNets}
 _STORED = {float: "<f8", int: "<i4", bool: "|b1"}
 
@@ -53,29 +54,40 @@ class StoredMember:
     centre: float
     spread: float
     otherwise: float | None  # set where it learnt what the configuration's median leaves over
+    interpolates: bool = False
+    in_order: bool = False
+    weight: float = 1.0
+    base: tuple["StoredMember", ...] = ()  # at most one: the member whose remainder it learnt
 
 
 def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
     refuse_functions(card.settings.data, "a model file")
-    stored = []
     arrays: Arrays = {}
-    for number, member in enumerate(members):
-        scaling, medians, plain = member.scaling, member.scaling.configuration, member.estimator.to_plain()
-        stored.append(
-            {
-                "kind": plain.NAME,
-                "steps": scaling.features.steps.stored(),
-                "centre": scaling.centre,
-                "spread": scaling.spread,
-                "otherwise": medians.otherwise if medians else None,
-            }
-        )
-        arrays |= _arrays(f"{number}/features", scaling.features, PREPROCESSOR)
-        arrays |= _arrays(f"{number}/{plain.NAME}", plain, plain.SHAPES)
-        if medians:
-            arrays |= _arrays(f"{number}/configuration", medians, MEDIANS)
+    stored = [_store(member, str(number), arrays) for number, member in enumerate(members)]
     document = {MARK: FORMAT, **card_document.to_document(card), "members": stored}
     return pack(arrays, {DOCUMENT: json.dumps(document, indent=1, allow_nan=False) + "\n"})
+
+
+def _store(member: ScaledFit, place: str, arrays: Arrays) -> dict[str, Any]:
+    """Adds the member's arrays, and gives the rest of it."""
+    scaling, medians, plain = member.scaling, member.scaling.configuration, member.estimator.to_plain()
+    arrays |= _arrays(f"{place}/features", scaling.features, PREPROCESSOR)
+    arrays |= _arrays(f"{place}/{plain.NAME}", plain, plain.SHAPES)
+    if medians:
+        arrays |= _arrays(f"{place}/configuration", medians, MEDIANS)
+    if scaling.columns is not None:
+        arrays |= _arrays(f"{place}/order", scaling, ORDER)
+    return {
+        "kind": plain.NAME,
+        "steps": scaling.features.steps.stored(),
+        "centre": scaling.centre,
+        "spread": scaling.spread,
+        "otherwise": medians.otherwise if medians else None,
+        "interpolates": bool(medians and medians.interpolates),
+        "in_order": scaling.columns is not None,
+        "weight": member.weight,
+        "base": [_store(scaling.base, f"{place}/base", arrays)] if scaling.base else [],
+    }
 
 
 def _arrays(part: str, owner: object, shapes: Shapes) -> Arrays:
@@ -98,8 +110,10 @@ def decode(content: bytes, source: str) -> tuple[Card, tuple[ScaledFit, ...]]:
         listed: Sequence[StoredMember] = load_typed(tuple[StoredMember, ...], document.pop("members", None), "members")
         if not listed:
             raise ValueError("it has no members")
+        if min(entry.weight for entry in listed) < 0 or not any(entry.weight for entry in listed):
+            raise ValueError("its members' weights are impossible")
         card, arrays = card_document.from_document(document), arrays_of(entries)
-        return card, tuple(_member(card, entry, arrays, number) for number, entry in enumerate(listed))
+        return card, tuple(_member(card, entry, arrays, str(number)) for number, entry in enumerate(listed))
     except (ValueError, TypeError, RecursionError) as error:
         if release := _later_release(document):  # which may have a setting or a solver that this one lacks
             raise PerfkitError(f"{source} comes from a newer perfkit ({release}).", "Upgrade perfkit.") from None
@@ -129,26 +143,31 @@ def _later_release(document: Any) -> str | None:
     return release if theirs > ours else None
 
 
-def _member(card: Card, entry: StoredMember, arrays: Arrays, number: int) -> ScaledFit:
+def _member(card: Card, entry: StoredMember, arrays: Arrays, place: str) -> ScaledFit:
     if entry.kind not in FORMS:
         raise ValueError(f"it has a member of the unknown kind “{entry.kind}”")
     is_config = np.array([feature.is_config for feature in card.features])
     lengths = {"features": len(is_config), "configuration": int(is_config.sum())}
-    features = Preprocessor(entry.steps, **_take(arrays, f"{number}/features", PREPROCESSOR, lengths))
+    features = Preprocessor(entry.steps, **_take(arrays, f"{place}/features", PREPROCESSOR, lengths))
     adds_up = features.kept.sum() == lengths["kept"]
     adds_up &= max(1, lengths["kept"] + features.flagged.sum()) == lengths["inputs"]
     if not (adds_up and (features.sd > 0).all() and (features.unit > 0).all()):
         raise ValueError("its scaling does not fit its features")
     medians = None
     if entry.otherwise is not None:
-        stored = _take(arrays, f"{number}/configuration", MEDIANS, lengths)
-        medians = ConfigurationMedians(**stored, otherwise=entry.otherwise)
+        stored = _take(arrays, f"{place}/configuration", MEDIANS, lengths)
+        medians = ConfigurationMedians(**stored, otherwise=entry.otherwise, interpolates=entry.interpolates)
     form = FORMS[entry.kind]
-    estimator = form(**_take(arrays, f"{number}/{entry.kind}", form.SHAPES, lengths))
+    estimator = form(**_take(arrays, f"{place}/{entry.kind}", form.SHAPES, lengths))
     if any(lengths[axis] > longest for axis, longest in form.LONGEST.items()):
-        raise ValueError(f"{number}/{entry.kind} is too large")
+        raise ValueError(f"{place}/{entry.kind} is too large")
     estimator.check(lengths["inputs"])
-    return ScaledFit(Scaling(features, is_config, medians, entry.centre, entry.spread), estimator)
+    columns = _take(arrays, f"{place}/order", ORDER, lengths)["columns"] if entry.in_order else None
+    if columns is not None and not np.array_equal(np.sort(columns), np.arange(len(columns))):
+        raise ValueError(f"{place}/order does not list each feature once")
+    base = _member(card, entry.base[0], arrays, f"{place}/base") if entry.base else None
+    scaling = Scaling(features, is_config, medians, entry.centre, entry.spread, columns, base)
+    return ScaledFit(scaling, estimator, weight=entry.weight)
 
 
 def _take(arrays: Arrays, part: str, shapes: Shapes, lengths: dict[str, int]) -> Arrays:

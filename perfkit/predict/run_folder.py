@@ -91,12 +91,14 @@ class RunFolder:
         # Release 1 did not keep how each net ended.
         iterations = tuple(int(number) for number in arrays.get("iterations", ()))
         stop_reasons = "".join(chr(int(code)) for code in arrays.get("stop_reasons", ())).split()
-        return FoldResult(held_out, training_rows, training, by_seed, iterations, tuple(stop_reasons))
+        return FoldResult(held_out, training_rows, training, by_seed, iterations, tuple(stop_reasons), inner=arrays.get("inner"))
 
     def put(self, key: Hashable, value: object) -> None:
         if not isinstance(value, FoldResult) or value.shuffled is not None:
             return
         arrays = {name: getattr(value, name) for name in FOLD_ARRAYS}
+        if value.inner is not None:
+            arrays["inner"] = value.inner
         arrays["iterations"] = np.array(value.iterations, np.int64)
         # As character codes, since the archive holds only numbers.
         arrays["stop_reasons"] = np.array([ord(letter) for letter in " ".join(value.stop_reasons)], np.int64)

@@ -9,7 +9,7 @@ from perfkit.wording import listing
 
 __all__ = ["FIRST", "NEWEST", "RECIPES", "Part", "Recipe", "recipe_of"]
 
-FILES = ("v1",)
+FILES = ("v1", "v2")
 
 _LISTED: list[Recipe] = [import_module(f"{__name__}.{file}").RECIPE for file in FILES]
 RECIPES = {recipe.number: recipe for recipe in _LISTED}

@@ -13,7 +13,8 @@ class Part:
     kind: str  # the name of a file's ModelKind in models/kinds
     most_rows: int | None = None  # a larger training set is thinned, evenly over its applications
     on_configuration: bool = False  # learn what the median of the run's configuration leaves over
-    short: bool = False  # a net stops after NetRules.short_iterations
+    short: bool = False  # a net stops after NetRules.short_iterations, and trees follow Recipe.short_trees
+    in_order: bool = False  # sort the runs and features by their values first, so that the table's order cannot matter
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,17 @@ class SvrRules:
     c: float
     epsilon: float
     gamma: float  # divided by the number of inputs
+    quick: bool = False  # NumPy works out the kernel, and the solver stops at a tolerance far below epsilon
+
+
+@dataclass(frozen=True)
+class WeighingRules:
+    """How a blend's members are rehearsed. A rehearsal is a lighter fit, with one net."""
+
+    blocks: int  # of training applications, each left out in turn
+    rows: int  # that are predicted, in all
+    share_of_rows: float  # of a part's most_rows
+    trees: TreeRules
 
 
 @dataclass(frozen=True)
@@ -67,6 +79,9 @@ class Recipe:
     features: FeatureRules
     giveaways: GiveawayRules
     most_impossible: float  # beyond this share of runs the fault is the table's, and dropping rows would hide it
+    families: tuple[str, ...] | None = None  # those that Compare tries; None is every one
+    short_trees: TreeRules | None = None
+    weighing: WeighingRules | None = None  # without it, a blend is the plain mean of its members
 
     def parts(self, kind: str) -> tuple[Part, ...]:
         return self.models.get(kind, (Part(kind),))

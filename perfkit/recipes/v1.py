@@ -68,4 +68,5 @@ RECIPE = Recipe(
     ),
     giveaways=GiveawayRules(r2=0.995, spare_rows=10, enough_apps=10, sample=3000),
     most_impossible=0.2,
+    families=("blend", "net", "ridge", "svr", "trees"),
 )

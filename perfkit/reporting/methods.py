@@ -51,6 +51,8 @@ def _model(settings: ModelSettings) -> list[str]:
     sentences = [f"The model was of the family “{settings.title}”."]
     if len(parts) > 1:
         sentences = [f"The model combined {len(parts)} members: {members}."]
+        if recipe_of(settings.recipe).weighing:
+            sentences.append("They were weighted by their errors on blocks held out of the training applications.")
     if settings.uses_net:
         sizes = [int(size) for size in np.atleast_1d(settings.hidden)]
         layers = "one hidden layer" if len(sizes) == 1 else "hidden layers"

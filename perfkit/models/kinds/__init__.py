@@ -4,7 +4,7 @@ from importlib import import_module
 
 from perfkit.models.member import ModelKind
 
-FILES = ("net", "ridge", "svr", "trees")
+FILES = ("net", "ridge", "svr", "trees", "additive", "corrected", "usual")
 
 _LISTED: list[ModelKind] = [import_module(f"{__name__}.{file}").KIND for file in FILES]
 KINDS = {kind.name: kind for kind in _LISTED}

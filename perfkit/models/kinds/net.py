@@ -104,7 +104,7 @@ class NetFit(ScaledFit):
     endings: tuple[tuple[int, str], ...]  # each net's iterations, and why it stopped
 
     def by_seed(self, x: Floats) -> Floats:
-        return self.scaling.log_target(x, self.estimator.each(self.scaling.features.transform(x)))
+        return self.scaling.log_target(x, self.estimator.each(self.scaling.inputs(x)))
 
     @property
     def iterations(self) -> tuple[int, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+import sklearn
 from sklearn.svm import SVR
 
 from perfkit.arrays import Floats
@@ -12,6 +13,8 @@ from perfkit.models.plain import Estimator, Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
 from perfkit.recipes.recipe import SvrRules
+
+QUICK_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,9 +35,19 @@ class Kernels(Plain):
     bias: Floats
 
     def predict(self, x: Floats) -> Floats:
-        squared = np.vecdot(x, x)[:, None] - 2 * x @ self.centres.T + np.vecdot(self.centres, self.centres)
-        total: Floats = np.exp(-self.gamma * squared.clip(0)) @ self.weights + self.bias
+        total: Floats = radial(x, self.centres, float(self.gamma)) @ self.weights + self.bias
         return total
+
+
+def radial(x: Floats, centres: Floats, gamma: float) -> Floats:
+    """Shape (runs, centres). In place, since making arrays of this size takes longer than the arithmetic."""
+    values: Floats = -2 * x @ centres.T
+    values += np.vecdot(x, x)[:, None]
+    values += np.vecdot(centres, centres)
+    np.maximum(values, 0, out=values)
+    values *= -gamma
+    np.exp(values, out=values)
+    return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,21 +71,40 @@ class SvrMember(ScaledMember):
 
     @property
     def key(self) -> Key:
-        return ("svr", self.preparation.key, self.rules.c, self.rules.epsilon, self.rules.gamma)
+        key = ("svr", self.preparation.key, self.rules.c, self.rules.epsilon, self.rules.gamma)
+        return (*key, "quick") if self.rules.quick else key
 
     def seconds(self, shape: Shape) -> float:
         return 2e-3 + 2e-9 * self.preparation.rows(shape.rows) ** 2 * shape.features
 
-    def fit(self, x: Floats, y: Floats, tick: Tick) -> SupportVectors:
+    def fit(self, x: Floats, y: Floats, tick: Tick) -> SupportVectors | Kernels:
+        if self.rules.quick:
+            return self._fit_quickly(x, y)
         svr = SVR(C=self.rules.c, epsilon=self.rules.epsilon, gamma=self.rules.gamma / x.shape[1])
         return SupportVectors(svr.fit(x, y))
 
+    def _fit_quickly(self, x: Floats, y: Floats) -> Kernels:
+        gamma = self.rules.gamma / x.shape[1]
+        svr = SVR(kernel="precomputed", C=self.rules.c, epsilon=self.rules.epsilon, tol=QUICK_TOLERANCE)
+        with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
+            svr.fit(radial(x, x, gamma), y)
+        return Kernels(x[svr.support_], svr.dual_coef_[0], np.array(gamma), np.array(svr.intercept_[0]))
+
     def script(self, rows: int) -> Script:
-        lines = (
+        lines: tuple[str, ...] = (
             f"model = SVR(C={self.rules.c}, epsilon={self.rules.epsilon}, gamma={self.rules.gamma} / x.shape[1])",
             "predicted = model.fit(x, y).predict(new)",
         )
-        return self.preparation.around(Script("support_vectors", lines, ("from sklearn.svm import SVR",)), rows)
+        imports: tuple[str, ...] = ("from sklearn.svm import SVR",)
+        if self.rules.quick:
+            rules = self.rules
+            lines = (
+                f"x, new = [rbf_kernel(runs, x, gamma={rules.gamma} / x.shape[1]) for runs in (x, new)]",
+                f'model = SVR(kernel="precomputed", C={rules.c}, epsilon={rules.epsilon}, tol={QUICK_TOLERANCE})',
+                lines[-1],
+            )
+            imports += ("from sklearn.metrics.pairwise import rbf_kernel",)
+        return self.preparation.around(Script("support_vectors", lines, imports), rows)
 
 
 def _member(request: Request) -> SvrMember:

@@ -130,10 +130,11 @@ class TreesMember(ScaledMember):
         return self.preparation.around(Script("extra_trees", lines, imports), rows)
 
 
-def _member(request: Request) -> TreesMember:
+def member_for(request: Request) -> TreesMember:
     # Trees do not extrapolate, so clipping changes nothing, and neither does the target's scale.
     preparation = replace(Preparation.of(request), steps=replace(request.steps, clip=False), standardise=False)
-    return TreesMember(preparation, request.recipe.trees)
+    recipe = request.recipe
+    return TreesMember(preparation, recipe.short_trees if request.part.short and recipe.short_trees else recipe.trees)
 
 
-KIND = ModelKind("trees", "extra trees", _member, Forest)
+KIND = ModelKind("trees", "extra trees", member_for, Forest)

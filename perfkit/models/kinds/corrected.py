@@ -1,0 +1,57 @@
+"""Additive costs, and extra trees on what they leave over. The costs extrapolate, and the trees find interactions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from perfkit.models.fit import Training
+from perfkit.models.kinds import additive, trees
+from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.scaling import Preparation, ScaledFit
+from perfkit.models.script import Script
+
+
+@dataclass(frozen=True)
+class CorrectedMember:
+    costs: additive.AdditiveMember
+    correction: trees.TreesMember
+
+    @property
+    def preparation(self) -> Preparation:
+        return self.correction.preparation
+
+    @property
+    def key(self) -> Key:
+        return ("corrected", self.costs.key, self.correction.key)
+
+    def seconds(self, shape: Shape) -> float:
+        return self.costs.seconds(shape) + self.correction.seconds(shape)
+
+    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[ScaledFit]:
+        return [self._fit(training, tick) for training in sets]
+
+    def _fit(self, training: Training, tick: Tick) -> ScaledFit:
+        training = self.costs.preparation.thinned(training)
+        (base,) = self.costs.fit_many([training], tick)
+        sample = self.preparation.thinned(training)
+        (fit,) = self.correction.fit_many([replace(sample, y=sample.y - base.predict(sample.x))], tick)
+        return replace(fit, scaling=replace(fit.scaling, base=base))
+
+    def script(self, rows: int) -> Script:
+        forest, thinning = self.correction.script(rows), self.costs.preparation.thinning_script(rows)
+        lines = (
+            *thinning.lines,
+            f"n, base = len(x), {self.costs.script_call('np.vstack([x, new])')}",
+            "y = y - base[:n]",
+            *forest.lines[:-1],
+            f"{forest.lines[-1]} + base[n:]",
+        )
+        imports, helpers = (*forest.imports, *additive.IMPORTS), (*forest.helpers, *additive.HELPERS)
+        return replace(forest, name="corrected_costs", lines=lines, imports=imports, helpers=helpers)
+
+
+def _member(request: Request) -> CorrectedMember:
+    costs = additive.member_for(replace(request, part=request.recipe.parts("additive")[0], rehearsal=None))
+    return CorrectedMember(costs, trees.member_for(request))
+
+
+KIND = ModelKind("corrected", "additive costs corrected by extra trees", _member, trees.Forest, is_family=False)
