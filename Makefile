@@ -25,6 +25,7 @@ test-team: $(READY) $(OIDC)
 	$(BIN)/pytest -m team
 
 bench: $(READY) $(OIDC)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[bench]'
 	$(BIN)/python -m benchmarks
 
 screenshots: $(READY)

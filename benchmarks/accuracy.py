@@ -1,52 +1,148 @@
-"""The recommended preset's held-out error on measured data: `python -m benchmarks.accuracy`."""
+"""The newest recipe's held-out error and CPU time on measured data, beside recipe 1, a constant and three peers.
 
+`python -m benchmarks.accuracy [--peers NAME,NAME] [TEXT...]`. With TEXT, only tasks whose table and target hold one of
+them are run. `--peers none` leaves the peers out; LightGBM and CatBoost come with `pip install '.[bench]'`.
+"""
+
+import argparse
 import json
+import time
+from dataclasses import dataclass
 
+import numpy as np
 from scipy.stats import gmean
+from threadpoolctl import threadpool_limits
 
-from benchmarks.common import SIX_TASKS, against, data_folder, heading, row
-from perfkit.compute import Runner
+from benchmarks.common import against, data_folder, heading, row
 from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.score import score_runs
+from perfkit.evaluation.evaluate import evaluate
+from perfkit.evaluation.folds import application_folds
+from perfkit.evaluation.held_out import HeldOutPredictions
+from perfkit.evaluation.run_samples import samples_of
+from perfkit.evaluation.samples import mean_by
+from perfkit.evaluation.score import effective_members, judge_runs
 from perfkit.intake import ReadOptions
-from perfkit.models.settings import PRESETS, ModelSettings
-from tests.tables import runs_at
+from perfkit.models.fit import even_sample
+from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.models.settings import recommended
+from perfkit.recipes import FIRST, NEWEST
+from tests.tables import fresh_runner, runs_at
 
-RECORDED = ("constant", "per_configuration", "textbook", "trees")  # from plain scikit-learn
-OTHERS = [
-    ("powmon-a15", "Power A15", ReadOptions()),
-    ("gemstone-xu3", "duration (s)", ReadOptions()),
-    ("npb-papi-long", "cpi", ReadOptions(fold_by=("version", "app", "threads"))),
-    ("shortcut-perf", "cpi", ReadOptions(pattern="{machine}/{mode}/{compiler}/{app}.txt")),
-    ("rodinia-k40", "duration", ReadOptions()),
-]
+READING = {
+    "raw/npb-papi-long": ReadOptions(fold_by=("version", "app", "threads")),
+    "raw/shortcut-perf": ReadOptions(pattern="{machine}/{mode}/{compiler}/{app}.txt"),
+}
+TIMED = [("raw/powmon-a15", "Power A15"), ("sweeps/lulesh_icelake.csv", "cpi"), ("sweeps/titanx_power.csv", "power_w")]
+PEER_ROWS = 1500
+
+
+def extra_trees():
+    from sklearn.ensemble import ExtraTreesRegressor
+
+    return ExtraTreesRegressor(100, random_state=0)
+
+
+def lightgbm():
+    from lightgbm import LGBMRegressor
+
+    return LGBMRegressor(n_estimators=300, learning_rate=0.05, min_child_samples=5, n_jobs=1, verbose=-1)
+
+
+def catboost():
+    from catboost import CatBoostRegressor
+
+    return CatBoostRegressor(iterations=300, thread_count=1, verbose=False, allow_writing_files=False)
+
+
+PEERS = {"trees": ("Extra trees", extra_trees), "lightgbm": ("LightGBM", lightgbm), "catboost": ("CatBoost", catboost)}
+
+
+@dataclass
+class Measured:
+    found: HeldOutPredictions
+    seconds: float = 0.0
+
+    @property
+    def pct(self):
+        return self.found.error_pct
+
+    @property
+    def log(self):
+        """The mean absolute error of the natural logarithm. Unlike the percentage, it does not favour low guesses."""
+        samples = self.found.samples
+        return float(np.log(10) * mean_by(samples.apps, np.abs(self.found.predicted - samples.y)).mean())
+
+    def __str__(self):
+        return f"{self.pct:.1f}% ({self.log:.3f})"
+
+
+def by_recipe(runs, recipe):
+    members, start = effective_members(runs, recommended(recipe.number)), time.process_time()
+    found = evaluate(fresh_runner(), samples_of(runs), members, application_folds(runs))
+    return Measured(found, time.process_time() - start)
+
+
+def by_peer(runs, make):
+    samples, predicted = samples_of(runs), np.empty(len(runs.y))
+    for fold in application_folds(runs):
+        rows = fold.train[even_sample(samples.groups[fold.train], PEER_ROWS)]
+        features = Preprocessor.fit(samples.x[rows], Steps(log1p=True, rescale=True, indicators=True, clip=False))
+        model = make().fit(features.transform(samples.x[rows]), samples.y[rows])
+        predicted[fold.test] = model.predict(features.transform(samples.x[fold.test]))
+    return Measured(HeldOutPredictions.of_all(samples, predicted))
+
+
+def summary(results, peers):
+    def ratios(other, measure="pct"):
+        return np.array([getattr(one["new"], measure) / getattr(one[other], measure) for one in results])
+
+    mean, worst, losses = gmean(ratios("old")), ratios("old").max(), int((ratios("constant") > 1.05).sum())
+    heading(f"Over {len(results)} tasks", "Measured", "Target")
+    targets = f"{against('at most 0.93', mean <= 0.93)}; {against('aim 0.85', mean <= 0.85)}"
+    row("Error over recipe 1's, geometric mean", f"{mean:.3f}", targets)
+    row("The same for the log error", f"{gmean(ratios('old', 'log')):.3f}", "")
+    row("Largest error over recipe 1's", f"{worst:.3f}", against("at most 1.15", worst <= 1.15))
+    row("Tasks above 1.05 of the constant", losses, against("at most 1", losses <= 1))
+    for peer in peers:
+        row(f"Error over that of {PEERS[peer][0]}, geometric mean", f"{gmean(ratios(peer)):.3f}", "")
 
 
 def main():
-    data, runner = data_folder(), Runner(2)
-    expected = json.loads((data / "tables" / "expected.json").read_text())
-    heading("Table", "Target", "Constant", "Per configuration", "Textbook", "Trees", "Recommended", "Verdict")
-    tasks = []
-    for table, target in SIX_TASKS:
-        score = score_runs(runner, runs_at(data / "tables" / table, target=target), PRESETS["recommended"])
-        errors = {name: expected[table][target][name] for name in RECORDED} | {"ours": score.error_pct}
-        row(table, target, *(f"{error:.1f}%" for error in errors.values()), score.verdict.title.lower())
-        tasks.append(errors)
-    ours, trees = (gmean([task[name] / task["textbook"] for task in tasks]) for name in ("ours", "trees"))
-    worst = max(task["ours"] / task["constant"] for task in tasks)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("texts", nargs="*", metavar="TEXT")
+    parser.add_argument("--peers", default=",".join(PEERS))
+    given, data = parser.parse_args(), data_folder()
+    peers = [] if given.peers == "none" else given.peers.split(",")
+    if unknown := set(peers) - set(PEERS):
+        parser.error(f"no peer is called {', '.join(unknown)}: choose from {', '.join(PEERS)}")
+    listed = json.loads((data / "sweeps" / "scores_release_1.json").read_text())
+    scored = [(task["table"], task["target"]) for task in listed]
+    tasks = [
+        task for task in dict.fromkeys(scored + TIMED) if any(text in " ".join(task) for text in given.texts or [""])
+    ]
+
+    print("Held-out error, with the mean absolute log error in brackets.\n")
+    new = f"Recipe {NEWEST.number}"
+    heading("Table", "Target", "Constant", *(PEERS[peer][0] for peer in peers), "Recipe 1", new, "Ratio", "Verdict")
+    results = {}
+    for table, target in tasks:
+        runs = runs_at(data / table, READING.get(table, ReadOptions()), target=target)
+        one = {"constant": Measured(baselines(runs).median)} | {peer: by_peer(runs, PEERS[peer][1]) for peer in peers}
+        one |= {"old": by_recipe(runs, FIRST), "new": by_recipe(runs, NEWEST)}
+        verdict = judge_runs(runs, one["new"].found).title.lower()
+        row(table.split("/")[1], target, *one.values(), f"{one['new'].pct / one['old'].pct:.2f}", verdict)
+        results[table, target] = one
+    if counted := [results[task] for task in scored if task in results]:
+        print()
+        summary(counted, peers)
     print()
-    heading("Over the six tasks", "Measured", "Target")
-    targets = f"{against(f'below trees, {trees:.2f}', ours < trees)}; {against('aim 0.65', ours <= 0.65)}"
-    row("Geometric mean of the error over textbook's", f"{ours:.3f}", targets)
-    row("Largest error over the constant's", f"{worst:.2f}", against("at most 1.05", worst <= 1.05))
-    print()
-    heading("Table", "Target", "Constant", "Ridge", "Recommended", "Verdict")
-    for folder, target, options in OTHERS:
-        runs = runs_at(data / "raw" / folder, options, target=target)
-        ridge, score = (score_runs(runner, runs, ModelSettings(model=family)) for family in ("ridge", "blend"))
-        errors = (f"{result.error_pct:.1f}%" for result in (baselines(runs).median, ridge, score))
-        row(folder, target, *errors, score.verdict.title.lower())
+    heading("CPU time", "Recipe 1", new, "Ratio", "Target")
+    for task, one in results.items():
+        old, now = one["old"].seconds, one["new"].seconds
+        target = against("at most 0.5", now <= old / 2) if task in TIMED else ""
+        row(" ".join(task), f"{old:.1f} s", f"{now:.1f} s", f"{now / old:.2f}", target)
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()

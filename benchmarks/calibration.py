@@ -1,4 +1,6 @@
-"""How often the verdict is wrong, on simulated campaigns: `python -m benchmarks.calibration`."""
+"""How often the verdict is wrong, on simulated data: `python -m benchmarks.calibration [CAMPAIGNS [FAMILY...]]`."""
+
+import sys
 
 import numpy as np
 from joblib import Parallel, delayed
@@ -19,18 +21,20 @@ SCENARIOS = [
 ]
 
 
-def outcomes(apps, signal, seed):
+def outcomes(apps, signal, seed, families):
     runs, runner = runs_of(simulate(apps, seed=seed, signal=signal)), fresh_runner()
-    verdicts = [score_runs(runner, runs, ModelSettings(model=family)).verdict for family in MODEL_TITLES]
+    verdicts = [score_runs(runner, runs, ModelSettings(model=family)).verdict for family in families]
     if signal == "configuration":
         return ["add nothing beyond the configuration" in verdict.text for verdict in verdicts]
     return [verdict.code == "better" for verdict in verdicts]
 
 
 def main():
-    heading(f"Of {CAMPAIGNS} campaigns", *MODEL_TITLES.values(), "Target")
+    campaigns, families = int(sys.argv[1]) if sys.argv[1:] else CAMPAIGNS, sys.argv[2:] or list(MODEL_TITLES)
+    heading(f"Of {campaigns} campaigns", *(MODEL_TITLES[family] for family in families), "Target")
     for title, apps, signal, low, high in SCENARIOS:
-        shares = np.mean(Parallel(-1)(delayed(outcomes)(apps, signal, seed) for seed in range(CAMPAIGNS)), axis=0)
+        each = (delayed(outcomes)(apps, signal, seed, families) for seed in range(campaigns))
+        shares = np.mean(Parallel(-1)(each), axis=0)
         target = f"at least {low:.0%}" if low else f"at most {high:.0%}"
         row(title, *(f"{share:.1%}" for share in shares), against(target, low <= shares.min() and shares.max() <= high))
 

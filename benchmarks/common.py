@@ -5,7 +5,6 @@ import sys
 from pathlib import Path
 
 DATA = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
-SIX_TASKS = [(table, target) for table in ("parsec_a15.csv", "cbench_a15.csv") for target in ("eta", "cpi", "power_w")]
 
 
 def data_folder():

@@ -54,7 +54,8 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
     assert isinstance(member, AdditiveMember)
     (fit,) = member.fit_many([samples.training(others)], lambda: None)
     costs, scaling = fit.estimator, fit.scaling
-    assert isinstance(costs, Costs) and scaling.columns is not None
+    assert isinstance(costs, Costs)
+    assert scaling.columns is not None
 
     names = [runs.features[column].name for column in scaling.columns[scaling.features.kept]]
     names += [f"{name} is missing" for name, flagged in zip(names, scaling.features.flagged, strict=True) if flagged]

@@ -9,8 +9,8 @@ from typing import Any
 from perfkit.analysis.scored import ScoreReport
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.score import Score
-from perfkit.exporting.table import ScriptTable
 from perfkit.exporting.model import model_scripts
+from perfkit.exporting.table import ScriptTable
 from perfkit.exporting.text import script_text
 from perfkit.formats.csv import csv_bytes
 from perfkit.formats.files import write_atomically

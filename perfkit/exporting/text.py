@@ -57,7 +57,7 @@ print(f"Held-out error: {{errors.mean():.4f}}%")
 '''
 _BLOCKS = (
     "# With this many applications, several are held out at a time.\n"
-    f"folds = np.random.default_rng(0).permutation(groups.max() + 1)[groups] % {FOLDS_OF_MANY}\n"
+    f"folds = np.random.default_rng(0).permutation(groups.max() + 1)[{{codes}}] % {FOLDS_OF_MANY}\n"
 )
 
 
@@ -69,6 +69,8 @@ def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
     helpers = dict.fromkeys(helper for member in members for helper in member.helpers)
     functions = "\n\n\n".join([*(helper.strip() for helper in helpers), *map(function_text, members)])
     in_blocks = len(runs.group_names) > MOST_FOLDS
+    groups = "apps" if groups == table.app else groups
+    codes = f"pd.factorize({groups}, sort=True)[0]" if runs.recipe.folds_by_name else "groups"
     is_reciprocal = runs.target.sign < 0
     configuration = [feature.name for feature in runs.features if feature.is_config]
     return _TEMPLATE.format(
@@ -84,8 +86,8 @@ def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
         cleaned=missing_where_absurd(runs.features),
         configuration=f"is_config = features.columns.isin({configuration!r})\n" if "is_config" in functions else "",
         functions=functions,
-        groups="apps" if groups == table.app else groups,
-        folds=_BLOCKS if in_blocks else "",
+        groups=groups,
+        folds=_BLOCKS.format(codes=codes) if in_blocks else "",
         fold="folds" if in_blocks else "groups",
         miss="y - predicted" if is_reciprocal else "predicted - y",
         why_reversed="  # the error is that of the runtime, which falls as the target rises" if is_reciprocal else "",

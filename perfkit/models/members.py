@@ -19,7 +19,12 @@ from perfkit.wording import listing
 
 
 def members_of(
-    settings: ModelSettings, *, has_gaps: bool = True, has_configuration: bool = True, names: tuple[str, ...] = (), sign: float = 1
+    settings: ModelSettings,
+    *,
+    has_gaps: bool = True,
+    has_configuration: bool = True,
+    names: tuple[str, ...] = (),
+    sign: float = 1,
 ) -> list[Member]:
     """A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal.
 

@@ -60,7 +60,13 @@ class Preparation:
 
     @property
     def key(self) -> Key:
-        key: Key = (*self.steps.stored().values(), self.typical, self.standardise, self.on_configuration, self.most_rows)
+        key: Key = (
+            *self.steps.stored().values(),
+            self.typical,
+            self.standardise,
+            self.on_configuration,
+            self.most_rows,
+        )
         # Recipe 1's results are stored under keys that end here.
         if self.in_order:
             key += ("in order",)

@@ -91,7 +91,8 @@ class RunFolder:
         # Release 1 did not keep how each net ended.
         iterations = tuple(int(number) for number in arrays.get("iterations", ()))
         stop_reasons = "".join(chr(int(code)) for code in arrays.get("stop_reasons", ())).split()
-        return FoldResult(held_out, training_rows, training, by_seed, iterations, tuple(stop_reasons), inner=arrays.get("inner"))
+        inner = arrays.get("inner")
+        return FoldResult(held_out, training_rows, training, by_seed, iterations, tuple(stop_reasons), inner=inner)
 
     def put(self, key: Hashable, value: object) -> None:
         if not isinstance(value, FoldResult) or value.shuffled is not None:

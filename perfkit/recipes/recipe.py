@@ -80,6 +80,7 @@ class Recipe:
     giveaways: GiveawayRules
     most_impossible: float  # beyond this share of runs the fault is the table's, and dropping rows would hide it
     families: tuple[str, ...] | None = None  # those that Compare tries; None is every one
+    folds_by_name: bool = False  # very many applications are dealt into folds by name, not as the table lists them
     short_trees: TreeRules | None = None
     weighing: WeighingRules | None = None  # without it, a blend is the plain mean of its members
 

@@ -18,6 +18,7 @@ RECIPE = replace(
     v1.RECIPE,
     number=2,
     families=None,
+    folds_by_name=True,
     models={
         # The slow members learn smooth shapes, which a few runs of each application settle.
         "blend": (

@@ -39,12 +39,9 @@ def score(frame):
 
 def test_it_is_the_default_and_is_what_it_was():
     assert ModelSettings() == BLEND
-    members = members_of(BLEND)
-    assert [(member.key[0], member.preparation.most_rows) for member in members] == ROWS
+    rows = {member.key[0]: member.preparation.most_rows for member in members_of(BLEND)}
+    assert rows == {"net": 300, "trees": 500, "svr": 500, "additive": 2000, "corrected": 600, "usual": None}
     assert (weighing.POWER, weighing.ROUNDS, additive.ROUNDS, additive.RIDGE) == (4, 3, 3, 1e-6)
-
-
-ROWS = [("net", 300), ("trees", 500), ("svr", 500), ("additive", 2000), ("corrected", 600), ("usual", None)]
 
 
 def test_compare_under_recipe_1_keeps_its_families():
@@ -73,6 +70,13 @@ def test_nor_where_runs_are_thinned_and_targets_tie():
         np.testing.assert_allclose(*weighing.rehearse(member, [training, other], lambda: None), rtol=0, atol=1e-12)
 
 
+def test_nor_for_the_folds_of_very_many_applications():
+    frame = simulate(101)
+    both = [runs_of(table) for table in (frame, frame[::-1])]
+    first, second = ([set(runs.apps[fold.test]) for fold in application_folds(runs)] for runs in both)
+    assert first == second
+
+
 def test_the_held_out_application_has_no_say_in_the_weights(score):
     samples, fold = score.samples, score.folds[0]
     x, y = samples.x.copy(), samples.y.copy()
@@ -80,7 +84,9 @@ def test_the_held_out_application_has_no_say_in_the_weights(score):
     y[fold.test] += 1
     changed = evaluate(fresh_runner(), replace(samples, x=x, y=y), effective_members(score.runs, BLEND), [fold])
     weights = weights_in(score.results[0])
-    assert weights.sum() == pytest.approx(1) and weights.min() >= 0 and np.ptp(weights) > 0.05
+    assert weights.sum() == pytest.approx(1)
+    assert weights.min() >= 0
+    assert np.ptp(weights) > 0.05
     np.testing.assert_array_equal(weights_in(changed.results[0]), weights)
 
 
