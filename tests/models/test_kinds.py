@@ -13,6 +13,7 @@ import perfkit
 from perfkit.models.fit import Training
 from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
 from perfkit.models.kinds.trees import Forest
+from perfkit.models.member import Rehearsal
 from perfkit.models.members import members_of
 from perfkit.models.settings import MODEL_TITLES, recommended
 
@@ -145,6 +146,8 @@ def variations(thing):
             others = variations(value)
         elif isinstance(value, bool):
             others = [not value]
+        elif field.name == "rehearsal":
+            others = [Rehearsal(Median(), 4, 500)]
         else:
             others = [f"other {value}"]
         yield from (replace(thing, **{field.name: other}) for other in others)

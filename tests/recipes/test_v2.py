@@ -112,12 +112,14 @@ def test_each_toggle_acts(score, change):
 
 
 def test_it_falls_back_where_the_counters_say_nothing():
-    rng = np.random.default_rng(0)
-    groups = np.arange(120) // 10
-    x = rng.lognormal(size=(12, 6))[groups] * rng.lognormal(0, 0.02, (120, 6))  # they only tell applications apart
-    training = Training(x, rng.normal(0, 0.2, 12)[groups], groups, np.zeros(6, bool))
+    """On average: in any one small table, some counter may go with the target by chance."""
+    rng, groups, sets = np.random.default_rng(0), np.arange(48) // 4, []
+    for _ in range(8):
+        x = rng.lognormal(size=(12, 6))[groups] * rng.lognormal(0, 0.02, (48, 6))  # they only tell applications apart
+        sets.append(Training(x, rng.normal(0, 0.2, 12)[groups], groups, np.zeros(6, bool)))
     members = members_of(BLEND, has_gaps=False, has_configuration=False)
-    weights = weighing.weights_of([weighing.rehearse(member, [training], lambda: None)[0] for member in members])
+    rehearsed = zip(*(weighing.rehearse(member, sets, lambda: None) for member in members), strict=True)
+    weights = np.mean([weighing.weights_of(one) for one in rehearsed], axis=0)
     assert members[weights.argmax()].key[0] == "usual"
 
 

@@ -9,6 +9,8 @@ from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.scaling import Preparation, ScaledFit
 from perfkit.models.script import Script
 
+DIGITS = 6  # where splits are equally good, a tree would otherwise follow the rounding errors of the costs
+
 
 @dataclass(frozen=True)
 class CorrectedMember:
@@ -33,7 +35,8 @@ class CorrectedMember:
         training = self.costs.preparation.thinned(training)
         (base,) = self.costs.fit_many([training], tick)
         sample = self.preparation.thinned(training)
-        (fit,) = self.correction.fit_many([replace(sample, y=sample.y - base.predict(sample.x))], tick)
+        left = (sample.y - base.predict(sample.x)).round(DIGITS)
+        (fit,) = self.correction.fit_many([replace(sample, y=left)], tick)
         return replace(fit, scaling=replace(fit.scaling, base=base))
 
     def script(self, rows: int) -> Script:
@@ -41,7 +44,7 @@ class CorrectedMember:
         lines = (
             *thinning.lines,
             f"n, base = len(x), {self.costs.script_call('np.vstack([x, new])')}",
-            "y = y - base[:n]",
+            f"y = (y - base[:n]).round({DIGITS})",
             *forest.lines[:-1],
             f"{forest.lines[-1]} + base[n:]",
         )
