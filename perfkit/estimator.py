@@ -25,6 +25,7 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         preset: "recommended", "textbook" or "naive". It supplies each setting that is left at None.
         recipe: The release whose constants apply. None is the newest.
         configuration: The names or positions of the columns that are settings of a run, such as its core count.
+        reciprocal: Whether it is 1 / target that is a time or a cost, as for eta. Additive costs then add up to that.
 
     The other arguments are the model's options in `perfkit.score`.
 
@@ -51,6 +52,7 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         standardise: bool | None = None,
         rescale: bool | None = None,
         clip: bool | None = None,
+        reciprocal: bool = False,
     ) -> None:
         self.preset = preset
         self.recipe = recipe
@@ -66,18 +68,21 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.standardise = standardise
         self.rescale = rescale
         self.clip = clip
+        self.reciprocal = reciprocal
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`groups` names each run's application. Without it, every run counts as an application of its own."""
         x, y = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True, ensure_all_finite="allow-nan")
         options = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         options.pop("configuration", None)
+        sign = -1 if options.pop("reciprocal", False) else 1
         settings = Settings().with_options(**options).model
         if settings.is_own:
             raise ValueError("model must name one of perfkit's families.")
         codes, is_config = _codes(groups, y), self._is_configuration()
         samples = Samples(x, y.astype(float), is_config, codes, [str(code) for code in np.unique(codes)], codes)
-        members = members_of(settings, has_gaps=bool(np.isnan(x).any()), has_configuration=bool(is_config.any()))
+        has_gaps = bool(np.isnan(x).any())
+        members = members_of(settings, has_gaps=has_gaps, has_configuration=bool(is_config.any()), sign=sign)
         with Runner(1) as runner:
             self.members_ = fit_final(runner, samples, members)
         return self

@@ -26,7 +26,8 @@ def test_with_routed_groups_it_predicts_what_perfkit_scores():
     runs = score.runs
     x = pd.DataFrame(runs.x, columns=[feature.name for feature in runs.features])
     with config_context(enable_metadata_routing=True):
-        model = PerfkitRegressor(configuration=list(x.columns[runs.is_config]), **options).set_fit_request(groups=True)
+        model = PerfkitRegressor(configuration=list(x.columns[runs.is_config]), reciprocal=True, **options)
+        model.set_fit_request(groups=True)
         theirs = cross_val_predict(model, x, runs.y, cv=LeaveOneGroupOut(), params={"groups": runs.apps})
     np.testing.assert_allclose(theirs, score.predicted, atol=1e-9)
 

@@ -73,7 +73,7 @@ def test_strict_fails_on_a_problem(tmp_path):
 
 def test_compare(example):
     result = run_json("compare", example, "--seeds", 1)
-    assert [len(result[key]) for key in ("effects", "combinations", "families", "path")] == [3, 12, 5, 9]
+    assert [len(result[key]) for key in ("effects", "combinations", "families", "path")] == [3, 12, 6, 9]
     assert result["best"]["error_pct"] == min(row["error_pct"] for row in result["combinations"] + result["families"])
     assert "figure to expect" in run("compare", example, "--seeds", 1, "--jobs", 1).stdout
 

@@ -89,7 +89,7 @@ def test_abandoned_work_is_kept_and_applications_fill_in_one_by_one(fits, monkey
         score_runs(runner.reporting(stop_after_two), runs, ModelSettings())
     assert [state.done for state in seen] == sorted(state.done for state in seen)
     score = score_runs(runner, runs, ModelSettings())
-    assert len(fits) == 5 * 4
+    assert len(fits) == 5 * 6
     assert seen[-1].errors == pytest.approx(dict(zip(runs.app_names[:2], score.per_app, strict=False)))
 
 

@@ -18,6 +18,7 @@ from perfkit.intake import read
 from perfkit.models.fit import Training
 from perfkit.models.members import fit_member
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
+from perfkit.models.weighing import rehearse, weights_of
 from perfkit.predict import card_document
 from perfkit.predict.archive import arrays_of, entries_of, pack
 from perfkit.runs import build_runs
@@ -52,7 +53,9 @@ def test_a_saved_model_predicts_as_the_families_that_scoring_fits(settings, tmp_
     training = Training(runs.x, runs.y, runs.group_codes, runs.is_config)
     x = np.tile(runs.x, (30, 1)) * np.random.default_rng(0).lognormal(0, 0.5, (1200, runs.x.shape[1]))
     x = np.vstack([runs.x, x])
-    expected = np.mean([fit_member(m, [training])[0].predict(x) for m in effective_members(runs, settings)], axis=0)
+    members = effective_members(runs, settings)
+    weights = weights_of([rehearse(member, [training], lambda: None)[0] for member in members])
+    expected = np.average([fit_member(member, [training])[0].predict(x) for member in members], axis=0, weights=weights)
     np.testing.assert_allclose(Model.load(tmp_path / "model").predict_log(x), expected, rtol=1e-9, atol=1e-10)
 
 
@@ -133,6 +136,9 @@ def state(**values):
         state(peak_ghz=0.0),
         state(target={"name": "app", "kind": "other"}),
         state(perfkit_model="1"),
+        put("0/order/columns", 999),
+        put("4/base/costs/least", 0),
+        lambda document, arrays: document["members"][0].update(weight=-1.0),
     ],
 )
 def test_a_file_that_does_not_hang_together_is_damaged(model, change):
