@@ -2,8 +2,10 @@
 
 Each application is taken out of the table. The whole of `perfkit fit` then runs on the rest, with a leave-one-out of
 its own for the intervals, and the model predicts the application as `perfkit predict` would.
+Name tables after the command to measure only those.
 """
 
+import sys
 from dataclasses import replace
 
 import pandas as pd
@@ -43,7 +45,7 @@ def main() -> None:
     runner, results = Runner(2), []
     print(f"| Table | Target | Applications | Runs | Inside the {COVERAGE}% interval | Median upper end |")
     print("|---|---|---:|---:|---:|---:|")
-    for name in TABLES:
+    for name in sys.argv[1:] or TABLES:
         frame = read(read_paths([folder / name])).frame
         for target in TARGETS:
             result = nested(frame, replace(Settings(), data=DataSettings(target=target)), runner)

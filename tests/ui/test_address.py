@@ -3,6 +3,7 @@
 from perfkit import fit
 from perfkit.example import EXAMPLE, simulate
 from perfkit.predict.demo import NEW_APPLICATIONS
+from perfkit.recipes import NEWEST
 from tests.tables import clean, written
 
 
@@ -38,6 +39,13 @@ def test_the_demo_keeps_its_place_and_gives_the_settings_back(app, tmp_path):
     app.visit("data")
     app.upload(written(clean(4), tmp_path / "runs.csv"))
     assert app.widget("selectbox", "Model family").value == "ridge"
+
+
+def test_a_new_upload_starts_on_the_newest_recipe(app, tmp_path):
+    app.goto("/data?recipe=1&model=ridge")
+    app.upload(written(clean(4), tmp_path / "runs.csv"))
+    assert f"recipe={NEWEST.number}" in app.query()
+    assert "model=ridge" in app.query()
 
 
 def test_a_mistyped_setting_is_named_and_the_rest_of_the_link_holds(app):

@@ -11,6 +11,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.loading import load_runs, load_table
 from perfkit.models.settings import ModelSettings
+from perfkit.recipes import NEWEST
 from perfkit.runs import DataSettings, Runs
 from perfkit.server import resources
 from perfkit.settings import Settings, link
@@ -148,13 +149,14 @@ def model() -> ModelSettings:
 
 
 def settings_for_new_data() -> Settings:
-    """The model stays as it is, unless it is only a step of the guided demo."""
+    """The model stays as it is, unless it is only a step of the guided demo. New data gets the newest recipe."""
+    chosen = model()
     if before_demo := address.get(BEFORE_DEMO):
         try:
-            return Settings(model=link.from_query(dict(parse_qsl(before_demo))).model)
+            chosen = link.from_query(dict(parse_qsl(before_demo))).model
         except PerfkitError:
             return Settings()
-    return Settings(model=model())
+    return Settings(model=chosen.under_recipe(NEWEST.number))
 
 
 def entering_demo() -> address.Changes:
