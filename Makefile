@@ -6,13 +6,17 @@ OIDC := tests/team/provider/node_modules/.package-lock.json
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: run test lint test-team bench screenshots
+.PHONY: run test lint test-browser test-team bench screenshots
 
 run: $(READY)
 	$(BIN)/perfkit serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2
+	$(BIN)/pytest -n 2 -m 'not browser and not team'
+
+# Needs Chromium on PATH.
+test-browser: $(READY)
+	$(BIN)/pytest -m 'browser and not team'
 
 lint: $(READY)
 	$(BIN)/ruff check .

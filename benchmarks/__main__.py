@@ -14,6 +14,7 @@ NAMES = [
     "monitors",
     "tuning",
     "forecast",
+    "counters",
     "plan",
     "team",
 ]

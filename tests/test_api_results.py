@@ -15,7 +15,9 @@ def test_every_setting_is_a_typed_option():
     assert names - {"functions"} <= Options.__optional_keys__  # functions come in by `formulas`
 
 
-@pytest.mark.parametrize("name", ["score", "diagnose", "compare", "fit", "tune", "report", "plan", "predict"])
+@pytest.mark.parametrize(
+    "name", ["score", "diagnose", "compare", "fit", "tune", "report", "counters", "plan", "predict"]
+)
 def test_the_example_in_a_docstring_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     written(simulate(), tmp_path / "runs.csv")

@@ -1,5 +1,6 @@
 """The public functions. Each takes runs, and the same choices as the command line."""
 
+from perfkit.api.counter_sets import counters
 from perfkit.api.exporting import export
 from perfkit.api.forecasts import forecast
 from perfkit.api.judging import judge
@@ -18,6 +19,7 @@ __all__ = [
     "PerfkitRegressor",
     "Settings",
     "compare",
+    "counters",
     "diagnose",
     "export",
     "fit",

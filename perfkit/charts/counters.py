@@ -14,10 +14,9 @@ SERIES = {"chosen set": BLUE, "random sets": ORANGE, "every counter": PALETTE[2]
 def error_by_events(result: CounterSet) -> Chart:
     """The two baselines that do not depend on the number of events are dashed, and the asked-for set is ringed."""
     curve = result.curve()
-    values = (curve["error_pct"], curve["random_error_pct"], result.all_error_pct, result.no_counters_error_pct)
-    frame = pd.concat(
-        [curve[["events"]].assign(series=name, value=value) for name, value in zip(SERIES, values, strict=True)]
-    )
+    curve = curve.assign(every=result.all_error_pct, none=result.no_counters_error_pct)
+    columns = dict(zip(SERIES, ("error_pct", "random_error_pct", "every", "none"), strict=True))
+    frame = pd.concat([curve[["events"]].assign(series=name, value=curve[column]) for name, column in columns.items()])
     across = alt.X("events:Q", title="events counted", scale=alt.Scale(zero=False, padding=20, nice=False))
     base = alt.Chart(frame).encode(
         across.axis(values=curve["events"].tolist(), format="d"),

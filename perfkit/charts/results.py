@@ -6,6 +6,7 @@ from perfkit.analysis.comparison import Comparison
 from perfkit.analysis.diagnosis import Diagnosis
 from perfkit.analysis.judging import Judgement
 from perfkit.analysis.scored import ScoreReport
+from perfkit.charts.counters import error_by_events
 from perfkit.charts.findings import effect_intervals
 from perfkit.charts.forecast import beside_baselines, forecast_curve
 from perfkit.charts.predict import held_out_errors, predicted_runs
@@ -18,6 +19,7 @@ from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.exporting import Export
 from perfkit.forecasting import Forecaster, ForecastReport, NewForecasts, score_forecasts
+from perfkit.planning.counter_set import CounterSet
 from perfkit.planning.run_plan import RunPlan
 from perfkit.predict import Model, Predictions
 from perfkit.tuning import Tuned
@@ -90,3 +92,8 @@ def _new_forecasts(result: NewForecasts) -> Chart:
     for name in others:
         rows = rows[rows[name] == case.grid.settings(case.origin)[name]]
     return forecast_curve(rows[rows["quantity"] == case.quantities[0]], across, case.quantities[0], reveal=True)
+
+
+@chart_of.register
+def _counters(result: CounterSet) -> Chart:
+    return error_by_events(result)

@@ -37,7 +37,8 @@ class Search:
 
     def features(self, events: Sequence[int]) -> Mask:
         """Those that can be worked out from these events."""
-        usable: Mask = ~np.delete(self.needs, list(events), axis=1).any(axis=1)
+        still_needed = np.delete(self.needs, list(events), axis=1).sum(axis=1)
+        usable: Mask = still_needed == 0
         return usable
 
 

@@ -75,7 +75,9 @@ class Card:
         )
         if not (known and self.inputs and roles.keys() >= {*self.needs, *dict(self.fixed)}):
             raise ValueError("its features do not match its columns")
-        if not roles.keys() >= set(self.target.columns):
+        # A formula may use any column of numbers, even an ignored one. A plain target is never a label.
+        allowed = numbers if self.target.columns == (self.target.name,) else set(roles)
+        if not allowed.issuperset(self.target.columns):
             raise ValueError("its target is not one of its columns")
         if self.peak_ghz is not None and not self.peak_ghz > 0:
             raise ValueError("its clock is impossible")

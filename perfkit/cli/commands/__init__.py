@@ -8,6 +8,7 @@ COMMANDS = {
     "fit": "Fit a model on every application, and save it.",
     "predict": "Predict new runs with a saved model.",
     "forecast": "Forecast other configurations from one run, and pick the best.",
+    "counters": "Choose the events to count in one pass.",
     "plan": "Choose the runs to make next with a budget of core-hours.",
     "compare": "Compare the toggles and the model families on the same folds.",
     "judge": "Give the verdict on held-out predictions made elsewhere.",
