@@ -4,7 +4,7 @@ import streamlit as st
 
 from perfkit.ui.pages import applications
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import parts
+from perfkit.ui.widgets import cost_stack, parts
 
 st.title("Applications")
 view, runs = state.require()
@@ -12,5 +12,6 @@ portrait = applications.chosen_portrait(view, runs)
 applications.headline(portrait)
 applications.curves(portrait)
 applications.counters(portrait)
+cost_stack.show(runs, portrait.app)
 applications.tables(portrait)
 parts.method(applications.METHOD)

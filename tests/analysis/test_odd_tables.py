@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 
+from perfkit.analysis.cost_terms import cost_terms
 from perfkit.analysis.diagnosis import diagnose
 from perfkit.analysis.explain import explain
 from perfkit.charts.findings import evidence_chart
@@ -61,6 +62,8 @@ def test_a_diagnosis_or_a_clear_error(seed):
     if result.score:
         assert np.isfinite(result.score.error_pct)
         assert explain(result.score, runs.app_names[0]).sentences
+        terms = cost_terms(runs, runs.app_names[0])
+        assert terms.frame["share_pct"].sum() == pytest.approx(100)
         assert len(importance(runner, runs, settings)) == len(runs.features)
         charts += [beside_baseline(result.score), predicted_against_measured(result.score)]
     assert all(json.dumps(chart.to_dict(validate=False), allow_nan=False) for chart in charts)

@@ -24,7 +24,10 @@ OTHERS = ["PAPI_L1_DCM", "PAPI_TLB_DM", "PAPI_LD_INS", "PAPI_SR_INS", "PAPI_FP_O
 
 
 def planted(apps=24):
-    """Simulated: the power follows two events, and the speed-up from the clock follows the first of them."""
+    """Simulated: the power follows two events, and the speed-up from the clock follows the first of them.
+
+    The power has 5% of noise, since events that fit it all but exactly are left out as give-aways.
+    """
     rng = np.random.default_rng(0)
     rows = []
     for app in range(apps):
@@ -32,7 +35,7 @@ def planted(apps=24):
         length, ipc = rng.uniform(5, 50), rng.uniform(1.0, 1.1)
         for mhz in (1000, 2000):
             time = length * (2000 / mhz) ** (1 - 0.8 * level[PLANTED[0]]) * rng.lognormal(0, 0.005)
-            power = 20 * (mhz / 1000) * np.exp(sum(level[name] for name in PLANTED)) * rng.lognormal(0, 0.01)
+            power = 20 * (mhz / 1000) * np.exp(sum(level[name] for name in PLANTED)) * rng.lognormal(0, 0.05)
             cycles = time * mhz * 1e6 * rng.uniform(0.97, 0.99)
             counts = {name: round(time * 1e6 * 5**value) for name, value in level.items()}
             counts |= dict(zip(ALWAYS, (round(cycles), round(cycles * ipc)), strict=True))
@@ -136,7 +139,7 @@ def test_what_cannot_be_done_is_said(frame, options, words):
 def test_keeping_the_set_is_a_change_that_can_be_undone(frame, four):
     before = perfkit.Settings().with_options(target="power_w")
     kept = four.keep_only(before)
-    runs = perfkit.score(frame, kept, model="ridge").runs
+    runs = perfkit.score(frame, kept, model="ridge").score.runs
     assert {name for feature in runs.features for name in feature.columns} == {*four.events, "freq_mhz"}
     assert [change.undone for change in changes_in(kept) if change.option == "roles"] == [before]
 

@@ -20,9 +20,10 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
     assert not app.sidebar.toggle
     assert not app.sidebar.metric
     app.choose("Application", "sparse")
+    assert "Fitted without sparse, the additive cost model" in app.text()
     assert "sparse ran fastest at" in app.lead()
     assert "Seems bound by memory" in app.text()
-    assert charts(app) == 4
+    assert charts(app) == 5
 
     TABLE[TABLE.app == "chemistry"].tail(1).assign(app="*mine*").to_csv(tmp_path / "mine.csv", index=False)
     TABLE[["app", "cores"]].to_csv(tmp_path / "bare.csv", index=False)
@@ -40,10 +41,10 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
 @pytest.mark.parametrize(
     ("table", "words", "drawn"),
     [
-        (TABLE.query("cores == 8 and freq_mhz == 1500").drop(columns=["cores", "freq_mhz"]), "one configuration", 2),
+        (TABLE.query("cores == 8 and freq_mhz == 1500").drop(columns=["cores", "freq_mhz"]), "one configuration", 3),
         (TABLE.filter(regex="^(?!PAPI)"), "shares no counter", 2),
-        (TABLE.drop(columns=["runtime_s", "power_w"]), "no time, power or energy", 2),
-        (TABLE.drop(columns="runtime_s"), "is most like", 3),
+        (TABLE.drop(columns=["runtime_s", "power_w"]), "no time, power or energy", 3),
+        (TABLE.drop(columns="runtime_s"), "is most like", 4),
         (TABLE[TABLE.app == "graph"], "shares no counter", 2),
     ],
     ids=["no configurations", "no counters", "no time or power", "no time", "one application"],

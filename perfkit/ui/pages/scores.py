@@ -13,7 +13,7 @@ from perfkit.evaluation.score import Score
 from perfkit.evaluation.verdict import Contest
 from perfkit.ui.pages import script
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import choices, jobs, live, parts, text
+from perfkit.ui.widgets import choices, cost_stack, jobs, live, parts, text
 from perfkit.wording import p_value, percent
 
 MOST_FEATURES = 15
@@ -107,6 +107,7 @@ def why_missed(score: Score) -> None:
     explanation = explain(score, app)
     text.bullets(explanation.sentences)
     parts.table(explanation.features)
+    cost_stack.show(score.runs, app)
 
 
 def what_matters(score: Score) -> None:
