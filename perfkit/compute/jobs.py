@@ -15,6 +15,7 @@ from cachetools import TTLCache
 from perfkit.compute.runner import Progress, Runner
 from perfkit.compute.task import Abandoned
 from perfkit.errors import PerfkitError
+from perfkit.log import LOG, error_named
 
 T = TypeVar("T")
 
@@ -97,6 +98,7 @@ class Jobs:
             if job is None or (job.error and time.monotonic() - job._finished_at > KEEP_FAILED_S):
                 self._finished.pop(key, None)
                 job = self._unfinished[key] = Job(self, key, title, function)
+                LOG.info("job started user=%r title=%r", owner, title)
                 self._new.append(job)
                 self._start_a_thread()
             if slot is not None:
@@ -136,6 +138,7 @@ class Jobs:
         if job._wanted_by or job.done:
             return
         job.cancelled = True
+        LOG.info("job cancelled title=%r", job.title)
         del self._unfinished[job.key]
         for queue in self._new, self._paused:
             if job in queue:
@@ -191,6 +194,10 @@ class Jobs:
         with self._lock:
             if job.cancelled:
                 return
+            if error:
+                LOG.warning("job failed title=%r error=%s", job.title, error_named(error))
+            else:
+                LOG.info("job finished title=%r", job.title)
             job._result, job.error, job._finished_at = result, error, time.monotonic()
             job.progress = Progress(1.0, job.progress.errors)
             self._finished[job.key] = self._unfinished.pop(job.key)

@@ -40,7 +40,7 @@ def explained(folder: Path) -> Iterator[None]:
         if code == sqlite3.SQLITE_BUSY:
             raise StorageError("The library is busy, so nothing was changed.", "Try again in a moment.") from error
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise StorageError(f"The library's database in {folder} is damaged.", "Restore a backup.") from error
+            raise _damaged(folder) from error
         if code in (sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
             raise _unusable(folder, str(error)) from error
         raise
@@ -103,6 +103,19 @@ def require_library(folder: Path) -> None:
         if not (folder / FILE_NAME).is_file():
             raise PerfkitError(f"There is no library in {folder}.", "Give the server's folder with --data-dir.")
     require_locks(folder)
+
+
+def require_sound(folder: Path) -> None:
+    """Read the whole database, which is small: the files are kept beside it."""
+    require_library(folder)
+    with transaction(folder) as db:
+        is_sound = version(db, folder) > 0 and db.execute("PRAGMA quick_check").fetchone()[0] == "ok"
+    if not is_sound:
+        raise _damaged(folder)
+
+
+def _damaged(folder: Path) -> StorageError:
+    return StorageError(f"The library's database in {folder} is damaged.", "Restore a backup.")
 
 
 def migrate(folder: Path) -> None:

@@ -9,7 +9,7 @@ from starlette.requests import HTTPConnection
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from perfkit.server import provider, resources, sockets, streamlit_cookie
+from perfkit.server import health, provider, resources, sockets, streamlit_cookie
 from perfkit.server.instance import CALLBACK, is_loopback
 from perfkit.server.sessions import Sessions, log_refusal
 
@@ -51,6 +51,9 @@ class Guard:
         request = HTTPConnection(scope)
         if refusal := self._wrong_address(request):
             await _refuse(refusal, scope, receive, send)
+        elif scope["type"] == "http" and scope["path"] == self._rules.prefix + health.PATH:
+            answer = await health.answer()
+            await answer(scope, receive, send)
         elif self._rules.sessions is None:
             await self._app(scope, receive, send)
         else:

@@ -9,8 +9,9 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive
 
 from perfkit.errors import PerfkitError
+from perfkit.log import LOG
 from perfkit.server import streamlit_cookie
-from perfkit.server.sessions import LOG, Sessions, log_refusal
+from perfkit.server.sessions import Sessions, log_refusal
 
 MAX_QUOTE = 300
 ASK = "If it happens again, ask whoever runs this server"

@@ -14,8 +14,9 @@ from perfkit.compute.jobs import Jobs
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store, items
+from perfkit.log import LOG, error_named
 from perfkit.server.instance import Instance, SignIn, default_data_dir
-from perfkit.server.sessions import LOG, Sessions
+from perfkit.server.sessions import Sessions
 
 LOCAL_USER = items.LOCAL_USER
 SWEEP_EVERY_S = 3600
@@ -78,6 +79,12 @@ def user() -> str:
     return visitor.address
 
 
+def log_error(event: str, error: BaseException) -> None:
+    known = sessions()
+    who = known.visitor(st.user.to_dict()).address if known else LOCAL_USER
+    LOG.warning("%s user=%r error=%s", event, who, error_named(error))
+
+
 def is_admin() -> bool:
     """Whether this session may manage everyone's items.
 
@@ -128,4 +135,4 @@ def _sweep() -> None:
         if known := sessions():
             known.sweep()
     except (PerfkitError, OSError) as error:
-        logging.getLogger(__name__).warning("Expired uploads were not cleared. %s", error)
+        LOG.warning("Expired uploads were not cleared. %s", error)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,11 +11,11 @@ from typing import Any
 
 from perfkit.errors import PerfkitError
 from perfkit.formats.files import sync_folder
+from perfkit.log import LOG
 from perfkit.server.instance import MAX_SESSION_HOURS, SignIn, read_deny_list
 
 Claims = Mapping[str, Any]  # the provider's ID token, as st.user holds it
 KEEP_ENDED_S = (MAX_SESSION_HOURS + 24) * 3600  # longer than any sign-in can last
-LOG = logging.getLogger("perfkit")
 
 
 class Refusal(StrEnum):

@@ -75,7 +75,9 @@ def result_of(
         _offer_restart(key, doing)
         return None
     slot = f"{watch.tab_id} {navigation.current_name()} {doing}"
-    job = resources.jobs().submit(key, resources.user(), lambda runner: function(runner, *arguments), slot=slot)
+    job = resources.jobs().submit(
+        key, resources.user(), lambda runner: function(runner, *arguments), slot=slot, title=doing
+    )
     watch.for_this_view[key] = job
     return _result_or_progress(key, job, doing, slow=slow, with_chart=with_chart)
 
@@ -86,7 +88,7 @@ def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments
 
     def start() -> None:
         _watch().cancelled.discard(key)
-        resources.jobs().submit(key, resources.user(), lambda runner: function(runner, *arguments))
+        resources.jobs().submit(key, resources.user(), lambda runner: function(runner, *arguments), title=doing)
 
     job: Job[T] | None = resources.jobs().find(key)
     if job is None or job.error or (key in _watch().cancelled and not job.done):

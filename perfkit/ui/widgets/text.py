@@ -8,6 +8,7 @@ from typing import Literal
 import streamlit as st
 
 from perfkit.errors import PerfkitError
+from perfkit.server import resources
 
 Tone = Literal["good", "warn", "bad", "plain", "info"]
 Badge = tuple[str, Tone]
@@ -59,6 +60,7 @@ def callout(title: str, *paragraphs: str, tone: Tone = "info") -> None:
 
 
 def error(problem: PerfkitError) -> None:
+    resources.log_error("error shown", problem)
     callout(problem.cause, problem.remedy, tone="bad")
 
 
