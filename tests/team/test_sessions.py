@@ -7,8 +7,9 @@ import pytest
 from playwright.sync_api import expect
 
 from perfkit.example import example_source
+from perfkit.settings import Settings
 from tests.library.driver import Visitor
-from tests.team.instance import ADA, BOB, status
+from tests.team.instance import ADA, ADMIN, BOB, status
 
 pytestmark = pytest.mark.team
 
@@ -120,3 +121,20 @@ def test_a_session_expires_in_an_open_tab_and_comes_back_to_its_page(team, brows
         ada.sign_in(ADA)
         expect(ada.page).to_have_url(re.compile(f"/library.*data={dataset_id}"))
         expect(ada.sidebar).to_contain_text("june-runs")
+
+
+def test_an_admin_hands_a_leavers_items_to_a_colleague(team, browser):
+    gone, page = "gone@example.org", f"{team.url}/admin?admin-user=gone@example.org"
+    upload = team.store.add_upload("old-runs", [example_source()], gone)
+    saved = team.store.save_dataset(upload, "Old runs", Settings().to_json(), gone, None)
+    with Visitor.opened(browser, page) as bob:
+        bob.sign_in(BOB)
+        expect(bob.main).not_to_contain_text(gone)
+        expect(bob.main.get_by_role("button", name="Transfer all")).to_have_count(0)
+    with Visitor.opened(browser, page) as admin:
+        admin.sign_in(ADMIN)
+        admin.main.get_by_label("New owner").fill(BOB)
+        admin.click("Transfer all")
+        expect(admin.main).to_contain_text(f"Transferred 1 item to {BOB}.")
+    assert team.store.describe(saved, BOB).owner == BOB
+    assert_logged(team, "transfer", ADMIN)

@@ -61,7 +61,7 @@ def test_a_settings_file_waits_for_its_runs_and_says_what_it_changed(app, tmp_pa
     app.upload(tmp_path / "s.json")
     assert "That is a settings file" in app.text()
     app.upload(written(clean(5), tmp_path / "runs.csv"))
-    assert "s.json changed exclude rows" in app.text()
+    assert "s.json changed recipe and exclude rows" in app.text()
     assert "1 row by number: (runs.csv, line 3). If it was made for another table" in app.text()
     assert "That is a settings file" not in app.text()
 

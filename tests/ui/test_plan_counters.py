@@ -1,6 +1,6 @@
 def test_choosing_keeping_and_undoing(app):
     app.click("Try the energy example")
-    app.visit("Plan")
+    app.visit("plan")
     app.set("selectbox", "Slots", 3)
     first = app.lead()
     assert "With 3 of the" in first
