@@ -116,7 +116,8 @@ def test_an_unreachable_scheduler_is_named(form, monkeypatch):
     address, threads = form.format(free_port()), set(threading.enumerate())
     with pytest.raises(PerfkitError, match=f"No Dask scheduler answers at {address}"):
         results(Runner(scheduler=address), tasks.solve, [0])
-    assert "IO loop" not in [thread.name for thread in set(threading.enumerate()) - threads]
+    # Dask leaves a thread behind after a failed connection. It must not keep the process from ending.
+    assert all(thread.daemon for thread in set(threading.enumerate()) - threads)
 
 
 def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
