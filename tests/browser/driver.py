@@ -24,20 +24,21 @@ COUNT_RUNS = """([finishedField, endedForRerun, endedFragment]) => {
       if ((tag & 7) === 2) at += value;  // the value was a length
     }
   }
-  window.finishedRuns = 0;
+  window.finishedRuns = window.announcedRuns = 0;
   window.WebSocket = class extends WebSocket {
     constructor(...args) {
       super(...args);
       this.addEventListener("message", ({data}) => {
         const status = protobufField(new Uint8Array(data), finishedField);
         if ([undefined, endedForRerun, endedFragment].includes(status)) return;  // a fragment is a job's poll
+        window.announcedRuns++;
         // The browser is idle only once the page has taken the message in.
         requestIdleCallback(() => window.finishedRuns++);
       });
     }
   };
 }"""
-DRAWN = """before => window.finishedRuns > before
+DRAWN = """before => window.finishedRuns > before && window.finishedRuns === window.announcedRuns
   && document.querySelector('[data-test-script-state="notRunning"]')
   && !document.querySelector('[data-stale="true"], [data-testid="stSkeleton"]')
   && [...document.querySelectorAll('[data-testid="stVegaLiteChart"]')].every(
@@ -106,7 +107,7 @@ class App:
     @contextmanager
     def rerun(self):
         """Wait, after the block, until the page has been drawn again and its jobs have ended."""
-        before = self.page.evaluate("window.finishedRuns")
+        before = self.page.evaluate("window.announcedRuns")
         yield
         self.page.wait_for_function(self._ready, arg=before)
 
