@@ -1,6 +1,7 @@
 """What goes into intake, and what comes out."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import pandas as pd
 
@@ -75,6 +76,13 @@ class Table:
         values = self.frame[column]
         if values.dtype.kind == "f":
             return values.map(lambda number: f"{number:.15g}", na_action="ignore").astype("str")
+        return values
+
+    def with_bad_cells(self, column: str, values: "pd.Series[Any]") -> "pd.Series[Any]":
+        """Put a column's text among numbers back where it was, so that writing it out does not hide the fault."""
+        if bad := {cell.row: cell.text for cell in self.bad_cells if cell.column == column}:
+            values = values.astype(object)
+            values.loc[list(bad)] = list(bad.values())
         return values
 
     def noting(self, *notes: str) -> "Table":

@@ -27,11 +27,7 @@ def cells(table: Table, column: str, role: Role | None) -> "pd.Series[Any]":
     """A column as it is to be written: names as they were typed, and text among numbers back in its place."""
     if role in TEXTUAL and column in table.typed:
         return table.typed[column].astype(object)
-    values = table.frame[column]
-    if bad := {cell.row: cell.text for cell in table.bad_cells if cell.column == column}:
-        values = values.astype(object)
-        values.loc[list(bad)] = list(bad.values())
-    return values
+    return table.with_bad_cells(column, table.frame[column])
 
 
 def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame, list[str]]:

@@ -117,8 +117,4 @@ def _values(table: Table, column: str, in_seconds: bool) -> "pd.Series[Any]":
     unit = meaning(column).unit
     if in_seconds and unit and unit.factor != 1 and values.dtype.kind == "f":
         values = (values * unit.factor).map(lambda seconds: float(f"{seconds:.15g}"))
-    # Text among numbers goes back where it was, so that converting does not hide the fault.
-    if bad := {cell.row: cell.text for cell in table.bad_cells if cell.column == column}:
-        values = values.astype(object)
-        values.loc[list(bad)] = list(bad.values())
-    return values
+    return table.with_bad_cells(column, values)

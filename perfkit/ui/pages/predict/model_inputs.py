@@ -22,7 +22,8 @@ from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
 from perfkit.ui.shell import address, navigation, state, uploads
 from perfkit.ui.widgets import choices, live, open_data, parts, text, upload
 
-MODEL_FILE, NEW_RUNS, COVERAGE = "predict-model", "predict-runs", "predict-coverage"  # in the address
+MODEL_FILE = open_data.MODEL_FILE
+NEW_RUNS, COVERAGE = "predict-runs", "predict-coverage"  # in the address
 CALIBRATE = "predict-calibrate"
 
 
