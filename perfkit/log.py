@@ -8,6 +8,12 @@ LOG = logging.getLogger("perfkit")
 LOG.addHandler(logging.NullHandler())  # silent, unless a server or a command sets logging up
 
 
+def start_log() -> None:
+    """Write the log to standard error."""
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
+    LOG.setLevel(logging.INFO)
+
+
 def error_named(error: BaseException) -> str:
     """Its type, and where it was raised. Its message is left out, since that may quote a cell."""
     frames = traceback.extract_tb(error.__traceback__)

@@ -1,7 +1,6 @@
 """What every session of one server shares: its store, its runner, its jobs and its rules for signing in."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -14,7 +13,7 @@ from perfkit.compute.jobs import Jobs
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store, items
-from perfkit.log import LOG, error_named
+from perfkit.log import LOG, error_named, start_log
 from perfkit.server.instance import Instance, SignIn, default_data_dir
 from perfkit.server.sessions import Sessions
 
@@ -108,8 +107,7 @@ def startup_settings() -> str | None:
 
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    LOG.setLevel(logging.INFO)
+    start_log()
     sessions()  # faulty rules stop the server here
     jobs()  # made before there are sessions to race for it
     sweeper = asyncio.create_task(_keep_sweeping())

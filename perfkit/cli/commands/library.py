@@ -1,7 +1,6 @@
 """`perfkit library`."""
 
 import getpass
-import logging
 from dataclasses import asdict
 from pathlib import Path
 
@@ -10,12 +9,13 @@ import click
 from perfkit.cli.commands.serve import data_dir_option
 from perfkit.cli.options import json_option
 from perfkit.cli.printing import note, say, say_json, say_table
-from perfkit.library import EVERYONE, Store, events, integrity, listings
+from perfkit.library import EVERYONE, Store, integrity, listings
 from perfkit.library.admin import Admin, checked_owner
 from perfkit.library.bin import consequence, dependants
 from perfkit.library.database import require_library
 from perfkit.library.quota import MAX_MB, size_in_words
 from perfkit.library.rows import BIN_DAYS
+from perfkit.log import start_log
 from perfkit.wording import count
 
 item_option = click.option(
@@ -32,8 +32,7 @@ def _admin(data_dir: Path) -> Admin:
 @click.group()
 def library() -> None:
     """Manage everyone's saved items, safely even while they are being served."""
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    events.LOG.setLevel(logging.INFO)
+    start_log()
 
 
 @library.command("list")
