@@ -11,8 +11,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.fold_fit import FoldResult
 from perfkit.evaluation.score import effective_members
@@ -22,6 +20,7 @@ from perfkit.models.net.checkpoint import check, fingerprint
 from perfkit.predict import release_1_folds
 from perfkit.predict.archive import Arrays, arrays_of, entries_of, pack
 from perfkit.predict.modelfile import newer
+from perfkit.predict.stored_folds import fold_arrays, fold_from
 from perfkit.recipes import FIRST
 from perfkit.runs import Runs
 from perfkit.settings import Settings
@@ -32,7 +31,6 @@ FORMAT = 1
 MARK = "perfkit_run"
 SETUP, LOG, CHECKPOINT, FOLDS = "setup.json", "log.csv", "checkpoint.npz", "folds"
 CHECKPOINT_SECONDS = 2.0
-FOLD_ARRAYS = ("held_out", "training_rows", "training", "by_seed")
 AFRESH = "Name a new or empty folder to start afresh."
 
 
@@ -84,26 +82,11 @@ class RunFolder:
             )
 
     def get(self, key: Hashable) -> FoldResult | None:
-        arrays = _read(self._fold_file(key)) or self._fold_of_release_1(key)
-        if not arrays.keys() >= set(FOLD_ARRAYS):
-            return None
-        held_out, training_rows, training, by_seed = (arrays[name] for name in FOLD_ARRAYS)
-        # Release 1 did not keep how each net ended.
-        iterations = tuple(int(number) for number in arrays.get("iterations", ()))
-        stop_reasons = "".join(chr(int(code)) for code in arrays.get("stop_reasons", ())).split()
-        inner = arrays.get("inner")
-        return FoldResult(held_out, training_rows, training, by_seed, iterations, tuple(stop_reasons), inner=inner)
+        return fold_from(_read(self._fold_file(key)) or self._fold_of_release_1(key))
 
     def put(self, key: Hashable, value: object) -> None:
-        if not isinstance(value, FoldResult) or value.shuffled is not None:
-            return
-        arrays = {name: getattr(value, name) for name in FOLD_ARRAYS}
-        if value.inner is not None:
-            arrays["inner"] = value.inner
-        arrays["iterations"] = np.array(value.iterations, np.int64)
-        # As character codes, since the archive holds only numbers.
-        arrays["stop_reasons"] = np.array([ord(letter) for letter in " ".join(value.stop_reasons)], np.int64)
-        write_atomically(self._fold_file(key), pack(arrays))
+        if isinstance(value, FoldResult):
+            write_atomically(self._fold_file(key), pack(fold_arrays(value)))
 
     def _fold_file(self, key: Hashable) -> Path:
         # Another release may fit differently, and the intervals must be those of the model that is saved.

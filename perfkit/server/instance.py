@@ -18,6 +18,7 @@ DATA_DIR_VARIABLE = "PERFKIT_DATA_DIR"
 _VARIABLE = "_PERFKIT_INSTANCE"
 CALLBACK = "/oauth2callback"
 DEFAULT_SESSION_HOURS = 12
+DEFAULT_CACHE_MB = 1000
 MAX_SESSION_HOURS = 720  # as long as Streamlit's cookie lasts
 
 
@@ -48,6 +49,7 @@ class Instance:
     open_to_all: bool = False  # the operator has accepted visitors from other machines with no sign-in
     startup_dataset: str | None = None
     startup_settings: str | None = None
+    cache_mb: int = DEFAULT_CACHE_MB  # for finished folds on disk; with 0, they are kept only in memory
 
     def export(self) -> None:
         os.environ[_VARIABLE] = json.dumps(asdict(self))

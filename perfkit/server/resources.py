@@ -14,6 +14,7 @@ from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store, items
 from perfkit.log import LOG, error_named, start_log
+from perfkit.server.fold_cache import server_cache
 from perfkit.server.instance import Instance, SignIn, default_data_dir
 from perfkit.server.sessions import Sessions
 
@@ -33,7 +34,8 @@ def store() -> Store:
 
 @cache
 def runner() -> Runner:
-    return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True)
+    results = server_cache(default_data_dir(), instance().cache_mb)
+    return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True, cache=results)
 
 
 @cache

@@ -48,6 +48,12 @@ def test_the_default_is_private_and_quiet(launch):
     assert not Path(flags["secrets.files"]).exists()
 
 
+def test_the_operator_sets_the_size_of_the_cache(launch, no_binding):
+    launch("--cache-size", "7")
+    assert Instance.from_environment().cache_mb == 7
+    assert launch("--cache-size", "-1").exit_code == 2
+
+
 @pytest.mark.parametrize("option", [("--host", "0.0.0.0"), ("--host", "::"), ("--public-url", "https://example.org/p")])
 def test_serving_other_machines_needs_a_choice_about_sign_in(launch, no_binding, option):
     refused = launch(*option)

@@ -24,7 +24,15 @@ from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
 from perfkit.library import EVERYONE, Store
 from perfkit.loading import load_table
-from perfkit.server.instance import DATA_DIR_VARIABLE, Instance, SignIn, default_data_dir, is_loopback, is_web_address
+from perfkit.server.instance import (
+    DATA_DIR_VARIABLE,
+    DEFAULT_CACHE_MB,
+    Instance,
+    SignIn,
+    default_data_dir,
+    is_loopback,
+    is_web_address,
+)
 from perfkit.settings import Settings
 
 DEFAULT_PORTS = range(8501, 8601)
@@ -44,6 +52,14 @@ data_dir_option = click.option(
 @click.option("--no-browser", is_flag=True, help="Do not open a browser.")
 @data_dir_option
 @click.option(
+    "--cache-size",
+    metavar="MEGABYTES",
+    type=click.IntRange(min=0),
+    default=DEFAULT_CACHE_MB,
+    show_default=True,
+    help="The most that finished folds may take up in the data folder. 0 keeps none there.",
+)
+@click.option(
     "--sign-in",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Require sign-in, with the OIDC provider and the allow-list in this TOML file.",
@@ -58,6 +74,7 @@ def serve(
     port: int | None,
     no_browser: bool,
     data_dir: Path,
+    cache_size: int,
     sign_in: Path | None,
     no_sign_in: bool,
     public_url: str | None,
@@ -78,6 +95,7 @@ def serve(
         open_to_all=no_sign_in,
         startup_dataset=dataset,
         startup_settings=settings.to_json() if dataset else None,
+        cache_mb=cache_size,
     ).export()
 
     reach = "localhost" if host in ("0.0.0.0", "::") else host
