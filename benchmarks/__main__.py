@@ -6,6 +6,7 @@ import sys
 NAMES = [
     "nets",
     "repaint",
+    "first_figure",
     "scaling",
     "reading",
     "accuracy",

@@ -34,7 +34,7 @@ def main():
             for _ in range(SERVERS):
                 with (
                     tempfile.TemporaryDirectory() as folder,
-                    serve(data_dir=folder) as url,
+                    serve(data_dir=folder, env={"PERFKIT_PREFETCH": 0}) as url,  # or a new setting might be cached
                     App.opened(browser, url) as app,
                 ):
                     app.example()

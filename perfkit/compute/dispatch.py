@@ -6,7 +6,7 @@ waits for the far end of a slow caller's queue.
 
 import threading
 from collections import deque
-from collections.abc import Generator, Hashable, Iterator, Sequence
+from collections.abc import Generator, Hashable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any
 
@@ -40,11 +40,16 @@ def batches(tasks: Sequence[Task[Any]]) -> list[list[Task[Any]]]:
 
 
 class Dispatch:
-    """One caller's tasks, no two with the same key."""
+    """One caller's tasks, no two with the same key. Each wave is handed over before the next, and shares no batch.
 
-    def __init__(self, tasks: Sequence[Task[Any]], backend: Backend, cache: Cache) -> None:
-        self._backend, self._cache = backend, cache
-        self._queued = deque(batches(tasks))
+    A caller that does not `share` claims nothing, so nobody ever waits for it.
+    """
+
+    def __init__(
+        self, waves: Iterable[Sequence[Task[Any]]], backend: Backend, cache: Cache, *, share: bool = True
+    ) -> None:
+        self._backend, self._cache, self._share = backend, cache, share
+        self._queued = deque(batch for wave in waves for batch in batches(wave))
         self._running: dict[Future[Any], list[Task[Any]]] = {}
         self._elsewhere: dict[Future[Any], Task[Any]] = {}  # by the other caller's claim
         self._held: set[Hashable] = set()
@@ -101,11 +106,14 @@ class Dispatch:
         with _claims_lock:
             if other := _claims.get((self._cache, key)):
                 return other
-            self._held.add(key)
-            _claims[self._cache, key] = Future()
+            if self._share:
+                self._held.add(key)
+                _claims[self._cache, key] = Future()
             return None
 
     def _release(self, key: Hashable, result: Any) -> None:
+        if not self._share:
+            return
         with _claims_lock:
             self._held.remove(key)
             claim = _claims.pop((self._cache, key))

@@ -12,6 +12,7 @@ from typing import Any, Generic, TypeVar, cast
 
 from cachetools import TTLCache
 
+from perfkit.compute.idle import IdleWork
 from perfkit.compute.runner import Progress, Runner
 from perfkit.compute.task import Abandoned
 from perfkit.errors import PerfkitError
@@ -66,7 +67,7 @@ class Job(Generic[T]):
 
 
 class Jobs:
-    """The jobs of every user of one runner."""
+    """The jobs of every user of one runner. `idle` takes work for the time between them, where the runner can do it."""
 
     def __init__(self, runner: Runner, most_threads: int = MOST_THREADS) -> None:
         self._runner = runner
@@ -78,6 +79,8 @@ class Jobs:
         self._paused: deque[Job[Any]] = deque()
         self._stepping_aside: set[Job[Any]] = set()
         self._threads = 0
+        background = runner.in_background()
+        self.idle = IdleWork(background, lambda: bool(self._unfinished)) if background else None
 
     def submit(
         self,
@@ -120,6 +123,8 @@ class Jobs:
 
     def close(self) -> None:
         """Cancel everything. The runner stays open."""
+        if self.idle:
+            self.idle.close()
         with self._lock:
             for job in list(self._unfinished.values()):
                 self._unwant(job, set(job._wanted_by))

@@ -1,56 +1,70 @@
 """A bounded pool of worker processes, shared fairly between the threads that call on it."""
 
-import os
-import signal
 import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-import loky
-
 from perfkit.compute.backend import Batch, Submit
-from perfkit.compute.task import TICK_S, Abandoned, run_batch
-from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT
-from perfkit.errors import PerfkitError
+from perfkit.compute.worker import Worker
 
 SPARE_WORKERS = 2  # for callers that would otherwise wait behind someone else's long tasks
-ATTEMPTS = 3
-GRACE_S = 2.0  # an abandoned task that has not reached a Tick by then is killed with its process
-NICENESS = 10
+MOST_BACKGROUND_WORKERS = 2
 
 
 @dataclass(eq=False)
 class _Caller:
+    background: bool = False
     queued: deque[tuple[Batch, Future[Any]]] = field(default_factory=deque)
     running: int = 0
     last_served: float = 0.0
-    abandoned: bool = False
+    abandoned: Future[None] = field(default_factory=Future)
+
+
+@dataclass
+class _Crew:
+    """Workers of one priority."""
+
+    free: list[Worker] = field(default_factory=list)
+    busy: set[threading.Thread] = field(default_factory=set)
 
 
 class Pool:
-    """Runs `size` batches at once. A caller with nothing running may also take one of a few spare workers."""
+    """Runs `size` batches at once. A caller with nothing running may also take one of a few spare workers.
+
+    Background work has processes of its own, at the system's lowest priority, so that real work never waits for a
+    batch that is slow to stop. It starts no batch while anyone has real work.
+    """
 
     def __init__(self, size: int) -> None:
         self._size = size
         self.window = 2 * size
         self._lock = threading.Lock()
         self._callers: list[_Caller] = []
-        self._idle: list[_Worker] = []
-        self._busy: set[threading.Thread] = set()
+        self._real, self._background = _Crew(), _Crew()
+        self._warm_up: Batch | None = None
+        self._warming: set[threading.Thread] = set()
 
     @property
     def is_warm(self) -> bool:
         """Whether any process has been started. Each takes a second or two to import its libraries."""
-        return bool(self._idle or self._busy)
+        return bool(self._real.free or self._real.busy or self._warming)
+
+    def warm_up(self, batch: Batch) -> None:
+        """Start the workers now. Each runs `batch`, to import its libraries, before it is given anyone's work."""
+        with self._lock:
+            if self._warm_up is None:
+                self._warm_up = batch
+                for _ in range(self._size - len(self._real.free) - len(self._real.busy)):
+                    self._start_warming(batch)
 
     @contextmanager
-    def open(self) -> Iterator[Submit]:
-        caller = _Caller()
+    def open(self, *, background: bool = False) -> Iterator[Submit]:
+        caller = _Caller(background)
 
         def submit(batch: Batch) -> Future[Sequence[Any]]:
             future: Future[Sequence[Any]] = Future()
@@ -65,118 +79,104 @@ class Pool:
             yield submit
         finally:
             with self._lock:
-                caller.abandoned = True
+                caller.abandoned.set_result(None)
                 self._callers.remove(caller)
+                self._dispatch()
 
     def check(self) -> None:
         """A local task always ends in a result or an error."""
 
     def close(self) -> None:
         with self._lock:
-            busy = list(self._busy)
-        for thread in busy:
+            threads = [*self._warming, *self._real.busy, *self._background.busy]
+        for thread in threads:
             thread.join()
         with self._lock:
-            idle, self._idle = self._idle, []
-        for worker in idle:
+            workers = self._real.free + self._background.free
+            self._real.free, self._background.free, self._warm_up = [], [], None
+        for worker in workers:
             worker.stop()
 
-    def _dispatch(self) -> None:
-        """Give each free worker to the caller that has the fewest. Called with the lock held."""
-        while waiting := [caller for caller in self._callers if caller.queued]:
-            caller = min(waiting, key=lambda caller: (caller.running, caller.last_served))
-            if len(self._busy) >= self._size + (0 if caller.running else SPARE_WORKERS):
-                return
-            caller.running += 1
-            caller.last_served = time.monotonic()
-            worker = self._idle.pop() if self._idle else _Worker()
-            thread = threading.Thread(target=self._attend, args=(worker, caller, *caller.queued.popleft()), daemon=True)
-            self._busy.add(thread)
-            thread.start()
+    # The next five are called with the lock held.
 
-    def _attend(self, worker: "_Worker", caller: _Caller, batch: Batch, future: Future[Any]) -> None:
+    def _dispatch(self) -> None:
+        """Give each free worker to the caller that has the fewest."""
+        real = [caller for caller in self._callers if not caller.background]
+        while waiting := [caller for caller in real or self._callers if caller.queued]:
+            caller = min(waiting, key=lambda caller: (caller.running, caller.last_served))
+            worker = self._worker_for(caller) if real else self._background_worker()
+            if worker is None:
+                return
+            self._hand_over(worker, caller)
+
+    def _worker_for(self, caller: _Caller) -> Worker | None:
+        if len(self._real.busy) >= self._size + (0 if caller.running else SPARE_WORKERS):
+            return None
+        if self._real.free:
+            return self._real.free.pop()
+        if self._warm_up is None:
+            return Worker()
+        # A busy worker is usually free again long before a new one is ready. The batch goes to whichever is first.
+        if not self._warming:
+            self._start_warming(self._warm_up)
+        return None
+
+    def _background_worker(self) -> Worker | None:
+        if len(self._background.busy) >= min(self._size, MOST_BACKGROUND_WORKERS):
+            return None
+        return self._background.free.pop() if self._background.free else Worker(background=True)
+
+    def _hand_over(self, worker: Worker, caller: _Caller) -> None:
+        caller.running += 1
+        caller.last_served = time.monotonic()
+        crew = self._background if caller.background else self._real
+        arguments = crew, worker, caller, *caller.queued.popleft()
+        thread = threading.Thread(target=self._attend, args=arguments, daemon=True)
+        crew.busy.add(thread)
+        thread.start()
+
+    def _start_warming(self, batch: Batch) -> None:
+        thread = threading.Thread(target=self._warm, args=(batch,), daemon=True)
+        self._warming.add(thread)
+        thread.start()
+
+    # The rest runs on a thread for each busy worker.
+
+    def _warm(self, batch: Batch) -> None:
+        worker = Worker()
         try:
-            future.set_result(worker.run(caller, batch))
+            worker.run(batch, Future())
+        except Exception:  # noqa: BLE001 (the next batch meets the same fault, and has a caller to tell)
+            worker.stop()
+        with self._lock:
+            self._warming.remove(threading.current_thread())
+            self._real.free.append(worker)
+            self._dispatch()
+
+    def _attend(self, crew: _Crew, worker: Worker, caller: _Caller, batch: Batch, future: Future[Any]) -> None:
+        try:
+            future.set_result(worker.run(batch, caller.abandoned))
         except BaseException as error:  # noqa: BLE001 (the caller's own thread raises it)
             future.set_exception(error)
         with self._lock:
             caller.running -= 1
-            self._busy.remove(threading.current_thread())
-            self._idle.append(worker)
+            crew.busy.remove(threading.current_thread())
+            crew.free.append(worker)
             self._dispatch()
 
 
-class _Worker:
-    """One process with a loky executor of its own, because a death breaks every task in an executor."""
+@dataclass(frozen=True)
+class Background:
+    """A pool as the back end of work that nobody is waiting for."""
 
-    def __init__(self) -> None:
-        self._process: Any = None
-        self._stop_signal: Any = None
+    pool: Pool
+    window: int = MOST_BACKGROUND_WORKERS
 
-    def run(self, caller: _Caller, batch: Batch) -> Any:
-        for _ in range(ATTEMPTS):
-            if self._process is None:
-                self._spawn()
-            try:
-                return self._await(self._process.submit(_run_in_worker, batch), caller)
-            except loky.BrokenProcessPool as error:
-                self.stop()
-                died = error
-        raise PerfkitError(
-            f"A worker process died {ATTEMPTS} times on the same folds, most likely for lack of memory.",
-            "Use fewer jobs, a smaller model or fewer runs.",
-        ) from died
+    def open(self) -> AbstractContextManager[Submit]:
+        return self.pool.open(background=True)
 
-    def stop(self) -> None:
-        if self._process is not None:
-            self._process.shutdown(kill_workers=True)
-            self._process = None
+    def check(self) -> None:
+        self.pool.check()
 
-    def _spawn(self) -> None:
-        # A semaphore, unlike an event, has no lock for a dying process to take with it.
-        self._stop_signal = loky.backend.get_context().Semaphore(0)
-        self._process = loky.ProcessPoolExecutor(
-            1, initializer=_set_up_worker, initargs=(self._stop_signal, os.getpid()), env=ONE_THREAD_ENVIRONMENT
-        )
-
-    def _await(self, future: Future[Any], caller: _Caller) -> Any:
-        while not caller.abandoned:
-            if wait([future], timeout=TICK_S).done:
-                return future.result()
-        self._stop_signal.release()
-        if wait([future], timeout=GRACE_S).done:
-            self._stop_signal.acquire(False)  # in case the task ended without seeing it
-        else:
-            self.stop()
-        raise Abandoned
-
-
-# The rest runs in the worker.
-
-_stop_signal: Any = None
-
-
-def _set_up_worker(stop_signal: Any, parent: int) -> None:
-    global _stop_signal
-    _stop_signal = stop_signal
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole process group; the parent answers it
-    if hasattr(os, "nice"):
-        os.nice(NICENESS)
-        threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
-
-
-def _exit_with(parent: int) -> None:
-    """A parent that is killed outright cannot stop its workers."""
-    while os.getppid() == parent:
-        time.sleep(1)
-    os._exit(1)
-
-
-def _tick() -> None:
-    if _stop_signal.acquire(False):
-        raise Abandoned
-
-
-def _run_in_worker(batch: Batch) -> Any:
-    _tick()
-    return run_batch(batch, _tick)
+    def close(self) -> None:
+        """The pool is its owner's to close."""

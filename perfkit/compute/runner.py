@@ -1,10 +1,11 @@
 """The one way to get work done: look in the cache, fan out the rest, report progress and keep the results."""
 
+from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import closing
 from copy import copy
 from dataclasses import dataclass, field
-from functools import partial
+from importlib import import_module
 from typing import Any, Self, TypeVar
 
 import loky
@@ -13,8 +14,8 @@ from perfkit.compute.backend import Backend, ThisThread
 from perfkit.compute.cache import SHARED_CACHE, Cache
 from perfkit.compute.cluster import Cluster
 from perfkit.compute.dispatch import Dispatch
-from perfkit.compute.pool import Pool
-from perfkit.compute.task import Task
+from perfkit.compute.pool import Background, Pool
+from perfkit.compute.task import Call, Task, Tick
 
 R = TypeVar("R")
 
@@ -55,18 +56,22 @@ class Runner:
             self._workers = Pool(self.jobs)
 
     def map(
-        self, tasks: Sequence[Task[R]], errors_from: Callable[[int, R], Mapping[str, float]] | None = None
+        self,
+        tasks: Sequence[Task[R]],
+        errors_from: Callable[[int, R], Mapping[str, float]] | None = None,
+        waves: Sequence[int] | None = None,
     ) -> list[R]:
         """The result of each task, in order. Tasks with the same key are done once.
 
         While there is work left, `errors_from` is given each result with its task's index, and what it returns is
-        added to `Progress.errors`.
+        added to `Progress.errors`. `waves` has a number for each task. A server's workers take the lowest first, which
+        gives early results for a little more work in all.
         """
         results, missing = self._look_up(tasks)
         if not missing:
             return results
-        todo = [tasks[places[0]] for places in missing.values()]
-        total = sum(task.seconds for task in todo)
+        todo = [places[0] for places in missing.values()]
+        total = sum(tasks[place].seconds for place in todo)
         spent = 0.0
         errors: dict[str, float] = {}
 
@@ -82,7 +87,14 @@ class Runner:
             if cached is not None:
                 keep(place, cached)
         workers = self._workers if self._worth_a_worker(total) else None
-        with closing(Dispatch(todo, workers or ThisThread(tick), self.cache).results(tick)) as finished:
+        is_real = not isinstance(workers, Background)
+        is_watched = workers is not None and self._isolate and is_real
+        by_wave: dict[int, list[Task[R]]] = defaultdict(list)
+        for place in todo:
+            by_wave[waves[place] if waves and is_watched else 0].append(tasks[place])
+        in_order = [by_wave[wave] for wave in sorted(by_wave)]
+        dispatch = Dispatch(in_order, workers or ThisThread(tick), self.cache, share=is_real)
+        with closing(dispatch.results(tick)) as finished:
             for task, result in finished:
                 spent += task.seconds
                 for place in missing[_identity(task)]:
@@ -94,12 +106,16 @@ class Runner:
 
     def is_quick(self, tasks: Sequence[Task[Any]]) -> bool:
         """Whether they are cached, or will take about a second at most."""
+        return self.seconds_left(tasks) <= HEAVY_SECONDS
+
+    def seconds_left(self, tasks: Sequence[Task[Any]]) -> float:
+        """The estimate for those that are not cached."""
         _, missing = self._look_up(tasks)
-        return sum(tasks[places[0]].seconds for places in missing.values()) <= HEAVY_SECONDS
+        return sum(tasks[places[0]].seconds for places in missing.values())
 
     def _worth_a_worker(self, seconds: float) -> bool:
         if not isinstance(self._workers, Pool):
-            return True  # whoever names a cluster wants nothing fitted here
+            return True  # neither a cluster's work nor background work is ever done here
         if self._isolate or self._workers.is_warm:
             return seconds > HEAVY_SECONDS
         return seconds > COLD_START * HEAVY_SECONDS
@@ -121,11 +137,32 @@ class Runner:
 
     def stages(self, number: int) -> list[Self]:
         """A runner for each of several steps that follow one another, each with an equal share of the progress."""
+        return [self.stage(place, number, errors={}) for place in range(number)]
 
-        def report(stage: int, progress: Progress) -> None:
-            self._report(Progress((stage + progress.done) / number))
+    def stage(self, place: int, number: int, errors: Mapping[str, float] | None = None) -> Self:
+        """The runner for one of those steps. It reports these `errors`, if given, in place of its own."""
 
-        return [self.reporting(partial(report, stage)) for stage in range(number)]
+        def report(progress: Progress) -> None:
+            self._report(Progress((place + progress.done) / number, progress.errors if errors is None else errors))
+
+        return self.reporting(report)
+
+    def in_background(self) -> Self | None:
+        """The same cache, for work that nobody is waiting for. It runs at the lowest priority, and never here.
+
+        None without worker processes. That includes Dask, which cannot take a running task's worker back, and where
+        more work may ask the batch system for more nodes.
+        """
+        if not isinstance(self._workers, Pool):
+            return None
+        other = copy(self)
+        other._workers = Background(self._workers)
+        return other
+
+    def warm_up(self, module: str) -> None:
+        """Have the worker processes start and import a module now, rather than at the first task. Does not wait."""
+        if isinstance(self._workers, Pool):
+            self._workers.warm_up([Call(None, 0, _import, (module,))])
 
     def caching_in(self, cache: Cache) -> Self:
         other = copy(self)
@@ -153,6 +190,10 @@ class Runner:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+
+def _import(module: str, tick: Tick) -> str:
+    return import_module(module).__name__
 
 
 def _identity(task: Task[Any]) -> Hashable:

@@ -19,6 +19,8 @@ from perfkit.models.weighing import blended, weights_of
 
 Results = Sequence[Sequence[FoldResult]]  # by fold, then member
 
+WAVE_GROWTH = 3
+
 
 @dataclass(frozen=True, eq=False)
 class Evaluation(HeldOutPredictions):
@@ -79,8 +81,18 @@ def evaluate(runner: Runner, samples: Samples, model: Sequence[Member], folds: S
         names = [samples.app_names[app] for app in np.unique(samples.apps[fold.test])]
         return dict(zip(names, samples.app_errors(mean_prediction(finished[fold]), fold.test).tolist(), strict=True))
 
-    results = iter(runner.map(tasks, errors_from))
+    waves = [wave_of(place) for place in range(len(folds)) for _ in model]
+    results = iter(runner.map(tasks, errors_from, waves))
     return assemble(samples, folds, [list(islice(results, len(model))) for _ in folds])
+
+
+def wave_of(fold: int) -> int:
+    """One fold, then 3, 9, 27 and so on: a first figure comes early, and most folds still train in large stacks."""
+    wave, end = 0, 1
+    while fold >= end:
+        wave += 1
+        end += WAVE_GROWTH**wave
+    return wave
 
 
 def evaluate_all(runner: Runner, experiments: Sequence[Experiment]) -> list[Evaluation]:

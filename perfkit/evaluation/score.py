@@ -52,10 +52,10 @@ class Score(Evaluation):
 def score_runs(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
     if not unconfirmed(runs) and not copies(runs):
         return _score_once(runner, runs, settings)
-    first, second = runner.stages(2)
-    score = _score_once(first, runs, settings)
+    score = _score_once(runner.stage(0, 2), runs, settings)
     if score.verdict.code != "better":
         return score
+    second = runner.stage(1, 2, errors=dict(zip(score.app_names, score.per_app.tolist(), strict=True)))
     return replace(score, second_look=_second_look(second, score))
 
 

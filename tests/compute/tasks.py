@@ -2,6 +2,7 @@
 
 import os
 import signal
+import sys
 import time
 
 import numpy as np
@@ -79,3 +80,7 @@ def flip_when(condition):
             raise Flipped
 
     return tick
+
+
+def loaded(module, tick):
+    return {"pid": os.getpid(), "loaded": module in sys.modules}

@@ -8,6 +8,7 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from perfkit.compute import Call, Runner, pool
+from perfkit.compute import worker as worker_module
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
 from tests.compute import tasks
@@ -48,7 +49,7 @@ def test_only_heavy_work_leaves_this_process(two_workers):
     with Runner(isolate=True) as isolated:
         worker = results(isolated, tasks.surroundings, [0])[0]
     assert worker["pid"] != os.getpid()
-    assert worker["nice"] == min(19, os.nice(0) + pool.NICENESS)
+    assert worker["nice"] == min(19, os.nice(0) + worker_module.NICENESS)
     assert worker["threads"] == {1}
     assert not alive(worker["pid"])
 
@@ -110,7 +111,7 @@ def test_a_tick_that_raises_stops_running_tasks_and_drops_the_rest(two_workers, 
 
 
 def test_an_abandoned_task_that_never_ticks_is_killed(markers, tmp_path, monkeypatch):
-    monkeypatch.setattr(pool, "GRACE_S", 0.1)
+    monkeypatch.setattr(worker_module, "GRACE_S", 0.1)
     with Runner(isolate=True) as runner:
         with pytest.raises(Flipped):
             results(runner, tasks.hold_without_ticking, markers, tick=flip_when(lambda: holders(tmp_path)))

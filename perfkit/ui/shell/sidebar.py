@@ -66,7 +66,7 @@ def score() -> Score | None:
     """The headline error, or its progress. Every page that uses the model has it, so scoring goes on among them."""
     with st.sidebar, st.session_state["sidebar_places"]["score"]:
         try:
-            result = live.score(with_chart=False)
+            result = live.headline_score()
         except PerfkitError:  # a page that needs the score reports this itself
             return None
         if result:

@@ -4,8 +4,9 @@ A job's function is called as `function(runner, *arguments)` on another thread, 
 Whoever asks for the same function and key shares its job, so the key must cover all that the result holds.
 """
 
+import os
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -20,11 +21,16 @@ from perfkit.ui.shell import address, navigation, state
 from perfkit.ui.widgets import parts, text
 
 T = TypeVar("T")
+SoFar = Callable[[Mapping[str, float]], None]  # draws a figure from the errors of the finished applications
 
 PATIENCE_S = 1.5  # a bar that flashes up and goes is worse than none
 SHORT_PATIENCE_S = 0.15  # once the page has a bar anyway
 POLL_S = 0.5
+FIRST_FIGURE_POLL_S = 0.15
+FIRST_FIGURE_S = 3.0  # a first figure that takes longer than this gains little from quick polls
 CHARTED_APPS = 8
+PREFETCH_VARIABLE = "PERFKIT_PREFETCH"
+FITTING_MODULE = "perfkit.evaluation.fold_fit"
 
 
 @dataclass
@@ -37,6 +43,7 @@ class _Watch:
     first_asked: dict[Hashable, float] = field(default_factory=dict)
     cancelled: set[Hashable] = field(default_factory=set)
     places_drawn: int = 0  # in this run
+    has_idle_work: bool = False
 
 
 def _watch() -> _Watch:
@@ -48,12 +55,15 @@ def _watch() -> _Watch:
 
 def begin(view: state.View | None) -> None:
     """Start a run. Other data or settings make this tab's jobs out of date, except those that a button started."""
+    resources.runner().warm_up(FITTING_MODULE)  # while the first visitor is still choosing a file
     watch = _watch()
     watch.places_drawn = 0
     view_key = (view.runs_key, view.settings.model) if view else None
     if view_key != watch.view_key:
         for job in watch.for_this_view.values():
             job.cancel(resources.user())
+        if idle := resources.jobs().idle:
+            idle.withdraw(watch.tab_id)
         st.session_state["jobs"] = _Watch(watch.tab_id, view_key)
 
 
@@ -64,6 +74,7 @@ def result_of(
     doing: str,
     slow: bool = False,
     with_chart: bool = True,
+    so_far: SoFar | None = None,
 ) -> T | None:
     """The result, at once if it is quick or known. Otherwise None, with progress drawn here until the page reruns.
 
@@ -79,7 +90,7 @@ def result_of(
         key, resources.user(), lambda runner: function(runner, *arguments), slot=slot, title=doing
     )
     watch.for_this_view[key] = job
-    return _result_or_progress(key, job, doing, slow=slow, with_chart=with_chart)
+    return _result_or_progress(key, job, doing, slow=slow, with_chart=with_chart, so_far=so_far)
 
 
 def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments: object, doing: str) -> T | None:
@@ -94,7 +105,15 @@ def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments
     if job is None or job.error or (key in _watch().cancelled and not job.done):
         st.button(label, on_click=start)
         return job.result() if job and job.error else None
-    return _result_or_progress(key, job, doing, slow=False, with_chart=False)
+    return _result_or_progress(key, job, doing, slow=False, with_chart=False, so_far=None)
+
+
+def when_idle(function: Callable[..., object], *arguments: object) -> None:
+    """Fill the cache while the server has nothing else to do. Only the first call for a tab's view counts."""
+    watch, idle = _watch(), resources.jobs().idle
+    if idle and not watch.has_idle_work and os.environ.get(PREFETCH_VARIABLE) != "0":
+        watch.has_idle_work = True
+        idle.wish(watch.tab_id, lambda runner: function(runner, *arguments))
 
 
 def _is_finished(key: Hashable) -> bool:
@@ -102,7 +121,9 @@ def _is_finished(key: Hashable) -> bool:
     return job is not None and job.done
 
 
-def _result_or_progress(key: Hashable, job: Job[T], doing: str, *, slow: bool, with_chart: bool) -> T | None:
+def _result_or_progress(
+    key: Hashable, job: Job[T], doing: str, *, slow: bool, with_chart: bool, so_far: SoFar | None
+) -> T | None:
     watch = _watch()
     waited = time.monotonic() - watch.first_asked.setdefault(key, time.monotonic())
     patience = SHORT_PATIENCE_S if slow or watch.places_drawn else PATIENCE_S
@@ -112,15 +133,21 @@ def _result_or_progress(key: Hashable, job: Job[T], doing: str, *, slow: bool, w
         return job.result()
     watch.places_drawn += 1
     with st.container(key=f"job_running_{watch.places_drawn}"):
-        _progress(key, job, doing, watch.places_drawn, with_chart)
+        _progress(key, job, doing, watch.places_drawn, with_chart, so_far)
     return None
 
 
 @st.fragment(run_every=POLL_S)
-def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: bool) -> None:
+def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: bool, so_far: SoFar | None) -> None:
     if (job.done or job.cancelled) and not address.browser_is_behind():
         st.rerun()
     progress = job.progress
+    if so_far:
+        with st.container():
+            if progress.errors:
+                so_far(progress.errors)
+            elif time.monotonic() - _watch().first_asked.get(key, 0.0) < FIRST_FIGURE_S:
+                _first_figure(job, so_far)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(progress.done, f"{doing}… {progress.done:.0%}")
         if st.button("Cancel", key=f"job_cancel_{place}"):
@@ -130,6 +157,13 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
     if with_chart and progress.errors:
         latest = dict(list(progress.errors.items())[-CHARTED_APPS:])
         parts.chart(bars(list(latest), list(latest.values()), ERROR, suffix="%"))
+
+
+@st.fragment(run_every=FIRST_FIGURE_POLL_S)
+def _first_figure(job: Job[Any], so_far: SoFar) -> None:
+    """Its quick polls end when `_progress` no longer calls it."""
+    if errors := job.progress.errors:
+        so_far(errors)
 
 
 def _offer_restart(key: Hashable, doing: str) -> None:

@@ -1,21 +1,40 @@
 """Jobs on the open runs. Each gives None, and shows its progress, until it has finished."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import TypeVar
 
+import streamlit as st
+
+from perfkit.evaluation.neighbours import score_neighbours
+from perfkit.evaluation.provisional import provisional
 from perfkit.evaluation.score import Score, is_quick, score_runs
+from perfkit.runs import Runs
 from perfkit.server import resources
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import jobs
+from perfkit.ui.widgets import jobs, text
+from perfkit.wording import percent
 
 T = TypeVar("T")
 
 
 def score(*, with_chart: bool = True) -> Score | None:
-    """The current settings' score. Raises PerfkitError where there can be none."""
+    """The current settings' score. Raises PerfkitError where there can be none.
+
+    `with_chart`, the progress has the provisional error and the latest applications' errors.
+    """
+    return _score(_sentence_so_far if with_chart else None, with_chart)
+
+
+def headline_score() -> Score | None:
+    """The same for the sidebar, where the provisional error stands in for the headline."""
+    return _score(_headline_so_far, with_chart=False)
+
+
+def _score(so_far: Callable[[Runs, Mapping[str, float]], None] | None, with_chart: bool) -> Score | None:
     view, runs = state.require()
     model = view.settings.model
-    return jobs.result_of(
+    found = jobs.result_of(
         (view.runs_key, model),
         score_runs,
         runs,
@@ -23,7 +42,30 @@ def score(*, with_chart: bool = True) -> Score | None:
         doing="Holding out each application",
         slow=not is_quick(resources.runner(), runs, model),
         with_chart=with_chart,
+        so_far=partial(so_far, runs) if so_far else None,
     )
+    if found:
+        jobs.when_idle(score_neighbours, runs, model)
+    return found
+
+
+def _sentence_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
+    text.body(provisional(runs, errors).sentence, "provisional")
+    _warn_if_invalid(runs)
+
+
+def _headline_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
+    figure = provisional(runs, errors)
+    with st.container(border=True, gap="xxsmall"):
+        st.metric("Provisional error", percent(figure.error_pct))
+        text.small(f"{figure.extent.capitalize()}.")
+        text.small(f"A constant guess on the same: {percent(figure.constant_pct)}")
+        _warn_if_invalid(runs)
+
+
+def _warn_if_invalid(runs: Runs) -> None:
+    if runs.invalid:
+        text.small("Invalid data: do not believe this.", "problem")
 
 
 def of_runs(function: Callable[..., T], *arguments: Hashable, doing: str) -> T | None:

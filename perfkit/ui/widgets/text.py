@@ -19,6 +19,7 @@ BADGES: dict[str, Badge] = {
     "problem": ("✕ problem", "bad"),
     "not_applicable": ("– does not apply", "plain"),
     "waiting": ("needs the score", "plain"),
+    "provisional": ("provisional", "info"),
     "helps": ("helps", "good"),
     "hurts": ("hurts", "bad"),
     "cannot tell": ("cannot tell", "plain"),

@@ -1,0 +1,135 @@
+"""How soon a big table shows a figure, in Chromium: `python -m benchmarks.first_figure [TEXT...]`.
+
+With TEXT, only the tables whose names hold one of them. Each table gets a new server, whose first page has been open
+for as long as choosing a file takes. All times are on the Scores page, and ratios are to a cached toggle there.
+"""
+
+import sys
+import tempfile
+import time
+from statistics import median
+
+import psutil
+
+from benchmarks.accuracy import TIMED
+from benchmarks.common import against, data_folder, heading, row
+from perfkit.compute import MemoryCache, Runner, default_jobs
+from perfkit.compute.jobs import Jobs
+from perfkit.evaluation.neighbours import score_neighbours
+from perfkit.evaluation.score import score_runs
+from perfkit.models.settings import ModelSettings
+from tests.browser.driver import App
+from tests.servers import chromium, server, wait_until
+from tests.tables import runs_at
+
+TARGET = 3
+TARGET_DELAY = 1.05
+ROUNDS = 3
+# Notes when the sidebar first names the table, and when it first has a provisional figure. After a click, the last
+# setting's figure is told from the new one by its count, which only grows. The times are by the browser's own clock.
+WATCH = r"""window.seen = {};
+const sidebar = () => document.querySelector('[data-testid="stSidebar"]');
+window.finished = () => Number(sidebar()?.textContent.match(/On (\d+) of \d+ applications so far/)?.[1]);
+addEventListener("click", () => window.seen = {click: performance.now(), old: finished()}, true);
+new MutationObserver(() => {
+  if (sidebar()?.querySelector(".pk-name")) seen.read ??= performance.now();
+  if (!finished()) seen.old = NaN;
+  else if (!(finished() >= seen.old)) seen.figure ??= performance.now();
+}).observe(document, {childList: true, subtree: true, characterData: true});"""
+COLUMNS = {
+    "read": "First figure after reading",
+    "new": "After a new toggle",
+    "during": "After a toggle during a score",
+    "ahead": "A prefetched toggle's whole score",
+}
+
+
+def first_figure(app, since):
+    app.page.wait_for_function("window.seen.figure", polling=100)
+    seen = app.page.evaluate("window.seen")
+    return (seen["figure"] - seen[since]) / 1000
+
+
+def repaint(app, action, *arguments):
+    """From the click until the page is whole."""
+    action(*arguments)
+    return app.page.evaluate("performance.now() - window.seen.click") / 1000
+
+
+def wait_for_rest(process):
+    """Until no worker is starting or working."""
+
+    def is_resting():
+        family = psutil.Process(process.pid).children(recursive=True)
+        before = sum(one.cpu_times().user for one in family)
+        time.sleep(0.5)
+        return sum(one.cpu_times().user for one in family) - before < 0.05
+
+    wait_until(is_resting, "the workers")
+
+
+def on_a_page(browser, path, target):
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server(path, "--target", target, data_dir=folder) as process,
+        App.opened(browser, f"{process.url}/scores?data=") as app,
+    ):
+        wait_for_rest(process)
+        app.page.add_init_script(WATCH)
+        app.page.goto(f"{process.url}/scores")
+        times = {"read": first_figure(app, "read")}
+        app.page.wait_for_function("finished() > 1", polling=100)
+        app.sidebar.get_by_text("log1p", exact=True).click()
+        times["during"] = first_figure(app, "click")
+        wait_until(lambda: "idle work finished" in process.output(), "the neighbours")
+        app.settle()
+        times["ahead"] = repaint(app, app.toggle, "log1p")
+        times["cached"] = median(repaint(app, app.toggle, "log1p") for _ in range(2 * ROUNDS))
+
+        # This toggle is never scored ahead, and refits more members than log1p does.
+        app.sidebar.get_by_text("More settings").click()
+        app.sidebar.get_by_text("Clip to the training range").click()
+        times["new"] = first_figure(app, "click")
+        app.assert_no_crash()
+        return times
+
+
+def beside_prefetch(runs):
+    """A real score's time on idle workers, and when it breaks in on the neighbours' scores."""
+    times = {False: [], True: []}
+    with Runner(default_jobs(), isolate=True) as workers:
+        for lap in range(ROUNDS + 1):
+            for prefetching, taken in times.items():
+                jobs = Jobs(workers.caching_in(MemoryCache()))
+                if prefetching:
+                    jobs.idle.wish("other", lambda runner: score_neighbours(runner, runs, ModelSettings(clip=False)))
+                    time.sleep(2 if lap else 5)
+                began = time.perf_counter()
+                jobs.submit("real", "user", lambda runner: score_runs(runner, runs, ModelSettings())).result()
+                taken.append(time.perf_counter() - began)
+                jobs.close()
+    return median(times[False][1:]), median(times[True][1:])  # the first lap starts the processes
+
+
+def main():
+    data = data_folder()
+    tables = [task for task in TIMED if any(text in task[0] for text in sys.argv[1:] or [""])]
+    heading("Table", "Cached repaint", *COLUMNS.values(), "Target")
+    with chromium() as browser:
+        for table, target in tables:
+            times = on_a_page(browser, data / table, target)
+            cached = times["cached"]
+            shown = [f"{times[name]:.2f} s ({times[name] / cached:.1f}x)" for name in COLUMNS]
+            met = against(f"{TARGET}x", max(times.values()) <= TARGET * cached)
+            row(table.split("/")[1], f"{cached:.2f} s", *shown, met)
+    print()
+    heading("A real score", "Alone", "Breaking in on prefetch", "Ratio", "Target")
+    for table, target in tables:
+        if "lulesh" in table:  # the quickest of the three
+            alone, beside = beside_prefetch(runs_at(data / table, target=target))
+            met = against(f"{TARGET_DELAY}x", beside <= TARGET_DELAY * alone)
+            row(table.split("/")[1], f"{alone:.2f} s", f"{beside:.2f} s", f"{beside / alone:.2f}x", met)
+
+
+if __name__ == "__main__":
+    main()
