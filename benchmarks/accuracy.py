@@ -6,14 +6,13 @@ them are run. `--peers none` leaves the peers out; LightGBM and CatBoost come wi
 
 import argparse
 import json
-import time
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import against, data_folder, heading, row
+from benchmarks.common import against, data_folder, heading, row, timed
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.evaluate import evaluate
 from perfkit.evaluation.folds import application_folds
@@ -77,9 +76,8 @@ class Measured:
 
 
 def by_recipe(runs, recipe):
-    members, start = effective_members(runs, recommended(recipe.number)), time.process_time()
-    found = evaluate(fresh_runner(), samples_of(runs), members, application_folds(runs))
-    return Measured(found, time.process_time() - start)
+    members = effective_members(runs, recommended(recipe.number))
+    return Measured(*timed(lambda: evaluate(fresh_runner(), samples_of(runs), members, application_folds(runs))))
 
 
 def by_peer(runs, make):

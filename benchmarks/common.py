@@ -1,16 +1,32 @@
-"""Where the measured data is, and how results are printed."""
+"""Where the measured data is, how work is timed, and how results are printed."""
 
 import os
 import sys
+import time
+from importlib import import_module
 from pathlib import Path
 
 DATA = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+# perfkit loads these at its first fit, which would count against whichever side of a ratio is timed first.
+FITTING_LIBRARIES = ("scipy.stats", "sklearn.linear_model", "sklearn.svm", "sklearn.tree")
 
 
 def data_folder():
     if not DATA.is_dir():
         sys.exit("No measured data: set PERFKIT_DATA to its folder.")
     return DATA
+
+
+def timed(work, repeat_for_s=0):
+    """The result of `work()` and its CPU time: the least of up to 7 calls, made until that much time is spent."""
+    for name in FITTING_LIBRARIES:
+        import_module(name)
+    times = []
+    while not times or (sum(times) < repeat_for_s and len(times) < 7):
+        began = time.process_time()
+        result = work()
+        times.append(time.process_time() - began)
+    return result, min(times)
 
 
 def heading(*names):

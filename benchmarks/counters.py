@@ -1,10 +1,10 @@
 """Six chosen events against every counter and random sets, and the search's cost: `python -m benchmarks.counters`."""
 
-from time import process_time
+from functools import partial
 
 from scipy.stats import gmean
 
-from benchmarks.common import against, data_folder, heading, row
+from benchmarks.common import against, data_folder, heading, row, timed
 from perfkit.evaluation.score import score_runs
 from perfkit.loading import load
 from perfkit.planning.counter_choice import choose_counters
@@ -21,21 +21,14 @@ TASKS = [
 ]
 
 
-def timed(function, *arguments):
-    """In this process and with an empty cache, so that its CPU time is all the work."""
-    start = process_time()
-    result = function(fresh_runner(), *arguments)
-    return result, process_time() - start
-
-
 def main():
     heading("Table", "Target", "Events", "Chosen", "Every counter", "Random", "None", "Recipe 1", "CPU over recipe 1's")
     results, costs, over_recipe = [], [], []
     for path, target in TASKS:
         settings = Settings().with_options(recipe=1, target=target)
         runs = load(data_folder() / path, settings).runs
-        result, search_s = timed(choose_counters, target_question(runs), SLOTS)
-        score, score_s = timed(score_runs, runs, settings.model)
+        result, search_s = timed(partial(choose_counters, fresh_runner(), target_question(runs), SLOTS))
+        score, score_s = timed(partial(score_runs, fresh_runner(), runs, settings.model))
         results.append(result)
         over_recipe.append(result.error_pct / score.error_pct)
         costs.append(search_s / score_s)

@@ -6,13 +6,12 @@
 import json
 import runpy
 import sys
-from time import process_time
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import against, data_folder, heading, row
+from benchmarks.common import against, data_folder, heading, row, timed
 from perfkit.compute import MemoryCache, Runner
 from perfkit.forecasting import read_curves, score_forecasts
 from perfkit.forecasting.fitting import held_out_fits
@@ -25,11 +24,6 @@ TRIALS = 200
 
 def curves_of(data):
     return read_curves(load_table(data, Settings()))
-
-
-def timed(work):
-    start = process_time()
-    return work(), process_time() - start
 
 
 def errors(expected):

@@ -3,7 +3,6 @@
 Both sides train the same nets on the same preprocessed folds, on one core, and are timed in CPU time.
 """
 
-import time
 import warnings
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -13,7 +12,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import data_folder
+from benchmarks.common import data_folder, timed
 from perfkit.evaluation.folds import application_folds
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.intake import read, read_paths
@@ -46,15 +45,6 @@ CASES = [
 ]
 
 
-def timed(work):
-    times = []
-    while sum(times) < REPEAT_FOR_S and len(times) < 7:
-        began = time.process_time()
-        result = work()
-        times.append(time.process_time() - began)
-    return result, min(times)
-
-
 def plain_loop(problems, seeds, spec):
     same = {"hidden_layer_sizes": (spec.hidden,), "solver": spec.solver, "alpha": spec.l2, "max_iter": spec.max_iter}
     with warnings.catch_warnings():
@@ -71,8 +61,8 @@ def measure(case, runs, preset, solver):
     scalings, problems = zip(
         *(prepare(member, samples_of(runs).training(fold.train_mask)) for fold in folds), strict=True
     )
-    ours, our_s = timed(lambda: train(problems, range(case.seeds), spec))
-    theirs, their_s = timed(lambda: plain_loop(problems, case.seeds, spec))
+    ours, our_s = timed(lambda: train(problems, range(case.seeds), spec), REPEAT_FOR_S)
+    theirs, their_s = timed(lambda: plain_loop(problems, case.seeds, spec), REPEAT_FOR_S)
 
     def held_out(nets):
         """For each fold, (seeds, runs) predictions of the log target."""

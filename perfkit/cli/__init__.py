@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from perfkit.cli.commands import COMMANDS
+from perfkit.cli.printing import note
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__
 
@@ -49,8 +50,6 @@ class Perfkit(click.Group):
         try:
             return super().invoke(ctx)
         except PerfkitError as error:
-            from perfkit.cli.printing import note  # imports NumPy
-
             note(f"Error: {error.cause}\n{error.remedy}")
             ctx.exit(2)
 

@@ -5,24 +5,25 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
 from perfkit.cli.estimators import import_estimator
 from perfkit.cli.inputs import read_settings
 from perfkit.cli.printing import show_progress
-from perfkit.compute import Runner, default_jobs
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
 from perfkit.models.net import SOLVERS, sizes
 from perfkit.models.own import registry
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
-from perfkit.predict.model import starting_settings
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.settings import TimeUnit
 from perfkit.settings import Settings
 from perfkit.wording import listing
+
+if TYPE_CHECKING:
+    from perfkit.compute import Runner
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -39,7 +40,6 @@ class FiniteFloat(click.types.FloatParamType):
 
 
 files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
-json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 _READ = [
@@ -161,10 +161,20 @@ def _read_options(values: dict[str, Any]) -> ReadOptions:
     return Settings().with_options(**_read_keywords(values)).read
 
 
+def _start(settings_file: Path | None, run_folder: Path | None) -> Settings:
+    if settings_file:
+        return read_settings(settings_file)
+    if run_folder is None:
+        return Settings()
+    from perfkit.predict.model import starting_settings  # only `fit` has a run folder, or needs all that this imports
+
+    return starting_settings(run_folder)
+
+
 def _settings(values: dict[str, Any]) -> Settings:
     """The options become the Python API's keywords, and `Settings.with_options` merges them for both."""
     file: Path | None = values.pop("settings_file")
-    start = read_settings(file) if file else starting_settings(values.get("resume"))
+    start = _start(file, values.get("resume"))
     model_keywords = _given(values, "preset", *(field.name for field in fields(ModelSettings)))
     estimators = {label: import_estimator(label) for label in values.pop("estimator", ())}
     names = click.get_current_context().with_resource(registry.offering(estimators))
@@ -173,7 +183,9 @@ def _settings(values: dict[str, Any]) -> Settings:
     return start.with_options(**_read_keywords(values), **_data_keywords(values, start.data), **model_keywords)
 
 
-def _runner(values: dict[str, Any]) -> Runner:
+def _runner(values: dict[str, Any]) -> "Runner":
+    from perfkit.compute import Runner, default_jobs  # a command with no runner needs no worker processes
+
     runner = Runner(values.pop("jobs") or default_jobs(), values.pop("scheduler"))
     click.get_current_context().call_on_close(runner.close)
     return runner.reporting(lambda progress: show_progress(progress.done))

@@ -6,8 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from perfkit.formats.typed_json import strict_json
-
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -23,6 +21,8 @@ def say(text: str = "") -> None:
 
 
 def say_json(document: Any) -> None:
+    from perfkit.formats.typed_json import strict_json  # imports NumPy
+
     say(json.dumps(strict_json(document), indent=2, allow_nan=False))
 
 

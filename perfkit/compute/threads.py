@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
+from importlib import import_module
 from typing import Any
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
@@ -27,6 +28,7 @@ def one_thread() -> Iterator[None]:
     first caller to leave would lift the limit for the rest.
     """
     global _callers, _blas_limit
+    import_module("scipy.linalg")  # it has a BLAS of its own, which would escape the limit if a fit loaded it
     libraries = _controller(len(sys.modules))
     with _lock:
         if not _callers:

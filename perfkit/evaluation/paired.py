@@ -7,7 +7,6 @@ from functools import lru_cache
 from typing import Literal
 
 import numpy as np
-from scipy.stats import permutation_test
 
 from perfkit.arrays import Floats, Ints
 from perfkit.wording import p_value
@@ -80,6 +79,8 @@ def _test(values: tuple[float, ...]) -> Paired:
     change, units, wins = float(differences.mean()), len(values), int((differences < 0).sum())
     if units < 2 or not change:
         return Paired(change, float(differences.min()), float(differences.max()), 1.0, wins, units)
+    from scipy.stats import permutation_test  # slow to load, and commands that only predict never get here
+
     result = permutation_test(
         (differences,),
         np.mean,

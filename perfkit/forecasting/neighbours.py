@@ -7,8 +7,6 @@ case's own curve comes from trees that never saw its group, so it is a held-out 
 from itertools import combinations
 
 import numpy as np
-import sklearn
-from sklearn.tree import ExtraTreeRegressor
 
 from perfkit.arrays import Floats, Ints
 from perfkit.compute import Tick
@@ -19,6 +17,9 @@ MOST_BALANCES = 30
 
 
 def neighbour_curves(x: Floats, curves: Floats, groups: Ints, trees: int, tick: Tick) -> Floats:
+    import sklearn  # slow to load, and `perfkit predict` imports this module whatever its model
+    from sklearn.tree import ExtraTreeRegressor
+
     cases = len(curves)
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
     shapes = np.ascontiguousarray((directions * sizes)[:, :SHAPES])

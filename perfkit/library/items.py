@@ -6,10 +6,12 @@ import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
-from typing import Literal, Self
+from typing import TYPE_CHECKING, Literal, Self
 
-from perfkit.intake.table import Source
 from perfkit.wording import count, listing
+
+if TYPE_CHECKING:
+    from perfkit.intake.table import Source
 
 EVERYONE = "*"  # owns the files given to the launcher, which every user may open
 LOCAL_USER = "local"  # everyone, where there is no sign-in
@@ -78,10 +80,12 @@ class DatasetInfo:
 
 @dataclass(frozen=True)
 class Dataset(DatasetInfo):
-    sources: tuple[Source, ...]
+    sources: tuple["Source", ...]
 
-    def original(self) -> Source:
+    def original(self) -> "Source":
         """The file as it was uploaded, or a zip archive where there were several."""
+        from perfkit.intake.table import Source  # brings in pandas, which a backup has no use for
+
         if len(self.sources) == 1:
             return Source(PurePosixPath(self.sources[0].name).name, self.sources[0].data)
         packed = io.BytesIO()

@@ -6,8 +6,8 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from perfkit.intake.table import Source
 from perfkit.library import publishing, quota, rows
 from perfkit.library.bin import Bin, sweep
 from perfkit.library.database import StorageError, explained, migrate, require_locks, transaction
@@ -15,6 +15,9 @@ from perfkit.library.events import recorded
 from perfkit.library.files import Files, damaged
 from perfkit.library.items import Dataset, DatasetInfo, FileKind, SavedAnalysis, SavedScores, Shape
 from perfkit.library.rows import Conflict
+
+if TYPE_CHECKING:
+    from perfkit.intake.table import Source
 
 TOUCH_EVERY_S = 3600
 
@@ -35,7 +38,7 @@ class Store:
         require_locks(self.folder)
         migrate(self.folder)
 
-    def add_upload(self, name: str, sources: Sequence[Source], user: str, previous: str | None = None) -> str:
+    def add_upload(self, name: str, sources: Sequence["Source"], user: str, previous: str | None = None) -> str:
         """Keep files for `user` alone, and return an unguessable id. The same upload again gets the same id.
 
         `previous` is the data set that this is a new version of.
@@ -93,6 +96,8 @@ class Store:
         if content is None:
             self.describe(dataset_id, user)  # says so if it has just been deleted
             raise damaged(info.name)
+        from perfkit.intake.table import Source  # brings in pandas, which a backup has no use for
+
         sources, start = [], 0
         for name, size in parts:
             sources.append(Source(name, content[start : start + size], from_release_1=from_release_1))

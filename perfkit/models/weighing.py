@@ -7,7 +7,6 @@ block. Recipe 2's numbers depend on everything here.
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import nnls
 
 from perfkit.arrays import Floats
 from perfkit.models.fit import Training, even_sample
@@ -76,6 +75,8 @@ def weights_of(rehearsed: Sequence[Floats | None]) -> Floats | None:
 
 def _best_mix(misses: Floats, shares: Floats, weights: Floats) -> Floats:
     """The least absolute miss, by reweighted least squares from these weights."""
+    from scipy.optimize import nnls  # slow to load, and a saved model has its weights
+
     for _ in range(ROUNDS):
         off = np.abs(weights @ misses) + TINY
         rows = (misses * np.sqrt(shares / np.maximum(off, np.median(off)))).T

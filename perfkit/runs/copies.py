@@ -1,10 +1,7 @@
-"""Find applications that are copies of one another under other names."""
+"""Find applications that are copies of one another under other names. SciPy is slow to load, and waits until then."""
 
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
 from perfkit.arrays import Ints
 from perfkit.runs.build import Runs, remembered
@@ -26,6 +23,9 @@ def copies(runs: Runs) -> tuple[tuple[str, ...], ...]:
 @remembered
 def evidence_of_app(runs: Runs) -> Ints:
     """A number for each application, which is equal for copies and for the members of a family."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
     first, second = runs.group_of_app[_alike_pairs(runs)].T
     groups = len(runs.group_names)
     links = coo_array((np.ones(len(first)), (first, second)), shape=(groups, groups))
@@ -35,6 +35,8 @@ def evidence_of_app(runs: Runs) -> Ints:
 
 def _alike_pairs(runs: Runs) -> Ints:
     """Pairs of applications with the same target and the same features, as places in `app_names`."""
+    from scipy.spatial import KDTree
+
     counters = int((~runs.is_config).sum())
     if not counters or len(runs.app_names) > MOST_APPS:
         return np.empty((0, 2), np.intp)

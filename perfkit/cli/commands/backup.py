@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.commands.serve import data_dir_option
+from perfkit.cli.flags import data_dir_option
 from perfkit.library.backup import back_up
 from perfkit.library.items import in_words
 

@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from perfkit.analysis import comparison
+from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
+from perfkit.cli.options import files_argument, runner_options, settings_options
 from perfkit.cli.printing import say, say_json, say_table
 from perfkit.compute import Runner
 from perfkit.settings import Settings

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.flags import json_option
 from perfkit.cli.forecasts import CONFIGURATION
 from perfkit.cli.inputs import load_runs, load_table
-from perfkit.cli.options import data_options, files_argument, json_option, runner_options
+from perfkit.cli.options import data_options, files_argument, runner_options
 from perfkit.cli.printing import note, say, say_json, say_table
 from perfkit.compute import Runner
 from perfkit.forecasting import read_curves

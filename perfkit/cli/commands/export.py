@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
+from perfkit.cli.options import files_argument, runner_options, settings_options
 from perfkit.cli.outputs import output_option
 from perfkit.cli.printing import note, say, say_json
 from perfkit.compute import Runner

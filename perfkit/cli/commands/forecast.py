@@ -4,9 +4,10 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.flags import json_option
 from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, write_forecasts
 from perfkit.cli.inputs import load_table, note_repairs, read_files
-from perfkit.cli.options import data_options, files_argument, json_option, runner_options
+from perfkit.cli.options import data_options, files_argument, runner_options
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note, say, say_json, say_table
 from perfkit.compute import Runner

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.commands.serve import data_dir_option
-from perfkit.cli.options import json_option
+from perfkit.cli.flags import data_dir_option, json_option
 from perfkit.cli.printing import note, say, say_json, say_table
 from perfkit.library import EVERYONE, Store, integrity, listings
 from perfkit.library.admin import Admin, checked_owner

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import data_options, files_argument, json_option
+from perfkit.cli.options import data_options, files_argument
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note, say, say_json, say_table
 from perfkit.errors import PerfkitError

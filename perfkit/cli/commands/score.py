@@ -5,8 +5,9 @@ from pathlib import Path
 import click
 
 from perfkit.analysis.scored import ScoreReport
+from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, json_option, runner_options, settings_options
+from perfkit.cli.options import files_argument, runner_options, settings_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import say, say_json, say_table
 from perfkit.compute import Runner

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from perfkit.cli.flags import data_dir_option
 from perfkit.cli.inputs import read_files
 from perfkit.cli.options import runner_options, settings_options
 from perfkit.cli.printing import note
@@ -29,20 +30,12 @@ from perfkit.server.instance import (
     DEFAULT_CACHE_MB,
     Instance,
     SignIn,
-    default_data_dir,
     is_loopback,
     is_web_address,
 )
 from perfkit.settings import Settings
 
 DEFAULT_PORTS = range(8501, 8601)
-
-data_dir_option = click.option(
-    "--data-dir",
-    type=click.Path(file_okay=False, path_type=Path),
-    default=default_data_dir,
-    help=f"The folder of uploads and saved work.  [default: ${DATA_DIR_VARIABLE}, or your user data folder]",
-)
 
 
 @click.command()

@@ -6,8 +6,9 @@ import click
 import pandas as pd
 
 from perfkit import tuning
+from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs, load_table, read_settings
-from perfkit.cli.options import comma_list, files_argument, json_option, read_options, runner_options
+from perfkit.cli.options import comma_list, files_argument, read_options, runner_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note, say, say_json
 from perfkit.compute import Runner

@@ -1,4 +1,7 @@
-"""The model families. To add one, write a file here that defines KIND, and name it in FILES."""
+"""The model families. To add one, write a file here that defines KIND, and name it in FILES.
+
+Reading any settings imports all of them. So they import scikit-learn and SciPy, which are slow to load, only to fit.
+"""
 
 from importlib import import_module
 

@@ -9,8 +9,6 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
-from scipy.optimize import nnls
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models import script
@@ -104,6 +102,9 @@ def _costs(amounts: Floats, y: Floats, groups: Ints, known: Configurations) -> t
 
     The weights make it the least relative error, with every application counting the same and outliers for less.
     """
+    from scipy.linalg import cholesky, solve_triangular
+    from scipy.optimize import nnls
+
     unit = np.where(amounts.any(axis=0), amounts.mean(axis=0), 1.0)
     design = np.hstack([np.ones((len(y), 1)), amounts / unit])
     share = 1 / np.bincount(groups)[groups]

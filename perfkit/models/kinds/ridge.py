@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
-from sklearn.linear_model import Ridge
 
 from perfkit.arrays import Floats
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
@@ -36,6 +35,8 @@ class RidgeMember(ScaledMember):
         return 1e-3 + 1e-7 * self.preparation.rows(shape.rows) * shape.features
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Linear:
+        from sklearn.linear_model import Ridge
+
         fitted = Ridge(alpha=self.alpha).fit(x, y)
         return Linear(fitted.coef_, np.array(fitted.intercept_))
 

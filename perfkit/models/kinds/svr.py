@@ -1,11 +1,9 @@
 """Support-vector regression with a radial kernel."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
-import sklearn
-from sklearn.svm import SVR
 
 from perfkit.arrays import Floats
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
@@ -13,6 +11,9 @@ from perfkit.models.plain import Estimator, Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
 from perfkit.recipes.recipe import SvrRules
+
+if TYPE_CHECKING:
+    from sklearn.svm import SVR
 
 QUICK_TOLERANCE = 0.01
 
@@ -54,7 +55,7 @@ def radial(x: Floats, centres: Floats, gamma: float) -> Floats:
 class SupportVectors(Estimator):
     """Scores are scikit-learn's own predictions, from which those of Kernels differ by rounding."""
 
-    fitted: SVR
+    fitted: "SVR"
 
     def predict(self, x: Floats) -> Floats:
         predicted: Floats = self.fitted.predict(x)
@@ -78,12 +79,17 @@ class SvrMember(ScaledMember):
         return 2e-3 + 2e-9 * self.preparation.rows(shape.rows) ** 2 * shape.features
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> SupportVectors | Kernels:
+        from sklearn.svm import SVR
+
         if self.rules.quick:
             return self._fit_quickly(x, y)
         svr = SVR(C=self.rules.c, epsilon=self.rules.epsilon, gamma=self.rules.gamma / x.shape[1])
         return SupportVectors(svr.fit(x, y))
 
     def _fit_quickly(self, x: Floats, y: Floats) -> Kernels:
+        import sklearn
+        from sklearn.svm import SVR
+
         gamma = self.rules.gamma / x.shape[1]
         svr = SVR(kernel="precomputed", C=self.rules.c, epsilon=self.rules.epsilon, tol=QUICK_TOLERANCE)
         with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):

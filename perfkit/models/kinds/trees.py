@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
-import sklearn
-from sklearn.tree import ExtraTreeRegressor
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
@@ -14,6 +12,9 @@ from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
 from perfkit.recipes.recipe import TreeRules
+
+if TYPE_CHECKING:
+    from sklearn.tree import ExtraTreeRegressor
 
 LEAF = -1
 
@@ -38,7 +39,7 @@ class Forest(Plain):
     value: Floats
 
     @classmethod
-    def of(cls, grown: Sequence[ExtraTreeRegressor]) -> Self:
+    def of(cls, grown: Sequence["ExtraTreeRegressor"]) -> Self:
         """Reads only the arrays of `tree_` that scikit-learn documents."""
         shape = (len(grown), max(one.tree_.node_count for one in grown))
         left, right = np.full(shape, LEAF, np.intp), np.full(shape, LEAF, np.intp)
@@ -105,6 +106,9 @@ class TreesMember(ScaledMember):
         return self.rules.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
+        import sklearn
+        from sklearn.tree import ExtraTreeRegressor
+
         random, single = np.random.RandomState(0), _single_precision(x)
         leaf = max(1, len(y) // self.rules.rows_per_leaf_up_to)
         tried = min(x.shape[1], self.rules.most_features_per_split)

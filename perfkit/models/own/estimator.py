@@ -1,14 +1,8 @@
-"""A user's estimator, and what can be read from it."""
+"""A user's estimator, and what can be read from it. scikit-learn is slow to load, and waits until there is one."""
 
 from dataclasses import dataclass
 from typing import Any, Self
 from uuid import uuid4
-
-from sklearn.base import BaseEstimator, clone, is_classifier
-from sklearn.neural_network import MLPRegressor
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
-from sklearn.utils import get_tags
 
 from perfkit.errors import PerfkitError
 from perfkit.models.member import ThisProcessOnly
@@ -27,6 +21,9 @@ class OwnEstimator:
 
     @classmethod
     def of(cls, estimator: Any) -> Self:
+        from sklearn.base import clone, is_classifier
+        from sklearn.neural_network import MLPRegressor
+
         if isinstance(estimator, type):
             raise PerfkitError(f"{estimator.__name__} is a class.", f"Give an instance: {estimator.__name__}().")
         try:
@@ -61,16 +58,23 @@ class OwnEstimator:
 
     def copy(self, **net_parameters: Any) -> Any:
         """A fresh estimator to fit, with these parameters of its net changed."""
+        from sklearn.base import clone
+
         return clone(self.template).set_params(**{f"{self.net_prefix}{k}": v for k, v in net_parameters.items()})
 
 
 def _may_fill_gaps(part: Any) -> bool:
     """An imputer does, and there is no telling what the user's own code does."""
+    from sklearn.preprocessing import FunctionTransformer
+
     module = type(part).__module__
     return module.startswith("sklearn.impute") or not module.startswith("sklearn.") or type(part) is FunctionTransformer
 
 
 def _takes_gaps(estimator: Any) -> bool:
+    from sklearn.pipeline import Pipeline
+    from sklearn.utils import get_tags
+
     if isinstance(estimator, Pipeline):  # its own tags do not say
         return all(_takes_gaps(step) for _, step in estimator.steps if hasattr(step, "fit"))
     return bool(get_tags(estimator).input_tags.allow_nan)
@@ -78,6 +82,9 @@ def _takes_gaps(estimator: Any) -> bool:
 
 def fitted_net(fitted: Any) -> Any:
     """The trained MLPRegressor inside a fitted estimator, or None. Wrappers keep theirs under various names."""
+    from sklearn.base import BaseEstimator
+    from sklearn.neural_network import MLPRegressor
+
     if isinstance(fitted, MLPRegressor):
         return fitted if hasattr(fitted, "coefs_") else None
     inside: list[Any] = []

@@ -1,4 +1,4 @@
-"""A user's estimator as a member."""
+"""A user's estimator as a member. scikit-learn is slow to load, and waits until there is one."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils.metadata_routing import get_routing_for_object
-from sklearn.utils.validation import has_fit_parameter
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
@@ -91,6 +88,8 @@ class OwnMember:
         return self._fit(training, self.own.copy(**no_training, random_state=seed, verbose=False))
 
     def _fit(self, training: Training, estimator: Any) -> OwnFit:
+        from sklearn.exceptions import ConvergenceWarning
+
         x, y = training.x, training.y
         front = Front.fit(x, self.feature_names, self.steps, self.typical, fill_gaps=not self.own.handles_gaps)
         centre, spread = 0.0, 1.0
@@ -106,6 +105,9 @@ class OwnMember:
 
 def _takes_groups(estimator: Any) -> bool:
     """By name, or as a search whose splitter holds out groups."""
+    from sklearn.utils.metadata_routing import get_routing_for_object
+    from sklearn.utils.validation import has_fit_parameter
+
     if hasattr(estimator, "refit") and hasattr(getattr(estimator, "cv", None), "split"):
         return bool(get_routing_for_object(estimator.cv).consumes("split", ["groups"]))
     return bool(has_fit_parameter(estimator, "groups"))
