@@ -1,7 +1,6 @@
 """The store under SIGKILL and on a full disk. tests/team does the same to a whole server."""
 
 import errno
-import multiprocessing
 import os
 import random
 import sqlite3
@@ -15,6 +14,7 @@ import pytest
 from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library import Store
+from tests.library.processes import PROCESSES
 from tests.library.samples import ADA, RUNS, SCORES, SETTINGS, erase, saved, stored_files
 from tests.servers import ROOT, on_small_disk
 
@@ -34,12 +34,10 @@ def save_for_ever(folder, round_number, confirmations):
 
 
 def test_twenty_kills_leave_every_confirmed_save_whole(store):
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([__name__])
     chance, confirmed = random.Random(0), set()
     for round_number in range(20):
-        ours, theirs = processes.Pipe(duplex=False)
-        saver = processes.Process(target=save_for_ever, args=(store.folder, round_number, theirs))
+        ours, theirs = PROCESSES.Pipe(duplex=False)
+        saver = PROCESSES.Process(target=save_for_ever, args=(store.folder, round_number, theirs))
         saver.start()
         theirs.close()
         confirmed.add(ours.recv())

@@ -1,6 +1,5 @@
 """store-v1 is a backup made by perfkit 1.0, of simulated runs. It must open for ever: never regenerate it."""
 
-import multiprocessing
 import os
 import shutil
 import signal
@@ -16,6 +15,7 @@ from perfkit.library import Shape, Store, database, integrity
 from perfkit.library.backup import back_up
 from perfkit.runs import build_runs
 from perfkit.settings import Settings
+from tests.library.processes import PROCESSES
 
 
 @pytest.fixture
@@ -112,11 +112,9 @@ def test_a_kill_at_any_statement_of_the_migration_loses_nothing(tmp_path):
     release_1 = Path(__file__).parents[1] / "compatibility" / "release1" / "store"
     before = contents(shutil.copytree(release_1, tmp_path / "before"))
     assert all(before[1])
-    processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload([__name__])
     for statements in range(200):
         folder = shutil.copytree(release_1, tmp_path / str(statements))
-        migrator = processes.Process(target=migrate_until_killed, args=(folder, statements))
+        migrator = PROCESSES.Process(target=migrate_until_killed, args=(folder, statements))
         migrator.start()
         migrator.join()
         if migrator.exitcode == 0:
