@@ -37,7 +37,7 @@ screenshots: $(READY)
 
 $(READY): pyproject.toml requirements.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,signin,cluster]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[dev,signin,slurm]'
 	touch $@
 
 # A real OpenID Connect provider, to sign in against.

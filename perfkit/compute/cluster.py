@@ -133,6 +133,8 @@ class Cluster:
             future.set_exception(self._lost())
         except BaseException as error:  # noqa: BLE001 (the job's own thread raises it)
             future.set_exception(error)
+        # While Dask holds a result for us, it computes it again whenever the worker that has it leaves.
+        remote.release()
 
     def _lost(self) -> PerfkitError:
         return PerfkitError(

@@ -44,6 +44,13 @@ def hold_without_ticking(marker, tick):
     return hold(marker, lambda: None)
 
 
+def tally(file, tick):
+    """How often this has been run."""
+    with file.open("a") as marks:
+        marks.write("x")
+    return file.stat().st_size
+
+
 def die_once(marker, tick):
     if not marker.exists():
         marker.touch()

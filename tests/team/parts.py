@@ -14,6 +14,12 @@ from pathlib import Path
 from tests.servers import ROOT, free_port, running, wait_until
 
 DEPLOY = ROOT / "deploy"
+DASK = [sys.executable, "-m", "dask"]
+LOOPBACK = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+def dask_worker(address):
+    return running([*DASK, "worker", address, *LOOPBACK, "--nthreads", 1, "--no-nanny"], env={"PYTHONPATH": ROOT})
 
 
 @contextmanager
@@ -21,13 +27,10 @@ def dask_cluster(workers, port=None):
     """Yield the scheduler's process, with its `.address`."""
     port = port or free_port()
     address = f"tcp://127.0.0.1:{port}"
-    dask = [sys.executable, "-m", "dask"]
-    loopback = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
-        scheduler = stack.enter_context(running([*dask, "scheduler", *loopback, "--port", port], port=port))
+        scheduler = stack.enter_context(running([*DASK, "scheduler", *LOOPBACK, "--port", port], port=port))
         for _ in range(workers):
-            command = [*dask, "worker", address, *loopback, "--nthreads", 1, "--no-nanny"]
-            stack.enter_context(running(command, env={"PYTHONPATH": ROOT}))
+            stack.enter_context(dask_worker(address))
         wait_until(lambda: scheduler.output().count("Register worker") >= workers, "the Dask workers")
         scheduler.address = address
         yield scheduler

@@ -10,7 +10,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.compute import Runner, cluster
+from perfkit.compute import Call, Runner, cluster
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.score import score_runs
 from perfkit.intake import read, read_paths
@@ -21,7 +21,7 @@ from tests.browser.driver import App
 from tests.compute import tasks
 from tests.compute.tasks import Flipped, flip_when, holders, results
 from tests.servers import PERFKIT, free_port, serve, wait_until
-from tests.team.parts import dask_cluster
+from tests.team.parts import dask_cluster, dask_worker
 
 pytestmark = pytest.mark.team
 
@@ -108,6 +108,24 @@ def test_a_lost_worker_loses_no_result(tmp_path):
         finally:
             (tmp_path / "go").touch()
         assert job.result(60) == {index: marker.name for index, marker in enumerate(markers)}
+
+
+def test_finished_work_is_not_done_again_when_its_worker_leaves(tmp_path):
+    """Or else work that outlasts its workers' lifetime would start afresh with each new set, and never end."""
+    calls = [Call(None, 10, tasks.tally, (tmp_path / "tally",)), Call(None, 10, tasks.hold, (tmp_path / "task0",))]
+    progress = []
+    with (
+        ThreadPoolExecutor() as threads,
+        dask_cluster(workers=0) as scheduler,
+        closing(Runner(scheduler=scheduler.address)) as runner,
+    ):
+        with dask_worker(scheduler.address):
+            job = threads.submit(runner.reporting(progress.append).map, calls)
+            wait_until(lambda: holders(tmp_path) and progress[-1].done == 0.5, "the first result")
+        (tmp_path / "go").touch()
+        with dask_worker(scheduler.address):
+            assert job.result(60) == [1, "task0"]
+    assert (tmp_path / "tally").read_text() == "x"
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", "127.0.0.1:port"])

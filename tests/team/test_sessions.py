@@ -101,6 +101,7 @@ def test_a_provider_that_fails_gives_the_cause_and_a_way_back(team, browser):
             user.page.get_by_label("Account").fill(ADA)
             user.page.get_by_role("button", name="Continue").click()
             try_again_after("did not confirm the sign-in")
+            assert_logged(team, "invalid_client")
 
 
 def test_a_session_expires_in_an_open_tab_and_comes_back_to_its_page(team, browser):

@@ -1,0 +1,94 @@
+"""The manual's Dask recipe, through dask-jobqueue, past the lifetime of its workers."""
+
+import re
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, suppress
+
+import numpy as np
+import pytest
+
+from perfkit.compute import Runner, cluster, dispatch
+from perfkit.compute.cache import MemoryCache
+from perfkit.evaluation.score import score_runs
+from perfkit.models.settings import ModelSettings
+from tests.compute import tasks
+from tests.compute.tasks import holders, results
+from tests.servers import ROOT, free_port, running, wait_until
+from tests.tables import clean, runs_of
+from tests.team.slurm import Slurm
+
+pytestmark = pytest.mark.team
+
+LIFETIME_S = 20
+
+
+def small_recipe(port):
+    """The manual's text with its sizes, times and addresses changed, and nothing else."""
+    (recipe,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "deployment.md").read_text())
+    for shipped, ours in {
+        "cores=16": "cores=2",
+        "processes=16": "processes=2",
+        '"32GB"': '"2GB"',
+        "maximum_jobs=4": "maximum_jobs=1",
+        '"55m"': f'"{LIFETIME_S}s"',
+        '"1m"': '"1s"',
+        "sleep(10)": "sleep(0.5)",
+        '"ib0"': '"lo"',
+        "8786": str(port),
+        "8787": "0",
+    }.items():
+        assert recipe.count(shipped) == 1, shipped
+        recipe = recipe.replace(shipped, ours)
+    return recipe
+
+
+def test_the_recipe_replaces_its_workers_and_the_scores_stay_the_same(tmp_path, monkeypatch):
+    runs = runs_of(clean(24))
+    port, slurm = free_port(), Slurm(tmp_path / "slurm")
+    midway, resume = threading.Event(), threading.Event()
+
+    def predictions(runner):
+        return score_runs(runner.caching_in(MemoryCache()), runs, ModelSettings(model="ridge")).predicted
+
+    def pause_midway(progress):
+        if 0 < progress.done < 1:
+            midway.set()
+            resume.wait()
+
+    local = predictions(Runner())
+    monkeypatch.setattr(dispatch, "BATCH_SECONDS", 0)  # so that this small score has a midway
+    with (
+        ThreadPoolExecutor() as threads,
+        running([sys.executable, "-c", small_recipe(port)], port=port, env=slurm.env) as recipe,
+        closing(Runner(scheduler=f"tcp://127.0.0.1:{port}")) as runner,
+    ):
+        try:
+            with slurm.running_next_job() as job:
+                np.testing.assert_array_equal(predictions(runner), local)
+                across = threads.submit(predictions, runner.reporting(pause_midway))
+                wait_until(midway.is_set, "some of the folds")
+                held = threads.submit(results, runner, tasks.hold, [tmp_path / "task0"])
+                wait_until(lambda: holders(tmp_path), "a task that outlasts its worker")
+                with suppress(subprocess.TimeoutExpired):  # then it is ended, as at its wall time
+                    job.wait(LIFETIME_S + 5)
+                assert "worker-lifetime-reached" in job.output()
+        finally:
+            resume.set()
+            (tmp_path / "go").touch()
+
+        slurm.next_job().unlink()  # the replacement is cancelled before it starts, so Dask never hears of it
+        slurm.fail_once()
+        time.sleep(cluster.CHECK_EVERY_S)  # so that perfkit sees a cluster with no workers
+        assert not across.done()
+        assert not held.done()
+
+        with slurm.running_next_job():
+            np.testing.assert_array_equal(across.result(90), local)
+            assert held.result(90) == {0: "task0"}
+            np.testing.assert_array_equal(predictions(runner), local)
+        assert f"tcp://127.0.0.1:{port}" in recipe.output()
+        assert recipe.poll() is None
