@@ -9,7 +9,8 @@ from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.runs.costs import costs_of, objective_named, require, slowest_ratio
-from perfkit.tuning.sweep import Rows, Sweep, assemble
+from perfkit.tuning.assembly import Rows, assemble
+from perfkit.tuning.sweep import Sweep
 from perfkit.tuning.sweep_columns import SweepColumns, joined
 
 

@@ -15,7 +15,8 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.runs.roles import BOOKKEEPING
-from perfkit.tuning.sweep import Rows, Sweep, assemble
+from perfkit.tuning.assembly import Rows, assemble
+from perfkit.tuning.sweep import Sweep
 from perfkit.tuning.sweep_columns import (
     SweepColumns,
     belongs_to_problem,
