@@ -17,7 +17,7 @@ try:
     if opened:
         with heading:
             results.controls(opened.sweep)
-            saved_files.offer_sweep(choice)
+            saved_files.offer_sweep(choice, opened.sweep)
         result = results.score(opened, choice.selector, choice.default)
     else:
         text.lead("Can a model pick the fastest kernel, thread count or clock for a problem it has never seen?")

@@ -10,6 +10,7 @@ writes for a widget cannot be seen from here.
 """
 
 import html
+import json
 import re
 import sys
 import time
@@ -20,6 +21,7 @@ from urllib.parse import parse_qs, urlencode, urlsplit
 import pytest
 import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
+from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
 from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.util import calc_hash
@@ -89,6 +91,20 @@ class App:
             for job in resources.jobs().running(resources.LOCAL_USER):
                 job.wait(deadline - time.monotonic())
         assert not self.at.exception, "\n".join([self.at.exception[0].value, *self.at.exception[0].stack_trace])
+
+    def send(self, state):
+        """Give one control a WidgetState, as a browser does. AppTest itself cannot use tabs or grids."""
+        states = self.at._tree.get_widget_states()
+        kept = [one for one in states.widgets if one.id != state.id]
+        self.at._run(WidgetStates(widgets=[*kept, state]))
+        if self.at.progress or self.at.exception:
+            self.run()
+
+    def edit_grid(self, *, added=(), edited=None, deleted=()):
+        """Give the page's one editable table all of its edits since it was first drawn."""
+        (grid,) = [one.proto for one in self.main.dataframe if one.proto.editing_mode != one.proto.READ_ONLY]
+        edits = {"added_rows": list(added), "edited_rows": edited or {}, "deleted_rows": list(deleted)}
+        self.send(WidgetState(id=grid.id, string_value=json.dumps(edits)))
 
     @property
     def main(self):

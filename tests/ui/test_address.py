@@ -1,10 +1,17 @@
 """What a page shows is in its address, so a reload shows it again."""
 
+from urllib.parse import parse_qs
+
+import pytest
+
 from perfkit import fit
+from perfkit.analysis.fixes import FIXES
 from perfkit.example import EXAMPLE, simulate
 from perfkit.predict.demo import NEW_APPLICATIONS
 from perfkit.recipes import NEWEST
+from perfkit.ui.shell.navigation import ENTRIES
 from tests.tables import clean, written
+from tests.ui import walk
 
 
 def reload(app, page):
@@ -53,3 +60,44 @@ def test_a_mistyped_setting_is_named_and_the_rest_of_the_link_holds(app):
     assert "There is no solver “newton”" in app.text()
     app.example()
     assert app.at.query_params.keys() == {"data", "recipe", "model"}
+
+
+def test_the_data_tab_stays_open_when_a_reading_option_changes(app):
+    app.goto("/data?model=ridge")
+    app.example()
+    walk.make(app, *next(pair for pair in walk.choices_on(app).items() if pair[0].option == "Files and repairs"))
+    app.choose("Decimal mark", "comma")
+    assert any(line.startswith("tab: Files and repairs") for line in walk.view(app))
+
+
+@pytest.mark.parametrize("lines", [1, 40])
+def test_a_draft_outlasts_a_reload_in_a_short_address_and_goes_with_its_data_set(app, lines):
+    draft = "\n".join(f"mine{number} = PAPI_FP_OPS / (PAPI_L2_DCM + {number})" for number in range(lines))
+    app.goto("/data?model=ridge")
+    app.example()
+    app.set("text_area", "Your own features", draft)
+    reload(app, "data")
+    assert app.widget("text_area", "Your own features").value == draft
+    assert len(app.query()) < 1000
+    app.click("Try the energy example")
+    assert app.widget("text_area", "Your own features").value == ""
+
+
+def test_the_demo_keeps_its_last_step(app):
+    app.goto("/demo")
+    app.click("Start the demo")
+    app.goto(f"/demo?{app.query()}&demo-step={len(FIXES) - 1}")
+    app.click("Next")
+    reload(app, "demo")
+    assert f"Step {len(FIXES)} of {len(FIXES)}" in app.text()
+
+
+def test_every_link_to_another_page_carries_the_data_and_settings(app):
+    app.goto("/?model=ridge")
+    app.example()
+    for page in ("overview", "h3"):
+        app.visit(page)
+        links = app.main.get("page_link")
+        assert len(links) > len(ENTRIES)  # more than the menu's
+        for link in links:
+            assert parse_qs(link.proto.query_string).items() >= parse_qs(app.query()).items(), link.label

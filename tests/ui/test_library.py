@@ -127,6 +127,7 @@ def link_of_the_saved_file(app, store, kind):
     Admin(store.folder, "admin").transfer("local", "ada@example.org")
     Bin(store.folder, "local").discard_uploads()
     app.goto("/library")
+    assert "simulated data Kept" in app.text()
     return popover(app, "Link").code[0].value
 
 

@@ -15,6 +15,7 @@ from perfkit.ui.widgets import changes, choices, parts, text, upload
 UPLOADER = "runs"
 MODEL_FILE = "predict-model"  # in the address
 WAITING_SETTINGS = "open-settings"  # likewise: a settings file that came before its table
+WHOLE_FOLDER = "open-folder"  # likewise
 HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-badge, .pk-labelled, .pk-small,
   [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
 LABEL = (
@@ -58,13 +59,13 @@ def chooser() -> None:
             UPLOADER,
             LABEL,
             _accept,
-            several="directory" if st.session_state.get("upload_folder") else True,
+            several="directory" if choices.is_on(WHOLE_FOLDER) else True,
             if_refused=f"{current.name} is still open." if current else "",
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         example_button()
         parts.download("Download a template", template_csv(), "runs-template.csv")
-        st.toggle("Choose a whole folder", key="upload_folder")
+        choices.toggle(WHOLE_FOLDER, "Choose a whole folder")
 
 
 def other_data() -> None:

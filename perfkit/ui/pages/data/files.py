@@ -9,11 +9,12 @@ from perfkit.intake import preview_pattern, suggest_pattern
 from perfkit.settings import Settings
 from perfkit.settings.changes import with_reading
 from perfkit.ui.shell import state, uploads
-from perfkit.ui.widgets import parts, text
+from perfkit.ui.widgets import drafts, parts, text
 from perfkit.ui.widgets.controls import follows
 from perfkit.wording import count, listing
 
 GUESS, NEVER = "guess", "never"
+PATTERN_DRAFT = "data-pattern"  # in the address
 MARKS = {GUESS: None, "point": ".", "comma": ","}
 
 
@@ -40,8 +41,7 @@ def pattern(view: state.View) -> None:
         return
     typed = st.text_input(
         "Path pattern",
-        used or suggested or "",
-        key=f"pattern {view.dataset_id}",
+        **drafts.box(PATTERN_DRAFT, used or suggested or "", view.dataset_id),
         placeholder="{machine}/{app}_{pass}.txt",
         help="`{app}` names the application, `{pass}` a counter pass and `{repeat}` a repeat. Any other name in braces "
         "becomes a configuration column. Press Enter to see the result.",
@@ -55,8 +55,12 @@ def pattern(view: state.View) -> None:
                 return
             text.small(f"It matches {int(preview['matched'].sum()):,} of {count(len(preview), 'file')}.")
             parts.table(preview.iloc[:: max(1, len(preview) // 5)].head(6))
-    change = _reading(view, pattern=typed or None)
-    st.button("Use this pattern", on_click=state.use, args=(change,), disabled=(typed or None) == used)
+    st.button("Use this pattern", on_click=_use_pattern, args=(view, typed), disabled=(typed or None) == used)
+
+
+def _use_pattern(view: state.View, typed: str) -> None:
+    state.use(_reading(view, pattern=typed or None))
+    drafts.discard(PATTERN_DRAFT)
 
 
 def options(view: state.View) -> None:

@@ -15,23 +15,22 @@ from perfkit.runs.formulas.notes import formula_notes, gap_notes
 from perfkit.runs.settings import Role
 from perfkit.settings.own_features import lines_of
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import parts, text
+from perfkit.ui.widgets import drafts, parts, text
 from perfkit.ui.widgets.controls import follows
 from perfkit.wording import count, listing
 
 TITLE = "Formulas"
+DRAFT = "data-formulas"  # in the address
 MOST_NAMED = 40
 
 
 def editor(view: state.View) -> None:
     """It works without runs too, since a formula in a link may be why there are none."""
     settings = view.settings.data
-    in_use = "\n".join(settings.formulas)
-    key = f"formulas:{view.dataset_id}:{in_use}"  # so that Back or a link replaces a draft
+    box = drafts.box(DRAFT, "\n".join(settings.formulas), view.dataset_id)
     typed = st.text_area(
         "Your own features, one on each line",
-        in_use,
-        key=key,
+        **box,
         max_chars=MOST_FORMULAS * (MOST_CHARACTERS + 1),
         placeholder=_example(view.runs),
     )
@@ -40,7 +39,7 @@ def editor(view: state.View) -> None:
     tried = _tried(view, draft)
     with st.container(horizontal=True, vertical_alignment="center"):
         ready = draft != settings and (tried is not None or not draft.formulas)
-        st.button("Use these formulas", type="primary", disabled=not ready, on_click=_use, args=(settings, key))
+        st.button("Use these formulas", type="primary", disabled=not ready, on_click=_use, args=(settings, box["key"]))
         st.toggle(
             "Only formulas",
             disabled=not (settings.formulas or settings.only_formulas),
@@ -57,6 +56,7 @@ def editor(view: state.View) -> None:
 def _use(settings: DataSettings, key: str) -> None:
     """The click may bring text that was typed since the preview."""
     state.use(_with_formulas(settings, tuple(lines_of(st.session_state[key]))))
+    drafts.discard(DRAFT)
 
 
 def _with_formulas(settings: DataSettings, formulas: tuple[str, ...]) -> DataSettings:

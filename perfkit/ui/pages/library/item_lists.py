@@ -84,7 +84,7 @@ def _edit_analysis(was: SavedAnalysis, name: str, notes: str) -> None:
 def _file(analyses: Sequence[SavedAnalysis], item: DatasetInfo) -> None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         with st.container():
-            text.name(item.name, "simulated" if item.shape and item.shape.simulated else None)
+            text.name(item.name, "simulated" if saved_files.is_simulated(item) else None)
         if item.kind == "runs":
             _open_runs(item.id, item.id, item.settings or Settings().to_json(), "overview")
         else:

@@ -6,22 +6,26 @@ from pathlib import PurePosixPath
 
 import streamlit as st
 
+from perfkit.errors import PerfkitError
 from perfkit.intake import Source
 from perfkit.library import DatasetInfo
 from perfkit.library.items import NOUNS, FileKind
 from perfkit.library.rows import MAX_NAME
+from perfkit.predict import Model
 from perfkit.server import resources
 from perfkit.settings import Settings
+from perfkit.tuning import Sweep
 from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
 from perfkit.ui.pages.library.changes import changing, fresh, take_done
 from perfkit.ui.pages.predict.model_inputs import MODEL_FILE, NEW_RUNS, OpenModel
-from perfkit.ui.pages.tuning import open_sweep
+from perfkit.ui.pages.tuning import kept_problems, open_sweep
 from perfkit.ui.shell import address, state, uploads
 from perfkit.ui.widgets import text
 
 KINDS: tuple[FileKind, ...] = ("sweep", "model", "forecaster")
 SWEEP, FROM_RUNS = "sweep", "from-runs"  # in the address
 RUN_SETTINGS = "settings"  # stored with a sweep that was made from runs
+SIMULATED = "simulated"  # stored with anything that was made from simulated data
 
 
 def _sweep_parameters() -> list[str]:
@@ -29,35 +33,61 @@ def _sweep_parameters() -> list[str]:
     return [*layout, FROM_RUNS, open_sweep.SELECTOR, open_sweep.MINIMISE, open_sweep.MAX_SLOWDOWN]
 
 
-def offer_sweep(choice: open_sweep.Choice) -> None:
+def offer_sweep(choice: open_sweep.Choice, sweep: Sweep) -> None:
     choices = {name: values for name, values in address.current().items() if name in _sweep_parameters()}
+    choices |= _origin(sweep.simulated)
     if choice.upload:
         choices.pop(FROM_RUNS, None)
-        _offer_upload("sweep", choice.upload, SWEEP, choices)
+        upload_id, parameter = choice.upload, SWEEP
     elif view := state.view():
-        _offer_upload("sweep", view.dataset_id, None, choices | {RUN_SETTINGS: [view.settings.to_json()]})
+        choices[RUN_SETTINGS] = [view.settings.to_json()]
+        upload_id, parameter = view.dataset_id, None
+    else:
+        return
+    _offer("sweep", uploads.name(upload_id), lambda: (upload_id, choices | _new_problems(sweep)), parameter)
+
+
+def _new_problems(sweep: Sweep) -> address.Query:
+    """They are stored in the item, because their own upload is private and expires."""
+    problems = kept_problems.load(sweep, address.get(open_sweep.NEW_PROBLEMS))
+    if len(problems) > kept_problems.MOST_ROWS:
+        raise PerfkitError(
+            f"A sweep can be saved with {kept_problems.MOST_ROWS:,} new problems, and there are {len(problems):,}.",
+            "Download their picks, clear them, and save again.",
+        )
+    return {kept_problems.SAVED: [kept_problems.as_text(problems)]} if len(problems) else {}
 
 
 def offer_model(opened: OpenModel | OpenForecaster, *, is_new: bool = False) -> None:
     """`is_new` says that it was fitted on the open data set, whatever model file the address names."""
     kind: FileKind = "model" if isinstance(opened, OpenModel) else "forecaster"
+    fitted = opened.model if isinstance(opened, OpenModel) else opened.forecaster
+    origin = _origin(fitted.card.simulated if isinstance(fitted, Model) else fitted.curves.simulated)
     file_id, view = address.get(MODEL_FILE), state.view()
     if file_id and not is_new:
-        _offer_upload(kind, file_id, MODEL_FILE, {})
+        _offer(kind, uploads.name(file_id), lambda: (file_id, origin), MODEL_FILE)
     elif view:
-        fitted = opened.model if isinstance(opened, OpenModel) else opened.forecaster
         suggestion = f"{NOUNS[kind].capitalize()} of {PurePosixPath(view.name).stem}"
-        _offer(kind, suggestion, lambda: uploads.keep([Source(f"{kind}.perfkit", fitted.to_bytes())]), None, {})
+        _offer(kind, suggestion, lambda: (uploads.keep([Source(f"{kind}.perfkit", fitted.to_bytes())]), origin), None)
 
 
-def _offer_upload(kind: FileKind, upload_id: str, parameter: str | None, choices: address.Query) -> None:
-    _offer(kind, uploads.name(upload_id), lambda: upload_id, parameter, choices)
+def _origin(simulated: bool) -> address.Query:
+    return {SIMULATED: ["yes"]} if simulated else {}
+
+
+def is_simulated(item: DatasetInfo) -> bool:
+    if item.kind == "runs":
+        return bool(item.shape and item.shape.simulated)
+    return SIMULATED in json.loads(item.settings or "{}")
 
 
 def _offer(
-    kind: FileKind, suggestion: str, upload: Callable[[], str], parameter: str | None, choices: address.Query
+    kind: FileKind, suggestion: str, content: Callable[[], tuple[str, address.Query]], parameter: str | None
 ) -> None:
-    """`parameter` of the address then names the saved item, so that the page's own link works for colleagues."""
+    """`content` gives the upload's id and the choices to store with it.
+
+    `parameter` of the address then names the saved item, so that the page's own link works for colleagues.
+    """
     if take_done():
         st.toast("Saved. The Library has its link, under “Sweeps and models”.")
     with st.popover("Save to the Library", key=fresh(f"save_{kind}")):
@@ -67,9 +97,12 @@ def _offer(
             submitted = st.form_submit_button("Save", type="primary")
         if submitted:
             with changing() as done:
-                item_id = resources.store().save_file(upload(), kind, name, choices, resources.user())
+                upload_id, choices = content()
+                item_id = resources.store().save_file(upload_id, kind, name, choices, resources.user())
                 if parameter:
                     address.change({**state.with_recipe(), parameter: item_id})
+                if kept_problems.SAVED in choices:
+                    address.change({open_sweep.NEW_PROBLEMS: item_id})
                 done(f"Saved {name}.")
 
 
@@ -78,6 +111,9 @@ def opening(item: DatasetInfo) -> tuple[str, address.Changes]:
     if item.kind != "sweep":
         return "predict", {MODEL_FILE: item.id, NEW_RUNS: None}
     choices = json.loads(item.settings or "{}")
+    choices.pop(SIMULATED, None)
+    if choices.pop(kept_problems.SAVED, None):
+        choices[open_sweep.NEW_PROBLEMS] = item.id
     blank = dict.fromkeys([*_sweep_parameters(), SWEEP, open_sweep.TAB, open_sweep.NEW_PROBLEMS])
     if RUN_SETTINGS not in choices:
         return "tuning", {**blank, **choices, SWEEP: item.id}

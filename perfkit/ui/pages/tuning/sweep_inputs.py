@@ -33,7 +33,7 @@ def chooser() -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             # Nobody picks their problem's size, so such columns come last.
             likeliest = sorted(columns, key=lambda name: meaning(name).says(Term.PROBLEM_FEATURE))
-            column = st.selectbox("Or use the open runs, and pick their", likeliest, width=280)
+            column = choices.select("tuning-column", "Or use the open runs, and pick their", likeliest, width=280)
             if st.button("Tune the open runs"):
                 costs = costs_of(view.runs.data, view.runs.rows)
                 first = next((name for name, one in OBJECTIVES.items() if one.is_possible(costs)), Choice.minimise)
