@@ -7,8 +7,6 @@ from importlib import import_module
 from pathlib import Path
 
 DATA = Path(os.environ.get("PERFKIT_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
-# perfkit loads these at its first fit, which would count against whichever side of a ratio is timed first.
-FITTING_LIBRARIES = ("scipy.stats", "sklearn.linear_model", "sklearn.svm", "sklearn.tree")
 
 
 def data_folder():
@@ -19,8 +17,7 @@ def data_folder():
 
 def timed(work, repeat_for_s=0):
     """The result of `work()` and its CPU time: the least of up to 7 calls, made until that much time is spent."""
-    for name in FITTING_LIBRARIES:
-        import_module(name)
+    import_module("perfkit.evaluation.warm_up")  # or loading libraries would count against the side that is timed first
     times = []
     while not times or (sum(times) < repeat_for_s and len(times) < 7):
         began = time.process_time()

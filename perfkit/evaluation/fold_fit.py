@@ -1,21 +1,26 @@
 """The task behind every score: fit one member on one fold, and predict what the fold holds out."""
 
+import threading
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from perfkit.arrays import Floats, Ints
 from perfkit.compute import Tick
 from perfkit.evaluation.folds import Fold
 from perfkit.evaluation.samples import Samples
-from perfkit.models.fit import even_sample
+from perfkit.models.fit import Training, even_sample
 from perfkit.models.member import Fitted, Member, Shape
 from perfkit.models.members import fit_member
+from perfkit.models.order import Order, order_of
+from perfkit.models.scaling import Prepared
 from perfkit.models.weighing import rehearse, seconds_with_rehearsal
 
 TRAINING_SAMPLE = 500  # samples on which the training error is measured
 SHUFFLED_ROWS = 200  # predictions for each feature and fold, in the permutation importance
+ORDER_BYTES = 16 * 2**20  # for the orders of recent folds, in each process
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +62,16 @@ class MemberFits:
         return FoldFit(self, fold, key, seconds_with_rehearsal(self.member, shape))
 
     def run_together(self, tasks: Sequence[FoldFit], tick: Tick) -> list[FoldResult]:
-        sets = [replace(self.samples.training(task.fold.train_mask), held_out=task.fold.name) for task in tasks]
+        sets = [self._training(task.fold) for task in tasks]
         models = fit_member(self.member, sets, tick)
         fitted = zip(tasks, models, rehearse(self.member, sets, tick), strict=True)
         return [replace(self._result(task.fold, model, tick), inner=inner) for task, model, inner in fitted]
+
+    def _training(self, fold: Fold) -> Training:
+        training = replace(self.samples.training().only(fold.train), held_out=fold.name)
+        if isinstance(self.member, Prepared) and self.member.preparation.in_order:
+            return _order(self.samples, fold).apply(training)
+        return training
 
     def _result(self, fold: Fold, model: Fitted, tick: Tick) -> FoldResult:
         samples = self.samples
@@ -75,6 +86,18 @@ class MemberFits:
             stop_reasons=model.stop_reasons,
         )
         return replace(result, shuffled=_shuffled(samples, fold, model, tick)) if self.shuffle else result
+
+
+@cached(
+    LRUCache(
+        ORDER_BYTES, getsizeof=lambda order: 1000 + order.rows.nbytes + order.groups.nbytes + order.columns.nbytes
+    ),
+    key=lambda samples, fold: (samples.key, fold.key),
+    lock=threading.Lock(),
+)
+def _order(samples: Samples, fold: Fold) -> Order:
+    """Every member of a blend wants the same one."""
+    return order_of(samples.training().only(fold.train))
 
 
 def shuffled_rows(fold: Fold, groups: Ints) -> Ints:

@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
+from perfkit.models.fit import order_of_codes
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,7 +20,7 @@ class ConfigurationMedians:
     def fit(cls, config: Floats, y: Floats, groups: Ints, *, fewest_apps: int = 1) -> Self:
         """Lists the configurations that at least `fewest_apps` applications ran."""
         known = Configurations.of(config, groups, fewest_apps)
-        return cls(known.setups[known.listed], known.medians(y)[known.listed], float(np.median(y)))
+        return cls(known.setups[known.listed], known.medians(y)[known.listed], median(y))
 
     def predict(self, config: Floats) -> Floats:
         listed = len(self.setups)
@@ -27,7 +28,7 @@ class ConfigurationMedians:
         values = np.full(len(distinct), self.otherwise)
         values[ids[:listed]] = self.medians
         if self.interpolates and 0 < listed < len(distinct):
-            new = np.setdiff1d(ids, ids[:listed])
+            new = np.bincount(ids[:listed], minlength=len(distinct)) == 0
             values[new] = self._between(distinct[new])
         return values[ids[listed:]]
 
@@ -55,28 +56,37 @@ class Configurations:
         setups, ids = _distinct(_comparable(config))
         # One number for each pair of a configuration and an application, to count the applications that ran each.
         base = groups.max() + 1
-        return cls(setups, ids, np.bincount(np.unique(ids * base + groups) // base) >= fewest_apps)
+        pairs = np.sort(ids * base + groups)
+        return cls(setups, ids, np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // base) >= fewest_apps)
 
     def medians(self, y: Floats) -> Floats:
         """For each setup. One that is not listed gets the median of all runs."""
-        ordered, runs = y[np.lexsort((y, self.ids))], np.bincount(self.ids)
+        rising = np.argsort(y)
+        ordered, runs = y[rising[order_of_codes(self.ids[rising])]], np.bincount(self.ids)
         first = np.cumsum(runs) - runs
         medians: Floats = (ordered[first + (runs - 1) // 2] + ordered[first + runs // 2]) / 2
-        return medians if self.listed.all() else np.where(self.listed, medians, np.median(y))
+        return medians if self.listed.all() else np.where(self.listed, medians, median(y))
 
     def interpolating(self, y: Floats) -> ConfigurationMedians:
         """Only in a sweep, where most runs share their configurations, do the listed ones speak for the others."""
         is_sweep = bool(self.listed[self.ids].mean() > 0.5)
         medians = self.medians(y)[self.listed]
-        return ConfigurationMedians(self.setups[self.listed], medians, float(np.median(y)), is_sweep)
+        return ConfigurationMedians(self.setups[self.listed], medians, median(y), is_sweep)
+
+
+def median(values: Floats) -> float:
+    """np.median of finite values, without its overhead, which outweighs the work on a few thousand."""
+    ordered = np.sort(values)
+    return float((ordered[(len(values) - 1) // 2] + ordered[len(values) // 2]) / 2)
 
 
 def _distinct(rows: Floats) -> tuple[Floats, Ints]:
     """np.unique along the rows, with its inverse, but several times faster."""
     order = np.lexsort(rows.T[::-1]) if rows.shape[1] else np.arange(len(rows))
-    ordered = rows[order]
-    is_first = np.ones(len(rows), bool)
-    is_first[1:] = (ordered[1:] != ordered[:-1]).any(axis=1)
+    ordered = rows.take(order, axis=0)
+    is_first = np.arange(len(rows)) == 0
+    for column in ordered.T:
+        is_first[1:] |= column[1:] != column[:-1]
     ids = np.empty(len(rows), np.intp)
     ids[order] = np.cumsum(is_first) - 1
     return ordered[is_first], ids

@@ -1,11 +1,16 @@
 """The runs that a member is fitted on, and how they are thinned. A held-out run is never among them."""
 
+import hashlib
+import threading
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from perfkit.arrays import Floats, Ints, Mask
+
+TURN_BYTES = 16 * 2**20  # for the thinning of recent training sets, in each process
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,7 +23,18 @@ class Training:
     columns: Ints | None = None  # set by `in_order`: the order in which an estimator is given the features
 
     def only(self, rows: Ints | Mask) -> Self:
-        return replace(self, x=self.x[rows], y=self.y[rows], groups=self.groups[rows])
+        if rows.dtype == bool:
+            rows = np.flatnonzero(rows)
+        # `take` is several times faster than indexing on narrow tables.
+        return replace(self, x=self.x.take(rows, axis=0), y=self.y[rows], groups=self.groups[rows])
+
+    def digest(self) -> bytes:
+        """Of all that a fit can depend on."""
+        digest = hashlib.sha256(repr(self.x.shape).encode())
+        for array in self.x, self.y, self.groups, self.is_config, self.columns:
+            if array is not None:
+                digest.update(np.ascontiguousarray(array).data)
+        return digest.digest()
 
     def ordered(self, x: Floats) -> Floats:
         return x if self.columns is None else x.take(self.columns, axis=1)
@@ -28,12 +44,28 @@ def even_sample(groups: Ints, most: int | None) -> Ints:
     """At most that many rows, in order. Each application gives one in turn, so only the largest lose any."""
     if most is None or len(groups) <= most:
         return np.arange(len(groups))
+    return np.sort(_in_turn(groups)[:most])
+
+
+@cached(
+    LRUCache(TURN_BYTES, getsizeof=lambda rows: 1000 + 2 * rows.nbytes),  # the key is as large as the rows
+    key=lambda groups: groups.astype(np.intp, copy=False).tobytes(),
+    lock=threading.Lock(),
+)
+def _in_turn(groups: Ints) -> Ints:
+    """All rows, in the order in which they are given. Every member of a blend asks, each to thin to its own size."""
     by_group, place = shuffled_within(groups, np.arange(len(groups)), np.random.default_rng(0))
-    return np.sort(by_group[np.argsort(place, kind="stable")[:most]])
+    return by_group[order_of_codes(place)]
 
 
 def shuffled_within(groups: Ints, rows: Ints, rng: np.random.Generator) -> tuple[Ints, Ints]:
     """The rows group by group, in random order within each, and each one's place in its group."""
     shuffled = rng.permutation(rows)
-    by_group = shuffled[np.argsort(groups[shuffled], kind="stable")]
-    return by_group, np.arange(len(rows)) - np.searchsorted(groups[by_group], groups[by_group])
+    by_group = shuffled[order_of_codes(groups[shuffled])]
+    sizes = np.bincount(groups[rows])
+    return by_group, np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
+
+
+def order_of_codes(codes: Ints) -> Ints:
+    """A stable argsort of numbers from 0 up. NumPy sorts those of up to 16 bits in linear time."""
+    return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")

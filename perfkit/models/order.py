@@ -3,7 +3,7 @@
 Thinning, random starts and random splits all go by position. Here the positions come from the values.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,10 +11,22 @@ from perfkit.arrays import Floats, Ints
 from perfkit.models.fit import Training
 
 
+@dataclass(frozen=True, eq=False)
+class Order:
+    rows: Ints
+    groups: Ints  # each run's new number for its application, before the rows are moved
+    columns: Ints
+
+    def apply(self, training: Training) -> Training:
+        return replace(training, groups=self.groups, columns=self.columns).only(self.rows)
+
+
 def in_order(training: Training) -> Training:
     """The runs by target, and the applications numbered from 0 by their mean target. `columns` is set."""
-    if training.columns is not None:
-        return training
+    return training if training.columns is not None else order_of(training).apply(training)
+
+
+def order_of(training: Training) -> Order:
     x, y = np.nan_to_num(training.x, nan=-1.0), training.y
     columns = _column_order(x, y)
     # One number that tells runs with the same target apart.
@@ -23,7 +35,7 @@ def in_order(training: Training) -> Training:
     group = np.unique(training.groups, return_inverse=True)[1]
     means = [np.bincount(group[rows], values[rows]) / np.bincount(group) for values in (mark, y)]
     groups = np.argsort(np.lexsort(means))[group]
-    return replace(training, groups=groups, columns=columns).only(np.lexsort((groups, mark, y)))
+    return Order(np.lexsort((groups, mark, y)), groups, columns)
 
 
 def _column_order(x: Floats, y: Floats) -> Ints:

@@ -4,25 +4,28 @@ That is how cycles, seconds and watts add up, so it carries over to applications
 negative, and the features are never logged.
 """
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models import script
-from perfkit.models.configuration import Configurations
+from perfkit.models.configuration import Configurations, median
 from perfkit.models.fit import Training
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
-from perfkit.models.preprocess import Preprocessor
+from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
 from perfkit.models.script import Script
 
 ROUNDS = 3
 RIDGE = 1e-6  # so that counters which move together share a cost, and one answer is the best
 WIDEST = 12  # powers of ten from the usual target, beyond which a run cannot pull harder
+RECENT_FITS = 512  # kept in each process, since the member that corrects the costs asks for the same fits again
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,19 +76,8 @@ class AdditiveMember:
         fits = []
         for training in sets:
             tick()
-            fits.append(self._fit(self.preparation.thinned(training)))
+            fits.append(_fit(self.preparation.thinned(training), self.preparation.steps, self.sign))
         return fits
-
-    def _fit(self, training: Training) -> ScaledFit:
-        counters = training.ordered(np.where(training.is_config, 0.0, training.x))
-        features = Preprocessor.fit(counters, self.preparation.steps)
-        zero = (np.minimum(features.low, 0) - features.mean) / features.sd
-        amounts = features.transform(counters) - zero
-        known = Configurations.of(training.x[:, training.is_config], training.groups, fewest_apps=2)
-        base, costs, totals = _costs(amounts, self.sign * training.y, training.groups, known)
-        factors = known.interpolating(training.y - self.sign * np.log10(totals))
-        estimator = Costs(costs, zero, np.array(base), np.array(totals.min() / 10), np.array(float(self.sign)))
-        return ScaledFit(Scaling(features, training.is_config, factors, 0.0, 1.0, training.columns), estimator)
 
     def script(self, rows: int) -> Script:
         thinning = self.preparation.thinning_script(rows)
@@ -95,6 +87,23 @@ class AdditiveMember:
     def script_call(self, runs: str) -> str:
         steps = self.preparation.steps
         return f"costs(x, y, groups, {runs}, sign={self.sign:g}, indicators={steps.indicators}, clip={steps.clip})"
+
+
+def _fit_key(training: Training, steps: Steps, sign: float) -> Key:
+    return training.digest(), steps, sign
+
+
+@cached(LRUCache(RECENT_FITS), key=_fit_key, lock=threading.Lock())
+def _fit(training: Training, steps: Steps, sign: float) -> ScaledFit:
+    counters = training.ordered(np.where(training.is_config, 0.0, training.x))
+    features = Preprocessor.fit(counters, steps)
+    zero = (np.minimum(features.low, 0) - features.mean) / features.sd
+    amounts = features.transform(counters) - zero
+    known = Configurations.of(training.x[:, training.is_config], training.groups, fewest_apps=2)
+    base, costs, totals = _costs(amounts, sign * training.y, training.groups, known)
+    factors = known.interpolating(training.y - sign * np.log10(totals))
+    estimator = Costs(costs, zero, np.array(base), np.array(totals.min() / 10), np.array(float(sign)))
+    return ScaledFit(Scaling(features, training.is_config, factors, 0.0, 1.0, training.columns), estimator)
 
 
 def _costs(amounts: Floats, y: Floats, groups: Ints, known: Configurations) -> tuple[float, Floats, Floats]:
@@ -122,7 +131,7 @@ def _costs(amounts: Floats, y: Floats, groups: Ints, known: Configurations) -> t
         factor = known.medians(y - np.log10(totals))[known.ids]
         off = np.abs(y - factor - np.log10(totals))
         wanted = 10 ** (y - factor).clip(-WIDEST, WIDEST)
-        weight = share / (wanted * totals * np.maximum(off, np.median(off) + 1e-9))
+        weight = share / (wanted * totals * np.maximum(off, median(off) + 1e-9))
     return float(costs[0]), costs[1:] / unit, totals
 
 
