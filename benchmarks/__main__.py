@@ -7,6 +7,7 @@ NAMES = [
     "nets",
     "repaint",
     "first_figure",
+    "startup",
     "scaling",
     "reading",
     "accuracy",
