@@ -81,7 +81,7 @@ def on_a_page(browser, path, target):
         app.page.wait_for_function("finished() > 1", polling=100)
         app.sidebar.get_by_text("log1p", exact=True).click()
         times["during"] = first_figure(app, "click")
-        wait_until(lambda: "idle work finished" in process.output(), "the neighbours")
+        wait_until(lambda: "idle work finished" in process.output(), "the neighbours", 600)
         app.settle()
         times["ahead"] = repaint(app, app.toggle, "log1p")
         times["cached"] = median(repaint(app, app.toggle, "log1p") for _ in range(2 * ROUNDS))

@@ -21,7 +21,7 @@ from perfkit.ui.shell import address, navigation, state
 from perfkit.ui.widgets import parts, text
 
 T = TypeVar("T")
-SoFar = Callable[[Mapping[str, float]], None]  # draws a figure from the errors of the finished applications
+SoFar = Callable[[Mapping[str, float]], None]  # draws a figure from the errors of finished applications, if any
 
 PATIENCE_S = 1.5  # a bar that flashes up and goes is worse than none
 SHORT_PATIENCE_S = 0.15  # once the page has a bar anyway
@@ -143,11 +143,13 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
         st.rerun()
     progress = job.progress
     if so_far:
+        is_young = time.monotonic() - _watch().first_asked.get(key, 0.0) < FIRST_FIGURE_S
         with st.container():
-            if progress.errors:
-                so_far(progress.errors)
-            elif time.monotonic() - _watch().first_asked.get(key, 0.0) < FIRST_FIGURE_S:
+            # Only one place polls quickly: every poll takes processor time from the folds.
+            if place == 1 and is_young and not progress.errors:
                 _first_figure(job, so_far)
+            else:
+                so_far(progress.errors)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         st.progress(progress.done, f"{doing}… {progress.done:.0%}")
         if st.button("Cancel", key=f"job_cancel_{place}"):
@@ -162,8 +164,7 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
 @st.fragment(run_every=FIRST_FIGURE_POLL_S)
 def _first_figure(job: Job[Any], so_far: SoFar) -> None:
     """Its quick polls end when `_progress` no longer calls it."""
-    if errors := job.progress.errors:
-        so_far(errors)
+    so_far(job.progress.errors)
 
 
 def _offer_restart(key: Hashable, doing: str) -> None:

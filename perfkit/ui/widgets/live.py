@@ -50,16 +50,18 @@ def _score(so_far: Callable[[Runs, Mapping[str, float]], None] | None, with_char
 
 
 def _sentence_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
-    text.body(provisional(runs, errors).sentence, "provisional")
-    _warn_if_invalid(runs)
+    if errors:
+        text.body(provisional(runs, errors).sentence, "provisional")
+        _warn_if_invalid(runs)
 
 
 def _headline_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
-    figure = provisional(runs, errors)
+    """The card is there before its figure, so that the figure does not move the toggles under the pointer."""
+    figure = provisional(runs, errors) if errors else None
     with st.container(border=True, gap="xxsmall"):
-        st.metric("Provisional error", percent(figure.error_pct))
-        text.small(f"{figure.extent.capitalize()}.")
-        text.small(f"A constant guess on the same: {percent(figure.constant_pct)}")
+        st.metric("Provisional error", percent(figure.error_pct) if figure else None)
+        text.small(f"{figure.extent.capitalize()}." if figure else "No application has finished yet.")
+        text.small(f"A constant guess on the same: {percent(figure.constant_pct) if figure else '—'}")
         _warn_if_invalid(runs)
 
 
