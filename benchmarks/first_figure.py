@@ -30,11 +30,14 @@ ROUNDS = 3
 WATCH = r"""window.seen = {};
 const sidebar = () => document.querySelector('[data-testid="stSidebar"]');
 window.finished = () => Number(sidebar()?.textContent.match(/On (\d+) of \d+ applications so far/)?.[1]);
+window.isScoring = () => sidebar()?.textContent.includes("Provisional error");
 addEventListener("click", () => window.seen = {click: performance.now(), old: finished()}, true);
 new MutationObserver(() => {
   if (sidebar()?.querySelector(".pk-name")) seen.read ??= performance.now();
   if (!finished()) seen.old = NaN;
   else if (!(finished() >= seen.old)) seen.figure ??= performance.now();
+  if (isScoring()) seen.scoring = true;
+  else if (seen.scoring) seen.figure ??= performance.now();  // the whole score came between two polls
 }).observe(document, {childList: true, subtree: true, characterData: true});"""
 COLUMNS = {
     "read": "First figure after reading",
@@ -78,7 +81,7 @@ def on_a_page(browser, path, target):
         app.page.add_init_script(WATCH)
         app.page.goto(f"{process.url}/scores")
         times = {"read": first_figure(app, "read")}
-        app.page.wait_for_function("finished() > 1", polling=100)
+        app.page.wait_for_function("finished() > 1 || !isScoring()", polling=100)
         app.sidebar.get_by_text("log1p", exact=True).click()
         times["during"] = first_figure(app, "click")
         wait_until(lambda: "idle work finished" in process.output(), "the neighbours", 600)

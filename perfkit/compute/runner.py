@@ -20,6 +20,7 @@ from perfkit.compute.task import Call, Task, Tick
 R = TypeVar("R")
 
 HEAVY_SECONDS = 1.0  # below this, sending work to another process costs more than it saves
+SERVER_SHARE = 0.5  # of that is heavy for a server, whose workers are warm and whose pages need this process
 COLD_START = 3  # times as much work is needed before starting the worker processes pays
 
 
@@ -106,7 +107,7 @@ class Runner:
 
     def is_quick(self, tasks: Sequence[Task[Any]]) -> bool:
         """Whether they are cached, or will take about a second at most."""
-        return self.seconds_left(tasks) <= HEAVY_SECONDS
+        return not self._is_heavy(self.seconds_left(tasks))
 
     def seconds_left(self, tasks: Sequence[Task[Any]]) -> float:
         """The estimate for those that are not cached."""
@@ -117,8 +118,11 @@ class Runner:
         if not isinstance(self._workers, Pool):
             return True  # neither a cluster's work nor background work is ever done here
         if self._isolate or self._workers.is_warm:
-            return seconds > HEAVY_SECONDS
+            return self._is_heavy(seconds)
         return seconds > COLD_START * HEAVY_SECONDS
+
+    def _is_heavy(self, seconds: float) -> bool:
+        return seconds > (SERVER_SHARE * HEAVY_SECONDS if self._isolate else HEAVY_SECONDS)
 
     def _look_up(self, tasks: Sequence[Task[Any]]) -> tuple[list[Any], dict[Hashable, list[int]]]:
         """The results with None for each that is not cached, and the places of every distinct task that is not."""

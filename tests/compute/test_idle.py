@@ -40,6 +40,25 @@ def test_a_warm_worker_has_imported_its_module(runner):
     assert results(runner, tasks.loaded, ["wave"])[0]["loaded"]
 
 
+def test_a_warm_pool_starts_a_spare_worker_for_a_second_caller(runner, tmp_path):
+    with ThreadPoolExecutor() as threads:
+        try:
+            threads.submit(results, runner, tasks.hold, [tmp_path / "task"])
+            (held,) = wait_until(lambda: holders(tmp_path), "the first caller's task")
+            spare = threads.submit(results, runner, tasks.loaded, ["wave"]).result(60)[0]
+        finally:
+            (tmp_path / "go").touch()
+    assert spare["loaded"]
+    assert spare["pid"] != held
+
+
+def test_a_server_sends_lighter_work_to_its_workers_than_a_command_does(runner):
+    task = Call(None, 0.75, tasks.surroundings, (0,))
+    assert Runner().is_quick([task])
+    assert not runner.is_quick([task])
+    assert runner.run(task)["pid"] != os.getpid()
+
+
 def test_even_light_background_work_runs_in_a_process_of_its_own_at_the_lowest_priority(runner):
     real = results(runner, tasks.surroundings, [0])[0]
     background = results(runner.in_background(), tasks.surroundings, [0], heavy=False)[0]
