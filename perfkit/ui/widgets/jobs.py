@@ -30,7 +30,7 @@ FIRST_FIGURE_POLL_S = 0.15
 FIRST_FIGURE_S = 3.0  # a first figure that takes longer than this gains little from quick polls
 CHARTED_APPS = 8
 PREFETCH_VARIABLE = "PERFKIT_PREFETCH"
-FITTING_MODULE = "perfkit.evaluation.fold_fit"
+FITTING_MODULE = "perfkit.evaluation.warm_up"
 
 
 @dataclass
