@@ -17,5 +17,10 @@ def main() -> None:
         frame.run(PAGES)
 
 
+def failed(error: Exception) -> None:
+    """Streamlit calls this for an error in a page, a widget's callback or a fragment."""
+    resources.log_error("page failed", error)
+
+
 # Given a function, Streamlit never runs a page by itself, so a deep link cannot skip the sign-in.
-app = st.App(main, middleware=[Middleware(Guard)], lifespan=resources.lifespan)
+app = st.App(main, middleware=[Middleware(Guard)], lifespan=resources.lifespan, on_script_error=failed)

@@ -1,5 +1,6 @@
-"""A real server that is killed while saving, and one whose disk fills up."""
+"""A real server that is killed while saving, one whose disk fills up, and one with a bug."""
 
+import sys
 import threading
 import time
 from pathlib import Path
@@ -10,7 +11,7 @@ from playwright.sync_api import expect
 from perfkit.intake import Source
 from perfkit.library import Store
 from tests.library.driver import Visitor
-from tests.servers import PERFKIT, on_small_disk, server
+from tests.servers import PERFKIT, on_small_disk, server, wait_until
 
 pytestmark = pytest.mark.team
 
@@ -92,3 +93,24 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path, browser, ru
         expect(user.item("After")).to_contain_text("Typed with care")
         expect(user.item("Before")).to_have_count(1)
         assert "Traceback" not in process.output()
+
+
+PERFKIT_WITH_A_BUG = """
+from perfkit.cli import main
+from perfkit.library import Store
+
+Store.add_upload = lambda store, name, sources, user: float(sources[0].data)
+main()
+"""
+
+
+def test_an_unexpected_error_is_logged_with_who_and_where_but_without_the_table(tmp_path, browser):
+    (tmp_path / "runs.csv").write_text("app,runtime_s\nclassified,1\n")
+    with (
+        server(data_dir=tmp_path / "store", launcher=[sys.executable, "-c", PERFKIT_WITH_A_BUG]) as process,
+        Visitor.opened(browser, process.url) as user,
+    ):
+        user.main.locator("input[type=file]").first.set_input_files(tmp_path / "runs.csv")
+        wait_until(lambda: "page failed user='local' error=ValueError" in process.output(), "the error's line")
+        assert "uploads.py" in process.output()
+        assert "classified" not in process.output()

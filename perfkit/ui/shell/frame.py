@@ -6,7 +6,6 @@ import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
-from perfkit.server import resources
 from perfkit.settings import link
 from perfkit.ui.pages.library import reopened
 from perfkit.ui.shell import address, navigation, sidebar, signin, state
@@ -16,14 +15,6 @@ HERE = Path(__file__).parent
 
 
 def run(pages_folder: Path) -> None:
-    try:
-        _draw(pages_folder)
-    except Exception as error:
-        resources.log_error("page failed", error)
-        raise
-
-
-def _draw(pages_folder: Path) -> None:
     page = navigation.current_page(pages_folder)
     st.set_page_config(f"{page.title} · perfkit", HERE / "icon.svg", layout="wide", initial_sidebar_state=320)
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
