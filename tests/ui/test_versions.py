@@ -1,3 +1,4 @@
+from perfkit.ui.widgets import text
 from tests.tables import clean, written
 
 
@@ -17,3 +18,7 @@ def test_added_runs_make_a_new_version_and_the_old_link_stays(app, tmp_path):
     app.goto(f"/scores?{old_link}")
     assert "40 simulated runs" in app.text(app.sidebar)
     assert app.score() == old_score
+
+    app.goto(f"/data?{old_link}&data-tab=Add+runs")
+    app.click(text.code("old.csv, version 2"))
+    assert "56 simulated runs" in app.text(app.sidebar)

@@ -12,7 +12,8 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import Source, Table
 from perfkit.runs import Runs
 from perfkit.server import resources
-from perfkit.ui.shell import state
+from perfkit.settings import Settings
+from perfkit.ui.shell import navigation, state
 from perfkit.ui.widgets import choices, live, parts, text, upload
 from perfkit.versions import add_runs, compare_versions, version_numbers
 from perfkit.wording import count
@@ -34,6 +35,17 @@ def show(view: state.View, table: Table) -> None:
             _comparison(view, view.runs, versions.tolist())
     upload.uploader("more_runs", "More runs, in any form that perfkit reads", partial(_add, view, table))
     text.small("They make a new version with the same roles and settings. Links to this one go on showing this one.")
+    _other_versions(view)
+
+
+def _other_versions(view: state.View) -> None:
+    """Someone who was sent a link has no other way to learn that there is a later version."""
+    others = [one for one in resources.store().versions(view.dataset_id, resources.user()) if one.id != view.dataset_id]
+    if others:
+        text.small("Other versions, oldest first:")
+    for other in others:
+        settings = Settings.from_json(other.settings, "A saved item") if other.settings else view.settings
+        navigation.link("data", text.code(other.name), state.opening(other.id, settings))
 
 
 def _add(view: state.View, table: Table, sources: list[Source]) -> None:
