@@ -98,7 +98,7 @@ class App:
 
     def progress(self):
         """The percentage that the sidebar's job shows."""
-        return int(re.search(r"(\d+)%", self.sidebar.locator(RUNNING_JOB).inner_text())[1])
+        return int(re.search(r"… (\d+)%", self.sidebar.locator(RUNNING_JOB).inner_text())[1])
 
     def back(self):
         with self.rerun():
