@@ -14,7 +14,7 @@ from perfkit.models.own.member import OwnMember
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
 from perfkit.recipes import recipe_of
-from perfkit.recipes.recipe import WeighingRules
+from perfkit.recipes.recipe import Part, WeighingRules
 from perfkit.wording import listing
 
 
@@ -51,10 +51,12 @@ def members_of(
 
 
 def _rehearsal(request: Request, rules: WeighingRules) -> Rehearsal:
-    part, recipe = request.part, request.recipe
-    if part.most_rows:
-        part = replace(part, most_rows=round(part.most_rows * rules.share_of_rows))
-    recipe = replace(recipe, short_trees=rules.trees)
+    def thinner(part: Part) -> Part:
+        return replace(part, most_rows=round(part.most_rows * rules.share_of_rows)) if part.most_rows else part
+
+    # The recipe's other models too, since a member may build on one.
+    models = {name: tuple(map(thinner, parts)) for name, parts in request.recipe.models.items()}
+    part, recipe = thinner(request.part), replace(request.recipe, models=models, short_trees=rules.trees)
     lighter = replace(request, settings=replace(request.settings, seeds=1), recipe=recipe, part=part)
     return Rehearsal(KINDS[part.kind].member(lighter), rules.blocks, rules.rows)
 
