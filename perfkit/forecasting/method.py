@@ -6,15 +6,15 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.compute import Tick
-from perfkit.forecasting.averages import error_pct, mean_by, mean_of_known, median_of_known
+from perfkit.forecasting.averages import error_pct, mean_by, median_of_known
 from perfkit.forecasting.curves import FEWEST_TO_LEARN_FROM
-from perfkit.forecasting.lines import line_curves
-from perfkit.forecasting.neighbours import neighbour_curves, with_balances
+from perfkit.forecasting.neighbours import middle, middle_with_slopes, neighbour_weights, with_balances
 
 TREES = 100  # in each of the two forests
 FEWEST_FOR_COUNTERS = 4  # groups; with fewer, inner errors cannot tell a gain from luck
-SHARES = np.linspace(0, 2, 9)
+BLENDS = 3  # made-up cases for each real one, in the second forest
 RESAMPLES = 200
+UNLIKELY = 0.1  # at this chance that the counters help, the forecast is the typical curve
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +33,7 @@ class Learnt:
 
 
 def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, tick: Tick) -> Learnt:
-    """The last feature is the run's length. With no `trees`, only the lines are fitted, which is far quicker."""
+    """The last feature is the run's length."""
     runs_there = np.isfinite(mean_by(ratios, groups)).sum(axis=0)
     known = runs_there >= FEWEST_TO_LEARN_FROM
     useful = np.isfinite(ratios[:, known]).sum(axis=1) > 1  # more than the given run itself
@@ -54,12 +54,10 @@ def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, ti
         return Learnt(estimate(typical), estimate(typical), 0.0)
 
     filled = _without_gaps(truth)
-    members = [line_curves(features, filled, owners)]
-    if trees:
-        rates = features[:, :-1] if has_length and features.shape[1] > 1 else features
-        members.append(neighbour_curves(features, filled, owners, trees, tick))
-        members.append(neighbour_curves(with_balances(rates, cases), filled, owners, trees, tick))
-    departure = np.median(members, axis=0) - typical
+    rates = features[:, :-1] if has_length and features.shape[1] > 1 else features
+    plain = neighbour_weights(features, filled, owners, trees, 0, tick)
+    blended = neighbour_weights(with_balances(rates, cases), filled, owners, trees, BLENDS, tick)
+    departure = (middle(plain, filled) + middle_with_slopes(blended, features, filled, owners)) / 2 - typical
     share = _share(typical[:cases], departure[:cases], truth, owners)
     return Learnt(estimate(typical + share * departure), estimate(typical), share)
 
@@ -98,10 +96,12 @@ def _without_gaps(truth: Floats) -> Floats:
 
 
 def _share(typical: Floats, departure: Floats, truth: Floats, groups: Ints) -> float:
-    """The share with the least inner error, averaged over resamples of the groups so that a doubtful gain gets less."""
-    errors = np.array([error_pct(typical + share * departure, truth) for share in SHARES])
-    by_group = np.nan_to_num(mean_by(errors.T, groups))
-    if mean_of_known(by_group, axis=0).argmin() == 0:
-        return 0.0
+    """All of the departure, unless the inner errors lean against it; none where they clearly do.
+
+    Inner errors of a few applications are noisy, and the share with the least of them forecasts worse than this.
+    """
+    gain = error_pct(typical, truth) - error_pct(typical + departure / 2, truth)
+    by_group = np.nan_to_num(mean_by(gain, groups))
     resamples = np.random.default_rng(0).dirichlet(np.ones(len(by_group)), RESAMPLES)
-    return min(1.0, float(SHARES[(resamples @ by_group).argmin(axis=1)].mean()))
+    chance_of_gain = float((resamples @ by_group > 0).mean())
+    return float(np.interp(chance_of_gain, [UNLIKELY, 0.5], [0.0, 1.0]))

@@ -1,6 +1,6 @@
 """Extra trees, used to find the training cases that resemble a run. The forecast is a middle of their curves.
 
-Every member takes the training cases' rows followed by the rows to forecast, and gives a curve for each. A training
+The features are the training cases' rows followed by the rows to forecast, and each row gets a curve. A training
 case's own curve comes from trees that never saw its group, so it is a held-out forecast at no extra cost.
 """
 
@@ -14,15 +14,23 @@ from perfkit.compute import Tick
 BLOCKS = 10  # each tree leaves out a tenth of the groups
 SHAPES = 5  # the curves' main components, which are all that a split needs to see
 MOST_BALANCES = 30
+MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatten those along the rest
+SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
+EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
 
 
-def neighbour_curves(x: Floats, curves: Floats, groups: Ints, trees: int, tick: Tick) -> Floats:
+def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> Floats:
+    """For each row of `x`, the weight of each training case. A tree also sees `blends` made-up cases for each real one.
+
+    A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
+    Such blends let a tree answer between the few cases that there are.
+    """
     import sklearn  # slow to load, and `perfkit predict` imports this module whatever its model
     from sklearn.tree import ExtraTreeRegressor
 
     cases = len(curves)
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
-    shapes = np.ascontiguousarray((directions * sizes)[:, :SHAPES])
+    shapes = (directions * sizes)[:, :SHAPES]
     single = np.ascontiguousarray(x, np.float32)
     random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
     tree = ExtraTreeRegressor(max_features=None, random_state=random)
@@ -32,13 +40,52 @@ def neighbour_curves(x: Floats, curves: Floats, groups: Ints, trees: int, tick: 
             tick()
             block_of_case = random.permutation(int(groups.max()) + 1)[groups] % blocks
             for block in range(blocks):
-                seen = block_of_case != block
-                tree.fit(single[:cases][seen], shapes[seen], check_input=False)
-                leaves = tree.tree_.apply(single)
-                together = (leaves[:, None] == leaves[:cases]) & seen
-                together[:cases][seen] = False
-                weights += together / np.maximum(1, together.sum(axis=1, keepdims=True))
-    return middle(weights, curves)
+                seen = np.flatnonzero(block_of_case != block)
+                unseen = np.append(np.flatnonzero(block_of_case == block), np.arange(cases, len(x)))
+                pairs, shares = _blends(seen, blends, random)
+                blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
+                tree.fit(blended, (shapes[pairs] * shares[..., None]).sum(axis=0), check_input=False)
+                together = tree.tree_.apply(single[unseen])[:, None] == tree.tree_.apply(blended)
+                row, blend = np.nonzero(together)
+                np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
+    normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return normalised
+
+
+def _blends(seen: Ints, blends: int, random: np.random.RandomState) -> tuple[Ints, Floats]:
+    """Two cases and their shares in each column: first each real case with itself, then random pairs."""
+    pairs = np.hstack([[seen, seen], random.choice(seen, (2, blends * len(seen)))])
+    share = np.append(np.ones(len(seen)), random.beta(0.5, 0.5, blends * len(seen)))
+    return pairs, np.array([share, 1 - share])
+
+
+def middle_with_slopes(weights: Floats, x: Floats, curves: Floats, groups: Ints) -> Floats:
+    """As `middle`, after moving each neighbour's curve to the row's own features, along a line through the neighbours.
+
+    Trees alone cannot follow a code that is a little more extreme than any they have seen.
+    """
+    cases = len(curves)
+    scores = _standardised(x, cases)
+    scores = scores @ np.linalg.svd(scores[:cases], full_matrices=False)[2][:MOST_DIRECTIONS].T
+    penalty = SLOPE_PENALTY * np.eye(scores.shape[1])
+    middles = np.empty((len(weights), curves.shape[1]))
+    for row, near in enumerate(weights):
+        others = groups != groups[row] if row < cases else np.ones(cases, bool)
+        spread = (1 - EVERYONE) * near + EVERYONE * others / others.sum()
+        centred = scores[:cases] - spread @ scores[:cases]
+        slopes = np.linalg.solve(centred.T * spread @ centred + penalty, centred.T * spread @ curves)
+        used = near > 0
+        moved = curves[used] + (scores[row] - scores[:cases][used]) @ slopes
+        middles[row] = middle(near[None, used], moved)[0]
+    return middles
+
+
+def _standardised(x: Floats, cases: int) -> Floats:
+    """A feature is followed for one standard deviation beyond what was seen, and no further."""
+    seen = x[:cases]
+    spread = seen.std(axis=0)
+    scores: Floats = (x.clip(seen.min(axis=0) - spread, seen.max(axis=0) + spread) - seen.mean(axis=0)) / spread
+    return scores
 
 
 def middle(weights: Floats, curves: Floats) -> Floats:

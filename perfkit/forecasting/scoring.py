@@ -133,10 +133,9 @@ class ForecastScore:
         return further_runs(self.curves, self.origin, list(self.fits), self.outlook)
 
 
-def score_forecasts(runner: Runner, curves: Curves, origin: int | None = None, *, quick: bool = False) -> ForecastScore:
-    """`quick` leaves out the trees. It is a rougher forecast, for searches that need many."""
+def score_forecasts(runner: Runner, curves: Curves, origin: int | None = None, *, trees: int = TREES) -> ForecastScore:
     origin = curves.usual_origin if origin is None else origin
-    held_out = held_out_fits(runner, curves, origin, 0 if quick else TREES)
+    held_out = held_out_fits(runner, curves, origin, trees)
     fits = {int(case): (one.fit, row) for one in held_out for row, case in enumerate(one.cases)}
     score = ForecastScore(curves, origin, dict(sorted(fits.items())))
     if not score.quantities:

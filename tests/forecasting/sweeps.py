@@ -31,5 +31,5 @@ def curves_of(data, **options):
     return read_curves(load_table(data, settings), settings)
 
 
-def score_of(data, quick=True, **options):
-    return score_forecasts(Runner(), curves_of(data, **options), quick=quick)
+def score_of(data, trees=20, **options):
+    return score_forecasts(Runner(), curves_of(data, **options), trees=trees)

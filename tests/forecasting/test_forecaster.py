@@ -9,6 +9,7 @@ import perfkit
 from perfkit import PerfkitError
 from perfkit.cli import main
 from perfkit.forecasting import Forecaster
+from perfkit.forecasting.method import TREES
 from tests.forecasting.sweeps import TOP, score_of, sweep
 
 RUNS = sweep()
@@ -22,7 +23,7 @@ def forecaster():
 
 
 def test_a_saved_forecaster_gives_what_holding_the_application_out_gives(forecaster):
-    held_out = score_of(RUNS, quick=False).case("app3").frame()
+    held_out = score_of(RUNS, trees=TREES).case("app3").frame()
     frame = forecaster.predict(ONE_RUN).frame
     assert list(frame) == ["app", *TOP, "quantity", "predicted", "low", "high", "measured", "pick", "warning"]
     assert np.allclose(frame[["predicted", "low", "high"]], held_out[["predicted", "low", "high"]])

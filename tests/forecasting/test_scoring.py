@@ -7,6 +7,7 @@ import pytest
 from perfkit import PerfkitError
 from perfkit.compute import Runner
 from perfkit.forecasting import first_runs, fitting, score_forecasts
+from perfkit.forecasting.method import TREES
 from tests.forecasting.sweeps import TOP, curves_of, score_of, sweep
 
 TABLES = [
@@ -21,14 +22,14 @@ TABLES = [
 
 @pytest.fixture(scope="module")
 def score():
-    return score_of(sweep(), quick=False)
+    return score_of(sweep(), trees=TREES)
 
 
 @pytest.mark.parametrize("name", TABLES)
 def test_baselines_equal_the_independent_reference(data, name):
     expected = json.loads((data / "sweeps/forecast_expected.json").read_text())[f"{name}.csv"]
     curves = curves_of(data / f"{name}.csv").with_counters([])
-    score = score_forecasts(Runner(), curves, curves.grid.find(expected["from"]), quick=True)
+    score = score_forecasts(Runner(), curves, curves.grid.find(expected["from"]), trees=10)
     assert score.quantities.keys() - {"energy"} == expected.keys() - {"from", "pick"}
     for quantity in score.quantities.keys() - {"energy"}:
         for baseline in ("unchanged", "typical_curve"):
@@ -48,7 +49,7 @@ def test_nothing_of_a_held_out_application_but_its_given_runs_reaches_its_foreca
     hidden, measures = runs.index[(runs.app == "app3") & ~given], list(runs.columns[3:])
     runs = runs.astype(dict.fromkeys(measures, float))
     runs.loc[hidden, measures] *= np.random.default_rng(0).lognormal(0, 1, (len(hidden), len(measures)))
-    changed = score_of(runs.drop(index=hidden[-1]), quick=False)
+    changed = score_of(runs.drop(index=hidden[-1]), trees=TREES)
     also = [score.curves.grid.find(one) for one in further]
     before, after = (one.case("app3", also).frame("energy", 10) for one in (score, changed))
     pd.testing.assert_frame_equal(before.drop(columns="measured"), after.drop(columns="measured"), check_exact=True)
