@@ -1,4 +1,4 @@
-"""A table of new runs -> a model's features, by the rules that it was trained with. Nothing is guessed afresh."""
+"""A table of new runs -> a model's features, by the rules that it was trained with."""
 
 from collections.abc import Sequence
 from contextlib import suppress
