@@ -13,6 +13,8 @@ from pathlib import Path
 import psutil
 from playwright.sync_api import sync_playwright
 
+from tests.mirror import NO_DOWNLOADS
+
 ROOT = Path(__file__).resolve().parents[1]
 PERFKIT = (sys.executable, "-m", "perfkit")
 # A request for any other host still shows in page.on("request"), but goes nowhere.
@@ -48,7 +50,7 @@ def running(command, *, port=None, env=None, cwd=ROOT):
         with log.open("wb") as sink:
             process = subprocess.Popen(
                 [str(part) for part in command],
-                env={**os.environ, **{name: str(value) for name, value in (env or {}).items()}},
+                env={**os.environ, **NO_DOWNLOADS, **{name: str(value) for name, value in (env or {}).items()}},
                 cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=sink,

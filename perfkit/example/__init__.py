@@ -1,4 +1,4 @@
-"""The bundled examples. Both are simulated, and a column of each says so."""
+"""The bundled examples. Both are simulated, and a column of each says so. See `measured` for the others."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

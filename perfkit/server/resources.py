@@ -12,6 +12,7 @@ from perfkit.compute import Runner, default_jobs
 from perfkit.compute.jobs import Jobs
 from perfkit.compute.threads import one_thread
 from perfkit.errors import PerfkitError
+from perfkit.example.fetching import Shelf
 from perfkit.library import EVERYONE, Store, items
 from perfkit.log import LOG, error_named, start_log
 from perfkit.server.fold_cache import server_cache
@@ -30,6 +31,10 @@ def instance() -> Instance:
 @cache
 def store() -> Store:
     return Store(default_data_dir())
+
+
+def examples() -> Shelf:
+    return Shelf.from_environment(default_data_dir())
 
 
 @cache

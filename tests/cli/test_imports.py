@@ -17,7 +17,8 @@ from tests.compatibility.pinned import FORMAT1
 
 ROOT = Path(__file__).parents[2]
 WATCHED = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "loky", "altair", "jinja2", "vl_convert"}
-WATCHED |= {"streamlit", "dask", "distributed", "openpyxl"}
+WATCHED |= {"streamlit", "dask", "distributed", "openpyxl", "urllib.request"}
+# scikit-learn brings urllib.request. perfkit itself imports it only to download an example.
 FITTING = "score runs.csv", "fit runs.csv -o runs.perfkit", "diagnose runs.csv", "export runs.csv -o script.py"
 # A command line, and the libraries that it is the first to need. With --help, only its start is checked.
 STEPS = [
@@ -30,7 +31,7 @@ STEPS = [
     ("predict blend.perfkit new.csv -o predictions.csv", ()),
     *((f"{name} --help", ()) for name in ("score", "fit", "export", "forecast")),
     ("convert runs.csv -o converted.csv", ("scipy",)),  # for its note on copied applications
-    *((f"{line} --model ridge --jobs 1", ("sklearn",)) for line in FITTING),
+    *((f"{line} --model ridge --jobs 1", ("sklearn", "urllib.request")) for line in FITTING),
     *((f"{name} --help", ()) for name in ("counters", "plan", "compare", "judge", "solvers", "tune")),
     ("report --help", ("altair", "jinja2", "vl_convert")),
 ]
@@ -42,7 +43,7 @@ os.chdir(sys.argv[1])
 for line in sys.argv[2:]:
     with contextlib.redirect_stdout(sys.stderr):
         assert not main(line.split(), standalone_mode=False), line
-    print(json.dumps([name for name in sys.modules if "." not in name]))
+    print(json.dumps(list(sys.modules)))
 """
 
 

@@ -1,22 +1,54 @@
 """`perfkit example`."""
 
+import shlex
 from pathlib import Path
 
 import click
 
 from perfkit.cli.outputs import output_option, write
+from perfkit.cli.printing import note
 from perfkit.example import EXAMPLES
+from perfkit.example.fetching import AUTHORS, ORIGIN_VARIABLE, Shelf
+from perfkit.example.measured import MEASURED, Measured
+from perfkit.server.instance import default_data_dir
+
+ABOUT = [
+    *(f"{name}: {one.about}" for name, one in EXAMPLES.items()),
+    *(f"{name} (a download): {one.about}" for name, one in MEASURED.items()),
+]
+examples_from_option = click.option(
+    "--examples-from",
+    metavar="authors|off|URL",
+    default=AUTHORS,
+    envvar=ORIGIN_VARIABLE,
+    help="Where measured examples are downloaded from on request: their authors' repositories, nowhere, or a mirror.  "
+    f"[default: ${ORIGIN_VARIABLE}, or {AUTHORS}]",
+)
 
 
 @click.command()
 @click.option(
     "--name",
-    type=click.Choice(list(EXAMPLES)),
+    type=click.Choice([*EXAMPLES, *MEASURED]),
     default="campaign",
     show_default=True,
-    help=" ".join(f"{name}: {one.about}" for name, one in EXAMPLES.items()).replace("×", "x"),
+    help=" ".join(ABOUT).replace("×", "x"),
 )
-@output_option("The CSV file to write.")
-def example(name: str, output: Path) -> None:
-    """Write a simulated table of runs."""
-    write(output, EXAMPLES[name].source().data)
+@examples_from_option
+@output_option("The file to write.")
+def example(name: str, examples_from: str, output: Path) -> None:
+    """Write a simulated table of runs, or download a measured one."""
+    if name in EXAMPLES:
+        write(output, EXAMPLES[name].source().data)
+        return
+    measured, shelf = MEASURED[name], Shelf(default_data_dir(), examples_from)
+    write(output, shelf.get(measured).data)
+    note(f"{measured.credited_title}. The source and the text of its licence are at\n  {measured.home_page}")
+    note(f"Score it with this command. diagnose and serve take the same options.\n  {_next_command(measured, output)}")
+
+
+def _next_command(measured: Measured, file: Path) -> str:
+    words = ["perfkit", "score", str(file), "--target", measured.target]
+    if measured.fold_by:
+        words += ["--fold-by", ",".join(measured.fold_by)]
+    return shlex.join(words)

@@ -16,6 +16,7 @@ from urllib.parse import urlsplit
 
 import click
 
+from perfkit.cli.commands.example import examples_from_option
 from perfkit.cli.flags import data_dir_option
 from perfkit.cli.inputs import read_files
 from perfkit.cli.options import runner_options, settings_options
@@ -23,6 +24,8 @@ from perfkit.cli.printing import note
 from perfkit.compute import Runner
 from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
+from perfkit.example.fetching import ORIGIN_VARIABLE, check_origin
+from perfkit.formats.addresses import is_web_address
 from perfkit.library import EVERYONE, Store
 from perfkit.loading import load_table
 from perfkit.server.instance import (
@@ -31,7 +34,6 @@ from perfkit.server.instance import (
     Instance,
     SignIn,
     is_loopback,
-    is_web_address,
 )
 from perfkit.settings import Settings
 
@@ -59,6 +61,7 @@ DEFAULT_PORTS = range(8501, 8601)
 )
 @click.option("--no-sign-in", is_flag=True, help="Let in everyone who can reach the server from another machine.")
 @click.option("--public-url", metavar="URL", help="The address that users open, behind a proxy with no sign-in.")
+@examples_from_option
 @runner_options
 @settings_options
 def serve(
@@ -71,16 +74,18 @@ def serve(
     sign_in: Path | None,
     no_sign_in: bool,
     public_url: str | None,
+    examples_from: str,
     runner: Runner,
     settings: Settings,
 ) -> None:
     """Open the app, with FILEs loaded if there are any."""
     public_url = _check_access(host, sign_in, no_sign_in, public_url)
+    check_origin(examples_from)
     port = _free_port(host, port, may_move=public_url is None)
     store = Store(data_dir.resolve())
     dataset = _preload(files, settings, store)
     _check_scheduler(runner)
-    os.environ.update(ONE_THREAD_ENVIRONMENT, **{DATA_DIR_VARIABLE: str(store.folder)})
+    os.environ.update(ONE_THREAD_ENVIRONMENT, **{DATA_DIR_VARIABLE: str(store.folder), ORIGIN_VARIABLE: examples_from})
     Instance(
         jobs=runner.jobs,
         scheduler=runner.scheduler,

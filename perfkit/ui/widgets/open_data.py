@@ -10,7 +10,7 @@ from perfkit.predict.own_files import is_model_file, is_settings_file
 from perfkit.runs.questions import Question, question_for
 from perfkit.settings import Settings, link
 from perfkit.ui.shell import address, navigation, state, uploads
-from perfkit.ui.widgets import changes, choices, parts, text, upload
+from perfkit.ui.widgets import changes, choices, measured_examples, parts, text, upload
 
 UPLOADER = "runs"
 MODEL_FILE = "predict-model"  # in the address
@@ -64,6 +64,7 @@ def chooser() -> None:
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         example_button()
+        measured_examples.button()
         parts.download("Download a template", template_csv(), "runs-template.csv")
         choices.toggle(WHOLE_FOLDER, "Choose a whole folder")
 
