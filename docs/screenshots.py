@@ -30,11 +30,9 @@ def main(folder=None, *files):
             every_page(browser, url, Path(folder), not files)
             return
         with App.opened(browser, url, size=(1280, 810)) as app:
-            app.example()
-            app.preset("naive")
-            app.visit("scores")
-            app.preset("recommended")
-            app.screenshot(Path(__file__).with_name("scores.png"))
+            app.click("Try the energy example")
+            app.settle()
+            app.screenshot(Path(__file__).with_name("overview.png"))
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 from pathlib import Path
 
 import pandas as pd
@@ -19,8 +20,9 @@ from tests.intake import samples
 from tests.tables import clean, runs_of, written
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 SHOWN = re.compile(r"^(?:sudo -u perfkit )?(?:\S*/)?perfkit (?!serve|\[)(\w.*?)(?:\s+#.*)?$", re.M)
+NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 FIELDS = {"app": ["ocean", "ice", "fft"], "size": ["1", "4"], "pass": ["A", "B"], "machine": ["zen"]}
 
 
@@ -74,6 +76,43 @@ def test_the_commands_run(page, folder):
         result = CliRunner().invoke(main, words, catch_exceptions=False)
         assert result.exit_code == 0, (command, result.stderr)
         assert "-o" not in words or Path(words[words.index("-o") + 1]).exists()
+
+
+def output_of(command):
+    program, *words = shlex.split(command)
+    if program != "perfkit":
+        return subprocess.run(command, shell=True, check=True, capture_output=True, text=True).stdout
+    result = CliRunner().invoke(main, words, catch_exceptions=False)
+    assert result.exit_code == 0, (command, result.stderr)
+    return result.output
+
+
+def assert_shows(output, shown):
+    """The words must be the same but for line breaks and what `...` leaves out. Numbers may round differently."""
+    rest = " ".join(output.split())
+    for passage in filter(None, " ".join(shown.split()).split("...")):
+        passage = passage.strip()
+        pattern = f"({NUMBER.pattern})".join(map(re.escape, NUMBER.split(passage)))
+        found = re.search(pattern, rest)
+        assert found, f"Not printed: {passage}\n\n{output}"
+        printed = [float(number.replace(",", "")) for number in found.groups()]
+        stated = [float(number.replace(",", "")) for number in NUMBER.findall(passage)]
+        assert printed == pytest.approx(stated, rel=0.05), f"Other numbers: {passage}\n\n{output}"
+        rest = rest[found.end() :]
+
+
+def test_the_tutorial_shows_what_its_commands_print(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    transcript = "".join(blocks(ROOT / "docs" / "tutorial.md", "console")).replace("\\\n", " ")
+    steps = re.split(r"(?m)^\$ ", transcript)[1:]
+    assert steps
+    for step in steps:
+        command, _, shown = step.partition("\n")
+        assert_shows(output_of(command), shown)
+
+
+def test_the_changelog_opens_with_this_release():
+    assert re.search(r"(?m)^## (\S+)", (ROOT / "CHANGELOG.md").read_text())[1] == perfkit.__version__
 
 
 def result_of_the_python_in(name):
