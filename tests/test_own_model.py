@@ -46,7 +46,7 @@ def test_it_predicts_as_scikit_learn_does_and_the_checks_describe_it(data):
     assert "There is no learning curve" in found.notes[-1]
 
     h4, h5 = (next(one for one in found.findings if one.code == code) for code in ("H4", "H5"))
-    assert "9 inputs and hidden layers of 64 and 32 units" in h4.summary
+    assert "9 inputs and hidden layers of 64 and 32 units" in " ".join(h4.notes)
     assert h4.values["weights"] == 10 * 64 + 65 * 32 + 33
     assert (h5.values["solver"], h5.values["max_iter"], h5.values["early_stopping"]) == ("adam", 500, True)
     others = [kept["app"] != app for app in kept["app"].unique()]

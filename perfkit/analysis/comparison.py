@@ -8,12 +8,20 @@ import pandas as pd
 
 from perfkit.analysis.fixes import Step, path
 from perfkit.compute import Runner
-from perfkit.evaluation.best_of import Nested, describe, family_settings, grid_settings, pick_the_best
+from perfkit.evaluation.best_of import (
+    Nested,
+    candidate_settings,
+    describe,
+    family_settings,
+    grid_settings,
+    pick_the_best,
+)
 from perfkit.evaluation.effects import Effect, effects
 from perfkit.evaluation.score import Score, score_all, why_invalid
 from perfkit.formats.typed_json import strict_json
 from perfkit.loading import notes_of
 from perfkit.models.settings import ModelSettings
+from perfkit.recipes import FIRST
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.wording import listing, p_value, percent
@@ -76,12 +84,15 @@ def _entry(score: Score, *settings: str) -> dict[str, Any]:
 
 def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
     stages = runner.stages(5)
+    candidates = candidate_settings(runs, settings)
+    if settings.recipe == FIRST.number:  # its figures stay as they were released, picked around the given settings
+        candidates = [*grid_settings(runs, settings), *family_settings(settings)]
     return Comparison(
         effects(stages[0], runs, settings),
         score_all(stages[1], runs, grid_settings(runs, settings)),
         score_all(stages[2], runs, family_settings(settings)),
         path(stages[3], runs),
-        pick_the_best(stages[4], runs, [*grid_settings(runs, settings), *family_settings(settings)]),
+        pick_the_best(stages[4], runs, candidates),
     )
 
 

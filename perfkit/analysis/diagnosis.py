@@ -54,7 +54,7 @@ class Diagnosis(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit diagnose --json` prints."""
-        keys = ("code", "status", "summary", "values")
+        keys = ("code", "status", "summary", "notes", "values")
         document: dict[str, Any] = strict_json(
             {
                 "rows": len(self.runs.y),

@@ -14,6 +14,7 @@ from perfkit.charts.theme import (
     ORANGE,
     Chart,
     finish,
+    names_axis,
     needs_log_scale,
     number_axis,
     rows_axis,
@@ -135,7 +136,7 @@ def grid(shares: pd.DataFrame, title: str) -> Chart:
         columns=["label", "counter", "value"],
     )
     scale = alt.Scale(domain=[0, 1], range=["rgba(138,148,160,0.18)", ORANGE], interpolate="rgb")
-    across = alt.Axis(labelAngle=-35, labelLimit=170, labelOverlap=False)
+    across = names_axis(list(shares.columns), 170, labelAngle=-35)
     chart = (
         alt.Chart(frame)
         .mark_rect(cornerRadius=3)

@@ -1,11 +1,14 @@
 """One palette and one set of sizes, legible on light and dark backgrounds and from the back of a room."""
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
 import numpy as np
 import pandas as pd
+
+from perfkit.charts.labels import shortened
 
 Chart = alt.Chart | alt.LayerChart
 
@@ -15,6 +18,7 @@ BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
 GREY = "#8a94a0"
 LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
 LOG_SPAN = 30  # positive values that span more than this many times get a log scale
+LABEL_ROOM, LABEL_SLACK = 270, 70  # pixels. A name may overrun the room by the slack to stay distinct
 MOST_MARKS = 600  # a repaint takes a second longer at 2,000
 
 
@@ -36,8 +40,16 @@ def rows_height(rows: int) -> int:
     return 26 * rows if rows <= 14 else 19 * rows
 
 
-def rows_axis(order: Sequence[str]) -> alt.Y:
-    return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(order)), axis=alt.Axis(labelOverlap=False))
+def names_axis(names: Sequence[str], room: int = LABEL_ROOM, **options: Any) -> alt.Axis:
+    """Vega would cut long names at the end, where counters often differ. The data and tooltips keep them whole."""
+    if short := shortened(names, room):
+        place = f"indexof({json.dumps(list(short))}, datum.value)"  # as JSON strings, names cannot become code
+        options["labelExpr"] = f"{place} < 0 ? datum.label : {json.dumps(list(short.values()))}[{place}]"
+    return alt.Axis(labelOverlap=False, labelLimit=room + LABEL_SLACK, **options)
+
+
+def rows_axis(order: Sequence[str], **options: Any) -> alt.Y:
+    return alt.Y("label:N", title=None, scale=alt.Scale(domain=list(order)), axis=names_axis(order, **options))
 
 
 def needs_log_scale(values: "pd.Series[float]") -> bool:

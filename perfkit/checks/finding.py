@@ -53,7 +53,7 @@ class Advice:
 @dataclass(frozen=True, eq=False)
 class Finding:
     status: Status
-    summary: str
+    summary: str  # for H1 to H5, one plain sentence of about 30 words: technical figures go in the notes
     values: dict[str, Any] = field(default_factory=dict)
     evidence: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
@@ -74,3 +74,4 @@ class Check:
     run: Callable[[Case], Finding]
     needs_score: bool = False
     page: str = "validity"  # the script in pages/ that shows it
+    terms: tuple[str, ...] = ()  # of the glossary, which its page explains

@@ -1,4 +1,4 @@
-"""H4: are the folds large and even enough?"""
+"""H4: are there enough runs to learn from, in folds of like size?"""
 
 from dataclasses import replace
 from itertools import pairwise
@@ -52,20 +52,23 @@ def run(case: Case) -> Finding:
     too_few = apps < FEWEST_TO_TELL
     uneven = max(testing) > UNEVEN * min(testing)
 
-    summary = f"Each of the {len(folds)} folds trains on {span(min(training), max(training))} runs."
-    size = f"{weights:,} weights, {'over' if weights > budget else 'within'} the budget of {budget:,}"
-    if budget < weights <= LEEWAY * budget:
-        size += ", but by too little to matter"
-    if own_layers:
-        summary += f" The net in {settings.title} has {layers_phrase(own_layers)}: {size}."
-    elif settings.is_own:
-        summary += f" The budget of weights does not apply: there is no single MLPRegressor in {settings.title}."
-    elif has_net:
-        summary += f" The net has {size}."
+    size = _size(case, min(training), weights if has_net else None, budget)
+    sentences = []  # the gravest comes first, and is the summary
     if too_few:
-        summary += f" {apps} {runs.evidence} are too few for any verdict but “cannot tell”."
+        sentences.append(f"{apps} {runs.evidence} are too few to tell a good model from a lucky one.")
+    if too_big:
+        sentences.append(size)
     if uneven:
-        summary += f" Held-out folds are uneven, from {min(testing):,} to {max(testing):,} runs."
+        sentences.append(
+            f"The applications are measured unevenly, from {min(testing):,} to {max(testing):,} runs in each round of "
+            "the test, so some errors rest on far less evidence than others."
+        )
+    if not too_big:
+        sentences.append(size)
+    summary, *notes = sentences
+    notes.append(f"Each of the {len(folds)} folds trains on {span(min(training), max(training))} runs.")
+    if own_layers:
+        notes.append(f"The net in {settings.title} has {layers_phrase(own_layers)}.")
 
     remedies = []
     affordable_units = max(1, (budget - 1) // weights_per_unit)
@@ -89,11 +92,26 @@ def run(case: Case) -> Finding:
         summary,
         {"train_rows": train_rows, "weights": weights if has_net else None, "budget": budget},
         fold_sizes(runs, folds),
-        _notes(runs, len(folds)),
+        (*notes, *_notes(runs, len(folds))),
         remedies=tuple(remedies),
         advice=tuple(advice),
         plot=Dots("Runs on each side of each fold", "runs", [fold.name for fold in folds[:MOST_APPS]], series),
     )
+
+
+def _size(case: Case, fewest_runs: int, weights: int | None, budget: int) -> str:
+    """`weights` is None for a model with no net."""
+    rows = count(fewest_runs, "run")
+    if weights is None and case.settings.is_own:
+        return f"The budget of weights does not apply: there is no single MLPRegressor in {case.settings.title}."
+    if weights is None:
+        return f"Each round of the test leaves at least {rows} to learn from, and this model has no net to size."
+    learning = f"The net must learn {weights:,} numbers (its weights) from as few as {rows}"
+    if weights <= budget:
+        return f"{learning}, which is enough: they support about {budget:,}."
+    if weights <= LEEWAY * budget:
+        return f"{learning}: more than the {budget:,} that they support, but by too little to matter."
+    return f"{learning}, which support about {budget:,}, so it can memorise the runs and miss the pattern."
 
 
 def _more_applications(apps: int) -> list[Advice]:
@@ -120,7 +138,7 @@ def _notes(runs: Runs, folds: int) -> tuple[str, ...]:
 CHECK = Check(
     "H4",
     "Fold size",
-    "Are the folds large and even enough?",
+    "Are there enough runs to learn from?",
     "A *fold* holds out one application and trains on the rest. The net's weights are set against a rule of thumb of "
     f"{BUDGET_WEIGHTS} for every {BUDGET_RUNS} training runs. This warns when they exceed it, when one held-out fold "
     f"is over {UNEVEN} times another, or with fewer than {FEWEST_TO_TELL} applications. The learning curve refits the "
@@ -128,4 +146,5 @@ CHECK = Check(
     f"{BLOCKS} groups of them, so it ends a little short of the headline.",
     run,
     page="h4",
+    terms=("fold", "net", "weights", "hidden units"),
 )

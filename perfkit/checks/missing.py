@@ -1,4 +1,4 @@
-"""H3: is missingness structural?"""
+"""H3: do missing counters follow a pattern?"""
 
 from dataclasses import dataclass, replace
 
@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Mask
-from perfkit.checks.finding import Advice, Case, Check, Finding
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.checks.plots import MOST_FEATURES, Bars, ShareGrid
 from perfkit.evaluation.folds import blocks
 from perfkit.evaluation.samples import mean_by
@@ -32,6 +32,7 @@ class Gaps:
 
 
 NEVER = Gaps("never collected", is_structural=False)
+BY_APPLICATION = Gaps("the application", is_structural=True)
 SCATTERED = Gaps("no pattern", is_structural=False)
 
 
@@ -41,9 +42,14 @@ def run(case: Case) -> Finding:
     if found.status != "warning":
         return found
     if case.settings.indicators:
-        told = "Indicators tell the model which values were filled in; only collecting them brings them back."
-        return replace(found, status="ok", summary=f"{found.summary} {told}")
-    return replace(found, summary=f"{found.summary} The model is not told which values were filled in.")
+        told = "typical values stand in, and indicators tell the model which."
+        notes = (*found.notes, "Only collecting the counters brings their values back.")
+        return replace(found, status="ok", summary=f"{found.summary}; {told}", notes=notes)
+    return replace(
+        found,
+        summary=f"{found.summary}; typical values stand in, and the model is not told which.",
+        remedies=(Remedy("Turn on the indicators", replace(case.settings, indicators=True)),),
+    )
 
 
 @remembered
@@ -76,16 +82,23 @@ def _find(runs: Runs) -> Finding:
         "Missing cells in each application": by_app.rename_axis("application").reset_index(name="missing cells"),
     }
     if not total:
-        summary = f"None of the {gaps.size:,} counter cells is missing."
+        summary = f"None of the {gaps.size:,} counter readings is missing."
         return Finding("ok", summary, values, evidence, details=details, plot=_fill_plot(counters, fill))
 
     values["follows"] = {name: pattern.follow for name, pattern in pattern_of.items()}
+    missing = f"{total:,} of {gaps.size:,} counter readings {'is' if total == 1 else 'are'} missing"
+    structural = [pattern for pattern in pattern_of.values() if pattern.is_structural]
+    if structural:  # `run` ends this sentence, by the settings
+        groups = "applications" if BY_APPLICATION in structural else "configurations"
+        summary = f"{missing}, with gaps that cover whole {groups}"
+    else:
+        summary = f"{missing}, but the gaps single out no application or configuration."
     return Finding(
-        "warning" if any(pattern.is_structural for pattern in pattern_of.values()) else "ok",
-        f"{total:,} of {gaps.size:,} counter cells are missing. {_describe(pattern_of)}",
+        "warning" if structural else "ok",
+        summary,
         values,
         evidence,
-        _notes(shares[gappy], {name: fill[name] for name in gappy if name in fill}),
+        (_describe(pattern_of), *_notes(shares[gappy], {name: fill[name] for name in gappy if name in fill})),
         details,
         advice=_collect(shares[gappy], fill),
         plot=_gaps_plot(shares),
@@ -130,7 +143,7 @@ def _explained(missing: Mask, groups: Ints) -> float:
 def _pattern(runs: Runs, missing: Mask) -> Gaps:
     if missing.all():
         return NEVER
-    scores = {"the application": _explained(missing, runs.app_codes)}
+    scores = {BY_APPLICATION.follow: _explained(missing, runs.app_codes)}
     for name in runs.config_columns():
         levels = pd.factorize(runs.table.labels(name).iloc[runs.rows], use_na_sentinel=False)[0]
         scores[f"the column {name}"] = _explained(missing, levels)
@@ -190,7 +203,7 @@ def _collect(shares: pd.DataFrame, fill: dict[str, float]) -> tuple[Advice, ...]
 CHECK = Check(
     "H3",
     "Missing counters",
-    "Is missingness structural?",
+    "Do missing counters follow a pattern?",
     "A missing counter is never taken as zero: it is filled with the training median, and an *indicator* can tell the "
     "model that it was. Gaps *follow* the application, or a configuration column, when that explains at least "
     f"{FOLLOWS:.0%} of where they fall; such gaps warn while indicators are off, because the filled value is then "
@@ -199,4 +212,5 @@ CHECK = Check(
     "others.",
     run,
     page="h3",
+    terms=("feature", "median fill", "indicators"),
 )

@@ -1,4 +1,4 @@
-"""H5: is the training protocol sound?"""
+"""H5: was the net trained properly?"""
 
 from collections import Counter
 from dataclasses import replace
@@ -37,7 +37,7 @@ def run(case: Case) -> Finding:
     if score is None:
         return Finding("not_applicable", f"Nothing was trained. {why_no_score(case.runs) or ''}".strip())
     training, constant = float(score.training_pct.mean()), baselines(case.runs).median.error_pct
-    gap = f"The model is {percent(training)} off on training runs and {percent(score.error_pct)} off on held-out ones."
+    gap = f"{percent(training)} off on runs that it learnt from, and {percent(score.error_pct)} off on new applications"
     values: dict[str, Any] = {"training_error_pct": training, "error_pct": score.error_pct}
     evidence = _by_fold(score)
     model = effective_members(case.runs, settings)
@@ -50,47 +50,52 @@ def run(case: Case) -> Finding:
         solver, limit, subject = own.solver, own.own.net.max_iter, f"In {settings.title}, {own.solver}"
         values |= {"early_stopping": stops_early(own), "max_iter": limit}
     else:
-        why = f"The family “{settings.title}” has no iterations or random start to go wrong."
+        why = f"The family “{settings.title}” has no step-by-step training to go wrong"
         if own:
-            why = f"Solver and iterations do not apply: there is no single MLPRegressor in {settings.title}."
-        return Finding("not_applicable", f"{why} {gap}", values, evidence, tuple(own_notes), plot=_plot(score))
+            why = f"Solver and iterations do not apply: there is no single MLPRegressor in {settings.title}"
+        return Finding("not_applicable", f"{why}; it is {gap}.", values, evidence, tuple(own_notes), plot=_plot(score))
 
     stops = Counter(reason for members in score.results for reason in members[0].stop_reasons)
     seeds = [errors.error_pct for errors in score.by_seed()]
-    summary = f"{subject} ran {span(min(iterations), max(iterations))} of {limit:,} iterations. {gap}"
-    notes = [f"Of {count(len(iterations), 'net')}, {listing(f'{n:,} {STOPS[why]}' for why, n in stops.items())}."]
-    notes += own_notes
+    notes = [
+        f"{subject} ran {span(min(iterations), max(iterations))} of {limit:,} iterations.",
+        f"Of {count(len(iterations), 'net')}, {listing(f'{n:,} {STOPS[why]}' for why, n in stops.items())}.",
+        *own_notes,
+    ]
     status: Status = "warning"
     remedy = Remedy("Train with lbfgs", replace(settings, solver="lbfgs")) if solver != "lbfgs" else None
+    seed_range = f"from {percent(min(seeds))} to {percent(max(seeds))}"
     if stops["diverged"]:
-        status, trouble = "problem", f"{count(stops['diverged'], 'net')} diverged."
+        status = "problem"
+        summary = (
+            f"Training with {solver} broke down: {stops['diverged']:,} of {count(len(iterations), 'net')} diverged, "
+            "moving ever further from the runs instead of closer."
+        )
     elif score.net_training_pct > UNDER_TRAINED * constant and solver != "lbfgs":
-        trouble = (
-            f"The net looks under-trained: it is {percent(score.net_training_pct)} off on runs that it has seen, and "
-            f"a constant guess is {percent(constant)} off on new ones."
+        summary = (
+            f"The net looks under-trained: it is {percent(score.net_training_pct)} off even on runs that it has seen, "
+            f"while a constant guess is {percent(constant)} off on new ones."
         )
     elif own and stops["max_iter"] > len(iterations) / 2:
-        trouble = "Most nets were still learning when they reached max_iter."
+        summary = f"Training was cut short: most nets were still learning at their limit of {limit:,} steps (max_iter)."
     elif max(seeds) > UNSTABLE * min(seeds) and settings.seeds < ENOUGH_SEEDS:
-        trouble = "It depends heavily on the random seed."
+        summary = f"The result depends on luck: with the net's random start, the error runs {seed_range}."
         remedy = Remedy(f"Average {MORE_SEEDS} nets", replace(settings, seeds=MORE_SEEDS))
     elif score.error_pct > max(OVERFITTED * training, LOSES * constant):
-        trouble = "It fits the training applications, but that does not carry over to a new one."
+        summary = f"What the model learns does not carry over: it is {gap}, where a constant guess does better."
         remedy = None if settings.clip else Remedy("Clip to the training range", replace(settings, clip=True))
     else:
-        status, trouble, remedy = "ok", "", None
+        status, summary, remedy = "ok", f"Training shows no fault: the model is {gap}.", None
     if len(seeds) > 1:
-        notes.append(
-            f"From one random seed to another, the error runs from {percent(min(seeds))} to {percent(max(seeds))}."
-        )
+        notes.append(f"From one random seed to another, the error runs {seed_range}.")
     return Finding(
         status,
-        f"{summary} {trouble}".strip(),
+        summary,
         values | {"solver": solver, "iterations": [min(iterations), max(iterations)], "stopped": dict(stops)},
         evidence,
         tuple(notes),
         remedies=(remedy,) if remedy else (),
-        advice=(Advice(remedy.label, trouble),) if remedy else (),
+        advice=(Advice(remedy.label, summary),) if remedy else (),
         plot=_plot(score),
     )
 
@@ -126,7 +131,7 @@ def _by_fold(score: Score) -> pd.DataFrame:
 CHECK = Check(
     "H5",
     "Training protocol",
-    "Is the training protocol sound?",
+    "Was the net trained properly?",
     "The *solver* is the method that adjusts the net's weights. adam and sgd take small steps and give up after 10 "
     "passes over the runs without progress, which on a small table can be long before the net fits. lbfgs uses the "
     f"curvature of the loss, and suits small tables. This warns when the training error is over {UNDER_TRAINED:.0%} of "
@@ -135,4 +140,5 @@ CHECK = Check(
     run,
     needs_score=True,
     page="h5",
+    terms=("solver", "fold", "constant guess", "early stopping", "L2", "random seed", "clip"),
 )

@@ -1,4 +1,4 @@
-"""H2: do heavy tails dominate the loss?"""
+"""H2: do a few extreme runs decide the fit?"""
 
 from dataclasses import replace
 
@@ -42,27 +42,23 @@ def run(case: Case) -> Finding:
     frame = frame.assign(after=frame["rescaled" if settings.rescale else "plain"])
     before, after, rescaled = (int((frame[name].abs() > HEAVY).sum()) for name in ("skew", "after", "rescaled"))
     worst = frame.iloc[0]
-    summary = (
-        f"{before} of {count(len(frame), 'feature')} {'has' if before == 1 else 'have'} a heavy tail "
-        f"(skew beyond ±{HEAVY:g}). The most skewed is {worst['feature']}, at {worst['skew']:.1f}. "
-        + (f"log1p leaves {after or 'none'}." if settings.log1p else f"log1p is off; it would leave {after or 'none'}.")
-    )
     left = after if settings.log1p else before
-    notes = []
+    notes = [f"The most skewed is {worst['feature']}, at {worst['skew']:.1f}; beyond ±{HEAVY:g} is a heavy tail."]
     if rescaled < after:
         notes.append(f"Plain log1p hardly changes values far below 1. Rescaling first would leave {rescaled}.")
     if len(worse := frame[frame["after"].abs() > frame["skew"].abs() + WORSE]):
-        notes.append(f"log1p makes {listing(worse['feature'], 3)} more skewed, by stretching the low end.")
+        notes.append(f"By stretching the low end, log1p adds to the skew of {listing(worse['feature'], 3)}.")
     if len(negative := frame[frame["lowest"] <= -1]):
         notes.append(f"log1p is undefined for values in {listing(negative['feature'], 3)}, so it is mirrored below 0.")
     remedies, advice = [], []
     if rescaled < left:
         label = "Rescale and log1p the features"
-        remedies.append(Remedy(label, replace(settings, log1p=True, rescale=True)))
         advice.append(Advice(label, f"Heavy-tailed features would go from {left} to {rescaled}."))
+        if not rescaled:  # a fix must clear the warning; the page's toggles are there for a partial gain
+            remedies.append(Remedy(label, replace(settings, log1p=True, rescale=True)))
     return Finding(
         "warning" if left else "ok",
-        summary,
+        _summary(len(frame), before, after, settings.log1p),
         {
             "skew": dict(zip(frame["feature"], frame["skew"], strict=True)),
             "skew_after": dict(zip(frame["feature"], frame["after"], strict=True)),
@@ -79,6 +75,23 @@ def run(case: Case) -> Finding:
     )
 
 
+def _summary(features: int, before: int, after: int, log1p: bool) -> str:
+    """`before` and `after` count the heavy tails without log1p and with it."""
+    inputs = f"of the model's {count(features, 'input')}"
+    if not before and not (log1p and after):
+        return f"In none {inputs} do a few runs lie so far from the rest that they would decide the fit."
+    if not before:
+        return f"Taking logarithms (log1p) does harm here: in {after} {inputs}, it puts a few runs far from the rest."
+    outliers = f"In {before} {inputs}, a few runs lie far enough from the rest to decide the fit"
+    if not after:
+        effect = "pulls them back in" if log1p else "would pull them back in, but is off"
+    elif after < before:
+        effect = f"cuts that to {after}" if log1p else f"would cut that to {after}, but is off"
+    else:
+        effect = f"{'does' if log1p else 'would'} not help, leaving {after}"
+    return f"{outliers}; taking logarithms (log1p) {effect}."
+
+
 def _plot(frame: pd.DataFrame) -> Dots:
     worst = frame.head(MOST_FEATURES)
     series = {"after log1p": worst["after"].round(2).to_numpy(), "as measured": worst["skew"].round(2).to_numpy()}
@@ -89,10 +102,11 @@ def _plot(frame: pd.DataFrame) -> Dots:
 CHECK = Check(
     "H2",
     "Feature skew",
-    "Do heavy tails dominate the loss?",
+    "Do a few extreme runs decide the fit?",
     f"*Skew* measures how lopsided a feature is: 0 is symmetric, and beyond ±{HEAVY:g} a few runs lie so far out that "
     "they decide the fit. It is the signed, bias-corrected sample skewness. *max / min* is the largest value over the "
     f"smallest positive one. This warns while any feature reaches the model with a skew beyond ±{HEAVY:g}.",
     run,
     page="h2",
+    terms=("feature", "skew", "log1p", "rescale"),
 )

@@ -10,11 +10,13 @@ from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.checks.own_net import untrained_fits
 from perfkit.checks.plots import RunValues
 from perfkit.evaluation.samples import mean_by
+from perfkit.glossary import with_meaning
 from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, initial_net
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
+from perfkit.wording import cell
 
 TOO_FAR = 2.0  # times the target's spread
 STARTS = 10  # untrained nets
@@ -32,31 +34,22 @@ def run(case: Case) -> Finding:
         untrained_sd = float(np.median(outputs.std(axis=1)))
         distance = float(np.median(np.sqrt(((outputs - y[rows]) ** 2).mean(axis=1)))) / sd
 
-    summary = (
-        f"The target {runs.target.name} runs from {10 ** y.min():.3g} to {10 ** y.max():.3g}. On the log scale its "
-        f"spread is {sd:.2g}"
-    )
-    net = f"the untrained net in {settings.title}" if settings.is_own else "an untrained net"
-    starts = f", and {net} starts {distance:.1f} times that far from it"
     too_far = distance > TOO_FAR and bool(settings.solvers)
     trouble = too_far and not settings.standardise
-    if outputs is None:
-        summary += f". Where a net starts does not apply: there is no single MLPRegressor in {settings.title}."
-    elif trouble:
-        summary += f"{starts}, so training mostly undoes its random start."
-    elif too_far:
-        summary += f"{starts}, which standardising the target puts right."
-    else:
-        summary += f"{starts}."
+    extent = f"{with_meaning(runs.target.name)} runs from {cell(10 ** y.min())} to {cell(10 ** y.max())}"
+    summary = f"Here {extent}; {_start(settings, None if outputs is None else distance)}."
     notes = list(runs.target.definition())
     notes.append(
-        f"The target spans {np.ptp(y):.2g} decades (factors of ten). {between:.0%} of its variance lies between "
-        "applications, and the rest between runs of the same application."
+        f"On the log scale the target's spread is {sd:.2g}, and it spans {np.ptp(y):.2g} factors of ten. "
+        f"{between:.0%} of its variance lies between applications, and the rest between runs of the same one."
     )
+    if outputs is not None:
+        net = f"The untrained net in {settings.title}" if settings.is_own else "An untrained net"
+        notes.append(f"{net} starts {distance:.1f} spreads from it.")
     remedies, advice = [], []
     if trouble:
         remedies.append(Remedy("Standardise the target", replace(settings, standardise=True)))
-        advice.append(Advice("Standardise the target", f"The net starts {distance:.1f} spreads away from it."))
+        advice.append(Advice("Standardise the target", f"Without that, {_start(settings, distance)}."))
     frame = pd.DataFrame({"application": runs.apps, "value": 10**y})
     evidence = frame.groupby("application", sort=False)["value"].agg(["size", "min", "median", "max"])
     return Finding(
@@ -77,6 +70,20 @@ def run(case: Case) -> Finding:
         advice=tuple(advice),
         plot=RunValues("The target in each run", runs.target.name, 10**y),
     )
+
+
+def _start(settings: ModelSettings, distance: float | None) -> str:
+    """Guessing the average misses by one spread, so a distance in spreads is a multiple of that miss."""
+    if distance is None:
+        return f"where a net starts does not apply: there is no single MLPRegressor in {settings.title}"
+    if not settings.solvers:
+        return "this model holds no net, so that scale does no harm"
+    if distance <= TOO_FAR:
+        return "an untrained net starts close enough to that range to learn it"
+    far = f"{distance:,.{0 if distance >= 10 else 1}f} times as far off as guessing the average"
+    if settings.standardise:
+        return f"an untrained net would start {far}, but standardising prevents that"
+    return f"an untrained net starts {far}, which wastes its training"
 
 
 def _untrained_outputs(runs: Runs, settings: ModelSettings, rows: Ints) -> Floats | None:
@@ -100,4 +107,5 @@ CHECK = Check(
     f"Above {TOO_FAR:g}, with an unstandardised target, this warns.",
     run,
     page="h1",
+    terms=("target", "net", "spread", "standardise"),
 )

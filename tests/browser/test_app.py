@@ -70,7 +70,7 @@ def test_a_deep_link_opens_on_a_cold_server(browser, tmp_path):
     address = link["address"].replace("/scores", "/h3")
     with serve(data_dir=store) as url, App.opened(browser, url + address) as app:
         assert app.score() == link["score"]
-        expect(app.main).to_contain_text("Is missingness structural?")
+        expect(app.main).to_contain_text("Do missing counters follow a pattern?")
         expect(app.sidebar).to_contain_text("simulated data")
         assert app.outside_requests == []
 

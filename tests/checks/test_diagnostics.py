@@ -1,5 +1,6 @@
 """H1 to H5: each finds a planted defect, and stays quiet without it."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -10,9 +11,10 @@ from perfkit.charts.findings import evidence_chart
 from perfkit.checks import CHECKS, Case, run_check
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
+from perfkit.glossary import TERMS
 from perfkit.models.settings import PRESETS, ModelSettings
 from tests.servers import ROOT
-from tests.tables import clean, fresh_runner, runs_of
+from tests.tables import RIDGE, clean, fresh_runner, runs_of
 
 NAIVE = PRESETS["naive"]
 
@@ -47,13 +49,13 @@ def test_h2_names_the_heavy_tail_and_sees_that_plain_log1p_misses_it():
     assert finding.status == "warning"
     assert finding.values["skew"][name] == pytest.approx((frame["PAPI_TLB_DM"] / frame["PAPI_TOT_INS"]).skew())
     assert finding.values["skew_after"][name] > 2
-    assert "Rescaling first" in finding.notes[0]
+    assert "Rescaling first" in finding.notes[1]
     assert check("H2", frame, finding.remedies[0].change).values["heavy_after"] < finding.values["heavy_after"]
 
 
 def test_h2_says_when_log1p_makes_things_worse():
     frame = clean().assign(busy_pct=[*np.linspace(60, 100, 90), *np.linspace(1, 30, 6)])
-    assert "makes busy_pct more skewed" in " ".join(check("H2", frame, PRESETS["textbook"]).notes)
+    assert "adds to the skew of busy_pct" in " ".join(check("H2", frame, PRESETS["textbook"]).notes)
 
 
 def test_h3_tells_gaps_that_follow_the_application_a_column_and_nothing():
@@ -96,6 +98,27 @@ def test_h5_sees_that_adam_stops_under_trained():
 
 def test_h5_does_not_apply_without_a_net():
     assert check("H5", simulate(), ModelSettings(model="ridge")).status == "not_applicable"
+
+
+@pytest.mark.parametrize("settings", [NAIVE, PRESETS["textbook"], ModelSettings(seeds=1), RIDGE])
+@pytest.mark.parametrize("code", ["H1", "H2", "H3", "H4", "H5"])
+def test_a_diagnostic_opens_with_one_short_sentence_without_jargon(code, settings):
+    summary = check(code, simulate(), settings).summary
+    assert len(summary.split()) <= 34
+    assert summary.endswith(".")
+    assert ". " not in summary
+    assert not re.search(r"\b(folds?|skew|spread|variance|solver|L2|held-out|iterations)\b", summary)
+    assert set(CHECKS[code].terms) <= TERMS.keys()
+
+
+def test_h1_says_what_eta_is():
+    assert "eta (the share of peak clock used) runs from 0.388 to 0.859" in check("H1", simulate()).summary
+
+
+def test_h2_lists_many_features_without_a_stutter():
+    lopsided = np.array([*np.linspace(60, 100, 90), *np.linspace(1, 30, 6)])
+    frame = clean().assign(**{f"busy{n}_pct": np.roll(lopsided, 7 * n) for n in range(6)})
+    assert re.search(r"adds to the skew of .* and \d more\.", " ".join(check("H2", frame, PRESETS["textbook"]).notes))
 
 
 def test_each_check_names_a_page_that_exists():

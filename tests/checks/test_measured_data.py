@@ -69,7 +69,7 @@ def test_leaking_column(data):
 def test_counter_in_one_application(data):
     path = data / "awkward/counter_in_one_app.csv"
     runs, without = runs_at(path), runs_at(path, roles=(("PAPI_L1_DCA", "ignored"),))
-    assert "PAPI_L1_DCA" in check("H3", runs).summary
+    assert "PAPI_L1_DCA" in check("H3", runs).notes[0]
     first, second = (
         score_runs(fresh_runner(), r, ModelSettings()).predicted[r.apps == "stencil"] for r in (runs, without)
     )

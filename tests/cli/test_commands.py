@@ -72,17 +72,20 @@ def test_strict_fails_on_a_problem(tmp_path):
 
 
 def test_compare(example):
-    result = run_json("compare", example, "--seeds", 1)
+    result = run_json("compare", example)
     assert [len(result[key]) for key in ("effects", "combinations", "families", "path")] == [3, 12, 6, 9]
     assert result["best"]["error_pct"] == min(row["error_pct"] for row in result["combinations"] + result["families"])
+    elsewhere = run_json("compare", example, "--model", "ridge", "--seeds", 1)
+    assert (elsewhere["best"], elsewhere["nested_error_pct"]) == (result["best"], result["nested_error_pct"])
     assert "figure to expect" in run("compare", example, "--seeds", 1, "--jobs", 1).stdout
 
 
 def test_the_nested_error_scores_each_application_with_the_setting_that_won_without_it(example):
-    result = run_json("compare", example, "--model", "ridge", "--seeds", 1)
+    # Recipe 1 picks around the given settings, so the candidates can be cheap ones.
+    result = run_json("compare", example, "--recipe", 1, "--model", "ridge", "--seeds", 1)
     toggles = [{"log1p": row["log1p"], "indicators": row["indicators"]} for row in result["combinations"]]
     families = [{"model": row["model"]} for row in result["families"]]
-    candidates = [{"model": "ridge", "seeds": 1} | change for change in toggles + families]
+    candidates = [{"recipe": 1, "model": "ridge", "seeds": 1} | change for change in toggles + families]
     errors = []
     for app in simulate()["app"].unique():  # five applications make five blocks of one
         pick = min(candidates, key=lambda options: score(example, exclude_apps=[app], **options).error_pct)

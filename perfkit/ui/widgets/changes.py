@@ -1,4 +1,4 @@
-"""The one list of what the user has changed about the table, and settings that come from a file."""
+"""The one list of what the user has changed or fixed, and settings that come from a file."""
 
 import streamlit as st
 
@@ -6,23 +6,26 @@ from perfkit.intake import Source
 from perfkit.settings import Settings
 from perfkit.settings.changes import changes_in, reset
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import text
+from perfkit.ui.widgets import model_fixes, text
 from perfkit.wording import count, listing
 
 
 def made(view: state.View) -> None:
     with st.container():  # always there, so that what follows keeps its place
         _imported(view)
-        if not (changes := changes_in(view.settings)):
+        changes = changes_in(view.settings)
+        if not changes and not model_fixes.in_place():
             return
         with st.container(border=True, key="changes", gap="xxsmall"):
             with st.container(horizontal=True, vertical_alignment="center"):
                 text.name("Changes that you made")
-                st.button("Forget my choices", on_click=state.use, args=(reset(view.settings),), type="tertiary")
+                if changes:
+                    st.button("Forget my choices", on_click=state.use, args=(reset(view.settings),), type="tertiary")
             for number, change in enumerate(changes):
                 with st.container(horizontal=True, vertical_alignment="center"):
                     text.body(change.words)
                     st.button("Undo", f"undo {number}", on_click=state.use, args=(change.undone,))
+            model_fixes.undo_buttons()
 
 
 def import_settings(dataset_id: str, file: Source) -> None:

@@ -1,31 +1,32 @@
 """The model's controls. They are in the sidebar, and a page may show a twin of any of them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from perfkit.errors import PerfkitError
+from perfkit.glossary import TERMS
 from perfkit.models.net import SOLVERS, sizes
 from perfkit.models.own import registry
 from perfkit.models.settings import MODEL_TITLES, OF_OUR_NET, RANGES, ModelSettings, presets
 from perfkit.ui.shell import state
-from perfkit.ui.widgets import choices, text
+from perfkit.ui.widgets import choices, model_fixes, text
 
 REFUSED_SIZE = "refused_size"
 LABELS = {
-    "log1p": ("log1p", "Take the logarithm of each feature, so that a few huge values do not dominate."),
-    "indicators": ("Missingness indicators", "Tell the model which counters were missing and filled in."),
-    "solver": ("Solver", "The method that trains the net."),
-    "model": ("Model family", "The blend averages the net, extra trees and two support-vector models."),
-    "hidden": ("Hidden units", "The size of the net. For several layers, give the units of each: 64,32."),
-    "l2": ("L2 penalty", "Higher values keep the net's weights small and its predictions smooth."),
+    "log1p": ("log1p", TERMS["log1p"]),
+    "indicators": ("Missingness indicators", TERMS["indicators"]),
+    "solver": ("Solver", TERMS["solver"]),
+    "model": ("Model family", "The kind of model. The blend averages several kinds."),
+    "hidden": ("Hidden units", f"{TERMS['hidden units']} For several layers, give the units of each: 64,32."),
+    "l2": ("L2 penalty", TERMS["L2"]),
     "seeds": ("Random seeds", "How many nets, each from a different random start, are averaged."),
-    "early_stopping": ("Early stopping", "Set some training applications aside, and stop when they stop improving."),
-    "standardise": ("Standardise the target", "Train on the target shifted to mean 0 and scaled to spread 1."),
-    "rescale": ("Rescale before log1p", "log1p does nothing to ratios far below 1, so first scale each by its median."),
-    "clip": ("Clip to the training range", "Keep a new application's features within what the model has seen."),
+    "early_stopping": ("Early stopping", TERMS["early stopping"]),
+    "standardise": ("Standardise the target", TERMS["standardise"]),
+    "rescale": ("Rescale before log1p", TERMS["rescale"]),
+    "clip": ("Clip to the training range", TERMS["clip"]),
 }
 
 
@@ -34,7 +35,8 @@ def follows(key: str, value: Any, change: Callable[[Any], state.Change]) -> dict
     return choices.showing(key, value, lambda chosen: state.use(change(chosen)))
 
 
-def model_setting(setting: str, *, twin: bool = False) -> None:
+def model_setting(setting: str, *, twin: bool = False, fixes: Sequence[state.Change] = ()) -> None:
+    """A choice that amounts to one of the `fixes` on offer gets an undo, as that fix's button would."""
     label, hint = LABELS[setting]
     current = state.model()
     if current.is_own and setting in OF_OUR_NET:  # its value would pass for that of the user's net
@@ -45,7 +47,7 @@ def model_setting(setting: str, *, twin: bool = False) -> None:
         if refused := st.session_state.pop(REFUSED_SIZE, None):
             text.small(refused, "problem")
         return
-    common = follows(key, getattr(current, setting), lambda value: _changed(setting, value))
+    common = choices.showing(key, getattr(current, setting), lambda value: _use(_changed(setting, value), fixes))
     if setting == "solver":
         st.selectbox(label, list(dict.fromkeys([*(current.solvers or SOLVERS), current.solver])), help=hint, **common)
     elif setting == "model":
@@ -57,6 +59,13 @@ def model_setting(setting: str, *, twin: bool = False) -> None:
         st.number_input(label, *RANGES[setting], help=hint, **common)
     else:
         st.toggle(label, help=hint, **common)
+
+
+def _use(wanted: ModelSettings, fixes: Sequence[state.Change]) -> None:
+    if wanted in fixes:
+        model_fixes.use(wanted)
+    else:
+        state.use(wanted)
 
 
 def _with_hidden(typed: str) -> ModelSettings:

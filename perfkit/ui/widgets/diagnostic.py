@@ -1,12 +1,15 @@
 """The parts that the H1 to H5 and Validity pages share."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from perfkit import glossary
 from perfkit.charts.findings import evidence_chart
-from perfkit.checks import CHECKS, Case, Finding, run_check
+from perfkit.checks import CHECKS, Case, Check, Finding, run_check
+from perfkit.checks.finding import Remedy
 from perfkit.evaluation.effects import Effect, Switch, effects, why_no_effect
 from perfkit.evaluation.folds import why_no_score
 from perfkit.evaluation.score import score_all
@@ -14,7 +17,7 @@ from perfkit.models.net.sizes import as_text
 from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
 from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import controls, live, parts, text
+from perfkit.ui.widgets import controls, live, model_fixes, parts, text
 from perfkit.wording import percent
 
 ORDER = ("overview", "h1", "h2", "h3", "h4", "h5", "validity", "scores")
@@ -40,27 +43,45 @@ def page(code: str, *settings: str) -> DeltaGenerator:
         finding = find(code)
         if finding:
             text.lead(finding.summary, finding.status)
+    offered = finding.remedies if finding else ()
     evidence, control = st.columns([5, 3], gap="medium")
     with control, st.container(border=True, gap="xsmall"):
         for setting in settings:
-            controls.model_setting(setting, twin=True)
-        result = st.container(gap="xsmall")
+            controls.model_setting(setting, twin=True, fixes=[remedy.change for remedy in offered])
+        buttons, result = st.container(gap="xsmall"), st.container(gap="xsmall")
+    with buttons:
+        model_fixes.undo_buttons()
     extra, details = st.container(), st.container()
     if finding:
         with evidence:
             chart(finding, runs)
             text.body(" ".join(finding.notes))
-        with control:
-            shown = [controls.LABELS[setting][0] for setting in settings]  # no button repeats a toggle
-            remedies(replace(finding, remedies=tuple(one for one in finding.remedies if one.label not in shown)))
+        with buttons:
+            remedies(replace(finding, remedies=tuple(one for one in offered if not _is_a_toggle(one, settings))))
         with details:
             tables(finding)
     parts.method(f"{check.method}\n\n{parts.PAIRED_TEST}")
     neighbours(check.page)
+    with evidence, st.container(gap="xsmall"):
+        _terms(check, runs)
     if finding:
         with result:
             _try_both_ways(settings[0], finding)
     return extra
+
+
+def _is_a_toggle(remedy: Remedy, shown: Sequence[str]) -> bool:
+    """Whether turning on one of the page's toggles is all that it does, so that a button would repeat that."""
+    model = state.model()
+    return any(remedy.change == model.changed({name: True}) for name in shown if getattr(model, name) is False)
+
+
+def _terms(check: Check, runs: Runs) -> None:
+    terms = list(check.terms)
+    if "target" in terms and runs.target.name in glossary.TARGETS:
+        terms.insert(1, runs.target.name)
+    for term in terms:
+        text.labelled(term, glossary.TERMS[term])
 
 
 def _try_both_ways(setting: str, finding: Finding) -> None:
@@ -123,7 +144,8 @@ def remedies(finding: Finding) -> None:
     if finding.remedies:
         with st.container(horizontal=True):
             for remedy in finding.remedies:
-                st.button(remedy.label, f"{finding.code} {remedy.label}", on_click=state.use, args=(remedy.change,))
+                key = f"{finding.code} {remedy.label}"
+                st.button(remedy.label, key, on_click=model_fixes.use, args=(remedy.change,))
 
 
 def neighbours(name: str) -> None:
