@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:
@@ -13,9 +13,15 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
-def count(number: int, noun: str) -> str:
-    """Count a regular noun: "1 run", "2,160 runs"."""
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
+def first_places(named: Sequence[str], total: int) -> str:
+    """Join the first few of `total` places, which hold commas of their own: "a.csv, line 2; b.txt; and 7 more"."""
+    more = f"; and {total - len(named):,} more" if total > len(named) else ""
+    return "; ".join(named) + more
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Count a noun: "1 run", "2,160 runs". An irregular one needs its `plural`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def span(low: int, high: int) -> str:

@@ -20,7 +20,7 @@ from perfkit.evaluation.paired import Paired
 from perfkit.evaluation.run_samples import samples_of
 from perfkit.evaluation.score import Score, judge_runs
 from perfkit.evaluation.verdict import Verdict
-from perfkit.formats.typed_json import strict_json
+from perfkit.formats.typed_json import strict_document
 from perfkit.intake import ReadOptions, Source, Table
 from perfkit.intake.files.sources import Data
 from perfkit.loading import load_table, notes_of, table_notes
@@ -159,7 +159,7 @@ class Judgement(Result):
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit judge --json` prints: the keys of a score, with `against_model` and `unmatched`."""
-        own: dict[str, Any] = strict_json(
+        own = strict_document(
             {
                 "rows": self.theirs.scored.sum(),
                 "features": [],  # there is no knowing what their model saw

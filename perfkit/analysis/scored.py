@@ -9,7 +9,7 @@ import pandas as pd
 from perfkit.evaluation.baselines import baselines
 from perfkit.evaluation.score import Score
 from perfkit.evaluation.verdict import Verdict
-from perfkit.formats.typed_json import strict_json
+from perfkit.formats.typed_json import strict_document
 from perfkit.loading import notes_of
 from perfkit.results import Glance, Result
 from perfkit.runs.notes import data_document
@@ -61,7 +61,7 @@ class ScoreReport(Result):
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit score --json` prints."""
         runs = self.score.runs
-        document: dict[str, Any] = strict_json(
+        return strict_document(
             {
                 "rows": len(runs.y),
                 "target": runs.target.name,
@@ -78,7 +78,6 @@ class ScoreReport(Result):
                 **data_document(runs),
             }
         )
-        return document
 
 
 def verdict_in_brief(verdict: Verdict, simulated: bool) -> str:

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from perfkit.api.options import DataOptions, runs_of
+from perfkit.api.options import DataOptions, runs_of, table_of
 from perfkit.compute import Runner
 from perfkit.forecasting import read_curves
 from perfkit.forecasting.report import Setting
 from perfkit.intake.files.sources import Data
-from perfkit.loading import load_table, warn_of_lost_rows
 from perfkit.planning.counter_choice import check_slots, choose_counters
 from perfkit.planning.counter_question import forecast_question, origin_of, target_question
 from perfkit.planning.counter_set import CounterSet
@@ -54,8 +53,7 @@ def counters(
     check_slots(slots)
     settings = settings.with_options(**options)
     if forecast or origin:
-        table = load_table(data, settings)
-        warn_of_lost_rows(table, None, stacklevel=2)
+        table = table_of(data, settings)
         curves = read_curves(table, settings)
         question = forecast_question(curves, origin_of(curves, origin))
     else:

@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 from typing import Unpack
 
-from perfkit.api.options import DataOptions
+from perfkit.api.options import DataOptions, table_of
 from perfkit.compute import Runner
 from perfkit.forecasting import ForecastReport
 from perfkit.forecasting.report import Setting, forecast_table
-from perfkit.intake import ReadOptions
 from perfkit.intake.files.sources import Data, sources_of
-from perfkit.loading import load_table, warn_of_lost_rows
+from perfkit.loading import warn_of_lost_rows
 from perfkit.predict.new_runs import read_as_before
 from perfkit.runs.costs import ObjectiveName
 from perfkit.settings import Settings
@@ -53,11 +52,10 @@ def forecast(
         ['runtime']
     """
     settings = settings.with_options(**options)
-    table = load_table(data, settings)
-    warn_of_lost_rows(table, None, stacklevel=2)
+    table = table_of(data, settings)
     new_table = None
     if new is not None:
-        new_table = read_as_before(settings.read, sources_of(new), ReadOptions())
+        new_table = read_as_before(settings.read, sources_of(new))
         warn_of_lost_rows(new_table, None, stacklevel=2)
     with Runner(jobs) as runner:
         return forecast_table(

@@ -5,8 +5,9 @@ from typing import Literal, TypedDict
 
 from sklearn.base import BaseEstimator
 
+from perfkit.intake import Table
 from perfkit.intake.files.sources import Data
-from perfkit.loading import load, warn_of_lost_rows
+from perfkit.loading import load, load_table, warn_of_lost_rows
 from perfkit.runs import Runs
 from perfkit.runs.settings import FeatureFunction
 from perfkit.settings import Settings
@@ -56,3 +57,10 @@ def runs_of(data: Data, settings: Settings) -> Runs:
     loaded = load(data, settings)
     warn_of_lost_rows(loaded.table, loaded.runs, stacklevel=3)
     return loaded.runs
+
+
+def table_of(data: Data, settings: Settings) -> Table:
+    """As `runs_of`, for work that needs no target."""
+    table = load_table(data, settings)
+    warn_of_lost_rows(table, None, stacklevel=3)
+    return table

@@ -1,4 +1,4 @@
-"""Report."""
+"""Make a report to keep or to share."""
 
 from typing import Unpack
 

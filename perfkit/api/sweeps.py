@@ -1,4 +1,4 @@
-"""Tune."""
+"""Score a selector that picks the best candidate."""
 
 import warnings
 from collections.abc import Sequence
@@ -6,11 +6,11 @@ from dataclasses import replace
 from typing import Unpack
 
 from perfkit import tuning
-from perfkit.api.options import DataOptions, runs_of
+from perfkit.api.options import DataOptions, runs_of, table_of
 from perfkit.compute import Runner
 from perfkit.intake import ReadOptions
 from perfkit.intake.files.sources import Data
-from perfkit.loading import load_table, notes_of, table_notes, warn_of_lost_rows
+from perfkit.loading import load_table, notes_of, table_notes
 from perfkit.runs.costs import ObjectiveName
 from perfkit.settings import Settings
 from perfkit.tuning import Selector, SweepColumns, Tuned
@@ -65,8 +65,7 @@ def tune(
         runs = runs_of(data, settings)
         sweep, repairs = tuning.sweep_of_runs(runs, from_runs, minimise, max_slowdown), notes_of(runs)
     else:
-        table = load_table(data, settings)
-        warn_of_lost_rows(table, None, stacklevel=2)
+        table = table_of(data, settings)
         sweep, repairs = tuning.sweep_of_table(table, layout), table_notes(table)
         if warning := direction_warning(table, sweep, "lower_is_better=True"):
             warnings.warn(f"In {table.name}, {warning}", UserWarning, stacklevel=2)

@@ -10,10 +10,10 @@ from perfkit.arrays import Floats, Ints, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.predict.columns import same_columns
 from perfkit.runs import DataSettings, Role, Runs, features
 from perfkit.runs.build import is_simulated, remembered
-from perfkit.runs.costs import costs_of
+from perfkit.runs.costs import costs_of, new_costs
+from perfkit.runs.counterparts import carried_time_unit, same_columns
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements, measure
 from perfkit.runs.physics import impossible_runs, known_events
@@ -53,9 +53,10 @@ def known_runs(runs: Runs) -> MeasuredRuns:
 
 def new_runs(runs: Runs, table: Table) -> MeasuredRuns:
     """Raises PerfkitError if the table holds nothing to show."""
-    found, _ = same_columns({column.name: column.role for column in runs.data.columns}, table)
-    roles = tuple((found[column.name], column.role) for column in runs.data.columns if column.name in found)
-    settings = DataSettings(roles=roles, time_unit=runs.settings.time_unit)
+    known = {column.name: column.role for column in runs.data.columns}
+    found, _ = same_columns(known, table)
+    roles = tuple((found[name], role) for name, role in known.items() if name in found)
+    settings = DataSettings(roles=roles, time_unit=carried_time_unit(known, found, runs.settings.time_unit))
     usable = why_unfinished(table) == ""
     data = measure(table, assign_roles(table, settings), settings, usable)
     for role in (Role.CYCLES, Role.INSTRUCTIONS):
@@ -119,11 +120,8 @@ def _varied_cores(data: Measurements) -> str | None:
 
 
 def _outcomes(runs: Runs, data: Measurements, found: dict[str, str]) -> pd.DataFrame:
-    """From the open table's power or energy column where there is one, since a single run cannot show which varies."""
     known = costs_of(runs.data)
-    power, energy = found.get(known.power_column or ""), found.get(known.energy_column or "")
-    like = replace(known, power_column=power, energy_column=energy) if power or energy else None
-    costs = costs_of(data, like=like)
+    costs = new_costs(data, found.get(known.power_column or ""), found.get(known.energy_column or ""))
     return pd.DataFrame({"runtime": costs.time, "power": costs.power, "energy": costs.energy})
 
 
@@ -142,6 +140,5 @@ def _values(wanted: Sequence[Feature], data: Measurements, found: dict[str, str]
     x = np.full((len(data.wall), len(wanted)), np.nan)
     for index, feature in enumerate(wanted):
         if all(found.get(name) in data.numbers for name in feature.columns):
-            per = None if feature.per is None else found[feature.per]
-            x[:, index] = replace(feature, column=found[feature.column], per=per).values(data)
+            x[:, index] = feature.renamed(found).values(data)
     return np.where(np.isfinite(x), x, np.nan)

@@ -5,9 +5,10 @@ from pathlib import Path
 
 from perfkit import loading
 from perfkit.cli.outputs import earlier_output
-from perfkit.cli.printing import note
+from perfkit.cli.printing import note, note_each
 from perfkit.intake import Source, Table, read_paths
 from perfkit.runs import Runs
+from perfkit.runs.formulas.notes import formula_notes
 from perfkit.runs.notes import run_notes
 from perfkit.settings import Settings
 
@@ -25,14 +26,12 @@ def load_table(files: Sequence[Path], settings: Settings) -> Table:
 def load_runs(files: Sequence[Path], settings: Settings) -> Runs:
     """The table's repairs are printed first, as they may be why it makes no runs."""
     runs = loading.load_runs(load_table(files, settings), settings)
-    for text in run_notes(runs):
-        note(f"Note: {text}")
+    note_each([*run_notes(runs), *formula_notes(runs)])
     return runs
 
 
 def note_repairs(table: Table) -> None:
-    for text in table.notes:
-        note(f"Note: {text}")
+    note_each(table.notes)
     for text in loading.skipped_notes(table):
         note(text)
 

@@ -11,6 +11,7 @@ import click
 
 from perfkit.cli.estimators import import_estimator
 from perfkit.cli.inputs import read_settings
+from perfkit.cli.outputs import Command
 from perfkit.cli.printing import show_progress
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions
@@ -25,7 +26,6 @@ from perfkit.wording import listing
 if TYPE_CHECKING:
     from perfkit.compute import Runner
 
-Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -13,6 +14,11 @@ if TYPE_CHECKING:
 def note(text: str) -> None:
     _clear_progress()
     click.echo(text, err=True)
+
+
+def note_each(texts: Iterable[str]) -> None:
+    for text in texts:
+        note(f"Note: {text}")
 
 
 def say(text: str = "") -> None:

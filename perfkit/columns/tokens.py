@@ -8,7 +8,7 @@ _WORD = re.compile(r"[^\W_]+")
 # kernel|Time, CPU|Time and l2|Misses, but not MHz, CPUs or 0x1B.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[0-9])(?=[A-Z][a-z])")
 # Symbols whose capital starts no new word: kHz, MiB, mW, mSec, GFlops.
-_SYMBOL = re.compile(r"khz|[kmgt]i?b(p?s|ytes?)?|kwh|[kmu][wjva]|kwh|[mnu](s|secs?)|[kmgt](flops?|ops)", re.IGNORECASE)
+_SYMBOL = re.compile(r"khz|[kmgt]i?b(p?s|ytes?)?|kwh|[kmu][wjva]|[mnu](s|secs?)|[kmgt](flops?|ops)", re.IGNORECASE)
 _SLASH_SECOND = re.compile(r"/\s*(?:s|sec|second)(?![^\W_])", re.IGNORECASE)
 # MLUPS/W and misses/kinstr. But in power/W the slash gives the unit, and in cpu/cycles it names an event.
 _SLASH_PER = re.compile(

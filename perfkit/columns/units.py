@@ -44,6 +44,11 @@ _PERF_EVENTS = {"task-clock": PERF_CLOCK, "cpu-clock": PERF_CLOCK, "duration_tim
 _CLOCK = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(?:(\d{1,9}):)?(\d{1,9}):([0-5]\d(?:[.,]\d+)?)", re.ASCII)
 
 
+def rescaled(number: float, factor: float) -> float:
+    """In another unit, without the noise in the last digits that a file would show: 1100 × 0.001 is 1.1."""
+    return float(f"{number * factor:.15g}")
+
+
 def perf_unit(name: str) -> Unit | None:
     """The unit of one of perf's time events, with or without a modifier such as `:u`."""
     return _PERF_EVENTS.get(name.casefold().strip().partition(":")[0])

@@ -1,13 +1,12 @@
 """All that scoring knows of a question: what to learn from, what to predict, and whose each sample is."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from perfkit.arrays import Floats, Ints, Mask
+from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.models.fit import Training
 
 WILDEST_MISS = 30  # in powers of ten; keeps a diverged net's error finite
@@ -28,10 +27,7 @@ class Samples:
     @cached_property
     def key(self) -> str:
         """A digest of everything that a fit can depend on."""
-        digest = hashlib.sha256(repr(self.x.shape).encode())
-        for array in (self.x, self.y, self.is_config, self.groups):
-            digest.update(np.ascontiguousarray(array).tobytes())
-        return digest.hexdigest()
+        return digest(self.x.shape, self.x, self.y, self.is_config, self.groups)
 
     @cached_property
     def group_of_app(self) -> Ints:

@@ -1,14 +1,12 @@
 """A table as curves: for each case, its values at each configuration."""
 
-import hashlib
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Ints, Mask
+from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.columns.lookup import find
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import FEWEST_APPS
@@ -125,13 +123,6 @@ class Curves:
         power, time = (self.logs.get(name, unknown)[:, origin] for name in ("power", "runtime"))
         return np.column_stack([self.readings[:, origin], np.exp(power), time])
 
-    def with_counters(self, names: Iterable[str]) -> "Curves":
-        """As if only these counters had been measured."""
-        wanted = {find(name, self.counters, "counter", self.name) for name in names}
-        kept = [place for place, name in enumerate(self.counters) if name in wanted]
-        layout = replace(self.layout, counters=tuple(self.counters[place] for place in kept))
-        return replace(self, layout=layout, readings=self.readings[:, :, kept])
-
     def only(self, cases: Ints) -> "Curves":
         return replace(
             self,
@@ -145,7 +136,5 @@ class Curves:
     @cached_property
     def key(self) -> str:
         """A digest of everything that a forecast can depend on."""
-        digest = hashlib.sha256(repr((self.grid, self.layout, self.cases, self.apps, self.quantities)).encode())
-        for array in (self.groups, self.readings, *self.logs.values()):
-            digest.update(np.ascontiguousarray(array).tobytes())
-        return digest.hexdigest()
+        described = (self.grid, self.layout, self.cases, self.apps, self.quantities)
+        return digest(described, self.groups, self.readings, *self.logs.values())

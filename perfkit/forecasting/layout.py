@@ -1,11 +1,12 @@
 """Which columns a forecast reads, and their values as logs and features. New runs are read by the same rules."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats
+from perfkit.arrays import Floats, Ints
 from perfkit.intake import Table
 from perfkit.runs import Role
 from perfkit.runs.costs import OBJECTIVES, Costs
@@ -59,7 +60,33 @@ def readings(data: Measurements, columns: list[str | None], per_second: bool) ->
     return np.where(np.abs(values) < 1e30, values, np.nan)
 
 
-def logs_of(medians: pd.DataFrame) -> pd.DataFrame:
-    """Energy is made to be power × time, which the medians of repeats need not be."""
-    logs = medians.where(medians > 0).apply(np.log).replace([np.inf, -np.inf], np.nan)
-    return logs.assign(energy=(logs["runtime"] + logs["power"]).fillna(logs["energy"]))
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Where a table's rows belong among cases and configurations. The rows of one cell are repeats."""
+
+    rows: Ints
+    cases: Ints  # of each of those rows
+    places: Ints  # in the grid
+    shape: tuple[int, int]  # (cases, configurations)
+
+    @property
+    def codes(self) -> Ints:
+        return self.cases * self.shape[1] + self.places
+
+    @property
+    def first_rows(self) -> Ints:
+        """Of each case."""
+        return self.rows[np.unique(self.cases, return_index=True)[1]]
+
+    def medians(self, values: Floats) -> Floats:
+        """From (the table's rows, columns) to (cases, configurations, columns)."""
+        medians = pd.DataFrame(values[self.rows]).groupby(self.codes).median()
+        return medians.reindex(range(math.prod(self.shape))).to_numpy(float).reshape(*self.shape, values.shape[1])
+
+    def logs(self, values: pd.DataFrame) -> dict[str, Floats]:
+        """Of each quantity's medians. Energy is made to be power × time, which the medians need not be."""
+        medians = self.medians(values.to_numpy(float))
+        every = np.log(np.where(np.isfinite(medians) & (medians > 0), medians, np.nan))
+        logs = {name: every[:, :, place].copy() for place, name in enumerate(values.columns)}
+        product = logs["runtime"] + logs["power"]
+        return logs | {"energy": np.where(np.isnan(product), logs["energy"], product)}

@@ -9,14 +9,14 @@ from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
 from perfkit.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
 from perfkit.forecasting.grid import Configuration, is_same_level
-from perfkit.forecasting.layout import READINGS, case_labels, logs_of, measured_values, readings, setting_values
+from perfkit.forecasting.layout import READINGS, Cells, case_labels, measured_values, readings, setting_values
 from perfkit.intake import Table
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.predict.columns import GUESSED, same_columns
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.costs import Costs, costs_of
+from perfkit.runs.costs import new_costs
+from perfkit.runs.counterparts import GUESSED, alike_notes, carried_time_unit, same_columns, unmatched_columns
 from perfkit.runs.measurements import Measurements, measure
-from perfkit.runs.roles import Column, assign_roles
+from perfkit.runs.roles import Column
 from perfkit.wording import count, listing
 
 MOST_NEW_CASES = 1000
@@ -32,7 +32,8 @@ class NewCases:
 
 def read_new_cases(known: Curves, table: Table) -> NewCases:
     data, found, notes = _measure(known, table)
-    values = measured_values(data, _costs(known, data, found))
+    power, energy = (found.get(name or "") for name in (known.layout.power_column, known.layout.energy_column))
+    values = measured_values(data, new_costs(data, power, energy))
     if (unfinished := why_unfinished(table) != "").any():
         values[unfinished] = np.nan
         notes.append(f"Took {count(int(unfinished.sum()), 'run')} whose job did not complete as not measured.")
@@ -65,21 +66,19 @@ def read_new_cases(known: Curves, table: Table) -> NewCases:
         notes.append(f"No forecast for {listing(lost)}, with no measured run at a known configuration.")
     _require_the_fixed_settings(known, table, found)
 
-    shape = (len(cases), len(known.grid))
-    cells = case_of_row * shape[1] + places[rows]
-    logs = logs_of(values.iloc[rows].groupby(cells).median().reindex(range(shape[0] * shape[1])))
-    if "core_hours" in known.logs and logs["core_hours"].isna().all():
-        logs["core_hours"] = logs["runtime"] + np.tile(_core_hours_a_second(known), shape[0])
-    rates = pd.DataFrame(readings(data, [found.get(name) for name in known.counters], "runtime" in known.logs)[rows])
-    folded = rates.groupby(cells).median().reindex(logs.index).to_numpy(float)
+    cells = Cells(rows, case_of_row, places[rows], (len(cases), len(known.grid)))
+    logs = cells.logs(values)
+    if "core_hours" in known.logs and np.isnan(logs["core_hours"]).all():
+        logs["core_hours"] = logs["runtime"] + _core_hours_a_second(known)
+    rates = readings(data, [found.get(name) for name in known.counters], "runtime" in known.logs)
     curves = replace(
         known,
         name=table.name,
         cases=tuple(cases),
-        apps=tuple(apps[rows[np.unique(case_of_row, return_index=True)[1]]]),
+        apps=tuple(apps[cells.first_rows]),
         groups=np.arange(len(cases)),
-        logs={name: logs[name].to_numpy(float).reshape(shape) for name in known.logs},
-        readings=folded.reshape(*shape, len(known.counters)),
+        logs={name: logs[name] for name in known.logs},
+        readings=cells.medians(rates),
     )
     return NewCases(curves, asked, notes)
 
@@ -89,27 +88,17 @@ def _measure(known: Curves, table: Table) -> tuple[Measurements, dict[str, str],
     ours = dict(known.layout.roles)
     found, alike = same_columns(ours, table)
     roles = {theirs: ours[name] for name, theirs in found.items()}
-    for column in assign_roles(table, DataSettings(roles=tuple(roles.items()))):
-        if column.chosen or column.role not in (*GUESSED, Role.PASS_TIME, Role.OUTCOME):
+    for column in unmatched_columns(table, roles):
+        if column.role not in (*GUESSED, Role.PASS_TIME, Role.OUTCOME):
             continue
         roles[column.name] = column.role
         name = next((name for name in known.layout.named(column.role) if name not in found), None)
         if name and column.role in READINGS:
             found[name] = alike[name] = column.name
     columns = tuple(Column(name, roles.get(name, Role.IGNORED), "the forecaster") for name in table.frame.columns)
-    # The unit that the user stated is that of the training column, and says nothing of another.
-    same_time = all(name in found for name in known.layout.named(Role.WALL_TIME))
-    settings = DataSettings(divisor="one", time_unit=known.settings.data.time_unit if same_time else None)
+    settings = DataSettings(divisor="one", time_unit=carried_time_unit(ours, found, known.settings.data.time_unit))
     data = measure(table, columns, settings, np.ones(len(table.frame), bool))
-    taken = listing((f"{theirs} as {name}" for name, theirs in alike.items()), 12)
-    return data, found, [f"Took {taken}. Collectors do not always count an event in the same way."] if alike else []
-
-
-def _costs(known: Curves, data: Measurements, found: dict[str, str]) -> Costs:
-    """From the training table's power and energy columns, or failing those from the new table's own."""
-    power, energy = (found.get(name or "") for name in (known.layout.power_column, known.layout.energy_column))
-    own = costs_of(data)
-    return costs_of(data, like=replace(own, power_column=power, energy_column=energy)) if power or energy else own
+    return data, found, alike_notes(alike)
 
 
 def _core_hours_a_second(known: Curves) -> Floats:

@@ -6,17 +6,18 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Ints
 from perfkit.columns import Kind, Term, meaning
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import FEWEST_APPS
 from perfkit.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
 from perfkit.forecasting.grid import Grid, level_text
-from perfkit.forecasting.layout import READINGS, Layout, case_labels, logs_of, measured_values, readings, setting_values
+from perfkit.forecasting.layout import READINGS, Cells, Layout, case_labels, measured_values, readings, setting_values
 from perfkit.forecasting.quantities import LABELS
 from perfkit.intake import Table
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.build import application_names, exclusions, groups_of, is_simulated
+from perfkit.runs.applications import application_names, exclusions, groups_of
+from perfkit.runs.build import is_simulated
 from perfkit.runs.costs import costs_of
 from perfkit.runs.left_out import Sieve
 from perfkit.runs.measurements import Measurements, measure
@@ -58,24 +59,19 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     counters = [name for name in with_role(columns, *READINGS) if data.numbers[name].iloc[kept].nunique() > 1]
     case_of_row, cases = pd.factorize(case_labels(table, apps, own)[kept])
     _require_a_size(table, len(cases), len(grid), len(counters))
-    cells = case_of_row * len(grid) + np.array([grid.places[one] for one in configurations], np.intp)
-
-    def folded(of_rows: Floats) -> pd.DataFrame:
-        return pd.DataFrame(of_rows[kept]).groupby(cells).median().reindex(range(len(cases) * len(grid)))
-
-    shape = (len(cases), len(grid))
-    logs = logs_of(folded(values.to_numpy(float)).set_axis(values.columns, axis=1))
-    first_rows = kept[np.unique(case_of_row, return_index=True)[1]]
+    places = np.array([grid.places[one] for one in configurations], np.intp)
+    cells = Cells(kept, case_of_row, places, (len(cases), len(grid)))
+    logs = cells.logs(values)
     roles = tuple((column.name, column.role) for column in columns)
     curves = Curves(
         name=table.name,
         grid=grid,
         layout=Layout(roles, tuple(counters), tuple(own), costs.power_column, costs.energy_column),
         cases=tuple(cases),
-        apps=tuple(apps[first_rows]),
-        groups=pd.factorize(groups[first_rows])[0],
-        logs={name: logs[name].to_numpy(float).reshape(shape) for name in LABELS if logs[name].notna().any()},
-        readings=folded(readings(data, [*counters], costs.has("time"))).to_numpy(float).reshape(*shape, len(counters)),
+        apps=tuple(apps[cells.first_rows]),
+        groups=pd.factorize(groups[cells.first_rows])[0],
+        logs={name: logs[name] for name in LABELS if np.isfinite(logs[name]).any()},
+        readings=cells.medians(readings(data, [*counters], costs.has("time"))),
         settings=whole,
         simulated=is_simulated(table),
     )
@@ -84,7 +80,7 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     lost = Counter(one.why for one in sieve.left_out)
     lost["a setting is empty"] = len(across) - len(complete)
     lost["no other application was run at that configuration"] = len(complete) - len(shared)
-    repeats = values.iloc[kept].groupby(cells)
+    repeats = values.iloc[kept].groupby(cells.codes)
     return replace(curves, notes=tuple(_notes(curves, data, lost, repeats.max() / repeats.min())))
 
 

@@ -14,7 +14,7 @@ from perfkit.forecasting.picks import Picks
 from perfkit.forecasting.reading import read_curves
 from perfkit.forecasting.scoring import ForecastScore, score_forecasts
 from perfkit.forecasting.verdict import QuantityScore
-from perfkit.formats.typed_json import strict_json
+from perfkit.formats.typed_json import strict_document
 from perfkit.intake import Table
 from perfkit.intake.files.sources import Location
 from perfkit.loading import table_notes
@@ -64,8 +64,7 @@ class ForecastReport(Result):
             document["pick"] = self.pick.to_dict()
         if self.new:
             document["new"] = self.new.frame.to_dict("records")
-        plain: dict[str, Any] = strict_json(document | {"notes": self.notes})
-        return plain
+        return strict_document(document | {"notes": self.notes})
 
 
 def settings_in(given: Setting) -> Mapping[str, object]:

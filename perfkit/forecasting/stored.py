@@ -15,8 +15,7 @@ from perfkit.forecasting.layout import Layout
 from perfkit.forecasting.quantities import LABELS, learnt_quantities, with_derived
 from perfkit.forecasting.reading import MOST_CASES, MOST_CONFIGURATIONS
 from perfkit.formats.typed_json import load_typed
-from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
-from perfkit.predict.modelfile import newer
+from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack, take_format
 from perfkit.settings import Settings
 
 FORMAT = 1
@@ -76,10 +75,7 @@ def decode(content: bytes, source: str) -> tuple[Curves, Document]:
     try:
         entries = entries_of(content)
         fields = json.loads(entries.get(DOCUMENT, b"null"))
-        if not isinstance(fields, dict) or type(stated := fields.pop(MARK, None)) is not int or stated < 1:
-            raise ValueError("it does not state its format")
-        if stated > FORMAT:
-            raise newer(source, stated, FORMAT)
+        take_format(fields, MARK, FORMAT, source)
         settings = Settings.from_document(fields.pop("settings", None))
         document: Document = load_typed(Document, fields, "forecaster")
         return _curves(document, arrays_of(entries), settings), document

@@ -43,7 +43,12 @@ def strict_json(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
     if isinstance(value, dict):
-        return {str(key): strict_json(item) for key, item in value.items()}
+        return strict_document(value)
     if isinstance(value, list | tuple):
         return [strict_json(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def strict_document(document: dict[str, Any]) -> dict[str, Any]:
+    """`strict_json` for what a result's `to_dict` returns."""
+    return {str(key): strict_json(item) for key, item in document.items()}

@@ -25,17 +25,12 @@ NOUNS: dict[Kind, str] = {
     "model": "model file",
     "forecaster": "forecaster",
 }
+PLURALS: dict[Kind, str] = {"analysis": "analyses"}
 
 
 def in_words(counts: Mapping[Kind, int]) -> str:
     """Such as "2 data sets, 1 sweep and 3 analyses"."""
-    said = []
-    for kind, noun in NOUNS.items():
-        number = counts.get(kind, 0)
-        if kind == "analysis" and number > 1:
-            said.append(f"{number:,} analyses")
-        elif number:
-            said.append(count(number, noun))
+    said = [count(counts[kind], noun, PLURALS.get(kind)) for kind, noun in NOUNS.items() if counts.get(kind)]
     return listing(said) or "no items"
 
 

@@ -19,6 +19,7 @@ KINDS: dict[Kind, str] = {
     "unmeasured": "unmeasured configuration",
     "repeat": "repeat",
 }
+PLURALS: dict[Kind, str] = {"missing_pass": "missing passes"}
 REPAIRS = ("flagged", "missing_pass")
 EVENTS_PER_PASS = 4  # beside cycles and instructions
 

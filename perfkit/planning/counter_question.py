@@ -1,13 +1,12 @@
 """What counters are chosen for, a target or the forecast, in the one form that the search takes."""
 
-import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from perfkit.arrays import Floats, Ints, Mask
+from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.errors import PerfkitError
 from perfkit.evaluation.folds import why_no_score
 from perfkit.forecasting import Curves
@@ -55,10 +54,8 @@ class Question:
     def key(self) -> str:
         """A digest of everything that a search can depend on."""
         cases = self.cases
-        digest = hashlib.sha256(repr((cases.x.shape, cases.y.shape)).encode())
-        for array in (cases.x, cases.y, cases.apps, cases.groups, self.is_config, self.needs):
-            digest.update(np.ascontiguousarray(array).tobytes())
-        return digest.hexdigest()
+        shapes = (cases.x.shape, cases.y.shape)
+        return digest(shapes, cases.x, cases.y, cases.apps, cases.groups, self.is_config, self.needs)
 
 
 def target_question(runs: Runs) -> Question:

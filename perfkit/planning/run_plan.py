@@ -9,7 +9,7 @@ import pandas as pd
 
 from perfkit.errors import PerfkitError
 from perfkit.planning.campaign import Campaign, survey
-from perfkit.planning.candidates import KINDS, PlannedRun, candidates, counted
+from perfkit.planning.candidates import KINDS, PLURALS, PlannedRun, candidates, counted
 from perfkit.planning.slurm import Script, slurm_script
 from perfkit.planning.usefulness import MOST_RUNS, MOST_WEIGHED, most_useful_first
 from perfkit.results import Glance, Result
@@ -37,7 +37,7 @@ class RunPlan(Result):
     @property
     def summary(self) -> str:
         tally = Counter(run.kind for run in self.runs)
-        kinds = [_counted_kind(tally[kind], words) for kind, words in KINDS.items() if tally[kind]]
+        kinds = [count(tally[kind], words, PLURALS.get(kind)) for kind, words in KINDS.items() if tally[kind]]
         text = f"Make {count(len(self.runs), 'run')} for {cell(self.core_hours)} of your {cell(self.budget)} core-hours"
         text += f": {listing(kinds)}."
         if len(self.runs) == self.offered:
@@ -100,12 +100,6 @@ def usual_budget(runs: Runs) -> float:
     """A round figure to start from: about a quarter of what one pass of every run has cost."""
     spent = float(np.nansum(OBJECTIVES["core-hours"].of(costs_of(runs.data, runs.rows))))
     return min(float(f"{spent / 4:.1g}"), MOST_CORE_HOURS) or 1.0
-
-
-def _counted_kind(number: int, words: str) -> str:
-    if number > 1 and words.endswith("s"):
-        return f"{number:,} {words}es"
-    return count(number, words)
 
 
 def _notes(campaign: Campaign, offered: list[PlannedRun], chosen: list[PlannedRun]) -> list[str]:

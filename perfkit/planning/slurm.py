@@ -7,10 +7,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from perfkit.columns import meaning
 from perfkit.columns.events import bare_event, common_name
 from perfkit.columns.tool_names import perf_name
-from perfkit.columns.units import UNITS
 from perfkit.intake.collectors.planned import Label
 from perfkit.planning.candidates import PlannedRun, counted
 from perfkit.planning.command import Command, parse_command, shell_word
@@ -160,13 +158,11 @@ def _event(column: str) -> str | None:
 def _label(measured: Runs, run: PlannedRun) -> Label:
     data = measured.data
     clock = next(iter(with_role(data.columns, Role.WALL_TIME) or with_role(data.columns, Role.PASS_TIME)))
-    stated = measured.settings.time_unit
-    unit = UNITS[stated].factor if stated else meaning(clock).seconds
     return Label(
         names={measured.app_column: run.app} | {name: str(level) for name, level in run.configuration.items()},
         events={event: column for column in run.events if (event := _event(column))},
         time_column=clock,
-        time_unit=unit,
+        time_unit=measured.settings.seconds_in(clock),
         cpu_time_column=data.column(Role.CPU_TIME) or "",
         ranks=1 if data.divisor_setting == "cores" or not data.column(Role.CORES) else run.cores,
         is_late_pass=run.kind == "missing_pass",

@@ -85,3 +85,19 @@ def _array(name: str, data: bytes) -> NDArray[Any]:
 def starts_like_a_model(start: bytes) -> bool:
     """A model file's first entry is its JSON document, which is not compressed."""
     return start.startswith(b"PK") and b'"perfkit_model"' in start
+
+
+def take_format(document: Any, mark: str, known: int, source: str) -> None:
+    """Take the format's number out of a JSON document. Raises ValueError if it has none, and `newer` if it is later."""
+    stated = document.pop(mark, None) if isinstance(document, dict) else None
+    if type(stated) is not int or stated < 1:
+        raise ValueError("it does not state its format")
+    if stated > known:
+        raise newer(source, stated, known)
+
+
+def newer(source: str, stated: int, known: int) -> PerfkitError:
+    return PerfkitError(
+        f"{source} comes from a newer perfkit: it has format {stated}, and this release reads up to {known}.",
+        "Upgrade perfkit.",
+    )

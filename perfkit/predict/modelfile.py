@@ -22,7 +22,7 @@ from perfkit.models.plain import Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import ScaledFit, Scaling
 from perfkit.predict import card_document
-from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack
+from perfkit.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack, take_format
 from perfkit.predict.card import Card
 from perfkit.settings.own_features import refuse_functions
 from perfkit.version import __version__
@@ -103,10 +103,7 @@ def decode(content: bytes, source: str) -> tuple[Card, tuple[ScaledFit, ...]]:
     try:
         entries = entries_of(content)
         document = json.loads(entries.get(DOCUMENT, b"null"), parse_float=_finite, parse_constant=_finite)
-        if not isinstance(document, dict) or type(stated := document.pop(MARK, None)) is not int or stated < 1:
-            raise ValueError("it does not state its format")
-        if stated > FORMAT:
-            raise newer(source, stated, FORMAT)
+        take_format(document, MARK, FORMAT, source)
         listed: Sequence[StoredMember] = load_typed(tuple[StoredMember, ...], document.pop("members", None), "members")
         if not listed:
             raise ValueError("it has no members")
@@ -119,13 +116,6 @@ def decode(content: bytes, source: str) -> tuple[Card, tuple[ScaledFit, ...]]:
             raise PerfkitError(f"{source} comes from a newer perfkit ({release}).", "Upgrade perfkit.") from None
         why = "a part of it is missing" if isinstance(error, TypeError) else str(error)[:200]
         raise PerfkitError(f"The model file {source} is damaged: {why}.", REFIT) from None
-
-
-def newer(source: str, stated: int, known: int) -> PerfkitError:
-    return PerfkitError(
-        f"{source} comes from a newer perfkit: it has format {stated}, and this release reads up to {known}.",
-        "Upgrade perfkit.",
-    )
 
 
 def _finite(text: str) -> float:

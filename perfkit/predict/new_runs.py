@@ -11,18 +11,16 @@ from perfkit.arrays import Floats, Names
 from perfkit.errors import PerfkitError
 from perfkit.intake import ReadOptions, Source, Table, read
 from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.intake.table import SCOPE
 from perfkit.predict.card import Card
 from perfkit.predict.columns import Match, match_columns
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.counterparts import carried_time_unit
 from perfkit.runs.formulas.functions import FunctionFeature, results_for_new_runs
-from perfkit.runs.measurements import Measurements, measure
+from perfkit.runs.measurements import Measurements, measure, stated_as_summed
 from perfkit.runs.physics import impossible_runs
 from perfkit.runs.roles import Column
-from perfkit.runs.settings import TEXTUAL
+from perfkit.runs.settings import RUN_TIMES, TEXTUAL
 from perfkit.wording import count, listing
-
-TIMES = (Role.WALL_TIME, Role.PASS_TIME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +41,7 @@ def read_like(card: Card, sources: Sequence[Source], given: ReadOptions = ReadOp
     return read_as_before(card.settings.read, sources, given)
 
 
-def read_as_before(before: ReadOptions, sources: Sequence[Source], given: ReadOptions) -> Table:
+def read_as_before(before: ReadOptions, sources: Sequence[Source], given: ReadOptions = ReadOptions()) -> Table:
     """Read files as the training files were read, as far as that applies: they may have been converted since."""
     pivot = before.pivot if given.pivot is None else given.pivot
     shaped = replace(given, pivot=pivot, fold_by=given.fold_by or before.fold_by)
@@ -90,7 +88,7 @@ def new_runs(card: Card, table: Table) -> NewRuns:
 def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list[str]]:
     used = {match.found.get(name) for name in (*card.needs, *(n for f in card.features for n in f.columns))}
     if any(feature.per_second for feature in card.features):
-        used |= {name for name, role in match.roles.items() if role in TIMES}
+        used |= {name for name, role in match.roles.items() if role in RUN_TIMES}
     # A column that the prediction does not use, such as a runtime that is still "to do", cannot stand in its way.
     roles = {name: match.roles.get(name, Role.IGNORED) for name in table.frame.columns}
     for name, role in roles.items():
@@ -103,7 +101,8 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
     notes = [f"Text in {listing(dict.fromkeys(with_text))} is taken as not measured."] if with_text else []
     table = replace(table, bad_cells=tuple(cell for cell in table.bad_cells if cell.column in used))
     columns = tuple(Column(name, role, "the model") for name, role in roles.items())
-    settings = DataSettings(peak_ghz=card.peak_ghz, divisor="one", time_unit=card.settings.data.time_unit)
+    time_unit = carried_time_unit(dict(card.roles), match.found, card.settings.data.time_unit)
+    settings = DataSettings(peak_ghz=card.peak_ghz, divisor="one", time_unit=time_unit)
     try:
         data = measure(table, columns, settings, np.ones(len(table.frame), bool))
     except PerfkitError as problem:
@@ -111,8 +110,7 @@ def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list
 
     summed = np.full(len(table.frame), card.divisor == "cores")
     # What a collector states is no guess. It holds unless the user overruled it in training too.
-    if card.settings.data.divisor is None and SCOPE in table.frame and table.frame[SCOPE].notna().all():
-        stated = (table.frame[SCOPE] == "summed").to_numpy(bool)
+    if card.settings.data.divisor is None and (stated := stated_as_summed(table)) is not None:
         if (stated != summed).any() and card.target.is_share_of_clock:
             notes.append("Unlike in training, counts are taken as summed or per rank as the collector states.")
         summed = stated

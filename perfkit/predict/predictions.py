@@ -18,7 +18,7 @@ from perfkit.predict.new_runs import NewRuns
 from perfkit.results import Glance, Result
 from perfkit.runs.build import is_simulated
 from perfkit.runs.roles import ORIGIN
-from perfkit.wording import count, listing, percent
+from perfkit.wording import count, first_places, listing, percent
 
 UNNAMED = "(not named)"
 MOST_NAMED = 3
@@ -178,9 +178,7 @@ class Predictions(Result):
         warnings = []
         if len(refused := np.flatnonzero(self.new.refused != "")):
             places = [f"{self.new.data.table.place(row)}: {self.new.refused[row]}" for row in refused[:MOST_NAMED]]
-            if len(refused) > MOST_NAMED:
-                places.append(f"and {len(refused) - MOST_NAMED:,} more")
-            warnings.append(f"No prediction for {count(len(refused), 'run')} ({'; '.join(places)}).")
+            warnings.append(f"No prediction for {count(len(refused), 'run')} ({first_places(places, len(refused))}).")
         for kind, effect in ((OUTSIDE, "the interval may not hold"), (MISSING, "typical values stand in")):
             if found := sorted((c for c in self.cautions if c.kind == kind), key=lambda c: -c.rows.sum()):
                 rows = int(np.any([caution.rows for caution in found], axis=0).sum())

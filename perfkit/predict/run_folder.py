@@ -18,8 +18,7 @@ from perfkit.formats.files import PARTIAL, write_atomically
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
 from perfkit.models.net.checkpoint import check, fingerprint
 from perfkit.predict import release_1_folds
-from perfkit.predict.archive import Arrays, arrays_of, entries_of, pack
-from perfkit.predict.modelfile import newer
+from perfkit.predict.archive import Arrays, arrays_of, entries_of, newer, pack
 from perfkit.predict.stored_folds import fold_arrays, fold_from
 from perfkit.recipes import FIRST
 from perfkit.runs import Runs

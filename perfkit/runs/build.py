@@ -1,6 +1,5 @@
 """Table + settings -> runs: the target, the features and the groups, with a record of all that was left out."""
 
-import hashlib
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -10,20 +9,19 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Ints, Mask, Names
-from perfkit.columns.lookup import find
+from perfkit.arrays import Floats, Ints, Mask, Names, digest
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
-from perfkit.intake.collectors.slurm_jobs import why_unfinished
 from perfkit.recipes import NEWEST, Recipe
+from perfkit.runs.applications import application_names, exclusions, groups_of
 from perfkit.runs.features import Feature, configuration, feature_matrix
 from perfkit.runs.formulas.chosen import choose_features, wanted_target
 from perfkit.runs.giveaways import Giveaway
 from perfkit.runs.left_out import LeftOut, Sieve
 from perfkit.runs.measurements import Fault, Measurements, measure
 from perfkit.runs.physics import impossible_runs
-from perfkit.runs.roles import ORIGIN, Column, assign_roles, with_role
-from perfkit.runs.settings import SINGLE, DataSettings, Role
+from perfkit.runs.roles import ORIGIN, assign_roles, with_role
+from perfkit.runs.settings import DataSettings, Role
 from perfkit.runs.targets import Target, choose_target
 from perfkit.wording import count, listing
 
@@ -115,10 +113,7 @@ class Runs:
     @cached_property
     def key(self) -> str:
         """A digest of everything that a fit can depend on."""
-        digest = hashlib.sha256(repr(self.x.shape).encode())
-        for array in (self.x, self.y, self.is_config, self.group_codes):
-            digest.update(np.ascontiguousarray(array).tobytes())
-        return digest.hexdigest()
+        return digest(self.x.shape, self.x, self.y, self.is_config, self.group_codes)
 
     @property
     def simulated(self) -> bool:
@@ -194,41 +189,6 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     )
 
 
-def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
-    """One name per row of the table, empty where the cell is."""
-    for role in SINGLE:
-        if len(several := with_role(columns, role)) > 1:
-            cause = f"{listing(several)} all have the role “{role}”."
-            raise PerfkitError(cause, "Give it to one column only.", option="roles")
-    named = with_role(columns, Role.APPLICATION)
-    if not named:
-        texts = [name for name in table.frame if table.frame[name].dtype.kind != "f"]
-        hint = f"Columns of text: {listing(texts)}." if texts else "If there is none, add a column named app."
-        raise PerfkitError(
-            f"There is no application column that perfkit recognises in {table.name}.",
-            f"Say which column names the program, on the Data page or with --app-column. {hint}",
-            option="roles",
-        )
-    return table.labels(named[0]).fillna("").to_numpy(object)
-
-
-def exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
-    excluded = np.zeros(len(apps), bool)
-    for name in settings.exclude_apps:
-        excluded |= apps == find(name, pd.unique(apps), "application", table.name)
-    for number in settings.exclude_rows:
-        if not 1 <= number <= len(apps):
-            remedy = f"Exclude rows between 1 and {len(apps)}."
-            raise PerfkitError(f"There is no row {number} in {table.name}.", remedy, option="exclude_rows")
-        excluded[number - 1] = True
-    sieve = Sieve(len(apps))
-    sieve.leave_out(excluded, "excluded", "excluded by you")
-    unfinished = why_unfinished(table)
-    sieve.leave_out(unfinished != "", "unfinished", unfinished)
-    sieve.leave_out(apps == "", "no_application", "no application name")
-    return sieve
-
-
 def _require_a_target_that_varies(table: Table, target: Target, y: Floats, sieve: Sieve) -> None:
     if not len(y):
         tally = [f"{number} {why}" for why, number in Counter(one.why for one in sieve.left_out).most_common()]
@@ -247,12 +207,3 @@ def _require_a_target_that_varies(table: Table, target: Target, y: Floats, sieve
             "There is nothing to predict. Choose another target, or add runs that differ.",
             option="target",
         )
-
-
-def groups_of(table: Table, apps: Names, settings: DataSettings) -> Names:
-    known = list(pd.unique(apps))
-    family = {name: [name] for name in known}
-    for members in settings.families:
-        joined = {app for name in members for app in family[find(name, known, "application", table.name)]}
-        family |= dict.fromkeys(joined, sorted(joined))
-    return pd.Series(apps).map({name: " + ".join(members) for name, members in family.items()}).to_numpy(object)

@@ -102,13 +102,23 @@ def slowest_ratio(max_slowdown: float | None) -> float:
     return 1 + max_slowdown / 100
 
 
-def costs_of(data: Measurements, rows: Ints | None = None, *, like: Costs | None = None) -> Costs:
-    """The costs of these rows of the table, or of all.
+def costs_of(data: Measurements, rows: Ints | None = None) -> Costs:
+    """The costs of these rows of the table, or of all."""
+    return _costs(data, *_columns(data), rows)
 
-    Energy is power × time. Where a run lacks one of those, the energy column gives what it can. Pass the training
-    runs' costs as `like` to read new runs from the same columns, since a single run cannot show which one varies.
+
+def new_costs(data: Measurements, power_column: str | None, energy_column: str | None) -> Costs:
+    """The costs of new runs, from their counterparts of the known table's columns, or with neither from their own.
+
+    A single run cannot show which of several columns varies.
     """
-    power_column, energy_column = (like.power_column, like.energy_column) if like else _columns(data)
+    if power_column or energy_column:
+        return _costs(data, power_column, energy_column, None)
+    return costs_of(data)
+
+
+def _costs(data: Measurements, power_column: str | None, energy_column: str | None, rows: Ints | None) -> Costs:
+    """Energy is power × time. Where a run lacks one of those, the energy column gives what it can."""
     power = _values(data, power_column) * watts(power_column or "")
     stated_energy = _values(data, energy_column) * joules(energy_column or "")
     energy = power * data.wall

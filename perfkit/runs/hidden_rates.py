@@ -12,7 +12,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints
 from perfkit.columns import Term, meaning, saying
 from perfkit.runs.column import Column
-from perfkit.runs.settings import COUNTS, TEXTUAL, Role
+from perfkit.runs.settings import COUNTS, RUN_TIMES, TEXTUAL, Role
 
 NEARLY = 1 / 20  # of the wall time's range, from its 10th to its 90th percentile
 OF_ITS_OWN = 1 / 4  # of the column's range: else any steady column would be cycles over the wall time
@@ -40,7 +40,7 @@ def counts_per_second(frame: pd.DataFrame, columns: Iterable[Column]) -> list[Co
 def made_of_wall_time(frame: pd.DataFrame, columns: list[Column], suspects: list[Column]) -> list[Column]:
     """The suspects that are another column over the wall time, or the wall time itself, with their new roles."""
     numeric = [column for column in columns if frame[column.name].dtype.kind == "f"]
-    times = [column.name for column in numeric if column.role in (Role.WALL_TIME, Role.PASS_TIME)]
+    times = [column.name for column in numeric if column.role in RUN_TIMES]
     if not (times and suspects):
         return []
     wall = _logs((frame[times] * [meaning(name).seconds for name in times]).median(axis=1).to_numpy(float))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Mask
 from perfkit.columns import meaning
-from perfkit.columns.units import UNITS, clock_unit
+from perfkit.columns.units import clock_unit
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake import table as standard
@@ -70,9 +70,6 @@ def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, w
     numbers = table.frame.select_dtypes("float64").replace([np.inf, -np.inf], np.nan)
     faults = _blank_impossible_cells(numbers, columns)
 
-    def seconds_in(name: str) -> float:
-        return UNITS[settings.time_unit].factor if settings.time_unit else meaning(name).seconds
-
     def values_of(role: Role) -> Floats:
         """The role's one column, with times in seconds and clocks in Hz where the name states a unit."""
         named = with_role(columns, role)
@@ -82,12 +79,12 @@ def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, w
         if role in COUNTS:
             return values
         if role is Role.WALL_TIME:
-            return values * seconds_in(named[0])
+            return values * settings.seconds_in(named[0])
         return values * (meaning(named[0]).hertz if role is Role.CLOCK else meaning(named[0]).seconds)
 
     passes = pd.DataFrame(index=numbers.index)
     for name in with_role(columns, Role.PASS_TIME):
-        passes[name] = _positive(numbers[name].to_numpy(float)) * seconds_in(name)
+        passes[name] = _positive(numbers[name].to_numpy(float)) * settings.seconds_in(name)
     typical_pass = passes.median(axis=1).to_numpy(float)
     wall = np.where(np.isfinite(typical_pass), typical_pass, values_of(Role.WALL_TIME))
     cpu_time, cycles = values_of(Role.CPU_TIME), values_of(Role.CYCLES)
@@ -182,6 +179,13 @@ def _cores(columns: pd.DataFrame, busy: Floats) -> Floats:
     return np.where(np.isfinite(stated), stated, np.maximum(1, np.ceil(busy - 0.1)))
 
 
+def stated_as_summed(table: Table) -> Mask | None:
+    """Whether each row's counts are summed over cores. None unless a collector says so for every row."""
+    if standard.SCOPE not in table.frame or table.frame[standard.SCOPE].isna().any():
+        return None
+    return (table.frame[standard.SCOPE] == "summed").to_numpy(bool)
+
+
 def _scope(
     table: Table, setting: Divisor | None, eta: Floats, cores: Floats, busy: Floats, wanted: Mask
 ) -> tuple[Mask, str]:
@@ -194,8 +198,8 @@ def _scope(
         )
     if setting is not None:
         return np.full(len(eta), setting == "cores"), "your choice"
-    if standard.SCOPE in table.frame and table.frame[standard.SCOPE].notna().all():
-        return (table.frame[standard.SCOPE] == "summed").to_numpy(bool), "the collector says so"
+    if (stated := stated_as_summed(table)) is not None:
+        return stated, "the collector says so"
     usable = wanted & np.isfinite(eta) & np.isfinite(cores)
     summed, why = _guess_summed(eta[usable], cores[usable], busy[usable])
     return np.full(len(eta), summed), why

@@ -16,7 +16,7 @@ from perfkit.runs.roles import with_role
 from perfkit.runs.settings import Role
 from perfkit.runs.targets import TARGETS
 from perfkit.runs.unused import unconfirmed, unused_columns
-from perfkit.wording import count, listing
+from perfkit.wording import count, first_places, listing
 
 MOST_NAMED = 12  # columns in one note
 
@@ -122,8 +122,7 @@ def where(runs: Runs, rows: Sequence[int]) -> str:
     files = origin["file"].iloc[list(rows)].unique()
     if len(rows) > 1 and len(files) == 1 and lines.all():
         return f"{files[0]}, lines {listing(lines, 3)}"
-    named = "; ".join(runs.table.place(row) for row in rows[:3])
-    return f"{named}; and {len(rows) - 3:,} more" if len(rows) > 3 else named
+    return first_places([runs.table.place(row) for row in rows[:3]], len(rows))
 
 
 def left_out_note(runs: Runs) -> str:

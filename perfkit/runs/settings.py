@@ -7,6 +7,9 @@ from typing import Literal
 
 import pandas as pd
 
+from perfkit.columns import meaning
+from perfkit.columns.units import UNITS
+
 
 class Role(StrEnum):
     APPLICATION = "application"
@@ -28,6 +31,7 @@ class Role(StrEnum):
 
 
 SINGLE = (Role.APPLICATION, Role.WALL_TIME, Role.CPU_TIME, Role.CYCLES, Role.INSTRUCTIONS, Role.CLOCK)
+RUN_TIMES = (Role.WALL_TIME, Role.PASS_TIME)
 COUNTS = (Role.CYCLES, Role.INSTRUCTIONS, Role.COUNTER)
 CONFIGURATION = (Role.CONFIG_NUMBER, Role.CONFIG_CATEGORY, Role.CLOCK, Role.CORES)
 TEXTUAL = (Role.APPLICATION, Role.CONFIG_CATEGORY, Role.REPEAT, Role.IGNORED)
@@ -64,6 +68,10 @@ class DataSettings:
     formulas: tuple[str, ...] = ()  # features, each written "name = arithmetic on columns"
     only_formulas: bool = False  # without the built-in features
     functions: tuple[FeatureFunction, ...] = ()  # more features. Code is never stored: it comes only from Python
+
+    def seconds_in(self, column: str) -> float:
+        """What 1 is worth in a column of wall or pass times."""
+        return UNITS[self.time_unit].factor if self.time_unit else meaning(column).seconds
 
     def with_roles(self, changes: Mapping[str, Role]) -> "DataSettings":
         """Override more roles. A role that only one column can hold moves to its new column."""

@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.arrays import Ints, Names
 from perfkit.evaluation.verdict import Code
-from perfkit.formats.typed_json import strict_json
+from perfkit.formats.typed_json import strict_document
 from perfkit.results import Glance, Result
 from perfkit.tuning.picks import SMALLEST_CHANGE, Picks, taken
 from perfkit.tuning.selectors import SELECTORS, Selector
@@ -183,5 +183,4 @@ class Tuned(Result):
         if picks.fixed is not None:
             document["fixed_saving_pct"] = 100 * picks.saving(picks.fixed)
             document["over_limit_pct"] = 100 * picks.too_slow(picks.picked)
-        plain: dict[str, Any] = strict_json(document)
-        return plain
+        return strict_document(document)

@@ -1,13 +1,12 @@
 """Problems by candidates, with a measurement in each cell, and a record of what was cleaned on the way."""
 
-import hashlib
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Ints, Names
+from perfkit.arrays import Floats, Ints, Names, digest
 from perfkit.runs.costs import Objective
 from perfkit.tuning.sweep_columns import SweepColumns
 from perfkit.wording import count
@@ -75,11 +74,8 @@ class Sweep:
     @cached_property
     def key(self) -> str:
         """A digest of everything that a pick can depend on."""
-        digest = hashlib.sha256(repr((self.values.shape, list(self.features))).encode())
         rows = pd.util.hash_pandas_object(self.features, index=False).to_numpy()
-        for array in (rows, self.log_cost, self.log_time, self.family_codes):
-            digest.update(np.ascontiguousarray(array).tobytes())
-        return digest.hexdigest()
+        return digest((self.values.shape, list(self.features)), rows, self.log_cost, self.log_time, self.family_codes)
 
     @property
     def summary(self) -> str:

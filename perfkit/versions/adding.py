@@ -17,7 +17,7 @@ from perfkit.predict.new_runs import read_as_before
 from perfkit.runs import Role
 from perfkit.settings import Settings
 from perfkit.versions.aligning import Roles, align, cells, roles_of
-from perfkit.wording import count, listing
+from perfkit.wording import count, first_places, listing
 
 AS_IT_STANDS = ReadOptions(pivot=())
 
@@ -37,8 +37,8 @@ class Added:
         sentence = f"Version {self.version} adds {count(self.runs_added, 'run')}."
         if self.duplicates:
             left_out = count(len(self.duplicates), "duplicate")
-            sentence += f" Left out {left_out} of runs that it had: {'; '.join(self.duplicates[:5])}"
-            sentence += f"; and {len(self.duplicates) - 5:,} more." if len(self.duplicates) > 5 else "."
+            where = first_places(self.duplicates[:5], len(self.duplicates))
+            sentence += f" Left out {left_out} of runs that it had: {where}."
         return sentence
 
 
@@ -51,7 +51,7 @@ def version_numbers(table: Table) -> Ints:
 
 def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Added:
     """`sources` are any files that perfkit reads. Raises PerfkitError if they hold no run that the table lacks."""
-    new = read_as_before(settings.read, sources, ReadOptions())
+    new = read_as_before(settings.read, sources)
     new_rows, notes = align(table, settings.data, new)
     roles = roles_of(table, settings.data)
     old_rows = pd.DataFrame({name: cells(table, name, role) for name, role in roles.items() if name != VERSION})

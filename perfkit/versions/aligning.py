@@ -1,17 +1,18 @@
 """Give new runs the column names and units of the table that they join."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perfkit.columns import meaning
-from perfkit.columns.units import UNITS, clock_unit
+from perfkit.columns.units import clock_unit, rescaled
 from perfkit.errors import PerfkitError
 from perfkit.intake import Table
 from perfkit.intake.table import VERSION
-from perfkit.predict.columns import same_columns
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.counterparts import same_columns, unmatched_columns
 from perfkit.runs.roles import assign_roles
 from perfkit.runs.settings import SINGLE, TEXTUAL
 from perfkit.wording import listing
@@ -44,7 +45,7 @@ def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame,
         if values.dtype.kind == "f":
             factor = _conversion(roles[ours], old.frame[ours], values, settings)
             if factor != 1:
-                values = (values * factor).map(lambda number: float(f"{number:.15g}"))
+                values = values.map(partial(rescaled, factor=factor))
         columns[ours] = values
     unknown = [name for name in new.frame.columns if name not in found.values() and name not in roles]
     columns |= {name: cells(new, name, None) for name in unknown}
@@ -63,10 +64,9 @@ def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame,
 def _counterparts(roles: Roles, new: Table) -> dict[str, str]:
     """The new table's name for each old column: by spelling, or by a role that only one column can hold."""
     found, _ = same_columns(roles, new)
-    known = DataSettings(roles=tuple((theirs, roles[ours]) for ours, theirs in found.items()))
     holders = {role: name for name, role in roles.items() if role in SINGLE and name not in found}
-    for column in assign_roles(new, known):
-        if not column.chosen and column.role in holders:
+    for column in unmatched_columns(new, {theirs: roles[ours] for ours, theirs in found.items()}):
+        if column.role in holders:
             found[holders[column.role]] = column.name
     return found
 
@@ -78,9 +78,9 @@ def _conversion(role: Role, old: "pd.Series[Any]", new: "pd.Series[Any]", settin
         return _hertz(new) / _hertz(old)
     if old.name == new.name:
         return 1.0
-    if role is Role.WALL_TIME and settings.time_unit:
-        return theirs.seconds / UNITS[settings.time_unit].factor
-    if role in (Role.WALL_TIME, Role.CPU_TIME):
+    if role is Role.WALL_TIME:
+        return theirs.seconds / settings.seconds_in(str(old.name))
+    if role is Role.CPU_TIME:
         return theirs.seconds / ours.seconds
     return 1.0
 

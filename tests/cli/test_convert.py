@@ -43,3 +43,8 @@ def test_an_input_is_never_overwritten(tmp_path):
     file.write_text("app,time\na,1\n")
     with pytest.raises(PerfkitError, match="also an input"):
         CliRunner().invoke(convert, [str(file), "-o", str(file)], catch_exceptions=False)
+
+
+def test_a_stated_time_unit_is_applied_to_the_wall_and_pass_times(tmp_path):
+    result = converted(tmp_path, {"in.csv": "app,time,wall_A,wall_B\na,1100,1000,1200\n"}, "--time-unit", "ms")
+    assert result == "app,runtime_s,wall_A,wall_B\na,1.1,1,1.2\n"

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -28,7 +29,8 @@ def score():
 @pytest.mark.parametrize("name", TABLES)
 def test_baselines_equal_the_independent_reference(data, name):
     expected = json.loads((data / "sweeps/forecast_expected.json").read_text())[f"{name}.csv"]
-    curves = curves_of(data / f"{name}.csv").with_counters([])
+    curves = curves_of(data / f"{name}.csv")
+    curves = replace(curves, layout=replace(curves.layout, counters=()), readings=curves.readings[:, :, :0])  # quicker
     score = score_forecasts(Runner(), curves, curves.grid.find(expected["from"]), trees=10)
     assert score.quantities.keys() - {"energy"} == expected.keys() - {"from", "pick"}
     for quantity in score.quantities.keys() - {"energy"}:

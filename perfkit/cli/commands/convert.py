@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from perfkit.cli.outputs import earlier_output, has_columns, output_option, writ
 from perfkit.cli.printing import note
 from perfkit.columns import meaning
 from perfkit.columns.lookup import find
+from perfkit.columns.units import rescaled
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import ReadOptions, Table
@@ -26,6 +28,7 @@ from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, STATE, Sour
 from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
+from perfkit.runs.settings import RUN_TIMES
 from perfkit.settings import Settings
 from perfkit.wording import count, listing
 
@@ -105,16 +108,17 @@ def _standard_layout(table: Table, settings: DataSettings) -> pd.DataFrame:
     for column in kept:
         displaced = column.name not in renamed and column.name in renamed.values()
         name = renamed.get(column.name, f"{column.name} (unused)" if displaced else column.name)
-        columns[name] = table.labels(column.name) if name == APP else _values(table, column.name, name == RUNTIME)
+        # The file is read without --time-unit, so a time is written in the unit that its new name implies.
+        factor = settings.seconds_in(column.name) / meaning(name).seconds if column.role in RUN_TIMES else 1.0
+        columns[name] = table.labels(column.name) if name == APP else _values(table, column.name, factor)
     frame = pd.DataFrame(columns)
     apps = frame[APP].dropna().unique()
     excluded = [find(name, apps, "application", table.name) for name in settings.exclude_apps]
     return frame[~frame[APP].isin(excluded) & ~(frame.index + 1).isin(settings.exclude_rows)]
 
 
-def _values(table: Table, column: str, in_seconds: bool) -> "pd.Series[Any]":
+def _values(table: Table, column: str, factor: float) -> "pd.Series[Any]":
     values = table.frame[column]
-    unit = meaning(column).unit
-    if in_seconds and unit and unit.factor != 1 and values.dtype.kind == "f":
-        values = (values * unit.factor).map(lambda seconds: float(f"{seconds:.15g}"))
+    if factor != 1 and values.dtype.kind == "f":
+        values = values.map(partial(rescaled, factor=factor))
     return table.with_bad_cells(column, values)

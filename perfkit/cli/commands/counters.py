@@ -8,7 +8,7 @@ from perfkit.cli.flags import json_option
 from perfkit.cli.forecasts import CONFIGURATION
 from perfkit.cli.inputs import load_runs, load_table
 from perfkit.cli.options import data_options, files_argument, runner_options
-from perfkit.cli.printing import note, say, say_json, say_table
+from perfkit.cli.printing import note_each, say, say_json, say_table
 from perfkit.compute import Runner
 from perfkit.forecasting import read_curves
 from perfkit.planning.counter_choice import check_slots, choose_counters
@@ -43,13 +43,11 @@ def counters(
     if forecast or origin:
         curves = read_curves(load_table(files, settings), settings)
         question = forecast_question(curves, origin_of(curves, origin))
-        for text in curves.notes:
-            note(f"Note: {text}")
+        note_each(curves.notes)
     else:
         question = target_question(load_runs(files, settings))
     result = choose_counters(runner, question, slots, require, forbid)
-    for text in result.choice_notes:
-        note(f"Note: {text}")
+    note_each(result.choice_notes)
     if as_json:
         say_json(result.to_dict())
     else:

@@ -9,12 +9,11 @@ from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, write_
 from perfkit.cli.inputs import load_table, note_repairs, read_files
 from perfkit.cli.options import data_options, files_argument, runner_options
 from perfkit.cli.outputs import output_option, write
-from perfkit.cli.printing import note, say, say_json, say_table
+from perfkit.cli.printing import note_each, say, say_json, say_table
 from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.forecasting import LABELS, ForecastReport, first_runs, is_forecaster
 from perfkit.forecasting.report import forecast_table
-from perfkit.intake import ReadOptions
 from perfkit.predict.new_runs import read_as_before
 from perfkit.settings import Settings
 from perfkit.wording import percent
@@ -73,13 +72,12 @@ def forecast(
         raise PerfkitError("-o writes the forecasts of new applications, and none were given.", "Add --new FILE.")
     table, new_table = load_table(files, settings), None
     if new:
-        new_table = read_as_before(settings.read, read_files(new), ReadOptions())
+        new_table = read_as_before(settings.read, read_files(new))
         note_repairs(new_table)
     result = forecast_table(
         runner, table, settings, origin=origin, minimise=minimise, max_slowdown=max_slowdown, new=new_table, at=at
     )
-    for text in [*result.score.notes, *(result.new.notes if result.new else [])]:
-        note(f"Note: {text}")
+    note_each([*result.score.notes, *(result.new.notes if result.new else [])])
     ranking = first_runs(runner, result.score.curves).drop(columns="origin") if best_first else None
     if as_json:
         say_json(result.to_dict() | ({} if ranking is None else {"first_runs": ranking.to_dict("records")}))

@@ -8,7 +8,7 @@ from perfkit.analysis.judging import UNCHECKED, Judgement, read_submission
 from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import files_argument, runner_options, settings_options
-from perfkit.cli.printing import note, say, say_json, say_table
+from perfkit.cli.printing import note_each, say, say_json, say_table
 from perfkit.compute import Runner
 from perfkit.evaluation.score import score_runs
 from perfkit.runs.notes import summary
@@ -31,8 +31,7 @@ def judge(files: tuple[Path, ...], held_out: Path, as_json: bool, settings: Sett
     runs = load_runs(files, settings)
     submission = read_submission(held_out, runs, settings.read.decimal)
     result = Judgement(submission, score_runs(runner, runs, settings.model))
-    for text in result.matching_notes:
-        note(f"Note: {text}")
+    note_each(result.matching_notes)
     if as_json:
         say_json(result.to_dict())
         return

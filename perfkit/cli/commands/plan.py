@@ -8,7 +8,7 @@ from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs
 from perfkit.cli.options import data_options, files_argument
 from perfkit.cli.outputs import has_columns, output_option, write
-from perfkit.cli.printing import note, say, say_json, say_table
+from perfkit.cli.printing import note, note_each, say, say_json, say_table
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
 from perfkit.planning.command import EXAMPLE
@@ -47,8 +47,7 @@ def plan(
         raise PerfkitError("--sbatch and --command go together.", f"Give both: --sbatch DIR --command '{EXAMPLE}'.")
     result = plan_runs(load_runs(files, settings), core_hours)
     script = None if command is None else result.script(command)
-    for text in [*result.notes, *(script.notes if script else ())]:
-        note(f"Note: {text}")
+    note_each([*result.notes, *(script.notes if script else ())])
     if sbatch and script:
         _write_script(sbatch, script)
     if output:

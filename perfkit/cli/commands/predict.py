@@ -8,7 +8,7 @@ from perfkit.cli.forecasts import FORECASTS, goal_options, write_forecasts
 from perfkit.cli.inputs import note_repairs, read_files
 from perfkit.cli.options import files_argument, read_options
 from perfkit.cli.outputs import has_columns, output_option, write
-from perfkit.cli.printing import note, say, say_table
+from perfkit.cli.printing import note_each, say, say_table
 from perfkit.errors import PerfkitError
 from perfkit.forecasting import Forecaster, is_forecaster
 from perfkit.forecasting.report import settings_in
@@ -63,8 +63,7 @@ def predict(
         note_repairs(table)
         asked = [settings_in(one) for one in at]
         forecasts = forecaster.predict(table, coverage, at=asked, minimise=minimise, max_slowdown=max_slowdown)
-        for text in forecasts.notes:
-            note(f"Note: {text}")
+        note_each(forecasts.notes)
         say(forecaster.summary)
         write_forecasts(forecasts, output)
         return
@@ -77,8 +76,7 @@ def predict(
     table = read_like(model.card, read_files(files), options)
     note_repairs(table)
     result = model.predict(table, coverage, calibrate=calibrate)
-    for text in result.notes_on_predicting:
-        note(f"Note: {text}")
+    note_each(result.notes_on_predicting)
     write(output, csv_bytes(result.frame))
     if len(result.per_app):
         say_table(result.per_app)

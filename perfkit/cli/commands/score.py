@@ -21,7 +21,7 @@ from perfkit.settings import Settings
 @files_argument
 @json_option
 @output_option(
-    "Write each run's to a CSV file.",
+    "Write each run's held-out prediction to a CSV file.",
     "--predictions",
     required=False,
     is_earlier_output=has_columns("app,file,line", "predicted"),

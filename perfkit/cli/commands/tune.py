@@ -10,7 +10,7 @@ from perfkit.cli.flags import json_option
 from perfkit.cli.inputs import load_runs, load_table, read_settings
 from perfkit.cli.options import comma_list, files_argument, read_options, runner_options
 from perfkit.cli.outputs import has_columns, output_option, write
-from perfkit.cli.printing import note, say, say_json
+from perfkit.cli.printing import note, note_each, say, say_json
 from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.formats.csv import csv_bytes
@@ -85,8 +85,7 @@ def tune(
         sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs, minimise, max_slowdown)
     else:
         sweep = _sweep(load_table(files, Settings(read=options)), layout)
-    for text in sweep.notes:
-        note(f"Note: {text}")
+    note_each(sweep.notes)
     new = None
     if pick_for:
         new = new_problems(sweep, load_table([pick_for], Settings(read=ReadOptions(decimal=options.decimal))))
@@ -95,8 +94,7 @@ def tune(
         picks = tuning.pick_new(sweep, *new, selector, default, runner) if new else result.picks()
         write(output, csv_bytes(picks))
     if as_json:
-        for text in result.caveats:
-            note(f"Note: {text}")
+        note_each(result.caveats)
         say_json(result.to_dict())
     else:
         _describe(result)

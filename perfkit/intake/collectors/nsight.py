@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from perfkit.columns.scales import scale_of
+from perfkit.columns.units import rescaled
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
 from perfkit.intake.collectors.perf.common import number
@@ -61,7 +62,7 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
         row |= {_RENAMED.get(name, name): _setting(text) for name, text in launch.about.items()}
         for name, (factor, _) in launch.metrics.items():
             if not math.isnan(value := next(values)):
-                row[name] = float(f"{value * factor:.15g}")
+                row[name] = rescaled(value, factor)
         rows.append(row)
     file.notes.append("Each kernel launch is a run, and Nsight Compute's values were put in seconds, bytes and hertz.")
     if all(row[RUNTIME] is None for row in rows):

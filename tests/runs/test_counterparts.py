@@ -1,0 +1,18 @@
+import numpy as np
+import pytest
+
+from perfkit import fit
+from perfkit.applications import new_runs
+from perfkit.example import simulate
+from tests.tables import runs_of
+
+IN_SECONDS = simulate().drop(columns=["wall_A", "wall_B", "wall_C", "wall_D"])
+IN_MILLISECONDS = IN_SECONDS.assign(time=IN_SECONDS["runtime_s"] * 1000).drop(columns="runtime_s")
+
+
+@pytest.mark.parametrize("new", [IN_SECONDS, IN_MILLISECONDS], ids=["another column", "the same column"])
+def test_a_stated_time_unit_holds_only_for_the_column_that_it_was_stated_for(new):
+    model = fit(IN_MILLISECONDS, model="ridge", time_unit="ms")
+    np.testing.assert_allclose(model.predict(new).frame["measured"], IN_SECONDS["runtime_s"])
+    beside = new_runs(runs_of(IN_MILLISECONDS, time_unit="ms"), runs_of(new).table)
+    np.testing.assert_allclose(beside.outcomes["runtime"], IN_SECONDS["runtime_s"])
