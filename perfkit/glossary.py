@@ -17,7 +17,7 @@ TERMS = {
     "standardise": "Shift and scale the target for training, so that a new net starts in the right range.",
     "skew": "How lopsided a feature is. 0 is symmetric; a large value means that a few runs lie far from the rest.",
     "log1p": "Takes log(1 + x) of each feature, so that a few huge values do not dominate.",
-    "rescale": "Divides each feature by its median first, because log1p hardly changes ratios far below 1.",
+    "rescale": "Divides each feature by a tenth of its median first, because log1p hardly changes small ratios.",
     "median fill": "A missing value is replaced by the middle value of the training runs, never by zero.",
     "indicators": "Extra yes-or-no features that tell the model which values were missing and filled in.",
     "solver": "The method that trains the net. adam and sgd take many small steps; lbfgs takes fewer, better aimed.",

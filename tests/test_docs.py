@@ -14,6 +14,7 @@ import perfkit
 from perfkit.checks import Case
 from perfkit.cli import main
 from perfkit.example import simulate
+from perfkit.glossary import TERMS
 from perfkit.library import Store
 from perfkit.tuning.example import simulate_sweep
 from tests.intake import samples
@@ -109,6 +110,11 @@ def test_the_tutorial_shows_what_its_commands_print(tmp_path, monkeypatch):
     for step in steps:
         command, _, shown = step.partition("\n")
         assert_shows(output_of(command), shown)
+
+
+def test_the_glossary_explains_each_term_as_the_app_does():
+    glossary = (ROOT / "docs" / "glossary.md").read_text().lower()
+    assert [term for term, meaning in TERMS.items() if f"| {term} | {meaning[:-1]}".lower() not in glossary] == []
 
 
 def test_the_changelog_opens_with_this_release():
