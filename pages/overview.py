@@ -1,15 +1,15 @@
-"""The verdict, what was understood of the table, each check's status and what to do next."""
+"""What the table can tell, the open question's verdict, how the table was read, the checks and the next steps."""
 
 import streamlit as st
 
-from perfkit.ui.pages import overview
 from perfkit.ui.pages.data import card, files
+from perfkit.ui.pages.overview import questions, sections, welcome
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import changes, open_data
 
 view = state.view()
 if view is None:
-    overview.welcome()
+    welcome.show()
 elif question := open_data.question(view):
     st.title("One question first")
     card.ask(view, question)
@@ -20,16 +20,18 @@ else:
     if view.runs is None:
         changes.made(view)
     view, runs = state.require()
-    top = st.container()
+    files.offer_fold(view)
+    answers, verdict = st.container(), st.container()
     card.understood(runs)
     changes.made(view)
     left, right = st.columns([5, 3], gap="medium")
-    overview.downloads(view, runs)
+    sections.downloads(view, runs)
     open_data.other_data()
-    with top:
-        files.offer_fold(view)
-        score = overview.verdict(runs)
+    with verdict:
+        score = sections.verdict(runs)
+    with answers:
+        waiting = questions.show(view, runs, score)
     with right, st.container(border=True, gap=None):
-        overview.checks(view, runs, score)
+        sections.checks(view, runs, score)
     with left:
-        overview.next_steps(view, runs, score)
+        sections.next_steps(view, runs, waiting=waiting)

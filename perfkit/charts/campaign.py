@@ -51,6 +51,7 @@ def campaign_map(runs: Runs, height: int = HEIGHT) -> Chart:
             labelFontSize=int(np.clip(row_height, 11, 14)),
             labelOverlap=row_height < 10,
             labelLimit=130,
+            labelFlush=False,
             ticks=False,
             domain=False,
             grid=False,

@@ -4,10 +4,7 @@ from dataclasses import replace
 
 from perfkit.compute import Runner
 from perfkit.evaluation.effects import switch, why_no_effect
-from perfkit.evaluation.evaluate import Experiment
-from perfkit.evaluation.folds import application_folds
-from perfkit.evaluation.run_samples import samples_of
-from perfkit.evaluation.score import effective_members, score_runs
+from perfkit.evaluation.score import score_runs, seconds_to_score
 from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
 
@@ -29,11 +26,7 @@ def neighbours(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 
 def score_neighbours(runner: Runner, runs: Runs, settings: ModelSettings) -> None:
     """The cheapest first."""
-    samples, folds = samples_of(runs), application_folds(runs)
-    seconds = {
-        one: runner.seconds_left(Experiment(samples, effective_members(runs, one), folds).tasks())
-        for one in neighbours(runs, settings)
-    }
+    seconds = {one: seconds_to_score(runner, runs, one) for one in neighbours(runs, settings)}
     for one in sorted(seconds, key=seconds.__getitem__):
         if seconds[one] <= MOST_SECONDS:
             score_runs(runner, runs, one)

@@ -96,8 +96,16 @@ def score_all(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings]) -
 
 def is_quick(runner: Runner, runs: Runs, settings: ModelSettings) -> bool:
     """Whether a score is cached, or will take about a second at most."""
-    folds = application_folds(runs)
-    return runner.is_quick(Experiment(samples_of(runs), effective_members(runs, settings), folds).tasks())
+    return runner.is_quick(_experiment(runs, settings).tasks())
+
+
+def seconds_to_score(runner: Runner, runs: Runs, settings: ModelSettings) -> float:
+    """The estimate for the folds that are not cached."""
+    return runner.seconds_left(_experiment(runs, settings).tasks())
+
+
+def _experiment(runs: Runs, settings: ModelSettings) -> Experiment:
+    return Experiment(samples_of(runs), effective_members(runs, settings), application_folds(runs))
 
 
 def _score(found: Evaluation, runs: Runs, settings: ModelSettings) -> Score:

@@ -39,6 +39,8 @@ def serving(data_dir):
     """While this is open, the app keeps its store in `data_dir`."""
     with pytest.MonkeyPatch.context() as patch, patch_config_options({"client.showErrorDetails": "full"}):
         patch.setenv("PERFKIT_DATA_DIR", str(data_dir))
+        # The Overview would score every question of each table that a test opens.
+        patch.setenv("PERFKIT_PREFETCH", "0")
         # Starting a worker process costs more than most pages' work. The browser tests go through the workers.
         patch.setattr(resources, "runner", Runner)
         # Streamlit leaves its script as __main__, which a process that a later test starts would run again.

@@ -108,10 +108,25 @@ def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments
     return _result_or_progress(key, job, doing, slow=False, with_chart=False, so_far=None)
 
 
+def known(key: Hashable, function: Callable[..., T]) -> T | None:
+    """What `result_of` would give at once. Starts nothing and draws nothing."""
+    job: Job[T] | None = resources.jobs().find((function, key))
+    return job.result() if job and job.done and not job.error else None
+
+
+def was_cancelled(key: Hashable, function: Callable[..., object]) -> bool:
+    """Whether this tab pressed its Cancel button."""
+    return (function, key) in _watch().cancelled
+
+
+def may_work_unasked() -> bool:
+    return os.environ.get(PREFETCH_VARIABLE) != "0"
+
+
 def when_idle(function: Callable[..., object], *arguments: object) -> None:
     """Fill the cache while the server has nothing else to do. Only the first call for a tab's view counts."""
     watch, idle = _watch(), resources.jobs().idle
-    if idle and not watch.has_idle_work and os.environ.get(PREFETCH_VARIABLE) != "0":
+    if idle and not watch.has_idle_work and may_work_unasked():
         watch.has_idle_work = True
         idle.wish(watch.tab_id, lambda runner: function(runner, *arguments))
 

@@ -1,4 +1,4 @@
-"""The parts of the Overview page."""
+"""What the Overview says of the open question: its verdict, the checks, the next steps and the downloads."""
 
 from functools import partial
 
@@ -18,28 +18,9 @@ from perfkit.reporting.contents import gather
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import changes, jobs, live, open_data, parts, text, upload
+from perfkit.ui.widgets import changes, jobs, live, parts, text, upload
 
 MOST_STEPS = 6
-PROMISES = {
-    "A verdict": "Each application is held out in turn and predicted from the others, and the error is tested "
-    "against a constant guess.",
-    "The reasons": "Five diagnostics of the model and seven checks of the data, with toggles that score again as you "
-    "flip them.",
-    "What to measure next": "Which counters to collect, which runs to repeat, and whether more applications help.",
-}
-
-
-def welcome() -> None:
-    st.title("Will your model predict an application it has never seen?")
-    text.lead("Give perfkit your application runs with their hardware counters. Nothing leaves this server.")
-    open_data.chooser()
-    st.space("small")
-    for column, (title, words) in zip(st.columns(3, border=True), PROMISES.items(), strict=True):
-        with column:
-            text.name(title)
-            text.body(words)
-    navigation.link("demo", "New here? Take the ten-minute guided demo →")
 
 
 def verdict(runs: Runs) -> Score | None:
@@ -66,10 +47,10 @@ def checks(view: state.View, runs: Runs, score: Score | None) -> None:
                     text.body("", run_check(code, case).status)
 
 
-def next_steps(view: state.View, runs: Runs, score: Score | None) -> None:
+def next_steps(view: state.View, runs: Runs, *, waiting: bool) -> None:
     text.name("What to do next")
-    if score is None and not why_no_score(runs):
-        text.small("The advice follows the score.")
+    if waiting:
+        text.small("The advice follows the scores.")
     elif diagnosis := live.of_runs(diagnose, view.settings.model, doing="Finding out whether more data would help"):
         _steps(diagnosis.next_steps(), runs.simulated)
 
