@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.analysis.campaign import Cell, Coverage, coverage
 from perfkit.arrays import Ints
-from perfkit.charts.theme import BLUE, MOST_MARKS, ORANGE, RED, Chart, finish, series_colours
+from perfkit.charts.theme import BLUE, MOST_MARKS, ORANGE, RED, Chart, finish, names_axis, series_colours
 from perfkit.runs import Runs
 from perfkit.wording import count
 
@@ -25,7 +25,8 @@ MOST_SEPARATE_CELLS = 250
 MOST_RULED_COLUMNS = 64
 MOST_NAMED_LEVELS = 8
 HEIGHT = 250  # of the cells alone
-MOST_ROW_HEIGHT = 28
+MOST_ROW_HEIGHT = 40
+NAME_ROOM = 125  # pixels
 
 
 def campaign_map(runs: Runs, height: int = HEIGHT) -> Chart:
@@ -43,20 +44,13 @@ def campaign_map(runs: Runs, height: int = HEIGHT) -> Chart:
     axis = alt.Axis(labels=False, ticks=False, domain=False, titlePadding=8 if levels is None else 24, **grid)
     x = alt.X("start:Q", title=_title(found), scale=scale, axis=axis)
     row_height = height / len(apps)
-    y = alt.Y(
-        "label:N",
-        title=None,
-        scale=alt.Scale(domain=apps, paddingInner=0.1 if row_height >= 6 else 0.2),
-        axis=alt.Axis(
-            labelFontSize=int(np.clip(row_height, 11, 14)),
-            labelOverlap=row_height < 10,
-            labelLimit=130,
-            labelFlush=False,
-            ticks=False,
-            domain=False,
-            grid=False,
-        ),
-    )
+    font_size = int(np.clip(row_height, 11, 14))
+    bare = {"ticks": False, "domain": False, "grid": False, "labelFlush": False}
+    # The theme reckons a name's room at its own font size, and smaller letters fit more.
+    names_beside = names_axis(apps, NAME_ROOM * 14 // font_size, labelFontSize=font_size, **bare)
+    names_beside.labelOverlap = row_height < 10
+    rows = alt.Scale(domain=apps, paddingInner=0.1 if row_height >= 6 else 0.2)
+    y = alt.Y("label:N", title=None, scale=rows, axis=names_beside)
     tooltip = [
         alt.Tooltip("label:N", title="application"),
         alt.Tooltip("where:N", title="at"),

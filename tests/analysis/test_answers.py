@@ -22,12 +22,14 @@ def answer(code, p, rests_on=()):
         ([], None, ["eta", "cpi", "power_w"]),
         ([], "power_w", ["eta", "cpi", "power_w"]),
         ([], "runtime_s", ["eta", "cpi", "power_w", "runtime_s"]),
-        (["cycles"], None, ["power_w", "runtime_s"]),
+        (["CYC"], None, ["power_w", "runtime_s"]),
     ],
 )
 def test_the_questions_are_those_that_the_table_supports(dropped, target, names):
     settings = Settings().with_options(target=target, preset="naive")
-    questions = target_questions(load(simulate_energy().drop(columns=dropped), settings).runs, settings)
+    frame = simulate_energy()
+    frame = frame.drop(columns=[name for name in frame if any(part in name.upper() for part in dropped)])
+    questions = target_questions(load(frame, settings).runs, settings)
     assert [one.name for one in questions] == names
     assert questions[0].settings == Settings()
 

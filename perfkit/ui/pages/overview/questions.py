@@ -5,9 +5,7 @@ with it. They do not follow the sidebar's model, so a toggle costs them nothing.
 """
 
 import math
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import streamlit as st
 
@@ -55,8 +53,10 @@ def show(view: state.View, runs: Runs, score: Score | None) -> bool:
                     found[question.name] = outcome
         _footnote(view, questions, {} if is_busy else found)
     with lead:
-        words = answers.summary(found) if found and not is_busy else "What can this table tell you about a new application?"
-        text.lead(words)
+        if found and not is_busy:
+            text.lead(answers.summary(found))
+        else:
+            text.lead("What can this table tell you about a new application?")
     return is_busy
 
 
