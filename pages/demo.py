@@ -1,21 +1,27 @@
-"""From the naive model to the recommended one, a fix at a time."""
+"""Hide one code, mend a naive model of it, then forecast it from one run and pick its configuration."""
 
-import streamlit as st
-
-from perfkit.ui.pages import demo
+from perfkit.evaluation.folds import why_no_score
+from perfkit.ui.pages.demo import forecasts, guesses, moves
+from perfkit.ui.pages.demo.ahead import work_ahead
 from perfkit.ui.shell import state
+from perfkit.ui.widgets import jobs
 
-place = demo.position(state.view())
-if place is None:
-    demo.introduction()
+# Any other step scores a model.
+SCREENS = {
+    "codes": guesses.codes,
+    "hide": guesses.hide,
+    "why": guesses.why,
+    "forecast": forecasts.forecast,
+    "pick": forecasts.pick,
+}
+
+step = moves.current_step()
+if step is None:
+    moves.introduction()
 else:
     _, runs = state.require()
-    st.title(demo.title(place))
-    demo.buttons(place)
-    if steps := demo.steps_so_far(place):
-        demo.outcome(steps, runs)
-        left, right = st.columns([5, 3], gap="medium")
-        with left:
-            demo.chart(steps, runs)
-        with right, st.container(border=True, gap="xsmall"):
-            demo.story(steps, runs)
+    hidden = moves.header(step, runs)
+    if problem := why_no_score(runs):
+        raise problem
+    jobs.when_idle(work_ahead, runs)
+    SCREENS.get(step.name, guesses.guess)(step, runs, hidden)

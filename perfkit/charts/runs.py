@@ -20,15 +20,15 @@ ERROR = "held-out error (%)"
 OTHERS = "the other applications"
 
 
-def by_application(runs: Runs, values: Floats, title: str) -> Chart:
+def by_application(runs: Runs, values: Floats, title: str, *, most: int = MOST_APPS) -> Chart:
     """A dot for each run, on its application's row."""
     frame = pd.DataFrame({"label": runs.apps, "value": values}).dropna()
     order = frame.groupby("label")["value"].median().sort_values(kind="stable").index.tolist()
-    order = order[:: max(1, math.ceil(len(order) / MOST_APPS))]  # of too many, an even spread
+    order = order[:: max(1, math.ceil(len(order) / most))]  # of too many, an even spread
     frame = thinned(frame[frame["label"].isin(order)])
     chart = (
         alt.Chart(frame)
-        .mark_circle(size=120 if len(order) <= 14 else 60, opacity=0.7)
+        .mark_circle(size=120 if len(order) <= 15 else 60, opacity=0.7)
         .encode(
             alt.X("value:Q", **number_axis(frame["value"], title, zero=False)),
             rows_axis(order),

@@ -8,6 +8,7 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
+from perfkit.analysis.demo import STEPS
 from perfkit.ui.shell.navigation import ENTRIES
 from tests.browser.driver import App
 from tests.servers import ROOT, free_port, running, serve
@@ -36,6 +37,18 @@ def look_of(browser, url):
         return look
 
 
+def give_the_demo(browser, url):
+    with App.opened(browser, f"{url}/demo") as app:
+        app.click("Start the demo")
+        for step in STEPS[1:]:
+            app.click("Next")
+            expect(app.main.get_by_role("heading", level=1)).to_have_text(step.title)
+            assert all(app.marks_per_chart())
+            app.assert_no_crash()
+        expect(app.main).to_contain_text("Measured there")
+        assert app.outside_requests == []
+
+
 @pytest.fixture(scope="module")
 def expected(browser, tmp_path_factory):
     with serve(data_dir=tmp_path_factory.mktemp("store")) as url:
@@ -60,7 +73,7 @@ def repository(tmp_path_factory):
 
 
 @pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_perfkit_serves_the_same_themed_app(route, repository, expected, browser, tmp_path):
+def test_an_installed_perfkit_looks_the_same_and_runs_the_demo(route, repository, expected, browser, tmp_path):
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv" / "bin"
     requirement = f"git+{repository.as_uri()}"
@@ -76,6 +89,7 @@ def test_an_installed_perfkit_serves_the_same_themed_app(route, repository, expe
     env = {"PERFKIT_DATA_DIR": tmp_path / "store", "PYTHONPATH": ""}
     with running(command, port=port, env=env, cwd=tmp_path) as process:
         assert look_of(browser, f"http://127.0.0.1:{port}") == expected
+        give_the_demo(browser, f"http://127.0.0.1:{port}")
         process.send_signal(signal.SIGINT)
         assert process.wait(60) == 0
         assert "Traceback" not in process.output()

@@ -5,7 +5,6 @@ from urllib.parse import parse_qs
 import pytest
 
 from perfkit import fit
-from perfkit.analysis.fixes import FIXES
 from perfkit.example import EXAMPLE, simulate
 from perfkit.predict.demo import NEW_APPLICATIONS
 from perfkit.recipes import NEWEST
@@ -35,17 +34,6 @@ def test_the_chosen_fold_outlasts_a_reload(app):
     app.choose("Held-out application", EXAMPLE[2].name)
     reload(app, "training")
     assert app.widget("selectbox", "Held-out application").value == EXAMPLE[2].name
-
-
-def test_the_demo_keeps_its_place_and_gives_the_settings_back(app, tmp_path):
-    app.goto("/demo?model=ridge")
-    app.click("Start the demo")
-    app.toggle("Missingness indicators")
-    reload(app, "demo")
-    assert "The naive model" in app.text()
-    app.visit("data")
-    app.upload(written(clean(4), tmp_path / "runs.csv"))
-    assert app.widget("selectbox", "Model family").value == "ridge"
 
 
 def test_a_new_upload_starts_on_the_newest_recipe(app, tmp_path):
@@ -81,15 +69,6 @@ def test_a_draft_outlasts_a_reload_in_a_short_address_and_goes_with_its_data_set
     assert len(app.query()) < 1000
     app.click("Try the energy example")
     assert app.widget("text_area", "Your own features").value == ""
-
-
-def test_the_demo_keeps_its_last_step(app):
-    app.goto("/demo")
-    app.click("Start the demo")
-    app.goto(f"/demo?{app.query()}&demo-step={len(FIXES) - 1}")
-    app.click("Next")
-    reload(app, "demo")
-    assert f"Step {len(FIXES)} of {len(FIXES)}" in app.text()
 
 
 def test_every_link_to_another_page_carries_the_data_and_settings(app):

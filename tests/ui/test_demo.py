@@ -1,19 +1,110 @@
-from perfkit.analysis.fixes import FIXES
+import pytest
+
+import perfkit
+from perfkit.analysis.demo import STEPS
+from perfkit.example import simulate_energy
+from perfkit.example.energy import CODES
+from perfkit.wording import percent
+from tests.tables import clean, written
+from tests.ui import walk
+
+SMALL = simulate_energy(CODES[:4]).query("cores >= 32").drop(columns=["PAPI_BR_INS", "PAPI_BR_MSP"])
 
 
-def test_the_guided_demo_goes_from_naive_to_recommended_and_back(app):
-    app.example()
-    recommended = app.score()
+def title(app):
+    return app.main.title[0].value
+
+
+def start_on(app, table, tmp_path):
+    app.goto("/data?recipe=2&model=ridge")
+    app.upload(written(table, tmp_path / "runs.csv"))
     app.visit("demo")
-    app.click("Start the demo")
-    assert app.main.title[0].value == "The naive model"
-    scores = [app.score()]
-    for fix in FIXES:
+    app.click("Give it on")
+
+
+def go_to(app, name):
+    while title(app) != next(step.title for step in STEPS if step.name == name):
         app.click("Next")
-        assert fix.title in app.main.title[0].value
-        assert f"from {scores[-1]} to {app.score()}" in app.text()
-        scores.append(app.score())
-    assert scores[-1] == recommended
-    assert app.widget("segmented_control", "Preset", app.sidebar).value == "recommended"
+
+
+def test_on_the_example_three_toggles_mend_a_naive_net(app):
+    app.goto("/demo")
+    app.click("Start the demo")
+    assert "14 codes" in app.lead()
+    assert not app.sidebar.metric  # the score would give the story away
+    go_to(app, "naive")
+    naive = perfkit.score(simulate_energy(), preset="naive", target="power_w").to_dict()
+    assert app.score() == percent(naive["error_pct"])
+    assert "Worse than a constant" in app.text()
+    go_to(app, "why")
+    assert app.lead().startswith("H1, H2")
+    for name in ("log1p", "indicators", "solver"):
+        before = app.score()
+        go_to(app, name)
+        assert f"from {before} to {app.score()}" in app.lead()
+    assert app.widget("toggle", "log1p", app.sidebar).value
+    assert app.widget("selectbox", "Solver", app.sidebar).value == "lbfgs"
+    assert float(app.score().rstrip("%")) < naive["baseline_error_pct"]
+
+
+def test_the_hidden_code_is_forecast_as_the_command_does_and_gets_a_pick(app, tmp_path):
+    table = simulate_energy(CODES[:5]).query("cores == 64 and freq_mhz in (1500, 3000)")
+    start_on(app, table, tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step=forecast&demo-app=stencil")
+    times = perfkit.forecast(table).to_dict()["quantities"]["runtime"]
+    (own,) = [one for one in times["per_app"] if one["app"] == "stencil"]
+    assert f"its time to {percent(own['error_pct'])}" in app.lead()
+    app.click("Next")
+    assert "freq_mhz=" in app.lead()
+    assert "Within 10%, even hindsight saves under" in app.text(app.sidebar)
+    assert app.widget("button", "Next").disabled
+
+
+def test_a_step_that_cannot_help_and_one_that_does_not_both_say_so(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    go_to(app, "indicators")
+    assert "nothing to flag" in app.lead()
     app.click("Back")
-    assert app.score() == scores[-2]
+    with_log1p = app.score()
+    app.click("Next")
+    app.toggle("log1p")
+    assert "does not help here" in app.lead()
+    assert f"from {with_log1p} to {app.score()}" in app.lead()
+    assert "the sidebar's settings" in app.text()
+
+
+@pytest.mark.parametrize("name", ["naive", "pick"])
+def test_the_step_the_hidden_code_and_a_flipped_toggle_outlast_a_reload(app, tmp_path, name):
+    start_on(app, SMALL, tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step={name}")
+    app.set("selectbox", "The hidden code", "stencil")
+    if app.sidebar.toggle:
+        app.toggle("log1p")
+    shown = walk.view(app)
+    app.goto(f"/demo?{app.query()}")
+    assert walk.view(app) == shown
+    assert "stencil" in app.text()
+
+
+def test_leaving_the_demo_gives_the_model_and_the_target_back(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    assert "to predict power_w" in app.text(app.sidebar)
+    app.click("Leave the demo")
+    assert title(app) == "Guided demo"
+    app.visit("scores")
+    assert "to predict eta" in app.text(app.sidebar)
+    assert app.widget("selectbox", "Model family").value == "ridge"
+
+
+def test_an_upload_midway_is_not_scored_with_the_demo_s_net(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    app.visit("data")
+    app.upload(written(clean(4), tmp_path / "other.csv"))
+    app.visit("scores")
+    assert app.widget("selectbox", "Model family").value == "ridge"
+
+
+def test_a_table_with_one_configuration_is_told_why_it_has_no_forecast(app, tmp_path):
+    start_on(app, simulate_energy(CODES[:6]).query("cores == 64 and freq_mhz == 3000"), tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step=forecast")
+    assert "This table gives no forecast" in app.text()

@@ -28,7 +28,7 @@ def start(tmp_path_factory):
         app.upload(written(runs[:4], folder / "new.csv"), label="New runs")
         app.visit("tuning")
         app.upload(written(planted(families=3), folder / "sweep.csv"))
-        yield app.query()
+        yield f"{app.query()}&demo-step=naive"
 
 
 def walk_page(page, query, is_skipped=lambda choice: False):

@@ -11,7 +11,7 @@ from streamlit.testing.v1.element_tree import Widget
 # These do something, and hold no value to keep.
 ACTIONS = ("button", "download_button", "file_uploader", "menu_button")
 # Buttons are left alone, as some delete things, but for those that lead to more controls.
-WAYS_IN = ("Tune the open runs", "Start the demo")
+WAYS_IN = ("Tune the open runs",)
 # For boxes that refuse the words that the others get.
 TYPED = {"Hidden units": "3", "Your own features, one on each line": "twice = 2 * cores"}
 SHOWN = ("title", "header", "subheader", "markdown", "caption", "text", "code", "html", "metric")

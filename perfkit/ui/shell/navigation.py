@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import streamlit as st
 
+from perfkit.analysis.demo import BY_NAME as DEMO_STEPS
 from perfkit.server import resources
 from perfkit.ui.shell import address, state
 
@@ -66,6 +67,9 @@ def current_name() -> str:
 
 
 def uses_model() -> bool:
+    if current_name() == "demo":
+        step = DEMO_STEPS.get(address.get(state.DEMO_STEP) or "")
+        return step is not None and step.shows_model
     return ENTRIES[current_name()].uses_model
 
 

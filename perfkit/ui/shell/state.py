@@ -18,7 +18,7 @@ from perfkit.settings import Settings, link
 from perfkit.ui.shell import address, uploads
 
 DEMO_STEP = "demo-step"
-BEFORE_DEMO = "demo-before"  # the model's settings that the guided demo replaced
+BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
 
 Change = Settings | DataSettings | ModelSettings
 
@@ -148,19 +148,24 @@ def model() -> ModelSettings:
     return settings().model
 
 
+def settings_before_demo() -> Settings:
+    """The current ones, unless the guided demo has replaced them."""
+    before = address.get(BEFORE_DEMO)
+    if not before:
+        return settings()
+    try:
+        return link.from_query(dict(parse_qsl(before)))
+    except PerfkitError:
+        return Settings()
+
+
 def settings_for_new_data() -> Settings:
     """The model stays as it is, unless it is only a step of the guided demo. New data gets the newest recipe."""
-    chosen = model()
-    if before_demo := address.get(BEFORE_DEMO):
-        try:
-            chosen = link.from_query(dict(parse_qsl(before_demo))).model
-        except PerfkitError:
-            return Settings()
-    return Settings(model=chosen.under_recipe(NEWEST.number))
+    return Settings(model=settings_before_demo().model.under_recipe(NEWEST.number))
 
 
-def entering_demo() -> address.Changes:
-    return {DEMO_STEP: "0", BEFORE_DEMO: urlencode(_parameters("", settings_for_new_data()))}
+def entering_demo(step: str, before: Settings) -> address.Changes:
+    return {DEMO_STEP: step, BEFORE_DEMO: urlencode(_parameters("", before))}
 
 
 def opening(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> address.Changes:

@@ -18,7 +18,7 @@ class Goal:
     max_slowdown: float | None = None
 
 
-def controls(objectives: Sequence[str]) -> Goal:
+def controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT) -> Goal:
     if not objectives:
         return Goal()
     objective = choices.select(
@@ -35,7 +35,7 @@ def controls(objectives: Sequence[str]) -> Goal:
         LIMIT,
         "Slower than the given run by",
         LIMITS,
-        USUAL_LIMIT,
+        usual_limit,
         format_func=lambda limit: "any amount" if limit == NO_LIMIT else f"at most {limit}%",
         width=210,
     )

@@ -24,17 +24,16 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
     quantity = choices.chosen(QUANTITY, quantities)
     given = case.grid.settings(case.origin)
     if goal.objective:
-        text.body(" ".join([case.pick(goal.objective, goal.max_slowdown).sentence, *_really(case, frame, reveal)]))
+        text.body(pick_sentence(case, frame, goal, reveal=reveal))
 
-    settings = list(frame.columns[1 : 1 + len(given)])  # renamed where a setting is named like another column
+    settings = setting_columns(case, frame)
     across = choices.chosen(ACROSS, settings)
     rows = frame[(frame["quantity"] == quantity) & frame["predicted"].notna()]
     usual = dict(zip(settings, asked or given.values(), strict=True))
     held = _held_levels(rows, [name for name in settings if name != across], usual)
     for name, (_, value) in held.items():
         rows = rows[rows[name].map(level) == value]
-    costs = ["core_hours", "energy"] if goal.objective == "core-hours" else ["energy", "core_hours"]
-    cost = next((name for name in costs if name in quantities and "runtime" in quantities), None)
+    cost = cost_beside_time(quantities, goal)
     columns = st.columns(2 if cost else 1, gap="medium")
     with columns[0]:
         parts.chart(forecast_curve(rows.sort_values(across), across, quantity, reveal=reveal))
@@ -59,6 +58,22 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
     if case.warnings:
         text.callout("Take care", *case.warnings, tone="warn")
     parts.table(_table(frame[frame["quantity"] == quantity], quantity, reveal))
+
+
+def pick_sentence(case: CaseForecast, frame: pd.DataFrame, goal: Goal, *, reveal: bool) -> str:
+    assert goal.objective
+    return " ".join([case.pick(goal.objective, goal.max_slowdown).sentence, *_really(case, frame, reveal)])
+
+
+def setting_columns(case: CaseForecast, frame: pd.DataFrame) -> list[str]:
+    """A frame renames a setting that is named like another of its columns."""
+    return list(frame.columns[1 : 1 + len(case.grid.columns)])
+
+
+def cost_beside_time(quantities: Sequence[str], goal: Goal) -> str | None:
+    """What the chart of picks draws against time, if there can be one."""
+    costs = ["core_hours", "energy"] if goal.objective == "core-hours" else ["energy", "core_hours"]
+    return next((name for name in costs if name in quantities and "runtime" in quantities), None)
 
 
 def _held_levels(

@@ -40,7 +40,7 @@ def open_curves() -> Curves | None:
     if view.table is None:
         raise state.NoData
     try:
-        return _curves(repr(view.runs_key), view.table, view.settings)
+        return curves_of(view, view.table)
     except PerfkitError as problem:
         text.error(problem)
         _other_data("data", "or check the columns’ roles on the Data page →")
@@ -53,9 +53,19 @@ def _other_data(page: str, label: str) -> None:
         navigation.link(page, label)
 
 
+def curves_of(view: state.View, table: Table) -> Curves:
+    return _curves(repr(view.runs_key), table, view.settings)
+
+
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
 def _curves(key: str, _table: Table, _settings: Settings) -> Curves:
     return read_curves(_table, _settings)
+
+
+def score_from(curves: Curves, origin: int) -> ForecastScore | None:
+    held_by_the_score = (curves.name, curves.settings.read, curves.notes, curves.simulated)
+    key = (curves.key, held_by_the_score, origin)
+    return jobs.result_of(key, score_forecasts, curves, origin, doing="Forecasting each application")
 
 
 def score(curves: Curves) -> ForecastScore | None:
@@ -63,16 +73,7 @@ def score(curves: Curves) -> ForecastScore | None:
     with sidebar.page_controls():
         place = st.container()
         label = choices.select(ORIGIN, "The given run is at", list(origins), curves.grid.label(curves.usual_origin))
-    origin = origins[label]
-    key = (
-        curves.key,
-        curves.name,
-        curves.settings.read,
-        curves.notes,
-        curves.simulated,
-        origin,
-    )  # the score holds them
-    result = jobs.result_of(key, score_forecasts, curves, origin, doing="Forecasting each application")
+    result = score_from(curves, origins[label])
     if result:
         quantity, first = next(iter(result.quantities.items()))
         with place, st.container(border=True, gap="xxsmall"):

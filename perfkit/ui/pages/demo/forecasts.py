@@ -1,0 +1,118 @@
+"""The demo's last two screens: the hidden code's forecast from one run, and its pick."""
+
+import pandas as pd
+import streamlit as st
+
+from perfkit.analysis.demo import Step
+from perfkit.charts.forecast import forecast_curve, savings_beside_others, time_against
+from perfkit.errors import PerfkitError
+from perfkit.forecasting import LABELS, CaseForecast, ForecastScore
+from perfkit.runs import Runs
+from perfkit.runs.costs import slowest_ratio
+from perfkit.ui.pages.forecast import goal, one_case, scoring
+from perfkit.ui.pages.forecast.application import CASE, REVEALED
+from perfkit.ui.shell import navigation, sidebar, state
+from perfkit.ui.widgets import choices, parts, text
+from perfkit.wording import listing, percent
+
+WORTH_SAVING_PCT = 10
+
+
+def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
+    """None while it is worked out, or after saying why there is none."""
+    view, runs = state.require()
+    try:
+        curves = scoring.curves_of(view, runs.table)
+        score = scoring.score_from(curves, curves.usual_origin)
+    except PerfkitError as problem:
+        text.callout("This table gives no forecast", problem.cause, problem.remedy, tone="warn")
+        return None
+    if score is None:
+        return None
+    for place in score.fits:
+        if curves.apps[place] == hidden and len(curves.measured(curves.cases[place])) > 1:
+            return score, score.case(curves.cases[place])
+    cause = f"{hidden} lacks a run at {curves.grid.label(score.origin)} to start from, or another to check against."
+    text.callout("This code gives no forecast", cause, "Hide another one, above.", tone="warn")
+    return None
+
+
+def forecast(step: Step, runs: Runs, hidden: str) -> None:
+    if (found := _forecast_of(hidden)) is None:
+        return
+    score, case = found
+    frame = case.frame()
+    checked = frame[~frame["given"]].dropna(subset=["predicted", "measured"])
+    quantities = [name for name in score.quantities if name in set(checked["quantity"])][:2]
+    if not quantities:
+        text.lead(f"Too few other codes share the configurations of {hidden} to check its forecast. Hide another one.")
+        return
+    errors = listing(f"{LABELS[name]} to {_error(checked, name, 'predicted')}" for name in quantities)
+    typical = listing(_error(checked, name, "typical") for name in quantities)
+    text.lead(
+        f"One run of {case.case}, at {case.grid.label(case.origin)}, gives its {errors} everywhere else. The other "
+        f"codes' typical curve gives {typical}."
+    )
+    text.small(step.story)
+    across, rows = _longest_curve(case, frame)
+    for column, name in zip(st.columns(len(quantities), gap="medium"), quantities, strict=True):
+        result = score.quantities[name]
+        with column:
+            curve = forecast_curve(rows[rows["quantity"] == name], across, name, reveal=True)
+            parts.chart(curve.properties(height=220))
+            text.small(
+                f"Every code in turn: {percent(result.error_pct)}, against "
+                f"{percent(result.baselines['typical_curve'])}. {result.verdict.title}."
+            )
+
+
+def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
+    rows = checked[checked["quantity"] == quantity]
+    return percent(100 * (rows[column] / rows["measured"] - 1).abs().mean())
+
+
+def _longest_curve(case: CaseForecast, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+    """The setting with the most levels when the others stay as in the given run, and the rows along it."""
+    settings = one_case.setting_columns(case, frame)
+    given, known = frame[frame["given"]].iloc[0], frame.dropna(subset="predicted")
+    along = {}
+    for across in reversed(settings):
+        others = [name for name in settings if name != across]
+        along[across] = known[known[others].eq(given[others]).all(axis=1)].sort_values(across)
+    return max(along.items(), key=lambda item: len(item[1]))
+
+
+def _limit_with_a_choice(score: ForecastScore) -> str:
+    """The usual limit, or the next that leaves something to save. Widely spaced clocks may all be too slow."""
+    if {"time", "energy"} <= set(score.curves.objectives):
+        for limit in goal.LIMITS[goal.LIMITS.index(goal.USUAL_LIMIT) : -1]:
+            if score.picks("energy", float(limit)).oracle_saving_pct >= WORTH_SAVING_PCT:
+                return limit
+    return goal.USUAL_LIMIT
+
+
+def pick(step: Step, runs: Runs, hidden: str) -> None:
+    if (found := _forecast_of(hidden)) is None:
+        return
+    score, case = found
+    limit = _limit_with_a_choice(score)
+    with sidebar.page_controls():
+        wanted = goal.controls(score.curves.objectives, limit)
+        if limit != goal.USUAL_LIMIT:
+            text.small(f"Within {goal.USUAL_LIMIT}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table.")
+    if wanted.objective is None:
+        text.lead("There is nothing to pick by: this table has neither a wall time nor energy.")
+        return
+    frame, picks = case.frame(wanted.objective, wanted.max_slowdown), score.picks(wanted.objective, wanted.max_slowdown)
+    text.lead(one_case.pick_sentence(case, frame, wanted, reveal=True))
+    text.small(step.story)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        if cost := one_case.cost_beside_time(case.quantities, wanted):
+            origin, slowest = case.grid.label(case.origin), slowest_ratio(wanted.max_slowdown)
+            parts.chart(time_against(frame, cost, origin, slowest, reveal=True).properties(height=230), case.case)
+    with right:
+        parts.chart(savings_beside_others(picks, picks.objective.label), "Every code, hidden in turn")
+        text.small(picks.summary)
+        same = {CASE: case.case, REVEALED: case.case, goal.LIMIT: choices.chosen(goal.LIMIT, goal.LIMITS, limit)}
+        navigation.link("forecast", "Go on with it on the Forecast page →", same)
