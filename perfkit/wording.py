@@ -59,3 +59,8 @@ def error_change(before: float, after: float) -> str:
 def p_value(p: float) -> str:
     """The sign-flip test draws too few samples to measure anything smaller than 0.001."""
     return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def encodable(text: str) -> str:
+    """With ? for half a character, which a file name or a JSON escape can hold, and Arrow and SQLite refuse."""
+    return text.encode(errors="replace").decode()

@@ -36,6 +36,8 @@ def scale_of(unit: str) -> Scale | None:
     for prefix, factor in _PREFIXES.items():
         if above.startswith(prefix) and (base := _BASES.get(above.removeprefix(prefix))):
             return Scale(base, factor)
+    if known := ELECTRICAL_UNITS.get(above.casefold()):  # last, as it cannot tell MW from mW
+        return Scale(_BASE_OF_KIND[known.kind], known.factor)
     return None
 
 

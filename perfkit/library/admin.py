@@ -10,6 +10,7 @@ from perfkit.library.database import transaction
 from perfkit.library.events import recorded
 from perfkit.library.items import EVERYONE, LOCAL_USER, Item
 from perfkit.library.quota import Usage
+from perfkit.wording import encodable
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Admin:
     def items(self, owner: str | None = None) -> list[Item]:
         """Newest first, with those in the bin. Unsaved uploads are private even from admins."""
         with transaction(self.folder) as db:
-            return rows.items(db) if owner is None else rows.items(db, "owner = ?", rows.storable(owner))
+            return rows.items(db) if owner is None else rows.items(db, "owner = ?", encodable(owner))
 
     def usage(self) -> list[Usage]:
         """Of everyone who keeps something or has a quota of their own, largest first."""
@@ -54,7 +55,7 @@ class Admin:
             recorded("transfer", self.by, owner=owner, to=new_owner) as event,
             transaction(self.folder, write=True) as db,
         ):
-            moved = _among(rows.items(db, "owner = ?", rows.storable(owner)), owner, item_ids)
+            moved = _among(rows.items(db, "owner = ?", encodable(owner)), owner, item_ids)
             event["ids"] = [item.id for item in moved]
             for item in moved:
                 db.execute(f"UPDATE {rows.table(item)} SET owner = ? WHERE id = ?", (new_owner, item.id))
@@ -72,7 +73,7 @@ def checked_owner(text: str) -> str:
     is_plain = address.isascii() and address.isprintable() and " " not in address and len(address) <= 254
     if address != LOCAL_USER and not (local and domain and "@" not in domain and is_plain):
         raise PerfkitError(
-            f"“{rows.storable(text[:100])}” is not an email address.",
+            f"“{encodable(text[:100])}” is not an email address.",
             f"Give the address that the person signs in with, or {LOCAL_USER} where there is no sign-in.",
         )
     return address

@@ -7,6 +7,7 @@ import time
 
 from perfkit.errors import PerfkitError
 from perfkit.library.items import EVERYONE, DatasetInfo, Item, SavedAnalysis, SavedScores, Shape
+from perfkit.wording import encodable
 
 UPLOAD_DAYS = 7  # an upload that is neither saved nor opened for this long is deleted
 BIN_DAYS = 30
@@ -38,7 +39,7 @@ def items(db: sqlite3.Connection, condition: str = "TRUE", *values: object) -> l
 
 
 def item(db: sqlite3.Connection, item_id: str, *, in_bin: bool = False) -> Item:
-    found = items(db, "id = ? AND (deleted IS NOT NULL) = ?", storable(item_id), in_bin)
+    found = items(db, "id = ? AND (deleted IS NOT NULL) = ?", encodable(item_id), in_bin)
     if not found:
         raise PerfkitError(
             f"That item is no longer in the {'bin' if in_bin else 'library'}.", "Reload the page to see what is."
@@ -66,7 +67,7 @@ def upload_expiry() -> float:
 
 
 def visible(db: sqlite3.Connection, dataset_id: str, user: str) -> DatasetInfo:
-    row = db.execute(f"{INFO} WHERE id = ? AND {MAY_OPEN}", (storable(dataset_id), *viewer(user))).fetchone()
+    row = db.execute(f"{INFO} WHERE id = ? AND {MAY_OPEN}", (encodable(dataset_id), *viewer(user))).fetchone()
     if row is None:
         # One message for every reason, so that it does not tell a stranger which ids exist.
         raise PerfkitError(
@@ -93,13 +94,8 @@ def to_analysis(row: sqlite3.Row) -> SavedAnalysis:
     return SavedAnalysis(**values)
 
 
-def storable(text: str) -> str:
-    """A file name that is not valid UTF-8 arrives with surrogates, which SQLite refuses."""
-    return text.encode(errors="replace").decode()
-
-
 def checked_name(text: str) -> str:
-    name = " ".join(storable(text).split())
+    name = " ".join(encodable(text).split())
     if not name:
         raise PerfkitError("The name is empty.", "Type a name that your colleagues will recognise.")
     if len(name) > MAX_NAME:
@@ -110,4 +106,4 @@ def checked_name(text: str) -> str:
 def checked_notes(text: str) -> str:
     if len(text) > MAX_NOTES:
         raise PerfkitError(f"The notes have {len(text):,} characters.", f"Shorten them to {MAX_NOTES:,}.")
-    return storable(text).strip()
+    return encodable(text).strip()

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from perfkit.library import publishing, quota, rows
-from perfkit.library.bin import Bin, sweep
+from perfkit.library.bin import sweep
 from perfkit.library.database import StorageError, explained, migrate, require_locks, transaction
 from perfkit.library.events import recorded
 from perfkit.library.files import Files, damaged
 from perfkit.library.items import Dataset, DatasetInfo, FileKind, SavedAnalysis, SavedScores, Shape
 from perfkit.library.rows import Conflict
+from perfkit.wording import encodable
 
 if TYPE_CHECKING:
     from perfkit.intake.table import Source
@@ -46,7 +47,7 @@ class Store:
         content = b"".join(source.data for source in sources)
         sha256 = hashlib.sha256(content).hexdigest()
         parts = json.dumps([(source.name, len(source.data)) for source in sources])
-        name = rows.storable(name)[: rows.MAX_NAME]
+        name = encodable(name)[: rows.MAX_NAME]
         with (
             recorded("upload", user, size=len(content)),
             explained(self.folder),
@@ -169,7 +170,7 @@ class Store:
     def analysis(self, analysis_id: str) -> SavedAnalysis | None:
         """None if it has been deleted, or never was."""
         with transaction(self.folder) as db:
-            row = db.execute(f"{rows.ANALYSES} AND a.id = ?", (rows.storable(analysis_id),)).fetchone()
+            row = db.execute(f"{rows.ANALYSES} AND a.id = ?", (encodable(analysis_id),)).fetchone()
         return rows.to_analysis(row) if row else None
 
     def usage(self, user: str) -> quota.Usage:
@@ -195,14 +196,6 @@ class Store:
             if was and tuple(now) not in ((was.name, was.notes), (name, notes)):
                 raise _conflict(now["name"])
             db.execute("UPDATE analyses SET name = ?, notes = ? WHERE id = ?", (name, notes, analysis_id))
-
-    def delete_dataset(self, dataset_id: str, user: str) -> None:
-        """Move it to the bin. Analyses of it may be other people's, so they keep their notes and scores."""
-        self.describe(dataset_id, user)
-        Bin(self.folder, user).put(dataset_id)
-
-    def delete_analysis(self, analysis_id: str, user: str) -> None:
-        Bin(self.folder, user).put(analysis_id)
 
     def sweep(self) -> None:
         sweep(self.folder)

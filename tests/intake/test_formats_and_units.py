@@ -64,6 +64,8 @@ def test_a_workbook_that_states_too_many_rows_is_refused_unread(monkeypatch):
         ("app,time,power\na,1,45 W\nb,2,1.2 kW\n", "power", [45, 1200]),
         ({"a.csv": "app,time (ms)\na,5\n", "b.csv": "app,time_s\nb,2\n"}, "time (ms)", [5, 2000]),
         ({"a.csv": "app,energy\n,J\na,5\n", "b.csv": "app,energy\n,kJ\nb,2\n"}, "energy (J)", [5, 2000]),
+        ("app,energy,energy_unit\na,500,Wh\nb,2,kWh\n", "energy", [1.8e6, 7.2e6]),
+        ("app,size,time\n,-,-\na,1,5\n", "time", [5]),
         ("app,metric,unit,value\na,moved,MB,5\nb,moved,GB,2\n", "moved", [5, 2000]),
         ('{"app": "a", "time": {"value": 500, "unit": "ms"}}\n' * 2, "time", [0.5, 0.5]),
     ],

@@ -13,7 +13,7 @@ def saved(store, source=RUNS, user=ADA):
 
 
 def erase(store, dataset_id, user=ADA):
-    store.delete_dataset(dataset_id, user)
+    Bin(store.folder, user).put(dataset_id)
     Bin(store.folder, user).erase(dataset_id)
 
 

@@ -80,7 +80,7 @@ def test_a_quota_refuses_only_new_files_and_room_can_be_made(store, library):
         store.add_upload("more", [RUNS], ADA)
     assert len(stored_files(store)) == 1
 
-    store.delete_dataset(big, ADA)
+    Bin(store.folder, ADA).put(big)
     (usage,) = library("usage", "--json")["users"]
     assert (usage["saved"], usage["bin"], usage["quota"]) == (0, 2 * 10**6, 10**6)
     Bin(store.folder, ADA).erase(big)
@@ -127,8 +127,8 @@ def test_the_log_says_who_did_what_but_not_what_they_wrote(store, library, caplo
     dataset_id = saved(store)
     store.save_analysis(dataset_id, "first", SETTINGS, "my notes", SCORES, ADA)
     with pytest.raises(PerfkitError):
-        store.delete_dataset(dataset_id, BOB)
-    store.delete_dataset(dataset_id, ADA)
+        Bin(store.folder, BOB).put(dataset_id)
+    Bin(store.folder, ADA).put(dataset_id)
     library("transfer", ADA, BOB)
     starts = [f"{action} user='{ADA}'" for action in ("upload", "save", "save")]
     starts += [f"refused delete user='{BOB}'", f"delete user='{ADA}' ids=['{dataset_id}']", "transfer user="]

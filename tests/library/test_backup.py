@@ -10,6 +10,7 @@ from perfkit.intake.table import Source
 from perfkit.library import Store
 from perfkit.library.admin import Admin
 from perfkit.library.backup import back_up
+from perfkit.library.bin import Bin
 from perfkit.library.files import Files
 from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, erase, saved, stored_files
 
@@ -76,7 +77,7 @@ def test_a_backup_holds_every_kind_the_bin_versions_and_quotas(store, tmp_path):
     for kind in ("sweep", "model", "forecaster"):
         store.save_file(store.add_upload(kind, [Source(kind, kind.encode())], ADA), kind, kind, {"a": ["b"]}, ADA)
     second = store.save_dataset(store.add_upload("v2", [Source("v2", b"2")], ADA, first), "v2", SETTINGS, ADA)
-    store.delete_dataset(first, ADA)
+    Bin(store.folder, ADA).put(first)
     Admin(store.folder, ADA).set_quota(ADA, 123)
     assert +back_up(store.folder, tmp_path / "copy") == {"runs": 2, "sweep": 1, "model": 1, "forecaster": 1}
     copy = Store(tmp_path / "copy")

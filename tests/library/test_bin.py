@@ -9,7 +9,7 @@ from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, saved, store
 def test_a_restored_data_set_has_its_link_and_its_analyses_back(store, wait_days):
     dataset_id = saved(store)
     analysis = store.save_analysis(dataset_id, "Bob's", SETTINGS, "", SCORES, BOB)
-    store.delete_dataset(dataset_id, ADA)
+    Bin(store.folder, ADA).put(dataset_id)
     assert store.datasets() == []
     assert store.analysis(analysis.id).dataset_id is None
     with pytest.raises(PerfkitError, match="no data set"):

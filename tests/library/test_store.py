@@ -10,6 +10,7 @@ import pytest
 from perfkit.errors import PerfkitError
 from perfkit.intake.table import Source
 from perfkit.library import EVERYONE, Store
+from perfkit.library.bin import Bin
 from perfkit.library.rows import UPLOAD_DAYS
 from tests.library.samples import ADA, BOB, RUNS, SCORES, SETTINGS, erase, saved, stored_files
 
@@ -38,7 +39,8 @@ def test_a_private_upload_looks_like_a_guessed_id_to_everyone_else(store):
     assert refusal(store.save_analysis, dataset_id, "mine", SETTINGS, "", SCORES, BOB) == unknown
     assert refusal(store.rename_dataset, dataset_id, "mine", BOB) == unknown
     assert refusal(store.save_file, dataset_id, "sweep", "mine", {}, BOB) == unknown
-    assert refusal(store.delete_dataset, dataset_id, BOB) == unknown
+    bobs_bin = Bin(store.folder, BOB)
+    assert refusal(bobs_bin.put, dataset_id) == refusal(bobs_bin.put, "0" * 32)
     assert store.datasets() == []
 
 
@@ -64,18 +66,18 @@ def test_only_the_owner_changes_or_deletes(store):
     before = store.datasets(), store.analyses()
     assert ADA in refusal(store.rename_dataset, dataset_id, "x", BOB)
     assert ADA in refusal(store.save_dataset, dataset_id, "x", "{}", BOB)
-    assert ADA in refusal(store.delete_dataset, dataset_id, BOB)
+    assert ADA in refusal(Bin(store.folder, BOB).put, dataset_id)
     assert BOB in refusal(store.edit_analysis, analysis.id, "x", "", ADA)
-    assert BOB in refusal(store.delete_analysis, analysis.id, ADA)
+    assert BOB in refusal(Bin(store.folder, ADA).put, analysis.id)
     assert (store.datasets(), store.analyses()) == before
     assert store.describe(dataset_id, BOB).settings == SETTINGS
 
     store.rename_dataset(dataset_id, "renamed", ADA)
     store.edit_analysis(analysis.id, "edited", "why", BOB)
     assert [(item.name, item.notes, item.dataset_name) for item in store.analyses()] == [("edited", "why", "renamed")]
-    store.delete_analysis(analysis.id, BOB)
+    Bin(store.folder, BOB).put(analysis.id)
     assert store.analyses() == []
-    assert "no longer" in refusal(store.delete_analysis, analysis.id, BOB)
+    assert "no longer" in refusal(Bin(store.folder, BOB).put, analysis.id)
 
 
 def test_deleting_a_data_set_removes_its_runs_but_not_a_colleagues_notes(store):

@@ -1,4 +1,5 @@
 from perfkit.library import Store
+from perfkit.library.bin import Bin
 from perfkit.wording import percent
 from tests.library.samples import ADA
 from tests.library.test_reopened import saved
@@ -24,7 +25,7 @@ def test_an_opened_analysis_shows_its_name_owner_and_notes_on_every_page(app, tm
     assert "With the settings now in use" in app.text()
     assert "log1p on → off" in app.text()
 
-    store.delete_analysis(analysis.id, ADA)
+    Bin(store.folder, ADA).put(analysis.id)
     app.run()
     assert "no longer in the library" in app.text()
 

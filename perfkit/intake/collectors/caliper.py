@@ -12,7 +12,7 @@ from perfkit.columns import Kind, meaning
 from perfkit.columns.scales import scale_of
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.collectors.perf.common import number
+from perfkit.intake.collectors.numbers import number
 from perfkit.intake.collectors.sheets import sheet_of_rows
 from perfkit.intake.parts import File, Sheet
 from perfkit.intake.table import RUNTIME, ReadOptions

@@ -3,7 +3,7 @@
 import re
 
 from perfkit.errors import PerfkitError
-from perfkit.intake.collectors.perf.common import number
+from perfkit.intake.collectors.numbers import number
 from perfkit.intake.parts import File, Run
 from perfkit.intake.table import ReadOptions
 

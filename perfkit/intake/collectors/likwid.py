@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from perfkit.columns.events import quantity_of
 from perfkit.errors import PerfkitError
-from perfkit.intake.collectors.perf.common import number
+from perfkit.intake.collectors.numbers import number
 from perfkit.intake.parts import File, Run
 from perfkit.intake.table import CYCLES, ReadOptions
 from perfkit.wording import listing

@@ -16,7 +16,7 @@ from perfkit.columns.scales import scale_of
 from perfkit.columns.units import rescaled
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.collectors.perf.common import number
+from perfkit.intake.collectors.numbers import number
 from perfkit.intake.collectors.sheets import sheet_of_rows
 from perfkit.intake.parts import File, Sheet, cells_of
 from perfkit.intake.table import RUNTIME, ReadOptions

@@ -7,7 +7,7 @@ from typing import Any
 
 from perfkit.columns.events import quantity_of
 from perfkit.errors import PerfkitError
-from perfkit.intake.collectors.perf.common import number
+from perfkit.intake.collectors.numbers import number
 from perfkit.intake.parts import File, Run
 from perfkit.intake.table import ReadOptions
 

@@ -10,7 +10,7 @@ from perfkit.columns.units import clock_seconds
 from perfkit.errors import PerfkitError
 from perfkit.intake import release_1
 from perfkit.intake.collectors.failures import UNFINISHED
-from perfkit.intake.collectors.perf.common import number
+from perfkit.intake.collectors.numbers import number
 from perfkit.intake.parts import Accounts, File, Job
 from perfkit.intake.table import ReadOptions
 from perfkit.wording import listing

@@ -14,8 +14,8 @@ from typing import IO
 
 from perfkit.errors import PerfkitError
 from perfkit.intake import limits
-from perfkit.intake.files.sources import printable
 from perfkit.intake.table import Source
+from perfkit.wording import encodable
 
 _PAPERWORK = re.compile(
     r"(licen[cs]e|copying|readme|notice|changelog|authors|citation)([-_]\w+)?(\.(md|txt|rst|org|cff))?"
@@ -159,5 +159,5 @@ class _NotAnArchive(Exception):
 
 
 def _tidy(name: str) -> str:
-    parts = printable(name).replace("\\", "/").split("/")
+    parts = encodable(name).replace("\\", "/").split("/")
     return "/".join(part for part in parts if part not in ("", ".", "..")) or "unnamed"

@@ -11,6 +11,7 @@ from perfkit.formats.csv import csv_bytes
 from perfkit.formats.files import files_under, same_file
 from perfkit.intake import limits
 from perfkit.intake.table import Source
+from perfkit.wording import encodable
 
 Location = str | os.PathLike[str]
 Data = pd.DataFrame | Location | Sequence[Location]
@@ -44,7 +45,7 @@ def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Sourc
             raise PerfkitError(f"There are no files in {', '.join(map(str, paths))}.", "Give a folder that holds runs.")
         # Names keep the folder that was given, as an upload's do, so a pattern can take a field from it.
         root = Path(os.path.commonpath([Path(os.path.normpath(path.absolute())).parent for path in paths]))
-        return tuple(Source(printable(file.relative_to(root).as_posix()), _load(file)) for file in found)
+        return tuple(Source(encodable(file.relative_to(root).as_posix()), _load(file)) for file in found)
     except OSError as error:
         raise PerfkitError(
             f"{error.filename} cannot be read: {str(error.strerror).lower()}.", "Check the path and its permissions."
@@ -56,7 +57,3 @@ def _load(file: Path) -> bytes:
         data = stream.read(limits.MAX_BYTES + 1)  # a pipe has no size to check beforehand
     limits.check_bytes(str(file), len(data))
     return data
-
-
-def printable(name: str) -> str:
-    return name.encode("utf-8", errors="replace").decode("utf-8")

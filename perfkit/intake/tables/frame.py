@@ -10,6 +10,7 @@ from perfkit.errors import PerfkitError
 from perfkit.intake import limits
 from perfkit.intake.parts import Cells, File, Sheet, cells_of
 from perfkit.intake.tables.sheets import typed_sheet
+from perfkit.wording import encodable
 
 FIRST_LINE = 2  # rows are numbered as in the frame's CSV, below a header
 
@@ -39,4 +40,4 @@ def _cells(values: "pd.Series[Any]") -> Cells:
 def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e20:
         return str(int(value))  # a size of 16 is the same level whether pandas holds it as 16 or as 16.0
-    return str(value).encode(errors="replace").decode()
+    return encodable(str(value))

@@ -15,7 +15,7 @@ from perfkit.intake.parts import File, Sheet, StoredNumber, cells_of, stored_num
 from perfkit.intake.table import ReadOptions
 from perfkit.intake.tables.cells import looks_numeric
 from perfkit.intake.tables.sheets import typed_sheet
-from perfkit.wording import listing
+from perfkit.wording import encodable, listing
 
 Record = dict[str, Any]
 Path = tuple[str, ...]  # the keys that lead to a value
@@ -149,4 +149,4 @@ def _names(paths: list[Path]) -> list[str]:
 def _text(value: object) -> str | None:
     if value is None or isinstance(value, StoredNumber):
         return value
-    return str(value).encode(errors="replace").decode()  # an escape can spell half of a character
+    return encodable(str(value))

@@ -52,6 +52,8 @@ def text_sheet(
     if 2 * len(comments) <= len(lines):  # otherwise # starts the values themselves
         drop(np.isin(lines, list(comments)), "Comments were")
     keep &= ~_rules(header, columns)
+    if keep.sum() > 1 and _only_dashes(columns, int(keep.argmax())) and file.may_correct("its first row is dashes"):
+        drop(np.arange(len(keep)) == keep.argmax(), "A row of dashes was")
     rows = np.flatnonzero(keep)
     units = _units_in(file, columns, rows[0]) if len(rows) > 1 else []
     if units:
@@ -136,6 +138,11 @@ def _rules(header: Sequence[str], columns: Sequence[Cells]) -> Mask:
         return np.zeros(len(columns[0]), bool)
     rules: Mask = np.all([_flags(pc.match_substring_regex(cells, r"^[-=:+ ]{3,}$")) for cells in named], axis=0)
     return rules
+
+
+def _only_dashes(columns: Sequence[Cells], row: int) -> bool:
+    """As in a row of units, where no column has one."""
+    return all(cells[row].as_py() in (None, "-") for cells in columns)
 
 
 def _units_in(file: File, columns: Sequence[Cells], row: int) -> list[str]:

@@ -40,15 +40,6 @@ class Count:
             self.place += f" {unit}"
 
 
-def number(text: str | None) -> float:
-    """A number with no digit grouping and either decimal mark, or NaN."""
-    try:
-        value = float((text or "").replace(",", "."))
-    except ValueError:
-        return math.nan
-    return value if math.isfinite(value) else math.nan
-
-
 def runs_from_stream(file: File, counts: Sequence[Count]) -> list[Run]:
     """Runs from -x or -j, which mark no boundary between appended runs unless written with -o."""
     starts = {line for line, text in file.numbered_lines() if text.startswith("# started on")}

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from perfkit.columns.events import quantity_of
 from perfkit.intake import release_1
+from perfkit.intake.collectors import numbers
 from perfkit.intake.collectors.perf import common
 from perfkit.intake.parts import File, Run
 from perfkit.intake.table import ReadOptions
@@ -105,15 +106,15 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
 
 
 def _count(line: int, row: re.Match[str]) -> common.Count:
-    count = common.Count(line, row["event"], common.number(row["value"]), row["unit"])
+    count = common.Count(line, row["event"], numbers.number(row["value"]), row["unit"])
     count.place = row["socket"] or row["thread"] or ""
     count.counted_on(row["pmu"])
     if row["time"]:
         count.time = float(row["time"])
     if row["share"]:
-        count.share, count.enabled_ns = common.number(row["share"]), float(row["enabled"])
+        count.share, count.enabled_ns = numbers.number(row["share"]), float(row["enabled"])
     # In a comma locale perf cuts its metric at the comma, and "1" CPU may have been anything up to 2.
     cut_short = "," in (row["share"] or "") and (row["metric"] or "").isdigit()
-    if "utilized" in (row["about"] or "") and not cut_short and not math.isnan(metric := common.number(row["metric"])):
+    if "utilized" in (row["about"] or "") and not cut_short and not math.isnan(metric := numbers.number(row["metric"])):
         count.cpus_utilized = metric
     return count

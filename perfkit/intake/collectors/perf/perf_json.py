@@ -8,6 +8,7 @@ import math
 import re
 
 from perfkit.errors import PerfkitError
+from perfkit.intake.collectors import numbers
 from perfkit.intake.collectors.perf import common
 from perfkit.intake.parts import File, Run
 from perfkit.intake.table import ReadOptions
@@ -40,7 +41,7 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
 
 def _count(line: int, fields: dict[str, str]) -> common.Count:
     def number(*keys: str) -> float | None:
-        values = (common.number(fields.get(key)) for key in keys)
+        values = (numbers.number(fields.get(key)) for key in keys)
         return next((value for value in values if not math.isnan(value)), None)
 
     share = number("pcnt-running")
@@ -48,7 +49,7 @@ def _count(line: int, fields: dict[str, str]) -> common.Count:
     return common.Count(
         line,
         fields["event"].replace("\\/", "/"),
-        common.number(fields["counter-value"]),
+        numbers.number(fields["counter-value"]),
         fields.get("unit", ""),
         100 if share is None else share,
         number("event-runtime", "runtime"),

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from perfkit.errors import PerfkitError
+from perfkit.intake.collectors import numbers
 from perfkit.intake.collectors.perf import common
 from perfkit.intake.parts import File, Run
 from perfkit.intake.table import ReadOptions
@@ -92,20 +93,20 @@ def _run(file: File, block: _Block, decimal: str | None) -> Run | None:
     mark = decimal or _decimal_mark(block)
 
     def number(text: str) -> float:
-        return common.number(re.sub(rf"[^\d{mark}]", "", text))
+        return numbers.number(re.sub(rf"[^\d{mark}]", "", text))
 
     counts: list[common.Count] = []
     for line, text in block.rows:
         if row := _row(file, text):
             utilized = re.search(r"#\s*([\d.,]+)\s+CPUs\s+(CPUs_)?utilized", text)
             count = common.Count(line, row["event"], number(row["value"]), "msec" if row["msec"] else row["unit"] or "")
-            count.cpus_utilized = common.number(utilized[1]) if utilized else None
+            count.cpus_utilized = numbers.number(utilized[1]) if utilized else None
             count.time = float(row["time"]) if row["time"] else None
             count.place = row["socket"] or row["thread"] or ""
             count.counted_on(row["pmu"])
             counts.append(count)
         if counts and (share := _SHARE.search(text)):  # it may sit on a following line that holds only a metric
-            counts[-1].share = common.number(share[1])
+            counts[-1].share = numbers.number(share[1])
     if not counts:
         return None
     if block.title and "time elapsed" not in block.seconds:
