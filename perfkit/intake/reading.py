@@ -72,7 +72,7 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
     skipped += labelled.skipped
     if not from_release_1:
         units.name_differing_units([entry.sheet for entry in labelled.entries])
-    table = stack([(entry.path, entry.sheet) for entry in labelled.entries], _name(sources), _digest(sources))
+    table = stack([(entry.path, entry.sheet) for entry in labelled.entries], name_of(sources), _digest(sources))
     file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
     notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *table.notes, *job_notes)
     table = replace(table, notes=notes, skipped=tuple(skipped), named_from_paths=labelled.guessed_app)
@@ -117,7 +117,7 @@ def _read_files(sources: Sequence[Source], options: ReadOptions, from_release_1:
         if isinstance(content, Sheet):
             contents.tables.append(FileSheet(file.name, content))
             rows += len(content.lines)
-            limits.check_shape(_name(sources), rows, 0)
+            limits.check_shape(name_of(sources), rows, 0)
         elif isinstance(content, Accounts):
             contents.jobs |= {job.title: job for job in content.jobs}
         else:
@@ -211,8 +211,11 @@ def _nothing_read(sources: Sequence[Source], failures: Sequence[tuple[str, Perfk
     )
 
 
-def _name(sources: Sequence[Source]) -> str:
-    return sources[0].name if len(sources) == 1 else count(len(sources), "file")
+def name_of(sources: Sequence[Source]) -> str:
+    """Always singular, since messages go on with "has" or "is"."""
+    if len(sources) == 1:
+        return sources[0].name
+    return f"{sources[0].name} (with {count(len(sources) - 1, 'other file')})"
 
 
 def _digest(sources: Sequence[Source]) -> str:

@@ -59,7 +59,7 @@ class Table:
     frame: pd.DataFrame
     origin: pd.DataFrame  # per row: "file" (str) and "line" (int, from 1, as an editor counts; 0 if it has none)
     sha256: str  # of the file; of names and contents where there are several
-    name: str  # for messages: "runs.csv" or "144 files"
+    name: str  # for messages: "runs.csv" or "day1.csv (with 11 other files)"
     notes: tuple[str, ...] = ()  # every repair and guess, one sentence each
     skipped: tuple[tuple[str, str], ...] = ()  # (file or job, why it is not in the table)
     losses: tuple[str, ...] = ()  # what `notes` and `skipped` say of rows and files that may have held runs

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from perfkit.intake import Source
+from perfkit.intake.reading import name_of
 from perfkit.server import resources
-from perfkit.wording import count
 
 
 def keep(sources: Sequence[Source], name: str | None = None) -> str:
@@ -38,4 +38,4 @@ def _digest(upload_id: str) -> str:
 
 def _name_of(files: Sequence[Source]) -> str:
     folders = {file.name.partition("/")[0] for file in files}
-    return folders.pop() if len(folders) == 1 else count(len(files), "file")
+    return folders.pop() if len(folders) == 1 else name_of(files)
