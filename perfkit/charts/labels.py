@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 WORD = re.compile(r"[^\W_]{1,14}")
-CAPITAL_PX, OTHER_PX = 9.0, 6.8  # typical widths at the theme's font size
+CAPITAL_PX, OTHER_PX = 9.0, 6.2  # typical widths at the theme's font size
 
 
 def shortened(names: Sequence[str], room: int) -> dict[str, str]:

@@ -58,7 +58,7 @@ def run(case: Case) -> Finding:
             remedies.append(Remedy(label, replace(settings, log1p=True, rescale=True)))
     return Finding(
         "warning" if left else "ok",
-        _summary(len(frame), before, after, settings.log1p),
+        _summary(len(frame), before, after, rescaled, settings.log1p),
         {
             "skew": dict(zip(frame["feature"], frame["skew"], strict=True)),
             "skew_after": dict(zip(frame["feature"], frame["after"], strict=True)),
@@ -75,8 +75,8 @@ def run(case: Case) -> Finding:
     )
 
 
-def _summary(features: int, before: int, after: int, log1p: bool) -> str:
-    """`before` and `after` count the heavy tails without log1p and with it."""
+def _summary(features: int, before: int, after: int, rescaled: int, log1p: bool) -> str:
+    """The heavy tails are counted without log1p, with it, and with it after rescaling."""
     inputs = f"of the model's {count(features, 'input')}"
     if not before and not (log1p and after):
         return f"In none {inputs} do a few runs lie so far from the rest that they would decide the fit."
@@ -85,6 +85,8 @@ def _summary(features: int, before: int, after: int, log1p: bool) -> str:
     outliers = f"In {before} {inputs}, a few runs lie far enough from the rest to decide the fit"
     if not after:
         effect = "pulls them back in" if log1p else "would pull them back in, but is off"
+    elif rescaled < after:
+        effect = f"{'leaves' if log1p else 'would leave'} {after}, or {rescaled or 'none'} if they are rescaled first"
     elif after < before:
         effect = f"cuts that to {after}" if log1p else f"would cut that to {after}, but is off"
     else:

@@ -27,7 +27,9 @@ def test_the_servers_own_runs_are_saved_compared_and_downloaded(browser, tmp_pat
         expect(user.item(ODD)).to_contain_text(f"“{ODD}”")
         expect(user.item(ODD)).to_contain_text("target cpi")
 
+        user.visit("scores")
         user.toggle("log1p")
+        user.visit("library")
         user.save("Save this analysis", "Second")
         user.section("Compare two")
         assert user.marks_per_chart()[0] >= 10

@@ -127,8 +127,10 @@ def test_a_double_click_saves_once_and_back_undoes_one_opening_at_a_time(browser
         with user.rerun():
             user.popover.get_by_role("button", name="Save").dblclick()
         expect(user.item("First")).to_have_count(1)
+        user.visit("scores")
         user.toggle("log1p")
         user.toggle("Missingness indicators")
+        user.visit("library")
         user.save("Save this analysis", "Second")
         assert len(Store(tmp_path / "store").analyses()) == 2
 

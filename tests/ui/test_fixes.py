@@ -17,6 +17,7 @@ from perfkit.example import simulate
 from perfkit.formats.csv import csv_bytes
 from perfkit.intake import Source
 from perfkit.loading import load_runs, load_table
+from perfkit.runs import DataSettings
 from perfkit.server import resources
 from perfkit.settings import Settings, link
 from tests.checks.test_doubts import INPUTS, repeated
@@ -40,7 +41,7 @@ def heavy_tailed():
 
 def far_out():
     frame = clean(6)
-    return scaled(frame, frame["app"] == "app01", "PAPI_TLB_DM", 8)
+    return scaled(frame, frame["app"] == "app01", "PAPI_L2_DCM", 10)
 
 
 def given(name):
@@ -96,6 +97,10 @@ def status_line(app, code):
     return next(line for line in app.text().splitlines() if f"{code} · " in line)
 
 
+def undos(app):
+    return [button for button in app.main.button if button.label == "Undo"]
+
+
 @pytest.mark.parametrize("name", FAULTY)
 def test_a_fix_clears_its_finding_and_an_undo_brings_it_back(server, name):
     source, settings, finding = case(name)
@@ -111,8 +116,10 @@ def test_a_fix_clears_its_finding_and_an_undo_brings_it_back(server, name):
             app.click(remedy.label, app.main)
         assert status_line(app, finding.code).startswith("✓ ok"), remedy.label
         app.goto(f"/{page}?{app.query()}")  # the undo outlasts a reload
-        app.click("Undo", app.main)
-        if "divisor" not in FAULTY[name][2] and "roles" not in FAULTY[name][2]:  # those go back to perfkit's guess
+        assert undos(app)
+        while undos(app):  # a fix that leaves out two applications has one for each
+            app.click("Undo", app.main)
+        if settings.data == DataSettings():  # otherwise the undo has also taken back what caused the fault
             assert status_line(app, finding.code) == before
 
 

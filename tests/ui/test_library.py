@@ -42,7 +42,9 @@ def test_analyses_are_saved_edited_compared_found_and_reopened(app, store):
     for words in "“As it comes.”", f"Better than a constant: {first_score} off", "simulated data First":
         assert words in app.text()
 
+    app.click("Change it on Scores →")
     app.toggle("log1p")
+    app.visit("library")
     assert app.score() != first_score
     fill_in(app, "Save this analysis", "Second")
     fill_in(app, "Edit", "Without log1p", "one\ntwo")

@@ -21,7 +21,7 @@ def test_an_estimator_joins_the_families_and_its_link_says_when_it_is_gone(app):
         app.choose("Model family", "your estimator mine:net", app.sidebar)
         assert not app.widget("toggle", "log1p", app.sidebar).value
         assert app.widget("selectbox", "Solver", app.sidebar).value == "adam"
-        assert "hidden layers of 4 and 3 units" in app.lead()
+        assert "hidden layers of 4 and 3 units" in app.text()
         app.choose("Model family", "your estimator mine:line", app.sidebar)
         for page in ("solvers", "training"):
             app.visit(page)

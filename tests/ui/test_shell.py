@@ -26,6 +26,30 @@ def test_each_toggle_changes_the_score_and_survives_a_page_switch(app):
     assert app.score() != seen[-1]
 
 
+@pytest.mark.parametrize(("page", "has_score"), [("data", True), ("validity", True), ("library", True), ("tuning", False)])
+def test_model_controls_leave_the_pages_that_they_do_not_affect(app, page, has_score):
+    app.goto("/scores?model=ridge")
+    app.example()
+    app.visit(page)
+    assert not [*app.sidebar.toggle, *app.sidebar.selectbox]
+    assert bool(app.sidebar.metric) == has_score
+
+
+def test_the_sidebar_leads_with_the_familiar_solvers_and_training_offers_only_what_it_uses(app):
+    app.goto("/training")
+    assert app.widget("selectbox", "Solver", app.sidebar).options[:3] == ["lbfgs", "adam", "sgd"]
+    assert [box.label for box in app.sidebar.selectbox] == ["Solver"]
+    app.goto("/predict?predict-model=any")
+    assert not app.sidebar.toggle
+
+
+def test_several_files_are_named_in_the_singular(app, tmp_path):
+    app.goto("/data?model=ridge")
+    app.upload(*(written(simulate()[day::2], tmp_path / f"day{day}.csv") for day in (0, 1)))
+    app.visit("library")
+    assert "day0.csv (with 1 other file) is private" in app.text()
+
+
 def test_a_link_to_nothing_says_so(app):
     app.goto("/scores?data=nothing&solver=newton&hidden=-4")
     assert "no data set that you can open" in app.alerts()[0]

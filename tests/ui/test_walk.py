@@ -19,9 +19,10 @@ def start(tmp_path_factory):
     with serving(folder / "store"):
         app = App("/data?recipe=2&model=ridge&hidden=2&seeds=1")
         app.upload(written(runs[::2], folder / "day1.csv"), written(runs[1::2], folder / "day2.csv"))
-        app.visit("library")
         for name in ("First", "Second"):
+            app.visit("h3")
             app.toggle("log1p")
+            app.visit("library")
             app.widget("text_input", "Name", app.main).set_value(name)
             app.click("Save")
         app.visit("predict")
@@ -58,7 +59,7 @@ def walk_page(page, query, is_skipped=lambda choice: False):
 
 @pytest.fixture(scope="module")
 def in_every_sidebar(start):
-    return {choice.label for choice in walk.choices_on(App(f"/library?{start}")) if choice.place == "sidebar"}
+    return {choice.label for choice in walk.choices_on(App(f"/h3?{start}")) if choice.place == "sidebar"}
 
 
 @pytest.mark.parametrize("page", ENTRIES)
@@ -67,7 +68,7 @@ def test_every_choice_on_a_page_outlasts_a_reload(start, in_every_sidebar, page)
 
 
 def test_every_choice_in_the_sidebar_outlasts_a_reload(start):
-    made = walk_page("library", start, lambda choice: choice.place != "sidebar")
+    made = walk_page("h3", start, lambda choice: choice.place != "sidebar")
     assert {"Preset", "log1p", "Solver", "Hidden units"} <= {choice.label for choice in made}
 
 

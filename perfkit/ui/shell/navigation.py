@@ -6,14 +6,20 @@ from typing import NamedTuple
 import streamlit as st
 
 from perfkit.analysis.demo import BY_NAME as DEMO_STEPS
+from perfkit.models.settings import TOGGLES
 from perfkit.server import resources
 from perfkit.ui.shell import address, state
+
+CONTROLS = (*TOGGLES, "model", "hidden", "l2", "seeds", "early_stopping", "standardise", "rescale", "clip")
+# Training watches a single net to its end, whatever the family.
+OF_ONE_NET = tuple(setting for setting in CONTROLS if setting not in ("model", "seeds", "early_stopping"))
 
 
 class Entry(NamedTuple):
     name: str  # the script in pages/, which is also its address
     title: str
     uses_model: bool = True  # if not, the sidebar shows neither the model's controls nor its score
+    controls: tuple[str, ...] = CONTROLS  # the model's settings that change the page. With none, the score stands alone
     for_admins: bool = False  # left out of others' menus. The page itself must refuse them
 
 
@@ -21,7 +27,7 @@ class Entry(NamedTuple):
 PAGES = {
     "Triage": [
         Entry("overview", "Overview"),
-        Entry("data", "Data"),
+        Entry("data", "Data", controls=()),
         Entry("applications", "Applications", uses_model=False),
     ],
     "Diagnostics": [
@@ -30,7 +36,7 @@ PAGES = {
         Entry("h3", "H3 Missing counters"),
         Entry("h4", "H4 Fold size"),
         Entry("h5", "H5 Training protocol"),
-        Entry("validity", "Validity"),
+        Entry("validity", "Validity", controls=()),
     ],
     "Model": [
         Entry("scores", "Scores"),
@@ -39,14 +45,14 @@ PAGES = {
     "Use": [
         Entry("forecast", "Forecast", uses_model=False),
         Entry("predict", "Predict"),
-        Entry("tuning", "Tuning"),
         Entry("plan", "Plan", uses_model=False),
+        Entry("tuning", "Tuning", uses_model=False),
     ],
     "More": [
         Entry("demo", "Guided demo"),
-        Entry("library", "Library"),
+        Entry("library", "Library", controls=()),
         Entry("solvers", "Solvers"),
-        Entry("training", "Training"),
+        Entry("training", "Training", controls=OF_ONE_NET),
         Entry("admin", "Admin", uses_model=False, for_admins=True),
     ],
 }
@@ -71,6 +77,10 @@ def uses_model() -> bool:
         step = DEMO_STEPS.get(address.get(state.DEMO_STEP) or "")
         return step is not None and step.shows_model
     return ENTRIES[current_name()].uses_model
+
+
+def controls() -> tuple[str, ...]:
+    return ENTRIES[current_name()].controls
 
 
 def page(name: str) -> st.Page:

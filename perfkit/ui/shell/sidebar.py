@@ -10,11 +10,10 @@ from perfkit.evaluation.score import Score
 from perfkit.models.settings import TOGGLES
 from perfkit.runs.build import is_simulated
 from perfkit.runs.notes import summary
-from perfkit.ui.shell import navigation, state
-from perfkit.ui.widgets import controls, live, text
+from perfkit.ui.shell import address, navigation, state
+from perfkit.ui.widgets import controls, live, open_data, text
 from perfkit.wording import percent
 
-MORE = ("model", "hidden", "l2", "seeds", "early_stopping", "standardise", "rescale", "clip")
 SMALLEST_CHANGE = 0.05  # in points: less would show as 0.0
 
 
@@ -23,22 +22,40 @@ def draw() -> None:
     with st.sidebar:
         places = {"name": st.container(gap="xxsmall")}
         st.session_state["sidebar_places"] = places
-        if not navigation.uses_model():
+        if not navigation.uses_model() or _is_of_a_model_file():
             places["page"] = st.container(key="page_controls")
             return
-        places |= {"score": st.container(key="headline"), "preset": st.container()}
-        if state.model().is_own:  # no preset is lit, and the family is folded away
-            with places["preset"]:
-                text.small(f"The model is {state.model().title}.")
-        for setting in TOGGLES:
-            places[setting] = st.container(gap="xxsmall")
-            with places[setting]:
+        places["score"] = st.container(key="headline")
+        if navigation.controls():
+            places |= _controls(navigation.controls())
+        else:
+            model = state.model()
+            text.small(f"Model: {model.title}, with {model.preset or 'your own'} settings.")
+            navigation.link("scores", "Change it on Scores →")
+
+
+def _is_of_a_model_file() -> bool:
+    """A saved model brings its own settings."""
+    return navigation.current_name() == "predict" and address.get(open_data.MODEL_FILE) is not None
+
+
+def _controls(settings: tuple[str, ...]) -> dict[str, DeltaGenerator]:
+    """Returns the place under each toggle."""
+    preset, places = st.container(), {}
+    if state.model().is_own:  # no preset is lit, and the family is folded away
+        with preset:
+            text.small(f"The model is {state.model().title}.")
+    for setting in TOGGLES:
+        places[setting] = st.container(gap="xxsmall")
+        with places[setting]:
+            controls.model_setting(setting)
+    with st.expander("More settings"):
+        for setting in settings:
+            if setting not in TOGGLES:
                 controls.model_setting(setting)
-        with st.expander("More settings"):
-            for setting in MORE:
-                controls.model_setting(setting)
-        with places["preset"]:
-            controls.preset()
+    with preset:
+        controls.preset()
+    return places
 
 
 def page_controls() -> DeltaGenerator:
@@ -55,16 +72,19 @@ def describe(view: state.View | None) -> None:
             text.small(summary(view.runs))
         if view and view.table and is_simulated(view.table):
             text.small("", "simulated")
-    if view and view.runs and navigation.uses_model():
+    if view and view.runs:
         for setting in TOGGLES:
-            if why := why_no_effect(view.runs, view.settings.model, setting):
+            if setting in places and (why := why_no_effect(view.runs, view.settings.model, setting)):
                 with places[setting]:
                     text.small(why)
 
 
 def score() -> Score | None:
     """The headline error, or its progress. Every page that uses the model has it, so scoring goes on among them."""
-    with st.sidebar, st.session_state["sidebar_places"]["score"]:
+    places = st.session_state["sidebar_places"]
+    if "score" not in places:
+        return None
+    with st.sidebar, places["score"]:
         try:
             result = live.headline_score()
         except PerfkitError:  # a page that needs the score reports this itself

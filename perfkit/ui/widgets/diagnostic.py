@@ -51,6 +51,8 @@ def page(code: str, *settings: str) -> DeltaGenerator:
         buttons, result = st.container(gap="xsmall"), st.container(gap="xsmall")
     with buttons:
         model_fixes.undo_buttons()
+    with control, st.container(gap="xxsmall"):
+        _terms(check, runs)
     extra, details = st.container(), st.container()
     if finding:
         with evidence:
@@ -62,8 +64,6 @@ def page(code: str, *settings: str) -> DeltaGenerator:
             tables(finding)
     parts.method(f"{check.method}\n\n{parts.PAIRED_TEST}")
     neighbours(check.page)
-    with evidence, st.container(gap="xsmall"):
-        _terms(check, runs)
     if finding:
         with result:
             _try_both_ways(settings[0], finding)
@@ -81,7 +81,7 @@ def _terms(check: Check, runs: Runs) -> None:
     if "target" in terms and runs.target.name in glossary.TARGETS:
         terms.insert(1, runs.target.name)
     for term in terms:
-        text.labelled(term, glossary.TERMS[term])
+        text.term(term, glossary.TERMS[term])
 
 
 def _try_both_ways(setting: str, finding: Finding) -> None:

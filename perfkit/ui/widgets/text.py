@@ -59,6 +59,10 @@ def labelled(label: str, words: str) -> None:
     st.html(f'<p class="pk-labelled"><b>{escape(label)}</b><span>{escape(words)}</span></p>')
 
 
+def term(word: str, meaning: str) -> None:
+    st.html(f'<p class="pk-small"><b>{escape(word)}:</b> {escape(meaning)}</p>')
+
+
 def callout(title: str, *paragraphs: str, tone: Tone = "info") -> None:
     rest = "".join(f"<p>{escape(words)}</p>" for words in paragraphs)
     role = ' role="alert"' if tone == "bad" else ""
