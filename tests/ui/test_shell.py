@@ -26,13 +26,13 @@ def test_each_toggle_changes_the_score_and_survives_a_page_switch(app):
     assert app.score() != seen[-1]
 
 
-@pytest.mark.parametrize(("page", "has_score"), [("data", True), ("validity", True), ("library", True), ("tuning", False)])
-def test_model_controls_leave_the_pages_that_they_do_not_affect(app, page, has_score):
+@pytest.mark.parametrize("page", ["data", "validity", "library", "tuning"])
+def test_model_controls_leave_the_pages_that_they_do_not_affect(app, page):
     app.goto("/scores?model=ridge")
     app.example()
     app.visit(page)
     assert not [*app.sidebar.toggle, *app.sidebar.selectbox]
-    assert bool(app.sidebar.metric) == has_score
+    assert bool(app.sidebar.metric) == (page != "tuning")
 
 
 def test_the_sidebar_leads_with_the_familiar_solvers_and_training_offers_only_what_it_uses(app):
