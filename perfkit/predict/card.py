@@ -102,11 +102,6 @@ class Card:
     def highest_coverage(self) -> int:
         return len(self.half_widths)
 
-    def margins(self, coverage: int) -> tuple[float, float]:
-        """An interval's ends, as factors of the prediction."""
-        width = self.half_widths[coverage - 1]
-        return 10**-width, 10**width
-
     def span(self, coverage: int) -> str:
         return span(self.half_widths[coverage - 1])
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from perfkit import fit
-from perfkit.applications import new_runs
+from perfkit.applications import known_runs, new_runs
 from perfkit.example import simulate
 from tests.tables import runs_of
 
@@ -16,3 +16,9 @@ def test_a_stated_time_unit_holds_only_for_the_column_that_it_was_stated_for(new
     np.testing.assert_allclose(model.predict(new).frame["measured"], IN_SECONDS["runtime_s"])
     beside = new_runs(runs_of(IN_MILLISECONDS, time_unit="ms"), runs_of(new).table)
     np.testing.assert_allclose(beside.outcomes["runtime"], IN_SECONDS["runtime_s"])
+
+
+def test_a_formula_follows_its_columns_to_their_new_spelling():
+    runs = runs_of(IN_SECONDS, formulas=("misses = PAPI_L2_DCM / PAPI_TOT_INS",))
+    respelt = runs_of(IN_SECONDS.rename(columns=str.lower)).table
+    np.testing.assert_allclose(new_runs(runs, respelt).profile, known_runs(runs).profile)
