@@ -8,6 +8,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from sklearn.neural_network import MLPRegressor
 
 from perfkit.analysis.comparison import changes
 from perfkit.analysis.explain import explain
@@ -19,6 +20,7 @@ from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import ModelSettings
 from perfkit.ui.widgets import open_data, parts
+from tests.models.test_own import finding, settings_of
 from tests.reporting.test_report import report
 from tests.tables import RIDGE, clean, fresh_runner, runs_at, runs_of, written
 
@@ -84,11 +86,8 @@ def test_a_wild_learning_curve_has_a_readable_axis():
 
 
 def test_iterations_that_are_all_alike_are_no_range():
-    runs, settings = runs_of(simulate()), ModelSettings(recipe=1, model="net", seeds=1, l2=0.01)
-    finding = run_check("H5", Case(runs, settings, score_runs(fresh_runner(), runs, settings)))
-    low, high = finding.values["iterations"]
-    assert low == high
-    assert finding.notes[0] == f"lbfgs ran {low} of {low} iterations."
+    h5 = finding("H5", runs_of(simulate()), settings_of(MLPRegressor(max_iter=3)))
+    assert h5.notes[0].endswith("adam ran 3 of 3 iterations.")
 
 
 def test_one_impossible_run_is_spoken_of_in_the_singular():
