@@ -12,6 +12,7 @@ from perfkit.ui.shell import address, navigation, sidebar, signin, state
 from perfkit.ui.widgets import jobs, open_data, parts, text
 
 HERE = Path(__file__).parent
+KEYBOARD_SCRIPT = f"<script>{(HERE / 'keyboard.js').read_text('utf-8')}</script>"
 
 
 def run(pages_folder: Path) -> None:
@@ -19,6 +20,8 @@ def run(pages_folder: Path) -> None:
     st.set_page_config(f"{page.title} · perfkit", HERE / "icon.svg", layout="wide", initial_sidebar_state=320)
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "style.css")
+    with st.container(key="keyboard_script"):
+        st.html(KEYBOARD_SCRIPT, unsafe_allow_javascript=True)
     state.open_startup_files()
     address.begin()
     parts.begin()
