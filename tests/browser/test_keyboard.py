@@ -86,7 +86,7 @@ def test_tab_reaches_every_control_of_every_page_and_shows_where_it_is(app, tmp_
     app.visit("overview")
     found = {"with no data": faults_of_one_round(app)}
     app.upload(written(simulate_energy(CODES[:4]).query("cores >= 32"), tmp_path / "runs.csv"))
-    for name in reversed(ENTRIES):
+    for name in ENTRIES:
         app.visit(name)
         found[name] = faults_of_one_round(app)
     assert {name: faults for name, faults in found.items() if faults} == {}
@@ -94,6 +94,7 @@ def test_tab_reaches_every_control_of_every_page_and_shows_where_it_is(app, tmp_
 
 def test_a_table_is_uploaded_scored_corrected_and_downloaded_by_keys_alone(app, tmp_path):
     keys, page = app.page.keyboard, app.page
+    page.on("filechooser", lambda chooser: None)  # listening only at the key press can be too late
     app.goto(f"{app.url}/?{SMALL}")
     keys.press("Tab")
     expect(page.get_by_role("link", name="Skip to main content")).to_be_focused()
@@ -102,7 +103,7 @@ def test_a_table_is_uploaded_scored_corrected_and_downloaded_by_keys_alone(app, 
     with app.rerun():
         with page.expect_file_chooser() as chooser:
             keys.press("Enter")
-        chooser.value.set_files(written(simulate_energy(CODES[:4]), tmp_path / "runs.csv"))
+        chooser.value.set_files(written(simulate_energy(CODES[:4]).query("cores >= 32"), tmp_path / "runs.csv"))
         expect(app.sidebar).to_contain_text("runs.csv")
 
     log1p = app.sidebar.get_by_role("switch", name="log1p")
@@ -133,6 +134,6 @@ def test_a_table_is_uploaded_scored_corrected_and_downloaded_by_keys_alone(app, 
     for key in ("ArrowDown", "ArrowRight", "Enter"):
         keys.press(key, delay=100)
     expect(page.get_by_role("option").first).to_be_visible()
-    keys.type("ignore")
+    keys.type("ignored")
     press(app, "Enter")
     expect(app.main).to_contain_text("Changes that you made")

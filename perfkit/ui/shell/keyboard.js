@@ -48,6 +48,7 @@
   }
 
   function nameOf(element) {
+    if (element.closest("canvas")) return "grid"; // its text is its cells
     return `${element.tagName} ${element.ariaLabel ?? element.textContent}`;
   }
 

@@ -40,7 +40,7 @@ def _offer(name: str, example: Measured) -> None:
         elif not is_here:
             text.small(f"{example.size / 1e6:.1f} MB from {urlsplit(origin).hostname!s}")
     text.body(example.about)
-    st.caption(f"By {example.authors}, in [{example.repository}]({example.home_page}). Licence: {example.licence}.")
+    st.markdown(f"By {example.authors}, in [{example.repository}]({example.home_page}). Licence: {example.licence}.")
     if not chosen:
         return
     try:

@@ -127,7 +127,7 @@ def roles(table: Table, columns: tuple[Column, ...], settings: DataSettings) -> 
         [(c.name, ROLES[c.role], c.why, _examples(samples[c.name])) for c in columns],
         columns=["column", "role", "because of", "first values"],
     )
-    text.small("Double-click a role to change it.")
+    text.small("Double-click a role to change it, or reach it with the arrow keys and press Enter.")
     st.data_editor(
         frame,
         key=key,

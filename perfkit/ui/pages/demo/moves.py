@@ -7,7 +7,7 @@ from perfkit.evaluation.folds import why_no_score
 from perfkit.runs import Runs
 from perfkit.settings import Settings, link
 from perfkit.ui.shell import address, state
-from perfkit.ui.widgets import choices, open_data, text
+from perfkit.ui.widgets import choices, measured_examples, open_data, text
 
 HIDDEN = "demo-app"  # in the address
 EXAMPLE = "energy"
@@ -32,7 +32,8 @@ def introduction() -> None:
         if view and view.runs and not why_no_score(view.runs):
             label = f"Give it on {text.code(view.name)}"
             st.button(label, on_click=_start, args=(view, state.settings_before_demo()))
-    text.small("It starts on 14 imaginary codes, and needs no network. Open a table of your own to give it on that.")
+        measured_examples.button()
+    text.small("It starts on 14 imaginary codes, and needs no network. Open another table to give it on that.")
     half = len(STEPS) // 2
     for column, steps in zip(st.columns(2, border=True), (STEPS[:half], STEPS[half:]), strict=True):
         with column:
