@@ -9,6 +9,7 @@ import json
 from dataclasses import dataclass
 
 import numpy as np
+from joblib import Parallel, delayed
 from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
@@ -80,13 +81,19 @@ def by_recipe(runs, recipe):
     return Measured(*timed(lambda: evaluate(fresh_runner(), samples_of(runs), members, application_folds(runs))))
 
 
+def peer_fold(samples, fold, make):
+    rows = fold.train[even_sample(samples.groups[fold.train], PEER_ROWS)]
+    features = Preprocessor.fit(samples.x[rows], Steps(log1p=True, rescale=True, indicators=True, clip=False))
+    model = make().fit(features.transform(samples.x[rows]), samples.y[rows])
+    return model.predict(features.transform(samples.x[fold.test]))
+
+
 def by_peer(runs, make):
-    samples, predicted = samples_of(runs), np.empty(len(runs.y))
-    for fold in application_folds(runs):
-        rows = fold.train[even_sample(samples.groups[fold.train], PEER_ROWS)]
-        features = Preprocessor.fit(samples.x[rows], Steps(log1p=True, rescale=True, indicators=True, clip=False))
-        model = make().fit(features.transform(samples.x[rows]), samples.y[rows])
-        predicted[fold.test] = model.predict(features.transform(samples.x[fold.test]))
+    """Peers are not timed, so they may use every core."""
+    samples, folds, predicted = samples_of(runs), application_folds(runs), np.empty(len(runs.y))
+    each = Parallel(-1)(delayed(peer_fold)(samples, fold, make) for fold in folds)
+    for fold, values in zip(folds, each, strict=True):
+        predicted[fold.test] = values
     return Measured(HeldOutPredictions.of_all(samples, predicted))
 
 
