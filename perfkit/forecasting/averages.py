@@ -20,7 +20,7 @@ def median_of_known(values: Floats) -> Floats:
     return median
 
 
-def mean_by(values: Floats, owners: Ints) -> Floats:
+def mean_of_each(values: Floats, owners: Ints) -> Floats:
     """The mean of each owner's rows, in the order of the owners' numbers."""
     means: Floats = pd.DataFrame(values).groupby(owners).mean().to_numpy(float)
     return means if values.ndim > 1 else means[:, 0]

@@ -6,7 +6,7 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.compute import Tick
-from perfkit.forecasting.averages import error_pct, mean_by, median_of_known
+from perfkit.forecasting.averages import error_pct, mean_of_each, median_of_known
 from perfkit.forecasting.curves import FEWEST_TO_LEARN_FROM
 from perfkit.forecasting.neighbours import middle, middle_with_slopes, neighbour_weights, with_balances
 
@@ -34,7 +34,7 @@ class Learnt:
 
 def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, tick: Tick) -> Learnt:
     """The last feature is the run's length."""
-    runs_there = np.isfinite(mean_by(ratios, groups)).sum(axis=0)
+    runs_there = np.isfinite(mean_of_each(ratios, groups)).sum(axis=0)
     known = runs_there >= FEWEST_TO_LEARN_FROM
     useful = np.isfinite(ratios[:, known]).sum(axis=1) > 1  # more than the given run itself
     cases = int(useful.sum())
@@ -101,7 +101,7 @@ def _share(typical: Floats, departure: Floats, truth: Floats, groups: Ints) -> f
     Inner errors of a few applications are noisy, and the share with the least of them forecasts worse than this.
     """
     gain = error_pct(typical, truth) - error_pct(typical + departure / 2, truth)
-    by_group = np.nan_to_num(mean_by(gain, groups))
+    by_group = np.nan_to_num(mean_of_each(gain, groups))
     resamples = np.random.default_rng(0).dirichlet(np.ones(len(by_group)), RESAMPLES)
     chance_of_gain = float((resamples @ by_group > 0).mean())
     return float(np.interp(chance_of_gain, [UNLIKELY, 0.5], [0.0, 1.0]))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask
-from perfkit.forecasting.averages import mean_by, mean_of_known
+from perfkit.forecasting.averages import mean_of_each, mean_of_known
 from perfkit.forecasting.curves import Curves
 from perfkit.forecasting.outlook import Outlook, Ratios
 from perfkit.forecasting.quantities import cost_ratios, with_derived
@@ -93,7 +93,7 @@ def _margin(outlook: Outlook, objective: Objective, limit: float) -> Floats:
     cost = np.where(np.isfinite(true_time), cost_ratios(objective, outlook.inner), np.nan)
     picks = [_cheapest(cost, outlook.inner["runtime"] + size * usual, limit, outlook.origin) for size in MARGINS]
     too_slow = np.take_along_axis(true_time, np.transpose(picks), axis=1) > limit + ROUNDING
-    by_group = mean_by(too_slow.astype(float), outlook.groups)
+    by_group = mean_of_each(too_slow.astype(float), outlook.groups)
     # As for intervals, the new application counts as one more, and may be worse than any that was seen.
     allowed = max(0.0, RISK * (len(by_group) + 1) - 1)
     safe = np.flatnonzero(by_group.sum(axis=0) <= allowed + ROUNDING)
@@ -128,9 +128,9 @@ def pick_for(outlook: Outlook, objective: str, max_slowdown: float | None) -> Pi
 def _fixed(outlook: Outlook, objective: Objective, limit: float, among: Mask) -> int:
     """The configuration that saved the training cases most, at the same risk."""
     cost, time = cost_ratios(objective, outlook.inner_truth), _times(outlook.inner_truth)
-    saving = mean_of_known(mean_by(_saving_pct(cost), outlook.groups), axis=0)
+    saving = mean_of_known(mean_of_each(_saving_pct(cost), outlook.groups), axis=0)
     too_slow = np.where(np.isfinite(time), time > limit + ROUNDING, np.nan)
-    risk = mean_of_known(mean_by(too_slow, outlook.groups), axis=0)
+    risk = mean_of_known(mean_of_each(too_slow, outlook.groups), axis=0)
     return int(_cheapest(np.where(among, -saving, np.nan), risk, RISK, outlook.origin))
 
 
@@ -148,7 +148,7 @@ def score_picks(
 
     def outcome(places: Sequence[int] | Ints) -> tuple[float, float]:
         figures = [_saving_pct(costs[cases, places]), 100.0 * (times[cases, places] > limit + ROUNDING)]
-        saving, over = mean_by(np.transpose(figures), curves.app_codes[cases]).mean(axis=0)
+        saving, over = mean_of_each(np.transpose(figures), curves.app_codes[cases]).mean(axis=0)
         return float(saving), float(over)
 
     picks = [choose(outlook, chosen, limit, checkable[case]) for case, outlook in held_out]

@@ -10,7 +10,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints
 from perfkit.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.forecasting.averages import mean_by, mean_of_known
+from perfkit.forecasting.averages import mean_of_each, mean_of_known
 from perfkit.forecasting.baselines import BASELINES, ideal_scaling
 from perfkit.forecasting.case import CaseForecast, given_ratios
 from perfkit.forecasting.curves import Curves
@@ -88,7 +88,7 @@ class ForecastScore:
     def _coverage(self, quantity: str, cases: Ints, misses: Floats) -> float | None:
         widths = np.array([outlook.half_width(quantity, USUAL_COVERAGE) for outlook in self._outlooks])
         inside = np.where(np.isfinite(misses + widths), misses <= widths + 1e-9, np.nan)
-        share = float(mean_of_known(mean_by(mean_of_known(inside), self.curves.app_codes[cases])))
+        share = float(mean_of_known(mean_of_each(mean_of_known(inside), self.curves.app_codes[cases])))
         return 100 * share if np.isfinite(share) else None
 
     @property

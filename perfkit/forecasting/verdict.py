@@ -9,7 +9,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints
 from perfkit.evaluation.paired import paired_by_group
 from perfkit.evaluation.verdict import Code, Contest, Verdict
-from perfkit.forecasting.averages import error_pct, mean_by
+from perfkit.forecasting.averages import error_pct, mean_of_each
 from perfkit.forecasting.curves import Curves
 from perfkit.forecasting.quantities import LABELS
 from perfkit.wording import percent
@@ -37,7 +37,7 @@ class QuantityScore:
 
 
 def app_errors(curves: Curves, cases: Ints, forecast: Floats, truth: Floats) -> Floats:
-    return mean_by(error_pct(forecast, truth), curves.app_codes[cases])
+    return mean_of_each(error_pct(forecast, truth), curves.app_codes[cases])
 
 
 def score_quantity(

@@ -103,3 +103,8 @@ def test_caliper_profiles_give_their_kernels_and_no_groups(data):
     assert (len(frame), frame["kernel"].nunique()) == (335, 67)
     assert frame.loc[4 * 67, ["kernel", "runtime_s"]].tolist() == ["Basic_COPY8", pytest.approx(11.689252204)]
     assert [name for name in frame.columns if "time" in name] == ["runtime_s"]
+
+
+def test_a_row_of_units_gives_power_and_energy_theirs():
+    text = "app,runtime,power,energy,fan\n,s,kW,kJ,W\na,10,0.2,2,5\nb,10,0.3,3,6\n"
+    assert list(table_of(text).frame) == ["app", "runtime (s)", "power (kW)", "energy (kJ)", "fan"]

@@ -8,6 +8,7 @@ from click.testing import CliRunner
 
 from perfkit.cli import main
 from perfkit.example import example_source
+from perfkit.settings import Settings
 from tests.tuning.sweeps import long_form, planted
 
 SPMV = ("--problem", "dataset", "--features", "rows,cols,nnzs", "--lower-is-better", "--json")
@@ -48,6 +49,13 @@ def test_new_problems_are_picked_for(file, tmp_path):
     (tmp_path / "new.csv").write_text("size,density\n150,0.5\n200000,0.5\n")
     run(file, "--lower-is-better", "--pick-for", tmp_path / "new.csv", "-o", tmp_path / "picks.csv")
     assert list(pd.read_csv(tmp_path / "picks.csv")["pick"]) == ["small", "large"]
+
+
+def test_a_reading_option_holds_beside_a_settings_file(tmp_path):
+    (tmp_path / "settings.json").write_text(Settings().to_json())
+    (tmp_path / "runs.csv").write_bytes(example_source().data)
+    common = (tmp_path / "runs.csv", "--from-runs", "ncore", "--settings", tmp_path / "settings.json")
+    assert "no_such_column" in run(*common, "--fold-by", "no_such_column").stderr
 
 
 def test_a_table_of_runs_can_be_tuned(tmp_path):

@@ -59,6 +59,8 @@ def predict(
     content = read_file(model_file)
     if is_forecaster(content):
         forecaster = Forecaster.from_bytes(content, str(model_file))
+        if calibrate:
+            note_each(["--calibrate changes nothing here: a forecaster always uses every measured run."])
         table = forecaster.read(read_files(files), options)
         note_repairs(table)
         asked = [settings_in(one) for one in at]

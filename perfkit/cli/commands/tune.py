@@ -1,5 +1,6 @@
 """`perfkit tune`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -81,7 +82,9 @@ def tune(
     if settings and not from_runs:
         raise PerfkitError("--settings describes a table of runs.", "Add --from-runs COLUMN, or leave it out.")
     if from_runs:
-        saved = read_settings(settings) if settings else Settings(read=options)
+        given = {name: value for name, value in vars(options).items() if value != getattr(ReadOptions(), name)}
+        saved = read_settings(settings) if settings else Settings()
+        saved = replace(saved, read=replace(saved.read, **given))
         sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs, minimise, max_slowdown)
     else:
         sweep = _sweep(load_table(files, Settings(read=options)), layout)

@@ -9,6 +9,7 @@ import pandas as pd
 from perfkit.columns import Term, meaning, saying
 from perfkit.columns.scales import HERTZ, SECONDS, Scale, scale_of, without_unit
 from perfkit.columns.tokens import tokenise
+from perfkit.columns.units import ELECTRICAL_UNITS
 from perfkit.intake.parts import Sheet
 from perfkit.intake.table import Table
 from perfkit.wording import listing
@@ -18,16 +19,25 @@ _USUAL = {SECONDS: ("seconds", 1.0), HERTZ: ("GHz", 1e9), "W": ("W", 1.0), "J": 
 
 
 def name_differing_units(sheets: Sequence[Sheet]) -> None:
-    """Where the files' rows of units disagree about a column, put each file's unit in its header."""
+    """Where the files' rows of units disagree about a column, or a bare name would be taken for watts or joules when
+    it is not, put each file's unit in its header.
+    """
     stated = defaultdict(set)
     for sheet in sheets:
         for name, unit in sheet.units.items():
             stated[name].add(scale_of(unit))
     for sheet in sheets:
-        names = {name: f"{name} ({unit})" for name, unit in sheet.units.items() if len(stated[name]) > 1}
+        names = {
+            name: f"{name} ({unit})" for name, unit in sheet.units.items() if len(stated[name]) > 1 or _is_scaled(unit)
+        }
         if names:
             sheet.columns = {names.get(name, name): cells for name, cells in sheet.columns.items()}
             sheet.respelt = {names.get(name, name): cells for name, cells in sheet.respelt.items()}
+
+
+def _is_scaled(unit: str) -> bool:
+    electrical = ELECTRICAL_UNITS.get(unit.casefold())
+    return electrical is not None and electrical.factor != 1
 
 
 def one_unit_for_each_metric(table: Table, metric: str, value: str, unit: str) -> Table:
