@@ -90,7 +90,7 @@ def _summary(features: int, before: int, after: int, rescaled: int, log1p: bool)
     elif after < before:
         effect = f"cuts that to {after}" if log1p else f"would cut that to {after}, but is off"
     else:
-        effect = f"{'does' if log1p else 'would'} not help, leaving {after}"
+        effect = f"still leaves {after}" if log1p else f"would still leave {after}"
     return f"{outliers}; taking logarithms (log1p) {effect}."
 
 
