@@ -92,11 +92,11 @@ def answer_target(runner: Runner, table: Table, settings: Settings, most_seconds
 def answer_of(score: Score) -> Answer:
     verdict = score.verdict
     median, mean, *by_configuration = verdict.contests
-    figures = f"{percent(score.error_pct)} off; a constant guess {percent(median.baseline_pct)}"
+    figures = f"{percent(score.error_pct)} off; a constant {percent(median.baseline_pct)}"
     if verdict.code == "invalid_data":
         figures = "No score on these runs can be believed"
     elif verdict.code == "better" and by_configuration and not by_configuration[0].won:
-        figures += f"; the settings alone {percent(by_configuration[0].baseline_pct)}"
+        figures += f"; without counters {percent(by_configuration[0].baseline_pct)}"
     return Answer(verdict, figures, max(median.test, mean.test, key=lambda test: test.p))
 
 

@@ -78,7 +78,7 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
     frame = frame[(frame["value"] > 0) | (frame["others_share_pct"] > 0)]
     return CostTerms(
         app=app,
-        quantity=f"1 / {runs.target.name}" if samples.sign < 0 else runs.target.name,
+        quantity="time per cycle" if runs.target.is_share_of_clock else runs.target.name,  # which is 1 / eta
         frame=frame.sort_values("value", ascending=False, kind="stable", ignore_index=True),
         predicted=float(predicted[own].mean()),
         measured=float((10 ** (samples.sign * samples.y[own])).mean()),

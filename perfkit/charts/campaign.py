@@ -45,7 +45,7 @@ def campaign_map(runs: Runs, height: int = HEIGHT) -> Chart:
     x = alt.X("start:Q", title=_title(found), scale=scale, axis=axis)
     row_height = height / len(apps)
     font_size = int(np.clip(row_height, 11, 14))
-    bare = {"ticks": False, "domain": False, "grid": False, "labelFlush": False}
+    bare = {"ticks": False, "domain": False, "grid": False}
     # The theme reckons a name's room at its own font size, and smaller letters fit more.
     names_beside = names_axis(apps, NAME_ROOM * 14 // font_size, labelFontSize=font_size, **bare)
     names_beside.labelOverlap = row_height < 10

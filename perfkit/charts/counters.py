@@ -21,7 +21,7 @@ def error_by_events(result: CounterSet) -> Chart:
     base = alt.Chart(frame).encode(
         across.axis(values=curve["events"].tolist(), format="d"),
         alt.Y("value:Q", **number_axis(frame["value"], "held-out error (%)")),
-        series_colours(list(SERIES), list(SERIES.values())),
+        series_colours(list(SERIES), list(SERIES.values())).legend(columns=2),  # it has half of a page's width
         tooltip=["series:N", "events:Q", alt.Tooltip("value:Q", title="error (%)", format=".3~r")],
     )
     is_curve = alt.FieldOneOfPredicate(field="series", oneOf=list(SERIES)[:2])

@@ -2,7 +2,7 @@
 
 import altair as alt
 
-from perfkit.charts.theme import Chart, finish, rows_axis, rows_height, series_colours
+from perfkit.charts.theme import PALETTE, Chart, finish, rows_axis, rows_height, series_colours
 from perfkit.planning.candidates import KINDS
 from perfkit.planning.run_plan import RunPlan
 
@@ -19,6 +19,8 @@ def spending(plan: RunPlan) -> Chart:
         frame["app"] = frame["app"].where(frame["app"].isin(order), others)
     frame = frame.assign(label=frame["app"], series=frame["kind"].map(KINDS))
     totals = frame.groupby(["label", "series"], as_index=False).agg(value=("core_hours", "sum"), runs=("app", "size"))
+    present = set(totals["series"])
+    colours = {kind: colour for kind, colour in zip(KINDS.values(), PALETTE, strict=False) if kind in present}
     tooltip = [
         alt.Tooltip("label:N", title="application"),
         alt.Tooltip("series:N", title="reason"),
@@ -31,7 +33,7 @@ def spending(plan: RunPlan) -> Chart:
         .encode(
             alt.X("value:Q", title="core-hours").axis(tickCount=6),
             rows_axis(order),
-            series_colours(list(KINDS.values())),
+            series_colours(list(colours), list(colours.values())),
             tooltip=tooltip,
         )
     )

@@ -51,5 +51,5 @@ def test_a_question_that_is_not_tried_unasked_has_a_button(app):
     assert "questions were tried" not in app.text()
     assert "The advice follows" not in app.text()
     app.click("Try ` cpi `")
-    assert "off; a constant guess" in line(app, "Cycles per instruction (cpi)")
+    assert "off; a constant" in line(app, "Cycles per instruction (cpi)")
     assert "2 questions were tried" in app.text()
