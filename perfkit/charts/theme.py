@@ -45,7 +45,8 @@ def names_axis(names: Sequence[str], room: int = LABEL_ROOM, **options: Any) -> 
     if short := shortened(names, room):
         place = f"indexof({json.dumps(list(short))}, datum.value)"  # as JSON strings, names cannot become code
         options["labelExpr"] = f"{place} < 0 ? datum.label : {json.dumps(list(short.values()))}[{place}]"
-    return alt.Axis(labelOverlap=False, labelLimit=room + LABEL_SLACK, **options)
+    # Left to the page, the first name would be pushed down onto the second.
+    return alt.Axis(labelOverlap=False, labelFlush=False, labelLimit=room + LABEL_SLACK, **options)
 
 
 def rows_axis(order: Sequence[str], **options: Any) -> alt.Y:

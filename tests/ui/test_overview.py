@@ -1,5 +1,9 @@
+import time
+
 import pytest
 
+from perfkit.analysis import answers
+from perfkit.compute import Call
 from perfkit.server import resources
 from perfkit.ui.pages.overview import questions
 
@@ -53,3 +57,20 @@ def test_a_question_that_is_not_tried_unasked_has_a_button(app):
     app.click("Try ` cpi `")
     assert "off; a constant" in line(app, "Cycles per instruction (cpi)")
     assert "2 questions were tried" in app.text()
+
+
+def test_a_cancelled_question_holds_up_nothing(app, monkeypatch):
+    def endless(runner, *arguments):
+        while True:
+            runner.run(Call(None, 0, lambda tick: time.sleep(0.05) or True, ()))
+
+    monkeypatch.delenv("PERFKIT_PREFETCH")
+    monkeypatch.setattr(answers, "answer_target", endless)
+    app.widget("button", "Try the example").click()
+    deadline = time.monotonic() + 60
+    while not any(questions.DOING in bar.text for bar in app.at.run().progress):
+        assert time.monotonic() < deadline
+    assert line(app, "Forecasts at other settings, from one run") == "Waiting for its turn…"
+    app.click("Cancel", app.main)
+    assert "off in time" in line(app, "Forecasts at other settings, from one run")
+    assert "The advice follows" not in app.text()
