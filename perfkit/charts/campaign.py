@@ -24,6 +24,7 @@ MOST_APPS = 150
 MOST_SEPARATE_CELLS = 250
 MOST_RULED_COLUMNS = 64
 MOST_NAMED_LEVELS = 8
+MOST_LEVEL_LETTERS = 32
 HEIGHT = 250  # of the cells alone
 MOST_ROW_HEIGHT = 40
 NAME_ROOM = 125  # pixels
@@ -94,6 +95,8 @@ def _named_levels(found: Coverage) -> pd.DataFrame | None:
         middle = (start + end) / 2
         if not named or middle - named[-1]["start"] >= columns / MOST_NAMED_LEVELS:
             named.append({"start": middle, "level": found.settings.iloc[start, 0]})
+    if sum(len(one["level"]) for one in named) > MOST_LEVEL_LETTERS:
+        return None  # they would run into each other, and the tooltips have them
     return pd.DataFrame(named)
 
 

@@ -134,8 +134,17 @@ def roles(table: Table, columns: tuple[Column, ...], settings: DataSettings) -> 
         hide_index=True,
         on_change=apply,
         disabled=["column", "because of", "first values"],
-        column_config={"role": st.column_config.SelectboxColumn(options=list(by_label), required=True)},
+        column_config={
+            "column": st.column_config.TextColumn(width=_room_for(frame["column"])),
+            "role": st.column_config.SelectboxColumn(options=list(by_label), required=True),
+        },
     )
+
+
+def _room_for(names: "pd.Series[str]") -> int | None:
+    """In pixels. The grid sizes a column by its first rows, and long counter names often differ only at the end."""
+    longest = int(names.str.len().max())
+    return min(400, 20 + 8 * longest) if longest > 24 else None
 
 
 def _examples(values: "pd.Series[float]") -> str:
