@@ -107,7 +107,14 @@ def summary(answers: dict[str, Answer]) -> str:
     if not wins:
         return f"These runs do not show that a model beats a simple guess for {listing(others)}."
     ending = f" That is not shown for {listing(others)}." if others else ""
-    return f"On a new application, a model beats a simple guess for {listing(wins)}.{ending}"
+    beats = "seems to beat" if _weak_wins(answers) else "beats"
+    return f"On a new application, a model {beats} a simple guess for {listing(wins)}.{ending}"
+
+
+def _weak_wins(answers: dict[str, Answer]) -> list[str]:
+    # A clear loss has a small p too, and must not make room for a win.
+    tests = holm([answer.test if answer.is_win else replace(answer.test, p=1.0) for answer in answers.values()])
+    return [name for name, test in zip(answers, tests, strict=True) if answers[name].is_win and test.p > LEVEL]
 
 
 def allowing_for_several(answers: dict[str, Answer]) -> str:
@@ -118,9 +125,6 @@ def allowing_for_several(answers: dict[str, Answer]) -> str:
     wins = [name for name, answer in answers.items() if answer.is_win]
     if not wins:
         return f"{tried}."
-    # A clear loss has a small p too, and must not make room for a win.
-    tests = holm([answer.test if answer.is_win else replace(answer.test, p=1.0) for answer in answers.values()])
-    weak = [name for name, test in zip(answers, tests, strict=True) if name in wins and test.p > LEVEL]
-    if weak:
+    if weak := _weak_wins(answers):
         return f"{tried}. Allowing for that, {listing(weak)} could be luck."
     return f"{tried}. Allowing for that, {'this one still stands' if len(wins) == 1 else 'these still stand'}."

@@ -38,6 +38,7 @@ def test_a_lone_win_among_several_needs_stronger_evidence():
     others = {"eta": answer("cannot_tell", 0.4), "cpi": answer("worse", 0.001)}
     assert allowing_for_several(others | {"power": answer("better", 0.02)}).endswith("power could be luck.")
     assert allowing_for_several(others | {"power": answer("better", 0.01)}).endswith("this one still stands.")
+    assert "seems to beat" in summary(others | {"power": answer("better", 0.02)})
     assert allowing_for_several({"power": answer("better", 0.02)}) == ""
 
 
