@@ -134,6 +134,16 @@ def changes(before: ModelSettings, after: ModelSettings) -> str:
     return listing(phrases, len(phrases))
 
 
+def tables(result: Comparison, effects_title: str) -> dict[str, pd.DataFrame]:
+    """By their titles, as the command and the bundle show them."""
+    return {
+        effects_title: effects_table(result.effects),
+        "Every combination": scores_table(result.grid),
+        "Model families": scores_table(result.families),
+        "From naive to recommended": path_table(result.path),
+    }
+
+
 def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
     rows = [
         (

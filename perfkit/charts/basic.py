@@ -11,6 +11,7 @@ from perfkit.charts.theme import (
     BLUE,
     GREY,
     LABELS,
+    MARKER_LINE,
     ORANGE,
     Chart,
     finish,
@@ -35,7 +36,7 @@ def _marker(value: float, text: str) -> alt.LayerChart | alt.FacetChart:
     """A labelled vertical line."""
     base = alt.Chart(pd.DataFrame({"value": [value], "text": [text]})).encode(x="value:Q")
     label = base.mark_text(color=GREY, fontSize=13, dy=-9).encode(text="text:N", y=alt.value(0))
-    return alt.layer(base.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5), label)
+    return alt.layer(base.mark_rule(**MARKER_LINE), label)
 
 
 def _figure(value: float, suffix: str) -> str:

@@ -8,7 +8,18 @@ import pandas as pd
 
 from perfkit.charts.applications import setting_axis, value_axis
 from perfkit.charts.basic import bars, dots
-from perfkit.charts.theme import BLUE, GREY, ORANGE, PALETTE, RED, Chart, finish, number_axis, series_colours
+from perfkit.charts.theme import (
+    BLUE,
+    GREY,
+    MARKER_LINE,
+    ORANGE,
+    PALETTE,
+    RED,
+    Chart,
+    finish,
+    number_axis,
+    series_colours,
+)
 from perfkit.forecasting import BASELINES, LABELS, UNITS, ForecastScore, Picks
 
 HEIGHT = 340
@@ -127,7 +138,7 @@ def time_against(frame: pd.DataFrame, cost: str, origin: str, slowest: float, *,
     if has_limit:
         line = alt.Chart(pd.DataFrame({"time": [limit], "text": ["slowdown limit"]})).encode(x)
         words = line.mark_text(color=GREY, fontSize=13, align="left", dx=5, dy=8).encode(text="text:N", y=alt.value(0))
-        layers = [line.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5), words, *layers]
+        layers = [line.mark_rule(**MARKER_LINE), words, *layers]
     return finish(alt.layer(*layers), HEIGHT)
 
 
@@ -189,5 +200,5 @@ def real_outcomes(picks: Picks, objective: str, max_slowdown: float | None) -> C
     ]
     if max_slowdown is not None:
         limit = alt.Chart(pd.DataFrame({"slowdown_pct": [max_slowdown]}))
-        layers.append(limit.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5).encode(x))
+        layers.append(limit.mark_rule(**MARKER_LINE).encode(x))
     return finish(alt.layer(*layers), 290)

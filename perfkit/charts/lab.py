@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.charts.theme import (
     BLUE,
     GREY,
+    MARKER_LINE,
     ORANGE,
     PALETTE,
     Chart,
@@ -63,7 +64,7 @@ def _rule(channel: str, value: float, text: str) -> alt.LayerChart:
         label = base.mark_text(color=GREY, fontSize=14, align="right", dy=-9).encode(
             text="text:N", x=alt.value("width")
         )
-    return alt.LayerChart(layer=[base.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5), label])
+    return alt.LayerChart(layer=[base.mark_rule(**MARKER_LINE), label])
 
 
 def loss_curves(comparison: SolverComparison) -> Chart:

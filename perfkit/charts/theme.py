@@ -17,6 +17,7 @@ PALETTE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b
 BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
 GREY = "#8a94a0"
 LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
+MARKER_LINE: dict[str, Any] = {"color": GREY, "strokeDash": [5, 4], "strokeWidth": 1.5}  # at a limit or a baseline
 LOG_SPAN = 30  # positive values that span more than this many times get a log scale
 LABEL_ROOM, LABEL_SLACK = 270, 70  # pixels. A name may overrun the room by the slack to stay distinct
 MOST_MARKS = 600  # a repaint takes a second longer at 2,000

@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.arrays import Ints
 from perfkit.charts.basic import SHAPES
-from perfkit.charts.theme import BLUE, GREY, ORANGE, RED, Chart, finish, rows_axis, series_colours
+from perfkit.charts.theme import BLUE, GREY, MARKER_LINE, ORANGE, RED, Chart, finish, rows_axis, series_colours
 from perfkit.tuning import SELECTORS, Selector, Tuned
 from perfkit.tuning.picks import Picks
 from perfkit.tuning.result import times
@@ -61,7 +61,7 @@ def selectors(results: Mapping[Selector, Tuned]) -> Chart:
     shape = alt.Shape("series:N", title=None, scale=alt.Scale(domain=[HELD_OUT, RANDOM], range=SHAPES[:2]))
     tooltip = [alt.Tooltip("series:N", title="scored on"), alt.Tooltip("text:N", title=gain)]
     layers = [
-        marks.mark_rule(color=GREY, strokeDash=[5, 4], strokeWidth=1.5),
+        marks.mark_rule(**MARKER_LINE),
         marks.mark_text(color=GREY, fontSize=13, dy=-9).encode(text="text:N", y=alt.value(0)),
         held_out.mark_rule(color=BLUE, strokeWidth=4, strokeCap="round", opacity=0.45).encode(x="low:Q", x2="high:Q"),
         alt.Chart(frame)

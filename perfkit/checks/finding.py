@@ -15,6 +15,7 @@ from perfkit.wording import count
 MOST_EXCLUDED = 500
 
 Status = Literal["ok", "warning", "problem", "not_applicable"]
+FLAGGED: tuple[Status, ...] = ("problem", "warning")  # the worse first
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,11 @@ def leaving_out(runs: Runs, rows: Sequence[int], noun: str = "row") -> tuple[Rem
         return ()
     excluded = tuple(sorted({*runs.settings.exclude_rows, *(row + 1 for row in rows)}))
     return (Remedy(f"Leave out {count(len(rows), noun)}", replace(runs.settings, exclude_rows=excluded)),)
+
+
+def leaving_out_apps(runs: Runs, apps: Sequence[str]) -> Remedy:
+    without = replace(runs.settings, exclude_apps=(*runs.settings.exclude_apps, *apps))
+    return Remedy(f"Leave out {count(len(apps), 'application')}", without)
 
 
 @dataclass(frozen=True)

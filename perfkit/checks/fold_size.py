@@ -71,19 +71,17 @@ def run(case: Case) -> Finding:
         notes.append(f"The net in {settings.title} has {layers_phrase(own_layers)}.")
 
     remedies = []
+    too_many = f"{weights:,} weights are too many for {min(training):,} training runs."
     affordable_units = max(1, (budget - 1) // weights_per_unit)
     if own_layers:
         if weights > FAR_OVER_BUDGET * budget:
             units = max(1, (budget - 1) // (own_layers[0] + 2))
-            why = f"{weights:,} weights are too many for {min(training):,} training runs."
-            advice.append(Advice(f"Try hidden_layer_sizes=({units},) in your MLPRegressor", why))
+            advice.append(Advice(f"Try hidden_layer_sizes=({units},) in your MLPRegressor", too_many))
     elif too_big and weight_count(inputs, affordable_units) < weights:
         smaller = Remedy(f"Use {count(affordable_units, 'hidden unit')}", replace(settings, hidden=affordable_units))
         remedies.append(smaller)
         if weights > FAR_OVER_BUDGET * budget:
-            advice.append(
-                Advice(smaller.label, f"{weights:,} weights are too many for {min(training):,} training runs.")
-            )
+            advice.append(Advice(smaller.label, too_many))
 
     train_rows = {app: len(fold.train) for fold in folds for app in dict.fromkeys(runs.apps[fold.test])}
     series = {"training runs": np.array(training[:MOST_APPS]), "held-out runs": np.array(testing[:MOST_APPS])}

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out
+from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out, leaving_out_apps
 from perfkit.columns.units import UNITS
 from perfkit.recipes import NEWEST
 from perfkit.runs import Runs
@@ -109,8 +109,7 @@ def _without(runs: Runs, rows: list[int], apps: tuple[str, ...]) -> tuple[Remedy
     """Whole applications are left out by name, which still means the same once the table has grown."""
     if pd.Series(runs.apps).isin(apps).sum() > len(rows):
         return leaving_out(runs, rows, "uncounted run")
-    without = replace(runs.settings, exclude_apps=(*runs.settings.exclude_apps, *apps))
-    return (Remedy(f"Leave out {count(len(apps), 'application')}", without),)
+    return (leaving_out_apps(runs, apps),)
 
 
 def _smaller_unit(runs: Runs) -> tuple[Remedy, ...]:

@@ -1,17 +1,15 @@
 """V3: did the settings reach the program?"""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
-from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.checks.finding import Advice, Case, Check, Finding, leaving_out_apps
 from perfkit.columns import Term, saying
 from perfkit.runs import Role, Runs
 from perfkit.runs.build import remembered
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import COUNTS
-from perfkit.wording import count, listing
+from perfkit.wording import listing
 
 SAME_WORK = 1.02
 SAME_COUNTS = 1.01
@@ -44,8 +42,7 @@ def _find(runs: Runs) -> Finding:
     summary = f"The settings may not have reached {listing(apps)}. For {first['application']}, {first['fault']}."
     remedies = []
     if len(apps) < len(runs.app_names):
-        without = replace(runs.settings, exclude_apps=(*runs.settings.exclude_apps, *apps))
-        remedies.append(Remedy(f"Leave out {count(len(apps), 'application')}", without))
+        remedies.append(leaving_out_apps(runs, apps))
     return Finding(
         "warning",
         summary,

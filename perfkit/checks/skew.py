@@ -7,7 +7,8 @@ import pandas as pd
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.checks.plots import MOST_FEATURES, Dots
-from perfkit.models.preprocess import log_units, signed_log1p
+from perfkit.checks.profiles import logged
+from perfkit.models.preprocess import signed_log1p
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
 from perfkit.wording import count, listing
@@ -26,7 +27,7 @@ def _skews(runs: Runs) -> pd.DataFrame:
             "feature": [runs.features[index].name for index in measured],
             "skew": raw.skew(),
             "plain": pd.DataFrame(signed_log1p(x)).skew(),
-            "rescaled": pd.DataFrame(signed_log1p(x / log_units(x, rescale=True))).skew(),
+            "rescaled": pd.DataFrame(logged(x)).skew(),
             "max / min": raw.max() / raw.where(raw > 0).min(),
             "lowest": raw.min(),
             "formula": [runs.features[index].formula for index in measured],

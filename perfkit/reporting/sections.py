@@ -87,14 +87,10 @@ def forecast(runner: Runner, diagnosis: Diagnosis) -> Section | None:
 
 def compared(result: comparison.Comparison) -> Section:
     """Only the bundle has this, as it takes many more fits."""
-    tables = {
-        "Effect of each setting": comparison.effects_table(result.effects),
-        "Every combination": comparison.scores_table(result.grid),
-        "Model families": comparison.scores_table(result.families),
-        "From naive to recommended": comparison.path_table(result.path),
-    }
+    effects_title = "Effect of each setting"
+    tables = comparison.tables(result, effects_title)
     text = f"{comparison.effects_sentence(result.effects)} {comparison.nested_sentence(result.nested)}"
-    return Section("Compare", text, tables, {"Effect of each setting": effect_intervals(result.effects)})
+    return Section("Compare", text, tables, {effects_title: effect_intervals(result.effects)})
 
 
 SECTIONS: list[Callable[[Runner, Diagnosis], Section | None]] = [scores, forecast]

@@ -24,12 +24,7 @@ def compare(files: tuple[Path, ...], as_json: bool, settings: Settings, runner: 
     if as_json:
         say_json(result.to_dict())
         return
-    for title, table in {
-        comparison.effects_sentence(result.effects): comparison.effects_table(result.effects),
-        "Every combination": comparison.scores_table(result.grid),
-        "Model families": comparison.scores_table(result.families),
-        "From naive to recommended": comparison.path_table(result.path),
-    }.items():
+    for title, table in comparison.tables(result, comparison.effects_sentence(result.effects)).items():
         say(title)
         say_table(table)
         say()

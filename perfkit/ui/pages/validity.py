@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import streamlit as st
 
 from perfkit.checks import CHECKS, Finding
+from perfkit.checks.finding import FLAGGED
 from perfkit.evaluation.score import why_invalid
 from perfkit.runs import Runs
 from perfkit.ui.widgets import diagnostic, text
 from perfkit.wording import listing
 
 CODES = [code for code in CHECKS if CHECKS[code].page == "validity"]
-FLAGGED = ("problem", "warning")
 WORST_FIRST = (*FLAGGED, "ok", "not_applicable")
 METHOD = "\n\n".join(f"**{code}.** {CHECKS[code].method}" for code in CODES)
 

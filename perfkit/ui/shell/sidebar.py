@@ -113,9 +113,8 @@ def _headline(result: Score) -> None:
             help="Each application is held out in turn and predicted by a model trained on the others. The change is "
             "since the last setting.",
         )
-        if result.runs.invalid:
-            text.small("Invalid data: do not believe this.", "problem")
-        else:
+        live.warn_if_invalid(result.runs)
+        if not result.runs.invalid:
             text.small(f"A constant guess: {percent(baselines(result.runs).median.error_pct)}")
 
 

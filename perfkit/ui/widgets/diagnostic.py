@@ -128,8 +128,9 @@ def errors(effect: Effect) -> None:
 
 
 def chart(finding: Finding, runs: Runs) -> None:
-    if drawn := evidence_chart(finding, runs):
-        parts.chart(drawn[1], drawn[0])
+    if evidence := evidence_chart(finding, runs):
+        title, drawn = evidence
+        parts.chart(drawn, title)
 
 
 def tables(finding: Finding) -> None:

@@ -52,7 +52,7 @@ def _score(so_far: Callable[[Runs, Mapping[str, float]], None] | None, with_char
 def _sentence_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
     if errors:
         text.body(provisional(runs, errors).sentence, "provisional")
-        _warn_if_invalid(runs)
+        warn_if_invalid(runs)
 
 
 def _headline_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
@@ -62,10 +62,10 @@ def _headline_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
         st.metric("Provisional error", percent(figure.error_pct) if figure else None)
         text.small(f"{figure.extent.capitalize()}." if figure else "No application has finished yet.")
         text.small(f"A constant guess on the same: {percent(figure.constant_pct) if figure else '—'}")
-        _warn_if_invalid(runs)
+        warn_if_invalid(runs)
 
 
-def _warn_if_invalid(runs: Runs) -> None:
+def warn_if_invalid(runs: Runs) -> None:
     if runs.invalid:
         text.small("Invalid data: do not believe this.", "problem")
 

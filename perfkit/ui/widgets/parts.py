@@ -1,4 +1,4 @@
-"""What pages are built from."""
+"""Charts, tables, downloads, the verdict and the folded method, drawn the same way on every page."""
 
 import hashlib
 import secrets

@@ -8,6 +8,7 @@ from perfkit.charts.basic import bars
 from perfkit.charts.demo import hidden_runs
 from perfkit.charts.runs import by_application
 from perfkit.checks import CHECKS, Case, run_check
+from perfkit.checks.finding import FLAGGED
 from perfkit.evaluation.baselines import baselines
 from perfkit.runs import Runs
 from perfkit.ui.pages.compare import constant_marker
@@ -75,7 +76,7 @@ def why(step: Step, runs: Runs, hidden: str) -> None:
     if score is None:
         return
     findings = {code: run_check(code, Case(runs, score.settings, score)) for code in DIAGNOSTICS}
-    flagged = [code for code, finding in findings.items() if finding.status in ("warning", "problem")]
+    flagged = [code for code, finding in findings.items() if finding.status in FLAGGED]
     found = f"{listing(flagged)} found something." if flagged else "None found anything."
     text.lead(f"{found} {step.story}")
     with st.container(gap="xsmall"):

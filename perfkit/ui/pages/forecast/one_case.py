@@ -62,7 +62,7 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
 
 def pick_sentence(case: CaseForecast, frame: pd.DataFrame, goal: Goal, *, reveal: bool) -> str:
     assert goal.objective
-    return " ".join([case.pick(goal.objective, goal.max_slowdown).sentence, *_really(case, frame, reveal)])
+    return " ".join([case.pick(goal.objective, goal.max_slowdown).sentence, *_measured_at_pick(case, frame, reveal)])
 
 
 def setting_columns(case: CaseForecast, frame: pd.DataFrame) -> list[str]:
@@ -89,7 +89,7 @@ def _held_levels(
     return held
 
 
-def _really(case: CaseForecast, frame: pd.DataFrame, reveal: bool) -> list[str]:
+def _measured_at_pick(case: CaseForecast, frame: pd.DataFrame, reveal: bool) -> list[str]:
     """What was measured at the pick, against the given run."""
     picked = frame[frame["pick"] & ~frame["given"]].set_index("quantity")["measured"].dropna()
     start = frame[frame["configuration"] == case.grid.label(case.origin)].set_index("quantity")["measured"]

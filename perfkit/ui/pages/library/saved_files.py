@@ -19,11 +19,11 @@ from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
 from perfkit.ui.pages.library.changes import changing, fresh, take_done
 from perfkit.ui.pages.predict.model_inputs import MODEL_FILE, NEW_RUNS, OpenModel
 from perfkit.ui.pages.tuning import kept_problems, open_sweep
+from perfkit.ui.pages.tuning.open_sweep import FROM_RUNS, SWEEP
 from perfkit.ui.shell import address, state, uploads
 from perfkit.ui.widgets import text
 
 KINDS: tuple[FileKind, ...] = ("sweep", "model", "forecaster")
-SWEEP, FROM_RUNS = "sweep", "from-runs"  # in the address
 RUN_SETTINGS = "settings"  # stored with a sweep that was made from runs
 SIMULATED = "simulated"  # stored with anything that was made from simulated data
 

@@ -14,6 +14,7 @@ from perfkit.ui.widgets import choices
 
 DIRECTIONS = {"lower": True, "higher": False}
 SELECTOR, DEFAULT, TAB, NEW_PROBLEMS = "selector", "default", "tuning-tab", "tuning-new"  # in the address
+SWEEP, FROM_RUNS = "sweep", "from-runs"
 MINIMISE, MAX_SLOWDOWN = "tuning-minimise", "tuning-max-slowdown"
 LIMITS = ("none", "0", "2", "5", "10", "20", "50", "100")  # in percent
 
@@ -47,8 +48,8 @@ def choice() -> Choice:
     selector = choices.chosen(SELECTOR, list(SELECTORS), Choice.selector)
     limit = choices.chosen(MAX_SLOWDOWN, LIMITS)
     return Choice(
-        address.get("sweep"),
-        address.get("from-runs"),
+        address.get(SWEEP),
+        address.get(FROM_RUNS),
         layout,
         selector,
         address.get(DEFAULT) or None,
@@ -73,7 +74,7 @@ def with_layout(layout: SweepColumns) -> address.Changes:
 
 def opening(wanted: Choice) -> address.Changes:
     """The changes to the address that open another table, at its result."""
-    table = {"sweep": wanted.upload, "from-runs": wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
+    table = {SWEEP: wanted.upload, FROM_RUNS: wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
     return {**state.with_recipe(), **table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
 
 
