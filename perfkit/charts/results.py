@@ -86,11 +86,9 @@ def _forecaster(result: Forecaster) -> Chart:
 
 @chart_of.register
 def _new_forecasts(result: NewForecasts) -> Chart:
-    """The first case along the first setting, with the others as in its given run."""
+    """The first case's longest curve."""
     case = result.cases[0]
-    rows, (across, *others) = case.frame(), case.grid.columns
-    for name in others:
-        rows = rows[rows[name] == case.grid.settings(case.origin)[name]]
+    across, rows = case.longest_curve(case.frame())
     return forecast_curve(rows[rows["quantity"] == case.quantities[0]], across, case.quantities[0], reveal=True)
 
 

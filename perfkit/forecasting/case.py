@@ -77,6 +77,20 @@ class CaseForecast:
             parts.append(pd.concat([part["app"], settings, part[[*rest, "configuration"]]], axis=1))
         return pd.concat(parts, ignore_index=True)
 
+    def setting_columns(self, frame: pd.DataFrame) -> list[str]:
+        """The `frame` renames a setting that is named like another of its columns."""
+        return list(frame.columns[1 : 1 + len(self.grid.columns)])
+
+    def longest_curve(self, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+        """The setting with the most levels when the others stay as in the given run, and the rows along it."""
+        settings, known = self.setting_columns(frame), frame.dropna(subset="predicted")
+        given = frame[frame["configuration"] == self.grid.label(self.origin)].iloc[0]
+        along = {}
+        for across in reversed(settings):
+            others = [name for name in settings if name != across]
+            along[across] = known[known[others].eq(given[others]).all(axis=1)].sort_values(across)
+        return max(along.items(), key=lambda item: len(item[1]))
+
     def _logs(self, quantity: str, shown: Grid) -> tuple[Floats, list[str]]:
         """A row of VALUES for each configuration, and what there is to say of it."""
         forecast, width = self.outlook.forecast[quantity], self.outlook.half_width(quantity, self.coverage)

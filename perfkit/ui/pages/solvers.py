@@ -83,6 +83,6 @@ def step_times() -> None:
     sizes = f"{PARAMETERS[0]:,} to {PARAMETERS[-1]:,} parameters"
     text.small(f"Times one net of {sizes}, on {ROWS} simulated runs of {FEATURES} features.")
     if timings := jobs.on_request("Time larger nets", (), measure_step_times, doing="Timing"):
-        parts.chart(charts.step_times(timings))
+        parts.chart(charts.step_times(timings), simulated=True)
         parts.table(step_times_table(timings))
         text.small("Step time grows as parameters to the power of the exponent. Below 1, fixed costs still matter.")

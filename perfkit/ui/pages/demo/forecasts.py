@@ -54,7 +54,7 @@ def forecast(step: Step, runs: Runs, hidden: str) -> None:
         f"codes' typical curve gives {typical}."
     )
     text.small(step.story)
-    across, rows = _longest_curve(case, frame)
+    across, rows = case.longest_curve(frame)
     for column, name in zip(st.columns(len(quantities), gap="medium"), quantities, strict=True):
         result = score.quantities[name]
         with column:
@@ -69,17 +69,6 @@ def forecast(step: Step, runs: Runs, hidden: str) -> None:
 def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
     rows = checked[checked["quantity"] == quantity]
     return percent(100 * (rows[column] / rows["measured"] - 1).abs().mean())
-
-
-def _longest_curve(case: CaseForecast, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
-    """The setting with the most levels when the others stay as in the given run, and the rows along it."""
-    settings = one_case.setting_columns(case, frame)
-    given, known = frame[frame["given"]].iloc[0], frame.dropna(subset="predicted")
-    along = {}
-    for across in reversed(settings):
-        others = [name for name in settings if name != across]
-        along[across] = known[known[others].eq(given[others]).all(axis=1)].sort_values(across)
-    return max(along.items(), key=lambda item: len(item[1]))
 
 
 def _limit_with_a_choice(score: ForecastScore) -> str:

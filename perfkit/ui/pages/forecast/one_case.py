@@ -26,7 +26,7 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
     if goal.objective:
         text.body(pick_sentence(case, frame, goal, reveal=reveal))
 
-    settings = setting_columns(case, frame)
+    settings = case.setting_columns(frame)
     across = choices.chosen(ACROSS, settings)
     rows = frame[(frame["quantity"] == quantity) & frame["predicted"].notna()]
     usual = dict(zip(settings, asked or given.values(), strict=True))
@@ -63,11 +63,6 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
 def pick_sentence(case: CaseForecast, frame: pd.DataFrame, goal: Goal, *, reveal: bool) -> str:
     assert goal.objective
     return " ".join([case.pick(goal.objective, goal.max_slowdown).sentence, *_measured_at_pick(case, frame, reveal)])
-
-
-def setting_columns(case: CaseForecast, frame: pd.DataFrame) -> list[str]:
-    """A frame renames a setting that is named like another of its columns."""
-    return list(frame.columns[1 : 1 + len(case.grid.columns)])
 
 
 def cost_beside_time(quantities: Sequence[str], goal: Goal) -> str | None:

@@ -34,13 +34,15 @@ def draw(analyses: Sequence[SavedAnalysis]) -> None:
         b = by_id[choices.select("library-b", "Analysis B", ids, format_func=labels.get)]
 
     result = compare(a, b)
-    text.body(result.sentence, "simulated" if a.scores.simulated or b.scores.simulated else None)
+    simulated = a.scores.simulated or b.scores.simulated
+    text.body(result.sentence, "simulated" if simulated else None)
     errors = result.errors
     worst = errors.loc[errors.max(axis=1).nlargest(MOST_APPS).index]
     chart = dots(
         list(worst.index), {f"A: {a.name}": worst["A"], f"B: {b.name}": worst["B"]}, ERROR, colours=(ORANGE, BLUE)
     )
-    parts.chart(chart, f"The {MOST_APPS} hardest of {len(errors):,} applications" if len(errors) > MOST_APPS else None)
+    title = f"The {MOST_APPS} hardest of {len(errors):,} applications" if len(errors) > MOST_APPS else None
+    parts.chart(chart, title, simulated=simulated)
     left, right = st.columns(2)
     with left:
         text.name("Settings that differ" if len(result.differences) else "The settings are the same")

@@ -89,5 +89,5 @@ def _script(plan: RunPlan) -> None:
     parts.download("Download the script", script.text.encode(), FILE_NAME)
     text.small(
         f"Start it with bash, followed by your options for sbatch. Then add the files in {RESULTS} on the Data page, "
-        "under Versions."
+        "under Add runs."
     )
