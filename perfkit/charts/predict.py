@@ -42,7 +42,7 @@ def predicted_runs(result: Predictions) -> Chart:
 
     ends = pd.concat([frame["low"], frame["high"], frame[MEASURED].dropna()])
     axis = number_axis(ends, result.card.target.axis, zero=False, log=bool(ends.max() > 5 * ends.min()))
-    rows = rows_axis(labels, labelFlush=False)
+    rows = rows_axis(labels)
     numbers = [alt.Tooltip(f"{field}:Q", format=",.4~r") for field in ("low", "high", *names)]
     tooltip = [alt.Tooltip("label:N", title="run"), *numbers, alt.Tooltip("warning:N")]
     intervals = (
