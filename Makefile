@@ -6,13 +6,16 @@ OIDC := tests/team/provider/node_modules/.package-lock.json
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: run test lint test-browser test-team bench screenshots
+.PHONY: run test lint test-slow test-browser test-team bench screenshots
 
 run: $(READY)
 	$(BIN)/perfkit serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 -m 'not browser and not team'
+	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow and not browser and not team'
+
+test-slow: $(READY)
+	$(BIN)/pytest -n 2 --dist worksteal -m 'slow and not browser and not team'
 
 # Needs Chromium on PATH.
 test-browser: $(READY)

@@ -48,6 +48,7 @@ def test_the_odd_tables_are_not_all_refused():
 
 
 @pytest.mark.parametrize("seed", SEEDS)
+@pytest.mark.slow
 def test_a_diagnosis_or_a_clear_error(seed):
     settings, runner, runs = SETTINGS[seed % len(SETTINGS)], fresh_runner(), odd_runs(seed)
     if isinstance(runs, PerfkitError):

@@ -37,6 +37,7 @@ def test_the_campaign(data, expected, path):
 
 @pytest.mark.parametrize("table", ["parsec_a15.csv", "cbench_a15.csv"])
 @pytest.mark.parametrize("target", ["eta", "cpi", "power_w"])
+@pytest.mark.slow
 def test_the_six_tasks(data, expected, table, target):
     runs, answers = runs_at(data / "tables" / table, target=target), expected[table][target]
     assert baselines(runs).median.error_pct == pytest.approx(answers["constant"], abs=6e-4)

@@ -37,11 +37,11 @@ def tampered(frame, app):
 
 def everything_fitted(runs, settings, monkeypatch):
     """The bytes of every model fitted for the held-out application's fold, while all folds are scored together."""
-    fitted, fit_member, own = [], fold_fit.fit_member, runs.app_names.index(HELD_OUT)
+    fitted, fit_member = [], fold_fit.fit_member
 
     def recording(member, sets, tick):
         models = fit_member(member, sets, tick)
-        fitted.extend(pickle.dumps(m) for m, training in zip(models, sets, strict=True) if own not in training.groups)
+        fitted.extend(pickle.dumps(m) for m, one in zip(models, sets, strict=True) if one.held_out == HELD_OUT)
         return models
 
     with monkeypatch.context() as patch:

@@ -178,6 +178,7 @@ def folder(tmp_path, monkeypatch):
     sys.modules.pop("my_models", None)
 
 
+@pytest.mark.slow
 def test_the_command_scores_it_in_worker_processes(folder, monkeypatch):
     monkeypatch.setattr("perfkit.models.own.member.OwnMember.seconds", lambda self, shape: 10.0)
     result = CliRunner().invoke(main, "score runs.csv --estimator my_models:pipeline --jobs 2 --json")

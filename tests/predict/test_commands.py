@@ -79,6 +79,7 @@ def test_bad_input_exits_2_and_writes_nothing(tmp_path):
         (["--model", "net", "--solver", "adam", "--seeds", 2, "--early-stopping"], [20]),
     ],
 )
+@pytest.mark.slow
 def test_a_killed_fit_resumes_to_the_same_bytes(tmp_path, options, deaths):
     broken, unbroken = tmp_path / "broken", tmp_path / "unbroken"
     broken.mkdir()

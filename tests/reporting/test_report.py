@@ -41,5 +41,6 @@ def test_a_table_too_small_to_score_gets_a_report():
 
 
 @pytest.mark.parametrize("path", ["raw/powmon-a15", "raw/gemstone-xu3"])
+@pytest.mark.slow
 def test_reports_with_the_most_applications_are_under_2_mb(data, path):
     assert len(report(runs_at(data / path))[0].encode()) < 2e6

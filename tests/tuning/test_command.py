@@ -80,6 +80,7 @@ def test_bad_input_exits_2(file, args, message):
     assert message in result.stderr
 
 
+@pytest.mark.slow
 def test_the_measured_spmv_sweep(data):
     cautious = run(data / "tuning/heuristics.csv", *SPMV)
     document = json.loads(cautious.stdout)
@@ -91,6 +92,7 @@ def test_the_measured_spmv_sweep(data):
     assert document["switched_pct"] > 5
 
 
+@pytest.mark.slow
 def test_the_four_long_spmv_files(data):
     files = [data / f"tuning/{name}.csv" for name in ("cusparse", "group_mapped", "merge_path", "thread_mapped")]
     document = json.loads(run(*files, *SPMV).stdout)

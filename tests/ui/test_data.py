@@ -45,6 +45,7 @@ def test_a_validity_fix_is_one_click(app, tmp_path):
         ("npb-papi-long/*.csv", True, "cpi", "180 runs of 9"),
     ],
 )
+@pytest.mark.slow
 def test_raw_tables_are_scored_in_a_few_clicks(app, data, files, fold, target, summary):
     app.upload(*sorted((data / "raw").glob(files)))
     if fold:

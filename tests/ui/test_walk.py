@@ -10,6 +10,8 @@ from tests.tuning.sweeps import planted
 from tests.ui import walk
 from tests.ui.driver import App, serving
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
