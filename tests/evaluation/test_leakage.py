@@ -1,5 +1,6 @@
 """Nothing fitted may see the held-out application."""
 
+import io
 import pickle
 from dataclasses import replace
 
@@ -35,13 +36,21 @@ def tampered(frame, app):
     return frame
 
 
+def bytes_of(model):
+    """Of its values alone. A plain pickle also tells whether two equal parts are one object, which caches decide."""
+    pickler = pickle.Pickler(written := io.BytesIO())
+    pickler.fast = True
+    pickler.dump(model)
+    return written.getvalue()
+
+
 def everything_fitted(runs, settings, monkeypatch):
     """The bytes of every model fitted for the held-out application's fold, while all folds are scored together."""
     fitted, fit_member = [], fold_fit.fit_member
 
     def recording(member, sets, tick):
         models = fit_member(member, sets, tick)
-        fitted.extend(pickle.dumps(m) for m, one in zip(models, sets, strict=True) if one.held_out == HELD_OUT)
+        fitted.extend(bytes_of(m) for m, one in zip(models, sets, strict=True) if one.held_out == HELD_OUT)
         return models
 
     with monkeypatch.context() as patch:

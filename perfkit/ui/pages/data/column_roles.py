@@ -143,7 +143,7 @@ def roles(table: Table, columns: tuple[Column, ...], settings: DataSettings) -> 
 
 def _room_for(names: "pd.Series[str]") -> int | None:
     """In pixels. The grid sizes a column by its first rows, and long counter names often differ only at the end."""
-    longest = int(names.str.len().max())
+    longest = max(map(len, names), default=0)
     return min(400, 20 + 8 * longest) if longest > 24 else None
 
 
