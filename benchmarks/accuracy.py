@@ -89,9 +89,9 @@ def peer_fold(samples, fold, make):
 
 
 def by_peer(runs, make):
-    """Peers are not timed, so they may use every core."""
+    """Peers are not timed, so they may use every core. joblib cannot track memory maps beside our own loky."""
     samples, folds, predicted = samples_of(runs), application_folds(runs), np.empty(len(runs.y))
-    each = Parallel(-1)(delayed(peer_fold)(samples, fold, make) for fold in folds)
+    each = Parallel(-1, max_nbytes=None)(delayed(peer_fold)(samples, fold, make) for fold in folds)
     for fold, values in zip(folds, each, strict=True):
         predicted[fold.test] = values
     return Measured(HeldOutPredictions.of_all(samples, predicted))
