@@ -1,6 +1,5 @@
 """`perfkit tune`."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -84,8 +83,8 @@ def tune(
     if from_runs:
         given = {name: value for name, value in vars(options).items() if value != getattr(ReadOptions(), name)}
         saved = read_settings(settings) if settings else Settings()
-        saved = replace(saved, read=replace(saved.read, **given))
-        sweep = tuning.sweep_of_runs(load_runs(files, saved), from_runs, minimise, max_slowdown)
+        runs = load_runs(files, saved.with_options(**given))
+        sweep = tuning.sweep_of_runs(runs, from_runs, minimise, max_slowdown)
     else:
         sweep = _sweep(load_table(files, Settings(read=options)), layout)
     note_each(sweep.notes)
