@@ -1,6 +1,7 @@
 """The evidence chart of each check. Pages and the report draw the same ones."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -18,7 +19,18 @@ HIGHEST_ERROR_PCT = 10_000  # a net that was trained on two applications can mis
 
 def evidence_chart(finding: Finding, runs: Runs) -> tuple[str, Chart] | None:
     """A title and a chart, if the finding has something to draw."""
-    return None if finding.plot is None else (finding.plot.title, _draw(finding.plot, runs))
+    plot = finding.plot
+    if plot is None:
+        return None
+    if isinstance(plot, Dots) and len(plot.labels) > MOST_APPS:
+        plot = _first_rows(plot)
+    return plot.title, _draw(plot, runs)
+
+
+def _first_rows(plot: Dots) -> Dots:
+    title = f"{plot.title} (the first {MOST_APPS} of {len(plot.labels):,})"
+    series = {name: values[:MOST_APPS] for name, values in plot.series.items()}
+    return replace(plot, title=title, labels=plot.labels[:MOST_APPS], series=series)
 
 
 def _draw(plot: Plot, runs: Runs) -> Chart:

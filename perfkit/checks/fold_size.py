@@ -7,10 +7,12 @@ import numpy as np
 
 from perfkit.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.checks.own_net import layers_of, layers_phrase
-from perfkit.checks.plots import MOST_APPS, Dots
+from perfkit.checks.plots import Dots
 from perfkit.evaluation.folds import FEWEST_APPS, MOST_FOLDS, application_folds, fold_sizes, why_no_score
 from perfkit.evaluation.learning_curve import BLOCKS
+from perfkit.models.members import members_of, net_of
 from perfkit.models.net.sizes import weight_count
+from perfkit.models.settings import ModelSettings
 from perfkit.recipes import FIRST
 from perfkit.runs import Runs
 from perfkit.wording import count, span
@@ -41,7 +43,8 @@ def run(case: Case) -> Finding:
         inputs += int(np.isnan(runs.x).any(axis=0).sum())
     weights_per_unit = inputs + 2  # its bias, and its weight in the output
     weights = weight_count(inputs, settings.hidden)
-    budget = BUDGET_WEIGHTS * min(training) // BUDGET_RUNS
+    net_runs = _runs_of_net(settings, min(training))
+    budget = BUDGET_WEIGHTS * net_runs // BUDGET_RUNS
     own_layers = layers_of(runs, settings)
     if own_layers:
         weights = sum((fan_in + 1) * units for fan_in, units in pairwise(own_layers))
@@ -71,7 +74,7 @@ def run(case: Case) -> Finding:
         notes.append(f"The net in {settings.title} has {layers_phrase(own_layers)}.")
 
     remedies = []
-    too_many = f"{weights:,} weights are too many for {min(training):,} training runs."
+    too_many = f"{weights:,} weights are too many for {net_runs:,} training runs."
     affordable_units = max(1, (budget - 1) // weights_per_unit)
     if own_layers:
         if weights > FAR_OVER_BUDGET * budget:
@@ -84,7 +87,7 @@ def run(case: Case) -> Finding:
             advice.append(Advice(smaller.label, too_many))
 
     train_rows = {app: len(fold.train) for fold in folds for app in dict.fromkeys(runs.apps[fold.test])}
-    series = {"training runs": np.array(training[:MOST_APPS]), "held-out runs": np.array(testing[:MOST_APPS])}
+    series = {"training runs": np.array(training), "held-out runs": np.array(testing)}
     return Finding(
         "warning" if too_big or uneven or too_few else "ok",
         summary,
@@ -93,8 +96,14 @@ def run(case: Case) -> Finding:
         (*notes, *_notes(runs, len(folds))),
         remedies=tuple(remedies),
         advice=tuple(advice),
-        plot=Dots("Runs on each side of each fold", "runs", [fold.name for fold in folds[:MOST_APPS]], series),
+        plot=Dots("Runs on each side of each fold", "runs", [fold.name for fold in folds], series),
     )
+
+
+def _runs_of_net(settings: ModelSettings, available: int) -> int:
+    """In a blend, the net learns from a sample of a large table."""
+    net = net_of(members_of(settings)) if settings.uses_net else None
+    return net.preparation.rows(available) if net else available
 
 
 def _size(case: Case, fewest_runs: int, weights: int | None, budget: int) -> str:
@@ -104,7 +113,9 @@ def _size(case: Case, fewest_runs: int, weights: int | None, budget: int) -> str
         return f"The budget of weights does not apply: there is no single MLPRegressor in {case.settings.title}."
     if weights is None:
         return f"Each round of the test leaves at least {rows} to learn from, and this model has no net to size."
-    learning = f"The net must learn {weights:,} numbers (its weights) from as few as {rows}"
+    net_runs = _runs_of_net(case.settings, fewest_runs)
+    source = f"a sample of {net_runs:,} runs" if net_runs < fewest_runs else f"as few as {rows}"
+    learning = f"The net must learn {weights:,} numbers (its weights) from {source}"
     if weights <= budget:
         return f"{learning}, which is enough: they support about {budget:,}."
     if weights <= LEEWAY * budget:
@@ -138,8 +149,9 @@ CHECK = Check(
     "Fold size",
     "Are there enough runs to learn from?",
     "A *fold* holds out one application and trains on the rest. The net's weights are set against a rule of thumb of "
-    f"{BUDGET_WEIGHTS} for every {BUDGET_RUNS} training runs. This warns when they exceed it, when one held-out fold "
-    f"is over {UNEVEN} times another, or with fewer than {FEWEST_TO_TELL} applications. The learning curve refits the "
+    f"{BUDGET_WEIGHTS} for every {BUDGET_RUNS} runs that it learns from, which in the blend are a sample of a large "
+    f"table. This warns when the weights exceed it, when one held-out fold is over {UNEVEN} times another, or with "
+    f"fewer than {FEWEST_TO_TELL} applications. The learning curve refits the "
     f"model on random subsets of the training applications; with more than {BLOCKS} applications it holds out "
     f"{BLOCKS} groups of them, so it ends a little short of the headline.",
     run,

@@ -111,7 +111,7 @@ def _plot(score: Score) -> Dots:
     worst_first = np.argsort(-held_out, kind="stable")
     series = {"held out": held_out[worst_first], "training": score.training_pct[worst_first]}
     names = [score.folds[index].name for index in worst_first]
-    return Dots("Training against held-out error in each fold", "error (%)", names, series)
+    return Dots("Training against held-out error in each fold, worst first", "error (%)", names, series)
 
 
 def _by_fold(score: Score) -> pd.DataFrame:

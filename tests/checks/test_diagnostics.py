@@ -81,6 +81,16 @@ def test_h4_counts_rows_and_weights():
     assert check("H4", simulate(), finding.remedies[0].change).status == "ok"
 
 
+def test_h4_sizes_the_blends_net_by_the_sample_that_it_learns_from():
+    frame = clean(repeats=10)  # 880 training runs, of which the blend's net sees 300
+    alone = check("H4", frame, ModelSettings(model="net", hidden=200))
+    assert (alone.status, alone.values["budget"]) == ("ok", 4125)
+    blended = check("H4", frame, ModelSettings(hidden=200))
+    assert (blended.status, blended.values["budget"]) == ("warning", 1406)
+    assert "from a sample of 300 runs" in blended.summary
+    assert check("H4", frame, blended.remedies[0].change).status == "ok"
+
+
 def test_h4_warns_of_uneven_folds_and_too_few_applications():
     uneven = pd.concat([clean(), clean(1, seed=1, repeats=11)])
     assert "from 8 to 96 runs" in check("H4", uneven).summary
@@ -133,3 +143,13 @@ def test_a_chart_does_not_depend_on_the_wording_of_its_table(code):
     title, chart = evidence_chart(replace(finding, evidence=finding.evidence.add_prefix("reworded "), details={}), runs)
     assert title == finding.plot.title
     assert all(chart.to_dict()["datasets"].values())
+
+
+@pytest.mark.parametrize("code", ["H4", "H5"])
+def test_a_chart_of_many_folds_is_cut_and_says_so(code, monkeypatch):
+    monkeypatch.setattr("perfkit.charts.findings.MOST_APPS", 3)
+    finding = check(code, simulate(), RIDGE)
+    title, chart = evidence_chart(finding, runs_of(simulate()))
+    drawn = {row["label"] for rows in chart.to_dict()["datasets"].values() for row in rows}
+    assert drawn == set(finding.plot.labels[:3])
+    assert title.endswith("(the first 3 of 5)")
