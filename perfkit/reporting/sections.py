@@ -68,13 +68,12 @@ def _errors_by_application(score: Score) -> pd.DataFrame:
     return errors[list(headings)].rename(columns=headings)
 
 
-def forecast(runner: Runner, diagnosis: Diagnosis) -> Section | None:
-    """None for a table with nothing to forecast across."""
+def forecast(runner: Runner, diagnosis: Diagnosis) -> Section:
     runs = diagnosis.runs
     try:
         score = score_forecasts(runner, read_curves(runs.table, runs.settings))
-    except PerfkitError:
-        return None
+    except PerfkitError as problem:
+        return Section("Forecast", f"This table gives no forecast. {problem}")
     quantity, first = next(iter(score.quantities.items()))
     sentences = [score.summary, f"For {LABELS[quantity]}: {first.verdict.text}"]
     charts = {f"The forecast of {LABELS[quantity]}, beside its baselines": beside_baselines(score, quantity)}

@@ -1,6 +1,9 @@
 from types import SimpleNamespace
 
+import pytest
+
 from perfkit.compute import Runner
+from perfkit.errors import PerfkitError
 from perfkit.example import simulate_energy
 from perfkit.example.energy import CODES
 from perfkit.forecasting import read_curves, score_forecasts
@@ -23,5 +26,11 @@ def test_the_report_gives_the_forecast_and_its_picks():
     assert section.tables["Forecast error"]["forecast error %"][0] == expected.quantities["runtime"].error_pct
 
 
-def test_a_table_with_one_configuration_has_no_such_section():
-    assert section_of(TABLE.query("freq_mhz == 3000")) is None
+def test_a_table_with_one_configuration_is_told_why_it_has_no_forecast():
+    table = TABLE.query("freq_mhz == 3000")
+    with pytest.raises(PerfkitError) as refused:
+        read_curves(load(table, Settings()).table)
+    section = section_of(table)
+    assert section.text == f"This table gives no forecast. {refused.value.cause} {refused.value.remedy}"
+    assert not section.tables
+    assert not section.charts
