@@ -28,9 +28,9 @@ class HeldOutFit:
 def fit_task(curves: Curves, origin: int, training: Ints, new_x: Floats, trees: int = TREES) -> Call[Fit]:
     """The task is sent the training cases alone, and the features of the given runs."""
     key = ("forecast", curves.key, origin, training.tobytes(), new_x.tobytes(), trees)
-    seconds = len(curves.logs) * (1e-3 * len(training) + trees * (3e-4 + 5e-6 * len(training)))
     ratios = {name: values[training] for name, values in curves.ratios(origin).items()}
     x, no_cases = curves.features(origin)[training], curves.only(np.empty(0, np.intp))
+    seconds = len(ratios) * trees * (2e-4 + 1.5e-5 * len(x) + 4e-7 * x.size)
     return Call(key, seconds, _fit, (no_cases, training, x, ratios, curves.groups[training], new_x, trees))
 
 

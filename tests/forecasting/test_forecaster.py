@@ -83,3 +83,13 @@ def test_the_commands_and_python_agree(tmp_path, monkeypatch):
     assert first.groupby("quantity").pick.sum().eq(1).all()
     assert first.groupby("quantity").measured.count().eq(2).all()
     assert "really saved" in run(f"forecast known.csv {new}")
+
+
+def test_calibrating_a_forecaster_changes_nothing_and_says_so(forecaster, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "saved.pfk").write_bytes(forecaster.to_bytes())
+    ONE_RUN.to_csv("new.csv", index=False)
+    run("predict saved.pfk new.csv -o plain.csv")
+    result = CliRunner().invoke(main, "predict saved.pfk new.csv -o calibrated.csv --calibrate")
+    assert "--calibrate changes nothing" in result.stderr
+    pd.testing.assert_frame_equal(pd.read_csv("calibrated.csv"), pd.read_csv("plain.csv"))
