@@ -4,6 +4,8 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 
+WHOLE_FROM = 19.95  # an error this large is shown with no decimal
+
 
 def listing(names: Iterable[object], most: int = 5) -> str:
     """Join names for a sentence: "a, b and c", or "a, b and 7 more"."""
@@ -33,7 +35,13 @@ def percent(value: float) -> str:
     """An error, with no more digits than it deserves: "4.6%", "32%", "7,600%"."""
     if abs(value) >= 1e6:
         return "over 1,000,000%"
-    return f"{value:.1f}%" if abs(value) < 19.95 else f"{value:,.0f}%"
+    return f"{value:.1f}%" if abs(value) < WHOLE_FROM else f"{value:,.0f}%"
+
+
+def points(change: float) -> str:
+    """The size of a change in error: "4.6 points", "36 points"."""
+    size = abs(change)
+    return f"{size:.1f} points" if size < WHOLE_FROM else f"{size:,.0f} points"
 
 
 def cell(value: object) -> str:
@@ -42,7 +50,7 @@ def cell(value: object) -> str:
         return "" if value is None else str(value)
     if math.isnan(value):
         return ""
-    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value:.3g}"
+    return f"{value:,.0f}" if 999.5 <= abs(value) < 1e15 else f"{value:z.3g}"
 
 
 def file_stem(title: str) -> str:

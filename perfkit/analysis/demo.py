@@ -42,7 +42,7 @@ STEPS = (
         "hide",
         "Hide one",
         "Pretend that it has just arrived: all that is learnt from here on comes from the others. Any code can be "
-        "chosen above, and each step also gives the result for all of them.",
+        "chosen above, and each later step also gives the result for all of them.",
         shows_model=False,
     ),
     Step(

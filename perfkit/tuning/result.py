@@ -13,7 +13,7 @@ from perfkit.results import Glance, Result
 from perfkit.tuning.picks import SMALLEST_CHANGE, Picks, taken
 from perfkit.tuning.selectors import SELECTORS, Selector
 from perfkit.tuning.sweep import Sweep
-from perfkit.wording import count, listing, percent
+from perfkit.wording import count, listing, p_value, percent
 
 
 def times(speedup: float) -> str:
@@ -78,7 +78,7 @@ class Tuned(Result):
             if too_few := picks.test.too_few("families"):
                 notes.append(f"{too_few}.")
             elif picks.test.label == "cannot tell":
-                notes.append(f"The difference could be luck (p = {picks.test.p:.2g}).")
+                notes.append(f"The difference could be luck ({p_value(picks.test.p)}).")
             else:
                 notes.append(f"The difference is less than {SMALLEST_CHANGE:.0%}.")
         if len(defaults := list(pd.unique(self._names(picks.default)))) > 1:

@@ -159,3 +159,13 @@ def test_an_item_with_unreadable_settings_does_not_hide_the_others(app, store):
     app.set("segmented_control", "Show", "Data sets")
     assert len(app.alerts()) == 1
     assert popover(app, "Rename").text_input[0].value == "June"
+
+
+def test_a_saved_chart_of_simulated_analyses_says_so_with_no_table_open(app, monkeypatch):
+    for name in ("First", "Second"):
+        fill_in(app, "Save this analysis", name)
+    offered = []
+    monkeypatch.setattr("perfkit.ui.widgets.parts._chart_files", lambda figure, *_: offered.append(figure))
+    app.goto("/library?library-section=Compare two")
+    assert "No data yet" in app.text(app.sidebar)
+    assert {figure.simulated for figure in offered} == {True}

@@ -20,6 +20,7 @@ from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import ModelSettings
 from perfkit.ui.widgets import open_data, parts
+from perfkit.wording import cell
 from tests.models.test_own import finding, settings_of
 from tests.reporting.test_report import report
 from tests.tables import RIDGE, clean, fresh_runner, runs_at, runs_of, written
@@ -110,3 +111,14 @@ def test_the_report_cuts_no_label_and_gives_each_applications_error(data):
     for app, error in zip(diagnosis.runs.app_names, diagnosis.score.per_app, strict=True):
         row = re.search(rf">{re.escape(app)}</td>\s*<td[^>]*>\d+</td>\s*<td[^>]*>([\d.]+)<", html.unescape(page))
         assert np.isclose(float(row[1]), error, rtol=0.01)
+
+
+def test_the_sidebar_gives_a_large_change_no_more_digits_than_the_error(app):
+    app.goto("/scores?recipe=2&preset=naive")
+    app.example()
+    app.preset("recommended")
+    assert re.fullmatch(r"-[\d,]+ points", app.sidebar.metric[0].delta)
+
+
+def test_a_value_that_was_rounded_to_zero_is_printed_with_no_sign():
+    assert [cell(value) for value in (round(-0.001, 2), -0.001)] == ["0", "-0.001"]

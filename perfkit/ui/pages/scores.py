@@ -14,7 +14,7 @@ from perfkit.evaluation.verdict import Contest
 from perfkit.ui.pages import script
 from perfkit.ui.shell import state
 from perfkit.ui.widgets import choices, cost_stack, jobs, live, parts, text
-from perfkit.wording import p_value, percent
+from perfkit.wording import p_value, percent, points
 
 MOST_FEATURES = 15
 EVERY = "(all)"
@@ -116,7 +116,7 @@ def what_matters(score: Score) -> None:
         return
     top, apps = frame.iloc[0], len(score.runs.app_names)
     text.body(
-        f"Shuffling {top['feature']} costs most: the held-out error rises by {top['rise']:,.1f} points, and rises on "
+        f"Shuffling {top['feature']} costs most: the held-out error rises by {points(top['rise'])}, and rises on "
         f"{top['apps']} of {apps} applications."
         if top["rise"] > 0
         else "No feature helps on a new application: shuffling any of them leaves the error as low or lower."

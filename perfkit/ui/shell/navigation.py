@@ -73,6 +73,9 @@ def current_name() -> str:
 
 
 def uses_model() -> bool:
+    """Whether the sidebar's model bears on what is shown. On two pages that depends on the address."""
+    if current_name() == "predict":
+        return address.get(state.MODEL_FILE) is None  # a saved model brings its own settings
     if current_name() == "demo":
         step = DEMO_STEPS.get(address.get(state.DEMO_STEP) or "")
         return step is not None and step.shows_model

@@ -10,9 +10,9 @@ from perfkit.evaluation.score import Score
 from perfkit.models.settings import TOGGLES
 from perfkit.runs.build import is_simulated
 from perfkit.runs.notes import summary
-from perfkit.ui.shell import address, navigation, state
-from perfkit.ui.widgets import controls, live, open_data, text
-from perfkit.wording import percent
+from perfkit.ui.shell import navigation, state
+from perfkit.ui.widgets import controls, live, text
+from perfkit.wording import percent, points
 
 SMALLEST_CHANGE = 0.05  # in points: less would show as 0.0
 
@@ -22,7 +22,7 @@ def draw() -> None:
     with st.sidebar:
         places = {"name": st.container(gap="xxsmall")}
         st.session_state["sidebar_places"] = places
-        if not navigation.uses_model() or _is_of_a_model_file():
+        if not navigation.uses_model():
             places["page"] = st.container(key="page_controls")
             return
         places["score"] = st.container(key="headline")
@@ -32,11 +32,6 @@ def draw() -> None:
             model = state.model()
             text.small(f"Model: {model.title}, with {model.preset or 'your own'} settings.")
             navigation.link("scores", "Change it on Scores →")
-
-
-def _is_of_a_model_file() -> bool:
-    """A saved model brings its own settings."""
-    return navigation.current_name() == "predict" and address.get(open_data.MODEL_FILE) is not None
 
 
 def _controls(settings: tuple[str, ...]) -> dict[str, DeltaGenerator]:
@@ -100,7 +95,7 @@ def _headline(result: Score) -> None:
     if change is None:
         delta = None
     elif moved:
-        delta = f"{change:+,.1f} points"
+        delta = ("-" if change < 0 else "+") + points(change)
     else:
         delta = "no change"
     with st.container(border=True, gap="xxsmall"):

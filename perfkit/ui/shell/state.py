@@ -19,6 +19,7 @@ from perfkit.ui.shell import address, uploads
 
 DEMO_STEP = "demo-step"
 BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
+MODEL_FILE = "predict-model"
 
 Change = Settings | DataSettings | ModelSettings
 

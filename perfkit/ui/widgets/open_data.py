@@ -13,8 +13,7 @@ from perfkit.ui.shell import address, navigation, state, uploads
 from perfkit.ui.widgets import changes, choices, measured_examples, parts, text, upload
 
 UPLOADER = "runs"
-MODEL_FILE = "predict-model"  # in the address
-WAITING_SETTINGS = "open-settings"  # likewise: a settings file that came before its table
+WAITING_SETTINGS = "open-settings"  # in the address: a settings file that came before its table
 WHOLE_FOLDER = "open-folder"  # likewise
 HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-badge, .pk-labelled, .pk-small,
   [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
@@ -91,7 +90,7 @@ def question(view: state.View) -> Question | None:
 
 def _accept(sources: list[Source]) -> None:
     if len(sources) == 1 and is_model_file(sources[0].name, sources[0].data):
-        query = address.changed({**state.with_recipe(), MODEL_FILE: uploads.keep(sources)})
+        query = address.changed({**state.with_recipe(), state.MODEL_FILE: uploads.keep(sources)})
         st.switch_page(navigation.page("predict"), query_params=query)
     runs = [source for source in sources if not is_settings_file(source.data)]
     settings_files = [source for source in sources if is_settings_file(source.data)]

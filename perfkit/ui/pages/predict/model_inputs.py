@@ -22,7 +22,7 @@ from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
 from perfkit.ui.shell import address, navigation, state, uploads
 from perfkit.ui.widgets import choices, live, open_data, parts, text, upload
 
-MODEL_FILE = open_data.MODEL_FILE
+MODEL_FILE = state.MODEL_FILE
 NEW_RUNS, COVERAGE = "predict-runs", "predict-coverage"  # in the address
 CALIBRATE = "predict-calibrate"
 
