@@ -43,8 +43,17 @@ WATCH = """() => {
 }"""
 
 
+def open_expanders(app):
+    for expander in app.page.get_by_test_id("stExpander").filter(visible=True).locator("details").all():
+        if expander.get_attribute("open") is None:
+            expander.locator("summary").first.press("Enter")
+            expect(expander).to_have_attribute("open", "")
+    app.settle()
+
+
 def faults_of_one_round(app):
     """Tab from the skip link to the end of the page."""
+    open_expanders(app)
     app.page.evaluate(WATCH)
     app.page.get_by_test_id("stSkipToContent").focus()
     app.page.keyboard.press("Shift")
@@ -80,6 +89,16 @@ def go_to(app, group, title):
     expect(app.main.locator("h1")).to_be_focused()
 
 
+def later_tabs(app):
+    """Opens each of the page's other tabs in turn, and yields its name."""
+    tabs = app.main.get_by_role("tablist").first
+    for name in tabs.get_by_role("tab", selected=False).all_inner_texts():
+        tabs.get_by_role("tab", selected=True).focus()
+        press(app, "ArrowRight", "Enter")
+        expect(tabs.get_by_role("tab", selected=True)).to_have_text(name)
+        yield name
+
+
 def test_tab_reaches_every_control_of_every_page_and_shows_where_it_is(app, tmp_path):
     app.goto(f"{app.url}/tuning?{SMALL}")
     app.upload(written(planted(families=3), tmp_path / "sweep.csv"))
@@ -89,6 +108,8 @@ def test_tab_reaches_every_control_of_every_page_and_shows_where_it_is(app, tmp_
     for name in ENTRIES:
         app.visit(name)
         found[name] = faults_of_one_round(app)
+        for tab in later_tabs(app):
+            found[name, tab] = faults_of_one_round(app)
     assert {name: faults for name, faults in found.items() if faults} == {}
 
 
@@ -137,3 +158,19 @@ def test_a_table_is_uploaded_scored_corrected_and_downloaded_by_keys_alone(app, 
     keys.type("ignored")
     press(app, "Enter")
     expect(app.main).to_contain_text("Changes that you made")
+
+
+def test_a_new_problem_is_typed_into_its_grid_by_keys_alone(app):
+    keys = app.page.keyboard
+    app.goto(f"{app.url}/tuning?{SMALL}")
+    app.click("Try a simulated sweep")
+    app.tab("New problems")
+    tab_to(app, app.main.get_by_test_id("data-grid-canvas").filter(visible=True).first)
+    editor = app.page.locator("#portal").get_by_role("textbox")
+    keys.press("ArrowDown", delay=100)
+    for typed in ("mine", "5000"):
+        keys.press("Enter")
+        expect(editor).to_be_focused()
+        keys.type(typed, delay=100)  # Streamlit's grid can drop a number that is typed within milliseconds
+        press(app, "Tab")
+    assert b"mine" in app.download("Download the new picks")
