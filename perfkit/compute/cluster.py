@@ -86,6 +86,7 @@ class Cluster:
 
     def close(self) -> None:
         with self._lock:
+            self._wait_while_reconnecting()
             self._disconnect()
 
     def _disconnect(self) -> None:
@@ -93,6 +94,12 @@ class Cluster:
             with suppress(OSError):
                 self._client.close(timeout=CONNECT_S)
             self._client = None
+
+    def _wait_while_reconnecting(self) -> None:
+        """A client that lost its scheduler retries for CONNECT_S. Closed halfway, it may leave a socket open."""
+        deadline = time.monotonic() + 2 * CONNECT_S
+        while self._client is not None and self._client.status == "connecting" and time.monotonic() < deadline:
+            time.sleep(0.05)
 
     def connect(self) -> Any:
         try:
@@ -104,6 +111,7 @@ class Cluster:
                 "Install perfkit with its cluster extra, perfkit[cluster], or leave out --scheduler.",
             ) from error
         with self._lock:
+            self._wait_while_reconnecting()
             if self._client is not None and self._client.status == "running":
                 return self._client
             self._disconnect()

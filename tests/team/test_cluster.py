@@ -7,6 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import distributed
 import pytest
 from playwright.sync_api import expect
 
@@ -150,3 +151,25 @@ def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
                 results(runner, tasks.solve, [0], tick=scheduler.kill)
         with dask_cluster(workers=1, port=port):
             assert len(results(runner, tasks.solve, [0])) == 1
+
+
+@pytest.mark.parametrize("next_step", ["connect", "close"])
+def test_a_client_that_is_reconnecting_is_not_closed_halfway(monkeypatch, next_step):
+    port, closed_while, close = free_port(), [], distributed.Client.close
+
+    def note_and_close(client, **options):
+        closed_while.append(client.status)
+        close(client, **options)
+
+    with closing(cluster.Cluster(f"tcp://127.0.0.1:{port}")) as backend:
+        with dask_cluster(workers=0, port=port) as scheduler:
+            client = backend.connect()
+            scheduler.kill()
+            wait_until(lambda: client.status == "connecting", "the client to notice")
+        monkeypatch.setattr(distributed.Client, "close", note_and_close)
+        if next_step == "connect":
+            with pytest.raises(PerfkitError, match="No Dask scheduler answers"):
+                backend.connect()
+        else:
+            backend.close()
+        assert "connecting" not in closed_while
