@@ -7,7 +7,7 @@ import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
-from benchmarks.common import against, data_folder, heading, row
+from benchmarks.common import against, data_folder, heading, row, timed
 from perfkit.evaluation.score import score_runs
 from perfkit.example import simulate
 from perfkit.models.settings import PRESETS
@@ -19,9 +19,7 @@ MOST_GROWTH = 12
 
 def cost(frame, preset):
     """CPU seconds and peak bytes allocated, from the table's bytes to the score."""
-    began = time.process_time()
-    score_runs(fresh_runner(), runs_of(frame), PRESETS[preset])
-    seconds = time.process_time() - began
+    _, seconds = timed(lambda: score_runs(fresh_runner(), runs_of(frame), PRESETS[preset]), repeat_for_s=5)
     tracemalloc.start()
     score_runs(fresh_runner(), runs_of(frame), PRESETS[preset])
     peak = tracemalloc.get_traced_memory()[1]
