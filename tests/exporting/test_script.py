@@ -74,6 +74,13 @@ def test_each_preset_and_family_of_each_recipe(frame, run, options):
     assert set(imported) <= {"collections", "pathlib", "warnings", "numpy", "pandas", "sklearn"}
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_support_vectors_stop_where_perfkits_do(run, seed):
+    exported = perfkit.export(simulate(seed=seed), model="svr")
+    _, names = run(exported)
+    assert names["errors"].mean() == pytest.approx(exported.error_pct, abs=1e-8)
+
+
 def test_the_blend_and_several_layers_are_exact_without_lbfgs(frame, run):
     exported = perfkit.export(frame, solver="adam", seeds=1, hidden=(6, 4))
     assert run(exported)[0] == pytest.approx(exported.error_pct, abs=1e-3)

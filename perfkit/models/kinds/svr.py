@@ -51,6 +51,15 @@ def radial(x: Floats, centres: Floats, gamma: float) -> Floats:
     return values
 
 
+# `radial`, for an exported script. With rbf_kernel's rounding, the solver would stop at another point.
+RADIAL = '''\
+def radial(x, centres, gamma):
+    """The radial kernel, rounded just as perfkit's is: its last digit breaks the ties between the solver's steps."""
+    squared = -2 * x @ centres.T + np.vecdot(x, x)[:, None] + np.vecdot(centres, centres)
+    return np.exp(-gamma * squared.clip(0))
+'''
+
+
 @dataclass(frozen=True, eq=False)
 class SupportVectors(Estimator):
     """Scores are scikit-learn's own predictions, from which those of Kernels differ by rounding."""
@@ -101,16 +110,17 @@ class SvrMember(ScaledMember):
             f"model = SVR(C={self.rules.c}, epsilon={self.rules.epsilon}, gamma={self.rules.gamma} / x.shape[1])",
             "predicted = model.fit(x, y).predict(new)",
         )
-        imports: tuple[str, ...] = ("from sklearn.svm import SVR",)
+        helpers: tuple[str, ...] = ()
         if self.rules.quick:
             rules = self.rules
             lines = (
-                f"x, new = [rbf_kernel(runs, x, gamma={rules.gamma} / x.shape[1]) for runs in (x, new)]",
+                f"x, new = [radial(runs, x, gamma={rules.gamma} / x.shape[1]) for runs in (x, new)]",
                 f'model = SVR(kernel="precomputed", C={rules.c}, epsilon={rules.epsilon}, tol={QUICK_TOLERANCE})',
                 lines[-1],
             )
-            imports += ("from sklearn.metrics.pairwise import rbf_kernel",)
-        return self.preparation.around(Script("support_vectors", lines, imports), rows)
+            helpers = (RADIAL,)
+        imports = ("from sklearn.svm import SVR",)
+        return self.preparation.around(Script("support_vectors", lines, imports, helpers), rows)
 
 
 def _member(request: Request) -> SvrMember:
