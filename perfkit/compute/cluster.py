@@ -117,15 +117,21 @@ class Cluster:
             self._disconnect()
             # Dask suggests scattering large arguments, but scattered data is lost with the worker that holds it.
             dask.config.set({"distributed.admin.large-graph-warning-threshold": "100GB"})
+            # In two steps, so that one that fails to connect can be closed. Left to the garbage collector, it may be
+            # closed just as the next one starts, and the two then wait for each other.
+            client = distributed.Client.__new__(distributed.Client)
             try:
-                self._client = distributed.Client(self._address, timeout=CONNECT_S, set_as_default=False)
+                distributed.Client.__init__(client, self._address, timeout=CONNECT_S, set_as_default=False)
             except (OSError, ValueError, TypeError, RuntimeError) as error:
+                if client.status == "connecting":
+                    client.close(timeout=CONNECT_S)
                 raise PerfkitError(
                     f"No Dask scheduler answers at {self._address}.",
                     "Check that it is running and that the address has the form tcp://HOST:PORT, "
                     "or leave out --scheduler to score on this machine.",
                 ) from error
-            return self._client
+            self._client = client
+            return client
 
     def _fetch(self, future: Future[Any], remote: Any) -> None:
         from distributed import KilledWorker

@@ -139,6 +139,21 @@ def test_an_unreachable_scheduler_is_named(form, monkeypatch):
     assert all(thread.daemon for thread in set(threading.enumerate()) - threads)
 
 
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "tls://127.0.0.1:{}", "nonsense://127.0.0.1:{}", "127.0.0.1:x"])
+def test_a_client_that_failed_to_connect_is_not_left_to_the_garbage_collector(form, monkeypatch):
+    clients, start = [], distributed.Client.start
+
+    def note_and_start(client, **options):
+        clients.append(client)
+        start(client, **options)
+
+    monkeypatch.setattr(cluster, "CONNECT_S", 1)
+    monkeypatch.setattr(distributed.Client, "start", note_and_start)
+    with pytest.raises(PerfkitError, match="No Dask scheduler answers"):
+        cluster.Cluster(form.format(free_port())).connect()
+    assert [client.status for client in clients] == ["closed"]
+
+
 def test_a_scheduler_that_is_empty_then_lost_then_back(monkeypatch):
     port = free_port()
     with closing(Runner(scheduler=f"tcp://127.0.0.1:{port}")) as runner:
