@@ -18,7 +18,7 @@ def export(
     jobs: int = 1,
     **options: Unpack[Options],
 ) -> Export:
-    """Write the model as a script that needs only pandas and scikit-learn. The other arguments are those of `score`.
+    """Write the model as a script for NumPy 2, pandas and scikit-learn. The other arguments are those of `score`.
 
     Args:
         output: Where to save the script, NAME.py. Its table, NAME-runs.csv, goes beside it.

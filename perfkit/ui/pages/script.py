@@ -16,7 +16,7 @@ def show(score: Score) -> None:
     except PerfkitError as problem:
         text.body(str(problem))
         return
-    text.body(f"{exported.glance().sentence} It needs only pandas and scikit-learn, and comes with its table of runs.")
+    text.body(f"{exported.glance().sentence} It comes with its runs, and needs NumPy 2, pandas and scikit-learn.")
     button(score)
     st.code(exported.script, "python", height=420)
 
