@@ -87,7 +87,7 @@ def run(case: Case) -> Finding:
             advice.append(Advice(smaller.label, too_many))
 
     train_rows = {app: len(fold.train) for fold in folds for app in dict.fromkeys(runs.apps[fold.test])}
-    series = {"training runs": np.array(training), "held-out runs": np.array(testing)}
+    series = {"held-out runs": np.array(testing), "training runs": np.array(training)}
     return Finding(
         "warning" if too_big or uneven or too_few else "ok",
         summary,

@@ -153,3 +153,10 @@ def test_a_chart_of_many_folds_is_cut_and_says_so(code, monkeypatch):
     drawn = {row["label"] for rows in chart.to_dict()["datasets"].values() for row in rows}
     assert drawn == set(finding.plot.labels[:3])
     assert title.endswith("(the first 3 of 5)")
+
+
+@pytest.mark.parametrize("code", ["H4", "H5"])
+def test_held_out_comes_first_so_that_it_has_one_colour_on_both_pages(code):
+    first, second = check(code, clean()).plot.series
+    assert first.startswith("held")
+    assert second.startswith("training")
