@@ -10,6 +10,7 @@ from perfkit.forecasting import read_curves, score_forecasts
 from perfkit.loading import load
 from perfkit.reporting.sections import SECTIONS, forecast
 from perfkit.settings import Settings
+from tests.forecasting.sweeps import sweep
 
 TABLE = simulate_energy(CODES[:5]).query("cores == 64")
 
@@ -34,3 +35,12 @@ def test_a_table_with_one_configuration_is_told_why_it_has_no_forecast():
     assert section.text == f"This table gives no forecast. {refused.value.cause} {refused.value.remedy}"
     assert not section.tables
     assert not section.charts
+
+
+def test_savings_are_drawn_only_where_there_are_some():
+    table = sweep()
+    assert "What the picks really saved" in section_of(table).charts
+    # When power hardly changes, the fastest run is also the cheapest.
+    section = section_of(table.assign(power_w=100 + table["freq_mhz"] / 1000 + table["cores"]))
+    assert "hindsight would have saved 0.0%" in section.text
+    assert "What the picks really saved" not in section.charts
