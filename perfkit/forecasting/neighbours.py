@@ -13,6 +13,7 @@ from perfkit.compute import Tick
 
 BLOCKS = 10  # each tree leaves out a tenth of the groups
 SHAPES = 5  # the curves' main components, which are all that a split needs to see
+DECIMALS = 6  # of a shape, which is a log ratio: far finer than any measurement
 MOST_BALANCES = 30
 MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatten those along the rest
 SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
@@ -30,7 +31,8 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
 
     cases = len(curves)
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
-    shapes = (directions * sizes)[:, :SHAPES]
+    # The last digits depend on the processor, and would decide between splits that are equally good.
+    shapes = (directions * sizes)[:, :SHAPES].round(DECIMALS)
     single = np.ascontiguousarray(x, np.float32)
     random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
     tree = ExtraTreeRegressor(max_features=None, random_state=random)

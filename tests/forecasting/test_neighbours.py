@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 from perfkit.forecasting.neighbours import middle, middle_with_slopes, neighbour_weights
 
@@ -27,3 +28,13 @@ def test_an_inner_forecast_s_slopes_do_not_see_its_own_group():
 def test_slopes_follow_a_code_beyond_those_seen_where_neighbours_alone_cannot():
     found = weights(blends=3)
     assert middle(found, CURVES)[-1, -1] <= 0.6 < middle_with_slopes(found, X, CURVES, GROUPS)[-1, -1] <= 0.72
+
+
+@pytest.mark.parametrize("blends", [0, 3])
+def test_the_last_digits_of_the_curves_do_not_choose_the_neighbours(blends):
+    """Those digits differ between processors."""
+    random = np.random.default_rng(0)
+    x, curves = random.normal(size=(13, 6)), random.normal(size=(12, 8))
+    nudged = np.nextafter(curves, random.choice([-np.inf, np.inf], curves.shape))
+    first, second = (neighbour_weights(x, one, GROUPS, 60, blends, lambda: None) for one in (curves, nudged))
+    np.testing.assert_array_equal(first, second)
