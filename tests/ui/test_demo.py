@@ -60,6 +60,21 @@ def test_the_hidden_code_is_forecast_as_the_command_does_and_gets_a_pick(app, tm
     assert app.widget("button", "Next").disabled
 
 
+def test_a_code_that_would_stay_put_starts_at_a_wider_limit_and_the_page_says_so(app):
+    app.goto("/demo")
+    app.click("Start the demo")
+    app.goto(f"/demo?{app.query()}&demo-step=pick")
+    assert "within 10%, graph is told to stay put" in app.text(app.sidebar)
+    assert app.lead().startswith("Run at")
+    assert "Measured there" in app.lead()
+    app.set("selectbox", "The hidden code", "stencil")
+    assert app.widget("selectbox", "Slower than the given run by").value == "10"
+    assert "stay put" not in app.text(app.sidebar)
+    app.set("selectbox", "The hidden code", "graph")
+    app.set("selectbox", "Slower than the given run by", "10")
+    assert app.lead().startswith("Stay at")
+
+
 def test_a_step_that_cannot_help_and_one_that_does_not_both_say_so(app, tmp_path):
     start_on(app, SMALL, tmp_path)
     go_to(app, "indicators")

@@ -71,24 +71,37 @@ def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
     return percent(100 * (rows[column] / rows["measured"] - 1).abs().mean())
 
 
-def _limit_with_a_choice(score: ForecastScore) -> str:
-    """The usual limit, or the next that leaves something to save. Widely spaced clocks may all be too slow."""
-    if {"time", "energy"} <= set(score.curves.objectives):
-        for limit in goal.LIMITS[goal.LIMITS.index(goal.USUAL_LIMIT) : -1]:
-            if score.picks("energy", float(limit)).oracle_saving_pct >= WORTH_SAVING_PCT:
-                return limit
-    return goal.USUAL_LIMIT
+def _limit_with_a_choice(score: ForecastScore, case: CaseForecast) -> tuple[str, str]:
+    """The usual limit, or else a wider one that leaves something to choose, with the reason for it."""
+    if not {"time", "energy"} <= set(score.curves.objectives):
+        return goal.USUAL_LIMIT, ""
+    limits = goal.LIMITS[goal.LIMITS.index(goal.USUAL_LIMIT) : -1]
+    for limit in limits:  # widely spaced clocks may all be too slow
+        if score.picks("energy", float(limit)).oracle_saving_pct < WORTH_SAVING_PCT:
+            continue
+        if limit == goal.USUAL_LIMIT:
+            return _limit_with_a_move(case, limits)
+        return limit, f"Within {goal.USUAL_LIMIT}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table."
+    return goal.USUAL_LIMIT, ""
+
+
+def _limit_with_a_move(case: CaseForecast, limits: tuple[str, ...]) -> tuple[str, str]:
+    """The first at which the hidden code is told to move. Its forecast decides, never what was measured there."""
+    moving = [limit for limit in limits if case.pick("energy", float(limit)).index != case.origin]
+    if not moving or moving[0] == goal.USUAL_LIMIT:
+        return goal.USUAL_LIMIT, ""
+    return moving[0], f"For least energy within {goal.USUAL_LIMIT}%, {case.case} is told to stay put."
 
 
 def pick(step: Step, runs: Runs, hidden: str) -> None:
     if (found := _forecast_of(hidden)) is None:
         return
     score, case = found
-    limit = _limit_with_a_choice(score)
+    limit, why_wider = _limit_with_a_choice(score, case)
     with sidebar.page_controls():
         wanted = goal.controls(score.curves.objectives, limit)
-        if limit != goal.USUAL_LIMIT:
-            text.small(f"Within {goal.USUAL_LIMIT}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table.")
+        if why_wider:
+            text.small(why_wider)
     if wanted.objective is None:
         text.lead("There is nothing to pick by: this table has neither a wall time nor energy.")
         return
