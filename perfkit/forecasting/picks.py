@@ -45,6 +45,11 @@ class Picks:
     per_case: pd.DataFrame
 
     @property
+    def makes_a_difference(self) -> bool:
+        """False where the picks, the fixed configuration and hindsight all do just as well as staying put."""
+        return any((self.saving_pct, self.fixed_saving_pct, self.oracle_saving_pct))
+
+    @property
     def summary(self) -> str:
         picks, fixed = _outcome(self.saving_pct), _outcome(self.fixed_saving_pct)
         limit = ""

@@ -80,7 +80,7 @@ def forecast(runner: Runner, diagnosis: Diagnosis) -> Section:
     if {"time", "energy"} <= set(score.curves.objectives):
         picks = score.picks("energy", REPORTED_SLOWDOWN_PCT)
         sentences.append(picks.summary)
-        if picks.saving_pct or picks.fixed_saving_pct or picks.oracle_saving_pct:  # or there is no bar to draw
+        if picks.makes_a_difference:
             charts["What the picks really saved"] = savings_beside_others(picks, picks.objective.label)
     return Section("Forecast", " ".join(sentences), {"Forecast error": score.table()}, charts)
 

@@ -140,6 +140,10 @@ class App:
     def tables(self):
         return [table.value for table in self.main.dataframe]
 
+    def charts(self):
+        """How many the page has."""
+        return len(self.main.get("vega_lite_chart"))
+
     def score(self):
         """The headline in the sidebar, as shown."""
         assert self.sidebar.metric, f"there is no score: {self.alerts()}"

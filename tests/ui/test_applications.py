@@ -5,10 +5,6 @@ from perfkit.example import simulate_energy
 TABLE = simulate_energy()
 
 
-def charts(app):
-    return len(app.main.get("vega_lite_chart"))
-
-
 def upload_new(app, path):
     app.sidebar.file_uploader[0].set_value([(path.name, path.read_bytes(), "text/csv")])
     app.run()
@@ -23,7 +19,7 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
     assert "Fitted without sparse, the additive cost model" in app.text()
     assert "sparse ran fastest at" in app.lead()
     assert "Seems bound by memory" in app.text()
-    assert charts(app) == 5
+    assert app.charts() == 5
 
     TABLE[TABLE.app == "chemistry"].tail(1).assign(app="*mine*").to_csv(tmp_path / "mine.csv", index=False)
     TABLE[["app", "cores"]].to_csv(tmp_path / "bare.csv", index=False)
@@ -57,4 +53,4 @@ def test_it_shows_what_a_poorer_table_has(app, tmp_path, table, words, drawn):
         app.click("Open it on the Data page")
     app.visit("applications")
     assert words in app.text()
-    assert (charts(app), app.alerts()) == (drawn, [])
+    assert (app.charts(), app.alerts()) == (drawn, [])

@@ -75,6 +75,15 @@ def test_a_code_that_would_stay_put_starts_at_a_wider_limit_and_the_page_says_so
     assert app.lead().startswith("Stay at")
 
 
+def test_the_last_screen_draws_savings_only_where_there_are_some(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step=pick")
+    assert "Every code, hidden in turn" in app.text()
+    app.set("selectbox", "Pick the configuration with", "time")
+    assert "hindsight would have saved 0.0%" in app.text()
+    assert "Every code, hidden in turn" not in app.text()
+
+
 def test_a_step_that_cannot_help_and_one_that_does_not_both_say_so(app, tmp_path):
     start_on(app, SMALL, tmp_path)
     go_to(app, "indicators")

@@ -105,3 +105,12 @@ def test_the_predict_page_uses_a_saved_forecaster(app, tmp_path, score):
     assert forecaster.predict(tmp_path / "new.csv").cases[0].pick("energy", 10.0).sentence in app.text()
     app.click("Close the forecaster")
     assert "open a saved model" in app.lead()
+
+
+def test_savings_are_drawn_only_where_there_are_some(app, tmp_path):
+    open_table(app, tmp_path / "runs.csv", TABLE.query("cores == 32"))  # there, every code is fastest at the top clock
+    tab(app, "What did picks save?")
+    assert app.charts() == 2
+    app.set("selectbox", "Pick the configuration with", "time")
+    assert "hindsight would have saved 0.0%" in app.text()
+    assert app.charts() == 0

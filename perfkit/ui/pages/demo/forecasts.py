@@ -114,7 +114,8 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
             origin, slowest = case.grid.label(case.origin), slowest_ratio(wanted.max_slowdown)
             parts.chart(time_against(frame, cost, origin, slowest, reveal=True).properties(height=230), case.case)
     with right:
-        parts.chart(savings_beside_others(picks, picks.objective.label), "Every code, hidden in turn")
+        if picks.makes_a_difference:
+            parts.chart(savings_beside_others(picks, picks.objective.label), "Every code, hidden in turn")
         text.small(picks.summary)
         same = {CASE: case.case, REVEALED: case.case, goal.LIMIT: choices.chosen(goal.LIMIT, goal.LIMITS, limit)}
         navigation.link("forecast", "Go on with it on the Forecast page →", same)

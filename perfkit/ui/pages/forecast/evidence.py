@@ -58,13 +58,14 @@ def picks(score: ForecastScore, goal: Goal) -> None:
         return
     result, label = score.picks(goal.objective, goal.max_slowdown), OBJECTIVES[goal.objective].label
     text.body(result.summary)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        parts.chart(charts.savings_beside_others(result, label))
-        text.small("The fixed configuration is the one that was best for the other applications.")
-    if result.per_case["slowdown_pct"].notna().any():
-        with right:
-            parts.chart(charts.real_outcomes(result, label, goal.max_slowdown))
+    if result.makes_a_difference:
+        left, right = st.columns(2, gap="medium")
+        with left:
+            parts.chart(charts.savings_beside_others(result, label))
+            text.small("The fixed configuration is the one that was best for the other applications.")
+        if result.per_case["slowdown_pct"].notna().any():
+            with right:
+                parts.chart(charts.real_outcomes(result, label, goal.max_slowdown))
     parts.table(result.per_case.rename(columns=HEADINGS))
 
 
