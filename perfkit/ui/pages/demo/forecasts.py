@@ -73,24 +73,28 @@ def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
 
 def _limit_with_a_choice(score: ForecastScore, case: CaseForecast) -> tuple[str, str]:
     """The usual limit, or else a wider one that leaves something to choose, with the reason for it."""
+    usual = goal.USUAL_LIMIT
     if not {"time", "energy"} <= set(score.curves.objectives):
-        return goal.USUAL_LIMIT, ""
-    limits = goal.LIMITS[goal.LIMITS.index(goal.USUAL_LIMIT) : -1]
-    for limit in limits:  # widely spaced clocks may all be too slow
-        if score.picks("energy", float(limit)).oracle_saving_pct < WORTH_SAVING_PCT:
-            continue
-        if limit == goal.USUAL_LIMIT:
-            return _limit_with_a_move(case, limits)
-        return limit, f"Within {goal.USUAL_LIMIT}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table."
-    return goal.USUAL_LIMIT, ""
+        return usual, ""
+    wider = goal.LIMITS[goal.LIMITS.index(usual) + 1 : -1]
+    if not _worth_saving(score, usual):  # widely spaced clocks may all be too slow
+        for limit in wider:
+            if _worth_saving(score, limit):
+                return limit, f"Within {usual}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table."
+    elif not _told_to_move(case, usual):
+        for limit in wider:
+            if _told_to_move(case, limit):
+                return limit, f"For least energy within {usual}%, {case.case} is told to stay put."
+    return usual, ""
 
 
-def _limit_with_a_move(case: CaseForecast, limits: tuple[str, ...]) -> tuple[str, str]:
-    """The first at which the hidden code is told to move. Its forecast decides, never what was measured there."""
-    moving = [limit for limit in limits if case.pick("energy", float(limit)).index != case.origin]
-    if not moving or moving[0] == goal.USUAL_LIMIT:
-        return goal.USUAL_LIMIT, ""
-    return moving[0], f"For least energy within {goal.USUAL_LIMIT}%, {case.case} is told to stay put."
+def _worth_saving(score: ForecastScore, limit: str) -> bool:
+    return score.picks("energy", float(limit)).oracle_saving_pct >= WORTH_SAVING_PCT
+
+
+def _told_to_move(case: CaseForecast, limit: str) -> bool:
+    """Its forecast decides, never what was measured there."""
+    return case.pick("energy", float(limit)).index != case.origin
 
 
 def pick(step: Step, runs: Runs, hidden: str) -> None:
