@@ -23,7 +23,7 @@ from perfkit.settings import Settings
 @settings_options
 @runner_options
 def export(files: tuple[Path, ...], output: Path, as_json: bool, settings: Settings, runner: Runner) -> None:
-    """Write a pandas and scikit-learn script that prints the same held-out error."""
+    """Write a script for NumPy 2, pandas and scikit-learn that prints the same held-out error."""
     table = table_beside(output)
     if any(table.resolve().is_relative_to(path.resolve()) for path in files):
         cause = f"The script's table, {table}, would be among the inputs."
