@@ -5,9 +5,9 @@ from pathlib import Path
 import streamlit as st
 from starlette.middleware import Middleware
 
-from perfkit.server import resources
-from perfkit.server.guard import Guard
-from perfkit.ui.shell import frame, signin
+from perfkit.web.server import resources
+from perfkit.web.server.guard import Guard
+from perfkit.web.shell import frame, signin
 
 PAGES = Path(__file__).resolve().parent / "pages"
 

@@ -14,19 +14,15 @@ from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import against, data_folder, heading, row, timed
-from perfkit.evaluation.baselines import baselines
-from perfkit.evaluation.evaluate import evaluate
-from perfkit.evaluation.folds import application_folds
-from perfkit.evaluation.held_out import HeldOutPredictions
-from perfkit.evaluation.run_samples import samples_of
-from perfkit.evaluation.samples import mean_by
-from perfkit.evaluation.score import effective_members, judge_runs
-from perfkit.intake import ReadOptions
+from perfkit.engine.cross_validation import evaluate
+from perfkit.engine.score import baselines, effective_members, judge_runs, samples_of
+from perfkit.engine.task import HeldOutPredictions, application_folds, mean_by
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import recommended
 from perfkit.recipes import FIRST, NEWEST
-from tests.tables import fresh_runner, runs_at
+from perfkit.tables.table import ReadOptions
+from tests.made_up import fresh_runner, runs_at
 
 READING = {
     "raw/npb-papi-long": ReadOptions(fold_by=("version", "app", "threads")),

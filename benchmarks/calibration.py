@@ -6,10 +6,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from benchmarks.common import against, heading, row
-from perfkit.evaluation.score import score_runs
-from perfkit.example import simulate
+from perfkit.engine.score import score_runs
 from perfkit.models.settings import MODEL_TITLES, ModelSettings
-from tests.tables import fresh_runner, runs_of
+from perfkit.runs.examples import simulate
+from tests.made_up import fresh_runner, runs_of
 
 CAMPAIGNS = 200
 # What is counted, applications, signal, and the bounds on its share.

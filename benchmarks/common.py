@@ -17,7 +17,7 @@ def data_folder():
 
 def timed(work, repeat_for_s=0):
     """The result of `work()` and its CPU time: the least of up to 7 calls, made until that much time is spent."""
-    import_module("perfkit.evaluation.warm_up")  # or loading libraries would count against the side that is timed first
+    import_module("perfkit.engine.warm_up")  # or loading libraries would count against the side that is timed first
     times = []
     while not times or (sum(times) < repeat_for_s and len(times) < 7):
         began = time.process_time()

@@ -5,12 +5,12 @@ from functools import partial
 from scipy.stats import gmean
 
 from benchmarks.common import against, data_folder, heading, row, timed
-from perfkit.evaluation.score import score_runs
+from perfkit.decisions.planning.counter_choice import choose_counters
+from perfkit.decisions.planning.counter_question import target_question
+from perfkit.engine.score import score_runs
 from perfkit.loading import load
-from perfkit.planning.counter_choice import choose_counters
-from perfkit.planning.counter_question import target_question
 from perfkit.settings import Settings
-from tests.tables import fresh_runner
+from tests.made_up import fresh_runner
 
 SLOTS = 6
 TASKS = [

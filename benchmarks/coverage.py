@@ -11,12 +11,14 @@ from dataclasses import replace
 import pandas as pd
 
 from benchmarks.common import data_folder
-from perfkit.compute import Runner
-from perfkit.formats.csv import csv_bytes
-from perfkit.intake import Source, Table, read, read_paths
-from perfkit.predict.model import fit_runs
+from perfkit.decisions.predict.model import fit_runs
+from perfkit.engine.compute import Runner
 from perfkit.runs import DataSettings, build_runs
 from perfkit.settings import Settings
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
+from perfkit.tables.table import Source, Table
 
 TABLES, TARGETS = ("parsec_a15.csv", "cbench_a15.csv"), ("eta", "cpi", "power_w")
 COVERAGE, TARGET = 80, (70, 92)

@@ -13,14 +13,14 @@ import psutil
 
 from benchmarks.accuracy import TIMED
 from benchmarks.common import against, data_folder, heading, row
-from perfkit.compute import MemoryCache, Runner, default_jobs
-from perfkit.compute.jobs import Jobs
-from perfkit.evaluation.neighbours import score_neighbours
-from perfkit.evaluation.score import score_runs
+from perfkit.diagnostics.effects import score_neighbours
+from perfkit.engine.compute import MemoryCache, Runner, default_jobs
+from perfkit.engine.compute.jobs import Jobs
+from perfkit.engine.score import score_runs
 from perfkit.models.settings import ModelSettings
 from tests.browser.driver import App
+from tests.made_up import runs_at
 from tests.servers import chromium, server, wait_until
-from tests.tables import runs_at
 
 TARGET = 3
 TARGET_DELAY = 1.05

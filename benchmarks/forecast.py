@@ -12,9 +12,9 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import against, data_folder, heading, row, timed
-from perfkit.compute import MemoryCache, Runner
-from perfkit.forecasting import read_curves, score_forecasts
-from perfkit.forecasting.fitting import held_out_fits
+from perfkit.decisions.forecasting import read_curves, score_forecasts
+from perfkit.decisions.forecasting.fitting import held_out_fits
+from perfkit.engine.compute import MemoryCache, Runner
 from perfkit.loading import load_table
 from perfkit.settings import Settings
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from perfkit.compute import Runner
-from perfkit.lab.monitor_cost import measure_overhead
+from perfkit.diagnostics.lab.timing import measure_overhead
+from perfkit.engine.compute import Runner
 from perfkit.models.net import NetSpec, Problem
 
 ROWS, VALIDATION_ROWS, FEATURES, REPEATS = 1000, 200, 20, 15

@@ -13,14 +13,15 @@ from sklearn.neural_network import MLPRegressor
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import data_folder, timed
-from perfkit.evaluation.folds import application_folds
-from perfkit.evaluation.run_samples import samples_of
-from perfkit.intake import read, read_paths
-from perfkit.lab.subject import net_member
+from perfkit.diagnostics.lab.trials import net_member
+from perfkit.engine.score import samples_of
+from perfkit.engine.task import application_folds
 from perfkit.models.kinds.net import prepare
 from perfkit.models.net import train
 from perfkit.models.settings import PRESETS
 from perfkit.runs import DataSettings, build_runs
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
 
 REPEAT_FOR_S = 2.0  # a side that takes less is run again, and its best time counts
 NETS = [("naive", "adam"), ("textbook", "adam"), ("textbook", "lbfgs"), ("recommended", "lbfgs")]

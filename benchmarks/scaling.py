@@ -8,10 +8,10 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 from benchmarks.common import against, data_folder, heading, row, timed
-from perfkit.evaluation.score import score_runs
-from perfkit.example import simulate
+from perfkit.engine.score import score_runs
 from perfkit.models.settings import PRESETS
-from tests.tables import fresh_runner, runs_at, runs_of
+from perfkit.runs.examples import simulate
+from tests.made_up import fresh_runner, runs_at, runs_of
 
 REPEATS = (5, 50, 500)  # 200, 2,000 and 20,000 runs
 MOST_GROWTH = 12

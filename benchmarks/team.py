@@ -16,17 +16,18 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from benchmarks.common import DATA
-from perfkit.compute import Runner
-from perfkit.evaluation.score import score_runs
-from perfkit.example import simulate
-from perfkit.intake import read, read_paths
-from perfkit.library import Store
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import score_runs
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, build_runs
+from perfkit.runs.examples import simulate
 from perfkit.settings import Settings
+from perfkit.storage import Store
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
 from perfkit.wording import percent
-from tests.library.driver import Visitor
 from tests.servers import chromium, free_port, server
+from tests.storage.driver import Visitor
 from tests.team.parts import oidc_provider, sign_in_file
 
 USERS, FLIPS, MOST_SLOWDOWN = 10, 12, 3

@@ -3,11 +3,13 @@
 import numpy as np
 
 from benchmarks import common
-from perfkit.formats.csv import csv_bytes
-from perfkit.intake import Source, read, read_paths
-from perfkit.tuning import SELECTORS, Sweep, sweep_of_table, tune
-from perfkit.tuning.example import simulate_sweep
-from perfkit.tuning.result import times
+from perfkit.decisions.tuning import SELECTORS, Sweep, sweep_of_table, tune
+from perfkit.decisions.tuning.example import simulate_sweep
+from perfkit.decisions.tuning.result import times
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
+from perfkit.tables.table import Source
 
 SIMULATIONS = 20
 SHUFFLES = 5

@@ -8,7 +8,7 @@ import tempfile
 from itertools import product
 from pathlib import Path
 
-from perfkit.ui.shell.navigation import ENTRIES
+from perfkit.web.shell.navigation import ENTRIES
 from tests.browser.driver import App
 from tests.servers import chromium, serve
 

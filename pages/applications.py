@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from perfkit.ui.pages import applications
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import cost_stack, parts
+from perfkit.web.pages import applications
+from perfkit.web.shell import state
+from perfkit.web.widgets import cost_stack, parts
 
 st.title("Applications")
 view, runs = state.require()

@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from perfkit.ui.pages import compare
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import choices, live, parts
+from perfkit.web.pages import compare
+from perfkit.web.shell import state
+from perfkit.web.widgets import choices, live, parts
 
 st.title("Compare")
 view, runs = state.require()

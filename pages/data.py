@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from perfkit.ui.pages.data import column_roles, contents, files
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import changes, open_data, text
+from perfkit.web.pages.data import column_roles, contents, files
+from perfkit.web.shell import state
+from perfkit.web.widgets import changes, open_data, text
 
 st.title("Data")
 view = state.view()

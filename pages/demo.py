@@ -1,18 +1,18 @@
 """Hide one code, mend a naive model of it, then forecast it from one run and pick its configuration."""
 
-from perfkit.evaluation.folds import why_no_score
-from perfkit.ui.pages.demo import forecasts, guesses, moves
-from perfkit.ui.pages.demo.ahead import work_ahead
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import jobs
+from perfkit.engine.task import why_no_score
+from perfkit.web.pages.demo import moves, screens
+from perfkit.web.pages.demo.screens import work_ahead
+from perfkit.web.shell import state
+from perfkit.web.widgets import jobs
 
 # Any other step scores a model.
 SCREENS = {
-    "codes": guesses.codes,
-    "hide": guesses.hide,
-    "why": guesses.why,
-    "forecast": forecasts.forecast,
-    "pick": forecasts.pick,
+    "codes": screens.codes,
+    "hide": screens.hide,
+    "why": screens.why,
+    "forecast": screens.forecast,
+    "pick": screens.pick,
 }
 
 step = moves.current_step()
@@ -24,4 +24,4 @@ else:
     if problem := why_no_score(runs):
         raise problem
     jobs.when_idle(work_ahead, runs)
-    SCREENS.get(step.name, guesses.guess)(step, runs, hidden)
+    SCREENS.get(step.name, screens.guess)(step, runs, hidden)

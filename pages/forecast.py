@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from perfkit.ui.pages.forecast import application, evidence, goal, scoring
-from perfkit.ui.widgets import choices, parts
+from perfkit.web.pages.forecast import application, controls, evidence, scoring
+from perfkit.web.widgets import choices, parts
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 heading.title("Forecast", width="stretch")
@@ -13,7 +13,7 @@ curves = scoring.open_curves()
 score = scoring.score(curves) if curves else None
 if score:
     with heading:
-        wanted = goal.controls(score.curves.objectives)
+        wanted = controls.controls(score.curves.objectives)
     scoring.headline(score)
     chosen = application.chosen(score)
     choices.lazy_tabs(

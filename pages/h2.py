@@ -1,5 +1,5 @@
 """H2: feature skew."""
 
-from perfkit.ui.widgets import diagnostic
+from perfkit.web.widgets import diagnostic
 
 diagnostic.page("H2", "log1p", "rescale")

@@ -1,5 +1,5 @@
 """H3: missing counters."""
 
-from perfkit.ui.widgets import diagnostic
+from perfkit.web.widgets import diagnostic
 
 diagnostic.page("H3", "indicators")

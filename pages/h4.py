@@ -1,7 +1,7 @@
 """H4: fold size, and the learning curve."""
 
-from perfkit.ui.pages import h4
-from perfkit.ui.widgets import diagnostic
+from perfkit.web.pages import diagnostics
+from perfkit.web.widgets import diagnostic
 
 with diagnostic.page("H4", "hidden"):
-    h4.more_applications()
+    diagnostics.more_applications()

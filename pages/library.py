@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from perfkit.server import resources
-from perfkit.ui.pages.library import changes, item_lists, saved_files, saving, sections
-from perfkit.ui.widgets import parts, text
+from perfkit.web.pages.library import item_lists, saved_files, saving
+from perfkit.web.server import resources
+from perfkit.web.widgets import parts, text
 
 st.title("Library")
 store = resources.store()
@@ -12,6 +12,6 @@ datasets, analyses = store.datasets(), store.analyses()
 files = [item for kind in saved_files.KINDS for item in store.datasets(kind)]
 text.lead(item_lists.summary([*datasets, *files], analyses))
 saving.offer()
-with changes.reported():
-    sections.draw(datasets, analyses, files)
-parts.method(sections.METHOD, "How the library works")
+with saving.reported():
+    item_lists.draw(datasets, analyses, files)
+parts.method(item_lists.METHOD, "How the library works")

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from perfkit.ui.pages.data import card, files
-from perfkit.ui.pages.overview import questions, sections, welcome
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import changes, open_data
+from perfkit.web.pages import overview
+from perfkit.web.pages.data import card, files
+from perfkit.web.shell import state
+from perfkit.web.widgets import changes, open_data
 
 view = state.view()
 if view is None:
-    welcome.show()
+    overview.show_welcome()
 elif question := open_data.question(view):
     st.title("One question first")
     card.ask(view, question)
@@ -25,13 +25,13 @@ else:
     card.understood(runs)
     changes.made(view)
     left, right = st.columns([5, 3], gap="medium")
-    sections.downloads(view, runs)
+    overview.downloads(view, runs)
     open_data.other_data()
     with verdict:
-        score = sections.verdict(runs)
+        score = overview.verdict(runs)
     with answers:
-        waiting = questions.show(view, runs, score)
+        waiting = overview.show_questions(view, runs, score)
     with right, st.container(border=True, gap=None):
-        sections.checks(view, runs, score)
+        overview.checks(view, runs, score)
     with left:
-        sections.next_steps(view, runs, waiting=waiting)
+        overview.next_steps(view, runs, waiting=waiting)

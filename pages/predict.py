@@ -2,11 +2,11 @@
 
 import streamlit as st
 
-from perfkit.ui.pages.forecast import scoring
-from perfkit.ui.pages.forecast.new_forecasts import OpenForecaster
-from perfkit.ui.pages.library import saved_files
-from perfkit.ui.pages.predict import model_inputs, results, saved_forecaster
-from perfkit.ui.widgets import parts
+from perfkit.web.pages.forecast import scoring
+from perfkit.web.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.web.pages.library import saved_files
+from perfkit.web.pages.predict import model_inputs, results
+from perfkit.web.widgets import parts
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Predict", width="stretch")
@@ -17,7 +17,7 @@ if opened:
 if opened is None:
     model_inputs.ways_to_a_model()
 elif isinstance(opened, OpenForecaster):
-    saved_forecaster.show(opened)
+    results.show(opened)
 else:
     result = results.headline(opened)
     model_inputs.toolbar(opened, result)

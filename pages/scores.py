@@ -4,8 +4,8 @@ from functools import partial
 
 import streamlit as st
 
-from perfkit.ui.pages import scores
-from perfkit.ui.widgets import choices, live, parts
+from perfkit.web.pages import scores
+from perfkit.web.widgets import choices, live, parts
 
 st.title("Scores")
 with st.container(gap=None):

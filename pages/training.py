@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from perfkit.ui.pages import training
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import parts
+from perfkit.web.pages import training
+from perfkit.web.shell import state
+from perfkit.web.widgets import parts
 
 view, runs = state.require()
 st.title("Training")

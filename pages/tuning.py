@@ -3,9 +3,9 @@
 import streamlit as st
 
 from perfkit.errors import PerfkitError
-from perfkit.ui.pages.library import saved_files
-from perfkit.ui.pages.tuning import open_sweep, results, sweep_inputs
-from perfkit.ui.widgets import parts, text
+from perfkit.web.pages.library import saved_files
+from perfkit.web.pages.tuning import open_sweep, results, sweep_inputs
+from perfkit.web.widgets import parts, text
 
 choice = open_sweep.choice()
 heading = st.container(horizontal=True, vertical_alignment="center")

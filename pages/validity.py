@@ -2,17 +2,17 @@
 
 import streamlit as st
 
-from perfkit.ui.pages import validity
-from perfkit.ui.shell import state
-from perfkit.ui.widgets import changes, diagnostic, parts
+from perfkit.web.pages import diagnostics
+from perfkit.web.shell import state
+from perfkit.web.widgets import changes, diagnostic, parts
 
 st.title("Can the data be believed?")
 view, runs = state.require()
 with st.container(gap="xsmall"):
-    findings = validity.findings()
-    validity.headline(findings, runs)
+    findings = diagnostics.findings()
+    diagnostics.headline(findings, runs)
 changes.made(view)
 for finding in findings:
-    validity.card(finding, runs)
-parts.method(validity.METHOD)
+    diagnostics.card(finding, runs)
+parts.method(diagnostics.METHOD)
 diagnostic.neighbours("validity")

@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, column_or_1d, validate_data
 
 from perfkit.arrays import Floats, Ints, Mask
-from perfkit.compute import Runner
-from perfkit.evaluation.samples import Samples
+from perfkit.decisions.predict.model import fit_final, predict_final
+from perfkit.engine.compute import Runner
+from perfkit.engine.task import Samples
 from perfkit.models.members import members_of
-from perfkit.predict.model import fit_final, predict_final
 from perfkit.settings import Settings
 
 

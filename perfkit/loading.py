@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from typing import cast
 
 from perfkit.errors import PerfkitError
-from perfkit.intake import Source, Table, read
-from perfkit.intake.files.sources import Data, sources_of
 from perfkit.runs import Runs, build_runs
-from perfkit.runs.formulas.notes import formula_notes
-from perfkit.runs.notes import left_out_note, run_notes
-from perfkit.settings import Settings
-from perfkit.settings.changes import reading_changes
+from perfkit.runs.notes import formula_notes, left_out_note, run_notes
+from perfkit.settings import Settings, reading_changes
+from perfkit.tables.files.sources import Data, sources_of
+from perfkit.tables.reading import read
+from perfkit.tables.table import Source, Table
 
 MOST_SKIPPED = 20  # files that are named one by one
 MOST_WARNED_OF = 3

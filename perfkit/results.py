@@ -33,7 +33,7 @@ class Result:
 
     def chart(self) -> "alt.Chart | alt.LayerChart":
         """The main chart, as the app draws it. It is an Altair chart, so `.save("chart.svg")` writes it to a file."""
-        from perfkit.charts.results import chart_of  # Altair takes a second to import
+        from perfkit.views.charts.results import chart_of  # Altair takes a second to import
 
         return chart_of(self).properties(width=600)
 

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Sequence
+from urllib.parse import urlsplit
 
 WHOLE_FROM = 19.95  # an error this large is shown with no decimal
 
@@ -72,3 +73,14 @@ def p_value(p: float) -> str:
 def encodable(text: str) -> str:
     """With ? for half a character, which a file name or a JSON escape can hold, and Arrow and SQLite refuse."""
     return text.encode(errors="replace").decode()
+
+
+# Web addresses that an operator types.
+
+
+def is_web_address(text: str) -> bool:
+    try:
+        parts = urlsplit(text)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False

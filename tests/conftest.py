@@ -11,11 +11,11 @@ import pytest
 from hypothesis import settings
 from threadpoolctl import threadpool_limits
 
-from perfkit.example import fetching
+from perfkit.runs.examples import measured
 from tests.mirror import NO_DOWNLOADS, loopback_only
 
 os.environ.update(NO_DOWNLOADS)  # for every command and server that a test starts, too
-fetching._fetch = loopback_only(fetching._fetch)
+measured._fetch = loopback_only(measured._fetch)
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

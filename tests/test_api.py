@@ -6,9 +6,9 @@ from click.testing import CliRunner
 
 import perfkit
 from perfkit.cli import main
-from perfkit.example import simulate
 from perfkit.recipes import NEWEST, RECIPES
-from tests.tables import written
+from perfkit.runs.examples import simulate
+from tests.made_up import written
 
 
 def test_the_public_names():

@@ -4,9 +4,9 @@ from dataclasses import fields
 import pytest
 
 import perfkit
-from perfkit.api.options import Options
-from perfkit.example import simulate
-from tests.tables import ODD_NAMES, oddly_named, written
+from perfkit.api import Options
+from perfkit.runs.examples import simulate
+from tests.made_up import ODD_NAMES, oddly_named, written
 
 
 def test_every_setting_is_a_typed_option():

@@ -11,14 +11,14 @@ import pytest
 from click.testing import CliRunner
 
 import perfkit
-from perfkit.checks import Case
 from perfkit.cli import main
-from perfkit.example import simulate
+from perfkit.decisions.tuning.example import simulate_sweep
+from perfkit.diagnostics.checks import Case
 from perfkit.glossary import TERMS
-from perfkit.library import Store
-from perfkit.tuning.example import simulate_sweep
-from tests.intake import samples
-from tests.tables import clean, runs_of, written
+from perfkit.runs.examples import simulate
+from perfkit.storage import Store
+from tests.made_up import clean, runs_of, written
+from tests.tables import samples
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -7,8 +7,8 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import perfkit
 from perfkit import PerfkitRegressor
-from perfkit.example import simulate
 from perfkit.recipes import NEWEST
+from perfkit.runs.examples import simulate
 
 
 @parametrize_with_checks([PerfkitRegressor(seeds=1)])

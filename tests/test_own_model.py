@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import perfkit
-from perfkit.example import simulate
-from tests.tables import written
+from perfkit.runs.examples import simulate
+from tests.made_up import written
 from tests.test_docs import ROOT, blocks
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from perfkit.server.instance import DATA_DIR_VARIABLE, default_data_dir
+from perfkit.web.server.instance import DATA_DIR_VARIABLE, default_data_dir
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 data_dir_option = click.option(

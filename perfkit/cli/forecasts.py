@@ -7,9 +7,9 @@ import click
 from perfkit.cli.options import FiniteFloat
 from perfkit.cli.outputs import Command, has_columns, write
 from perfkit.cli.printing import note, say
-from perfkit.forecasting import NewForecasts
-from perfkit.formats.csv import csv_bytes
+from perfkit.decisions.forecasting import NewForecasts
 from perfkit.runs.costs import OBJECTIVES
+from perfkit.tables.csv import csv_bytes
 
 CONFIGURATION = "COL=VALUE,..."
 FORECASTS = has_columns("app", "quantity", "predicted", "pick")

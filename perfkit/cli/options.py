@@ -2,29 +2,87 @@
 
 import functools
 import math
+import sys
 from collections.abc import Callable, Sequence
 from dataclasses import fields
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
-from perfkit.cli.estimators import import_estimator
-from perfkit.cli.inputs import read_settings
-from perfkit.cli.outputs import Command
-from perfkit.cli.printing import show_progress
+from perfkit import loading
+from perfkit.cli.outputs import Command, earlier_output
+from perfkit.cli.printing import note, note_each, show_progress
 from perfkit.errors import PerfkitError
-from perfkit.intake import ReadOptions
-from perfkit.models.net import SOLVERS, sizes
-from perfkit.models.own import registry
+from perfkit.models.net import SOLVERS, types
+from perfkit.models.own import estimator
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
-from perfkit.runs import DataSettings, Role
+from perfkit.runs import DataSettings, Role, Runs
+from perfkit.runs.notes import formula_notes, run_notes
 from perfkit.runs.settings import TimeUnit
 from perfkit.settings import Settings
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.wording import listing
 
+# `--estimator MODULE:NAME`: the only place where perfkit imports a user's code.
+
+
+EXAMPLE = "For the variable pipeline in mine.py, in this folder, give --estimator mine:pipeline."
+
+
+def import_estimator(label: str) -> Any:
+    """NAME is an estimator, or a class or function that gives one when it is called with no arguments."""
+    module_name, _, name = label.partition(":")
+    module_name = module_name.removesuffix(".py")
+    if not all(part.isidentifier() for part in (*module_name.split("."), name)):
+        raise PerfkitError(f"--estimator {label} is not MODULE:NAME.", EXAMPLE)
+    here = str(Path.cwd())
+    if here not in sys.path:
+        sys.path.append(here)  # last, so that no file here hides a library. Workers inherit the path.
+    try:
+        found = getattr(import_module(module_name), name)
+        is_maker = isinstance(found, type) or (callable(found) and not hasattr(found, "fit"))
+        return found() if is_maker else found
+    except Exception as error:  # the user's code can raise anything
+        raise PerfkitError(
+            f"--estimator {label} cannot be loaded. {type(error).__name__}: {error}.", EXAMPLE
+        ) from error
+
+
+# Read the files that a command was given, and say what was repaired, guessed and left out.
+
+
+def read_files(files: Sequence[Path]) -> tuple[Source, ...]:
+    return read_paths(files, ignore=earlier_output())
+
+
+def load_table(files: Sequence[Path], settings: Settings) -> Table:
+    table = loading.load_table(read_files(files), settings)
+    note_repairs(table)
+    return table
+
+
+def load_runs(files: Sequence[Path], settings: Settings) -> Runs:
+    """The table's repairs are printed first, as they may be why it makes no runs."""
+    runs = loading.load_runs(load_table(files, settings), settings)
+    note_each([*run_notes(runs), *formula_notes(runs)])
+    return runs
+
+
+def note_repairs(table: Table) -> None:
+    note_each(table.notes)
+    for text in loading.skipped_notes(table):
+        note(text)
+
+
+def read_settings(file: Path) -> Settings:
+    return Settings.from_json(file.read_bytes(), str(file))
+
+
 if TYPE_CHECKING:
-    from perfkit.compute import Runner
+    from perfkit.engine.compute import Runner
 
 Decorator = Callable[[Command], Command]
 
@@ -82,7 +140,7 @@ _MODEL = [
     click.option("--indicators/--no-indicators", default=None, help="Flag missing counters."),
     click.option("--solver", type=click.Choice(list(SOLVERS)), help="How the net is trained."),
     click.option("--seeds", type=int, metavar="N", help="Average this many nets."),
-    click.option("--hidden", type=sizes.read, metavar="N[,N...]", help="Hidden units of the net, for each layer."),
+    click.option("--hidden", type=types.read, metavar="N[,N...]", help="Hidden units of the net, for each layer."),
     click.option("--l2", type=FiniteFloat(), help="The net's penalty on large weights."),
     click.option("--early-stopping/--no-early-stopping", default=None, help="Stop on applications set aside."),
     click.option("--standardise/--no-standardise", default=None, help="Standardise the target."),
@@ -166,7 +224,9 @@ def _start(settings_file: Path | None, run_folder: Path | None) -> Settings:
         return read_settings(settings_file)
     if run_folder is None:
         return Settings()
-    from perfkit.predict.model import starting_settings  # only `fit` has a run folder, or needs all that this imports
+    from perfkit.decisions.predict.model import (
+        starting_settings,  # only `fit` has a run folder, or needs all that this imports
+    )
 
     return starting_settings(run_folder)
 
@@ -177,14 +237,17 @@ def _settings(values: dict[str, Any]) -> Settings:
     start = _start(file, values.get("resume"))
     model_keywords = _given(values, "preset", *(field.name for field in fields(ModelSettings)))
     estimators = {label: import_estimator(label) for label in values.pop("estimator", ())}
-    names = click.get_current_context().with_resource(registry.offering(estimators))
+    names = click.get_current_context().with_resource(estimator.offering(estimators))
     if names and start.model.model not in names:
         model_keywords.setdefault("model", names[0])
     return start.with_options(**_read_keywords(values), **_data_keywords(values, start.data), **model_keywords)
 
 
 def _runner(values: dict[str, Any]) -> "Runner":
-    from perfkit.compute import Runner, default_jobs  # a command with no runner needs no worker processes
+    from perfkit.engine.compute import (
+        Runner,
+        default_jobs,  # a command with no runner needs no worker processes
+    )
 
     runner = Runner(values.pop("jobs") or default_jobs(), values.pop("scheduler"))
     click.get_current_context().call_on_close(runner.close)

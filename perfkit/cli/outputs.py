@@ -10,7 +10,7 @@ import click
 
 from perfkit.cli.printing import note
 from perfkit.errors import PerfkitError
-from perfkit.formats.files import check_writable, files_under, same_file, write_atomically
+from perfkit.files import check_writable, files_under, same_file, write_atomically
 
 Command = Callable[..., Any]
 Recogniser = Callable[[bytes], bool]

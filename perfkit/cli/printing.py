@@ -27,7 +27,7 @@ def say(text: str = "") -> None:
 
 
 def say_json(document: Any) -> None:
-    from perfkit.formats.typed_json import strict_json  # imports NumPy
+    from perfkit.typed_json import strict_json  # imports NumPy
 
     say(json.dumps(strict_json(document), indent=2, allow_nan=False))
 

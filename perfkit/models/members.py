@@ -9,7 +9,7 @@ from perfkit.models.kinds import KINDS
 from perfkit.models.kinds.net import NetMember, Trainer
 from perfkit.models.member import Fitted, Member, Rehearsal, Request, Tick
 from perfkit.models.net import train
-from perfkit.models.own import registry
+from perfkit.models.own import estimator
 from perfkit.models.own.member import OwnMember
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
@@ -62,7 +62,7 @@ def _rehearsal(request: Request, rules: WeighingRules) -> Rehearsal:
 
 
 def _own_member(settings: ModelSettings, steps: Steps, names: tuple[str, ...]) -> OwnMember:
-    own = registry.find(settings.model)
+    own = estimator.find(settings.model)
     if settings.solvers and settings.solver not in settings.solvers:
         cause = f"The net in {settings.title} is scikit-learn's, which has no solver {settings.solver}."
         raise PerfkitError(cause, f"Choose from {listing(settings.solvers)}.", option="solver")

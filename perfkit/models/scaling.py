@@ -8,9 +8,8 @@ from typing import Protocol, Self, runtime_checkable
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models import script
 from perfkit.models.configuration import ConfigurationMedians
-from perfkit.models.fit import Training, even_sample
+from perfkit.models.fit import Training, even_sample, in_order
 from perfkit.models.member import Fitted, Key, Rehearsal, Request, Tick
-from perfkit.models.order import in_order
 from perfkit.models.plain import Estimator
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.script import Script

@@ -1,4 +1,4 @@
-"""A member as the text of a script that needs only NumPy, pandas and scikit-learn. perfkit/exporting does the rest."""
+"""A member as the text of a script that needs only NumPy, pandas and scikit-learn. `exporting` does the rest."""
 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable

@@ -7,8 +7,8 @@ from typing import Any
 from perfkit.errors import PerfkitError
 from perfkit.models.kinds import KINDS
 from perfkit.models.net import SOLVERS
-from perfkit.models.net.sizes import Hidden, checked
-from perfkit.models.own import registry
+from perfkit.models.net.types import Hidden, checked
+from perfkit.models.own import estimator
 from perfkit.models.own.estimator import SOLVERS as OWN_SOLVERS
 from perfkit.recipes import NEWEST, recipe_of
 from perfkit.wording import listing
@@ -57,18 +57,18 @@ class ModelSettings:
     @property
     def is_own(self) -> bool:
         """Whether the model is a user's estimator."""
-        return registry.is_own(self.model)
+        return estimator.is_own(self.model)
 
     @property
     def title(self) -> str:
-        return registry.title_of(self.model) if self.is_own else MODEL_TITLES[self.model]
+        return estimator.title_of(self.model) if self.is_own else MODEL_TITLES[self.model]
 
     @property
     def solvers(self) -> tuple[str, ...]:
         """Those that can train the model. There are none unless it holds a net, perfkit's or the user's."""
         if not self.is_own:
             return tuple(SOLVERS) if self.uses_net else ()
-        if registry.is_missing(self.model) or registry.find(self.model).net is None:
+        if estimator.is_missing(self.model) or estimator.find(self.model).net is None:
             return ()
         return OWN_SOLVERS
 
@@ -90,7 +90,7 @@ class ModelSettings:
         chosen = replace(self, model=model)
         if model == self.model or not chosen.is_own:
             return chosen
-        solver = registry.find(model).net.solver if chosen.solvers else self.solver
+        solver = estimator.find(model).net.solver if chosen.solvers else self.solver
         return chosen.changed({**dict.fromkeys(IN_FRONT, False), "solver": solver})
 
     def under_recipe(self, number: int) -> "ModelSettings":

@@ -9,9 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.models.fit import Training, even_sample
+from perfkit.models.fit import Training, even_sample, in_order
 from perfkit.models.member import Member, Rehearsal, Shape, Tick
-from perfkit.models.order import in_order
 from perfkit.models.scaling import Prepared
 
 POWER = 4  # a member with twice the error has a sixteenth of the say

@@ -1,17 +1,49 @@
 """Whose each row of a table is, which rows the user or the job's end rules out, and what is held out together."""
 
+from dataclasses import dataclass
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Names
-from perfkit.columns.lookup import find
+from perfkit.arrays import Mask, Names
 from perfkit.errors import PerfkitError
-from perfkit.intake import Table
-from perfkit.intake.collectors.slurm_jobs import why_unfinished
-from perfkit.runs.left_out import Sieve
-from perfkit.runs.roles import Column, with_role
-from perfkit.runs.settings import SINGLE, DataSettings, Role
+from perfkit.runs.roles import with_role
+from perfkit.runs.settings import SINGLE, Column, DataSettings, Role
+from perfkit.tables.collectors.slurm_jobs import why_unfinished
+from perfkit.tables.columns.words import find
+from perfkit.tables.table import Table
 from perfkit.wording import listing
+
+# The rows that are not used, each with the first reason that was found against it.
+
+
+Code = Literal["unfinished", "no_application", "excluded", "no_runtime", "no_target", "impossible"]
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    row: int  # of the table, from 0
+    code: Code
+    why: str  # for people
+
+
+class Sieve:
+    """Takes rows out of use, one reason after another."""
+
+    def __init__(self, rows: int) -> None:
+        self.in_use: Mask = np.ones(rows, bool)
+        self._left_out: dict[int, LeftOut] = {}
+
+    def leave_out(self, rows: Mask, code: Code, why: str | Names) -> None:
+        """`why` is one text, or one for each row of the table. A row that is already out keeps its reason."""
+        for row in np.flatnonzero(rows & self.in_use).tolist():
+            self._left_out[row] = LeftOut(row, code, why if isinstance(why, str) else why[row])
+        self.in_use = self.in_use & ~rows
+
+    @property
+    def left_out(self) -> tuple[LeftOut, ...]:
+        return tuple(self._left_out[row] for row in sorted(self._left_out))
 
 
 def application_names(table: Table, columns: tuple[Column, ...]) -> Names:

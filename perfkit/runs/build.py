@@ -11,18 +11,16 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, Names, digest
 from perfkit.errors import PerfkitError
-from perfkit.intake import Table
 from perfkit.recipes import NEWEST, Recipe
-from perfkit.runs.applications import application_names, exclusions, groups_of
+from perfkit.runs.applications import LeftOut, Sieve, application_names, exclusions, groups_of
 from perfkit.runs.features import Feature, configuration, feature_matrix
 from perfkit.runs.formulas.chosen import choose_features, wanted_target
 from perfkit.runs.giveaways import Giveaway
-from perfkit.runs.left_out import LeftOut, Sieve
-from perfkit.runs.measurements import Fault, Measurements, measure
-from perfkit.runs.physics import impossible_runs
+from perfkit.runs.measurements import Fault, Measurements, impossible_runs, measure
 from perfkit.runs.roles import ORIGIN, assign_roles, with_role
 from perfkit.runs.settings import DataSettings, Role
 from perfkit.runs.targets import Target, choose_target
+from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
 T = TypeVar("T")

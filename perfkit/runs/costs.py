@@ -6,13 +6,13 @@ from typing import Literal
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
-from perfkit.columns import Term, meaning
-from perfkit.columns.energy import joules, watts
 from perfkit.errors import PerfkitError
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.settings import Role
-from perfkit.runs.targets.power import Power
+from perfkit.runs.targets.measured import Power
 from perfkit.runs.targets.target import varying_columns
+from perfkit.tables.columns import Term, meaning
+from perfkit.tables.columns.units import joules, watts
 from perfkit.wording import listing
 
 ObjectiveName = Literal["time", "energy", "edp", "core-hours"]

@@ -5,12 +5,12 @@ A model, a forecaster, the Applications page and a new version of a data set all
 
 from collections.abc import Callable, Mapping
 
-from perfkit.columns.events import quantity_of
-from perfkit.columns.tokens import words
-from perfkit.intake import Table
-from perfkit.intake.tables.stack import column_key
-from perfkit.runs.roles import Column, assign_roles
-from perfkit.runs.settings import RUN_TIMES, DataSettings, Role, TimeUnit
+from perfkit.runs.roles import assign_roles
+from perfkit.runs.settings import RUN_TIMES, Column, DataSettings, Role, TimeUnit
+from perfkit.tables.columns.events import quantity_of
+from perfkit.tables.columns.words import words
+from perfkit.tables.formats.stack import column_key
+from perfkit.tables.table import Table
 from perfkit.wording import listing
 
 # A column that is plainly one of these will do, whatever the training table called it. Times carry their own units.

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Mask
-from perfkit.columns import Term, meaning
 from perfkit.runs.build import Runs, remembered
 from perfkit.runs.settings import Role
+from perfkit.tables.columns import Term, meaning
 from perfkit.wording import percent
 
 IDLE = 0.01  # of one core's cycles: a run with fewer was hardly counted

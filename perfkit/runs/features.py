@@ -6,13 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.columns.events import label_of, quantity_of
 from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs.formulas.language import parse
-from perfkit.runs.measurements import Measurements
-from perfkit.runs.physics import known_events
+from perfkit.runs.measurements import Measurements, known_events
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Role
+from perfkit.tables.columns.events import label_of, quantity_of
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints
-from perfkit.columns import Term, meaning, saying
-from perfkit.runs.column import Column
-from perfkit.runs.settings import COUNTS, RUN_TIMES, TEXTUAL, Role
+from perfkit.runs.settings import COUNTS, RUN_TIMES, TEXTUAL, Column, Role
+from perfkit.tables.columns import Term, meaning, saying
 
 NEARLY = 1 / 20  # of the wall time's range, from its 10th to its 90th percentile
 OF_ITS_OWN = 1 / 4  # of the column's range: else any steady column would be cycles over the wall time

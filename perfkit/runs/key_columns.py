@@ -4,11 +4,10 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
-from perfkit.columns import Kind, Meaning, Term, meaning, saying
-from perfkit.columns.events import is_event_itself
-from perfkit.intake import table as standard
-from perfkit.runs.column import Column
-from perfkit.runs.settings import SINGLE, Role
+from perfkit.runs.settings import SINGLE, Column, Role
+from perfkit.tables import table as standard
+from perfkit.tables.columns import Kind, Meaning, Term, meaning, saying
+from perfkit.tables.columns.events import is_event_itself
 
 FASTEST_USUAL_CORE = 4.5e9  # cycles per second
 FEWEST_TO_WOBBLE = 12  # runs; in fewer, a set clock may well differ in each

@@ -2,21 +2,68 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perfkit.columns import meaning
+from perfkit.runs.applications import Code
 from perfkit.runs.build import Runs
 from perfkit.runs.copies import copies
 from perfkit.runs.failures import Suspect, failed_runs, uncounted_runs
-from perfkit.runs.left_out import Code
-from perfkit.runs.roles import with_role
-from perfkit.runs.settings import Role
+from perfkit.runs.formulas.functions import FunctionFeature
+from perfkit.runs.roles import BOOKKEEPING, with_role
+from perfkit.runs.settings import CONFIGURATION, Column, Role
 from perfkit.runs.targets import TARGETS
-from perfkit.runs.unused import unconfirmed, unused_columns
+from perfkit.tables.columns import meaning
 from perfkit.wording import count, first_places, listing
+
+# The columns that do not reach the model, and the ones that reach it although nothing recognised them.
+
+
+FEATURE_ROLES = (Role.COUNTER, Role.RATE, Role.METRIC, *CONFIGURATION)
+
+
+def _in_features(runs: Runs) -> set[str]:
+    return {name for feature in runs.features for name in feature.columns}
+
+
+def unconfirmed(runs: Runs) -> list[Column]:
+    """The model's columns that got their role from the size of their values alone."""
+    used = _in_features(runs)
+    return [column for column in runs.data.columns if column.unconfirmed and column.name in used]
+
+
+def without_columns(runs: Runs, names: list[str]) -> Runs:
+    """The same runs, less every feature that is made from these columns."""
+    keep = [set(names).isdisjoint(feature.columns) for feature in runs.features]
+    features = tuple(feature for feature, kept in zip(runs.features, keep, strict=True) if kept)
+    return replace(runs, features=features, x=np.ascontiguousarray(runs.x[:, keep]))
+
+
+def unused_columns(runs: Runs) -> dict[str, str]:
+    """Why each column that is ignored, or could have been a feature, is none. Give-aways have a list of their own."""
+    explained = {*_in_features(runs), *(one.column for one in runs.giveaways), *BOOKKEEPING, runs.target.name}
+    unused = {}
+    for column in runs.data.columns:
+        if column.name in explained:
+            continue
+        if column.role is Role.IGNORED:
+            unused[column.name] = column.why
+        elif column.role in FEATURE_ROLES:
+            unused[column.name] = _why_no_feature(runs, column.name)
+    return unused
+
+
+def _why_no_feature(runs: Runs, name: str) -> str:
+    levels = runs.table.frame[name].iloc[runs.rows].nunique()
+    if levels == 0:
+        return "empty"
+    if levels == 1:
+        return "the same in every run"
+    return f"gives no feature of {runs.target.name} that varies"
+
 
 MOST_NAMED = 12  # columns in one note
 
@@ -161,3 +208,32 @@ def places(runs: Runs, rows: list[int]) -> pd.DataFrame:
 
 def left_out_table(runs: Runs) -> pd.DataFrame:
     return places(runs, [one.row for one in runs.left_out]).assign(why=[one.why for one in runs.left_out])
+
+
+# Where the user's features are not what the user will take them for, in sentences.
+
+
+def formula_notes(runs: Runs) -> list[str]:
+    notes = [f"Your feature {name} is not used: {why}." for name, why in runs.unused_formulas]
+    entangled = [f.name for f in runs.features if isinstance(f, FunctionFeature) and f.uses_other_rows]
+    if entangled:
+        notes.append(
+            f"A run's {listing(entangled)} depends on other rows, so it may leak from the held-out application. "
+            "Work each feature out from its own row, and leave scaling and filling gaps to the model."
+        )
+    return notes
+
+
+def gap_notes(runs: Runs) -> list[str]:
+    """Gaps that the user's arithmetic makes, which no count of missing counters shows."""
+    notes = []
+    for feature, values in zip(runs.features, runs.x.T, strict=True):
+        if not feature.is_users:
+            continue
+        measured = runs.data.numbers.filter(feature.columns).iloc[runs.rows].notna().all(axis=1).to_numpy()
+        if gaps := int((np.isnan(values) & measured).sum()):
+            notes.append(
+                f"Your feature {feature.name} has no value in {count(gaps, 'run')} whose columns were measured, "
+                "as after a division by zero or the log of zero. It is treated as missing there."
+            )
+    return notes

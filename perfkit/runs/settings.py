@@ -7,8 +7,8 @@ from typing import Literal
 
 import pandas as pd
 
-from perfkit.columns import meaning
-from perfkit.columns.units import UNITS
+from perfkit.tables.columns import meaning
+from perfkit.tables.columns.units import UNITS
 
 
 class Role(StrEnum):
@@ -78,3 +78,16 @@ class DataSettings:
         moved = {role for role in changes.values() if role in SINGLE}
         kept = {column: role for column, role in self.roles if role not in moved}
         return replace(self, roles=tuple((kept | dict(changes)).items()))
+
+
+# A column of a table, with its role.
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    role: Role
+    why: str  # a few words for people
+    chosen: bool = False  # by the user
+    unconfirmed: bool = False  # nothing recognised its name, unit or values, so its role rests on its size alone
+    too_many_labels: bool = False  # it would be a category, and is ignored for that alone

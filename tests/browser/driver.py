@@ -8,7 +8,7 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
-from perfkit.ui.shell.navigation import PAGES
+from perfkit.web.shell.navigation import PAGES
 
 PATIENCE_MS = 180_000
 expect.set_options(timeout=60_000)

@@ -6,15 +6,15 @@ import shutil
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.evaluation.score import score_runs
-from perfkit.example import simulate
+from perfkit.engine.score import score_runs
+from perfkit.runs.examples import simulate
 from perfkit.settings import Settings
-from perfkit.ui.shell.navigation import ENTRIES
+from perfkit.web.shell.navigation import ENTRIES
 from perfkit.wording import percent
 from tests.browser.driver import App
-from tests.compatibility.pinned import RELEASE1, recorded
+from tests.made_up import ODD_NAMES, fresh_runner, oddly_named, runs_of, written
+from tests.migrations.pinned import RELEASE1, recorded
 from tests.servers import serve
-from tests.tables import ODD_NAMES, fresh_runner, oddly_named, runs_of, written
 
 pytestmark = pytest.mark.browser
 CHARTS = {"h1": 2, "h2": 1, "h3": 1, "h4": 2, "h5": 1, "scores": 2, "compare": 1, "solvers": 2}

@@ -1,4 +1,4 @@
-"""The grid of roles, which is drawn on a canvas. tests/ui/test_data.py has the rest of the Data page."""
+"""The grid of roles, which is drawn on a canvas. tests/web/test_data.py has the rest of the Data page."""
 
 import pytest
 from playwright.sync_api import expect

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from perfkit.recipes import NEWEST
 from tests.browser.driver import RUNNING_JOB
-from tests.tables import clean, written
+from tests.made_up import clean, written
 
 pytestmark = pytest.mark.browser
 # Far longer than the test, which never waits for it.

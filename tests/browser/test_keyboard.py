@@ -3,11 +3,11 @@
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.example import simulate_energy
-from perfkit.example.energy import CODES
-from perfkit.ui.shell.navigation import ENTRIES
-from tests.tables import written
-from tests.tuning.sweeps import planted
+from perfkit.runs.examples import simulate_energy
+from perfkit.runs.examples.energy import CODES
+from perfkit.web.shell.navigation import ENTRIES
+from tests.decisions.tuning.sweeps import planted
+from tests.made_up import written
 
 pytestmark = pytest.mark.browser
 SMALL = "recipe=2&model=ridge&hidden=2&seeds=1"

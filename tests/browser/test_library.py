@@ -1,11 +1,11 @@
-"""The Library's pop-overs, chart and download. tests/ui/test_library.py has the rest of the page."""
+"""The Library's pop-overs, chart and download. tests/web/test_library.py has the rest of the page."""
 
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.example import example_source
-from tests.library.driver import Visitor
+from perfkit.runs.examples import example_source
 from tests.servers import serve
+from tests.storage.driver import Visitor
 
 pytestmark = pytest.mark.browser
 

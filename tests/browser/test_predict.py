@@ -6,9 +6,9 @@ import pytest
 from playwright.sync_api import expect
 
 from perfkit import Model
-from perfkit.example import simulate
-from perfkit.predict.demo import NEW_APPLICATIONS
-from tests.compatibility.pinned import FORMAT1
+from perfkit.decisions.predict.model import NEW_APPLICATIONS
+from perfkit.runs.examples import simulate
+from tests.migrations.pinned import FORMAT1
 
 pytestmark = pytest.mark.browser
 NEW = simulate(NEW_APPLICATIONS, seed=1)

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.tuning.sweeps import planted
+from tests.decisions.tuning.sweeps import planted
 
 pytestmark = pytest.mark.browser
 

@@ -1,4 +1,4 @@
-"""What only a browser shows of the address: new tabs, Back and the grid. tests/ui/test_walk.py uses every control."""
+"""What only a browser shows of the address: new tabs, Back and the grid. tests/web/test_walk.py uses every control."""
 
 import io
 
@@ -6,15 +6,15 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.example import simulate_energy
-from perfkit.example.energy import CODES
-from perfkit.library import Store
-from perfkit.ui.shell.navigation import ENTRIES
+from perfkit.runs.examples import simulate_energy
+from perfkit.runs.examples.energy import CODES
+from perfkit.storage import Store
+from perfkit.web.shell.navigation import ENTRIES
 from tests.browser.driver import App
-from tests.library.driver import Visitor
+from tests.decisions.tuning.sweeps import planted
+from tests.made_up import written
 from tests.servers import serve
-from tests.tables import written
-from tests.tuning.sweeps import planted
+from tests.storage.driver import Visitor
 
 pytestmark = pytest.mark.browser
 SMALL = "recipe=2&model=ridge&hidden=2&seeds=1"

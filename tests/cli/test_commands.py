@@ -9,13 +9,13 @@ from click.testing import CliRunner
 
 from perfkit import score
 from perfkit.cli import commands, main
-from perfkit.example import simulate, template_csv
-from perfkit.formats.csv import csv_bytes
 from perfkit.models.settings import PRESETS
 from perfkit.runs import DataSettings
+from perfkit.runs.examples import simulate, template_csv
 from perfkit.settings import Settings
+from perfkit.tables.csv import csv_bytes
+from tests.made_up import clean, oddly_named, written
 from tests.servers import ROOT
-from tests.tables import clean, oddly_named, written
 
 
 def run(*args):

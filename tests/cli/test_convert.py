@@ -3,7 +3,7 @@ from click.testing import CliRunner
 
 from perfkit.cli.commands.convert import convert
 from perfkit.errors import PerfkitError
-from tests.intake.samples import PERF_CSV, table_of
+from tests.tables.samples import PERF_CSV, table_of
 
 
 def converted(folder, files, *options):

@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from perfkit.cli.commands import COMMANDS
-from perfkit.library import Store
-from tests.compatibility.pinned import FORMAT1
+from perfkit.storage import Store
+from tests.migrations.pinned import FORMAT1
 
 ROOT = Path(__file__).parents[2]
 WATCHED = {"numpy", "pandas", "pyarrow", "scipy", "sklearn", "loky", "altair", "jinja2", "vl_convert"}
@@ -75,7 +75,7 @@ def test_every_command_is_among_the_steps():
 def test_a_library_that_a_fit_loads_is_held_to_one_thread():
     script = """
 from threadpoolctl import threadpool_info
-from perfkit.compute.threads import one_thread
+from perfkit.engine.compute.backend import one_thread
 
 with one_thread():
     import scipy.optimize

@@ -1,8 +1,8 @@
 from click.testing import CliRunner
 
 from perfkit.cli import main
-from perfkit.example import simulate
-from tests.tables import written
+from perfkit.runs.examples import simulate
+from tests.made_up import written
 
 
 def test_a_command_says_why_a_formula_is_not_used(tmp_path):

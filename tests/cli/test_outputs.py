@@ -10,8 +10,8 @@ from packaging.requirements import Requirement
 
 from perfkit.cli import main
 from perfkit.settings import Settings
+from tests.made_up import clean, written
 from tests.servers import ROOT
-from tests.tables import clean, written
 
 WRITERS = ["score --predictions", "report -o", "tune -o", "fit -o", "convert -o", "predict -o"]
 QUICK = "--model ridge --jobs 1"

@@ -17,7 +17,7 @@ from perfkit.models.member import Rehearsal
 from perfkit.models.members import members_of
 from perfkit.models.settings import MODEL_TITLES, recommended
 
-COMPATIBILITY = Path(__file__).parents[1] / "compatibility"
+COMPATIBILITY = Path(__file__).parents[1] / "migrations"
 NEAREST = """
 from dataclasses import dataclass
 

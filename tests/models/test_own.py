@@ -19,17 +19,17 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 import perfkit
 from perfkit import PerfkitError, Settings
-from perfkit.analysis.comparison import changes
-from perfkit.checks import Case, run_check
 from perfkit.cli import main
-from perfkit.compute import Runner
-from perfkit.evaluation.best_of import candidate_settings
-from perfkit.evaluation.score import effective_members, score_runs
-from perfkit.example import simulate
+from perfkit.diagnostics.best_of import candidate_settings
+from perfkit.diagnostics.checks import Case, run_check
+from perfkit.diagnostics.comparison import changes
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import effective_members, score_runs
 from perfkit.models.member import may_be_stored
-from perfkit.models.own import registry
+from perfkit.models.own import estimator as registry
 from perfkit.models.settings import ModelSettings
-from tests.tables import runs_of, written
+from perfkit.runs.examples import simulate
+from tests.made_up import runs_of, written
 
 
 @pytest.fixture(scope="module")

@@ -14,15 +14,14 @@ from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
-from perfkit.analysis.fixes import path_settings
-from perfkit.evaluation.held_out import HeldOutPredictions
-from perfkit.evaluation.run_samples import samples_of
-from perfkit.evaluation.score import score_runs
-from perfkit.example import simulate
+from perfkit.diagnostics.comparison import path_settings
+from perfkit.engine.score import samples_of, score_runs
+from perfkit.engine.task import HeldOutPredictions
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps, column_medians
 from perfkit.models.settings import PRESETS
-from tests.tables import fresh_runner, runs_at, runs_of
+from perfkit.runs.examples import simulate
+from tests.made_up import fresh_runner, runs_at, runs_of
 
 
 def plain(preset, runs):

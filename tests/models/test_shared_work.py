@@ -7,17 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perfkit.evaluation import fold_fit
-from perfkit.evaluation.evaluate import evaluate
-from perfkit.evaluation.folds import group_folds
-from perfkit.evaluation.samples import Samples
+from perfkit.engine import cross_validation
+from perfkit.engine.cross_validation import evaluate
+from perfkit.engine.task import Samples, group_folds
 from perfkit.models.configuration import Configurations
-from perfkit.models.fit import even_sample
+from perfkit.models.fit import even_sample, in_order
 from perfkit.models.kinds import additive
 from perfkit.models.members import members_of
-from perfkit.models.order import in_order
 from perfkit.models.settings import ModelSettings, recommended
-from tests.tables import fresh_runner
+from tests.made_up import fresh_runner
 
 
 def samples_of_size(rows, seed):
@@ -35,7 +33,7 @@ def counted(monkeypatch, module, name):
 
 def test_a_blend_orders_a_fold_once_and_fits_each_set_of_costs_once(monkeypatch):
     samples = samples_of_size(1500, seed=1)  # enough for rehearsals to be thinned
-    orders, costs = counted(monkeypatch, fold_fit, "order_of"), counted(monkeypatch, additive, "_costs")
+    orders, costs = counted(monkeypatch, cross_validation, "order_of"), counted(monkeypatch, additive, "_costs")
     evaluate(fresh_runner(), samples, members_of(recommended(2)), group_folds(samples.groups, samples.app_names)[:1])
     assert (len(orders), len(costs)) == (1, 1 + 4)
 

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from perfkit.errors import PerfkitError
-from perfkit.example import simulate
 from perfkit.runs import Role
-from perfkit.runs.left_out import LeftOut
-from tests.tables import clean, runs_of
+from perfkit.runs.applications import LeftOut
+from perfkit.runs.examples import simulate
+from tests.made_up import clean, runs_of
 
 PASSES = ["wall_A", "wall_B", "wall_C", "wall_D"]
 

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 from perfkit import fit
-from perfkit.applications import known_runs, new_runs
-from perfkit.example import simulate
-from tests.tables import runs_of
+from perfkit.decisions.applications import known_runs, new_runs
+from perfkit.runs.examples import simulate
+from tests.made_up import runs_of
 
 IN_SECONDS = simulate().drop(columns=["wall_A", "wall_B", "wall_C", "wall_D"])
 IN_MILLISECONDS = IN_SECONDS.assign(time=IN_SECONDS["runtime_s"] * 1000).drop(columns="runtime_s")

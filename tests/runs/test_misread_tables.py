@@ -8,11 +8,13 @@ import pytest
 
 import perfkit
 from perfkit.errors import PerfkitError
-from perfkit.intake import ReadOptions, read, read_paths
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
 from perfkit.runs.targets import available_targets
-from tests.tables import runs_at
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
+from perfkit.tables.table import ReadOptions
+from tests.made_up import runs_at
 
 MISREAD = Path(__file__).parent / "misread"
 

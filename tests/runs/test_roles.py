@@ -4,12 +4,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from perfkit.formats.csv import csv_bytes
-from perfkit.intake import ReadOptions, Source, read, read_paths
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.notes import run_notes
 from perfkit.runs.roles import assign_roles
-from tests.tables import runs_of
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
+from perfkit.tables.table import ReadOptions, Source
+from tests.made_up import runs_of
 
 LULESH = {
     "clock": "freq_mhz",

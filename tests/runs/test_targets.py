@@ -6,9 +6,9 @@ from perfkit.errors import PerfkitError
 from perfkit.runs import features, targets
 from perfkit.runs.notes import run_notes
 from perfkit.runs.targets import Clue, Target, restore_target
-from perfkit.runs.targets.needs import INSTRUCTIONS, WALL_TIME
-from perfkit.runs.targets.ratio import Ratio
-from tests.tables import clean, runs_of
+from perfkit.runs.targets.ratios import Ratio
+from perfkit.runs.targets.target import INSTRUCTIONS, WALL_TIME
+from tests.made_up import clean, runs_of
 
 
 class Spi(Ratio):

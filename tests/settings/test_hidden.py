@@ -8,14 +8,14 @@ from click.testing import CliRunner
 
 import perfkit
 from perfkit import PerfkitError, Settings
-from perfkit.checks import Case, fold_size
 from perfkit.cli import main
-from perfkit.compute import Runner
-from perfkit.evaluation.folds import application_folds
-from perfkit.example import simulate
-from perfkit.lab.watch import watch_training
+from perfkit.diagnostics.checks import Case, fold_size
+from perfkit.diagnostics.lab.watch import watch_training
+from perfkit.engine.compute import Runner
+from perfkit.engine.task import application_folds
 from perfkit.loading import load
-from perfkit.settings.link import from_query, to_query
+from perfkit.runs.examples import simulate
+from perfkit.settings import from_query, to_query
 
 DEEP = {"model": "net", "hidden": (6, 4), "seeds": 1}
 

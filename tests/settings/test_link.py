@@ -2,10 +2,11 @@ from dataclasses import fields, replace
 
 import pytest
 
+from perfkit import settings as link
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import preset_of, presets, recommended
 from perfkit.recipes import FIRST, RECIPES
-from perfkit.settings import Settings, link
+from perfkit.settings import Settings
 from tests.settings.test_settings import CHOSEN, FORMAT_1
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from perfkit.errors import PerfkitError
-from perfkit.intake import ReadOptions
 from perfkit.models.settings import PRESETS, preset_of
 from perfkit.runs import DataSettings, Role
 from perfkit.settings import Settings
+from perfkit.tables.table import ReadOptions
 
 CHOSEN = Settings(
     ReadOptions(pattern="{app}.txt", pivot=(), fold_by=("a", "b")),

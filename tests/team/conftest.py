@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from perfkit.example import example_source
+from perfkit.runs.examples import example_source
 from tests.servers import chromium
 from tests.team.instance import Team
 

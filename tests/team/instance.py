@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack, contextmanager
 
-from perfkit.library import Store
+from perfkit.storage import Store
 from tests.servers import free_port, server
 from tests.team.parts import nginx, oidc_provider, sign_in_file
 

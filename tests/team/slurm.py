@@ -13,7 +13,7 @@ COMMANDS = {
 # A worker's lifetime starts after its preloads. On a busy machine these imports would use most of a short one.
 WORKERS = {
     "PYTHONPATH": ROOT,
-    "DASK_DISTRIBUTED__WORKER__PRELOAD": ["perfkit.evaluation.score", "sklearn.linear_model", "tests.compute.tasks"],
+    "DASK_DISTRIBUTED__WORKER__PRELOAD": ["perfkit.engine.score", "sklearn.linear_model", "tests.engine.compute.tasks"],
 }
 
 

@@ -11,16 +11,17 @@ import distributed
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.compute import Call, Runner, cluster
+from perfkit.engine.compute import Call, Runner, cluster
+from perfkit.engine.score import score_runs
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.score import score_runs
-from perfkit.intake import read, read_paths
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import build_runs
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
 from perfkit.wording import percent
 from tests.browser.driver import App
-from tests.compute import tasks
-from tests.compute.tasks import Flipped, flip_when, holders, results
+from tests.engine.compute import tasks
+from tests.engine.compute.tasks import Flipped, flip_when, holders, results
 from tests.servers import PERFKIT, free_port, serve, wait_until
 from tests.team.parts import dask_cluster, dask_worker
 

@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.intake import Source
-from perfkit.library import Store
-from tests.library.driver import Visitor
+from perfkit.storage import Store
+from perfkit.tables.table import Source
 from tests.servers import PERFKIT, on_small_disk, server, wait_until
+from tests.storage.driver import Visitor
 
 pytestmark = pytest.mark.team
 
@@ -97,7 +97,7 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(tmp_path, browser, ru
 
 PERFKIT_WITH_A_BUG = """
 from perfkit.cli import main
-from perfkit.library import Store
+from perfkit.storage import Store
 
 Store.add_upload = lambda store, name, sources, user: float(sources[0].data)
 main()

@@ -8,8 +8,8 @@ import sys
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.analysis.demo import STEPS
-from perfkit.ui.shell.navigation import ENTRIES
+from perfkit.diagnostics.demo import STEPS
+from perfkit.web.shell.navigation import ENTRIES
 from tests.browser.driver import App
 from tests.servers import ROOT, free_port, running, serve
 

@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.ui.shell.navigation import ENTRIES
-from tests.library.driver import Visitor
+from perfkit.web.shell.navigation import ENTRIES
+from tests.storage.driver import Visitor
 from tests.team.instance import ADA, BOB, EVE, status
 
 pytestmark = pytest.mark.team

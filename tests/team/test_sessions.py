@@ -6,9 +6,9 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.example import example_source
+from perfkit.runs.examples import example_source
 from perfkit.settings import Settings
-from tests.library.driver import Visitor
+from tests.storage.driver import Visitor
 from tests.team.instance import ADA, ADMIN, BOB, status
 
 pytestmark = pytest.mark.team

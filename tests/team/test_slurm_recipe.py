@@ -11,14 +11,15 @@ from contextlib import closing, suppress
 import numpy as np
 import pytest
 
-from perfkit.compute import Runner, cluster, dispatch
-from perfkit.compute.cache import MemoryCache
-from perfkit.evaluation.score import score_runs
+from perfkit.engine.compute import Runner, cluster
+from perfkit.engine.compute import runner as dispatch
+from perfkit.engine.compute.cache import MemoryCache
+from perfkit.engine.score import score_runs
 from perfkit.models.settings import ModelSettings
-from tests.compute import tasks
-from tests.compute.tasks import holders, results
+from tests.engine.compute import tasks
+from tests.engine.compute.tasks import holders, results
+from tests.made_up import clean, runs_of
 from tests.servers import ROOT, free_port, running, wait_until
-from tests.tables import clean, runs_of
 from tests.team.slurm import Slurm
 
 pytestmark = pytest.mark.team

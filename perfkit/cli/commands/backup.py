@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from perfkit.cli.flags import data_dir_option
-from perfkit.library.backup import back_up
-from perfkit.library.items import in_words
+from perfkit.storage.backup import back_up
+from perfkit.storage.items import in_words
 
 
 @click.command()

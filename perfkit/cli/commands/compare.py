@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from perfkit.analysis import comparison
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.printing import say, say_json, say_table
-from perfkit.compute import Runner
+from perfkit.diagnostics import comparison
+from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
 
 

@@ -13,23 +13,21 @@ from typing import Any
 import click
 import pandas as pd
 
-from perfkit.cli.inputs import note_repairs, read_files
-from perfkit.cli.options import data_options
+from perfkit.cli.options import data_options, note_repairs, read_files
 from perfkit.cli.outputs import earlier_output, has_columns, output_option, write
 from perfkit.cli.printing import note
-from perfkit.columns import meaning
-from perfkit.columns.lookup import find
-from perfkit.columns.units import rescaled
 from perfkit.errors import PerfkitError
-from perfkit.formats.csv import csv_bytes
-from perfkit.intake import ReadOptions, Table
-from perfkit.intake.collectors.failures import failed_inside_a_job
-from perfkit.intake.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, STATE, Source
 from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
 from perfkit.runs.settings import RUN_TIMES
 from perfkit.settings import Settings
+from perfkit.tables.collectors.common import failed_inside_a_job
+from perfkit.tables.columns import meaning
+from perfkit.tables.columns.units import rescaled
+from perfkit.tables.columns.words import find
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.table import APP, CYCLES, INSTRUCTIONS, RUNTIME, STATE, ReadOptions, Source, Table
 from perfkit.wording import count, listing
 
 _STANDARD = {Role.APPLICATION: APP, Role.WALL_TIME: RUNTIME, Role.CYCLES: CYCLES, Role.INSTRUCTIONS: INSTRUCTIONS}

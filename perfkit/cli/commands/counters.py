@@ -6,14 +6,13 @@ import click
 
 from perfkit.cli.flags import json_option
 from perfkit.cli.forecasts import CONFIGURATION
-from perfkit.cli.inputs import load_runs, load_table
-from perfkit.cli.options import data_options, files_argument, runner_options
+from perfkit.cli.options import data_options, files_argument, load_runs, load_table, runner_options
 from perfkit.cli.printing import note_each, say, say_json, say_table
-from perfkit.compute import Runner
-from perfkit.forecasting import read_curves
-from perfkit.planning.counter_choice import check_slots, choose_counters
-from perfkit.planning.counter_question import forecast_question, origin_of, target_question
-from perfkit.planning.counter_set import CounterSet
+from perfkit.decisions.forecasting import read_curves
+from perfkit.decisions.planning.counter_choice import check_slots, choose_counters
+from perfkit.decisions.planning.counter_question import forecast_question, origin_of, target_question
+from perfkit.decisions.planning.counter_set import CounterSet
+from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
 
 

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import click
 
-from perfkit.analysis import diagnosis
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.printing import note, say, say_json
-from perfkit.compute import Runner
+from perfkit.diagnostics import diagnosis
+from perfkit.engine.compute import Runner
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 

@@ -7,10 +7,9 @@ import click
 
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note
-from perfkit.example import EXAMPLES
-from perfkit.example.fetching import AUTHORS, ORIGIN_VARIABLE, Shelf
-from perfkit.example.measured import MEASURED, Measured
-from perfkit.server.instance import default_data_dir
+from perfkit.runs.examples import EXAMPLES
+from perfkit.runs.examples.measured import AUTHORS, MEASURED, ORIGIN_VARIABLE, Measured, Shelf
+from perfkit.web.server.instance import default_data_dir
 
 ABOUT = [
     *(f"{name}: {one.about}" for name, one in EXAMPLES.items()),

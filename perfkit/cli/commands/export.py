@@ -5,14 +5,13 @@ from pathlib import Path
 import click
 
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.outputs import output_option
 from perfkit.cli.printing import note, say, say_json
-from perfkit.compute import Runner
+from perfkit.decisions.exporting import export_score, table_beside
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import score_runs
 from perfkit.errors import PerfkitError
-from perfkit.evaluation.score import score_runs
-from perfkit.exporting import export_score, table_beside
 from perfkit.settings import Settings
 
 

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.outputs import output_option
 from perfkit.cli.printing import note, say
-from perfkit.compute import Runner
-from perfkit.predict.archive import starts_like_a_model
-from perfkit.predict.model import fit_runs
+from perfkit.decisions.predict.archive import starts_like_a_model
+from perfkit.decisions.predict.model import fit_runs
+from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
 
 

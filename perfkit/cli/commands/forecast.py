@@ -6,15 +6,14 @@ import click
 
 from perfkit.cli.flags import json_option
 from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, write_forecasts
-from perfkit.cli.inputs import load_table, note_repairs, read_files
-from perfkit.cli.options import data_options, files_argument, runner_options
+from perfkit.cli.options import data_options, files_argument, load_table, note_repairs, read_files, runner_options
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note_each, say, say_json, say_table
-from perfkit.compute import Runner
+from perfkit.decisions.forecasting import LABELS, ForecastReport, first_runs, is_forecaster
+from perfkit.decisions.forecasting.report import forecast_table
+from perfkit.decisions.predict.new_runs import read_as_before
+from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.forecasting import LABELS, ForecastReport, first_runs, is_forecaster
-from perfkit.forecasting.report import forecast_table
-from perfkit.predict.new_runs import read_as_before
 from perfkit.settings import Settings
 from perfkit.wording import percent
 

@@ -4,13 +4,12 @@ from pathlib import Path
 
 import click
 
-from perfkit.analysis.judging import UNCHECKED, Judgement, read_submission
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.printing import note_each, say, say_json, say_table
-from perfkit.compute import Runner
-from perfkit.evaluation.score import score_runs
+from perfkit.diagnostics.judging import UNCHECKED, Judgement, read_submission
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import score_runs
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 

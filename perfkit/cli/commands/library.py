@@ -8,13 +8,14 @@ import click
 
 from perfkit.cli.flags import data_dir_option, json_option
 from perfkit.cli.printing import note, say, say_json, say_table
-from perfkit.library import EVERYONE, Store, integrity, listings
-from perfkit.library.admin import Admin, checked_owner
-from perfkit.library.bin import consequence, dependants
-from perfkit.library.database import require_library
-from perfkit.library.quota import MAX_MB, size_in_words
-from perfkit.library.rows import BIN_DAYS
 from perfkit.log import start_log
+from perfkit.storage import EVERYONE, Store, backup
+from perfkit.storage import admin as listings
+from perfkit.storage.admin import Admin, checked_owner
+from perfkit.storage.bin import consequence, dependants
+from perfkit.storage.database import require_library
+from perfkit.storage.items import BIN_DAYS
+from perfkit.storage.quota import MAX_MB, size_in_words
 from perfkit.wording import count
 
 item_option = click.option(
@@ -70,7 +71,7 @@ def usage(data_dir: Path, as_json: bool) -> None:
 def check(data_dir: Path, as_json: bool) -> None:
     """Check the database, and each file against its SHA-256. Exits with 1 if anything is damaged."""
     require_library(data_dir)
-    found = integrity.check(data_dir)
+    found = backup.check(data_dir)
     if as_json:
         say_json({"ok": found.ok, **asdict(found)})
     else:

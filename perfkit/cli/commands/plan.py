@@ -5,16 +5,14 @@ from pathlib import Path
 import click
 
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import data_options, files_argument
+from perfkit.cli.options import data_options, files_argument, load_runs
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note, note_each, say, say_json, say_table
+from perfkit.decisions.planning.run_plan import COLUMNS, RunPlan, plan_runs
+from perfkit.decisions.planning.slurm import EXAMPLE, FILE_NAME, RESULTS, Script, is_plan_script
 from perfkit.errors import PerfkitError
-from perfkit.formats.csv import csv_bytes
-from perfkit.planning.command import EXAMPLE
-from perfkit.planning.run_plan import COLUMNS, RunPlan, plan_runs
-from perfkit.planning.slurm import FILE_NAME, RESULTS, Script, is_plan_script
 from perfkit.settings import Settings
+from perfkit.tables.csv import csv_bytes
 from perfkit.wording import cell
 
 MOST_SHOWN = 20

@@ -5,19 +5,18 @@ from pathlib import Path
 import click
 
 from perfkit.cli.forecasts import FORECASTS, goal_options, write_forecasts
-from perfkit.cli.inputs import note_repairs, read_files
-from perfkit.cli.options import files_argument, read_options
+from perfkit.cli.options import files_argument, note_repairs, read_files, read_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note_each, say, say_table
+from perfkit.decisions.forecasting import Forecaster, is_forecaster
+from perfkit.decisions.forecasting.report import settings_in
+from perfkit.decisions.predict import Model
+from perfkit.decisions.predict.archive import read_file
+from perfkit.decisions.predict.new_runs import read_like
+from perfkit.engine.intervals import USUAL_COVERAGE
 from perfkit.errors import PerfkitError
-from perfkit.forecasting import Forecaster, is_forecaster
-from perfkit.forecasting.report import settings_in
-from perfkit.formats.csv import csv_bytes
-from perfkit.intake import ReadOptions
-from perfkit.predict import Model
-from perfkit.predict.archive import read_file
-from perfkit.predict.intervals import USUAL_COVERAGE
-from perfkit.predict.new_runs import read_like
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.table import ReadOptions
 
 
 def _is_earlier_output(start: bytes) -> bool:

@@ -4,18 +4,17 @@ from pathlib import Path
 
 import click
 
-from perfkit.analysis import diagnosis
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note, say_json
-from perfkit.compute import Runner
-from perfkit.reporting import Report
-from perfkit.reporting.bundle import bundle_of, starts_like_a_bundle
-from perfkit.reporting.contents import gather
-from perfkit.reporting.page import starts_like_a_report, why_no_charts
+from perfkit.diagnostics import diagnosis
+from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
+from perfkit.views.report import Report
+from perfkit.views.report.bundle import bundle_of, starts_like_a_bundle
+from perfkit.views.report.page import starts_like_a_report, why_no_charts
+from perfkit.views.report.sections import gather
 
 BUNDLE = "A zip to write, of figures (SVG, PDF), tables (CSV, LaTeX), Compare's results and a methods paragraph."
 

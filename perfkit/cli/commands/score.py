@@ -4,17 +4,16 @@ from pathlib import Path
 
 import click
 
-from perfkit.analysis.scored import ScoreReport
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import say, say_json, say_table
-from perfkit.compute import Runner
-from perfkit.evaluation.score import score_runs
-from perfkit.formats.csv import csv_bytes
+from perfkit.diagnostics.scored import ScoreReport
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import score_runs
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
+from perfkit.tables.csv import csv_bytes
 
 
 @click.command()

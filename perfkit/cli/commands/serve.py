@@ -18,24 +18,17 @@ import click
 
 from perfkit.cli.commands.example import examples_from_option
 from perfkit.cli.flags import data_dir_option
-from perfkit.cli.inputs import read_files
-from perfkit.cli.options import runner_options, settings_options
+from perfkit.cli.options import read_files, runner_options, settings_options
 from perfkit.cli.printing import note
-from perfkit.compute import Runner
-from perfkit.compute.threads import ONE_THREAD_ENVIRONMENT
+from perfkit.engine.compute import Runner
+from perfkit.engine.compute.backend import ONE_THREAD_ENVIRONMENT
 from perfkit.errors import PerfkitError
-from perfkit.example.fetching import ORIGIN_VARIABLE, check_origin
-from perfkit.formats.addresses import is_web_address
-from perfkit.library import EVERYONE, Store
 from perfkit.loading import load_table
-from perfkit.server.instance import (
-    DATA_DIR_VARIABLE,
-    DEFAULT_CACHE_MB,
-    Instance,
-    SignIn,
-    is_loopback,
-)
+from perfkit.runs.examples.measured import ORIGIN_VARIABLE, check_origin
 from perfkit.settings import Settings
+from perfkit.storage import EVERYONE, Store
+from perfkit.web.server.instance import DATA_DIR_VARIABLE, DEFAULT_CACHE_MB, Instance, SignIn, is_loopback
+from perfkit.wording import is_web_address
 
 DEFAULT_PORTS = range(8501, 8601)
 

@@ -7,12 +7,11 @@ from pathlib import Path
 import click
 
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs
-from perfkit.cli.options import files_argument, runner_options, settings_options
+from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.printing import say, say_json
-from perfkit.compute import Runner
-from perfkit.lab.solvers import compare_solvers
-from perfkit.lab.step_times import PARAMETERS, measure_step_times, step_times_table
+from perfkit.diagnostics.lab.solvers import compare_solvers
+from perfkit.diagnostics.lab.timing import PARAMETERS, measure_step_times, step_times_table
+from perfkit.engine.compute import Runner
 from perfkit.runs.notes import summary
 from perfkit.settings import Settings
 

@@ -5,22 +5,28 @@ from pathlib import Path
 import click
 import pandas as pd
 
-from perfkit import tuning
 from perfkit.cli.flags import json_option
-from perfkit.cli.inputs import load_runs, load_table, read_settings
-from perfkit.cli.options import comma_list, files_argument, read_options, runner_options
+from perfkit.cli.options import (
+    comma_list,
+    files_argument,
+    load_runs,
+    load_table,
+    read_options,
+    read_settings,
+    runner_options,
+)
 from perfkit.cli.outputs import has_columns, output_option, write
 from perfkit.cli.printing import note, note_each, say, say_json
-from perfkit.compute import Runner
+from perfkit.decisions import tuning
+from perfkit.decisions.tuning import SELECTORS, Selector, Sweep, SweepColumns, Tuned
+from perfkit.decisions.tuning.reading import direction_warning, new_problems, refuse_mixed_choices
+from perfkit.decisions.tuning.result import share, times
+from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.formats.csv import csv_bytes
-from perfkit.intake import ReadOptions, Table
 from perfkit.runs.costs import OBJECTIVES
 from perfkit.settings import Settings
-from perfkit.tuning import SELECTORS, Selector, Sweep, SweepColumns, Tuned
-from perfkit.tuning.from_runs import refuse_mixed_choices
-from perfkit.tuning.from_table import direction_warning, new_problems
-from perfkit.tuning.result import share, times
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.table import ReadOptions, Table
 from perfkit.wording import listing
 
 MOST_FAMILIES = 10

@@ -11,8 +11,7 @@ from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.fit import Training
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.net import Net, NetSpec, Problem, train
-from perfkit.models.net.sizes import widths
-from perfkit.models.net.types import Activation, forward
+from perfkit.models.net.types import Activation, forward, widths
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
 from perfkit.models.script import Script, no_script

@@ -11,8 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.models.net.sizes import widths
-from perfkit.models.net.types import Net, NetSpec, Problem
+from perfkit.models.net.types import Net, NetSpec, Problem, widths
 
 BATCH = 200  # scikit-learn's mini-batch
 

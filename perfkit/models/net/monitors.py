@@ -1,7 +1,4 @@
-"""Monitors that watch training without changing it. Early stopping, which does change it, is in stopping.py.
-
-Use a fresh monitor for each call of `train`. They number its nets by problem, then seed.
-"""
+"""Monitors that watch training, and early stopping, the one monitor that changes it."""
 
 import time
 from collections import defaultdict
@@ -10,9 +7,46 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from perfkit.arrays import Floats, Mask
-from perfkit.models.net.series import Series
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.net.stack import Memory, Monitor, Stack
+
+# Values recorded for a whole stack at each iteration, and sorted out by net afterwards.
+
+
+class Series:
+    """Adding is one list append, since it happens inside the training loop. The arrays given must not change."""
+
+    def __init__(self) -> None:
+        self._parts: list[tuple[Ints, Mask, Floats]] = []
+
+    def add(self, ids: Ints, counts: Mask, values: Floats) -> None:
+        """Record a value, or a row of values, for each net where `counts` is true."""
+        self._parts.append((ids, counts, values))
+
+    def flat(self) -> tuple[Ints, Floats]:
+        """Every record's net and value, oldest first."""
+        if not self._parts:
+            return np.empty(0, np.intp), np.empty(0)
+        ids, counts, values = (np.concatenate(column) for column in zip(*self._parts, strict=True))
+        ids, values = ids[counts], values[counts]
+        self._parts = [(ids, np.ones(len(ids), bool), values)]
+        return ids, values
+
+    def of(self, net: int) -> Floats:
+        """One net's values, oldest first. Nets are numbered by problem, then seed."""
+        ids, values = self.flat()
+        mine: Floats = values[ids == net]
+        return mine
+
+    def split(self, nets: int) -> list[Floats]:
+        """The same for every net."""
+        ids, values = self.flat()
+        return np.split(values[np.argsort(ids, kind="stable")], np.bincount(ids, minlength=nets).cumsum()[:-1])
+
+
+# Monitors that watch training without changing it. Early stopping, which does change it, is in stopping.py.
+#
+# Use a fresh monitor for each call of `train`. They number its nets by problem, then seed.
 
 
 @dataclass(frozen=True)
@@ -160,3 +194,37 @@ class PhaseTimes(Monitor):
 
 def _first(flags: Mask) -> int | None:
     return int(flags.argmax()) + 1 if flags.any() else None
+
+
+# Early stopping on validation applications: the monitor that `Problem.stop_early` switches on.
+
+
+PATIENCE = 10  # scikit-learn's n_iter_no_change
+
+
+class EarlyStopping(Monitor):
+    """Stops a net whose validation loss has not fallen by a share `tol` for over `patience` iterations."""
+
+    def __init__(self, patience: int = PATIENCE) -> None:
+        self.patience = patience
+
+    def start(self, stack: Stack, memory: Memory) -> None:
+        memory["best"] = np.full(len(stack.ids), np.inf)
+        memory["waited"] = np.zeros(len(stack.ids), np.intp)
+        memory["weights"] = stack.weights.copy()
+        memory["loss"] = stack.loss.copy()
+
+    def watch(self, stack: Stack, memory: Memory) -> Mask:
+        loss, best, waited = stack.validation_loss(stack.weights), memory["best"], memory["waited"]
+        better = stack.stepped & (loss < best)
+        waited += stack.stepped & ~np.isnan(loss)
+        waited[better & (loss < best * (1 - stack.spec.tol))] = 0
+        np.copyto(best, loss, where=better)
+        np.copyto(memory["loss"], stack.loss, where=better)
+        np.copyto(memory["weights"], stack.weights, where=better[:, None])
+        return waited > self.patience
+
+    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+        restored = done & np.isfinite(memory["best"])
+        stack.weights[restored] = memory["weights"][restored]
+        stack.loss = np.where(restored, memory["loss"], stack.loss)

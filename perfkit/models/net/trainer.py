@@ -12,10 +12,9 @@ from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
 from perfkit.models.net.checkpoint import Checkpoints, State, check, fingerprint, seal
 from perfkit.models.net.layout import Layout
-from perfkit.models.net.series import Series
+from perfkit.models.net.monitors import EarlyStopping, Series
 from perfkit.models.net.solvers import SOLVERS
 from perfkit.models.net.stack import Memory, Monitor, Stack
-from perfkit.models.net.stopping import EarlyStopping
 from perfkit.models.net.types import Net, NetSpec, Problem, StopReason
 from perfkit.wording import listing
 

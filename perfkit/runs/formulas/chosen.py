@@ -5,19 +5,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
-from perfkit.columns import meaning
 from perfkit.errors import PerfkitError
 from perfkit.recipes import Recipe
 from perfkit.runs.features import Feature, feature_matrix
-from perfkit.runs.formulas.binding import bound
 from perfkit.runs.formulas.functions import features_from
-from perfkit.runs.formulas.language import parse_all
+from perfkit.runs.formulas.language import bound, parse_all
 from perfkit.runs.giveaways import Giveaway, find_giveaways
 from perfkit.runs.measurements import Measurements
-from perfkit.runs.roles import Column, with_role
-from perfkit.runs.settings import CONFIGURATION, DataSettings, Role
+from perfkit.runs.roles import with_role
+from perfkit.runs.settings import CONFIGURATION, Column, DataSettings, Role
 from perfkit.runs.targets import Clue, Target
-from perfkit.runs.targets.time import TIME_ROLES
+from perfkit.runs.targets.measured import TIME_ROLES
+from perfkit.tables.columns import meaning
 from perfkit.wording import listing
 
 

@@ -1,7 +1,6 @@
 """Read and work out `name = arithmetic on columns`.
 
-Formulas arrive in links and model files, so Python only parses them. The tree is walked here, and is never run.
-"""
+Formulas arrive in links and model files, so Python only parses them. The tree is walked here, and is never run."""
 
 import ast
 import re
@@ -14,6 +13,8 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
+from perfkit.runs.measurements import Measurements
+from perfkit.tables.columns.words import find
 from perfkit.wording import listing
 
 MOST_FORMULAS = 100
@@ -225,3 +226,26 @@ def _work_out(node: _Step | Name | float, numbers: pd.DataFrame) -> Floats:
         return np.array(node)
     result: Floats = node.function(*(_work_out(argument, numbers) for argument in node.arguments))
     return result
+
+
+# Find the columns that a formula names in a table.
+
+
+def bound(formula: Formula, data: Measurements) -> Formula:
+    """The formula with its columns spelt as in the table. Raises FormulaError at one that is absent or holds text."""
+    return formula.renamed({mention.name: _column(formula, mention, data) for mention in formula.mentions})
+
+
+def _column(formula: Formula, mention: Name, data: Measurements) -> str:
+    place = (formula.text, mention.start, mention.end)
+    try:
+        column = find(mention.name, data.table.frame.columns, "column", data.table.name)
+    except PerfkitError as error:
+        unquoted = [name for name in data.numbers.columns if formula.text.startswith(name, mention.start)]
+        longest = max(unquoted, key=len, default="")
+        needs_backticks = len(longest) > len(mention.name)
+        remedy = f"Put the whole name between backticks: {quoted(longest)}." if needs_backticks else error.remedy
+        raise FormulaError(error.cause, remedy, *place) from None
+    if column not in data.numbers:
+        raise FormulaError(f"“{column}” holds text.", "Use columns of numbers.", *place)
+    return column

@@ -2,13 +2,10 @@
 
 from perfkit.errors import PerfkitError
 from perfkit.runs.measurements import Measurements
-from perfkit.runs.targets.any_column import AnyColumn
-from perfkit.runs.targets.cpi import Cpi
-from perfkit.runs.targets.eta import Eta
 from perfkit.runs.targets.formula import FormulaTarget
-from perfkit.runs.targets.power import Power
+from perfkit.runs.targets.measured import AnyColumn, Power, Time
+from perfkit.runs.targets.ratios import Cpi, Eta
 from perfkit.runs.targets.target import Clue, Target, varying_columns
-from perfkit.runs.targets.time import Time
 
 __all__ = ["TARGETS", "Clue", "Target", "available_targets", "choose_target", "restore_target"]
 

@@ -10,13 +10,12 @@ from perfkit.arrays import Floats
 from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
-from perfkit.runs.formulas.binding import bound
-from perfkit.runs.formulas.language import parse
+from perfkit.runs.formulas.language import bound, parse
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, Role
+from perfkit.runs.targets.measured import Time
 from perfkit.runs.targets.target import Target
-from perfkit.runs.targets.time import Time
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPRegressor
 
 from perfkit.models.net import Problem
-from perfkit.models.net.sizes import widths
+from perfkit.models.net.types import widths
 
 
 def problem(rows=32, features=6, outputs=None, seed=0, validated=False, stop_early=False, noise=0.3):

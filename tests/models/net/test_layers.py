@@ -6,7 +6,7 @@ import pytest
 from perfkit.models.kinds.net import Nets
 from perfkit.models.net import NetSpec, train
 from perfkit.models.net.monitors import WeightAverage
-from perfkit.models.net.sizes import weight_count
+from perfkit.models.net.types import weight_count
 from tests.models.net.problems import oracle, problem
 
 

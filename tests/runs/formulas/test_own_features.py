@@ -7,9 +7,9 @@ from click.testing import CliRunner
 import perfkit
 from perfkit import PerfkitError, Settings
 from perfkit.cli import main
-from perfkit.example import simulate
 from perfkit.loading import load
-from perfkit.settings.link import from_query, to_query
+from perfkit.runs.examples import simulate
+from perfkit.settings import from_query, to_query
 
 INTENSITY = "intensity = PAPI_FP_OPS / (64 * PAPI_L2_DCM)"
 MISSES = "misses = PAPI_L2_DCM / PAPI_TOT_INS"

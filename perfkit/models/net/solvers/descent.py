@@ -10,9 +10,9 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.net.layout import BATCH
+from perfkit.models.net.monitors import PATIENCE
 from perfkit.models.net.objective import Objective
 from perfkit.models.net.stack import Memory, Solver, Stack
-from perfkit.models.net.stopping import PATIENCE
 
 RATE = 1e-3
 
@@ -106,3 +106,22 @@ class _Shuffler:
             self._epoch += 1
             tick()
         return self._rows
+
+
+# Gradient descent with Nesterov's momentum, as in scikit-learn.
+
+
+MOMENTUM = 0.9
+
+
+class Sgd(Descent):
+    summary = "Steps down the gradient, with momentum 0.9."
+    averages = ("velocity",)
+
+    @staticmethod
+    def step(weights: Floats, gradient: Floats, memory: Memory, number: int) -> None:
+        velocity, push = memory["velocity"], RATE * gradient
+        velocity *= MOMENTUM
+        velocity -= push
+        weights -= push
+        weights += MOMENTUM * velocity

@@ -1,0 +1,1 @@
+"""What an analyst decides with: applications, predictions, forecasts, plans and tuning."""

@@ -1,0 +1,112 @@
+"""One case's forecast in the user's units."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.decisions.forecasting.grid import Configuration, Grid, weights_for, why_unreachable
+from perfkit.decisions.forecasting.outlook import Outlook
+from perfkit.decisions.forecasting.picks import Pick, pick_for
+from perfkit.decisions.forecasting.quantities import LABELS
+from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed
+from perfkit.wording import listing
+
+VALUES = ["predicted", "low", "high", "typical"]
+
+
+@dataclass(frozen=True, eq=False)
+class CaseForecast:
+    case: str
+    app: str
+    outlook: Outlook
+    measured: dict[str, Floats]  # logs. The forecast uses those of the given runs, and the rest are only shown
+    given: tuple[int, ...]  # the origin first
+    cautions: tuple[str, ...] = ()
+    coverage: int = USUAL_COVERAGE
+    asked: tuple[Configuration, ...] = ()  # besides the grid's own
+
+    @property
+    def grid(self) -> Grid:
+        return self.outlook.curves.grid
+
+    @property
+    def origin(self) -> int:
+        return self.outlook.origin
+
+    @property
+    def quantities(self) -> list[str]:
+        """Those that were measured at the origin: a ratio needs something to multiply."""
+        return [name for name in self.outlook.forecast if np.isfinite(self.measured[name][self.origin])]
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        warnings = list(self.cautions)
+        learnt = self.outlook.fit.learnt
+        if plain := [LABELS[name] for name in learnt if not learnt[name].share and name in self.quantities]:
+            warnings.append(f"The typical curve is used for {listing(plain)}: in training, nothing improved on it.")
+        if len(set(self.outlook.groups)) < (needed := apps_needed(self.coverage)):
+            warnings.append(f"An interval that holds {self.coverage}% needs {needed} applications to learn from.")
+        return tuple(warnings)
+
+    def pick(self, objective: str = "energy", max_slowdown: float | None = None) -> Pick:
+        return pick_for(self.outlook, objective, max_slowdown)
+
+    def frame(self, objective: str | None = None, max_slowdown: float | None = None) -> pd.DataFrame:
+        """One row for each quantity and configuration."""
+        picked = self.pick(objective, max_slowdown).index if objective else None
+        asked = [one for one in self.asked if one not in self.grid.places]
+        shown = Grid(self.grid.columns, self.grid.numeric, (*self.grid.configurations, *asked))
+        places, common = np.arange(len(shown)), " ".join(self.warnings)
+        parts = []
+        for quantity in self.quantities:
+            logs, remarks = self._logs(quantity, shown)
+            part = pd.DataFrame(np.exp(logs), columns=VALUES).assign(
+                app=self.case,
+                quantity=quantity,
+                measured=np.exp(np.append(self.measured[quantity], [np.nan] * len(asked))),
+                pick=places == picked,
+                warning=[f"{remark} {common}".strip() for remark in remarks],
+                given=np.isin(places, self.given),
+                configuration=[shown.describe(one) for one in shown.configurations],
+            )
+            settings = shown.frame().rename(columns={name: f"{name} (setting)" for name in part})
+            rest = ["quantity", "predicted", "low", "high", "measured", "pick", "warning", "typical", "given"]
+            parts.append(pd.concat([part["app"], settings, part[[*rest, "configuration"]]], axis=1))
+        return pd.concat(parts, ignore_index=True)
+
+    def setting_columns(self, frame: pd.DataFrame) -> list[str]:
+        """The `frame` renames a setting that is named like another of its columns."""
+        return list(frame.columns[1 : 1 + len(self.grid.columns)])
+
+    def longest_curve(self, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+        """The setting with the most levels when the others stay as in the given run, and the rows along it."""
+        settings, known = self.setting_columns(frame), frame.dropna(subset="predicted")
+        given = frame[frame["configuration"] == self.grid.label(self.origin)].iloc[0]
+        along = {}
+        for across in reversed(settings):
+            others = [name for name in settings if name != across]
+            along[across] = known[known[others].eq(given[others]).all(axis=1)].sort_values(across)
+        return max(along.items(), key=lambda item: len(item[1]))
+
+    def _logs(self, quantity: str, shown: Grid) -> tuple[Floats, list[str]]:
+        """A row of VALUES for each configuration, and what there is to say of it."""
+        forecast, width = self.outlook.forecast[quantity], self.outlook.half_width(quantity, self.coverage)
+        width = np.where(np.isin(np.arange(len(width)), self.given) & np.isfinite(self.measured[quantity]), 0, width)
+        ratios = np.column_stack([forecast, forecast - width, forecast + width, self.outlook.typical[quantity]])
+        known = {one: ratios[place] for one, place in self.grid.places.items() if np.isfinite(forecast[place])}
+        rows, remarks = [], []
+        for one in shown.configurations:
+            if weights := weights_for(self.grid, known, one):
+                rows.append(np.sum([weight * known[near] for near, weight in weights.items()], axis=0))
+                remarks.append("" if one in known else "Interpolated between measured levels.")
+            else:
+                rows.append(np.full(len(VALUES), np.nan))
+                remarks.append(f"No forecast: {why_unreachable(self.grid, one)}.")
+        return np.array(rows) + self.measured[quantity][self.origin], remarks
+
+
+def given_ratios(ratios: dict[str, Floats], given: tuple[int, ...]) -> dict[str, Floats]:
+    """A case's ratios with all but the given runs blanked. Nothing else of it goes into an Outlook."""
+    return {name: np.where(np.isin(np.arange(len(row)), given), row, np.nan) for name, row in ratios.items()}

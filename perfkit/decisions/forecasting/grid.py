@@ -1,0 +1,177 @@
+"""The configurations that are forecast across. Elsewhere a configuration is its place in the grid."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats, Ints
+from perfkit.errors import PerfkitError
+from perfkit.tables.columns.words import find
+from perfkit.wording import listing
+
+Level = float | str
+Configuration = tuple[Level, ...]
+
+
+def level_text(level: Level) -> str:
+    return level if isinstance(level, str) else f"{level:.15g}"
+
+
+def is_same_level(given: object, level: Level) -> bool:
+    """Whether what the user typed, or a cell of another table, means this level."""
+    if str(given).strip() == level_text(level):
+        return True
+    try:
+        return float(str(given)) == float(level)
+    except ValueError:
+        return False
+
+
+@dataclass(frozen=True)
+class Grid:
+    columns: tuple[str, ...]
+    numeric: tuple[bool, ...]
+    configurations: tuple[Configuration, ...]
+    fixed: tuple[tuple[str, str], ...] = ()  # (setting, the one value that it has in every run)
+
+    def __len__(self) -> int:
+        return len(self.configurations)
+
+    @cached_property
+    def places(self) -> dict[Configuration, int]:
+        return {configuration: place for place, configuration in enumerate(self.configurations)}
+
+    def levels(self, axis: int) -> list[Level]:
+        return sorted({configuration[axis] for configuration in self.configurations})
+
+    def describe(self, configuration: Configuration) -> str:
+        return ", ".join(f"{name}={level_text(level)}" for name, level in zip(self.columns, configuration, strict=True))
+
+    def label(self, place: int) -> str:
+        return self.describe(self.configurations[place])
+
+    def settings(self, place: int) -> dict[str, Level]:
+        """Whole numbers are given as integers, as the table has them."""
+        levels = [int(v) if isinstance(v, float) and v.is_integer() else v for v in self.configurations[place]]
+        return dict(zip(self.columns, levels, strict=True))
+
+    def frame(self) -> pd.DataFrame:
+        return pd.DataFrame([self.settings(place) for place in range(len(self))])
+
+    def parse(self, settings: Mapping[str, object]) -> Configuration:
+        """A configuration from a value for each column. It need not be one that was measured."""
+        fixed = dict(self.fixed)
+        given = {find(name, [*self.columns, *fixed], "setting", "The forecast"): v for name, v in settings.items()}
+        for name, only in fixed.items():
+            if name in given and not is_same_level(given[name], only):
+                raise PerfkitError(
+                    f"Every run has {name}={only}, so nothing is known of {name}={given[name]}.",
+                    f"Leave {name} out, or add runs with other values of it.",
+                )
+        if lacking := [name for name in self.columns if name not in given]:
+            raise PerfkitError(
+                f"The configuration has no value for {listing(lacking)}.",
+                f"Give every setting, such as {self.label(len(self) - 1)}.",
+            )
+        return tuple(self._level(axis, given[name]) for axis, name in enumerate(self.columns))
+
+    def _level(self, axis: int, given: object) -> Level:
+        if not self.numeric[axis]:
+            levels = self.levels(axis)
+            if str(given) in levels:
+                return str(given)
+            return next((level for level in levels if is_same_level(given, level)), str(given))
+        try:
+            number = float(str(given))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            cause = f"{self.columns[axis]} is a number, and “{str(given)[:60]}” is not."
+            raise PerfkitError(cause, f"Give one such as {level_text(self.levels(axis)[-1])}.")
+        return number
+
+    def find(self, settings: Mapping[str, object]) -> int:
+        configuration = self.parse(settings)
+        if configuration not in self.places:
+            raise PerfkitError(
+                f"The table's applications were not run at {self.describe(configuration)}.",
+                f"Choose a configuration that they share. {self.choices()}",
+                option="origin",
+            )
+        return self.places[configuration]
+
+    def choices(self) -> str:
+        parts = [f"{name} has {listing(map(level_text, self.levels(a)), 20)}" for a, name in enumerate(self.columns)]
+        return "; ".join(parts) + "."
+
+    def product(self, columns: list[str]) -> Floats:
+        """The log of the product of those of these settings that the grid has."""
+        axes = [axis for axis, name in enumerate(self.columns) if name in columns and self.numeric[axis]]
+        levels = np.array([[one[axis] for axis in axes] for one in self.configurations], float)
+        logs: Floats = np.log(np.where(levels > 0, levels, np.nan)).sum(axis=1)
+        return logs
+
+    @cached_property
+    def _positions(self) -> Floats:
+        """Numeric levels run from 0 to 1 by rank, which suits even steps and doublings alike."""
+        ranks = self.frame().rank(method="dense").to_numpy(float) - 1
+        positions: Floats = np.where(self.numeric, ranks / np.maximum(1, ranks.max(axis=0)), ranks)
+        return positions
+
+    def distances(self, places: Ints) -> Floats:
+        """From every configuration to each of these. A setting's whole range, or another category, counts 1."""
+        apart = np.abs(self._positions[:, None] - self._positions[places])
+        total: Floats = np.minimum(apart, 1).sum(axis=2)
+        return total
+
+
+# Configurations between the measured levels. Logs of the values are joined by straight lines in logs of the levels.
+
+
+Weights = dict[Configuration, float]
+
+
+def weights_for(grid: Grid, known: Collection[Configuration], wanted: Configuration) -> Weights | None:
+    """The known configurations around `wanted`, each with its weight. None where they do not surround it."""
+    return _between(grid, known, wanted, [axis for axis, numeric in enumerate(grid.numeric) if numeric])
+
+
+def _between(grid: Grid, known: Collection[Configuration], wanted: Configuration, axes: list[int]) -> Weights | None:
+    if wanted in known:
+        return {wanted: 1.0}
+    if not axes:
+        return None
+    axis, others = axes[0], axes[1:]
+    if on_this_level := _between(grid, known, wanted, others):
+        return on_this_level
+    level, levels = float(wanted[axis]), [float(one) for one in grid.levels(axis)]
+
+    def nearest(candidates: list[float]) -> tuple[float, Weights] | None:
+        for candidate in candidates:
+            if found := _between(grid, known, (*wanted[:axis], candidate, *wanted[axis + 1 :]), others):
+                return candidate, found
+        return None
+
+    below = nearest([one for one in reversed(levels) if one < level])
+    above = nearest([one for one in levels if one > level])
+    if below is None or above is None:
+        return None
+    (low, low_weights), (high, high_weights) = below, above
+    share = math.log(level / low) / math.log(high / low) if low > 0 else (level - low) / (high - low)
+    weights = {one: weight * (1 - share) for one, weight in low_weights.items()}
+    return weights | {one: weight * share for one, weight in high_weights.items()}
+
+
+def why_unreachable(grid: Grid, wanted: Configuration) -> str:
+    for axis, (name, level) in enumerate(zip(grid.columns, wanted, strict=True)):
+        levels = grid.levels(axis)
+        if not grid.numeric[axis] and level not in levels:
+            return f"{name}={level} was never measured, only {listing(levels)}"
+        if grid.numeric[axis] and not float(levels[0]) <= float(level) <= float(levels[-1]):
+            span = f"{level_text(levels[0])} to {level_text(levels[-1])}"
+            return f"{name}={level_text(level)} is beyond the measured levels, {span}, and perfkit does not extrapolate"
+    return "too few applications were run at or around this configuration"

@@ -1,0 +1,275 @@
+"""Learn one quantity's curves from the training cases. It is given nothing of the cases to forecast but features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from perfkit.arrays import Floats, Ints
+from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM
+from perfkit.decisions.forecasting.grid import Grid
+from perfkit.decisions.forecasting.quantities import error_pct, mean_of_each, mean_of_known, median_of_known
+from perfkit.engine.compute import Tick
+
+# Extra trees, used to find the training cases that resemble a run. The forecast is a middle of their curves.
+#
+# The features are the training cases' rows followed by the rows to forecast, and each row gets a curve. A training
+# case's own curve comes from trees that never saw its group, so it is a held-out forecast at no extra cost.
+
+
+BLOCKS = 10  # each tree leaves out a tenth of the groups
+SHAPES = 5  # the curves' main components, which are all that a split needs to see
+DECIMALS = 6  # of a shape, which is a log ratio: far finer than any measurement
+MOST_BALANCES = 30
+MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatten those along the rest
+SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
+EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
+
+
+def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> Floats:
+    """For each row of `x`, the weight of each training case. A tree also sees `blends` made-up cases for each real one.
+
+    A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
+    Such blends let a tree answer between the few cases that there are.
+    """
+    import sklearn  # slow to load, and `perfkit predict` imports this module whatever its model
+    from sklearn.tree import ExtraTreeRegressor
+
+    cases = len(curves)
+    directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
+    # The last digits depend on the processor, and would decide between splits that are equally good.
+    shapes = (directions * sizes)[:, :SHAPES].round(DECIMALS)
+    single = np.ascontiguousarray(x, np.float32)
+    random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
+    tree = ExtraTreeRegressor(max_features=None, random_state=random)
+    weights = np.zeros((len(x), cases))
+    with sklearn.config_context(skip_parameter_validation=True):
+        for _ in range(max(1, trees // blocks)):
+            tick()
+            block_of_case = random.permutation(int(groups.max()) + 1)[groups] % blocks
+            for block in range(blocks):
+                seen = np.flatnonzero(block_of_case != block)
+                unseen = np.append(np.flatnonzero(block_of_case == block), np.arange(cases, len(x)))
+                pairs, shares = _blends(seen, blends, random)
+                blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
+                tree.fit(blended, (shapes[pairs] * shares[..., None]).sum(axis=0), check_input=False)
+                together = tree.tree_.apply(single[unseen])[:, None] == tree.tree_.apply(blended)
+                row, blend = np.nonzero(together)
+                np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
+    normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
+    return normalised
+
+
+def _blends(seen: Ints, blends: int, random: np.random.RandomState) -> tuple[Ints, Floats]:
+    """Two cases and their shares in each column: first each real case with itself, then random pairs."""
+    pairs = np.hstack([[seen, seen], random.choice(seen, (2, blends * len(seen)))])
+    share = np.append(np.ones(len(seen)), random.beta(0.5, 0.5, blends * len(seen)))
+    return pairs, np.array([share, 1 - share])
+
+
+def middle_with_slopes(weights: Floats, x: Floats, curves: Floats, groups: Ints) -> Floats:
+    """As `middle`, after moving each neighbour's curve to the row's own features, along a line through the neighbours.
+
+    Trees alone cannot follow a code that is a little more extreme than any they have seen.
+    """
+    cases = len(curves)
+    scores = _standardised(x, cases)
+    scores = scores @ np.linalg.svd(scores[:cases], full_matrices=False)[2][:MOST_DIRECTIONS].T
+    penalty = SLOPE_PENALTY * np.eye(scores.shape[1])
+    middles = np.empty((len(weights), curves.shape[1]))
+    for row, near in enumerate(weights):
+        others = groups != groups[row] if row < cases else np.ones(cases, bool)
+        spread = (1 - EVERYONE) * near + EVERYONE * others / others.sum()
+        centred = scores[:cases] - spread @ scores[:cases]
+        slopes = np.linalg.solve(centred.T * spread @ centred + penalty, centred.T * spread @ curves)
+        used = near > 0
+        moved = curves[used] + (scores[row] - scores[:cases][used]) @ slopes
+        middles[row] = middle(near[None, used], moved)[0]
+    return middles
+
+
+def _standardised(x: Floats, cases: int) -> Floats:
+    """A feature is followed for one standard deviation beyond what was seen, and no further."""
+    seen = x[:cases]
+    spread = seen.std(axis=0)
+    scores: Floats = (x.clip(seen.min(axis=0) - spread, seen.max(axis=0) + spread) - seen.mean(axis=0)) / spread
+    return scores
+
+
+def middle(weights: Floats, curves: Floats) -> Floats:
+    """For each row of weights, the mean of the middle half of the curves, so that one odd neighbour cannot spoil it.
+
+    A value counts in inverse proportion to its size. The median so weighted has the least percentage error, since
+    a forecast that is too high can be off by any percentage, and one that is too low by 100 at most.
+    """
+    order = np.argsort(curves, axis=0, kind="stable")
+    ordered = np.take_along_axis(curves, order, axis=0)
+    inverse = np.exp(ordered[0] - ordered)
+    middles = np.empty((len(weights), curves.shape[1]))
+    for row, one in enumerate(weights):
+        reached = np.cumsum(one[order] * inverse, axis=0)
+        shares = np.diff((reached / reached[-1]).clip(0.25, 0.75), axis=0, prepend=0.25)
+        middles[row] = 2 * (shares * ordered).sum(axis=0)
+    return middles
+
+
+def with_balances(x: Floats, cases: int) -> Floats:
+    """Add a / (a + b) for pairs of features. What bounds a code is a balance, such as that of arithmetic and memory
+    traffic, and a tree can only split on one column at a time.
+    """
+    sizes = np.abs(x) / np.abs(x[:cases]).mean(axis=0) + 1e-3  # so that two zeros are in balance
+    pairs = list(combinations(range(x.shape[1]), 2))
+    chosen = [pairs[place] for place in np.random.default_rng(0).permutation(len(pairs))[:MOST_BALANCES]]
+    return np.column_stack([x, *(sizes[:, a] / (sizes[:, a] + sizes[:, b]) for a, b in chosen)])
+
+
+TREES = 100  # in each of the two forests
+FEWEST_FOR_COUNTERS = 4  # groups; with fewer, inner errors cannot tell a gain from luck
+BLENDS = 3  # made-up cases for each real one, in the second forest
+RESAMPLES = 200
+UNLIKELY = 0.1  # at this chance that the counters help, the forecast is the typical curve
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """Log ratios, one column a configuration. Where too few training cases were run, they are NaN."""
+
+    curves: Floats  # of the cases to forecast
+    inner: Floats  # of each training case, from the other training groups
+
+
+@dataclass(frozen=True, eq=False)
+class Learnt:
+    forecast: Estimate
+    typical: Estimate
+    share: float  # how much of the counters' departure from the typical curve is taken
+
+
+def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, tick: Tick) -> Learnt:
+    """The last feature is the run's length."""
+    runs_there = np.isfinite(mean_of_each(ratios, groups)).sum(axis=0)
+    known = runs_there >= FEWEST_TO_LEARN_FROM
+    useful = np.isfinite(ratios[:, known]).sum(axis=1) > 1  # more than the given run itself
+    cases = int(useful.sum())
+
+    def estimate(rows: Floats) -> Estimate:
+        full = np.full((len(ratios) + len(new_x), len(known)), np.nan)
+        full[np.ix_(np.append(useful, np.ones(len(new_x), bool)), known)] = rows
+        return Estimate(full[len(ratios) :], full[: len(ratios)])
+
+    if not cases:
+        nothing = estimate(np.full((len(new_x), known.sum()), np.nan))
+        return Learnt(nothing, nothing, 0.0)
+    truth, owners = ratios[np.ix_(useful, known)], np.unique(groups[useful], return_inverse=True)[1]
+    typical = _typical(truth, owners, len(new_x))
+    features, has_length = _usable_features(x[useful], new_x)
+    if owners.max() + 1 < FEWEST_FOR_COUNTERS or not features.size:
+        return Learnt(estimate(typical), estimate(typical), 0.0)
+
+    filled = _without_gaps(truth)
+    rates = features[:, :-1] if has_length and features.shape[1] > 1 else features
+    plain = neighbour_weights(features, filled, owners, trees, 0, tick)
+    blended = neighbour_weights(with_balances(rates, cases), filled, owners, trees, BLENDS, tick)
+    departure = (middle(plain, filled) + middle_with_slopes(blended, features, filled, owners)) / 2 - typical
+    share = _share(typical[:cases], departure[:cases], truth, owners)
+    return Learnt(estimate(typical + share * departure), estimate(typical), share)
+
+
+def _typical(truth: Floats, groups: Ints, new_cases: int) -> Floats:
+    rows = np.tile(median_of_known(truth), (len(truth) + new_cases, 1))
+    for group in np.unique(groups):
+        rows[np.flatnonzero(groups == group)] = median_of_known(truth[groups != group])
+    return rows
+
+
+def _usable_features(x: Floats, new_x: Floats) -> tuple[Floats, bool]:
+    """The training rows and then the new ones, and whether the run's length is still the last column.
+
+    A feature that the new runs lack is dropped, so that the inner errors are those of a forecast without it.
+    """
+    rows = np.vstack([x, new_x])
+    rows = np.where(np.isfinite(rows), rows, median_of_known(x))
+    seen = rows[: len(x)]
+    kept = seen.std(axis=0) > 1e-9 * np.abs(seen).max(axis=0)
+    if len(new_x):
+        kept &= np.isfinite(new_x).any(axis=0)
+    return rows[:, kept], bool(kept[-1])
+
+
+def _without_gaps(truth: Floats) -> Floats:
+    """A gap takes the typical value, moved as far along the curves' main shape as the case's measured values are."""
+    gaps, typical = np.isnan(truth), median_of_known(truth)
+    if not gaps.any():
+        return truth
+    departures = np.where(gaps, 0.0, truth - typical)
+    shape = np.linalg.svd(departures, full_matrices=False)[2][0]
+    seen_share = ~gaps @ shape**2
+    along = departures @ shape / np.maximum(seen_share, 0.5)  # less than half of a shape is not stretched further
+    return np.where(gaps, typical + np.outer(along, shape), truth)
+
+
+def _share(typical: Floats, departure: Floats, truth: Floats, groups: Ints) -> float:
+    """All of the departure, unless the inner errors lean against it; none where they clearly do.
+
+    Inner errors of a few applications are noisy, and the share with the least of them forecasts worse than this.
+    """
+    gain = error_pct(typical, truth) - error_pct(typical + departure / 2, truth)
+    by_group = np.nan_to_num(mean_of_each(gain, groups))
+    resamples = np.random.default_rng(0).dirichlet(np.ones(len(by_group)), RESAMPLES)
+    chance_of_gain = float((resamples @ by_group > 0).mean())
+    return float(np.interp(chance_of_gain, [UNLIKELY, 0.5], [0.0, 1.0]))
+
+
+# Correct a forecast by the residuals of further runs, most strongly where residuals have gone with theirs.
+#
+# This is kriging. The covariance is that of the training cases' held-out residuals, mixed with one that falls with the
+# distance between configurations, because a few applications cannot estimate it alone.
+
+
+PRIOR_CASES = 3  # how many cases the covariance by distance is worth
+NOISE = 0.05  # the share of a residual's variance that belongs to that one run
+
+
+def _covariance(grid: Grid, origin: int, residuals: Floats, places: Sequence[int]) -> Floats:
+    """Between every configuration and each of `places`."""
+    chosen = np.array(places, np.intp)
+    spread = np.sqrt(np.nan_to_num(mean_of_known(residuals**2, axis=0))) + 1e-6
+    # Each case counts alike, or the one that was furthest off would decide how all residuals go together.
+    scaled = residuals / spread
+    scaled = np.nan_to_num(scaled / (np.sqrt(mean_of_known(scaled**2))[:, None] + 1e-6))
+    # The residual at the origin is zero by construction, so it is taken as given.
+    near_origin = np.exp(-grid.distances(np.array([origin]))[:, 0])
+    free = np.sqrt(1 - near_origin**2) + 1e-6
+    nearness = np.exp(-grid.distances(chosen)) - np.outer(near_origin, near_origin[chosen])
+    together = scaled.T @ scaled[:, chosen] + PRIOR_CASES * nearness / np.outer(free, free[chosen])
+    scale = spread / np.sqrt((scaled**2).sum(axis=0) + PRIOR_CASES)
+    covariance: Floats = together * np.outer(scale, scale[chosen])
+    return covariance
+
+
+def corrected(grid: Grid, origin: int, residuals: Floats, forecast: Floats, given: Floats) -> Floats:
+    """`given` holds the log ratios of the given runs, and NaN elsewhere. `residuals` are those of other groups."""
+    places = [int(place) for place in np.flatnonzero(np.isfinite(given - forecast)) if place != origin]
+    if places and len(residuals):
+        covariance = _covariance(grid, origin, residuals, places)
+        among_given = covariance[places] * (1 + NOISE * np.eye(len(places)))
+        forecast = forecast + covariance @ np.linalg.solve(among_given, (given - forecast)[places])
+    return np.where(np.isfinite(given), given, forecast)
+
+
+def most_telling(grid: Grid, origin: int, residuals: Sequence[Floats], candidates: list[int], number: int) -> list[int]:
+    """The candidates to measure next, in turn: each most reduces the variance left at the others, in all quantities."""
+    covariances = [_covariance(grid, origin, one, candidates)[candidates] for one in residuals]
+    noises = [NOISE * np.diag(covariance) for covariance in covariances]
+    chosen: list[int] = []
+    for _ in range(min(number, len(candidates))):
+        gains = np.zeros(len(candidates))
+        for covariance, noise in zip(covariances, noises, strict=True):
+            own = np.diag(covariance)
+            gains += ((covariance**2).sum(axis=0) - own**2) / (own + noise)
+        gains[chosen] = -np.inf
+        chosen.append(best := int(gains.argmax()))
+        for covariance, noise in zip(covariances, noises, strict=True):
+            covariance -= np.outer(covariance[best], covariance[best]) / (covariance[best, best] + noise[best])
+    return [candidates[place] for place in chosen]

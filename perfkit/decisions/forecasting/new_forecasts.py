@@ -1,0 +1,265 @@
+"""Forecast new applications from all the known ones."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.decisions.forecasting.case import CaseForecast
+from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
+from perfkit.decisions.forecasting.fitting import cases_at, fit_task
+from perfkit.decisions.forecasting.grid import Configuration, is_same_level, weights_for, why_unreachable
+from perfkit.decisions.forecasting.layout import READINGS, Cells, case_labels, measured_values, readings, setting_values
+from perfkit.decisions.forecasting.outlook import Outlook
+from perfkit.decisions.forecasting.quantities import LABELS
+from perfkit.engine.compute import Runner
+from perfkit.errors import PerfkitError
+from perfkit.results import Glance, Result
+from perfkit.runs import DataSettings, Role
+from perfkit.runs.costs import new_costs
+from perfkit.runs.counterparts import GUESSED, alike_notes, carried_time_unit, same_columns, unmatched_columns
+from perfkit.runs.measurements import Measurements, measure
+from perfkit.runs.settings import Column
+from perfkit.tables.collectors.slurm_jobs import why_unfinished
+from perfkit.tables.table import Table
+from perfkit.wording import count, listing
+
+# A table of new applications' runs into cases, by the rules that the training table was read with.
+
+
+MOST_NEW_CASES = 1000
+UNNAMED = "new application"
+
+
+@dataclass(frozen=True, eq=False)
+class NewCases:
+    curves: Curves  # on the training grid, with the training table's quantities and counters
+    asked: dict[str, list[Configuration]]  # by case: the rows that have a configuration and no measurement
+    notes: list[str]
+
+
+def read_new_cases(known: Curves, table: Table) -> NewCases:
+    data, found, notes = _measure(known, table)
+    power, energy = (found.get(name or "") for name in (known.layout.power_column, known.layout.energy_column))
+    values = measured_values(data, new_costs(data, power, energy))
+    if (unfinished := why_unfinished(table) != "").any():
+        values[unfinished] = np.nan
+        notes.append(f"Took {count(int(unfinished.sum()), 'run')} whose job did not complete as not measured.")
+    named = data.column(Role.APPLICATION)
+    apps = table.labels(named).fillna(UNNAMED) if named else pd.Series(UNNAMED, table.frame.index, dtype="str")
+    labels = case_labels(table, apps, [found[name] for name in known.layout.case_columns if name in found])
+    if labels.nunique() > MOST_NEW_CASES:
+        cause = f"{table.name} has {labels.nunique():,} cases to forecast, and the limit is {MOST_NEW_CASES:,}."
+        raise PerfkitError(cause, "Forecast them in parts.")
+
+    is_measured = values[known.quantities].notna().any(axis=1).to_numpy()
+    places, asked, strays = np.full(len(labels), -1), dict[str, list[Configuration]](), []
+    for row, configuration in enumerate(_configurations(known, table, found)):
+        place = known.grid.places.get(configuration) if configuration else None
+        if configuration is None:
+            strays.append(f"{table.place(row)}, which lacks a setting")
+        elif not is_measured[row]:
+            asked.setdefault(labels[row], []).append(configuration)
+        elif place is None or known.support[place] < FEWEST_TO_LEARN_FROM:
+            strays.append(known.grid.describe(configuration))
+        else:
+            places[row] = place
+    rows = np.flatnonzero(places >= 0)
+    _require_a_run(known, table, len(rows), strays)
+    if strays:
+        where = "; ".join(list(dict.fromkeys(strays))[:3])
+        notes.append(f"Left out {count(len(strays), 'run')} at configurations that training lacks, such as {where}.")
+    case_of_row, cases = pd.factorize(labels[rows])
+    if lost := [label for label in labels.unique() if label not in cases]:
+        notes.append(f"No forecast for {listing(lost)}, with no measured run at a known configuration.")
+    _require_the_fixed_settings(known, table, found)
+
+    cells = Cells(rows, case_of_row, places[rows], (len(cases), len(known.grid)))
+    logs = cells.logs(values)
+    if "core_hours" in known.logs and np.isnan(logs["core_hours"]).all():
+        logs["core_hours"] = logs["runtime"] + _core_hours_a_second(known)
+    rates = readings(data, [found.get(name) for name in known.counters], "runtime" in known.logs)
+    curves = replace(
+        known,
+        name=table.name,
+        cases=tuple(cases),
+        apps=tuple(apps[cells.first_rows]),
+        groups=np.arange(len(cases)),
+        logs={name: logs[name] for name in known.logs},
+        readings=cells.medians(rates),
+    )
+    return NewCases(curves, asked, notes)
+
+
+def _measure(known: Curves, table: Table) -> tuple[Measurements, dict[str, str], list[str]]:
+    """The new table's numbers, its name for each training column, and notes."""
+    ours = dict(known.layout.roles)
+    found, alike = same_columns(ours, table)
+    roles = {theirs: ours[name] for name, theirs in found.items()}
+    for column in unmatched_columns(table, roles):
+        if column.role not in (*GUESSED, Role.PASS_TIME, Role.OUTCOME):
+            continue
+        roles[column.name] = column.role
+        name = next((name for name in known.layout.named(column.role) if name not in found), None)
+        if name and column.role in READINGS:
+            found[name] = alike[name] = column.name
+    columns = tuple(Column(name, roles.get(name, Role.IGNORED), "the forecaster") for name in table.frame.columns)
+    settings = DataSettings(divisor="one", time_unit=carried_time_unit(ours, found, known.settings.data.time_unit))
+    data = measure(table, columns, settings, np.ones(len(table.frame), bool))
+    return data, found, alike_notes(alike)
+
+
+def _core_hours_a_second(known: Curves) -> Floats:
+    """For new runs that do not state a core count which was the same in all of training."""
+    logs: Floats = pd.DataFrame(known.logs["core_hours"] - known.logs["runtime"]).median().to_numpy(float)
+    stated = {*known.grid.columns, *dict(known.grid.fixed)}.issuperset(known.layout.named(Role.CORES))
+    return logs if stated else logs * np.nan
+
+
+def _configurations(known: Curves, table: Table, found: dict[str, str]) -> list[Configuration | None]:
+    grid, roles = known.grid, dict(known.layout.roles)
+    if lacking := [f"“{name}”" for name in grid.columns if name not in found]:
+        raise PerfkitError(
+            f"{table.name} does not say at which configuration its runs were made: it lacks {listing(lacking)}.",
+            f"Add a column for each setting, or take them from the files' names with --pattern. {grid.choices()}",
+            option="pattern",
+        )
+    settings = pd.DataFrame({name: setting_values(table, found[name], roles[name]) for name in grid.columns})
+    parsed = {
+        row: grid.parse(dict(zip(grid.columns, row, strict=True))) for row in set(settings.dropna().itertuples(False))
+    }
+    return [parsed.get(row) for row in settings.itertuples(False)]
+
+
+def _require_a_run(known: Curves, table: Table, usable: int, strays: list[str]) -> None:
+    if usable:
+        return
+    if strays:
+        raise PerfkitError(
+            f"No run in {table.name} is at a configuration that the training applications were run at ({strays[0]}).",
+            f"Measure one at a known configuration, such as {known.grid.label(known.usual_origin)}. "
+            f"{known.grid.choices()}",
+        )
+    raise PerfkitError(
+        f"No run in {table.name} has a measured time or power, and a forecast starts from one.",
+        "Give the new application's run with the same columns as the training runs.",
+    )
+
+
+def _require_the_fixed_settings(known: Curves, table: Table, found: dict[str, str]) -> None:
+    """Such a run is at an unknown configuration too, however well its other settings match."""
+    for name, only in known.grid.fixed:
+        if name in found:
+            for level in table.labels(found[name]).dropna().unique():
+                if not is_same_level(level, only):
+                    raise PerfkitError(
+                        f"{table.name} has a run at {name}={level}, but every training run has {name}={only}.",
+                        f"Give runs at {name}={only}, or leave the column out if it makes no difference.",
+                    )
+
+
+ONLY_FOR_CHARTS = ["typical", "given", "configuration"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class NewForecasts(Result):
+    cases: tuple[CaseForecast, ...]
+    notes: list[str]
+    minimise: str | None = None
+    max_slowdown: float | None = None
+
+    @cached_property
+    def frame(self) -> pd.DataFrame:
+        """app, the configuration, quantity, predicted, low, high, measured, pick and warning."""
+        frames = [case.frame(self.minimise, self.max_slowdown) for case in self.cases]
+        return pd.concat(frames, ignore_index=True).drop(columns=ONLY_FOR_CHARTS)
+
+    @property
+    def picks(self) -> list[str]:
+        """A sentence for each case, where there is an objective."""
+        if self.minimise is None:
+            return []
+        return [f"{case.case}: {case.pick(self.minimise, self.max_slowdown).sentence}" for case in self.cases]
+
+    @property
+    def summary(self) -> str:
+        apps = count(len({case.app for case in self.cases}), "application")
+        given = count(sum(len(case.given) for case in self.cases), "measured run")
+        return f"Forecast {apps} at {count(len(self.cases[0].grid), 'configuration')}, from {given}."
+
+    def glance(self) -> Glance:
+        return Glance(self.summary, self.frame, self.notes)
+
+
+def forecast_cases(
+    runner: Runner, known: Curves, usual: int, new: NewCases, coverage: int, at: Sequence[Configuration]
+) -> tuple[tuple[CaseForecast, ...], list[str]]:
+    """Each case's forecast, and notes. Cases with the same origin and the same counters share a fit."""
+    curves = new.curves
+    origins = [_origin(known, usual, curves, case) for case in range(len(curves.cases))]
+    features = {origin: curves.features(origin) for origin in set(origins)}
+    batches: dict[tuple[int, bytes], list[int]] = {}
+    for case, origin in enumerate(origins):
+        batches.setdefault((origin, np.isnan(features[origin][case]).tobytes()), []).append(case)
+    tasks = [
+        fit_task(known, origin, cases_at(known, origin), features[origin][b]) for (origin, _), b in batches.items()
+    ]
+    forecasts = {}
+    for ((origin, _), batch), fit in zip(batches.items(), runner.map(tasks), strict=True):
+        ratios, seen = curves.ratios(origin), known.features(origin)[fit.training]
+        for row, case in enumerate(batch):
+            label = curves.cases[case]
+            measured = {name: logs[case] for name, logs in curves.logs.items()}
+            forecasts[case] = CaseForecast(
+                case=label,
+                app=curves.apps[case],
+                outlook=Outlook(known, origin, fit, row, {name: values[case] for name, values in ratios.items()}),
+                measured=measured,
+                given=tuple(dict.fromkeys([origin, *curves.measured(label)])),
+                cautions=_cautions(known, curves.apps[case], seen, features[origin][case]),
+                coverage=coverage,
+                asked=tuple(dict.fromkeys([*at, *new.asked.get(label, ())])),
+            )
+    cases = tuple(forecasts[case] for case in sorted(forecasts))
+    return cases, _notes(known, usual, cases)
+
+
+def _origin(known: Curves, usual: int, new: Curves, case: int) -> int:
+    """The run with the most quantities and counters; of equals the scored origin, or else the best-measured one."""
+
+    def merit(place: int) -> tuple[int, ...]:
+        quantities = sum(int(np.isfinite(logs[case, place])) for logs in new.logs.values())
+        has_counters = bool(np.isfinite(new.readings[case, place]).any())
+        return quantities, has_counters, place == usual, int(known.support[place]), place
+
+    return max(new.measured(new.cases[case]), key=merit)
+
+
+def _cautions(known: Curves, app: str, seen: Floats, features: Floats) -> tuple[str, ...]:
+    cautions = []
+    names = np.array([*known.counters, "power"], object)
+    seen, features = seen[:, :-1], features[:-1]  # a run may be of any length
+    if len(lacking := names[np.isnan(features) & np.isfinite(seen).any(axis=0)]):
+        cautions.append(f"The given run lacks {listing(lacking, 3)}.")
+    low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
+    if len(unusual := names[(features < low - (high - low) / 2) | (features > high + (high - low) / 2)]):
+        cautions.append(f"The given run is unlike any in training in {listing(unusual, 3)}: trust the intervals less.")
+    if app in known.apps:
+        cautions.append("An application of this name is among the training ones, so this forecast is not held out.")
+    return tuple(cautions)
+
+
+def _notes(known: Curves, usual: int, cases: Sequence[CaseForecast]) -> list[str]:
+    notes, grid = [], known.grid
+    if elsewhere := [case.case for case in cases if case.origin != usual]:
+        notes.append(f"The score is from {grid.label(usual)}, but {listing(elsewhere)} started from another run.")
+    for quantity in known.quantities:
+        if without := [case.case for case in cases if quantity not in case.quantities]:
+            notes.append(f"No {LABELS[quantity]} is forecast for {listing(without)}: the given run does not have it.")
+    for one in dict.fromkeys(one for case in cases for one in case.asked):
+        if weights_for(grid, grid.places, one) is None:
+            notes.append(f"No forecast at {grid.describe(one)}: {why_unreachable(grid, one)}.")
+    return notes

@@ -1,0 +1,188 @@
+"""A table into curves. No target is needed: a run counts if it has a time, a power or an energy."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Ints
+from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
+from perfkit.decisions.forecasting.grid import Grid, level_text
+from perfkit.decisions.forecasting.layout import (
+    READINGS,
+    Cells,
+    Layout,
+    case_labels,
+    measured_values,
+    readings,
+    setting_values,
+)
+from perfkit.decisions.forecasting.quantities import LABELS
+from perfkit.engine.task import FEWEST_APPS
+from perfkit.errors import PerfkitError
+from perfkit.runs import DataSettings, Role
+from perfkit.runs.applications import Sieve, application_names, exclusions, groups_of
+from perfkit.runs.build import is_simulated
+from perfkit.runs.costs import costs_of
+from perfkit.runs.measurements import Measurements, impossible_runs, measure
+from perfkit.runs.roles import BOOKKEEPING, assign_roles, with_role
+from perfkit.runs.settings import CONFIGURATION
+from perfkit.settings import Settings
+from perfkit.tables.columns import Kind, Term, meaning
+from perfkit.tables.table import Table
+from perfkit.wording import count, listing
+
+MOST_CASES = 1000
+MOST_CONFIGURATIONS = 2000
+MOST_READINGS = 20_000_000  # cases × configurations × counters
+FAR_APART = 2.0  # repeats that differ by this factor are hardly repeats
+
+
+def read_curves(table: Table, settings: Settings | DataSettings = Settings()) -> Curves:
+    """Raises PerfkitError when there is nothing to forecast, nothing to forecast across, or too few applications."""
+    whole = settings if isinstance(settings, Settings) else Settings(data=settings)
+    columns = assign_roles(table, whole.data)
+    names = application_names(table, columns)
+    sieve = exclusions(table, names, whole.data)
+    data = measure(table, columns, whole.data, sieve.in_use)
+    costs = costs_of(data)
+    values = measured_values(data, costs)
+    rows = _usable_rows(data, values, sieve, whole.recipe.most_impossible)
+    apps = pd.Series(names, dtype="str")
+    groups = pd.Series(groups_of(table, names, whole.data))
+    _require_applications(table, groups[rows].nunique(), apps[rows].nunique())
+
+    across, own, fixed = _sort_settings(data, rows, apps, groups)
+    own += _unnamed_inputs(data, across, own, rows, apps)
+    complete = across.dropna()
+    shared = complete[groups[complete.index].groupby([complete[name] for name in complete]).transform("nunique") > 1]
+    configurations = list(shared.itertuples(index=False, name=None))
+    numeric = tuple(shared[name].dtype.kind == "f" for name in shared)
+    grid = Grid(tuple(shared.columns), numeric, tuple(sorted(set(configurations))), fixed)
+    kept = shared.index.to_numpy(np.intp)
+
+    counters = [name for name in with_role(columns, *READINGS) if data.numbers[name].iloc[kept].nunique() > 1]
+    case_of_row, cases = pd.factorize(case_labels(table, apps, own)[kept])
+    _require_a_size(table, len(cases), len(grid), len(counters))
+    places = np.array([grid.places[one] for one in configurations], np.intp)
+    cells = Cells(kept, case_of_row, places, (len(cases), len(grid)))
+    logs = cells.logs(values)
+    roles = tuple((column.name, column.role) for column in columns)
+    curves = Curves(
+        name=table.name,
+        grid=grid,
+        layout=Layout(roles, tuple(counters), tuple(own), costs.power_column, costs.energy_column),
+        cases=tuple(cases),
+        apps=tuple(apps[cells.first_rows]),
+        groups=pd.factorize(groups[cells.first_rows])[0],
+        logs={name: logs[name] for name in LABELS if np.isfinite(logs[name]).any()},
+        readings=cells.medians(readings(data, [*counters], costs.has("time"))),
+        settings=whole,
+        simulated=is_simulated(table),
+    )
+    if len(grid) < 2 or not curves.origins:
+        raise _nothing_across(table, f"fewer than {FEWEST_APPS} applications share their {listing(grid.columns)}")
+    lost = Counter(one.why for one in sieve.left_out)
+    lost["a setting is empty"] = len(across) - len(complete)
+    lost["no other application was run at that configuration"] = len(complete) - len(shared)
+    repeats = values.iloc[kept].groupby(cells.codes)
+    return replace(curves, notes=tuple(_notes(curves, data, lost, repeats.max() / repeats.min())))
+
+
+def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve, most_impossible: float) -> Ints:
+    unmeasured = values.isna().all(axis=1).to_numpy()
+    if unmeasured.all():
+        raise PerfkitError(
+            f"{data.table.name} has no wall time, power or energy to forecast.",
+            "Add a column such as runtime_s or power_w, or give one the role “wall_time”.",
+            option="roles",
+        )
+    sieve.leave_out(unmeasured, "no_target", "no time, power or energy")
+    impossible = np.isin(np.arange(len(values)), [fault.row for fault in impossible_runs(data)]) & sieve.in_use
+    if impossible.sum() <= most_impossible * sieve.in_use.sum():  # more than that is a misread column, as in a score
+        sieve.leave_out(impossible, "impossible", "impossible counts")
+    return np.flatnonzero(sieve.in_use)
+
+
+def _require_applications(table: Table, groups: int, apps: int) -> None:
+    if groups < FEWEST_APPS:
+        raise PerfkitError(
+            f"{table.name} has {count(groups, 'application' if groups == apps else 'application group')}, and a "
+            f"forecast needs at least {FEWEST_APPS}: one to hold out and {FEWEST_TO_LEARN_FROM} to learn from.",
+            "Add runs of other applications, or check the application column and the exclusions.",
+        )
+
+
+def _sort_settings(
+    data: Measurements, rows: Ints, apps: pd.Series, groups: pd.Series
+) -> tuple[pd.DataFrame, list[str], tuple[tuple[str, str], ...]]:
+    """The values of the settings to forecast across, the names of those that make cases, and the fixed ones."""
+    across, own, fixed = pd.DataFrame(index=rows), [], []
+    for column in data.columns:
+        if column.role not in CONFIGURATION:
+            continue
+        levels = setting_values(data.table, column.name, column.role)[rows]
+        if levels.nunique() == 1:
+            fixed.append((column.name, level_text(levels.dropna().iloc[0])))
+        elif (levels.groupby(apps).nunique() > 1).any():
+            # A level that two applications have by chance is not shared.
+            if (groups[rows].groupby(levels).transform("nunique") >= FEWEST_APPS).mean() >= 0.5:
+                across[column.name] = levels
+            else:
+                own.append(column.name)
+    if across.columns.empty:
+        why = f"applications do not share their {listing(own)}" if own else "no setting varies within an application"
+        raise _nothing_across(data.table, why)
+    return across, own, tuple(fixed)
+
+
+def _unnamed_inputs(data: Measurements, across: pd.DataFrame, own: list[str], rows: Ints, apps: pd.Series) -> list[str]:
+    """Text that is no setting to a score, such as each application's input files, but that tells its sweeps apart."""
+    found: list[str] = []
+    for column in data.columns:
+        name, named = column.name, meaning(column.name)
+        if column.role is not Role.IGNORED or column.chosen or name in BOOKKEEPING:
+            continue
+        if name in data.numbers or named.kind is Kind.TIMESTAMP or named.says(Term.IDENTIFIER, Term.LABEL):
+            continue
+        before = across.assign(**{"": case_labels(data.table, apps, [*own, *found])[rows]}).drop_duplicates()
+        after = across.assign(**{"": case_labels(data.table, apps, [*own, *found, name])[rows]}).drop_duplicates()
+        sweeps_are_whole = len(after) / after[""].nunique() >= 0.75 * len(before) / before[""].nunique()
+        if len(after) > len(before) and sweeps_are_whole:
+            found.append(name)
+    return found
+
+
+def _nothing_across(table: Table, why: str) -> PerfkitError:
+    return PerfkitError(
+        f"{table.name} has nothing to forecast across: {why}.",
+        "Add runs of the same applications at other clocks, core counts or other settings. If a column holds such a "
+        "setting, give it a configuration role (on the Data page, or with --role).",
+        option="roles",
+    )
+
+
+def _require_a_size(table: Table, cases: int, configurations: int, counters: int) -> None:
+    if cases > MOST_CASES or configurations > MOST_CONFIGURATIONS or cases * configurations * counters > MOST_READINGS:
+        raise PerfkitError(
+            f"{table.name} is too large to forecast: it has {count(cases, 'case')}, "
+            f"{count(configurations, 'configuration')} and {count(counters, 'counter')}. The limits are {MOST_CASES:,} "
+            f"cases, {MOST_CONFIGURATIONS:,} configurations and {MOST_READINGS:,} for the product of the three.",
+            "Ignore some settings or counters, or exclude applications.",
+        )
+
+
+def _notes(curves: Curves, data: Measurements, lost: Counter[str], spans: pd.DataFrame) -> list[str]:
+    notes = ["This data is simulated."] if curves.simulated else []
+    notes += [f"Left {count(rows, 'row')} out of the forecast: {why}." for why, rows in lost.items() if rows]
+    if data.faults:
+        notes.append(f"Treated {count(len(data.faults), 'impossible count')} as missing.")
+    if own := curves.layout.case_columns:
+        notes.append(f"Applications do not share their {listing(own)}, so each value makes a case of its own.")
+    if unlike := int((spans > FAR_APART).any(axis=1).sum()):
+        notes.append(
+            f"At {count(unlike, 'configuration')} an application's repeats differ more than twofold, and their median "
+            "is used. If a column tells them apart, give it a configuration role."
+        )
+    return notes

@@ -1,0 +1,146 @@
+"""What `perfkit forecast` and `perfkit.forecast` give."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from perfkit.decisions.forecasting.curves import Curves
+from perfkit.decisions.forecasting.fitting import cases_at, fit_task
+from perfkit.decisions.forecasting.forecaster import Forecaster, require_goal
+from perfkit.decisions.forecasting.new_forecasts import NewForecasts
+from perfkit.decisions.forecasting.picks import Picks
+from perfkit.decisions.forecasting.quantities import LABELS
+from perfkit.decisions.forecasting.reading import read_curves
+from perfkit.decisions.forecasting.scoring import ForecastScore, score_forecasts
+from perfkit.decisions.forecasting.verdict import QuantityScore
+from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, Untried
+from perfkit.engine.compute import Runner
+from perfkit.engine.task import MOST_FOLDS
+from perfkit.errors import PerfkitError
+from perfkit.loading import table_notes
+from perfkit.results import Glance, Result
+from perfkit.settings import Settings
+from perfkit.tables.files.sources import Location
+from perfkit.tables.table import Table
+from perfkit.typed_json import strict_document
+from perfkit.wording import percent
+
+Setting = Mapping[str, object] | str  # {"cores": 4}, or "cores=4"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ForecastReport(Result):
+    score: ForecastScore
+    forecaster: Forecaster
+    pick: Picks | None  # with an objective
+    new: NewForecasts | None  # with new applications
+    notes: list[str]
+
+    @property
+    def origin(self) -> dict[str, float | str]:
+        return self.score.curves.grid.settings(self.score.origin)
+
+    @property
+    def quantities(self) -> dict[str, QuantityScore]:
+        return self.score.quantities
+
+    def further_runs(self) -> pd.DataFrame:
+        """The error with one, two and three given runs."""
+        return self.score.further_runs()
+
+    def save(self, path: Location) -> None:
+        """Write the forecaster, for `perfkit predict` or `perfkit.Forecaster.load`."""
+        self.forecaster.save(path)
+
+    def glance(self) -> Glance:
+        return Glance(self.score.summary, self.score.table(), self.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit forecast --json` prints."""
+        document: dict[str, Any] = {
+            "from": self.origin,
+            "simulated": self.score.curves.simulated,
+            "summary": self.score.summary,
+            "quantities": {name: score.to_dict() for name, score in self.quantities.items()},
+            "further_runs": self.further_runs().to_dict("records"),
+        }
+        if self.pick:
+            document["pick"] = self.pick.to_dict()
+        if self.new:
+            document["new"] = self.new.frame.to_dict("records")
+        return strict_document(document | {"notes": self.notes})
+
+
+def settings_in(given: Setting) -> Mapping[str, object]:
+    if not isinstance(given, str):
+        return given
+    pairs = [part.partition("=") for part in given.split(",")]
+    names = [name.strip() for name, _, _ in pairs]
+    if not all(name.strip() and value.strip() for name, _, value in pairs) or len(set(names)) < len(names):
+        raise PerfkitError(
+            f"“{given[:100]}” is not a configuration.",
+            "Give COLUMN=VALUE once for each setting, with commas between, such as freq_mhz=2000,cores=4.",
+        )
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def forecast_table(
+    runner: Runner,
+    table: Table,
+    settings: Settings,
+    *,
+    origin: Setting | None = None,
+    minimise: str | None = None,
+    max_slowdown: float | None = None,
+    new: Table | None = None,
+    at: Sequence[Setting] = (),
+) -> ForecastReport:
+    """With new applications and no `origin`, the score is from the configuration that most of them start from."""
+    curves = read_curves(table, settings)
+    require_goal(curves, minimise, max_slowdown)
+    start = curves.usual_origin if origin is None else curves.grid.find(settings_in(origin))
+    curves.require_origin(start)
+    if at and new is None:
+        raise PerfkitError("Further configurations are forecast for new applications only.", "Give their runs too.")
+    forecasts = None
+    if new is not None:
+        unscored, asked = Forecaster(curves, start, "", minimise, max_slowdown), [settings_in(one) for one in at]
+        forecasts = unscored.predict(new, at=asked, runner=runner)
+        starts = [case.origin for case in forecasts.cases if case.origin in curves.origins]
+        if origin is None and starts and start not in starts:
+            start = max(starts, key=starts.count)
+            forecasts = replace(unscored, origin=start).predict(new, at=asked, runner=runner)
+    score = score_forecasts(runner, curves, start)
+    notes = [*table_notes(table), *score.notes]
+    if new is not None and forecasts:
+        notes += [*table_notes(new), *forecasts.notes]
+    picks = score.picks(minimise, max_slowdown) if minimise else None
+    return ForecastReport(score, Forecaster.of(score, minimise, max_slowdown), picks, forecasts, notes)
+
+
+# Forecasts as one of the questions that a table may answer.
+
+
+def answer_forecasts(runner: Runner, table: Table, settings: Settings, most_seconds: float) -> Outcome:
+    """On the first quantity, as the Forecast page's headline is. The best of them would flatter the answer."""
+    try:
+        curves = read_curves(table, settings)
+        if _seconds(curves) > most_seconds:
+            return Untried()
+        score = score_forecasts(runner, curves)
+    except PerfkitError as problem:
+        return NoAnswer(problem.cause)
+    quantity, first = next(iter(score.quantities.items()))
+    (typical,) = first.verdict.contests
+    figures = f"{percent(first.error_pct)} off in {LABELS[quantity]}; {typical.phrase} {percent(typical.baseline_pct)}"
+    return Answer(first.verdict, figures, typical.test)
+
+
+def _seconds(curves: Curves) -> float:
+    """About one fit on all the cases for each group that is held out."""
+    origin = curves.usual_origin
+    cases = cases_at(curves, origin)
+    one_fit = fit_task(curves, origin, cases, curves.features(origin)[:0])
+    return one_fit.seconds * min(len(set(curves.groups[cases])), MOST_FOLDS)

@@ -1,0 +1,132 @@
+"""The runs to make next with a budget of core-hours."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perfkit.decisions.planning.campaign import Campaign, survey
+from perfkit.decisions.planning.candidates import (
+    KINDS,
+    MOST_RUNS,
+    MOST_WEIGHED,
+    PLURALS,
+    PlannedRun,
+    candidates,
+    counted,
+    most_useful_first,
+)
+from perfkit.decisions.planning.slurm import Script, slurm_script
+from perfkit.errors import PerfkitError
+from perfkit.results import Glance, Result
+from perfkit.runs import Role, Runs
+from perfkit.runs.costs import OBJECTIVES, costs_of
+from perfkit.runs.settings import COUNTS
+from perfkit.wording import cell, count, listing
+
+MOST_CORE_HOURS = 1e9
+COLUMNS = ("app", "configuration", "events", "passes", "core_hours", "cost_from", "kind", "why")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RunPlan(Result):
+    budget: float
+    runs: tuple[PlannedRun, ...]  # most useful first
+    offered: int  # the runs that it chose from
+    measured: Runs
+    notes: tuple[str, ...]
+
+    @property
+    def core_hours(self) -> float:
+        return sum(run.core_hours for run in self.runs)
+
+    @property
+    def summary(self) -> str:
+        tally = Counter(run.kind for run in self.runs)
+        kinds = [count(tally[kind], words, PLURALS.get(kind)) for kind, words in KINDS.items() if tally[kind]]
+        text = f"Make {count(len(self.runs), 'run')} for {cell(self.core_hours)} of your {cell(self.budget)} core-hours"
+        text += f": {listing(kinds)}."
+        if len(self.runs) == self.offered:
+            text += " That is all there is to propose: spend the rest on new applications."
+        elif len(self.runs) == MOST_RUNS and self.runs[-1].kind == "repeat":
+            text += " A plan holds no more, and is down to repeats: spend the rest on new applications."
+        elif len(self.runs) == MOST_RUNS:
+            text += " A plan holds no more: add its results, and plan again."
+        return text
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """One row for each run, as in the CSV file."""
+        rows = [
+            (r.app, r.setting, " ".join(r.events), len(r.passes), r.core_hours, r.cost_from, r.kind, r.why)
+            for r in self.runs
+        ]
+        return pd.DataFrame(rows, columns=list(COLUMNS))
+
+    def script(self, command: str) -> Script:
+        """A Slurm array script. In `command`, {app} and each {setting} stand for a run's values."""
+        return slurm_script(self.measured, self.runs, command)
+
+    def to_dict(self) -> dict[str, Any]:
+        runs = [{key: getattr(run, key) for key in COLUMNS} | {"passes": len(run.passes)} for run in self.runs]
+        return {"budget": self.budget, "core_hours": self.core_hours, "runs": runs, "notes": list(self.notes)}
+
+    def glance(self) -> Glance:
+        return Glance(self.summary, self.frame, list(self.notes))
+
+
+def plan_runs(runs: Runs, core_hours: float) -> RunPlan:
+    """Raises PerfkitError if the table gives no costs, or the budget buys no run."""
+    if not 0 < core_hours <= MOST_CORE_HOURS:
+        raise PerfkitError(
+            f"A budget of {core_hours:g} core-hours cannot be planned for.",
+            f"Give a number above 0 and up to {MOST_CORE_HOURS:,.0f}.",
+            option="core_hours",
+        )
+    campaign = survey(runs)
+    offered = candidates(campaign)
+    if not offered:
+        cause = f"No run in {runs.table.name} finished with a wall time and a core count, so no cost is known."
+        raise PerfkitError(cause, "Add a finished run of each application.")
+    cheapest = min(offered, key=lambda run: run.core_hours)
+    if cheapest.core_hours > core_hours:
+        where = f" at {cheapest.setting}" if cheapest.setting else ""
+        raise PerfkitError(
+            f"A budget of {core_hours:g} core-hours is too small for any run. The cheapest, {cheapest.app}{where}, "
+            f"takes {cell(cheapest.core_hours)}.",
+            # A hundredth more, so that rounding never names a budget that is still too small.
+            f"Give at least {cell(cheapest.core_hours * 1.01)}.",
+            option="core_hours",
+        )
+    chosen = most_useful_first(campaign, offered, core_hours)
+    return RunPlan(float(core_hours), tuple(chosen), len(offered), runs, tuple(_notes(campaign, offered, chosen)))
+
+
+def usual_budget(runs: Runs) -> float:
+    """A round figure to start from: about a quarter of what one pass of every run has cost."""
+    spent = float(np.nansum(OBJECTIVES["core-hours"].of(costs_of(runs.data, runs.rows))))
+    return min(float(f"{spent / 4:.1g}"), MOST_CORE_HOURS) or 1.0
+
+
+def _notes(campaign: Campaign, offered: list[PlannedRun], chosen: list[PlannedRun]) -> list[str]:
+    runs = campaign.runs
+    notes = ["This data is simulated."] if runs.simulated else []
+    if not counted(runs, *COUNTS):
+        notes.append(
+            f"{runs.table.name} has no counters, so the plan names no events, and its runs are only timed. If a column "
+            "holds counts, give it the role “counter”."
+        )
+    if not runs.data.column(Role.CORES):
+        notes.append("No column gives the core count, so it is taken from the CPU time over the wall time.")
+    if forecast := sum(run.cost_from == "forecast" for run in chosen):
+        notes.append(
+            f"The cost of {count(forecast, 'run')} is forecast, from the application's other runs and how the others "
+            "change between configurations. What you are charged will differ."
+        )
+    if unpriced := sorted(set(campaign.cells[runs.app_column]) - {run.app for run in offered}):
+        notes.append(f"Nothing is planned for {listing(unpriced)}: no finished run says what one costs.")
+    if len(offered) > MOST_WEIGHED:
+        notes.append(f"Of {len(offered):,} possible runs, a sample of at most {MOST_WEIGHED:,} was weighed.")
+    return notes

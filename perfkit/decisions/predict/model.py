@@ -1,0 +1,183 @@
+"""Fit a model on every application, keep it, and use it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats
+from perfkit.decisions.predict import modelfile
+from perfkit.decisions.predict.archive import read_file
+from perfkit.decisions.predict.card import Card, describe
+from perfkit.decisions.predict.new_runs import new_runs, read_like, refuse_unmeasured
+from perfkit.decisions.predict.predictions import Predictions
+from perfkit.decisions.predict.run_folder import RunFolder, recipe_of_folder
+from perfkit.engine.compute import Call, Runner, Tick
+from perfkit.engine.intervals import USUAL_COVERAGE, WILDEST, require_coverage
+from perfkit.engine.score import effective_members, samples_of, score_runs
+from perfkit.engine.task import Samples, application_folds
+from perfkit.errors import PerfkitError
+from perfkit.files import write_atomically
+from perfkit.loading import notes_of, warn_of_lost_rows
+from perfkit.models.fit import Training
+from perfkit.models.kinds.net import Trainer
+from perfkit.models.member import Member, Shape
+from perfkit.models.members import fit_member
+from perfkit.models.net import train
+from perfkit.models.scaling import ScaledFit
+from perfkit.models.weighing import blended, rehearse, seconds_with_rehearsal, weights_of
+from perfkit.results import Glance, Result
+from perfkit.runs import Runs
+from perfkit.runs.examples import Profile, simulate
+from perfkit.settings import Settings
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.files.sources import Data, Location, sources_of
+from perfkit.tables.table import Source, Table
+
+BLOCK = 1000  # runs predicted at a time, which bounds memory
+Rehearsed = tuple[ScaledFit, Floats | None]  # a member, and what decides its weight
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Result):
+    """A model fitted on every application, with the held-out errors that say how far to trust it."""
+
+    card: Card
+    members: tuple[ScaledFit, ...]
+    # What was repaired, guessed or left out of the training data. The model file does not keep these.
+    notes: list[str] = field(default_factory=list)
+
+    def glance(self) -> Glance:
+        return Glance(self.card.summary, pd.DataFrame(self.card.held_out), self.notes)
+
+    def predict(self, data: Data | Table, coverage: int = USUAL_COVERAGE, *, calibrate: bool = False) -> Predictions:
+        """Predict new runs.
+
+        Args:
+            data: A data frame, or files of any kind that perfkit reads.
+            coverage: The share of runs that the intervals should hold, in percent.
+            calibrate: Shift each application's predictions by how far off they are on its measured runs in `data`.
+
+        Example:
+            >>> model = perfkit.fit("runs.csv", model="ridge", exclude_apps=["ocean"])
+            >>> model.predict("runs.csv", calibrate=True).frame["calibrated_on"].max() > 0
+            np.True_
+        """
+        require_coverage(coverage)
+        if isinstance(data, Table):  # from a command or a page, which shows its repairs
+            table = data
+        else:
+            table = read_like(self.card, sources_of(data))
+            warn_of_lost_rows(table, None, stacklevel=2)
+        with np.errstate(all="ignore"):  # absurd values overflow, and are refused below
+            new = new_runs(self.card, table)
+            logs = self.predict_log(new.x).clip(-WILDEST, WILDEST)
+            predicted = new.scale * 10 ** (self.card.target.sign * logs)
+        refuse_unmeasured(self.card, new)
+        new.refused[(new.refused == "") & ~np.isfinite(predicted)] = "values too large to work with"
+        if not (new.refused == "").any():
+            why = f"{table.place(0)}: {new.refused[0]}" if len(predicted) else "it has no rows"
+            raise PerfkitError(f"No run in {table.name} can be predicted ({why}).", "Check the values of those runs.")
+        result = Predictions(self.card, new, np.where(new.refused == "", predicted, np.nan), int(coverage))
+        return result.calibrated() if calibrate else result
+
+    def predict_log(self, x: Floats) -> Floats:
+        """The log target, from features of shape (runs, features)."""
+        return predict_final(self.members, x)
+
+    def save(self, path: Location) -> None:
+        """Write the model file. The same data and settings give the same bytes."""
+        write_atomically(Path(path), self.to_bytes())
+
+    @classmethod
+    def load(cls, path: Location) -> Self:
+        """Open a model file of this or any earlier release. Nothing in it is run or unpickled."""
+        return cls.from_bytes(read_file(Path(path)), str(path))
+
+    def to_bytes(self) -> bytes:
+        return modelfile.encode(self.card, self.members)
+
+    @classmethod
+    def from_bytes(cls, content: bytes, name: str = "The file") -> Self:
+        return cls(*modelfile.decode(content, name))
+
+
+def starting_settings(resume: Path | None) -> Settings:
+    """Where no settings are given: the newest recipe's, or those of the recipe that a run folder was started with."""
+    return Settings().with_options(recipe=recipe_of_folder(resume) if resume else None)
+
+
+def fit_runs(
+    runs: Runs,
+    settings: Settings,
+    runner: Runner,
+    resume: Path | None = None,
+    say: Callable[[str], None] = lambda text: None,
+) -> Model:
+    """Measure the held-out error, then fit on every application. `say` is told what becomes of the run folder."""
+    if settings.model.is_own:
+        raise PerfkitError(
+            f"A model file holds numbers and never code, so {settings.model.title} cannot be saved as one.",
+            "Fit it in your own script, or choose one of perfkit's model families.",
+            option="model",
+        )
+    application_folds(runs)  # too few applications are refused before a folder is made
+    folder = RunFolder(resume, runs, settings, say) if resume else None
+    scoring, fitting = runner.stages(2)
+    card = describe(score_runs(scoring.caching_in(folder or runner.cache), runs, settings.model), settings)
+    if folder:
+        fitting = fitting.on_this_thread()  # a worker could outlive a kill, and go on writing
+    fitted = fit_final(fitting, samples_of(runs), effective_members(runs, settings.model), folder)
+    if settings.data.functions:  # it predicts, but it has no file
+        return Model(card, tuple(fitted), list(notes_of(runs)))
+    # Through the file's form, so that a model predicts the very same before and after it is saved.
+    return replace(Model.from_bytes(modelfile.encode(card, fitted)), notes=list(notes_of(runs)))
+
+
+def fit_final(
+    runner: Runner, samples: Samples, members: Sequence[Member], folder: RunFolder | None = None
+) -> tuple[ScaledFit, ...]:
+    """Fit on every sample. A model file and PerfkitRegressor both get their members here."""
+    fits, rehearsed = zip(*runner.map([_final_fit(samples, member, folder) for member in members]), strict=True)
+    weights = weights_of(rehearsed)
+    if weights is None:
+        return fits
+    return tuple(replace(fit, weight=float(weight)) for fit, weight in zip(fits, weights, strict=True))
+
+
+def predict_final(members: Sequence[ScaledFit], x: Floats) -> Floats:
+    """What the members of `fit_final` predict together."""
+    logs = np.empty(len(x))
+    for start in range(0, len(x), BLOCK):
+        block = slice(start, start + BLOCK)
+        logs[block] = blended([member.predict(x[block]) for member in members], [member.weight for member in members])
+    return logs
+
+
+def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[Rehearsed]:
+    seconds = seconds_with_rehearsal(member, Shape(*samples.x.shape))
+    if folder:  # it has a log and checkpoints to write, so no cached fit will do
+        return Call(None, seconds, _fit_one, (member, samples.training(), folder.train))
+    return Call(("final fit", samples.key, member.key), seconds, _fit_one, (member, samples.training(), train))
+
+
+def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> Rehearsed:
+    (fitted,) = fit_member(member, [training], tick, trainer)
+    return fitted.to_plain(), rehearse(member, [training], tick)[0]
+
+
+# Simulated new runs, to try a model of the example on.
+
+
+NEW_APPLICATIONS = (
+    Profile("weather", 0.60, 0.41, 1.1e-2, 8e-4, 0.07, 0.009),
+    Profile("plasma", 1.50, 0.35, 3.0e-3, 2e-4, 0.05, 0.008, ("PAPI_TLB_DM",)),
+)
+
+
+def simulated_new_runs() -> Source:
+    """Two applications that the example lacks, with their runtimes, so that the predictions can be checked."""
+    return Source("simulated-new-runs.csv", csv_bytes(simulate(NEW_APPLICATIONS, seed=1)))

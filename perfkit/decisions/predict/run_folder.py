@@ -1,0 +1,158 @@
+"""A run folder: the set-up of one fit, the folds that are done, and the net's log and latest checkpoint.
+
+Every file is replaced whole. All but the set-up only save time, so one that cannot be used is worked out again.
+"""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from perfkit.decisions.predict import release_1_folds
+from perfkit.decisions.predict.archive import Arrays, arrays_of, entries_of, fold_arrays, fold_from, newer, pack
+from perfkit.engine.cross_validation import FoldResult
+from perfkit.engine.score import effective_members
+from perfkit.errors import PerfkitError
+from perfkit.files import PARTIAL, write_atomically
+from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
+from perfkit.models.net.checkpoint import check, fingerprint
+from perfkit.recipes import FIRST
+from perfkit.runs import Runs
+from perfkit.settings import Settings
+from perfkit.version import __version__
+from perfkit.wording import count, listing
+
+FORMAT = 1
+MARK = "perfkit_run"
+SETUP, LOG, CHECKPOINT, FOLDS = "setup.json", "log.csv", "checkpoint.npz", "folds"
+CHECKPOINT_SECONDS = 2.0
+AFRESH = "Name a new or empty folder to start afresh."
+
+
+class RunFolder:
+    """Serves the runner as its cache of fold results, and the final fit as its trainer."""
+
+    def __init__(self, path: Path, runs: Runs, settings: Settings, say: Callable[[str], None]) -> None:
+        """Starts the folder if it is new, and otherwise checks that it belongs to this fit."""
+        self.path, self._say = path, say
+        # By key, for finding folds under the names of release 1, whose folders are all of recipe 1.
+        members = effective_members(runs, settings.model) if settings.recipe is FIRST else []
+        self._release_1_members = {member.key: member for member in members}
+        try:
+            if (path / SETUP).exists():
+                self._check_setup(runs, settings)
+                say(f"Resuming the fit in {path}.")
+            else:
+                self._start(runs, settings)
+                say(f"Started the run folder {path}.")
+            (path / FOLDS).mkdir(exist_ok=True)
+            for left_by_a_kill in [*path.glob(f".*{PARTIAL}"), *(path / FOLDS).glob(f".*{PARTIAL}")]:
+                left_by_a_kill.unlink()
+        except OSError as error:
+            raise PerfkitError(f"{path} cannot be used as a run folder: {error.strerror}.", AFRESH) from error
+
+    def _start(self, runs: Runs, settings: Settings) -> None:
+        self.path.mkdir(parents=True, exist_ok=True)
+        if any(file.suffix != PARTIAL for file in self.path.iterdir()):
+            raise PerfkitError(f"{self.path} holds other files, and no {SETUP} of a perfkit fit.", AFRESH)
+        setup = {MARK: FORMAT, "data_name": runs.table.name, "data_sha256": runs.table.sha256}
+        write_atomically(self.path / SETUP, json.dumps(setup | {"settings": settings.to_document()}, indent=2).encode())
+
+    def _check_setup(self, runs: Runs, settings: Settings) -> None:
+        try:
+            setup = json.loads((self.path / SETUP).read_bytes())
+            if setup[MARK] > FORMAT:
+                raise newer(str(self.path), setup[MARK], FORMAT)
+            name, sha256 = setup["data_name"], setup["data_sha256"]
+            before = _flat(Settings.from_document(setup["settings"]))
+        except (ValueError, TypeError, KeyError, RecursionError):
+            raise PerfkitError(f"{self.path / SETUP} is damaged, or is not perfkit's.", AFRESH) from None
+        if sha256 != runs.table.sha256:
+            raise PerfkitError(
+                f"{self.path} was started on other data: {name} as it was then.", f"Give the same files. {AFRESH}"
+            )
+        if changes := [f"{key} was {before[key]}" for key, now in _flat(settings).items() if now != before[key]]:
+            raise PerfkitError(
+                f"{self.path} was started with other settings: {listing(changes)}.", f"Give the same options. {AFRESH}"
+            )
+
+    def get(self, key: Hashable) -> FoldResult | None:
+        return fold_from(_read(self._fold_file(key)) or self._fold_of_release_1(key))
+
+    def put(self, key: Hashable, value: object) -> None:
+        if isinstance(value, FoldResult):
+            write_atomically(self._fold_file(key), pack(fold_arrays(value)))
+
+    def _fold_file(self, key: Hashable) -> Path:
+        # Another release may fit differently, and the intervals must be those of the model that is saved.
+        return self.path / FOLDS / f"{hashlib.sha256(repr((__version__, key)).encode()).hexdigest()[:32]}.npz"
+
+    def _fold_of_release_1(self, key: Hashable) -> Arrays:
+        match key:
+            case (str(samples_key), member_key, str(fold_key), False) if member_key in self._release_1_members:
+                name = release_1_folds.fold_name(samples_key, self._release_1_members[member_key], fold_key)
+                return _read(self.path / FOLDS / f"{name}.npz") if name else {}
+        return {}
+
+    def train(
+        self, problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec, tick: Callable[[], None]
+    ) -> list[list[Net]]:
+        state = self._checkpoint(problems, seeds, spec)
+        lines = self._logged() if state else {}
+
+        def log(epoch: Epoch) -> None:
+            lines[epoch.seed, epoch.iteration] = f"{epoch.seed},{epoch.iteration},{epoch.loss!r},{epoch.seconds:.3f}\n"
+
+        def write_log() -> None:
+            text = "".join(["seed,epoch,loss,seconds\n", *(lines[key] for key in sorted(lines))])
+            write_atomically(self.path / LOG, text.encode())
+
+        def save(now: State) -> None:
+            write_log()  # first, so that the log never lags the checkpoint
+            write_atomically(self.path / CHECKPOINT, pack(now))
+
+        checkpoints = Checkpoints(save, CHECKPOINT_SECONDS)
+        nets = train(problems, seeds, spec, [EpochLog(log)], tick, checkpoints=checkpoints, resume=state)
+        write_log()
+        return nets
+
+    def _checkpoint(self, problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec) -> State | None:
+        if not (self.path / CHECKPOINT).exists():
+            return None
+        state = _read(self.path / CHECKPOINT)
+        try:
+            check(state, fingerprint(problems, seeds, spec))
+        except PerfkitError as problem:
+            self._say(f"{problem.cause} The net is trained from the start.")
+            return None
+        self._say(f"The net goes on from its checkpoint, after {count(int(state['rounds']), 'step')}.")
+        return state
+
+    def _logged(self) -> dict[tuple[int, int], str]:
+        text = ""
+        with suppress(OSError):
+            text = (self.path / LOG).read_text(encoding="ascii", errors="replace")
+        return {(int(line[1]), int(line[2])): line[0] for line in re.finditer(r"(?m)^(\d{1,9}),(\d{1,9}),.*\n", text)}
+
+
+def recipe_of_folder(path: Path) -> int | None:
+    """The recipe that a folder was started with. None if it is new, or damaged, which RunFolder then reports."""
+    try:
+        return Settings.from_document(json.loads((path / SETUP).read_bytes())["settings"]).model.recipe
+    except (OSError, ValueError, TypeError, KeyError, RecursionError):
+        return None
+
+
+def _read(path: Path) -> Arrays:
+    """Empty if the file is missing or damaged."""
+    try:
+        return arrays_of(entries_of(path.read_bytes()))
+    except (OSError, ValueError):
+        return {}
+
+
+def _flat(settings: Settings) -> dict[str, Any]:
+    return {name: json.dumps(value) for name, value in settings.flat().items()}

@@ -1,0 +1,204 @@
+"""Rows of measurements into a sweep, with a note of whatever is merged or left out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Floats, Ints, Mask, Names
+from perfkit.decisions.tuning.giveaways import why_giveaway
+from perfkit.decisions.tuning.sweep import Sweep
+from perfkit.decisions.tuning.sweep_columns import SweepColumns
+from perfkit.engine.task import FEWEST_APPS
+from perfkit.errors import PerfkitError
+from perfkit.runs.build import is_simulated
+from perfkit.tables.table import Table
+from perfkit.wording import count, listing
+
+FEWEST_PROBLEMS = 8
+FEWEST_FAMILIES = FEWEST_APPS
+MOST_CANDIDATES = 500
+MOST_CELLS = 20_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Measurements before rows of one problem are merged. Each array has one entry a row."""
+
+    problems: Names
+    families: Names  # empty where the name is to decide
+    features: pd.DataFrame
+    values: pd.DataFrame  # a column per candidate, or a single one when there is `which`
+    which: Names | None = None  # the candidate that each row measured
+    profiled: tuple[str, ...] = ()  # rates from one profiling run, which are named like results and are none
+
+
+def assemble(table: Table, layout: SweepColumns, rows: Rows, earlier_notes: Sequence[str] = ()) -> Sweep:
+    """Raises PerfkitError where there is no choice to make, or too little to learn it from."""
+    notes = list(earlier_notes)
+    first, values = _merge(table.name, rows, notes)
+    kept = _usable(values, rows.problems[first], bool(layout.lower_is_better), notes)
+    values = values[kept].dropna(axis="columns", how="all")
+    first, candidates = first[kept], tuple(map(str, values.columns))
+    _require_enough(table.name, len(first), candidates)
+    features = rows.features.iloc[first].reset_index(drop=True)
+    features = _without_giveaways(table.name, features, values, rows.profiled, notes)
+    problems = rows.problems[first]
+    families = _families(table.name, problems, rows.families[first], notes)
+    return Sweep(
+        name=table.name,
+        layout=layout,
+        problems=problems,
+        families=families,
+        features=features,
+        candidates=candidates,
+        values=values.to_numpy(float),
+        notes=tuple(notes),
+        simulated=is_simulated(table),
+    )
+
+
+def _merge(source: str, rows: Rows, notes: list[str]) -> tuple[Ints, pd.DataFrame]:
+    """Each problem's first row, and its median values. Rows are one problem if name and features agree."""
+    named = rows.problems != ""
+    if rows.which is not None:
+        named &= rows.which != ""
+    if not named.any():
+        raise PerfkitError(
+            f"No row of {source} names both a problem and a candidate: the cells are empty.",
+            "Fill them in, or check the problem and candidate columns.",
+        )
+    if not named.all():
+        notes.append(f"Left out {count(int((~named).sum()), 'row')} with no problem or no candidate named.")
+    keys = (
+        rows.features[named].set_axis(range(rows.features.shape[1]), axis="columns").assign(name=rows.problems[named])
+    )
+    groups = keys.groupby(list(keys), dropna=False, sort=False).ngroup().to_numpy()
+    first = np.flatnonzero(named)[np.unique(groups, return_index=True)[1]]
+    values = rows.values[named]
+    values = values.where(np.isfinite(values) & (values > 0))
+    if rows.which is None:
+        _check_size(source, len(first), values.shape[1])
+        merged, cells = values.groupby(groups).median(), len(first)
+    else:
+        which, candidates = pd.factorize(rows.which[named])
+        _check_size(source, len(first), len(candidates))
+        medians = values.iloc[:, 0].groupby([groups, which]).median()
+        merged, cells = medians.unstack().set_axis(candidates, axis="columns"), len(medians)
+    if repeats := len(values) - cells:
+        notes.append(f"Merged {count(repeats, 'duplicate row')} into the same problem's, taking the median.")
+    if shared := list(pd.unique(rows.problems[first][pd.Series(rows.problems[first]).duplicated()])):
+        notes.append(f"Rows with one name but other features are different problems: {listing(shared, 3)}.")
+    if zeros := int((rows.values[named] <= 0).sum().sum()):
+        notes.append(f"Took {count(zeros, 'value')} of zero or less for a failed run.")
+    return first, merged
+
+
+def _check_size(source: str, problems: int, candidates: int) -> None:
+    if candidates > MOST_CANDIDATES or problems * candidates > MOST_CELLS:
+        raise PerfkitError(
+            f"{source} has {count(problems, 'problem')} by {count(candidates, 'candidate')}.",
+            f"Check the candidate columns, or keep to {MOST_CANDIDATES} candidates and {MOST_CELLS:,} cells.",
+        )
+
+
+def _usable(values: pd.DataFrame, problems: Names, lower_is_better: bool, notes: list[str]) -> Mask:
+    """The problems on which something finished."""
+    finished = values.notna()
+    if never := list(values.columns[~finished.any()]):
+        notes.append(f"Left out {listing(never)}, with no successful run.")
+    gaps = (~finished[finished.any(axis="columns")]).sum().drop(never)
+    if gaps.any():
+        where = listing((f"{name}: {number:,}" for name, number in gaps[gaps > 0].items()), 3)
+        notes.append(
+            f"{count(int(gaps.sum()), 'run')} failed or went unmeasured ({where}). Picking one costs that problem's "
+            "worst result."
+        )
+    if values.shape[1] > 1 and (lone := int((finished.sum(axis="columns") == 1).sum())):
+        notes.append(f"Only one candidate has a result on {count(lone, 'problem')}, so every pick there scores 1.")
+    if (limit := _time_out(values.to_numpy(float), lower_is_better)) is not None:
+        stopped = values == limit
+        notes.append(
+            f"The worst value, {limit:g}, occurs {int(stopped.sum().sum()):,} times, so it is taken for a time-out. "
+            "Such a run counts at that value, though it would have been slower still."
+        )
+        finished &= ~stopped
+    usable = finished.any(axis="columns").to_numpy()
+    if not usable.all():
+        lost = problems[~usable]
+        notes.append(f"Left out {count(len(lost), 'problem')} on which no candidate finished: {listing(lost, 3)}.")
+    return usable
+
+
+def _time_out(values: Floats, lower_is_better: bool) -> float | None:
+    """The table's worst value, if it repeats far more than a coarse timer would explain."""
+    levels, counts = np.unique(values[np.isfinite(values)], return_counts=True)
+    if not lower_is_better:
+        levels, counts = levels[::-1], counts[::-1]
+    repeats = len(levels) > 10 and counts[-1] >= 3 * np.median(counts[-11:-1])
+    return float(levels[-1]) if repeats else None
+
+
+def _require_enough(source: str, problems: int, candidates: Sequence[str]) -> None:
+    if problems and len(candidates) < 2:
+        raise PerfkitError(
+            f"{source} has only one candidate with results ({candidates[0]}), so there is nothing to choose between.",
+            "Add the measurements of at least one more, or check the candidate columns.",
+        )
+    if problems < FEWEST_PROBLEMS:
+        raise PerfkitError(
+            f"{source} has {count(problems, 'problem')} with results: too few to learn a choice from and test it.",
+            f"Measure at least {FEWEST_PROBLEMS}, and ideally hundreds, or check the problem column.",
+        )
+
+
+def _without_giveaways(
+    source: str, features: pd.DataFrame, values: pd.DataFrame, profiled: Sequence[str], notes: list[str]
+) -> pd.DataFrame:
+    cells, candidates = values.to_numpy(float), list(values.columns)
+    giveaways = {
+        name: why
+        for name in features
+        if (why := why_giveaway(features[name], cells, candidates, by_name=name not in profiled))
+    }
+    reasons = listing(f"{name} ({why})" for name, why in giveaways.items())
+    if giveaways:
+        notes.append(f"Not used as features, for giving the answer away: {reasons}.")
+    features = features.drop(columns=list(giveaways))
+    if not (features.nunique() > 1).any():
+        cause = f"{source} has no feature that tells its problems apart."
+        if giveaways:
+            cause += f" These give the answer away: {reasons}."
+        raise PerfkitError(
+            cause,
+            "Name columns that are known before any candidate is run, such as the problem's size (--features).",
+        )
+    if gaps := [name for name in features if features[name].isna().any()]:
+        lacking = count(int(features.isna().any(axis="columns").sum()), "problem")
+        notes.append(f"Features are missing on {lacking} ({listing(gaps, 3)}). The training median stands in.")
+    return features
+
+
+def _families(source: str, problems: Names, given: Names, notes: list[str]) -> Names:
+    """Those given, or else each name up to the end of its first letters: bcsstk01 and bcsstk02 are one family."""
+    names = pd.Series(problems, dtype=object)
+    stems = names.str.extract(r"^([\W\d_]*[^\W\d_]+)")[0].fillna(names).str.lower().to_numpy(object)
+    families: Names = np.where(given == "", stems, given)
+    number = len(set(families))
+    if (given != "").any():
+        if number < FEWEST_FAMILIES:
+            raise PerfkitError(
+                f"The problems in {source} all belong to {listing(pd.unique(families))}, and a score needs at least "
+                f"{FEWEST_FAMILIES} families: one to hold out and two to learn from.",
+                "Add problems of other families, or take the families from another column.",
+            )
+        return families
+    if number >= FEWEST_FAMILIES:
+        notes.append("Problems whose names start with the same letters are one family, and are held out together.")
+        return families
+    notes.append(
+        f"The names give fewer than {FEWEST_FAMILIES} families, so each problem is held out by itself. If some are "
+        "near twins, the score flatters: name a family column."
+    )
+    return problems if len(set(problems)) >= FEWEST_FAMILIES else np.arange(len(problems)).astype(str).astype(object)

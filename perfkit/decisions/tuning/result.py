@@ -1,0 +1,186 @@
+"""What the picks were worth. The page and the command line both show this."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Ints, Names
+from perfkit.decisions.tuning.picks import SMALLEST_CHANGE, Picks, taken
+from perfkit.decisions.tuning.selectors import SELECTORS, Selector
+from perfkit.decisions.tuning.sweep import Sweep
+from perfkit.engine.verdict import Code
+from perfkit.results import Glance, Result
+from perfkit.typed_json import strict_document
+from perfkit.wording import count, listing, p_value, percent
+
+
+def times(speedup: float) -> str:
+    return f"{speedup:,.0f}×" if speedup >= 100 else f"{speedup:.2f}×" if speedup >= 0.1 else f"{speedup:.2g}×"
+
+
+def share(fraction: float) -> str:
+    """Never rounded to none or all."""
+    return "under 1%" if 0 < fraction < 0.01 else "over 99%" if 0.99 < fraction < 1 else f"{fraction:.0%}"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tuned(Result):
+    sweep: Sweep
+    selector: Selector
+    default: str  # the user's, or the best single candidate on the whole table
+    held_out: Picks  # by family: the score to believe
+    random: Picks
+    new_picks: pd.DataFrame | None = None  # for the `pick_for` of `perfkit.tune`
+
+    @property
+    def verdict(self) -> Code:
+        test = self.held_out.test
+        if test.label == "cannot tell" or abs(test.change) < SMALLEST_CHANGE:
+            return "cannot_tell"
+        return "better" if test.label == "helps" else "worse"
+
+    @property
+    def sentence(self) -> str:
+        picks = self.held_out
+        who = "the cautious selector" if self.selector == "cautious" else f"the {SELECTORS[self.selector].lower()}"
+        usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
+        oracle = f"give {times(picks.oracle_speedup)}"
+        if self.sweep.saves:
+            oracle = f"save {percent(100 * picks.saving(picks.oracle))}"
+        if not picks.has_room:
+            return f"There is little to tune: even perfect picks would gain under {SMALLEST_CHANGE:.0%} on {usual}."
+        if not picks.switched:
+            return f"On unseen problem families, {who} never leaves {usual}; perfect picks would {oracle}."
+        if self.sweep.saves:
+            saving = picks.saving(picks.picked)
+            return (
+                f"On unseen problem families, {who}’s picks take {percent(100 * abs(saving))} "
+                f"{'less' if saving >= 0 else 'more'} {self.sweep.saves} than always using {usual}; perfect picks "
+                f"would {oracle}."
+            )
+        return (
+            f"On unseen problem families, {who}’s picks run {times(picks.speedup)} as fast as always using {usual}; "
+            f"perfect picks would {oracle}."
+        )
+
+    @property
+    def caveats(self) -> list[str]:
+        picks, notes = self.held_out, []
+        if picks.fixed is not None:
+            notes.append(
+                f"The picks broke the {self.sweep.max_slowdown:g}% limit on {share(picks.too_slow(picks.picked))} of "
+                f"problems. The best fixed choice ({listing(pd.unique(self._names(picks.fixed)), 2)}) saves "
+                f"{percent(100 * picks.saving(picks.fixed))}, and breaks it on {share(picks.too_slow(picks.fixed))}."
+            )
+        if picks.switched and self.verdict == "cannot_tell":
+            if too_few := picks.test.too_few("families"):
+                notes.append(f"{too_few}.")
+            elif picks.test.label == "cannot tell":
+                notes.append(f"The difference could be luck ({p_value(picks.test.p)}).")
+            else:
+                notes.append(f"The difference is less than {SMALLEST_CHANGE:.0%}.")
+        if len(defaults := list(pd.unique(self._names(picks.default)))) > 1:
+            notes.append(
+                f"The best single candidate depends on which families are held out ({listing(defaults, 3)}), which "
+                "can flatter the "
+                f"{self.sweep.gain}. Name the default that you use."
+            )
+        if failed := int((np.isnan(taken(self.sweep.values, picks.picked)) & (picks.picked != picks.default)).sum()):
+            notes.append(f"On {count(failed, 'problem')} it switched to a candidate that failed or went unmeasured.")
+        return notes
+
+    def _names(self, choice: Ints) -> Names:
+        return np.array(self.sweep.candidates, dtype=object)[choice]
+
+    def totals(self) -> pd.DataFrame:
+        """The default, the selector and the oracle side by side, in the table's own units."""
+        picks, sweep = self.held_out, self.sweep
+        named = {"default": picks.default, "best fixed": picks.fixed, "selected": picks.picked, "oracle": picks.oracle}
+        choices = {name: choice for name, choice in named.items() if choice is not None}
+        values = [taken(sweep.charged, choice) for choice in choices.values()]
+        frame = pd.DataFrame({"picks": list(choices)})
+        frame[sweep.gain] = [np.exp(picks.gains(choice).mean()) for choice in choices.values()]
+        if sweep.lower_is_better:
+            frame[f"total {sweep.quantity}"] = [each.sum() for each in values]
+        else:
+            frame[f"mean {sweep.quantity}"] = [each.mean() for each in values]
+        if sweep.max_slowdown is not None:
+            frame["too slow (%)"] = [100 * picks.too_slow(choice) for choice in choices.values()]
+        return frame
+
+    def picks(self) -> pd.DataFrame:
+        """Every problem, in the table's order."""
+        picks, sweep = self.held_out, self.sweep
+        choices = {"pick": picks.picked, "default": picks.default, "oracle": picks.oracle}
+        frame = pd.DataFrame(
+            {"problem": sweep.problems, "family": sweep.families, sweep.gain: picks.speedups}
+            | {name: self._names(choice) for name, choice in choices.items()}
+            | {f"{name} {sweep.quantity}": taken(sweep.values, choice) for name, choice in choices.items()}
+        )
+        if sweep.max_slowdown is not None:
+            frame["slowdown_pct"] = 100 * np.expm1(taken(picks.log_slowdown, picks.picked))
+        return frame
+
+    def extremes(self, most: int = 5) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """The picks that lost most, and those that gained most. Either may be empty."""
+        gain = self.sweep.gain
+        picks = self.picks()[["problem", "pick", gain]]
+        lost, gained = picks[picks[gain] < 1], picks[picks[gain] > 1]
+        return lost.nsmallest(most, gain), gained.nlargest(most, gain)
+
+    def per_family(self) -> pd.DataFrame:
+        """The largest family first."""
+        picks = self.held_out
+        each = {
+            "gain": picks.gains(picks.picked),
+            "room": picks.gains(picks.oracle),
+            "left": picks.picked != picks.default,
+        }
+        groups = pd.DataFrame(each).groupby(self.sweep.families, sort=False)
+        frame = pd.DataFrame(
+            {
+                "problems": groups.size(),
+                "switched": groups["left"].sum(),
+                self.sweep.gain: np.exp(groups["gain"].mean()),
+                f"oracle {self.sweep.gain}": np.exp(groups["room"].mean()),
+                "worst pick": np.exp(groups["gain"].min()),
+            }
+        )
+        return frame.rename_axis("family").reset_index().sort_values("problems", ascending=False, kind="stable")
+
+    @property
+    def notes(self) -> list[str]:
+        return [*self.sweep.notes, *self.caveats]
+
+    def glance(self) -> Glance:
+        label = "The data is simulated. " if self.sweep.simulated else ""
+        return Glance(label + self.sentence, self.totals(), self.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit tune --json` prints."""
+        picks = self.held_out
+        document: dict[str, Any] = {
+            "problems": len(self.sweep.problems),
+            "default": self.default,
+            "speedup": picks.speedup,
+            "speedup_interval": picks.interval,
+            "oracle_speedup": picks.oracle_speedup,
+            "worst_speedup": picks.speedups.min(),
+            "best_speedup": picks.speedups.max(),
+            "switched_pct": 100 * picks.switched,
+            "random_split_speedup": self.random.speedup,
+            "verdict": self.verdict,
+        }
+        if self.sweep.objective:
+            document |= {
+                "minimise": self.sweep.objective.name,
+                "max_slowdown": self.sweep.max_slowdown,
+                "saving_pct": 100 * picks.saving(picks.picked),
+                "oracle_saving_pct": 100 * picks.saving(picks.oracle),
+            }
+        if picks.fixed is not None:
+            document["fixed_saving_pct"] = 100 * picks.saving(picks.fixed)
+            document["over_limit_pct"] = 100 * picks.too_slow(picks.picked)
+        return strict_document(document)

@@ -1,0 +1,56 @@
+"""V2: does a feature give the target away?"""
+
+import pandas as pd
+
+from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Remedy
+from perfkit.recipes import NEWEST
+from perfkit.runs import Role
+from perfkit.wording import count, listing
+
+
+def run(case: Case) -> Finding:
+    runs, found = case.runs, case.runs.giveaways
+    reaching = [giveaway.column for giveaway in found if giveaway.reaches_model]
+    values = {"columns": [giveaway.column for giveaway in found], "reach_model": reaching}
+    if not found:
+        return Finding("ok", f"No column or feature gives {runs.target.name} away, by name or by value.", values)
+    evidence = pd.DataFrame(
+        [(g.column, g.why, "reaches the model" if g.reaches_model else "left out") for g in found],
+        columns=["column", "why", "result"],
+    )
+    if not reaching:
+        summary = (
+            f"{count(len(found), 'column')} would give {runs.target.name} away, and "
+            f"{'is' if len(found) == 1 else 'are'} not used: {listing(evidence['column'], 4)}."
+        )
+        summary += " The score is safe, and nothing needs doing."
+        # Where the cycles are is known, and other targets need them, so there is nothing to settle.
+        unsettled = [name for name in evidence["column"] if name != runs.data.column(Role.CYCLES)]
+        if not unsettled:
+            return Finding("ok", summary, values, evidence)
+        settled = runs.settings.with_roles(dict.fromkeys(unsettled, Role.IGNORED))
+        remedy = Remedy(f"Agree, and ignore {count(len(unsettled), 'column')}", settled)
+        return Finding("warning", summary, values, evidence, remedies=(remedy,))
+    summary = f"The model is given {listing(reaching)}, which gives {runs.target.name} away: the score means nothing."
+    ignore = runs.settings.with_roles(dict.fromkeys(reaching, Role.IGNORED))
+    return Finding(
+        "problem",
+        summary,
+        values,
+        evidence,
+        remedies=(Remedy(f"Leave out {count(len(reaching), 'column')}", ignore),),
+        advice=(Advice(f"Leave out {listing(reaching)}", f"It gives {runs.target.name} away.", urgent=True),),
+    )
+
+
+CHECK = Check(
+    "V2",
+    "Give-aways",
+    "Does a feature give the target away?",
+    "By name: rates, speedups and timestamps for a time; cycle counts for a time or cpi; voltage, current and energy "
+    "for a power. By value: one or two columns or features that fit the log target with R² of "
+    f"{NEWEST.giveaways.r2} or more, beyond what the configuration explains. With fewer than "
+    f"{NEWEST.giveaways.enough_apps} applications the fit must also hold within them. Such columns are left out, "
+    "unless you gave one a role that makes it a feature; the verdict is then *invalid data*.",
+    run,
+)

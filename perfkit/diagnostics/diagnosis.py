@@ -1,0 +1,174 @@
+"""Every check, the verdict and the next steps."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from perfkit.diagnostics.checks import CHECKS, Case, run_check
+from perfkit.diagnostics.checks.finding import Advice, Finding
+from perfkit.diagnostics.learning_curve import BLOCKS, Halving, LearningCurve, NoCurve, learning_curve
+from perfkit.diagnostics.scored import verdict_in_brief
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import Score, score_runs, why_invalid
+from perfkit.engine.task import why_no_score
+from perfkit.engine.verdict import Verdict
+from perfkit.loading import notes_of
+from perfkit.models.settings import ModelSettings, recommended
+from perfkit.results import Glance, Result
+from perfkit.runs import Runs
+from perfkit.runs.notes import data_document
+from perfkit.typed_json import strict_json
+from perfkit.wording import error_change, listing
+
+# Rank what to do next: first what stands between the user and a verdict, then what has most error behind it.
+
+
+MOST_PER_CHECK = 4
+WORTH_IT = 0.05  # the least cut in error that counts as a gain
+PROBLEM_STAKE = 0.5
+
+
+def next_steps(findings: Sequence[Finding], score: Score | None, growth: LearningCurve | None) -> pd.DataFrame:
+    ranked = [
+        (advice, finding.code, _stake(advice, finding, score)) for finding in findings for advice in finding.advice
+    ]
+    if score and (columns := score.verdict.rests_on):
+        why = "perfkit does not recognise what the verdict rests on."
+        ranked.append((Advice(f"Confirm or leave out {listing(columns, 3)}", why, urgent=True), "V2", 1.0))
+    if score and growth and (more := _more_data(growth, score.settings)):
+        ranked.append((more[0], "H4", more[1]))
+    ranked.sort(key=lambda entry: (not entry[0].urgent, -entry[2]))
+    rows, seen = {}, Counter[str]()
+    for advice, code, _ in ranked:
+        seen[code] += 1
+        if seen[code] <= MOST_PER_CHECK:
+            rows[advice.action] = (advice.action, advice.why, code)
+    numbered = [(rank, *row) for rank, row in enumerate(rows.values(), 1)]
+    return pd.DataFrame(numbered, columns=["rank", "action", "why", "check"])
+
+
+def _stake(advice: Advice, finding: Finding, score: Score | None) -> float:
+    """The share of the headline error that lies with the applications concerned."""
+    if not advice.apps or score is None or not score.error_pct:
+        # Advice that names no application counts in full if a setting can follow it, since that is free to try.
+        share = 1.0 if finding.remedies else 0.0
+    else:
+        concerned = pd.Index(score.runs.app_names).isin(advice.apps)
+        share = float(score.per_app[concerned].sum() / score.per_app.sum())
+    return share + PROBLEM_STAKE if finding.status == "problem" else share
+
+
+def _gain(halving: Halving | None) -> float:
+    return 1 - halving.full_pct / halving.half_pct if halving and halving.half_pct else 0.0
+
+
+def _proven_gain(halving: Halving | None) -> float:
+    return _gain(halving) if halving and halving.test.label == "helps" else 0.0
+
+
+def growth_sentence(growth: LearningCurve) -> str:
+    def change(what: str, halving: Halving) -> str:
+        sure = "" if halving.test.label != "cannot tell" else ", which could be luck"
+        return f"Going from half to all {what} {error_change(halving.half_pct, halving.full_pct)}{sure}."
+
+    runs = [change("of each one's runs", growth.runs)] if growth.runs else []
+    return " ".join([change("the training applications", growth.apps), *runs])
+
+
+def _more_data(growth: LearningCurve, settings: ModelSettings) -> tuple[Advice, float] | None:
+    """None where the only gain could be luck: that is no ground for measuring more, nor for giving up."""
+    apps, runs = _proven_gain(growth.apps), _proven_gain(growth.runs)
+    if max(apps, runs) < WORTH_IT:
+        if max(_gain(growth.apps), _gain(growth.runs)) >= WORTH_IT:
+            return None
+        action = "Try other counters before measuring more of the same"
+    elif min(apps, runs) >= WORTH_IT:
+        action = "Add applications first, then runs" if apps >= runs else "Add runs first, then applications"
+    elif min(_gain(growth.apps), _gain(growth.runs)) >= WORTH_IT:  # the other may help too
+        action = "Add applications" if apps > runs else "Add runs"
+    else:
+        action = "Add applications rather than runs" if apps > runs else "Add runs rather than applications"
+    method = f"Measured with “{settings.title}”"
+    if not settings.is_own:
+        method += " and otherwise the recommended settings"
+    if growth.in_blocks:
+        method += f", holding out the applications in {BLOCKS} groups, so it can differ from the headline"
+    why = f"{growth_sentence(growth)} {method}."
+    return Advice(action, why), max(apps, runs, 0.0)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Diagnosis(Result):
+    """What `perfkit.diagnose` returns."""
+
+    runs: Runs
+    findings: tuple[Finding, ...]
+    score: Score | None  # None with too few applications or no features
+    growth: LearningCurve | None  # of the same model family, with the recommended settings
+    remarks: tuple[str, ...] = ()  # on what could not be worked out
+
+    @property
+    def verdict(self) -> Verdict:
+        return verdict_of(self.runs, self.score)
+
+    def next_steps(self) -> pd.DataFrame:
+        """Columns: rank, action, why and check."""
+        return next_steps(self.findings, self.score, self.growth)
+
+    @property
+    def notes(self) -> list[str]:
+        """What was repaired, guessed or left out of the data, one sentence each."""
+        return [*notes_of(self.runs), *self.remarks]
+
+    def checks(self) -> pd.DataFrame:
+        """One row for each check. Columns: code, title, status and summary."""
+        rows = [(finding.code, finding.title, finding.status, finding.summary) for finding in self.findings]
+        return pd.DataFrame(rows, columns=["code", "title", "status", "summary"])
+
+    def glance(self) -> Glance:
+        return Glance(verdict_in_brief(self.verdict, self.runs.simulated), self.checks(), self.notes)
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `perfkit diagnose --json` prints."""
+        keys = ("code", "status", "summary", "notes", "values")
+        document: dict[str, Any] = strict_json(
+            {
+                "rows": len(self.runs.y),
+                "apps": self.runs.app_names,
+                "target": self.runs.target.name,
+                "recipe": self.runs.recipe.number,
+                "simulated": self.runs.simulated,
+                "findings": [{key: getattr(finding, key) for key in keys} for finding in self.findings],
+                "verdict": self.verdict.code,
+                "summary": self.verdict.text,
+                "rests_on": self.verdict.rests_on,
+                "notes": self.notes,
+                **data_document(self.runs),
+                "next_steps": self.next_steps().to_dict("records"),
+            }
+        )
+        return document
+
+
+def verdict_of(runs: Runs, score: Score | None) -> Verdict:
+    if score:
+        return score.verdict
+    if runs.invalid:
+        return Verdict("invalid_data", why_invalid(runs))
+    return Verdict("cannot_tell", f"There is no score. {why_no_score(runs)}")
+
+
+def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
+    scoring, thinning = runner.stages(2)
+    score = None if why_no_score(runs) else score_runs(scoring, runs, settings)
+    findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
+    # What to measure next should not turn on a handicap that a toggle removes for free.
+    at_its_best = settings if settings.is_own else recommended(settings.recipe).changed({"model": settings.model})
+    try:
+        grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
+    except NoCurve as why:
+        return Diagnosis(runs, findings, score, None, (why.cause,))
+    return Diagnosis(runs, findings, score, grown)

@@ -1,0 +1,95 @@
+"""Would more applications help, or more runs? Take some away and see."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from perfkit.arrays import Floats, Mask
+from perfkit.engine.compute import Runner
+from perfkit.engine.cross_validation import Experiment, evaluate_all
+from perfkit.engine.paired import Paired, paired_by_group
+from perfkit.engine.score import effective_members, samples_of
+from perfkit.engine.task import Fold, Samples, blocks, holding_out
+from perfkit.errors import PerfkitError
+from perfkit.models.fit import shuffled_within
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import Runs
+
+BLOCKS = 6  # of held-out applications, so that the cost does not grow with their number
+DRAWS = 2
+SHARES = (0.25, 0.5, 0.75, 1.0)
+
+Thinning = Callable[[Mask, np.random.Generator], Mask]  # picks the runs to train on, from those not held out
+
+
+class NoCurve(PerfkitError):
+    """A user's estimator may need more runs or groups than the curve leaves it. Its score stands all the same."""
+
+
+@dataclass(frozen=True)
+class Halving:
+    """The error with half of something, and with all of it."""
+
+    half_pct: float
+    full_pct: float
+    test: Paired  # full minus half
+
+
+@dataclass(frozen=True)
+class LearningCurve:
+    curve: dict[int, float]  # training applications -> error
+    apps: Halving
+    runs: Halving | None  # None where applications have one run each
+    in_blocks: bool  # whether applications were held out several at a time, unlike in the score
+
+
+def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> LearningCurve:
+    samples, model = samples_of(runs), effective_members(runs, settings)
+    block = blocks(samples.groups, BLOCKS)
+    held = [block == number for number in range(block.max() + 1)]
+    most = min(len(np.unique(samples.groups[~rows])) for rows in held)
+    fewer = sorted({max(1, round(most * share)) for share in SHARES} - {most})
+    has_repeats = len(runs.y) >= 2 * len(runs.app_names)
+
+    thinnings: list[Thinning] = [partial(_some_groups, samples, size) for size in fewer]
+    if has_repeats:
+        thinnings.append(partial(_half_the_runs, samples))
+    splits = [[holding_out("", rows) for rows in held]]
+    splits += [_thinned_folds(held, thinning, draw) for thinning in thinnings for draw in range(DRAWS)]
+    try:
+        whole, *draws = evaluate_all(runner, [Experiment(samples, model, folds) for folds in splits])
+    except PerfkitError as error:
+        if error.option != "model":
+            raise
+        raise NoCurve(f"There is no learning curve, which trains on fewer runs. {error.cause}", error.remedy) from error
+    full = whole.per_app
+    thinned = np.reshape([one.per_app for one in draws], (len(thinnings), DRAWS, len(full))).mean(axis=1)
+    errors = dict(zip(fewer, thinned, strict=False)) | {most: full}
+
+    def halving(half: Floats) -> Halving:
+        return Halving(float(half.mean()), float(full.mean()), paired_by_group(full, half, samples.group_of_app))
+
+    return LearningCurve(
+        curve={size: float(values.mean()) for size, values in errors.items()},
+        apps=halving(errors[max(1, round(most / 2))]),
+        runs=halving(thinned[-1]) if has_repeats else None,
+        in_blocks=len(held) < len(runs.group_names),
+    )
+
+
+def _thinned_folds(held: list[Mask], thinning: Thinning, draw: int) -> list[Fold]:
+    return [
+        Fold("", np.flatnonzero(rows), thinning(~rows, np.random.default_rng([draw, number])))
+        for number, rows in enumerate(held)
+    ]
+
+
+def _some_groups(samples: Samples, size: int, rows: Mask, rng: np.random.Generator) -> Mask:
+    return np.isin(samples.groups, rng.permutation(np.unique(samples.groups[rows]))[:size])
+
+
+def _half_the_runs(samples: Samples, rows: Mask, rng: np.random.Generator) -> Mask:
+    ordered, place = shuffled_within(samples.apps, np.flatnonzero(rows), rng)
+    return np.isin(np.arange(len(rows)), ordered[place % 2 == 0])

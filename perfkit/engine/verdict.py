@@ -1,0 +1,162 @@
+"""Does the model beat its baselines on applications that it has not seen?"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from perfkit.engine.paired import Paired, fewest_units
+from perfkit.engine.task import HeldOutPredictions
+from perfkit.wording import count, listing, percent
+
+# Folds share training runs, so the test alone passes too easily. A win must also be worth having.
+SMALLEST_CUT = 0.10
+
+Code = Literal["better", "worse", "cannot_tell", "invalid_data"]
+USUAL_RIVAL = "a constant"
+_TEMPLATES: dict[Code, str] = {
+    "better": "Better than {}",
+    "worse": "Worse than {}",
+    "cannot_tell": "Cannot tell",
+    "invalid_data": "Invalid data",
+}
+# For a verdict of which only the code was stored.
+TITLES = {code: template.format(USUAL_RIVAL) for code, template in _TEMPLATES.items()}
+
+
+@dataclass(frozen=True)
+class Baseline:
+    name: str
+    phrase: str  # how a sentence refers to it
+    predictions: HeldOutPredictions
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a verdict is about, for its sentences."""
+
+    quantity: str
+    has_counters: bool = True
+    units: str = "applications"  # what the paired test counts
+    why_invalid: str | None = None  # set where no score on the data can be believed
+    against: str = USUAL_RIVAL  # the baselines, in a title
+
+
+@dataclass(frozen=True)
+class Contest:
+    """The model against one baseline."""
+
+    baseline: str
+    phrase: str
+    baseline_pct: float
+    test: Paired
+
+    @property
+    def cut(self) -> float:
+        return -self.test.change / self.baseline_pct if self.baseline_pct else 0.0
+
+    @property
+    def won(self) -> bool:
+        return self.test.label == "helps" and self.cut >= SMALLEST_CUT
+
+    @property
+    def lost(self) -> bool:
+        return self.test.label == "hurts" and self.cut <= -SMALLEST_CUT
+
+
+@dataclass(frozen=True)
+class Verdict:
+    code: Code
+    sentence: str
+    caveats: tuple[str, ...] = ()
+    contests: tuple[Contest, ...] = ()  # against each baseline, in the order given
+    against: str = Subject.against
+    rests_on: tuple[str, ...] = ()  # unconfirmed columns, without which the model is not better
+
+    @property
+    def title(self) -> str:
+        title = _TEMPLATES[self.code].format(self.against)
+        return f"{title}, but only with {count(len(self.rests_on), 'unconfirmed column')}" if self.rests_on else title
+
+    @property
+    def text(self) -> str:
+        return " ".join([self.sentence, *self.caveats])
+
+
+def judge(
+    model: HeldOutPredictions, baselines: Sequence[Baseline], without_counters: Baseline | None, subject: Subject
+) -> Verdict:
+    """The model is better or worse only if it is so against every one of `baselines`. The first is the one quoted.
+
+    `without_counters` does not decide the verdict, but a model that fails to beat it gets a caveat.
+    """
+    deciding = [contest(model, baseline) for baseline in baselines]
+    counterless = contest(model, without_counters) if without_counters else None
+    contests = (*deciding, counterless) if counterless else tuple(deciding)
+    if subject.why_invalid:
+        return Verdict("invalid_data", subject.why_invalid, (), contests, subject.against)
+    code, quoted = _decide(deciding), deciding[0]
+    sentence = (
+        f"On a new application, {subject.quantity} is typically {percent(model.error_pct)} off, given its "
+        f"{'counters' if subject.has_counters else 'configuration'}; {quoted.phrase} is "
+        f"{percent(quoted.baseline_pct)} off."
+    )
+    caveats = [_evidence(code, deciding, subject.units)]
+    if subject.has_counters and counterless and not counterless.won:
+        configuration_matters = counterless.baseline_pct < quoted.baseline_pct
+        if code == "better" or configuration_matters:
+            caveats.append(_beyond_configuration(counterless))
+    return Verdict(code, sentence, tuple(caveats), contests, subject.against)
+
+
+def resting_on(verdict: Verdict, columns: Sequence[str], error_without_pct: float | None) -> Verdict:
+    """A better verdict that does not hold without these columns. The error is None if they are all the features."""
+    them = "it" if len(columns) == 1 else "them"
+    without = "no feature is left"
+    if error_without_pct is not None:
+        without = f"the error is {percent(error_without_pct)}, and the model is not shown to be better"
+    caveat = (
+        f"This rests on {listing(columns, 8)}, which perfkit does not recognise: without {them} {without}. A column "
+        f"that was worked out from the target would flatter the score, so confirm {them} or leave {them} out (on the "
+        "Overview page, or with --role or --ignore)."
+    )
+    return replace(verdict, caveats=(caveat, *verdict.caveats), rests_on=tuple(columns))
+
+
+def contest(model: HeldOutPredictions, baseline: Baseline) -> Contest:
+    """On the samples that the model is scored on."""
+    rival = baseline.predictions.only(model.scored)
+    return Contest(baseline.name, baseline.phrase, rival.error_pct, model.against(rival))
+
+
+def _decide(contests: Sequence[Contest]) -> Code:
+    if all(one.won for one in contests):
+        return "better"
+    if all(one.lost for one in contests):
+        return "worse"
+    return "cannot_tell"
+
+
+def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
+    quoted, test = contests[0], contests[0].test
+    if test.units == 1:
+        return f"There is only one independent application, and ruling out luck takes at least {fewest_units()}."
+    tally = f"The model is closer on {test.wins} of {test.units} {units}"
+    average = f"Averaged over them, its error is {'lower' if test.change < 0 else 'higher'}"
+    if code != "cannot_tell":
+        weakest = max((one.test for one in contests), key=lambda one: one.p)
+        return f"{tally}. {average}, {weakest.luck(units)}."
+    if quoted.won or quoted.lost:
+        other = next(one for one in contests if (one.won, one.lost) != (quoted.won, quoted.lost))
+        return f"{tally}, but the result does not hold against {other.phrase} ({percent(other.baseline_pct)})."
+    if test.label != "cannot tell":
+        return f"{tally}, but the difference is less than a tenth of the error."
+    if test.too_few(units) or not test.change:
+        return f"{tally}, {test.luck(units)}."
+    return f"{tally}. {average}, {test.luck(units)}."
+
+
+def _beyond_configuration(counterless: Contest) -> str:
+    alone = f"{counterless.phrase} is {percent(counterless.baseline_pct)} off"
+    if counterless.cut < SMALLEST_CUT:
+        return f"The counters add nothing beyond the configuration: {alone}."
+    return f"The counters add nothing beyond the configuration that these runs can prove: {alone}."

@@ -1,1 +1,0 @@
-"""Files, JSON and CSV, for every other part. Nothing here knows what a run is."""

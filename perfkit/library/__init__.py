@@ -1,6 +1,0 @@
-"""Saved work: a SQLite database and content-addressed files in one folder."""
-
-from perfkit.library.items import EVERYONE, Dataset, DatasetInfo, Item, SavedAnalysis, SavedScores, Shape
-from perfkit.library.store import Store
-
-__all__ = ["EVERYONE", "Dataset", "DatasetInfo", "Item", "SavedAnalysis", "SavedScores", "Shape", "Store"]

@@ -1,0 +1,272 @@
+"""Add runs to a data set as a new version, and say what they changed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from perfkit.arrays import Ints, Mask
+from perfkit.decisions.predict.new_runs import read_as_before
+from perfkit.engine.compute import Runner
+from perfkit.engine.paired import Paired, paired_by_group
+from perfkit.engine.score import baselines, score_runs, why_invalid
+from perfkit.engine.task import HeldOutPredictions, why_no_score
+from perfkit.errors import PerfkitError
+from perfkit.loading import load_runs, load_table, table_notes
+from perfkit.models.settings import ModelSettings
+from perfkit.runs import DataSettings, Role, Runs, build_runs
+from perfkit.runs.counterparts import same_columns, unmatched_columns
+from perfkit.runs.roles import assign_roles
+from perfkit.runs.settings import SINGLE, TEXTUAL
+from perfkit.settings import Settings
+from perfkit.tables.columns import meaning
+from perfkit.tables.columns.units import clock_unit, rescaled
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.reshape.passes import count_late_passes, filled_note
+from perfkit.tables.table import VERSION, ReadOptions, Source, Table
+from perfkit.wording import count, error_change, first_places, listing, percent
+
+# Give new runs the column names and units of the table that they join.
+
+
+Roles = dict[str, Role]
+
+
+def roles_of(table: Table, settings: DataSettings) -> Roles:
+    return {column.name: column.role for column in assign_roles(table, settings)}
+
+
+def cells(table: Table, column: str, role: Role | None) -> "pd.Series[Any]":
+    """A column as it is to be written: names as they were typed, and text among numbers back in its place."""
+    if role in TEXTUAL and column in table.typed:
+        return table.typed[column].astype(object)
+    return table.with_bad_cells(column, table.frame[column])
+
+
+def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame, list[str]]:
+    """The new runs under the old table's names, and notes on what was matched. Unknown columns keep their own."""
+    roles = roles_of(old, settings)
+    found = _counterparts(roles, new)
+    if Role.APPLICATION not in [roles[name] for name in found]:
+        wanted = next((f"“{name}”" for name, role in roles.items() if role is Role.APPLICATION), "“app”")
+        raise PerfkitError(f"{new.name} does not say which application each run is of.", f"Add a column {wanted}.")
+
+    columns = {}
+    for ours, theirs in found.items():
+        values = cells(new, theirs, roles[ours])
+        if values.dtype.kind == "f":
+            factor = _conversion(roles[ours], old.frame[ours], values, settings)
+            if factor != 1:
+                values = values.map(partial(rescaled, factor=factor))
+        columns[ours] = values
+    unknown = [name for name in new.frame.columns if name not in found.values() and name not in roles]
+    columns |= {name: cells(new, name, None) for name in unknown}
+    columns.pop(VERSION, None)
+
+    notes = []
+    if renamed := [f"{theirs} as {ours}" for ours, theirs in found.items() if ours != theirs]:
+        notes.append(f"Took {listing(renamed, 12)}.")
+    if unknown:
+        notes.append(f"Only the new runs have {listing(unknown, 12)}.")
+    if lacking := [name for name, role in roles.items() if name not in found and role is not Role.IGNORED]:
+        notes.append(f"The new runs lack {listing(lacking, 12)}.")
+    return pd.DataFrame(columns), notes
+
+
+def _counterparts(roles: Roles, new: Table) -> dict[str, str]:
+    """The new table's name for each old column: by spelling, or by a role that only one column can hold."""
+    found, _ = same_columns(roles, new)
+    holders = {role: name for name, role in roles.items() if role in SINGLE and name not in found}
+    for column in unmatched_columns(new, {theirs: roles[ours] for ours, theirs in found.items()}):
+        if column.role in holders:
+            found[holders[column.role]] = column.name
+    return found
+
+
+def _conversion(role: Role, old: "pd.Series[Any]", new: "pd.Series[Any]", settings: DataSettings) -> float:
+    """What the new column's values are multiplied by to be in the old one's unit."""
+    ours, theirs = meaning(str(old.name)), meaning(str(new.name))
+    if role is Role.CLOCK and old.notna().any() and new.notna().any():
+        return _hertz(new) / _hertz(old)
+    if old.name == new.name:
+        return 1.0
+    if role is Role.WALL_TIME:
+        return theirs.seconds / settings.seconds_in(str(old.name))
+    if role is Role.CPU_TIME:
+        return theirs.seconds / ours.seconds
+    return 1.0
+
+
+def _hertz(clocks: "pd.Series[Any]") -> float:
+    stated = meaning(str(clocks.name)).hertz
+    return stated * clock_unit(float(np.nanmedian(clocks)) * stated).factor
+
+
+# A new version is one table: the old rows in their old places, then the new ones, each with its version's number.
+
+
+AS_IT_STANDS = ReadOptions(pivot=())
+
+
+@dataclass(frozen=True, eq=False)
+class Added:
+    source: Source  # the new version, as one CSV file
+    settings: Settings  # with which it keeps the old roles, target and exclusions
+    table: Table
+    version: int
+    runs_added: int
+    duplicates: tuple[str, ...]  # where each run that was there already came from
+    notes: tuple[str, ...]
+
+    @property
+    def summary(self) -> str:
+        sentence = f"Version {self.version} adds {count(self.runs_added, 'run')}."
+        if self.duplicates:
+            left_out = count(len(self.duplicates), "duplicate")
+            where = first_places(self.duplicates[:5], len(self.duplicates))
+            sentence += f" Left out {left_out} of runs that it had: {where}."
+        return sentence
+
+
+def version_numbers(table: Table) -> Ints:
+    """The version in which each row was added. A row that does not say was there from the first."""
+    if VERSION not in table.frame or table.frame[VERSION].dtype.kind != "f":
+        return np.ones(len(table.frame), np.intp)
+    return table.frame[VERSION].fillna(1).clip(1, 1e9).to_numpy().astype(np.intp)
+
+
+def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Added:
+    """`sources` are any files that perfkit reads. Raises PerfkitError if they hold no run that the table lacks."""
+    new = read_as_before(settings.read, sources)
+    new_rows, notes = align(table, settings.data, new)
+    roles = roles_of(table, settings.data)
+    old_rows = pd.DataFrame({name: cells(table, name, role) for name, role in roles.items() if name != VERSION})
+
+    is_duplicate = _duplicates(old_rows, new_rows, roles)
+    if is_duplicate.all():
+        raise PerfkitError(f"Every run of {new.name} is in the table already.", "Give runs that were made since.")
+    before = version_numbers(table)
+    version = int(before.max()) + 1
+    both = [old_rows.assign(**{VERSION: before}), new_rows[~is_duplicate].assign(**{VERSION: version})]
+    joined = pd.concat(both, ignore_index=True)
+
+    source = Source(f"runs-version-{version}.csv", csv_bytes(joined))
+    kept = replace(settings, read=AS_IT_STANDS)
+    whole = load_table([source], kept)
+    merged = count_late_passes(joined) - count_late_passes(whole.frame)  # into the runs whose gaps they fill
+    if len(whole.frame) != len(joined) - merged:  # excluded runs are stored by their row
+        raise PerfkitError(
+            f"Some rows would be lost in joining the tables. {listing(whole.losses)}",
+            "Rename or remove those rows, and add the runs again.",
+        )
+    return Added(
+        source=source,
+        settings=_keeping_meaning(table, settings, whole, kept),
+        table=whole,
+        version=version,
+        runs_added=int((~is_duplicate).sum()) - merged,
+        duplicates=tuple(new.place(int(row)) for row in np.flatnonzero(is_duplicate)),
+        notes=(*table_notes(new), *notes, *([filled_note(merged)] if merged else [])),
+    )
+
+
+def _duplicates(old: pd.DataFrame, new: pd.DataFrame, roles: Roles) -> Mask:
+    """New rows that equal an earlier row in all that they measured. A true repeat never measures exactly the same."""
+    shared = [name for name in new.columns if roles.get(name) is not Role.IGNORED and new[name].notna().any()]
+    both = pd.concat([old.reindex(columns=shared), new[shared]], ignore_index=True)
+    is_repeated: Mask = both.duplicated().to_numpy()
+    return is_repeated[len(old) :]
+
+
+def _keeping_meaning(old: Table, settings: Settings, whole: Table, kept: Settings) -> Settings:
+    """More rows can change a guess. Where they do, the old guess becomes the user's choice."""
+    before, after = roles_of(old, settings.data), roles_of(whole, kept.data)
+    # A column that was constant had no role to keep, and may now be a setting that the new runs vary.
+    varied = [name for name in before if old.frame[name].nunique() > 1]
+    moved = {name: before[name] for name in varied if after.get(name, before[name]) is not before[name]}
+    kept = replace(kept, data=kept.data.with_roles(moved))
+    try:
+        old_runs, new_runs = load_runs(old, settings), load_runs(whole, kept)
+    except PerfkitError:  # there is no target to keep, or the page will say what the new version lacks
+        return kept
+    if new_runs.target.name != old_runs.target.name:
+        kept = replace(kept, data=replace(kept.data, target=old_runs.target.name))
+    was_summed = old_runs.data.summed
+    if not np.array_equal(was_summed, new_runs.data.summed[: len(was_summed)]):
+        kept = replace(kept, data=replace(kept.data, divisor="cores" if was_summed.any() else "one"))
+    return kept
+
+
+# What the runs added between two versions did to the held-out error.
+
+
+@dataclass(frozen=True, eq=False)
+class VersionComparison:
+    sentence: str
+    test: Paired | None  # later against earlier, on the runs that both have
+    errors: pd.DataFrame  # by application: earlier, later and constant. A newcomer has no earlier error.
+
+
+def compare_versions(runner: Runner, runs: Runs, model: ModelSettings, earlier: int, later: int) -> VersionComparison:
+    """Both are scored with the same settings, and shared applications on the same runs: only the training differs."""
+    old_runs, new_runs = runs_in_version(runs, earlier), runs_in_version(runs, later)
+    first, second = runner.stages(2)
+    new = score_runs(first, new_runs, model)
+    constant = baselines(new_runs).median
+    if why_no_score(old_runs):
+        sentence = (
+            f"Version {earlier} was too small to score. Version {later} is {percent(new.error_pct)} off, against "
+            f"{percent(constant.error_pct)} for a constant guess."
+        )
+        return VersionComparison(sentence, None, _table(None, new, constant))
+    old = score_runs(second, old_runs, model)
+
+    in_both = np.isin(new_runs.rows, old_runs.rows)
+    before, after = old.only(np.isin(old_runs.rows, new_runs.rows)), new.only(in_both)
+    places = [before.app_names.index(app) for app in after.app_names]
+    test = paired_by_group(after.per_app, before.per_app[places], new.samples.group_of_app[after.apps])
+    is_newcomer = ~np.isin(new_runs.apps, old_runs.app_names)
+    sentences = [
+        f"On the {count(len(after.apps), 'application')} that both versions have, version {later} "
+        f"{error_change(before.error_pct, after.error_pct)}{_evidence(test, new_runs.evidence)}.",
+        _newcomers(new.only(is_newcomer), constant.only(is_newcomer)),
+    ]
+    if invalid := [one for one in (new_runs, old_runs) if one.invalid]:
+        sentences.insert(0, why_invalid(invalid[0]))
+    compared = in_both | is_newcomer
+    return VersionComparison(" ".join(sentences), test, _table(before, new.only(compared), constant.only(compared)))
+
+
+def runs_in_version(runs: Runs, version: int) -> Runs:
+    added_later = np.flatnonzero(version_numbers(runs.table) > version) + 1
+    if not len(added_later):
+        return runs
+    excluded = (*runs.settings.exclude_rows, *added_later.tolist())
+    settings = replace(runs.settings, exclude_rows=excluded, target=runs.settings.target or runs.target.name)
+    return build_runs(runs.table, settings, runs.recipe)
+
+
+def _evidence(test: Paired, units: str) -> str:
+    if not test.change:
+        return ""
+    return f": it is closer on {test.wins} of {test.units}, {test.luck(units)}"
+
+
+def _newcomers(model: HeldOutPredictions, constant: HeldOutPredictions) -> str:
+    if not model.scored.any():
+        return "It has no new application."
+    names = model.app_names
+    verb = "is" if len(names) == 1 else "are"
+    return (
+        f"Its {count(len(names), 'new application')} ({listing(names, 3)}) {verb} {percent(model.error_pct)} off, "
+        f"against {percent(constant.error_pct)} for a constant guess."
+    )
+
+
+def _table(earlier: HeldOutPredictions | None, later: HeldOutPredictions, constant: HeldOutPredictions) -> pd.DataFrame:
+    errors = pd.DataFrame({"later": later.per_app, "constant": constant.per_app}, later.app_names)
+    errors.insert(0, "earlier", pd.Series(earlier.per_app, earlier.app_names) if earlier else np.nan)
+    return errors

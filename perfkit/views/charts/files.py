@@ -1,0 +1,87 @@
+"""A chart as a file: SVG, PNG, PDF, or the numbers that it draws."""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+import vl_convert
+
+from perfkit.views.charts.theme import Chart
+
+WIDTH = 820
+# vl-convert measures labels in its own font, and the reader's browser may draw them in one that is a sixth wider.
+PADDING = {"left": 55, "top": 5, "right": 15, "bottom": 5}
+LEGEND_GAP = 36
+PNG_SCALE = 2
+# vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
+ADDRESS_SPACE_GB = 80
+AXES = ("x", "y")
+UNNAMED = ("value", "x", "y")  # fields that only their axis explains
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    chart: Chart
+    simulated: bool = False  # a file leaves its page behind, so it must say so itself
+
+    def svg(self) -> bytes:
+        return vl_convert.vegalite_to_svg(self._specification(), allowed_base_urls=[]).encode()
+
+    def png(self) -> bytes:
+        return vl_convert.vegalite_to_png(self._specification(), scale=PNG_SCALE, allowed_base_urls=[])
+
+    def pdf(self) -> bytes:
+        return vl_convert.vegalite_to_pdf(self._specification(), allowed_base_urls=[])
+
+    def data(self) -> pd.DataFrame:
+        """The marks' values, under their axes' titles. Where layers draw different tables, `layer` tells them apart."""
+        specification = self.chart.to_dict()
+        titles: dict[str, str] = {}
+        for layer in _layers(specification):
+            for axis in (layer.get("encoding", {}).get(name, {}) for name in AXES):
+                if axis.get("field") in UNNAMED and isinstance(axis.get("title"), str):
+                    titles.setdefault(axis["field"], axis["title"].removesuffix(", log scale"))
+        tables = [pd.DataFrame(rows) for rows in specification.get("datasets", {}).values()]
+        if len(tables) > 1:
+            tables = [table.assign(layer=number) for number, table in enumerate(tables, 1)]
+        frame = pd.concat(tables, ignore_index=True).drop(columns="colour", errors="ignore")
+        for field, title in titles.items():
+            if title not in frame:
+                frame = frame.rename(columns={field: title})
+        return frame.assign(data_origin="simulated") if self.simulated else frame
+
+    def _specification(self) -> dict[str, Any]:
+        specification: dict[str, Any] = self.chart.properties(width=WIDTH, padding=PADDING).to_dict()
+        specification["config"]["legend"]["columnPadding"] = LEGEND_GAP
+        if self.simulated:
+            specification["title"] = {
+                "text": "simulated data",
+                "anchor": "end",
+                "fontWeight": "normal",
+                "color": "grey",
+            }
+        return specification
+
+
+def _layers(specification: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    yield specification
+    for layer in specification.get("layer", ()):
+        yield from _layers(layer)
+
+
+def why_no_images() -> str | None:
+    """The cause and the remedy, as a clause, if this process cannot draw."""
+    if sys.platform == "win32":
+        return None
+    import resource
+
+    limit, _ = resource.getrlimit(resource.RLIMIT_AS)
+    if limit == resource.RLIM_INFINITY or limit >= ADDRESS_SPACE_GB * 2**30:
+        return None
+    return (
+        f"drawing them needs {ADDRESS_SPACE_GB} GB of address space, though little memory, and `ulimit -v` allows "
+        f"{limit / 2**30:.3g} GB here. Run `ulimit -v unlimited` first, or use a machine without that limit, such as a "
+        "compute node."
+    )

@@ -1,0 +1,93 @@
+"""The methods paragraph of a paper, from the runs and the settings that were really used."""
+
+from collections import Counter
+
+import numpy as np
+
+from perfkit.diagnostics.diagnosis import Diagnosis
+from perfkit.engine.paired import LEVEL
+from perfkit.engine.score import Score, baselines
+from perfkit.engine.verdict import SMALLEST_CUT
+from perfkit.models.kinds import KINDS
+from perfkit.models.settings import ModelSettings
+from perfkit.recipes import recipe_of
+from perfkit.runs import Runs
+from perfkit.runs.notes import run_notes
+from perfkit.version import __version__
+from perfkit.wording import count, listing, percent
+
+MOST_FEATURES = 12  # that are named
+
+
+def methods_paragraph(diagnosis: Diagnosis) -> str:
+    sentences = _data(diagnosis.runs)
+    if score := diagnosis.score:
+        sentences += [*_model(score.settings), *_preparation(score), *_protocol(score)]
+    sentences.append(f"The verdict was “{diagnosis.verdict.title.lower()}”. {diagnosis.verdict.text}")
+    sentences.append(f"The analysis was made with perfkit {__version__}, recipe {diagnosis.runs.recipe.number}.")
+    return " ".join(sentences)
+
+
+def _data(runs: Runs) -> list[str]:
+    target, kind = runs.target, "simulated run" if runs.simulated else "run"
+    defined = "" if target.formula == target.name else f", defined as {target.formula}"
+    sentences = [
+        f"We used {count(len(runs.y), kind)} of {count(len(runs.app_names), 'application')}.",
+        f"The target was the base-10 logarithm of {target.name}{defined}.",
+    ]
+    if names := [feature.name for feature in runs.features]:
+        sentences.append(f"It was learnt from {count(len(names), 'feature')}: {listing(names, MOST_FEATURES)}.")
+    return [*sentences, *run_notes(runs)]
+
+
+def _model(settings: ModelSettings) -> list[str]:
+    if settings.is_own:
+        solver = f", with its net trained by {settings.solver}" if settings.solvers else ""
+        return [f"The model was the scikit-learn estimator {settings.title}{solver}."]
+    parts = recipe_of(settings.recipe).parts(settings.model)
+    titles = Counter(KINDS[part.kind].title if part.kind in KINDS else part.kind for part in parts)
+    members = listing((title if number == 1 else f"{title} ({number} variants)" for title, number in titles.items()), 9)
+    sentences = [f"The model was of the family “{settings.title}”."]
+    if len(parts) > 1:
+        sentences = [f"The model combined {len(parts)} members: {members}."]
+        if recipe_of(settings.recipe).weighing:
+            sentences.append("They were weighted by their errors on blocks held out of the training applications.")
+    if settings.uses_net:
+        sizes = [int(size) for size in np.atleast_1d(settings.hidden)]
+        layers = "one hidden layer" if len(sizes) == 1 else "hidden layers"
+        stopping = " with early stopping" if settings.early_stopping and settings.solver != "lbfgs" else ""
+        sentences.append(
+            f"The net had {layers} of {listing(sizes)} units and an L2 penalty of {settings.l2:g}, was trained by "
+            f"{settings.solver}{stopping}, and was averaged over {count(settings.seeds, 'random seed')}."
+        )
+    return sentences
+
+
+def _preparation(score: Score) -> list[str]:
+    settings, steps = score.settings, []
+    if settings.log1p:
+        steps.append(f"{'divided by a typical value and ' if settings.rescale else ''}transformed with log(1 + x)")
+    if score.runs.has_gaps and settings.indicators:
+        steps.append("given an indicator where missing")
+    if settings.clip:
+        steps.append("clipped to the training range")
+    sentences = [f"Features were {listing(steps)}."] if steps else []
+    if settings.standardise:
+        sentences.append("The target was standardised.")
+    return sentences
+
+
+def _protocol(score: Score) -> list[str]:
+    runs = score.runs
+    unit = "application" if len(runs.group_names) == len(runs.app_names) else "group of related applications"
+    known = baselines(runs)
+    others = "the training mean and the per-configuration median" if known.configuration else "the training mean"
+    return [
+        f"Each {unit} was held out whole ({count(len(score.folds), 'fold')}), and the model and its preprocessing "
+        "were fitted on the others alone.",
+        f"The error is the absolute percentage error of {runs.target.quantity}, averaged within each application and "
+        f"then over applications. It was {percent(score.error_pct)}, against {percent(known.median.error_pct)} for "
+        "the training median.",
+        f"The model was compared with that and with {others} by one-sided sign-flip tests over {runs.evidence} at "
+        f"the {LEVEL:.0%} level, and a difference under {SMALLEST_CUT:.0%} of a baseline's error did not count.",
+    ]

@@ -1,0 +1,140 @@
+"""Data page: its opening sentence and its tabs."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import streamlit as st
+
+from perfkit.errors import PerfkitError
+from perfkit.runs import Runs
+from perfkit.runs.notes import left_out_table, run_notes, summary
+from perfkit.runs.settings import Column
+from perfkit.settings import Settings
+from perfkit.storage.versions import add_runs, compare_versions, version_numbers
+from perfkit.tables.table import Source, Table
+from perfkit.views.charts.basic import dots
+from perfkit.views.charts.runs import ERROR
+from perfkit.views.charts.theme import BLUE, GREY, ORANGE
+from perfkit.web.pages.data import column_roles, files, formulas
+from perfkit.web.server import resources
+from perfkit.web.shell import navigation, state
+from perfkit.web.widgets import choices, live, parts, text, upload
+from perfkit.wording import count
+
+# Data page: add runs as a new version, and compare two versions.
+
+
+TITLE = "Add runs"
+JUST_ADDED = "just_added"  # the new version's id, and what happened on the way in
+MOST_APPS = 30
+
+
+def show(view: state.View, table: Table) -> None:
+    dataset_id, added, notes = st.session_state.get(JUST_ADDED, (None, "", ()))
+    if dataset_id == view.dataset_id:
+        text.callout("The runs were added", added, *notes[:10], tone="good")
+    versions, sizes = np.unique(version_numbers(table), return_counts=True)
+    if len(versions) > 1:
+        tally = [f"version {number} added {count(size, 'run')}" for number, size in zip(versions, sizes, strict=True)]
+        text.small(f"{'; '.join(tally).capitalize()}.")
+        if view.runs:
+            _comparison(view, view.runs, versions.tolist())
+    upload.uploader("more_runs", "More runs, in any form that perfkit reads", partial(_add, view, table))
+    text.small("They make a new version with the same roles and settings. Links to this one go on showing this one.")
+    _other_versions(view)
+
+
+def _other_versions(view: state.View) -> None:
+    """Someone who was sent a link has no other way to learn that there is a later version."""
+    others = [one for one in resources.store().versions(view.dataset_id, resources.user()) if one.id != view.dataset_id]
+    if others:
+        text.small("Other versions, oldest first:")
+    for other in others:
+        settings = Settings.from_json(other.settings, "A saved item") if other.settings else view.settings
+        navigation.link("data", text.code(other.name), state.opening(other.id, settings))
+
+
+def _add(view: state.View, table: Table, sources: list[Source]) -> None:
+    added = add_runs(table, view.settings, sources)
+    name = f"{view.name.removesuffix(f', version {added.version - 1}')}, version {added.version}"
+    dataset_id = resources.store().add_upload(name, [added.source], resources.user(), previous=view.dataset_id)
+    st.session_state[JUST_ADDED] = (dataset_id, added.summary, added.notes)
+    state.open_view(dataset_id, added.settings)
+
+
+def _comparison(view: state.View, runs: Runs, versions: list[int]) -> None:
+    earlier, later = versions[-2:]
+    if len(versions) > 2:
+        with st.container(horizontal=True):
+            later = choices.select("data-later", "Compare version", versions[1:], later)
+            before = [number for number in versions if number < later]
+            earlier = choices.select("data-earlier", "with version", before, before[-1])
+    try:
+        result = live.of_runs(compare_versions, view.settings.model, earlier, later, doing="Scoring both versions")
+    except PerfkitError as problem:
+        text.error(problem)
+        return
+    if result is None:
+        return
+    text.body(result.sentence, "simulated" if runs.simulated else None)
+    titles = {"later": f"version {later}", "earlier": f"version {earlier}", "constant": "constant guess"}
+    worst = result.errors.nlargest(MOST_APPS, "later")
+    series = {title: worst[name] for name, title in titles.items()}
+    parts.chart(dots(list(worst.index), series, ERROR, colours=(BLUE, ORANGE, GREY)))
+    headings = {name: f"{title} (%)" for name, title in titles.items()}
+    parts.table(result.errors.rename(columns=headings).rename_axis("application").reset_index())
+
+
+ROLES, READING, LEFT_OUT = "Column roles", "Files and repairs", "Left out"
+MOST_REPAIRS = 200
+FIRST_ROWS = 100
+
+
+def headline(view: state.View) -> None:
+    if view.problem:
+        text.error(view.problem)
+    elif view.runs:
+        text.lead(summary(view.runs))
+        text.small(" ".join(run_notes(view.runs)))
+
+
+def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
+    table, runs = view.table, view.runs
+    repairs = [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped)] if table else []
+    roles, reading, left_out, features, own, rows, more = choices.tabs(
+        "data-tab",
+        [ROLES, READING, LEFT_OUT, "Features", formulas.TITLE, "Table", TITLE],
+        default=ROLES if table else READING,
+        counts={READING: len(repairs), LEFT_OUT: len(runs.left_out) if runs else 0},
+    )
+    with reading:
+        if table:
+            text.bullets(repairs[:MOST_REPAIRS] or ["Nothing needed repair."])
+        files.pattern(view)
+        files.options(view)
+    if table:
+        with roles:
+            column_roles.roles(table, columns, view.settings.data)
+        with own:
+            formulas.editor(view)
+        with rows:
+            parts.table(table.frame.head(FIRST_ROWS))
+            parts.download_table("Download the whole table", table.frame, "runs")
+        if more.open:  # it may score both versions
+            with more:
+                show(view, table)
+    if runs:
+        with left_out:
+            _left_out(runs)
+        with features:
+            text.body(f"The model learns log10 of {runs.target.formula}, from these.")
+            made_of = [(feature.name, feature.formula) for feature in runs.features]
+            parts.table(pd.DataFrame(made_of, columns=["feature", "formula"]))
+
+
+def _left_out(runs: Runs) -> None:
+    if runs.left_out:
+        parts.table(left_out_table(runs))
+    else:
+        text.body("Every row is in use.")

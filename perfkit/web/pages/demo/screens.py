@@ -1,0 +1,226 @@
+"""The guided demo's screens."""
+
+from contextlib import suppress
+
+import pandas as pd
+import streamlit as st
+
+from perfkit.decisions.forecasting import LABELS, CaseForecast, ForecastScore, read_curves, score_forecasts
+from perfkit.diagnostics import demo
+from perfkit.diagnostics.checks import CHECKS, Case, run_check
+from perfkit.diagnostics.checks.finding import FLAGGED
+from perfkit.diagnostics.demo import STEPS, Step, earlier_scores
+from perfkit.engine.compute import Runner
+from perfkit.engine.score import baselines
+from perfkit.errors import PerfkitError
+from perfkit.runs import Runs
+from perfkit.runs.costs import slowest_ratio
+from perfkit.views.charts.basic import bars
+from perfkit.views.charts.forecast import forecast_curve, savings_beside_others, time_against
+from perfkit.views.charts.runs import by_application, hidden_runs
+from perfkit.web.pages.compare import constant_marker
+from perfkit.web.pages.forecast import controls, one_case, scoring
+from perfkit.web.pages.forecast.application import CASE, REVEALED
+from perfkit.web.shell import navigation, sidebar, state
+from perfkit.web.widgets import choices, live, parts, text
+from perfkit.wording import count, listing, percent
+
+# The demo's screens on the codes and on the model. They show the sidebar's settings, so a toggle acts at once.
+
+
+DIAGNOSTICS = ("H1", "H2", "H3", "H4", "H5")
+MOST_CODES = 15  # rows that fit on a projector
+WORST_CODES = 6
+BY_HAND = "your settings"
+
+
+def codes(step: Step, runs: Runs, hidden: str) -> None:
+    text.lead(
+        f"{count(len(runs.app_names), 'code')} were run {count(len(runs.y), 'time')} in all. Can their counters tell "
+        f"us the {demo.quantity(runs)} of a code that is not among them?"
+    )
+    text.small(step.story)
+    parts.chart(by_application(runs, runs.measured, runs.target.axis, most=MOST_CODES).properties(height=310))
+    some = " An even spread of the codes is shown." if len(runs.app_names) > MOST_CODES else ""
+    text.small(f"Each dot is a run.{some}")
+
+
+def hide(step: Step, runs: Runs, hidden: str) -> None:
+    error = percent(demo.error_on(baselines(runs).median, hidden))
+    text.lead(
+        f"We hide {hidden}. The simplest guess at its {demo.quantity(runs)} is a constant, taken from the other "
+        f"codes. That is {error} off, and a model has to do better."
+    )
+    text.small(step.story)
+    parts.chart(hidden_runs(runs, hidden, {}), hidden)
+
+
+def guess(step: Step, runs: Runs, hidden: str) -> None:
+    scores = live.after_score(demo.earlier_scores, step.name, doing="Scoring the earlier steps")
+    if scores is None or (now := live.score()) is None:
+        return
+    if scores:
+        text.lead(*demo.outcome(step, now, list(scores.values())[-1], hidden))
+    else:
+        text.lead(demo.beside_constant(now, hidden))
+    is_as_told = now.settings == step.model(now.settings.recipe)
+    text.small(step.story if is_as_told else "These are the sidebar's settings. Next and Back return to the demo's.")
+    label = step.label if is_as_told else BY_HAND
+    if scores:
+        title, shown = "Every code, hidden in turn", label
+        errors = {name: score.error_pct for name, score in scores.items()} | {label: now.error_pct}
+    else:
+        title, shown = "The codes that it misses most", hidden
+        worst = (-now.per_app).argsort()[:WORST_CODES]
+        errors = {now.app_names[place]: float(now.per_app[place]) for place in worst}
+    left, right = st.columns(2, gap="medium")
+    with left:
+        parts.chart(hidden_runs(runs, hidden, {"model": now}), hidden)
+    with right:
+        marker = constant_marker(runs)
+        drawn = bars(list(errors), list(errors.values()), "error (%)", highlight=[shown], marker=marker, suffix="%")
+        parts.chart(drawn, title)
+        text.small(f"Over all codes: {now.verdict.title}. A constant guess is {percent(marker[0])} off.")
+
+
+def why(step: Step, runs: Runs, hidden: str) -> None:
+    score = live.score(with_chart=False)
+    if score is None:
+        return
+    findings = {code: run_check(code, Case(runs, score.settings, score)) for code in DIAGNOSTICS}
+    flagged = [code for code, finding in findings.items() if finding.status in FLAGGED]
+    found = f"{listing(flagged)} found something." if flagged else "None found anything."
+    text.lead(f"{found} {step.story}")
+    with st.container(gap="xsmall"):
+        for code, finding in findings.items():
+            name, words = st.columns([2, 7], vertical_alignment="center")
+            with name:
+                navigation.link(CHECKS[code].page, f"**{code}** {CHECKS[code].title}")
+            with words:
+                text.body(finding.summary, finding.status)
+
+
+# The demo's last two screens: the hidden code's forecast from one run, and its pick.
+
+
+WORTH_SAVING_PCT = 10
+
+
+def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
+    """None while it is worked out, or after saying why there is none."""
+    view, runs = state.require()
+    try:
+        curves = scoring.curves_of(view, runs.table)
+        score = scoring.score_from(curves, curves.usual_origin)
+    except PerfkitError as problem:
+        text.callout("This table gives no forecast", problem.cause, problem.remedy, tone="warn")
+        return None
+    if score is None:
+        return None
+    for place in score.fits:
+        if curves.apps[place] == hidden and len(curves.measured(curves.cases[place])) > 1:
+            return score, score.case(curves.cases[place])
+    cause = f"{hidden} lacks a run at {curves.grid.label(score.origin)} to start from, or another to check against."
+    text.callout("This code gives no forecast", cause, "Hide another one, above.", tone="warn")
+    return None
+
+
+def forecast(step: Step, runs: Runs, hidden: str) -> None:
+    if (found := _forecast_of(hidden)) is None:
+        return
+    score, case = found
+    frame = case.frame()
+    checked = frame[~frame["given"]].dropna(subset=["predicted", "measured"])
+    quantities = [name for name in score.quantities if name in set(checked["quantity"])][:2]
+    if not quantities:
+        text.lead(f"Too few other codes share the configurations of {hidden} to check its forecast. Hide another one.")
+        return
+    errors = listing(f"{LABELS[name]} to {_error(checked, name, 'predicted')}" for name in quantities)
+    typical = listing(_error(checked, name, "typical") for name in quantities)
+    text.lead(
+        f"One run of {case.case}, at {case.grid.label(case.origin)}, gives its {errors} everywhere else. The other "
+        f"codes' typical curve gives {typical}."
+    )
+    text.small(step.story)
+    across, rows = case.longest_curve(frame)
+    for column, name in zip(st.columns(len(quantities), gap="medium"), quantities, strict=True):
+        result = score.quantities[name]
+        with column:
+            curve = forecast_curve(rows[rows["quantity"] == name], across, name, reveal=True)
+            parts.chart(curve.properties(height=220))
+            text.small(
+                f"Every code in turn: {percent(result.error_pct)}, against "
+                f"{percent(result.baselines['typical_curve'])}. {result.verdict.title}."
+            )
+
+
+def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
+    rows = checked[checked["quantity"] == quantity]
+    return percent(100 * (rows[column] / rows["measured"] - 1).abs().mean())
+
+
+def _limit_with_a_choice(score: ForecastScore, case: CaseForecast) -> tuple[str, str]:
+    """The usual limit, or else a wider one that leaves something to choose, with the reason for it."""
+    usual = controls.USUAL_LIMIT
+    if not {"time", "energy"} <= set(score.curves.objectives):
+        return usual, ""
+    wider = controls.LIMITS[controls.LIMITS.index(usual) + 1 : -1]
+    if not _worth_saving(score, usual):  # widely spaced clocks may all be too slow
+        for limit in wider:
+            if _worth_saving(score, limit):
+                return limit, f"Within {usual}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table."
+    elif not _told_to_move(case, usual):
+        for limit in wider:
+            if _told_to_move(case, limit):
+                return limit, f"For least energy within {usual}%, {case.case} is told to stay put."
+    return usual, ""
+
+
+def _worth_saving(score: ForecastScore, limit: str) -> bool:
+    return score.picks("energy", float(limit)).oracle_saving_pct >= WORTH_SAVING_PCT
+
+
+def _told_to_move(case: CaseForecast, limit: str) -> bool:
+    """Its forecast decides, never what was measured there."""
+    return case.pick("energy", float(limit)).index != case.origin
+
+
+def pick(step: Step, runs: Runs, hidden: str) -> None:
+    if (found := _forecast_of(hidden)) is None:
+        return
+    score, case = found
+    limit, why_wider = _limit_with_a_choice(score, case)
+    with sidebar.page_controls():
+        wanted = controls.controls(score.curves.objectives, limit)
+        if why_wider:
+            text.small(why_wider)
+    if wanted.objective is None:
+        text.lead("There is nothing to pick by: this table has neither a wall time nor energy.")
+        return
+    frame, picks = case.frame(wanted.objective, wanted.max_slowdown), score.picks(wanted.objective, wanted.max_slowdown)
+    text.lead(one_case.pick_sentence(case, frame, wanted, reveal=True))
+    text.small(step.story)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        if cost := one_case.cost_beside_time(case.quantities, wanted):
+            origin, slowest = case.grid.label(case.origin), slowest_ratio(wanted.max_slowdown)
+            parts.chart(time_against(frame, cost, origin, slowest, reveal=True).properties(height=230), case.case)
+    with right:
+        if picks.makes_a_difference:
+            parts.chart(savings_beside_others(picks, picks.objective.label), "Every code, hidden in turn")
+        text.small(picks.summary)
+        same = {
+            CASE: case.case,
+            REVEALED: case.case,
+            controls.LIMIT: choices.chosen(controls.LIMIT, controls.LIMITS, limit),
+        }
+        navigation.link("forecast", "Go on with it on the Forecast page →", same)
+
+
+# The later steps' work, done while the presenter talks. Like any job, it must not touch Streamlit.
+
+
+def work_ahead(runner: Runner, runs: Runs) -> None:
+    earlier_scores(runner, runs, STEPS[-1].name)
+    with suppress(PerfkitError):  # the forecast's own step says why there is none
+        score_forecasts(runner, read_curves(runs.table, runs.settings))

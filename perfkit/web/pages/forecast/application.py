@@ -1,0 +1,81 @@
+"""The application that the page forecasts: a known one that is held out, or a new one from an upload."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import streamlit as st
+
+from perfkit.decisions.forecasting import CaseForecast, Forecaster, ForecastScore
+from perfkit.errors import PerfkitError
+from perfkit.web.pages.forecast import new_forecasts, one_case
+from perfkit.web.pages.forecast.controls import Goal
+from perfkit.web.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.web.pages.library import saved_files
+from perfkit.web.shell import address, sidebar, state, uploads
+from perfkit.web.widgets import choices, new_application, parts, text
+
+CASE, REVEALED = "forecast-app", "forecast-revealed"  # in the address
+NEW = "new: "  # before a new application's name, which a known one may share
+
+
+@dataclass(frozen=True)
+class Chosen:
+    name: str
+    is_revealed: bool
+    new: CaseForecast | None = None
+    notes: tuple[str, ...] = ()  # on how a new application's runs were read
+
+
+def chosen(score: ForecastScore) -> Chosen | None:
+    """Draws the sidebar's controls. New applications come first. None while they are being forecast."""
+    opened, new_id, view = _forecaster(score), new_application.upload_id(), state.view()
+    new: dict[str, Chosen] = {}
+    if new_id:
+        try:
+            result = new_forecasts.forecasts(opened, new_id)
+        except PerfkitError as problem:
+            text.error(problem)
+        else:
+            if result is None:
+                return None
+            new = {
+                NEW + case.case: Chosen(case.case, is_revealed=True, new=case, notes=tuple(result.notes))
+                for case in result.cases
+            }
+    with sidebar.page_controls():
+        name = choices.select(CASE, "Application", [*new, *score.cases])
+        one = new[name] if name in new else Chosen(name, _reveal_toggle(name))
+        if new_id:
+            new_application.close_button(uploads.name(new_id) if new else None)
+        elif view:
+            new_application.chooser(view, partial(new_forecasts.table, opened), forget=CASE)
+    return one
+
+
+def _reveal_toggle(name: str) -> bool:
+    """The address names the application that is revealed, so that the next one starts hidden."""
+    revealed = address.get(REVEALED) == name
+    kept = choices.showing("forecast_reveal", revealed, lambda on: choices.remember(REVEALED, name if on else None))
+    st.toggle("Reveal what was measured", **kept)
+    return revealed
+
+
+def _forecaster(score: ForecastScore) -> OpenForecaster:
+    return OpenForecaster(
+        Forecaster.of(score), repr((score.curves.key, score.curves.name, score.curves.settings.read, score.origin))
+    )
+
+
+def show(score: ForecastScore, one: Chosen | None, goal: Goal) -> None:
+    if one is None:
+        return
+    opened = _forecaster(score)
+    case = one.new or score.case(one.name)
+    one_case.show(case, goal, reveal=one.is_revealed)
+    if one.notes:
+        text.small(" ".join(one.notes))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        one_case.download([case], goal)
+        parts.download("Save the forecaster", opened.forecaster.to_bytes, "forecaster.perfkit", made_from=opened.key)
+        saved_files.offer_model(opened, is_new=True)
+        text.small("The Predict page can open a saved forecaster, without this table.")

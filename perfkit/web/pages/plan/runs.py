@@ -1,0 +1,93 @@
+"""The Runs tab of the Plan page: what to run with a budget, and the script that runs it."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from perfkit.decisions.planning.run_plan import MOST_CORE_HOURS, RunPlan, plan_runs, usual_budget
+from perfkit.decisions.planning.slurm import FILE_NAME, RESULTS
+from perfkit.engine.compute import Runner
+from perfkit.errors import PerfkitError
+from perfkit.runs import Runs
+from perfkit.tables.csv import csv_bytes
+from perfkit.views.charts.plans import spending
+from perfkit.web.shell import address, state
+from perfkit.web.widgets import choices, jobs, parts, text
+from perfkit.wording import listing
+
+BUDGET, COMMAND = "plan-core-hours", "plan-command"
+REPLAY = (
+    "Expect a small gain. Replayed on five measured tables, plans left a little less error on new applications than "
+    "random runs of the same cost, and about as much as the cheapest runs. That was not tested on your table, nor for "
+    "flagged runs, missing passes or repeats."
+)
+METHOD = """
+**Order.** Flagged runs and missing passes come first. Then comes the run that most lowers the uncertainty about a new
+application for each core-hour, given the runs before it. The uncertainty is that of a Gaussian process on the model's
+features, so it favours cheap runs that are unlike those you have. Only configurations that some application was run at
+are proposed, and a new application never is.
+
+**Cost.** Cores × wall time × passes. A pass counts cycles, instructions and four more events. A time is *measured*
+where that run has finished before. Otherwise it is *forecast*, from the application's other runs and how the other
+applications change between configurations.
+"""
+
+
+def show() -> None:
+    view, runs = state.require()
+    headline = st.container()
+    try:
+        budget = _budget(runs)
+        plan = jobs.result_of((view.runs_key, budget), _plan, runs, budget, doing="Planning the runs")
+    except PerfkitError as problem:
+        with headline:
+            text.error(problem)
+        return
+    if plan is None:
+        return
+    with headline:
+        text.lead(plan.summary)
+    parts.chart(spending(plan), "Where the budget goes")
+    text.name("The runs, most useful first")
+    frame = plan.frame
+    shown = frame.rename(columns={"core_hours": "core-hours", "cost_from": "cost"})
+    parts.table(shown[["app", "configuration", "core-hours", "cost", "passes", "why", "events"]])
+    text.bullets([*plan.notes, REPLAY])
+    parts.download("Download the plan", csv_bytes(frame), "plan.csv")
+    _script(plan)
+    parts.method(METHOD)
+
+
+def _plan(runner: Runner, runs: Runs, budget: float) -> RunPlan:
+    return plan_runs(runs, budget)
+
+
+def _budget(runs: Runs) -> float:
+    budget = step = usual_budget(runs)
+    with suppress(ValueError):
+        if 0 <= (typed := float(address.get(BUDGET) or "")) <= MOST_CORE_HOURS:
+            budget = typed
+    kept = choices.showing(BUDGET, budget, lambda new: choices.remember(BUDGET, new))
+    st.number_input("Budget, in core-hours", 0.0, MOST_CORE_HOURS, step=step, format="%g", width=240, **kept)
+    return budget
+
+
+def _script(plan: RunPlan) -> None:
+    text.name("Run it with Slurm")
+    fields = [f"{{{name}}}" for name in plan.runs[0].configuration]
+    template = choices.words(COMMAND, "Command for one run", placeholder=" ".join(["./bin/{app}", *fields]))
+    if not template:
+        text.small(f"Type your command to get a script. {listing(['{app}', *fields], 20)} stand for each run's values.")
+        return
+    try:
+        script = plan.script(template)
+    except PerfkitError as problem:
+        text.error(problem)
+        return
+    if script.notes:
+        text.bullets(script.notes)
+    parts.download("Download the script", script.text.encode(), FILE_NAME)
+    text.small(
+        f"Start it with bash, followed by your options for sbatch. Then add the files in {RESULTS} on the Data page, "
+        "under Add runs."
+    )

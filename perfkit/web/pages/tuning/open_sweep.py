@@ -1,0 +1,112 @@
+"""What the Tuning page has open, as the address gives it."""
+
+from dataclasses import dataclass
+
+import streamlit as st
+
+from perfkit.decisions.tuning import SELECTORS, Selector, Sweep, SweepColumns, sweep_of_runs, sweep_of_table
+from perfkit.errors import PerfkitError
+from perfkit.runs import Runs
+from perfkit.runs.costs import OBJECTIVES
+from perfkit.tables.reading import read
+from perfkit.tables.table import Table
+from perfkit.web.shell import address, state, uploads
+from perfkit.web.widgets import choices
+
+DIRECTIONS = {"lower": True, "higher": False}
+SELECTOR, DEFAULT, TAB, NEW_PROBLEMS = "selector", "default", "tuning-tab", "tuning-new"  # in the address
+SWEEP, FROM_RUNS = "sweep", "from-runs"
+MINIMISE, MAX_SLOWDOWN = "tuning-minimise", "tuning-max-slowdown"
+LIMITS = ("none", "0", "2", "5", "10", "20", "50", "100")  # in percent
+
+
+@dataclass(frozen=True)
+class Choice:
+    upload: str | None = None  # the id of a stored table
+    from_runs: str | None = None  # or the configuration column of the open runs
+    layout: SweepColumns = SweepColumns()
+    selector: Selector = "cautious"
+    default: str | None = None
+    minimise: str = "time"  # these two are for runs
+    max_slowdown: float | None = None
+
+
+@dataclass(frozen=True)
+class OpenSweep:
+    sweep: Sweep
+    key: str  # equal wherever the same files become the same sweep
+
+
+def choice() -> Choice:
+    layout = SweepColumns(
+        problem=address.get("problem"),
+        features=address.get_all("features"),
+        candidates=address.get_all("candidates"),
+        value=address.get("value"),
+        family=address.get("family"),
+        lower_is_better=DIRECTIONS.get(address.get("better") or ""),
+    )
+    selector = choices.chosen(SELECTOR, list(SELECTORS), Choice.selector)
+    limit = choices.chosen(MAX_SLOWDOWN, LIMITS)
+    return Choice(
+        address.get(SWEEP),
+        address.get(FROM_RUNS),
+        layout,
+        selector,
+        address.get(DEFAULT) or None,
+        choices.chosen(MINIMISE, list(OBJECTIVES)),
+        None if limit == LIMITS[0] else float(limit),
+    )
+
+
+def with_layout(layout: SweepColumns) -> address.Changes:
+    """The changes to the address that give the columns these meanings."""
+    words = {lower: word for word, lower in DIRECTIONS.items()}
+    return {
+        "problem": layout.problem,
+        "features": layout.features,
+        "candidates": layout.candidates,
+        "value": layout.value,
+        "family": layout.family,
+        "better": None if layout.lower_is_better is None else words[layout.lower_is_better],
+        DEFAULT: None,
+    }
+
+
+def opening(wanted: Choice) -> address.Changes:
+    """The changes to the address that open another table, at its result."""
+    table = {SWEEP: wanted.upload, FROM_RUNS: wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
+    return {**state.with_recipe(), **table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
+
+
+@st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
+def _table(key: str, _upload: str) -> Table:
+    return read(uploads.sources(_upload))
+
+
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
+def _sweep(key: str, _table: Table, _layout: SweepColumns) -> Sweep:
+    return sweep_of_table(_table, _layout)
+
+
+@st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
+def _runs_sweep(key: str, _runs: Runs, _column: str, _current: Choice) -> Sweep:
+    return sweep_of_runs(_runs, _column, _current.minimise, _current.max_slowdown)
+
+
+def table(upload: str) -> Table:
+    return _table(uploads.key(upload), upload)
+
+
+def load(current: Choice) -> OpenSweep | None:
+    """None when nothing is open."""
+    if current.upload:
+        key = repr((uploads.key(current.upload), current.layout))
+        return OpenSweep(_sweep(key, table(current.upload), current.layout), key)
+    if not current.from_runs:
+        return None
+    view = state.view()
+    if not view or not view.runs:
+        raise PerfkitError("The runs that were being tuned are no longer open.", "Open them, or upload a sweep.")
+    key = repr((view.runs_key, current.from_runs, current.minimise, current.max_slowdown))
+    return OpenSweep(_runs_sweep(key, view.runs, current.from_runs, current), key)

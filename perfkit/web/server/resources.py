@@ -1,0 +1,143 @@
+"""What every session of one server shares: its store, its runner, its jobs and its rules for signing in."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from functools import cache
+
+import streamlit as st
+from streamlit.errors import StreamlitSecretNotFoundError
+
+from perfkit.engine.compute import Runner, default_jobs
+from perfkit.engine.compute.backend import one_thread
+from perfkit.engine.compute.jobs import Jobs
+from perfkit.errors import PerfkitError
+from perfkit.log import LOG, error_named, start_log
+from perfkit.runs.examples.measured import Shelf
+from perfkit.storage import EVERYONE, Store, items
+from perfkit.web.server.fold_cache import server_cache
+from perfkit.web.server.instance import Instance, SignIn, default_data_dir
+from perfkit.web.server.sessions import Sessions
+
+LOCAL_USER = items.LOCAL_USER
+SWEEP_EVERY_S = 3600
+
+
+@cache
+def instance() -> Instance:
+    return Instance.from_environment()
+
+
+@cache
+def store() -> Store:
+    return Store(default_data_dir())
+
+
+def examples() -> Shelf:
+    return Shelf.from_environment(default_data_dir())
+
+
+@cache
+def runner() -> Runner:
+    results = server_cache(default_data_dir(), instance().cache_mb)
+    return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True, cache=results)
+
+
+@cache
+def jobs() -> Jobs:
+    return Jobs(runner())
+
+
+@cache
+def sign_in() -> SignIn | None:
+    """Read once: Streamlit reloads its secrets, and a file that goes missing must not open the door."""
+    try:
+        auth = st.secrets["auth"]
+    except KeyError:
+        return None
+    except StreamlitSecretNotFoundError as error:
+        if error.error_id == "no-secrets-found":
+            return None
+        raise
+    return SignIn.from_secrets(auth, "secrets.toml")
+
+
+@cache
+def sessions() -> Sessions | None:
+    """None where there is no sign-in."""
+    rules = sign_in()
+    return None if rules is None else Sessions(rules, default_data_dir() / "sessions")
+
+
+def path_prefix() -> str:
+    """Empty, or such as "/perfkit"."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def user() -> str:
+    """Who this session belongs to."""
+    known = sessions()
+    if known is None:
+        return LOCAL_USER
+    visitor = known.visitor(st.user.to_dict())
+    if visitor.refusal is not None:
+        raise PerfkitError("You are not signed in.", "Reload the page to sign in.")
+    return visitor.address
+
+
+def log_error(event: str, error: BaseException) -> None:
+    known = sessions()
+    who = known.visitor(st.user.to_dict()).address if known else LOCAL_USER
+    LOG.warning("%s user=%r error=%s", event, who, error_named(error))
+
+
+def is_admin() -> bool:
+    """Whether this session may manage everyone's items.
+
+    With no sign-in, the one user of a private server may, and the visitors of a server that is open to all may not.
+    """
+    rules = sign_in()
+    if rules is None:
+        return not instance().open_to_all
+    return user() in rules.admins
+
+
+def startup_dataset() -> str | None:
+    """The id of the files given to `perfkit serve`."""
+    return instance().startup_dataset
+
+
+def startup_settings() -> str | None:
+    """The settings that the options of `perfkit serve` amount to, as JSON."""
+    return instance().startup_settings
+
+
+@asynccontextmanager
+async def lifespan(app: object) -> AsyncIterator[None]:
+    start_log()
+    sessions()  # faulty rules stop the server here
+    jobs()  # made before there are sessions to race for it
+    sweeper = asyncio.create_task(_keep_sweeping())
+    try:
+        with one_thread():  # for the work that pages do themselves
+            yield
+    finally:
+        sweeper.cancel()
+        jobs().close()
+
+
+async def _keep_sweeping() -> None:
+    while True:
+        await asyncio.to_thread(_sweep)
+        await asyncio.sleep(SWEEP_EVERY_S)
+
+
+def _sweep() -> None:
+    try:
+        store().sweep()
+        if dataset_id := startup_dataset():
+            store().describe(dataset_id, EVERYONE)  # so that it lasts as long as the server
+        if known := sessions():
+            known.sweep()
+    except (PerfkitError, OSError) as error:
+        LOG.warning("Expired uploads were not cleared. %s", error)

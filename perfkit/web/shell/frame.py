@@ -1,0 +1,69 @@
+"""What surrounds every page: navigation, the sidebar, and a clear message in place of any failure."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from perfkit import settings
+from perfkit.engine.task import why_no_score
+from perfkit.errors import PerfkitError
+from perfkit.web.pages.library import reopened
+from perfkit.web.shell import address, navigation, sidebar, signin, state
+from perfkit.web.widgets import jobs, open_data, parts, text
+
+HERE = Path(__file__).parent
+KEYBOARD_SCRIPT = f"<script>{(HERE / 'keyboard.js').read_text('utf-8')}</script>"
+
+
+def run(pages_folder: Path) -> None:
+    page = navigation.current_page(pages_folder)
+    st.set_page_config(f"{page.title} · perfkit", HERE / "icon.svg", layout="wide", initial_sidebar_state=320)
+    st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
+    st.html(HERE / "style.css")
+    with st.container(key="keyboard_script"):
+        st.html(KEYBOARD_SCRIPT, unsafe_allow_javascript=True)
+    state.open_startup_files()
+    address.begin()
+    parts.begin()
+    navigation.menu()
+    sidebar.draw()
+    signin.account()
+    notices = st.container()  # always there, so that the page's own elements keep their places
+    with notices:
+        open_data.hide_results_of_other_data()
+        view = _view_or_error()
+    jobs.begin(view)
+    sidebar.describe(view)
+    if view and navigation.uses_model():
+        score = sidebar.score() if view.runs and not why_no_score(view.runs) else None
+        if (analysis_id := address.get(settings.ANALYSIS)) and navigation.current_name() != "library":
+            with notices:
+                reopened.show(view, analysis_id, score)
+    try:
+        page.run()
+    except state.NoData:
+        _no_runs(view)
+    except PerfkitError as problem:
+        text.error(problem)
+
+
+def _view_or_error() -> state.View | None:
+    try:
+        view = state.read_view()
+    except PerfkitError as problem:
+        text.error(problem)
+        return None
+    if ignored := state.ignored_values():
+        text.callout("Part of this address was ignored", *(problem.cause for problem in ignored), tone="warn")
+    return view
+
+
+def _no_runs(view: state.View | None) -> None:
+    if view and view.problem:
+        text.error(view.problem)
+        navigation.link("data", "Put it right on the Data page →")
+        return
+    text.lead("This page needs a table of runs.")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        open_data.example_button()
+        navigation.link("overview", "or upload your own →")

@@ -1,0 +1,117 @@
+"""The list of pages, the menu, and links that carry the view from one page to another."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import streamlit as st
+
+from perfkit.diagnostics.demo import BY_NAME as DEMO_STEPS
+from perfkit.models.settings import TOGGLES
+from perfkit.web.server import resources
+from perfkit.web.shell import address, state
+
+CONTROLS = (*TOGGLES, "model", "hidden", "l2", "seeds", "early_stopping", "standardise", "rescale", "clip")
+# Training watches a single net to its end, whatever the family.
+OF_ONE_NET = tuple(setting for setting in CONTROLS if setting not in ("model", "seeds", "early_stopping"))
+
+
+class Entry(NamedTuple):
+    name: str  # the script in pages/, which is also its address
+    title: str
+    uses_model: bool = True  # if not, the sidebar shows neither the model's controls nor its score
+    controls: tuple[str, ...] = CONTROLS  # the model's settings that change the page. With none, the score stands alone
+    for_admins: bool = False  # left out of others' menus. The page itself must refuse them
+
+
+# By the menu's groups. No icons: Streamlit would fetch them from the internet.
+PAGES = {
+    "Triage": [
+        Entry("overview", "Overview"),
+        Entry("data", "Data", controls=()),
+        Entry("applications", "Applications", uses_model=False),
+    ],
+    "Diagnostics": [
+        Entry("h1", "H1 Target scale"),
+        Entry("h2", "H2 Feature skew"),
+        Entry("h3", "H3 Missing counters"),
+        Entry("h4", "H4 Fold size"),
+        Entry("h5", "H5 Training protocol"),
+        Entry("validity", "Validity", controls=()),
+    ],
+    "Model": [
+        Entry("scores", "Scores"),
+        Entry("compare", "Compare"),
+    ],
+    "Use": [
+        Entry("forecast", "Forecast", uses_model=False),
+        Entry("predict", "Predict"),
+        Entry("plan", "Plan", uses_model=False),
+        Entry("tuning", "Tuning", uses_model=False),
+    ],
+    "More": [
+        Entry("demo", "Guided demo"),
+        Entry("library", "Library", controls=()),
+        Entry("solvers", "Solvers"),
+        Entry("training", "Training", controls=OF_ONE_NET),
+        Entry("admin", "Admin", uses_model=False, for_admins=True),
+    ],
+}
+ENTRIES = {entry.name: entry for group in PAGES.values() for entry in group}
+
+
+def current_page(folder: Path) -> st.Page:
+    pages = {name: st.Page(folder / f"{name}.py", title=entry.title) for name, entry in ENTRIES.items()}
+    chosen = st.navigation(list(pages.values()), position="hidden")
+    st.session_state["pages"] = pages
+    st.session_state["page_name"] = next(name for name, one in pages.items() if one.title == chosen.title)
+    return chosen
+
+
+def current_name() -> str:
+    name: str = st.session_state["page_name"]
+    return name
+
+
+def uses_model() -> bool:
+    """Whether the sidebar's model bears on what is shown. On two pages that depends on the address."""
+    if current_name() == "predict":
+        return address.get(state.MODEL_FILE) is None  # a saved model brings its own settings
+    if current_name() == "demo":
+        step = DEMO_STEPS.get(address.get(state.DEMO_STEP) or "")
+        return step is not None and step.shows_model
+    return ENTRIES[current_name()].uses_model
+
+
+def controls() -> tuple[str, ...]:
+    return ENTRIES[current_name()].controls
+
+
+def page(name: str) -> st.Page:
+    found: st.Page = st.session_state["pages"][name]
+    return found
+
+
+def menu() -> None:
+    """Streamlit's own menu would drop the address's parameters, so this one is made of links that carry them."""
+    here, query = current_name(), address.changed(state.with_recipe())
+    with st.container(key="menu", horizontal=True, gap="small", width="content"):
+        for group, pages in PAGES.items():
+            label = f"**{group}**" if ENTRIES[here] in pages else group
+            # Each page has its own key, so that the list closes once a page has been chosen.
+            with st.popover(label, type="tertiary", key=f"menu_{group}_{here}"), st.container(gap="xsmall"):
+                for entry in pages:
+                    if entry.for_admins and not resources.is_admin():
+                        continue
+                    st.page_link(page(entry.name), query_params=query, width="stretch")
+
+
+def link(name: str, label: str, changes: address.Changes | None = None) -> None:
+    """The only way to another page. It shows the same view there, but for `changes`. The label is Markdown."""
+    query = address.changed({**state.with_recipe(), **(changes or {})})
+    st.page_link(page(name), label=label, query_params=query)
+
+
+def link_button(name: str, label: str, changes: address.Changes, *, key: str) -> None:
+    """A link that looks like a button. st.switch_page would leave two entries in the browser's history."""
+    with st.container(key=f"link_button_{key}", width="content"):
+        link(name, label, changes)

@@ -1,0 +1,210 @@
+"""The view: which data set is open, and with what settings. It is read from the address on every run."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from urllib.parse import parse_qsl, urlencode
+
+import streamlit as st
+
+from perfkit import settings as link
+from perfkit.errors import PerfkitError
+from perfkit.loading import load_runs, load_table
+from perfkit.models.settings import ModelSettings
+from perfkit.recipes import NEWEST
+from perfkit.runs import DataSettings, Runs
+from perfkit.settings import Settings
+from perfkit.tables.table import Table
+from perfkit.web.server import resources
+from perfkit.web.shell import address, uploads
+
+DEMO_STEP = "demo-step"
+BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
+MODEL_FILE = "predict-model"
+
+Change = Settings | DataSettings | ModelSettings
+
+
+class NoData(Exception):
+    """A page needs runs, and there are none. The shell says what to do instead."""
+
+
+@dataclass(frozen=True)
+class View:
+    dataset_id: str
+    name: str
+    settings: Settings
+    runs_key: Hashable  # equal wherever the same files become the same runs
+    table: Table | None = None
+    runs: Runs | None = None
+    problem: PerfkitError | None = None  # why there is no table, or no runs
+
+
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner="Reading the files…")
+def _table(key: str, _dataset_id: str, _settings: Settings) -> Table:
+    return load_table(uploads.sources(_dataset_id), _settings)
+
+
+@st.cache_resource(max_entries=24, ttl="2h", show_spinner=False)
+def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
+    return load_runs(_table, _settings)
+
+
+def load(dataset_id: str, settings: Settings) -> View:
+    """Go as far as the data allows. Raises only when this user cannot open the data set."""
+    table_key = repr((uploads.key(dataset_id), settings.read))
+    runs_key = repr((table_key, settings.data, settings.model.recipe))
+    view = View(dataset_id, uploads.name(dataset_id), settings, runs_key)
+    try:
+        table = _table(table_key, dataset_id, settings)
+        view = replace(view, table=table)
+        return replace(view, runs=_runs(runs_key, table, settings))
+    except PerfkitError as problem:
+        return replace(view, problem=problem)
+
+
+def open_startup_files() -> None:
+    """A visit that names no data set begins with the files given to `perfkit serve`."""
+    first_run = "started" not in st.session_state
+    st.session_state["started"] = True
+    dataset_id = resources.startup_dataset()
+    if first_run and dataset_id and address.get(link.DATA) is None:
+        text = resources.startup_settings()
+        wanted = Settings.from_json(text) if text else Settings()
+        if address.get(link.PRESET):
+            wanted = wanted.with_options(preset=model().preset)
+        open_view(dataset_id, wanted)
+
+
+def read_view() -> View | None:
+    """Work out this run's view. Raises if the address is damaged, or names a data set that cannot be opened."""
+    before = view()
+    dataset_id = address.get(link.DATA)
+    if before and before.runs and dataset_id and dataset_id != before.dataset_id:
+        st.session_state["previous"] = (before.dataset_id, before.name, before.settings)
+    try:
+        wanted = _settings_in_address()
+        st.session_state["view"] = load(dataset_id, wanted) if dataset_id else None
+    except PerfkitError:
+        st.session_state["view"] = None
+        raise
+    return view()
+
+
+def view() -> View | None:
+    current: View | None = st.session_state.get("view")
+    return current
+
+
+def require() -> tuple[View, Runs]:
+    """The view and its runs, for a page that cannot do without them."""
+    current = view()
+    if current is None or current.runs is None:
+        raise NoData
+    return current, current.runs
+
+
+def previous() -> tuple[str, str, Settings] | None:
+    """The id, name and settings of the data set that was open before this one."""
+    found: tuple[str, str, Settings] | None = st.session_state.get("previous")
+    return found
+
+
+def _settings_in_address() -> Settings:
+    return _parse(_single_values())[0]
+
+
+def ignored_values() -> tuple[PerfkitError, ...]:
+    """Why some of the address's model settings were left at their defaults."""
+    return _parse(_single_values())[1]
+
+
+def _single_values() -> tuple[tuple[str, str], ...]:
+    return tuple((name, values[-1]) for name, values in address.current().items())
+
+
+@lru_cache(maxsize=64)  # every control asks
+def _parse(parameters: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[PerfkitError, ...]]:
+    """One mistyped model setting does not cost the rest of a link. A damaged recipe or setup raises."""
+    query = dict(parameters)
+    usable = {link.RECIPE: str(link.recipe_in(query)), link.SETUP: query.pop(link.SETUP, "")}
+    ignored = []
+    for name, value in query.items():
+        try:
+            link.from_query({link.RECIPE: usable[link.RECIPE], name: value})
+        except PerfkitError as problem:
+            ignored.append(problem)
+        else:
+            usable.setdefault(name, value)
+    return link.from_query(usable), tuple(ignored)
+
+
+def settings() -> Settings:
+    try:
+        return _settings_in_address()
+    except PerfkitError:  # `read_view` reports it, and the controls must still be drawn
+        return Settings()
+
+
+def model() -> ModelSettings:
+    return settings().model
+
+
+def settings_before_demo() -> Settings:
+    """The current ones, unless the guided demo has replaced them."""
+    before = address.get(BEFORE_DEMO)
+    if not before:
+        return settings()
+    try:
+        return link.from_query(dict(parse_qsl(before)))
+    except PerfkitError:
+        return Settings()
+
+
+def settings_for_new_data() -> Settings:
+    """The model stays as it is, unless it is only a step of the guided demo. New data gets the newest recipe."""
+    return Settings(model=settings_before_demo().model.under_recipe(NEWEST.number))
+
+
+def entering_demo(step: str, before: Settings) -> address.Changes:
+    return {DEMO_STEP: step, BEFORE_DEMO: urlencode(_parameters("", before))}
+
+
+def opening(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> address.Changes:
+    """The changes to the address that open a data set, for a link. An empty id closes the one that is open."""
+    return {**_showing(dataset_id, wanted), link.ANALYSIS: analysis_id, DEMO_STEP: None, BEFORE_DEMO: None}
+
+
+def _showing(dataset_id: str, wanted: Settings) -> address.Changes:
+    old = dict.fromkeys([*link.to_query(wanted, dataset_id), link.DATA, link.SETUP, link.PRESET])
+    return {**old, **_parameters(dataset_id, wanted)}
+
+
+def _parameters(dataset_id: str, wanted: Settings) -> dict[str, str]:
+    return {name: value for name, value in link.to_query(wanted, dataset_id, short=True).items() if value}
+
+
+def with_recipe() -> address.Changes:
+    """The change that makes an address name its recipe, which a first visit's and release 1's do not."""
+    return {link.RECIPE: str(model().recipe)}
+
+
+# These take effect on the next run: use them as callbacks, or follow them with st.rerun().
+
+
+def open_view(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> None:
+    address.change(opening(dataset_id, wanted, analysis_id))
+
+
+def close_view() -> None:
+    open_view("", settings_for_new_data())
+    st.session_state.pop("previous", None)
+
+
+def use(change: Change) -> None:
+    """Replace all the settings, or one part of them."""
+    if isinstance(change, ModelSettings):
+        change = replace(settings(), model=change)
+    elif isinstance(change, DataSettings):
+        change = replace(settings(), data=change)
+    address.change(_showing(address.get(link.DATA) or "", change))

@@ -1,0 +1,72 @@
+"""The uploader. Files that cannot be used are refused with the reason, and never replace what is open."""
+
+from collections.abc import Callable
+from typing import Literal
+
+import streamlit as st
+
+from perfkit.errors import PerfkitError
+from perfkit.tables.table import Source
+from perfkit.web.shell import address, navigation
+from perfkit.web.widgets import text
+
+
+class Mendable(PerfkitError):
+    """A refusal that offers to open the files all the same, on a page where they can be put right."""
+
+    def __init__(self, problem: PerfkitError, label: str, page: str, changes: address.Changes) -> None:
+        super().__init__(problem.cause, problem.remedy)
+        self.label, self.page, self.changes = label, page, changes
+
+
+def uploader(
+    name: str,
+    label: str,
+    accept: Callable[[list[Source]], None],
+    *,
+    several: bool | Literal["directory"] = True,
+    extension: str | None = None,
+    if_refused: str = "",
+) -> None:
+    """`accept` keeps the files and changes the address, or raises PerfkitError. `if_refused` is said under an error."""
+    uploads_so_far = st.session_state.get(f"uploads_{name}", 0)  # part of the key, since a new key empties the widget
+    key = f"upload_{name}_{several}_{uploads_so_far}"
+    if given := st.file_uploader(label, extension, several, key):
+        files = given if isinstance(given, list) else [given]
+        st.session_state[f"uploads_{name}"] = uploads_so_far + 1
+        attempt(name, lambda: accept([Source(file.name, file.getvalue()) for file in files]))
+    if problem := refusal(name):
+        _show(name, problem, if_refused)
+
+
+def attempt(name: str, action: Callable[[], None]) -> None:
+    """Act and draw the page again. A failure shows under the uploader of that name."""
+    _dismiss(name)
+    try:
+        action()
+    except PerfkitError as problem:
+        st.session_state[f"refused_{name}"] = (address.current(), problem)
+    st.rerun()
+
+
+def refusal(name: str) -> PerfkitError | None:
+    """Why the last files were refused. It is dropped when the address changes."""
+    refused_at, problem = st.session_state.get(f"refused_{name}", (None, None))
+    if refused_at != address.current():
+        _dismiss(name)
+        return None
+    return problem if isinstance(problem, PerfkitError) else None
+
+
+def _dismiss(name: str) -> None:
+    st.session_state.pop(f"refused_{name}", None)
+
+
+def _show(name: str, problem: PerfkitError, note: str) -> None:
+    text.error(problem)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if isinstance(problem, Mendable):
+            navigation.link_button(problem.page, problem.label, problem.changes, key=f"mend_{name}")
+        st.button("Dismiss", key=f"dismiss_{name}", on_click=_dismiss, args=(name,), type="tertiary")
+        if note:
+            text.small(note)

@@ -1,0 +1,150 @@
+"""Made-up inputs, in misread/, that release 1 read wrongly: their right results, and what its stored uploads keep."""
+
+import io
+import json
+import math
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+from perfkit.cli import main
+from perfkit.errors import PerfkitError
+from perfkit.loading import load
+from perfkit.runs import DataSettings, Role
+from perfkit.runs.roles import assign_roles
+from perfkit.settings import Settings
+from perfkit.tables.files.sources import read_paths
+from perfkit.tables.reading import read
+from perfkit.tables.table import ReadOptions
+from tests.made_up import clean
+from tests.tables import samples
+
+FOLDER = Path(__file__).parent / "misread"
+OPTIONS = {
+    "papi_ranks_split": ReadOptions(pattern="{app}_{size}_{pass}"),
+    "summary_columns": ReadOptions(pattern="{app}_{threads}.csv", pivot=("metric", "avg")),
+}
+TIME, CYCLES, INSTRUCTIONS = "runtime_s", "PAPI_TOT_CYC", "PAPI_TOT_INS"
+RIGHT = {
+    "sacct_step_failed.txt": {TIME: [600]},
+    "papi_ranks_split": {TIME: [0.598314246], "cores": [2]},
+    "papi_missing_rank": {TIME: [1]},
+    "papi_region_average": {TIME: [4], CYCLES: [8e9], "nvml:::GPU:device_0:gpu_inst_power": [250000]},
+    "perf_interval_duration_gaps.txt": {TIME: [6.006], CYCLES: [18e9], INSTRUCTIONS: [24e9]},
+    "perf_per_thread_names.csv": {TIME: [1.029813881], "task-clock": [237.91]},
+    "perf_comma_locale_no_duration.txt": {TIME: [math.nan], CYCLES: [8e9], INSTRUCTIONS: [6e9]},
+    "perf_no_merge.txt": {TIME: [2], CYCLES: [5e9], "unc_m_cas_count.rd": [4e6]},
+    "perf_srun_label.txt": {TIME: [0.256503169], "task-clock": [103.82], "app": ["spin"]},
+    "perf_under_timeout.txt": {"app": ["spin"]},
+    "ncu_long.csv": {"app": ["stencil", "gemm"], TIME: [0.0008505, 0.0024], "dram__bytes.sum": [9.001e8, 1.2e9]},
+    "ncu_raw": {TIME: [0.0024, 0.0024, 0.0008505, 0.0008505], "Block Size": [256] * 4},
+    "long_mixed_units.csv": {TIME: [0.0008505, 0.0024], CYCLES: [1190700, 3360000]},
+    "sacct_aligned_extra_field.txt": {TIME: [600], "app": ["ocean"]},
+    "sacct_cut_names.txt": {TIME: [600, 3000]},
+    "sacct_two_clusters.txt": {TIME: [600, 120], "cluster": ["north", "south"]},
+    "likwid_power9.txt": {TIME: [2.4], CYCLES: [5e9], INSTRUCTIONS: [9e9]},
+}
+SAID = {
+    "sacct_step_failed.txt": "job 7001 (step 0, OUT_OF_MEMORY)",
+    "papi_missing_rank": "rank 2 is absent, so the counts cover 3 of at least 4 ranks",
+    "papi_ranks_split": "no hardware counter",
+    "sacct_cut_names.txt": "cut the name lattice_q+ short",
+}
+REFUSED = {
+    "perf_crash_in_stderr.txt": "Segmentation fault, line 1",
+    "perf_ranks_interleaved.txt": "interleaved output of several perf processes",
+    "likwid_timeline.csv": "timeline mode (-t)",
+    "likwid_timeline_one_thread.csv": "timeline mode (-t)",
+}
+
+
+def convert(name, tmp_path):
+    pattern = ["--pattern", OPTIONS[name].pattern] if name in OPTIONS else []
+    return CliRunner().invoke(main, ["convert", str(FOLDER / name), "-o", str(tmp_path / "runs.csv"), *pattern])
+
+
+def table_of(name, *, stored=False):
+    sources = [replace(source, from_release_1=stored) for source in read_paths([FOLDER / name])]
+    return read(sources, OPTIONS.get(name, ReadOptions()))
+
+
+@pytest.mark.parametrize("name", RIGHT)
+def test_convert_gives_the_right_runs(name, tmp_path):
+    result = convert(name, tmp_path)
+    frame = pd.read_csv(tmp_path / "runs.csv")
+    for column, values in RIGHT[name].items():
+        assert frame[column].tolist() == (
+            values if isinstance(values[0], str) else pytest.approx(values, rel=1e-12, nan_ok=True)
+        )
+    assert SAID.get(name, "") in result.stderr
+
+
+@pytest.mark.parametrize("name", REFUSED)
+def test_convert_refuses_and_names_the_cause(name, tmp_path):
+    result = convert(name, tmp_path)
+    assert result.exit_code == 2
+    assert REFUSED[name] in result.stderr
+
+
+def test_the_folder_names_the_application_of_a_table():
+    frame = table_of("app_in_path").frame
+    assert list(frame.columns) == ["app", "threads", "runtime_s", "cycles", "instructions"]
+    assert (len(frame), frame["app"].nunique()) == (12, 6)
+
+
+def test_summaries_beside_the_mean_do_not_split_a_run():
+    frame = table_of("summary_columns").frame
+    assert list(frame.columns) == ["app", "threads", "power (watts)", "CPI"]
+    assert len(frame.dropna()) == 12
+
+
+def test_a_decimal_in_a_path_is_one_number():
+    frame = table_of("decimal_folder").frame
+    assert (frame.filter(like="config").to_dict("list"), frame["app"].nunique()) == (
+        {"config1": [1.2] * 6 + [2.4] * 6},
+        6,
+    )
+    files = {f"{app}_{clock}.txt": samples.PERF_CSV for app in ("ice", "ocean") for clock in ("1.2", "2")}
+    assert samples.table_of(files).frame[["app", "config1"]].to_numpy().tolist()[:2] == [["ice", 1.2], ["ice", 2]]
+
+
+@pytest.mark.parametrize(("name", "then"), json.loads((FOLDER / "release_1.json").read_text()).items())
+def test_a_stored_upload_keeps_its_rows_and_names(name, then):
+    """release_1.json holds what release 1 read in each input, or null where it refused."""
+    if then is None:
+        with pytest.raises(PerfkitError):
+            table_of(name, stored=True)
+        return
+    table = table_of(name, stored=True)
+    assert [table.place(row) for row in range(len(table.frame))] == then["rows"]
+    assert set(table.frame.columns) >= set(then["columns"])
+    assert (table.labels("app").tolist() if "app" in table.frame else None) == then["apps"]
+
+
+def test_the_same_runs_stay_excluded_where_a_newly_readable_file_lies_among_them():
+    runs = clean().to_csv(index=False)
+    files = {"a.json": clean().head(3).to_json(orient="records"), "b.csv": runs}
+    stored = [replace(source, from_release_1=True) for source in samples.sources_of(files)]
+    loaded = load(stored, Settings(data=DataSettings(exclude_rows=(2,))))
+    assert [loaded.table.place(one.row) for one in loaded.runs.left_out if one.code == "excluded"] == ["b.csv, line 3"]
+    assert len(loaded.table.frame) == len(pd.read_csv(io.StringIO(runs)))
+    assert len(samples.table_of(files).frame) == len(loaded.table.frame) + 3
+
+
+def test_a_stored_upload_is_told_of_a_correction_that_it_does_not_get():
+    assert any("Upload the files again" in note for note in table_of("ncu_long.csv", stored=True).notes)
+    assert table_of("sacct_step_failed.txt", stored=True).frame["job_state"].tolist() == [
+        "STEP_OUT_OF_MEMORY",
+        "STEP_FAILED",
+        "COMPLETED",
+    ]
+
+
+def test_names_made_from_files_are_no_configuration_once_regions_are_the_applications():
+    both = samples.LIKWID_CSV + samples.LIKWID_CSV.replace("solve", "io")
+    table = samples.table_of({"first.csv": both, "second.csv": both})
+    roles = assign_roles(table, DataSettings(roles=(("region", Role.APPLICATION),)))
+    assert (roles[0].name, roles[0].role) == ("app", Role.IGNORED)

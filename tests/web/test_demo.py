@@ -1,0 +1,134 @@
+import pytest
+
+import perfkit
+from perfkit.diagnostics.demo import STEPS
+from perfkit.runs.examples import simulate_energy
+from perfkit.runs.examples.energy import CODES
+from perfkit.wording import percent
+from tests.made_up import clean, written
+from tests.web import walk
+
+SMALL = simulate_energy(CODES[:4]).query("cores >= 32").drop(columns=["PAPI_BR_INS", "PAPI_BR_MSP"])
+
+
+def title(app):
+    return app.main.title[0].value
+
+
+def start_on(app, table, tmp_path):
+    app.goto("/data?recipe=2&model=ridge")
+    app.upload(written(table, tmp_path / "runs.csv"))
+    app.visit("demo")
+    app.click("Give it on")
+
+
+def go_to(app, name):
+    while title(app) != next(step.title for step in STEPS if step.name == name):
+        app.click("Next")
+
+
+def test_on_the_example_three_toggles_mend_a_naive_net(app):
+    app.goto("/demo")
+    app.click("Start the demo")
+    assert "14 codes" in app.lead()
+    assert not app.sidebar.metric  # the score would give the story away
+    go_to(app, "naive")
+    naive = perfkit.score(simulate_energy(), preset="naive", target="power_w").to_dict()
+    assert app.score() == percent(naive["error_pct"])
+    assert "Worse than a constant" in app.text()
+    go_to(app, "why")
+    assert app.lead().startswith("H1, H2")
+    for name in ("log1p", "indicators", "solver"):
+        before = app.score()
+        go_to(app, name)
+        assert f"from {before} to {app.score()}" in app.lead()
+    assert app.widget("toggle", "log1p", app.sidebar).value
+    assert app.widget("selectbox", "Solver", app.sidebar).value == "lbfgs"
+    assert float(app.score().rstrip("%")) < naive["baseline_error_pct"]
+
+
+def test_the_hidden_code_is_forecast_as_the_command_does_and_gets_a_pick(app, tmp_path):
+    table = simulate_energy(CODES[:5]).query("cores == 64 and freq_mhz in (1500, 3000)")
+    start_on(app, table, tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step=forecast&demo-app=stencil")
+    times = perfkit.forecast(table).to_dict()["quantities"]["runtime"]
+    (own,) = [one for one in times["per_app"] if one["app"] == "stencil"]
+    assert f"its time to {percent(own['error_pct'])}" in app.lead()
+    app.click("Next")
+    assert "freq_mhz=" in app.lead()
+    assert "Within 10%, even hindsight saves under" in app.text(app.sidebar)
+    assert app.widget("button", "Next").disabled
+
+
+def test_a_code_that_would_stay_put_starts_at_a_wider_limit_and_the_page_says_so(app):
+    app.goto("/demo")
+    app.click("Start the demo")
+    app.goto(f"/demo?{app.query()}&demo-step=pick")
+    assert "within 10%, graph is told to stay put" in app.text(app.sidebar)
+    assert app.lead().startswith("Run at")
+    assert "Measured there" in app.lead()
+    app.set("selectbox", "The hidden code", "stencil")
+    assert app.widget("selectbox", "Slower than the given run by").value == "10"
+    assert "stay put" not in app.text(app.sidebar)
+    app.set("selectbox", "The hidden code", "graph")
+    app.set("selectbox", "Slower than the given run by", "10")
+    assert app.lead().startswith("Stay at")
+
+
+def test_the_last_screen_draws_savings_only_where_there_are_some(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step=pick")
+    assert "Every code, hidden in turn" in app.text()
+    app.set("selectbox", "Pick the configuration with", "time")
+    assert "hindsight would have saved 0.0%" in app.text()
+    assert "Every code, hidden in turn" not in app.text()
+
+
+def test_a_step_that_cannot_help_and_one_that_does_not_both_say_so(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    go_to(app, "indicators")
+    assert "nothing to flag" in app.lead()
+    app.click("Back")
+    with_log1p = app.score()
+    app.click("Next")
+    app.toggle("log1p")
+    assert "does not help here" in app.lead()
+    assert f"from {with_log1p} to {app.score()}" in app.lead()
+    assert "the sidebar's settings" in app.text()
+
+
+@pytest.mark.parametrize("name", ["naive", "pick"])
+def test_the_step_the_hidden_code_and_a_flipped_toggle_outlast_a_reload(app, tmp_path, name):
+    start_on(app, SMALL, tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step={name}")
+    app.set("selectbox", "The hidden code", "stencil")
+    if app.sidebar.toggle:
+        app.toggle("log1p")
+    shown = walk.view(app)
+    app.goto(f"/demo?{app.query()}")
+    assert walk.view(app) == shown
+    assert "stencil" in app.text()
+
+
+def test_leaving_the_demo_gives_the_model_and_the_target_back(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    assert "to predict power_w" in app.text(app.sidebar)
+    app.click("Leave the demo")
+    assert title(app) == "Guided demo"
+    app.visit("scores")
+    assert "to predict eta" in app.text(app.sidebar)
+    assert app.widget("selectbox", "Model family").value == "ridge"
+
+
+def test_an_upload_midway_is_not_scored_with_the_demo_s_net(app, tmp_path):
+    start_on(app, SMALL, tmp_path)
+    app.visit("data")
+    app.upload(written(clean(4), tmp_path / "other.csv"))
+    app.visit("scores")
+    assert app.widget("selectbox", "Model family").value == "ridge"
+
+
+def test_a_table_with_one_configuration_is_told_why_it_has_no_forecast(app, tmp_path):
+    start_on(app, simulate_energy(CODES[:6]).query("cores == 64 and freq_mhz == 3000"), tmp_path)
+    app.goto(f"/demo?{app.query()}&demo-step=forecast")
+    assert "This table gives no forecast" in app.text()
