@@ -12,7 +12,7 @@ run: $(READY)
 	$(BIN)/perfkit serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal -m 'not slow and not browser and not team'
+	$(BIN)/pytest -n 2 --dist worksteal --durations=20 -m 'not slow and not browser and not team'
 
 test-slow: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m 'slow and not browser and not team'

@@ -1,4 +1,4 @@
-"""The newest recipe's held-out error and CPU time on measured data, beside recipe 1, a constant and three peers.
+"""The blend's held-out error and CPU time on measured data, beside a constant and three peers.
 
 `python -m benchmarks.accuracy [--peers NAME,NAME] [TEXT...]`. With TEXT, only tasks whose table and target hold one of
 them are run. `--peers none` leaves the peers out; LightGBM and CatBoost come with `pip install '.[bench]'`.
@@ -19,8 +19,7 @@ from perfkit.engine.score import baselines, effective_members, judge_runs, sampl
 from perfkit.engine.task import HeldOutPredictions, application_folds, mean_by
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps
-from perfkit.models.settings import recommended
-from perfkit.recipes import FIRST, NEWEST
+from perfkit.models.settings import RECOMMENDED
 from perfkit.tables.table import ReadOptions
 from tests.made_up import fresh_runner, runs_at
 
@@ -72,8 +71,8 @@ class Measured:
         return f"{self.pct:.1f}% ({self.log:.3f})"
 
 
-def by_recipe(runs, recipe):
-    members = effective_members(runs, recommended(recipe.number))
+def by_blend(runs):
+    members = effective_members(runs, RECOMMENDED)
     return Measured(*timed(lambda: evaluate(fresh_runner(), samples_of(runs), members, application_folds(runs))))
 
 
@@ -95,14 +94,12 @@ def by_peer(runs, make):
 
 def summary(results, peers):
     def ratios(other, measure="pct"):
-        return np.array([getattr(one["new"], measure) / getattr(one[other], measure) for one in results])
+        return np.array([getattr(one["blend"], measure) / getattr(one[other], measure) for one in results])
 
-    mean, worst, losses = gmean(ratios("old")), ratios("old").max(), int((ratios("constant") > 1.05).sum())
+    losses = int((ratios("constant") > 1.05).sum())
     heading(f"Over {len(results)} tasks", "Measured", "Target")
-    targets = f"{against('at most 0.93', mean <= 0.93)}; {against('aim 0.85', mean <= 0.85)}"
-    row("Error over recipe 1's, geometric mean", f"{mean:.3f}", targets)
-    row("The same for the log error", f"{gmean(ratios('old', 'log')):.3f}", "")
-    row("Largest error over recipe 1's", f"{worst:.3f}", against("at most 1.15", worst <= 1.15))
+    row("Error over the constant's, geometric mean", f"{gmean(ratios('constant')):.3f}", "")
+    row("The same for the log error", f"{gmean(ratios('constant', 'log')):.3f}", "")
     row("Tasks above 1.05 of the constant", losses, against("at most 1", losses <= 1))
     for peer in peers:
         row(f"Error over that of {PEERS[peer][0]}, geometric mean", f"{gmean(ratios(peer)):.3f}", "")
@@ -123,25 +120,18 @@ def main():
     ]
 
     print("Held-out error, with the mean absolute log error in brackets.\n")
-    new = f"Recipe {NEWEST.number}"
-    heading("Table", "Target", "Constant", *(PEERS[peer][0] for peer in peers), "Recipe 1", new, "Ratio", "Verdict")
+    heading("Table", "Target", "Constant", *(PEERS[peer][0] for peer in peers), "Blend", "Verdict", "CPU time")
     results = {}
     for table, target in tasks:
         runs = runs_at(data / table, READING.get(table, ReadOptions()), target=target)
         one = {"constant": Measured(baselines(runs).median)} | {peer: by_peer(runs, PEERS[peer][1]) for peer in peers}
-        one |= {"old": by_recipe(runs, FIRST), "new": by_recipe(runs, NEWEST)}
-        verdict = judge_runs(runs, one["new"].found).title.lower()
-        row(table.split("/")[1], target, *one.values(), f"{one['new'].pct / one['old'].pct:.2f}", verdict)
+        one["blend"] = by_blend(runs)
+        verdict = judge_runs(runs, one["blend"].found).title.lower()
+        row(table.split("/")[1], target, *one.values(), verdict, f"{one['blend'].seconds:.1f} s")
         results[table, target] = one
     if counted := [results[task] for task in scored if task in results]:
         print()
         summary(counted, peers)
-    print()
-    heading("CPU time", "Recipe 1", new, "Ratio", "Target")
-    for task, one in results.items():
-        old, now = one["old"].seconds, one["new"].seconds
-        target = against("at most 0.5", now <= old / 2) if task in TIMED else ""
-        row(" ".join(task), f"{old:.1f} s", f"{now:.1f} s", f"{now / old:.2f}", target)
 
 
 if __name__ == "__main__":

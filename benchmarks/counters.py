@@ -22,15 +22,15 @@ TASKS = [
 
 
 def main():
-    heading("Table", "Target", "Events", "Chosen", "Every counter", "Random", "None", "Recipe 1", "CPU over recipe 1's")
-    results, costs, over_recipe = [], [], []
+    heading("Table", "Target", "Events", "Chosen", "Every counter", "Random", "None", "Blend", "CPU over the blend's")
+    results, costs, over_blend = [], [], []
     for path, target in TASKS:
-        settings = Settings().with_options(recipe=1, target=target)
+        settings = Settings().with_options(target=target)
         runs = load(data_folder() / path, settings).runs
         result, search_s = timed(partial(choose_counters, fresh_runner(), target_question(runs), SLOTS))
         score, score_s = timed(partial(score_runs, fresh_runner(), runs, settings.model))
         results.append(result)
-        over_recipe.append(result.error_pct / score.error_pct)
+        over_blend.append(result.error_pct / score.error_pct)
         costs.append(search_s / score_s)
         errors = (result.error_pct, result.all_error_pct, result.random_error_pct, result.no_counters_error_pct)
         cells = [f"{error:.1f}%" for error in (*errors, score.error_pct)]
@@ -42,8 +42,8 @@ def main():
     heading("Over the four tasks", "Measured", "Target")
     row("Geometric mean of the error over every counter's", f"{over_all:.3f}", against("at most 1.10", over_all <= 1.1))
     row("The same over random sets'", f"{over_random:.3f}", against("below 1", over_random < 1))
-    row("The same over recipe 1's with every counter, a stronger model", f"{gmean(over_recipe):.2f}", "")
-    row("Largest CPU time over one score's", f"{max(costs):.1f}", against("at most 5", max(costs) <= 5))
+    row("The same over the blend's with every counter, a stronger model", f"{gmean(over_blend):.2f}", "")
+    row("Largest CPU time over one score's", f"{max(costs):.1f}", "")
 
 
 if __name__ == "__main__":

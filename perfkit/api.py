@@ -17,7 +17,7 @@ from perfkit.decisions.planning.counter_question import forecast_question, origi
 from perfkit.decisions.planning.counter_set import CounterSet
 from perfkit.decisions.planning.run_plan import RunPlan, plan_runs
 from perfkit.decisions.predict import Model
-from perfkit.decisions.predict.model import fit_runs, starting_settings
+from perfkit.decisions.predict.model import fit_runs
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.decisions.tuning import Selector, SweepColumns, Tuned
 from perfkit.decisions.tuning.reading import direction_warning, new_problems, refuse_mixed_choices
@@ -61,7 +61,6 @@ __all__ = [
 class DataOptions(TypedDict, total=False):
     """How files become a table, and the table runs. What is left out is guessed."""
 
-    recipe: int  # the release whose defaults apply
     pattern: str | None  # columns from file names, such as "{machine}/{app}.txt"
     pivot: Sequence[str] | None  # (metric column, value column); () never pivots
     fold_by: Sequence[str]  # rows that agree on these columns become one run
@@ -412,7 +411,7 @@ def fit(
         >>> predictions = perfkit.Model.load("model.perfkit").predict("runs.csv")
     """
     folder = Path(resume) if resume else None
-    settings = (settings or starting_settings(folder)).with_options(**options)
+    settings = (settings or Settings()).with_options(**options)
     with Runner(jobs) as runner:
         return fit_runs(runs_of(data, settings), settings, runner, folder)
 

@@ -23,7 +23,6 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         preset: "recommended", "textbook" or "naive". It supplies each setting that is left at None.
-        recipe: The release whose constants apply. None is the newest.
         configuration: The names or positions of the columns that are settings of a run, such as its core count.
         reciprocal: Whether it is 1 / target that is a time or a cost, as for eta. Additive costs then add up to that.
 
@@ -39,7 +38,6 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self,
         *,
         preset: str = "recommended",
-        recipe: int | None = None,
         configuration: Sequence[str | int] | None = None,
         model: str | None = None,
         log1p: bool | None = None,
@@ -55,7 +53,6 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         reciprocal: bool = False,
     ) -> None:
         self.preset = preset
-        self.recipe = recipe
         self.configuration = configuration
         self.model = model
         self.log1p = log1p
@@ -82,7 +79,7 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         codes, is_config = _codes(groups, y), self._is_configuration()
         samples = Samples(x, y.astype(float), is_config, codes, [str(code) for code in np.unique(codes)], codes)
         has_gaps = bool(np.isnan(x).any())
-        members = members_of(settings, has_gaps=has_gaps, has_configuration=bool(is_config.any()), sign=sign)
+        members = members_of(settings, has_gaps=has_gaps, sign=sign)
         with Runner(1) as runner:
             self.members_ = fit_final(runner, samples, members)
         return self

@@ -44,7 +44,7 @@ def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
 
 def load_runs(table: Table, settings: Settings) -> Runs:
     with _naming_reading_options(settings):
-        return build_runs(table, settings.data, settings.recipe)
+        return build_runs(table, settings.data)
 
 
 @contextmanager

@@ -6,12 +6,10 @@ from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from perfkit.errors import PerfkitError
-from perfkit.migrations.settings import FORMAT, MARK, UNSTATED, Document, upgrade
+from perfkit.migrations.settings import FORMAT, MARK, UNSTATED, UNSTATED_MODEL, Document, upgrade
 from perfkit.models.net import types
 from perfkit.models.own import estimator
-from perfkit.models.settings import ModelSettings, preset_of
-from perfkit.recipes import FIRST, NEWEST, Recipe, recipe_of
-from perfkit.recipes.recipe import Value
+from perfkit.models.settings import RECOMMENDED, ModelSettings, preset_of
 from perfkit.runs import DataSettings
 from perfkit.runs.settings import FeatureFunction, function_name
 from perfkit.tables.table import ReadOptions
@@ -62,21 +60,15 @@ class Settings:
     data: DataSettings = DataSettings()
     model: ModelSettings = ModelSettings()
 
-    @property
-    def recipe(self) -> Recipe:
-        return recipe_of(self.model.recipe)
-
     def with_options(self, **options: Any) -> "Settings":
-        """Change single values, named as the fields of the three parts: first the `recipe`, then a `preset`."""
+        """Change single values, named as the fields of the three parts. A `preset` applies first."""
         model = self.model
-        if (recipe := options.pop("recipe", None)) is not None:
-            model = model.under_recipe(recipe)
         family = options.get("model", model.model)
         if not isinstance(family, str):
             family = options["model"] = estimator.register(family)
         model = model.with_model(family)
         if (preset := options.pop("preset", None)) is not None:
-            model = preset_of(preset, model.recipe)
+            model = preset_of(preset)
         document = asdict(self.without_functions()) | {"model": asdict(model)}
         del document["data"]["functions"]
         functions = self.data.functions
@@ -102,10 +94,10 @@ class Settings:
         return replace(self, data=replace(self.data, functions=()))
 
     def to_document(self) -> Document:
-        """The stored form. With the recipe and every value written, a change of defaults cannot change the numbers."""
+        """The stored form. Every value is written, so that a change of defaults cannot change a choice."""
         refuse_functions(self.data, "a settings file, a link or a run folder")
-        stored_names = UNSTATED | {"model": self.recipe.presets["recommended"]}
-        document: Document = {MARK: FORMAT, "recipe": self.model.recipe}
+        stored_names = UNSTATED | {"model": UNSTATED_MODEL}
+        document: Document = {MARK: FORMAT}
         for part, names in stored_names.items():
             document[part] = strict_json({name: getattr(getattr(self, part), name) for name in names})
         return document
@@ -113,7 +105,7 @@ class Settings:
     def flat(self) -> Document:
         """The stored values by name alone, for comparing two settings."""
         document = self.to_document()
-        return {"recipe": document["recipe"], **document["model"], **document["data"], **document["read"]}
+        return {**document["model"], **document["data"], **document["read"]}
 
     def to_json(self) -> str:
         return json.dumps(self.to_document(), indent=2, ensure_ascii=False) + "\n"
@@ -131,9 +123,7 @@ class Settings:
         """Read the stored form, of any format. A value of the wrong kind raises a ValueError that names its place."""
         if not isinstance(stored, dict):
             raise ValueError("settings must hold names and values")
-        document = upgrade(stored)
-        document["model"]["recipe"] = document.pop("recipe")
-        settings: Settings = load_typed(cls, document, "settings")
+        settings: Settings = load_typed(cls, upgrade(stored), "settings")
         return settings
 
     @classmethod
@@ -158,19 +148,18 @@ class Settings:
 # Each model setting is a parameter of its own name. The reading and data settings travel together in `setup`.
 
 
-DATA, ANALYSIS, SETUP, RECIPE, PRESET = "data", "analysis", "setup", "recipe", "preset"
+DATA, ANALYSIS, SETUP, PRESET = "data", "analysis", "setup", "preset"
 MEND = "Copy the whole link again, or take that part out of the address."
 
 
 def to_query(
     settings: Settings, dataset_id: str, analysis_id: str | None = None, *, short: bool = False
 ) -> dict[str, str]:
-    """With `short`, model values that are the recipe's recommended ones are left out. The recipe never is."""
+    """With `short`, model values that are the recommended ones are left out."""
     query = {DATA: dataset_id} if dataset_id else {}
     if analysis_id:
         query[ANALYSIS] = analysis_id
-    query[RECIPE] = str(settings.recipe.number)
-    for name, recommended in settings.recipe.presets["recommended"].items():
+    for name, recommended in asdict(RECOMMENDED).items():
         value = getattr(settings.model, name)
         if not short or value != recommended:
             query[name] = _text(value)
@@ -179,24 +168,17 @@ def to_query(
     return query
 
 
-def recipe_in(query: Mapping[str, str]) -> int:
-    """An address that holds some work but names no recipe was made before there were any. An empty one is new work."""
-    if text := query.get(RECIPE):
-        return recipe_of(int(text) if text.isdecimal() and len(text) < 10 else text).number
-    if any(query.get(name) for name in (DATA, SETUP, PRESET, *FIRST.presets["recommended"])):
-        return FIRST.number
-    return NEWEST.number
+Value = str | bool | int | float
 
 
 def from_query(query: Mapping[str, str]) -> Settings:
-    """What the address leaves out comes from its own recipe. Raises PerfkitError for a value that cannot be."""
-    recipe = recipe_of(recipe_in(query))
+    """What the address leaves out is as recommended. Raises PerfkitError for a value that cannot be."""
     given = {
         name: _value(name, query[name], type(recommended))
-        for name, recommended in recipe.presets["recommended"].items()
+        for name, recommended in asdict(RECOMMENDED).items()
         if query.get(name)
     }
-    model = preset_of(query.get(PRESET) or "recommended", recipe.number).changed(given)
+    model = preset_of(query.get(PRESET) or "recommended").changed(given)
     setup = Settings.from_json(query[SETUP], "The link") if query.get(SETUP) else Settings.from_document({})
     return replace(setup, model=model)
 

@@ -1,3 +1,3 @@
 """The release number, read by the build too."""
 
-__version__ = "2.0.0"
+__version__ = "3.0.0"

@@ -1,11 +1,5 @@
 import os
-import platform
 from pathlib import Path
-
-# Release 1's numbers and the tutorial's hold for NumPy without AVX-512, whose logarithms round differently. Trees and
-# lbfgs amplify that. NumPy reads this when it is first imported.
-if platform.machine() == "x86_64":
-    os.environ.setdefault("NPY_DISABLE_CPU_FEATURES", "X86_V4 AVX512_ICL AVX512_SPR")
 
 import pytest
 from hypothesis import settings

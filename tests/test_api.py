@@ -1,12 +1,10 @@
 import json
-from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
 
 import perfkit
 from perfkit.cli import main
-from perfkit.recipes import NEWEST, RECIPES
 from perfkit.runs.examples import simulate
 from tests.made_up import written
 
@@ -85,20 +83,3 @@ def test_a_file_that_cannot_be_read_warns_but_a_readme_does_not(tmp_path):
         with pytest.warns(UserWarning, match=r"more\.csv\.gz"):
             notes = call().notes
         assert any("more.csv.gz" in note for note in notes)
-
-
-def test_the_recipe_is_an_option_of_both_front_ends(tmp_path):
-    path = written(simulate(), tmp_path / "runs.csv")
-    assert "no recipe 99" in CliRunner().invoke(main, ["score", str(path), "--recipe", "99"]).stderr
-    with pytest.raises(perfkit.PerfkitError, match="no recipe 99"):
-        perfkit.score(path, recipe=99)
-
-
-def test_resuming_takes_the_folders_recipe_unless_another_is_asked_for(tmp_path, monkeypatch):
-    monkeypatch.setitem(RECIPES, 99, replace(NEWEST, number=99))
-    path, folder, file = written(simulate(), tmp_path / "runs.csv"), tmp_path / "run", tmp_path / "model"
-    perfkit.fit(path, resume=folder, model="ridge", recipe=99)
-    assert perfkit.fit(path, resume=folder, model="ridge").card.settings.model.recipe == 99
-    command = ["fit", str(path), "--model", "ridge", "--resume", str(folder), "-o", str(file), "--jobs", "1"]
-    assert "Resuming" in CliRunner().invoke(main, command).stderr
-    assert "recipe was 99" in CliRunner().invoke(main, [*command, "--recipe", "1"]).stderr

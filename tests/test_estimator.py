@@ -7,7 +7,6 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import perfkit
 from perfkit import PerfkitRegressor
-from perfkit.recipes import NEWEST
 from perfkit.runs.examples import simulate
 
 
@@ -17,7 +16,7 @@ def test_it_is_a_scikit_learn_estimator(estimator, check):
 
 
 def test_it_has_every_model_setting():
-    assert PerfkitRegressor().get_params().keys() >= NEWEST.presets["recommended"].keys()
+    assert PerfkitRegressor().get_params().keys() >= vars(perfkit.Settings().model).keys()
 
 
 def test_with_routed_groups_it_predicts_what_perfkit_scores():

@@ -132,7 +132,6 @@ _DATA = [
     click.option("--only-formulas", is_flag=True, default=None, help="Drop the built-in features."),
 ]
 _MODEL = [
-    click.option("--recipe", type=int, metavar="N", help="The constants behind the presets.  [default: the newest]"),
     click.option("--preset", type=click.Choice(list(PRESETS)), help="[default: recommended]"),
     click.option("--model", type=click.Choice(list(MODEL_TITLES)), help="The model family."),
     click.option("--estimator", metavar="MODULE:NAME", multiple=True, help="Your scikit-learn regressor. Repeatable."),
@@ -219,22 +218,10 @@ def _read_options(values: dict[str, Any]) -> ReadOptions:
     return Settings().with_options(**_read_keywords(values)).read
 
 
-def _start(settings_file: Path | None, run_folder: Path | None) -> Settings:
-    if settings_file:
-        return read_settings(settings_file)
-    if run_folder is None:
-        return Settings()
-    from perfkit.decisions.predict.model import (
-        starting_settings,  # only `fit` has a run folder, or needs all that this imports
-    )
-
-    return starting_settings(run_folder)
-
-
 def _settings(values: dict[str, Any]) -> Settings:
     """The options become the Python API's keywords, and `Settings.with_options` merges them for both."""
     file: Path | None = values.pop("settings_file")
-    start = _start(file, values.get("resume"))
+    start = read_settings(file) if file else Settings()
     model_keywords = _given(values, "preset", *(field.name for field in fields(ModelSettings)))
     estimators = {label: import_estimator(label) for label in values.pop("estimator", ())}
     names = click.get_current_context().with_resource(estimator.offering(estimators))

@@ -256,7 +256,7 @@ def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
     functions = "\n\n\n".join([*(helper.strip() for helper in helpers), *map(function_text, members)])
     in_blocks = len(runs.group_names) > MOST_FOLDS
     groups = "apps" if groups == table.app else groups
-    codes = f"pd.factorize({groups}, sort=True)[0]" if runs.recipe.folds_by_name else "groups"
+    codes = f"pd.factorize({groups}, sort=True)[0]"
     is_reciprocal = runs.target.sign < 0
     configuration = [feature.name for feature in runs.features if feature.is_config]
     return _TEMPLATE.format(

@@ -9,7 +9,7 @@ from perfkit.engine.task import why_no_score
 from perfkit.engine.verdict import Verdict
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_runs
-from perfkit.models.settings import recommended
+from perfkit.models.settings import RECOMMENDED
 from perfkit.runs import Runs
 from perfkit.runs.targets.measured import Power, Time
 from perfkit.runs.targets.ratios import Cpi, Eta
@@ -71,7 +71,7 @@ def target_questions(runs: Runs, settings: Settings) -> list[Question]:
     for kind, name in names.items():
         data = replace(settings.data, target=None if name == default else name)
         title = f"{SUBJECTS[kind]} ({name})" if kind in SUBJECTS else name
-        questions.append(Question(name, title, replace(settings, data=data, model=recommended(settings.recipe.number))))
+        questions.append(Question(name, title, replace(settings, data=data, model=RECOMMENDED)))
     return questions
 
 

@@ -11,7 +11,7 @@ from perfkit.engine.cross_validation import Experiment, fit_all, mean_prediction
 from perfkit.engine.score import Score, effective_members, samples_of, score_all
 from perfkit.engine.task import HeldOutPredictions, blocks, holding_out
 from perfkit.models.own import estimator
-from perfkit.models.settings import ModelSettings, families, recommended
+from perfkit.models.settings import MODEL_TITLES, RECOMMENDED, ModelSettings
 from perfkit.runs import Runs
 
 GRID_SOLVERS = ("lbfgs", "adam", "sgd")
@@ -30,15 +30,15 @@ def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 
 def family_settings(settings: ModelSettings) -> list[ModelSettings]:
     """Users' estimators stand as they were made. Toggles that suit one of those would handicap perfkit's families."""
-    ours = recommended(settings.recipe) if settings.is_own else settings
-    built_in = [replace(ours, model=family) for family in families(settings.recipe)]
+    ours = RECOMMENDED if settings.is_own else settings
+    built_in = [replace(ours, model=family) for family in MODEL_TITLES]
     return built_in + [settings.with_model(name) for name in _estimators(settings)]
 
 
 def candidate_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
     """What the Compare page picks from. It grows from the recommended preset, so using the best does not change it."""
-    start = recommended(settings.recipe)
-    candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in families(settings.recipe))]
+    start = RECOMMENDED
+    candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in MODEL_TITLES)]
     for name in _estimators(settings):
         candidates += grid_settings(runs, start.with_model(name))
     return candidates

@@ -22,8 +22,7 @@ from perfkit.engine.paired import Paired
 from perfkit.engine.score import Score, baselines, effective_members, score_all, why_invalid
 from perfkit.engine.task import random_folds
 from perfkit.loading import notes_of
-from perfkit.models.settings import ModelSettings, presets
-from perfkit.recipes import FIRST, NEWEST
+from perfkit.models.settings import PRESETS, RECOMMENDED, ModelSettings
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.typed_json import strict_json
@@ -52,18 +51,17 @@ class Step:
     test: Paired | None  # against the step before
 
 
-def path_settings(recipe: int = NEWEST.number) -> list[ModelSettings]:
+def path_settings() -> list[ModelSettings]:
     """The naive preset, then with each of FIXES added in turn. The last is the recommended preset."""
-    known = presets(recipe)
-    steps = [known["naive"]]
+    steps = [PRESETS["naive"]]
     for names in FIXES.values():
-        steps.append(replace(steps[-1], **{name: getattr(known["recommended"], name) for name in names}))
+        steps.append(replace(steps[-1], **{name: getattr(RECOMMENDED, name) for name in names}))
     return steps
 
 
 def path(runner: Runner, runs: Runs) -> list[Step]:
-    """The naive model and each fix in turn, in the recipe that the runs were built by."""
-    scores = score_all(runner, runs, path_settings(runs.recipe.number))
+    """The naive model and each fix in turn."""
+    scores = score_all(runner, runs, path_settings())
     found = [Step("Naive net", scores[0], None)]
     for title, score in zip(FIXES, scores[1:], strict=True):
         found.append(Step(title, score, score.against(found[-1].score)))
@@ -128,8 +126,6 @@ def _entry(score: Score, *settings: str) -> dict[str, Any]:
 def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
     stages = runner.stages(5)
     candidates = candidate_settings(runs, settings)
-    if settings.recipe == FIRST.number:  # its figures stay as they were released, picked around the given settings
-        candidates = [*grid_settings(runs, settings), *family_settings(settings)]
     return Comparison(
         effects(stages[0], runs, settings),
         score_all(stages[1], runs, grid_settings(runs, settings)),

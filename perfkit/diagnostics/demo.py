@@ -25,8 +25,8 @@ class Step:
     preset: str = "naive"
     toggles: Mapping[str, Any] = field(default_factory=dict)  # on top of the preset, in the order they were flipped
 
-    def model(self, recipe: int) -> ModelSettings:
-        return preset_of(self.preset, recipe).changed(self.toggles)
+    def model(self) -> ModelSettings:
+        return preset_of(self.preset).changed(self.toggles)
 
 
 STEPS = (
@@ -105,13 +105,13 @@ def first_settings(runs: Runs, settings: Settings) -> Settings:
     data = settings.data
     if data.target is None and (rails := Power.suggested(runs.data)):
         data = replace(data, target=rails[0])
-    return replace(settings, data=data, model=STEPS[0].model(settings.model.recipe))
+    return replace(settings, data=data, model=STEPS[0].model())
 
 
 def earlier_scores(runner: Runner, runs: Runs, name: str) -> dict[str, Score]:
     """Those of the steps before this one, by their labels."""
     steps = [step for step in STEPS[: STEPS.index(BY_NAME[name])] if step.label]
-    scores = score_all(runner, runs, [step.model(runs.recipe.number) for step in steps])
+    scores = score_all(runner, runs, [step.model() for step in steps])
     return {step.label: score for step, score in zip(steps, scores, strict=True)}
 
 
@@ -134,7 +134,7 @@ def beside_constant(score: Score, app: str) -> str:
 
 def outcome(step: Step, now: Score, before: Score, app: str) -> tuple[str, str]:
     """What the change did, in a sentence, and the label of its test."""
-    if step.toggles and now.settings == step.model(now.settings.recipe):
+    if step.toggles and now.settings == step.model():
         flipped = list(step.toggles)[-1]
         if why := why_no_effect(now.runs, now.settings, flipped):
             return why, "no effect"

@@ -16,7 +16,7 @@ from perfkit.engine.score import Score, score_runs, why_invalid
 from perfkit.engine.task import why_no_score
 from perfkit.engine.verdict import Verdict
 from perfkit.loading import notes_of
-from perfkit.models.settings import ModelSettings, recommended
+from perfkit.models.settings import RECOMMENDED, ModelSettings
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.runs.notes import data_document
@@ -139,7 +139,6 @@ class Diagnosis(Result):
                 "rows": len(self.runs.y),
                 "apps": self.runs.app_names,
                 "target": self.runs.target.name,
-                "recipe": self.runs.recipe.number,
                 "simulated": self.runs.simulated,
                 "findings": [{key: getattr(finding, key) for key in keys} for finding in self.findings],
                 "verdict": self.verdict.code,
@@ -166,7 +165,7 @@ def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
     score = None if why_no_score(runs) else score_runs(scoring, runs, settings)
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
     # What to measure next should not turn on a handicap that a toggle removes for free.
-    at_its_best = settings if settings.is_own else recommended(settings.recipe).changed({"model": settings.model})
+    at_its_best = settings if settings.is_own else RECOMMENDED.changed({"model": settings.model})
     try:
         grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
     except NoCurve as why:

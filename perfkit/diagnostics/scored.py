@@ -65,7 +65,6 @@ class ScoreReport(Result):
                 "rows": len(runs.y),
                 "target": runs.target.name,
                 "features": [feature.name for feature in runs.features],
-                "recipe": self.score.settings.recipe,
                 "simulated": runs.simulated,
                 "error_pct": self.error_pct,
                 "baseline_error_pct": self.baseline_error_pct,

@@ -159,10 +159,7 @@ def _score(found: Evaluation, runs: Runs, settings: ModelSettings) -> Score:
 def effective_members(runs: Runs, settings: ModelSettings) -> list[Member]:
     """Two settings with the same members give the same predictions on these runs."""
     names = tuple(feature.name for feature in runs.features)
-    configured = bool(runs.is_config.any())
-    return members_of(
-        settings, has_gaps=runs.has_gaps, has_configuration=configured, names=names, sign=runs.target.sign
-    )
+    return members_of(settings, has_gaps=runs.has_gaps, names=names, sign=runs.target.sign)
 
 
 def judge_runs(runs: Runs, model: HeldOutPredictions) -> Verdict:

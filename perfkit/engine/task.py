@@ -117,7 +117,7 @@ def application_folds(runs: Runs) -> list[Fold]:
     """Leave one application, or one family, out."""
     if problem := why_no_score(runs):
         raise problem
-    if len(runs.group_names) > MOST_FOLDS and runs.recipe.folds_by_name:
+    if len(runs.group_names) > MOST_FOLDS:
         return group_folds(pd.factorize(runs.groups, sort=True)[0], sorted(runs.group_names))
     return group_folds(runs.group_codes, runs.group_names)
 

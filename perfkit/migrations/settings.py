@@ -1,14 +1,12 @@
 """Bring a stored settings document of any format to today's, with every value stated.
 
-What a document leaves out comes from the tables here and from its own recipe, never from a class's defaults, which
-are free to change. A new setting gets an entry in UNSTATED (or, for the model, in each recipe's presets) that says
-what perfkit did before it existed. A setting that changes its name or its meaning gets a new step.
+What a document leaves out comes from the tables here, never from a class's defaults, which are free to change. A new
+setting gets an entry that says what perfkit did before it existed. A setting that changes its name or its meaning
+gets a new step.
 """
 
 from collections.abc import Callable
 from typing import Any
-
-from perfkit.recipes import FIRST, recipe_of
 
 Document = dict[str, Any]
 
@@ -28,15 +26,31 @@ UNSTATED: dict[str, Document] = {
         "only_formulas": False,
     },
 }
+UNSTATED_MODEL: Document = {
+    "model": "blend",
+    "log1p": True,
+    "indicators": True,
+    "solver": "lbfgs",
+    "hidden": 8,
+    "l2": 1.0,
+    "seeds": 5,
+    "early_stopping": False,
+    "standardise": True,
+    "rescale": True,
+    "clip": True,
+}
 
 
-def _name_the_recipe(document: Document) -> Document:
-    """Format 1 had no recipes, and was scored as recipe 1 is."""
-    return {"recipe": FIRST.number} | document
+def _drop_the_recipe(document: Document) -> Document:
+    """Format 2 added the number of a set of constants to score with. There is only one set now."""
+    return {name: value for name, value in document.items() if name != "recipe"}
 
 
 # The step at index n takes a document from format n + 1 to the next. Append; never edit a released step.
-STEPS: tuple[Callable[[Document], Document], ...] = (_name_the_recipe,)
+STEPS: tuple[Callable[[Document], Document], ...] = (
+    dict,  # format 2 only added a key
+    _drop_the_recipe,
+)
 FORMAT = len(STEPS) + 1
 
 
@@ -48,8 +62,7 @@ def upgrade(stored: Document) -> Document:
         raise ValueError(f"settings cannot be of format {str(stated)[:20]}")
     for step in STEPS[stated - 1 :]:
         document = step(document)
-    recipe = recipe_of(document.setdefault("recipe", FIRST.number))
-    for part, unstated in (UNSTATED | {"model": dict(recipe.presets["recommended"])}).items():
+    for part, unstated in (UNSTATED | {"model": UNSTATED_MODEL}).items():
         given = document.get(part, {})
         if not isinstance(given, dict):
             raise ValueError(f"settings.{part} must hold names and values")

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from perfkit.arrays import Floats
+from perfkit.models.defaults import Part
 from perfkit.models.fit import Training
 from perfkit.models.plain import Plain, cannot_be_saved
 from perfkit.models.preprocess import Steps
-from perfkit.recipes import Part, Recipe
 
 if TYPE_CHECKING:  # these import this module
     from perfkit.models.scaling import ScaledFit
@@ -97,7 +97,6 @@ class Request:
     """All that a kind is told when it is asked for a member."""
 
     settings: "ModelSettings"
-    recipe: Recipe
     part: Part
     steps: Steps  # those of the settings that can act on these runs
     sign: float = 1  # -1 where it is the target's reciprocal that is a time or a cost
@@ -106,7 +105,7 @@ class Request:
 
 @dataclass(frozen=True)
 class ModelKind:
-    """A model family, as the sidebar, `--model` and a recipe's parts name it."""
+    """A model family, as the sidebar, `--model` and a blend's parts name it."""
 
     name: str
     title: str

@@ -6,9 +6,7 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
-from perfkit.recipes import FIRST
-
-TYPICAL = FIRST.features.typical  # for diagnostics and tuning; a member takes its own recipe's
+from perfkit.models.defaults import TYPICAL
 
 
 @dataclass(frozen=True)
@@ -37,11 +35,11 @@ def column_medians(x: Floats) -> Floats:
     return medians
 
 
-def log_units(x: Floats, rescale: bool, typical: float = TYPICAL) -> Floats:
+def log_units(x: Floats, rescale: bool) -> Floats:
     """What each feature is divided by before log1p."""
     if not rescale:
         return np.ones(x.shape[1])
-    return np.nan_to_num(column_medians(np.where(x == 0, np.nan, np.abs(x))) / typical, nan=1.0)
+    return np.nan_to_num(column_medians(np.where(x == 0, np.nan, np.abs(x))) / TYPICAL, nan=1.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,10 +56,10 @@ class Preprocessor:
     sd: Floats
 
     @classmethod
-    def fit(cls, x: Floats, steps: Steps, typical: float = TYPICAL) -> Self:
+    def fit(cls, x: Floats, steps: Steps) -> Self:
         kept = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
         x = x[:, kept]
-        unit = log_units(x, steps.rescale, typical)
+        unit = log_units(x, steps.rescale)
         x = signed_log1p(x / unit) if steps.log1p else x
         fill, flagged = column_medians(x), (np.isnan(x).sum(axis=0) > 0) & steps.indicators
         x = _filled(x, fill, flagged)

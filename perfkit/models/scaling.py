@@ -8,6 +8,7 @@ from typing import Protocol, Self, runtime_checkable
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models import script
 from perfkit.models.configuration import ConfigurationMedians
+from perfkit.models.defaults import TYPICAL
 from perfkit.models.fit import Training, even_sample, in_order
 from perfkit.models.member import Fitted, Key, Rehearsal, Request, Tick
 from perfkit.models.plain import Estimator
@@ -44,31 +45,19 @@ class Preparation:
     """What is done to the training runs before an estimator sees them."""
 
     steps: Steps
-    typical: float
     standardise: bool
-    on_configuration: bool
     most_rows: int | None
     in_order: bool = False
     rehearsal: Rehearsal | None = None
 
     @classmethod
     def of(cls, request: Request) -> Self:
-        part, typical = request.part, request.recipe.features.typical
-        steps, standardise = request.steps, request.settings.standardise
-        return cls(steps, typical, standardise, part.on_configuration, part.most_rows, part.in_order, request.rehearsal)
+        part = request.part
+        return cls(request.steps, request.settings.standardise, part.most_rows, part.in_order, request.rehearsal)
 
     @property
     def key(self) -> Key:
-        key: Key = (
-            *self.steps.stored().values(),
-            self.typical,
-            self.standardise,
-            self.on_configuration,
-            self.most_rows,
-        )
-        # Recipe 1's results are stored under keys that end here.
-        if self.in_order:
-            key += ("in order",)
+        key: Key = (*self.steps.stored().values(), self.standardise, self.most_rows, self.in_order)
         if self.rehearsal:
             key += (self.rehearsal.key,)
         return key
@@ -90,37 +79,27 @@ class Preparation:
     def apply(self, training: Training) -> tuple[Scaling, Training]:
         """Fit the scaling, and give the scaled runs. Their columns are inputs, which `is_config` does not describe."""
         training = self.thinned(training)
-        x, y, groups = training.x, training.y, training.groups
-        features = Preprocessor.fit(training.ordered(x), self.steps, self.typical)
-        configuration = None
-        if self.on_configuration:
-            # One application's own median would leave nothing of it to learn.
-            configuration = ConfigurationMedians.fit(x[:, training.is_config], y, groups, fewest_apps=2)
-            y = y - configuration.predict(x[:, training.is_config])
+        x, y = training.x, training.y
+        features = Preprocessor.fit(training.ordered(x), self.steps)
         centre, spread = 0.0, 1.0
         if self.standardise:
             centre, spread = float(y.mean()), float(y.std()) or 1.0
-        scaling = Scaling(features, training.is_config, configuration, centre, spread, training.columns)
+        scaling = Scaling(features, training.is_config, None, centre, spread, training.columns)
         return scaling, replace(training, x=scaling.inputs(x), y=(y - centre) / spread)
 
     def around(self, estimator: Script, rows: int) -> Script:
         """`apply` and its way back, as text, around lines that set `predicted` from scaled `x`, `y` and `new`."""
         thinning = self.thinning_script(rows)
         before, helpers, result = list(thinning.lines), [script.INPUTS, *thinning.helpers], "predicted"
-        if self.on_configuration:
-            before.append("offset = usual(x, y, groups, new, fewest_apps=2)")
-            before.append("y = y - usual(x, y, groups, x, fewest_apps=2)")
-            helpers.append(script.USUAL)
         if self.in_order:
             before.append("x, new = x[:, columns], new[:, columns]")
         steps = self.steps
-        options = f"log1p={steps.log1p}, typical={self.typical if steps.rescale else None}"
+        options = f"log1p={steps.log1p}, typical={TYPICAL if steps.rescale else None}"
         before.append(f"x, new = inputs(x, new, {options}, indicators={steps.indicators}, clip={steps.clip})")
         if self.standardise:
             before += ["centre, spread = y.mean(), y.std() or 1.0", "y = (y - centre) / spread"]
             result = "centre + spread * predicted"
-        after = f"return offset + {result}" if self.on_configuration else f"return {result}"
-        lines = (*before, *estimator.lines, after)
+        lines = (*before, *estimator.lines, f"return {result}")
         return replace(estimator, lines=lines, helpers=(*helpers, *estimator.helpers), in_order=self.in_order)
 
 

@@ -1,22 +1,21 @@
-"""What to fit. The recipe gives the presets."""
+"""What to fit, and the presets."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from perfkit.errors import PerfkitError
+from perfkit.models.defaults import PARTS
 from perfkit.models.kinds import KINDS
 from perfkit.models.net import SOLVERS
 from perfkit.models.net.types import Hidden, checked
 from perfkit.models.own import estimator
 from perfkit.models.own.estimator import SOLVERS as OWN_SOLVERS
-from perfkit.recipes import NEWEST, recipe_of
 from perfkit.wording import listing
 
-# Each value of the setting `model`, and its title. What the blend is made of is up to the recipe.
+# Each value of the setting `model`, and its title.
 MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values() if kind.is_family}
 RANGES = {"seeds": (1, 50), "l2": (0.0, 1000.0)}
-_NEW_WORK: Mapping[str, Any] = NEWEST.presets["recommended"]
 
 
 # The settings that users flip most. Their effects are tested together, and so share one Holm correction.
@@ -27,23 +26,21 @@ OF_OUR_NET = ("hidden", "l2", "seeds", "early_stopping")  # and these do not
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """The defaults are for new work: the newest recipe's recommended preset."""
+    """The defaults are the recommended preset."""
 
-    model: str = _NEW_WORK["model"]
-    log1p: bool = _NEW_WORK["log1p"]
-    indicators: bool = _NEW_WORK["indicators"]
-    solver: str = _NEW_WORK["solver"]
-    hidden: Hidden = _NEW_WORK["hidden"]  # units, or the units of each layer
-    l2: float = _NEW_WORK["l2"]
-    seeds: int = _NEW_WORK["seeds"]
-    early_stopping: bool = _NEW_WORK["early_stopping"]
-    standardise: bool = _NEW_WORK["standardise"]  # the target
-    rescale: bool = _NEW_WORK["rescale"]  # each feature by its typical training value, before log1p
-    clip: bool = _NEW_WORK["clip"]  # new runs' features to the training range
-    recipe: int = NEWEST.number
+    model: str = "blend"
+    log1p: bool = True
+    indicators: bool = True
+    solver: str = "lbfgs"
+    hidden: Hidden = 8  # units, or the units of each layer
+    l2: float = 1.0
+    seeds: int = 5
+    early_stopping: bool = False
+    standardise: bool = True  # the target
+    rescale: bool = True  # each feature by its typical training value, before log1p
+    clip: bool = True  # new runs' features to the training range
 
     def __post_init__(self) -> None:
-        recipe_of(self.recipe)
         object.__setattr__(self, "hidden", checked(self.hidden))
         # Saved work must open where its estimator is absent, so that is refused only when it is to be fitted.
         models = [self.model] if self.is_own else list(MODEL_TITLES)
@@ -75,12 +72,12 @@ class ModelSettings:
     @property
     def uses_net(self) -> bool:
         """Whether the model holds perfkit's net."""
-        return any(part.kind == "net" for part in recipe_of(self.recipe).parts(self.model))
+        return any(part.kind == "net" for part in PARTS.get(self.model, ()))
 
     @property
     def preset(self) -> str | None:
-        """The preset of their recipe that these settings equal, if any."""
-        return next((name for name, settings in presets(self.recipe).items() if settings == self), None)
+        """The preset that these settings equal, if any."""
+        return next((name for name, settings in PRESETS.items() if settings == self), None)
 
     def changed(self, values: Mapping[str, Any]) -> "ModelSettings":
         return replace(self, **values)
@@ -93,36 +90,14 @@ class ModelSettings:
         solver = estimator.find(model).net.solver if chosen.solvers else self.solver
         return chosen.changed({**dict.fromkeys(IN_FRONT, False), "solver": solver})
 
-    def under_recipe(self, number: int) -> "ModelSettings":
-        """The same choices in another recipe: a preset stays that preset, and values set by hand are kept."""
-        if self.is_own:
-            return replace(self, recipe=number)
-        if self.preset in presets(number):
-            return preset_of(self.preset, number)
-        before = recipe_of(self.recipe).presets["recommended"]
-        by_hand = {name: getattr(self, name) for name in before if getattr(self, name) != before[name]}
-        return recommended(number).changed(by_hand)
+
+RECOMMENDED = ModelSettings()
+TEXTBOOK = ModelSettings(model="net", seeds=10, standardise=False, rescale=False, clip=False)
+NAIVE = replace(TEXTBOOK, log1p=False, indicators=False, solver="adam", hidden=32, l2=1e-4, seeds=1)
+PRESETS = {"naive": NAIVE, "textbook": TEXTBOOK, "recommended": RECOMMENDED}
 
 
-def families(recipe: int) -> list[str]:
-    """The values of `model` that a comparison tries."""
-    return list(recipe_of(recipe).families or MODEL_TITLES)
-
-
-def presets(recipe: int) -> dict[str, ModelSettings]:
-    stated: Mapping[str, Mapping[str, Any]] = recipe_of(recipe).presets
-    return {name: ModelSettings(**values, recipe=recipe) for name, values in stated.items()}
-
-
-def preset_of(name: object, recipe: int) -> ModelSettings:
-    known = presets(recipe)
-    if not isinstance(name, str) or name not in known:
-        raise PerfkitError(f"There is no preset “{str(name)[:40]}”.", f"Choose from {listing(known)}.")
-    return known[name]
-
-
-def recommended(recipe: int) -> ModelSettings:
-    return preset_of("recommended", recipe)
-
-
-PRESETS = presets(NEWEST.number)  # for new work; where settings are in hand, use presets(settings.recipe)
+def preset_of(name: object) -> ModelSettings:
+    if not isinstance(name, str) or name not in PRESETS:
+        raise PerfkitError(f"There is no preset “{str(name)[:40]}”.", f"Choose from {listing(PRESETS)}.")
+    return PRESETS[name]

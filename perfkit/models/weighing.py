@@ -1,7 +1,7 @@
 """How much say each member of a blend gets. Only the training applications decide it.
 
 Each member is rehearsed: a lighter copy is fitted without one block of the training applications, and predicts that
-block. Recipe 2's numbers depend on everything here.
+block.
 """
 
 from collections.abc import Sequence

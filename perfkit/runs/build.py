@@ -11,7 +11,6 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, Names, digest
 from perfkit.errors import PerfkitError
-from perfkit.recipes import NEWEST, Recipe
 from perfkit.runs.applications import LeftOut, Sieve, application_names, exclusions, groups_of
 from perfkit.runs.features import Feature, configuration, feature_matrix
 from perfkit.runs.formulas.chosen import choose_features, wanted_target
@@ -25,6 +24,8 @@ from perfkit.wording import count, listing
 
 T = TypeVar("T")
 
+MOST_IMPOSSIBLE = 0.2  # beyond this share of runs the fault is the table's, and dropping rows would hide it
+
 
 @dataclass(frozen=True, eq=False)
 class Runs:
@@ -32,7 +33,6 @@ class Runs:
 
     data: Measurements
     settings: DataSettings
-    recipe: Recipe
     target: Target
     features: tuple[Feature, ...]
     rows: Ints
@@ -143,7 +143,7 @@ def is_simulated(table: Table) -> bool:
     return ORIGIN in table.frame and bool((table.frame[ORIGIN] == "simulated").any())
 
 
-def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Recipe = NEWEST) -> Runs:
+def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     """Raises PerfkitError when the table has no application column or no usable target."""
     columns = assign_roles(table, settings)
     apps = application_names(table, columns)
@@ -157,7 +157,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     sieve.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
 
     impossible = tuple(fault for fault in impossible_runs(data) if sieve.in_use[fault.row])
-    kept = len({fault.row for fault in impossible}) > recipe.most_impossible * sieve.in_use.sum()
+    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * sieve.in_use.sum()
     if not kept:
         why = np.full(len(y), "", object)
         for fault in impossible:
@@ -166,11 +166,10 @@ def build_runs(table: Table, settings: DataSettings = DataSettings(), recipe: Re
     rows = np.flatnonzero(sieve.in_use)
     _require_a_target_that_varies(table, target, y[rows], sieve)
 
-    chosen = choose_features(data, target, settings, recipe, rows, pd.factorize(apps[rows])[0])
+    chosen = choose_features(data, target, settings, rows, pd.factorize(apps[rows])[0])
     return Runs(
         data=data,
         settings=settings,
-        recipe=recipe,
         target=target,
         features=chosen.features,
         rows=rows,

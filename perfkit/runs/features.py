@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs.formulas.language import parse
 from perfkit.runs.measurements import Measurements, known_events
 from perfkit.runs.roles import with_role
@@ -126,11 +125,22 @@ def work_done(data: Measurements, target: str) -> list[Feature]:
     return [*per_instruction(data, instructions), Feature("instructions", instructions)]
 
 
-def standard_ratios(data: Measurements, rules: FeatureRules) -> list[Feature]:
+# Each standard ratio, and the quantities above and below its line.
+RATIOS = {
+    "L1 data miss ratio": ("l1d_misses", "l1d_accesses"),
+    "L1 instruction miss ratio": ("l1i_misses", "l1i_accesses"),
+    "L2 miss ratio": ("l2_misses", "l2_accesses"),
+    "L3 miss ratio": ("l3_misses", "l3_accesses"),
+    "branch misprediction ratio": ("branch_misses", "branches"),
+    "flops per memory access": ("flops", "l1d_accesses"),
+}
+
+
+def standard_ratios(data: Measurements) -> list[Feature]:
     events = known_events(data)
     return [
         Feature(name, events[above], events[below])
-        for name, (above, below) in rules.ratios.items()
+        for name, (above, below) in RATIOS.items()
         if above in events and below in events
     ]
 

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints
-from perfkit.recipes.recipe import GiveawayRules
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.roles import BOOKKEEPING, with_role
@@ -20,6 +19,10 @@ from perfkit.tables.columns import Kind, Term, meaning
 # Find the columns, and the pairs of columns, that fit a target almost exactly.
 
 
+GIVEAWAY_R2 = 0.995  # against the log target, of what the configuration leaves unexplained
+SPARE_ROWS = 10  # beyond the terms fitted; with fewer, a perfect fit can be luck
+ENOUGH_APPS = 10  # likewise for a fit that holds only between applications
+SAMPLE_ROWS = 3000  # a longer table is thinned to about this many runs
 PAIR_GAIN = 20  # how many times less a pair must leave unexplained than the better of its two columns
 MOST_CONFIRMED = 200
 MOST_LEFT_WITHIN_APPS = 0.05
@@ -31,20 +34,20 @@ class CloseFit(NamedTuple):
     r2: float
 
 
-def close_fits(x: Floats, basis: Floats, y: Floats, apps: Ints, rules: GiveawayRules) -> list[CloseFit]:
+def close_fits(x: Floats, basis: Floats, y: Floats, apps: Ints) -> list[CloseFit]:
     """Single columns of x, then pairs, that fit what the basis leaves of y. The closest come first."""
-    if len(y) < rules.spare_rows + 3 or len(y) - np.linalg.matrix_rank(basis) - 2 < rules.spare_rows:
+    if len(y) < SPARE_ROWS + 3 or len(y) - np.linalg.matrix_rank(basis) - 2 < SPARE_ROWS:
         return []
     r2 = _r2_of_pairs(_normalised_residuals(np.column_stack([y, x]), basis))
     fits = []
-    for first, second in np.argwhere(r2 >= rules.r2):
+    for first, second in np.argwhere(r2 >= GIVEAWAY_R2):
         fit = CloseFit(int(first), int(second), min(1.0, float(r2[first, second])))
         # A pair counts when it takes both: otherwise any column would be caught beside one that nearly fits alone.
         left_by_one = 1 - max(r2[first, first], r2[second, second])
-        if first == second or left_by_one > max(1 - rules.r2, PAIR_GAIN * (1 - fit.r2)):
+        if first == second or left_by_one > max(1 - GIVEAWAY_R2, PAIR_GAIN * (1 - fit.r2)):
             fits.append(fit)
     fits.sort(key=lambda fit: (fit.first != fit.second, -fit.r2))
-    if not fits or len(np.unique(apps)) >= rules.enough_apps:
+    if not fits or len(np.unique(apps)) >= ENOUGH_APPS:
         return fits
     return _holding_within_apps(fits[:MOST_CONFIRMED], x, basis, y, apps)
 
@@ -119,7 +122,7 @@ class _Match:
 
 
 def find_giveaways(
-    data: Measurements, target: Target, features: list[Feature], rows: Ints, apps: Ints, rules: GiveawayRules
+    data: Measurements, target: Target, features: list[Feature], rows: Ints, apps: Ints
 ) -> tuple[Giveaway, ...]:
     """`rows` are the table's rows in use, and `apps` numbers their applications."""
     in_features = {name for feature in features for name in feature.columns}
@@ -137,12 +140,12 @@ def find_giveaways(
     if Clue.CYCLES in target.may_not_see and cycles and cycles != target.name:
         found[cycles] = Giveaway(cycles, "cycles are time on another clock", reaches_model=False)
 
-    step = max(1, len(rows) // rules.sample)
+    step = max(1, len(rows) // SAMPLE_ROWS)
     rows, apps = rows[::step], apps[::step]
     remaining = [feature for feature in features if found.keys().isdisjoint(feature.columns)]
     series, basis = _series_and_basis(data, target, remaining, rows)
     series = [one for one in series if one.column.name not in found]
-    for match in _by_value(series, basis, target.log_values(data)[rows], apps, rules):
+    for match in _by_value(series, basis, target.log_values(data)[rows], apps):
         together = f" together with {match.partner.name}" if match.partner else ""
         add(match.suspect.column, f"{match.suspect.name}{together} fits {target.name} with R² {match.r2:.4f}")
     return tuple(found.values())
@@ -202,7 +205,7 @@ def _series_and_basis(
     return series, np.column_stack(basis)
 
 
-def _by_value(series: list[_Series], basis: Floats, y: Floats, apps: Ints, rules: GiveawayRules) -> list[_Match]:
+def _by_value(series: list[_Series], basis: Floats, y: Floats, apps: Ints) -> list[_Match]:
     if not series:
         return []
     x = np.column_stack([one.values for one in series])
@@ -214,7 +217,7 @@ def _by_value(series: list[_Series], basis: Floats, y: Floats, apps: Ints, rules
         if rows.mean() < 0.5 or len(np.unique(apps[rows])) < 3:
             continue
         whole = np.flatnonzero(present[rows].all(axis=0))
-        for fit in close_fits(x[rows][:, whole], basis[rows], y[rows], apps[rows], rules):
+        for fit in close_fits(x[rows][:, whole], basis[rows], y[rows], apps[rows]):
             pair = sorted({series[whole[fit.first]], series[whole[fit.second]]}, key=_most_suspect_first)
             caught = {match.suspect.column.name for match in matches}
             if pair[0].column.role in SUSPICION and caught.isdisjoint(one.column.name for one in pair):

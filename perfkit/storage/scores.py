@@ -114,7 +114,7 @@ def shown(value: object) -> str:
 # A saved analysis is scored afresh when it is opened. If that no longer gives its stored score, say why.
 
 
-Code = Literal["recipe", "settings", "role", "target", "runs", "features", "unrecorded", "arithmetic"]
+Code = Literal["settings", "role", "target", "runs", "features", "unrecorded", "arithmetic"]
 
 
 @dataclass(frozen=True)
@@ -132,7 +132,7 @@ class Drift:
     @property
     def by_choice(self) -> bool:
         """Whether the settings in use are no longer the saved ones, so that another score is to be expected."""
-        return any(reason.code in ("recipe", "settings") for reason in self.reasons)
+        return any(reason.code == "settings" for reason in self.reasons)
 
     @property
     def sentence(self) -> str:
@@ -161,8 +161,6 @@ def drift(analysis: SavedAnalysis, settings: Settings, score: Score) -> Drift | 
 def _settings(saved: Settings, now: Settings) -> list[Reason]:
     before, after = saved.flat(), now.flat()
     reasons = []
-    if before.pop("recipe") != after.pop("recipe"):
-        reasons.append(Reason("recipe", f"It used recipe {saved.model.recipe}, and this is recipe {now.model.recipe}."))
     changed = [name for name in before if name in after and before[name] != after[name]]
     if changed:
         changes = (f"{name} {shown(before[name])} → {shown(after[name])}" for name in changed)

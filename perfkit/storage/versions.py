@@ -246,7 +246,7 @@ def runs_in_version(runs: Runs, version: int) -> Runs:
         return runs
     excluded = (*runs.settings.exclude_rows, *added_later.tolist())
     settings = replace(runs.settings, exclude_rows=excluded, target=runs.settings.target or runs.target.name)
-    return build_runs(runs.table, settings, runs.recipe)
+    return build_runs(runs.table, settings)
 
 
 def _evidence(test: Paired, units: str) -> str:

@@ -3,7 +3,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.recipes import NEWEST
 from tests.browser.driver import RUNNING_JOB
 from tests.made_up import clean, written
 
@@ -38,7 +37,6 @@ def test_each_action_is_one_step_back_and_links_carry_the_view(app):
     for act in (app.example, lambda: app.tab("Baselines"), lambda: app.preset("naive"), lambda: app.visit("h2")):
         addresses.append(app.page.url)
         act()
-        assert f"recipe={NEWEST.number}" in app.page.url
     following = app.main.get_by_role("link", name="H3").get_attribute("href")
     assert following.partition("?")[2] == app.page.url.partition("?")[2]
     for address in reversed(addresses[1:]):

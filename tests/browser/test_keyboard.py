@@ -10,7 +10,7 @@ from tests.decisions.tuning.sweeps import planted
 from tests.made_up import written
 
 pytestmark = pytest.mark.browser
-SMALL = "recipe=2&model=ridge&hidden=2&seeds=1"
+SMALL = "model=ridge&hidden=2&seeds=1"
 MOST_TABS = 300
 # Notes each stop of the focus, and whether a ring that can be seen is drawn round it.
 WATCH = """() => {

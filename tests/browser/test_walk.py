@@ -17,7 +17,7 @@ from tests.servers import serve
 from tests.storage.driver import Visitor
 
 pytestmark = pytest.mark.browser
-SMALL = "recipe=2&model=ridge&hidden=2&seeds=1"
+SMALL = "model=ridge&hidden=2&seeds=1"
 VIEW = """() => {
   const shown = selector => [...document.querySelectorAll(selector)].filter(one => one.checkVisibility());
   return [

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 
 from perfkit import score
 from perfkit.cli import commands, main
-from perfkit.models.settings import PRESETS
+from perfkit.models.settings import PRESETS, ModelSettings
 from perfkit.runs import DataSettings
 from perfkit.runs.examples import simulate, template_csv
 from perfkit.settings import Settings
@@ -80,12 +80,11 @@ def test_compare(example):
     assert "figure to expect" in run("compare", example, "--seeds", 1, "--jobs", 1).stdout
 
 
-def test_the_nested_error_scores_each_application_with_the_setting_that_won_without_it(example):
-    # Recipe 1 picks around the given settings, so the candidates can be cheap ones.
-    result = run_json("compare", example, "--recipe", 1, "--model", "ridge", "--seeds", 1)
-    toggles = [{"log1p": row["log1p"], "indicators": row["indicators"]} for row in result["combinations"]]
-    families = [{"model": row["model"]} for row in result["families"]]
-    candidates = [{"recipe": 1, "model": "ridge", "seeds": 1} | change for change in toggles + families]
+def test_the_nested_error_scores_each_application_with_the_setting_that_won_without_it(example, monkeypatch):
+    candidates = [{"model": "ridge"}, {"model": "ridge", "log1p": False}, {"model": "svr"}, {"model": "additive"}]
+    cheap = [ModelSettings(**options) for options in candidates]
+    monkeypatch.setattr("perfkit.diagnostics.comparison.candidate_settings", lambda runs, settings: cheap)
+    result = run_json("compare", example, "--model", "ridge", "--seeds", 1)
     errors = []
     for app in simulate()["app"].unique():  # five applications make five blocks of one
         pick = min(candidates, key=lambda options: score(example, exclude_apps=[app], **options).error_pct)

@@ -18,7 +18,6 @@ from perfkit.cli import main
 from perfkit.engine.score import effective_members
 from perfkit.models.fit import Training
 from perfkit.models.settings import MODEL_TITLES
-from perfkit.recipes import RECIPES
 from perfkit.runs.examples import simulate, simulate_energy
 from tests.made_up import ODD_NAMES
 
@@ -54,17 +53,11 @@ def spread_over_seeds(score):
     return np.ptp([100 * np.abs(10 ** (runs.y - one) - 1).mean() for one in by_seed])
 
 
-CHOICES = [
-    pytest.param({"recipe": number, option: name}, id=f"{number}-{name}")
-    for number, recipe in RECIPES.items()
-    for option, names in (("preset", recipe.presets), ("model", MODEL_TITLES))
-    for name in names
-    if name != recipe.presets["recommended"]["model"]  # the recommended preset is that family
-]
+CHOICES = [{"preset": "naive"}, {"preset": "textbook"}, *({"model": name} for name in MODEL_TITLES)]
 
 
-@pytest.mark.parametrize("options", CHOICES)
-def test_each_preset_and_family_of_each_recipe(frame, run, options):
+@pytest.mark.parametrize("options", CHOICES, ids=str)
+def test_each_preset_and_family(frame, run, options):
     exported = perfkit.export(frame, seeds=3, **options)
     settings = exported.score.settings
     has_lbfgs = settings.uses_net and settings.solver == "lbfgs"

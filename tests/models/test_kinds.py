@@ -1,31 +1,22 @@
-import json
-import shutil
-import subprocess
-import sys
-from dataclasses import fields, is_dataclass, replace
-from pathlib import Path
+from dataclasses import dataclass, fields, is_dataclass, replace
 
 import numpy as np
 import pytest
 from sklearn.ensemble import ExtraTreesRegressor
-
-import perfkit
-from perfkit.models.fit import Training
-from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
-from perfkit.models.kinds.trees import Forest
-from perfkit.models.member import Rehearsal
-from perfkit.models.members import members_of
-from perfkit.models.settings import MODEL_TITLES, recommended
-
-COMPATIBILITY = Path(__file__).parents[1] / "migrations"
-NEAREST = """
-from dataclasses import dataclass
-
 from sklearn.neighbors import KNeighborsRegressor
 
-from perfkit.models.member import ModelKind
+import perfkit
+from perfkit.models.defaults import PARTS, Part
+from perfkit.models.fit import Training
+from perfkit.models.kinds import KINDS
+from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
+from perfkit.models.kinds.trees import Forest
+from perfkit.models.member import ModelKind, Rehearsal
+from perfkit.models.members import members_of
 from perfkit.models.plain import Estimator
 from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.settings import MODEL_TITLES, ModelSettings
+from perfkit.runs.examples import simulate
 
 
 class Neighbours(KNeighborsRegressor, Estimator):
@@ -45,97 +36,15 @@ class Nearest(ScaledMember):
         return Neighbours(3).fit(x, y)
 
 
-KIND = ModelKind("nearest", "nearest runs", lambda request: Nearest(Preparation.of(request)))
-"""
-RECIPE_2 = """
-from dataclasses import replace
-
-from perfkit.recipes.recipe import Part
-from perfkit.recipes.v1 import RECIPE as BEFORE
-
-RECIPE = replace(
-    BEFORE,
-    number=99,
-    presets={**BEFORE.presets, "recommended": {**BEFORE.presets["recommended"], "seeds": 2, "clip": False}},
-    models={"blend": (Part("nearest"), Part("ridge"))},
-    ridge_alpha=0.1,
-    features=replace(BEFORE.features, ratios={}),
-)
-"""
-USE = """
-import json, sys
-from click.testing import CliRunner
-import perfkit
-from perfkit.cli import main
-
-runs, old_settings, old_model, old_folder = sys.argv[1:]
-
-def command(*words):
-    result = CliRunner().invoke(main, [*words, runs, "--jobs", "1"], catch_exceptions=False)
-    return result.stdout if result.exit_code == 0 else result.output
-
-def score(*words):
-    return json.loads(command("score", "--json", *words))
-
-print(json.dumps({
-    "nearest": [perfkit.score(runs, model="nearest").to_dict(), score("--model", "nearest")],
-    "new work": [perfkit.score(runs).to_dict(), score()],
-    "new ridge": score("--model", "ridge"),
-    "recipe 1": [
-        perfkit.score(runs, recipe=1, model="ridge").to_dict(),
-        score("--recipe", "1", "--model", "ridge"),
-        score("--settings", old_settings, "--model", "ridge"),
-    ],
-    "old model": perfkit.Model.load(old_model).card.settings.model.recipe,
-    "resumed": perfkit.fit(runs, resume=old_folder).card.settings.model.recipe,
-    "resumed by command": command("fit", "--resume", old_folder, "-o", "resumed.perfkit"),
-    "new model": perfkit.fit(runs, model="ridge").card.settings.model.recipe,
-    "refusal": command("fit", "--model", "nearest", "-o", "nearest.perfkit"),
-}))
-"""
-
-
-@pytest.fixture(scope="module")
-def extended(tmp_path_factory):
-    """What a copy of perfkit gives after a family and a recipe are added, each as one module and one line."""
-    root = tmp_path_factory.mktemp("extended")
-    package = shutil.copytree(Path(perfkit.__file__).parent, root / "perfkit")
-    for folder, name, text in ("models/kinds", "nearest", NEAREST), ("recipes", "v99", RECIPE_2):
-        (package / folder / f"{name}.py").write_text(text)
-        listing = package / folder / "__init__.py"
-        listing.write_text(listing.read_text().replace("FILES = (", f'FILES = ("{name}", '))
-    arguments = [
-        COMPATIBILITY / "format1" / "runs.csv",
-        COMPATIBILITY / "release1" / "recommended.json",
-        COMPATIBILITY / "format1" / "ridge.perfkit",
-        shutil.copytree(COMPATIBILITY / "release1" / "run", root / "run"),
-    ]
-    done = subprocess.run([sys.executable, "-c", USE, *arguments], cwd=root, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
-    return json.loads(done.stdout)
-
-
-def test_an_added_family_is_scored_by_the_api_and_the_command(extended):
-    from_python, from_command = extended["nearest"]
-    assert from_python["error_pct"] == from_command["error_pct"] != extended["new ridge"]["error_pct"]
-    assert from_python["error_pct"] < from_python["baseline_error_pct"]
-    assert "no form that a model file can hold" in extended["refusal"]
-
-
-def test_new_work_gets_an_added_recipe(extended):
-    from_python, from_command = extended["new work"]
-    assert from_python["recipe"] == from_command["recipe"] == extended["new model"] == 99
-    assert from_python["error_pct"] == from_command["error_pct"]
-    assert set(from_python["features"]) < set(extended["recipe 1"][0]["features"])
-
-
-def test_stored_work_keeps_recipe_1_and_its_numbers(extended):
-    pinned = json.loads((COMPATIBILITY / "release1" / "printed.json").read_text())["ridge"]["printed"]["error_pct"]
-    for result in extended["recipe 1"]:
-        assert (result["recipe"], result["error_pct"]) == (1, pytest.approx(pinned, rel=1e-9))
-    assert extended["new ridge"]["error_pct"] != pytest.approx(pinned, rel=1e-3)
-    assert extended["old model"] == extended["resumed"] == 1
-    assert "Fitted on" in extended["resumed by command"]
+def test_an_added_family_is_scored_but_needs_arrays_to_be_saved(monkeypatch):
+    kind = ModelKind("nearest", "nearest runs", lambda request: Nearest(Preparation.of(request)))
+    monkeypatch.setitem(KINDS, "nearest", kind)
+    monkeypatch.setitem(PARTS, "nearest", (Part("nearest"),))
+    monkeypatch.setitem(MODEL_TITLES, "nearest", "nearest runs")
+    result = perfkit.score(simulate(), model="nearest")
+    assert result.error_pct < result.baseline_error_pct
+    with pytest.raises(perfkit.PerfkitError, match="no form that a model file can hold"):
+        perfkit.fit(simulate(), model="nearest")
 
 
 def variations(thing):
@@ -155,9 +64,9 @@ def variations(thing):
 
 @pytest.mark.parametrize("model", MODEL_TITLES)
 def test_every_value_of_a_member_is_in_its_key(model):
-    for member in members_of(replace(recommended(1), model=model)):
+    for member in members_of(ModelSettings(model=model)):
         keys = [member.key, *(other.key for other in variations(member))]
-        assert len(set(keys)) == len(keys) > 8
+        assert len(set(keys)) == len(keys) > 7
 
 
 @pytest.mark.parametrize("runs", [1, 200])

@@ -14,7 +14,7 @@ from perfkit.models.configuration import Configurations
 from perfkit.models.fit import even_sample, in_order
 from perfkit.models.kinds import additive
 from perfkit.models.members import members_of
-from perfkit.models.settings import ModelSettings, recommended
+from perfkit.models.settings import RECOMMENDED, ModelSettings
 from tests.made_up import fresh_runner
 
 
@@ -34,7 +34,7 @@ def counted(monkeypatch, module, name):
 def test_a_blend_orders_a_fold_once_and_fits_each_set_of_costs_once(monkeypatch):
     samples = samples_of_size(1500, seed=1)  # enough for rehearsals to be thinned
     orders, costs = counted(monkeypatch, cross_validation, "order_of"), counted(monkeypatch, additive, "_costs")
-    evaluate(fresh_runner(), samples, members_of(recommended(2)), group_folds(samples.groups, samples.app_names)[:1])
+    evaluate(fresh_runner(), samples, members_of(RECOMMENDED), group_folds(samples.groups, samples.app_names)[:1])
     assert (len(orders), len(costs)) == (1, 1 + 4)
 
 

@@ -24,7 +24,7 @@ class Spi(Ratio):
     def scale(self, data):
         return data.instructions
 
-    def counter_features(self, data, rules):
+    def counter_features(self, data):
         return features.per_instruction(data, "PAPI_TOT_INS")
 
 

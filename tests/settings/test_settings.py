@@ -25,14 +25,14 @@ FORMAT_1 = """{"perfkit_settings": 1,
 
 def test_settings_survive_a_file_and_a_link():
     assert Settings.from_json(CHOSEN.to_json()) == CHOSEN
-    linked = Settings.from_json(CHOSEN.to_link())  # the address holds the model and the recipe beside this
+    linked = Settings.from_json(CHOSEN.to_link())  # the address holds the model beside this
     assert (linked.read, linked.data, linked.model.preset) == (CHOSEN.read, CHOSEN.data, "recommended")
     assert Settings().to_link() == ""
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_format_1_file_opens_however_it_was_saved(encoding):
-    assert Settings.from_json(FORMAT_1.encode(encoding)) == replace(CHOSEN, model=preset_of("naive", 1))
+    assert Settings.from_json(FORMAT_1.encode(encoding)) == replace(CHOSEN, model=preset_of("naive"))
 
 
 @pytest.mark.parametrize(

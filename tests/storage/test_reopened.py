@@ -8,7 +8,6 @@ import pytest
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import score_runs
-from perfkit.recipes import FIRST, RECIPES
 from perfkit.runs import build_runs
 from perfkit.runs.examples import example_source, simulate
 from perfkit.settings import Settings
@@ -19,11 +18,11 @@ from perfkit.tables.table import Source
 from perfkit.wording import percent
 from tests.storage.samples import ADA
 
-RIDGE = Settings().with_options(recipe=1, model="ridge")
+RIDGE = Settings().with_options(model="ridge")
 
 
 def scored(settings, sources=(example_source(),)):
-    runs = build_runs(read(sources, settings.read), settings.data, settings.recipe)
+    runs = build_runs(read(sources, settings.read), settings.data)
     return score_runs(Runner(), runs, settings.model)
 
 
@@ -74,12 +73,11 @@ def test_other_runs_of_the_same_number_are_noticed(store):
     assert reasons(found) == {"runs": "As many runs are used, but not the same ones."}
 
 
-def test_the_users_own_changes_are_told_apart(store, monkeypatch):
-    monkeypatch.setitem(RECIPES, 99, replace(FIRST, number=99, ridge_alpha=0.1))
-    now = RIDGE.with_options(recipe=99, log1p=False, roles={"PAPI_L2_DCM": "ignored"})
+def test_the_users_own_changes_are_told_apart(store):
+    now = RIDGE.with_options(log1p=False, roles={"PAPI_L2_DCM": "ignored"})
     found = drift(saved(store), now, scored(now))
     assert found.by_choice
-    assert list(reasons(found)) == ["recipe", "settings"]
+    assert list(reasons(found)) == ["settings"]
     assert "log1p on → off" in reasons(found)["settings"]
 
 

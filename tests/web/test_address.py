@@ -6,7 +6,6 @@ import pytest
 
 from perfkit import fit
 from perfkit.decisions.predict.model import NEW_APPLICATIONS
-from perfkit.recipes import NEWEST
 from perfkit.runs.examples import EXAMPLE, simulate
 from perfkit.web.shell.navigation import ENTRIES
 from tests.made_up import clean, written
@@ -36,10 +35,9 @@ def test_the_chosen_fold_outlasts_a_reload(app):
     assert app.widget("selectbox", "Held-out application").value == EXAMPLE[2].name
 
 
-def test_a_new_upload_starts_on_the_newest_recipe(app, tmp_path):
-    app.goto("/data?recipe=1&model=ridge")
+def test_a_new_upload_keeps_the_model(app, tmp_path):
+    app.goto("/data?model=ridge")
     app.upload(written(clean(4), tmp_path / "runs.csv"))
-    assert f"recipe={NEWEST.number}" in app.query()
     assert "model=ridge" in app.query()
 
 
@@ -47,7 +45,7 @@ def test_a_mistyped_setting_is_named_and_the_rest_of_the_link_holds(app):
     app.goto("/data?model=ridge&solver=newton")
     assert "There is no solver “newton”" in app.text()
     app.example()
-    assert app.at.query_params.keys() == {"data", "recipe", "model"}
+    assert app.at.query_params.keys() == {"data", "model"}
 
 
 def test_the_data_tab_stays_open_when_a_reading_option_changes(app):

@@ -61,7 +61,7 @@ def test_a_settings_file_waits_for_its_runs_and_says_what_it_changed(app, tmp_pa
     app.upload(tmp_path / "s.json")
     assert "That is a settings file" in app.text()
     app.upload(written(clean(5), tmp_path / "runs.csv"))
-    assert "s.json changed recipe and exclude rows" in app.text()
+    assert "s.json changed exclude rows" in app.text()
     assert "1 row by number: (runs.csv, line 3). If it was made for another table" in app.text()
     assert "That is a settings file" not in app.text()
 
@@ -74,7 +74,7 @@ def test_a_model_file_opens_on_the_predict_page(app, tmp_path):
 
 
 def test_h4_scores_the_net_that_it_offers(app):
-    app.goto("/h4?recipe=1&preset=naive")
+    app.goto("/h4?preset=naive")
     app.example()
     units = app.widget("button", "hidden units").label.split()[1]
     assert f"Error: {units} units" in [metric.label for metric in app.main.metric]

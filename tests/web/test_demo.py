@@ -16,7 +16,7 @@ def title(app):
 
 
 def start_on(app, table, tmp_path):
-    app.goto("/data?recipe=2&model=ridge")
+    app.goto("/data?model=ridge")
     app.upload(written(table, tmp_path / "runs.csv"))
     app.visit("demo")
     app.click("Give it on")

@@ -146,7 +146,7 @@ def test_no_check_offers_a_fix_that_is_not_clicked(monkeypatch):
 
 
 def test_a_fix_to_the_model_is_listed_until_its_setting_changes(server):
-    app = App("/h2?model=ridge&log1p=false&rescale=false&recipe=2&fixed=seeds%3Dmany%3Eseeds%3D5")
+    app = App("/h2?model=ridge&log1p=false&rescale=false&fixed=seeds%3Dmany%3Eseeds%3D5")
     app.example()
     assert "A fix set" not in app.text()
     app.click("Rescale and log1p")

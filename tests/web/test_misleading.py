@@ -114,7 +114,7 @@ def test_the_report_cuts_no_label_and_gives_each_applications_error(data):
 
 
 def test_the_sidebar_gives_a_large_change_no_more_digits_than_the_error(app):
-    app.goto("/scores?recipe=2&preset=naive")
+    app.goto("/scores?preset=naive")
     app.example()
     app.preset("recommended")
     assert re.fullmatch(r"-[\d,]+ points", app.sidebar.metric[0].delta)

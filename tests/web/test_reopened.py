@@ -37,12 +37,3 @@ def test_a_score_that_has_moved_stands_beside_the_stored_one_with_its_cause(app,
     stored = percent(analysis.scores.error_pct)
     assert f"saved with an error of {stored}. Scored again today, the error is {app.score()}" in app.text()
     assert "PAPI_L2_DCM (ignored → counter)" in app.text()
-
-
-def test_an_analysis_of_recipe_1_offers_the_newest(app, tmp_path):
-    analysis = saved(Store(tmp_path / "store"))
-    opened(app, analysis)
-    app.goto("/scores?" + app.query().replace("recipe=2", "recipe=1"))
-    app.click("Score it with recipe 2")
-    assert "recipe=2" in app.query()
-    assert not [button for button in app.main.button if "recipe" in button.label]

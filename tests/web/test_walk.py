@@ -19,7 +19,7 @@ def start(tmp_path_factory):
     folder = tmp_path_factory.mktemp("walk")
     runs = simulate_energy(CODES[:4]).query("cores >= 32")
     with serving(folder / "store"):
-        app = App("/data?recipe=2&model=ridge&hidden=2&seeds=1")
+        app = App("/data?model=ridge&hidden=2&seeds=1")
         app.upload(written(runs[::2], folder / "day1.csv"), written(runs[1::2], folder / "day2.csv"))
         for name in ("First", "Second"):
             app.visit("h3")

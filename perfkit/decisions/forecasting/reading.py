@@ -23,7 +23,7 @@ from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.applications import Sieve, application_names, exclusions, groups_of
-from perfkit.runs.build import is_simulated
+from perfkit.runs.build import MOST_IMPOSSIBLE, is_simulated
 from perfkit.runs.costs import costs_of
 from perfkit.runs.measurements import Measurements, impossible_runs, measure
 from perfkit.runs.roles import BOOKKEEPING, assign_roles, with_role
@@ -48,7 +48,7 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     data = measure(table, columns, whole.data, sieve.in_use)
     costs = costs_of(data)
     values = measured_values(data, costs)
-    rows = _usable_rows(data, values, sieve, whole.recipe.most_impossible)
+    rows = _usable_rows(data, values, sieve)
     apps = pd.Series(names, dtype="str")
     groups = pd.Series(groups_of(table, names, whole.data))
     _require_applications(table, groups[rows].nunique(), apps[rows].nunique())
@@ -90,7 +90,7 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     return replace(curves, notes=tuple(_notes(curves, data, lost, repeats.max() / repeats.min())))
 
 
-def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve, most_impossible: float) -> Ints:
+def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve) -> Ints:
     unmeasured = values.isna().all(axis=1).to_numpy()
     if unmeasured.all():
         raise PerfkitError(
@@ -100,7 +100,7 @@ def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve, most_im
         )
     sieve.leave_out(unmeasured, "no_target", "no time, power or energy")
     impossible = np.isin(np.arange(len(values)), [fault.row for fault in impossible_runs(data)]) & sieve.in_use
-    if impossible.sum() <= most_impossible * sieve.in_use.sum():  # more than that is a misread column, as in a score
+    if impossible.sum() <= MOST_IMPOSSIBLE * sieve.in_use.sum():  # more than that is a misread column, as in a score
         sieve.leave_out(impossible, "impossible", "impossible counts")
     return np.flatnonzero(sieve.in_use)
 

@@ -14,7 +14,7 @@ from perfkit.decisions.predict.archive import read_file
 from perfkit.decisions.predict.card import Card, describe
 from perfkit.decisions.predict.new_runs import new_runs, read_like, refuse_unmeasured
 from perfkit.decisions.predict.predictions import Predictions
-from perfkit.decisions.predict.run_folder import RunFolder, recipe_of_folder
+from perfkit.decisions.predict.run_folder import RunFolder
 from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.engine.intervals import USUAL_COVERAGE, WILDEST, require_coverage
 from perfkit.engine.score import effective_members, samples_of, score_runs
@@ -103,11 +103,6 @@ class Model(Result):
     @classmethod
     def from_bytes(cls, content: bytes, name: str = "The file") -> Self:
         return cls(*modelfile.decode(content, name))
-
-
-def starting_settings(resume: Path | None) -> Settings:
-    """Where no settings are given: the newest recipe's, or those of the recipe that a run folder was started with."""
-    return Settings().with_options(recipe=recipe_of_folder(resume) if resume else None)
 
 
 def fit_runs(

@@ -11,15 +11,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from perfkit.decisions.predict import release_1_folds
 from perfkit.decisions.predict.archive import Arrays, arrays_of, entries_of, fold_arrays, fold_from, newer, pack
 from perfkit.engine.cross_validation import FoldResult
-from perfkit.engine.score import effective_members
 from perfkit.errors import PerfkitError
 from perfkit.files import PARTIAL, write_atomically
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
 from perfkit.models.net.checkpoint import check, fingerprint
-from perfkit.recipes import FIRST
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.version import __version__
@@ -38,9 +35,6 @@ class RunFolder:
     def __init__(self, path: Path, runs: Runs, settings: Settings, say: Callable[[str], None]) -> None:
         """Starts the folder if it is new, and otherwise checks that it belongs to this fit."""
         self.path, self._say = path, say
-        # By key, for finding folds under the names of release 1, whose folders are all of recipe 1.
-        members = effective_members(runs, settings.model) if settings.recipe is FIRST else []
-        self._release_1_members = {member.key: member for member in members}
         try:
             if (path / SETUP).exists():
                 self._check_setup(runs, settings)
@@ -80,7 +74,7 @@ class RunFolder:
             )
 
     def get(self, key: Hashable) -> FoldResult | None:
-        return fold_from(_read(self._fold_file(key)) or self._fold_of_release_1(key))
+        return fold_from(_read(self._fold_file(key)))
 
     def put(self, key: Hashable, value: object) -> None:
         if isinstance(value, FoldResult):
@@ -89,13 +83,6 @@ class RunFolder:
     def _fold_file(self, key: Hashable) -> Path:
         # Another release may fit differently, and the intervals must be those of the model that is saved.
         return self.path / FOLDS / f"{hashlib.sha256(repr((__version__, key)).encode()).hexdigest()[:32]}.npz"
-
-    def _fold_of_release_1(self, key: Hashable) -> Arrays:
-        match key:
-            case (str(samples_key), member_key, str(fold_key), False) if member_key in self._release_1_members:
-                name = release_1_folds.fold_name(samples_key, self._release_1_members[member_key], fold_key)
-                return _read(self.path / FOLDS / f"{name}.npz") if name else {}
-        return {}
 
     def train(
         self, problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec, tick: Callable[[], None]
@@ -136,14 +123,6 @@ class RunFolder:
         with suppress(OSError):
             text = (self.path / LOG).read_text(encoding="ascii", errors="replace")
         return {(int(line[1]), int(line[2])): line[0] for line in re.finditer(r"(?m)^(\d{1,9}),(\d{1,9}),.*\n", text)}
-
-
-def recipe_of_folder(path: Path) -> int | None:
-    """The recipe that a folder was started with. None if it is new, or damaged, which RunFolder then reports."""
-    try:
-        return Settings.from_document(json.loads((path / SETUP).read_bytes())["settings"]).model.recipe
-    except (OSError, ValueError, TypeError, KeyError, RecursionError):
-        return None
 
 
 def _read(path: Path) -> Arrays:

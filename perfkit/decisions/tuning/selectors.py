@@ -13,10 +13,10 @@ from sklearn.tree import ExtraTreeRegressor
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.engine.compute import Tick
+from perfkit.models.defaults import MOST_ROWS
 from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, Problem, train
 from perfkit.models.preprocess import Preprocessor, Steps
-from perfkit.recipes.v1 import MOST_ROWS
 from perfkit.runs.roles import MOST_LEVELS
 
 # Problems' features -> model inputs. Every number and level used comes from the training problems.

@@ -12,12 +12,11 @@ from perfkit.engine.task import FEWEST_APPS, MOST_FOLDS, application_folds, fold
 from perfkit.models.members import members_of, net_of
 from perfkit.models.net.types import weight_count
 from perfkit.models.settings import ModelSettings
-from perfkit.recipes import FIRST
 from perfkit.runs import Runs
 from perfkit.wording import count, span
 
 BUDGET_WEIGHTS, BUDGET_RUNS = 150, 32  # a rule of thumb: this many weights for that many training runs
-LEEWAY = 1.1
+LEEWAY = 1.1  # since it is only a rule of thumb
 FAR_OVER_BUDGET = 1.5  # only beyond this is a smaller net among the next steps
 FEWEST_TO_TELL = 5  # applications: with four, the smallest p-value is 1/16
 UNEVEN = 10  # the largest held-out fold over the smallest
@@ -48,9 +47,7 @@ def run(case: Case) -> Finding:
     if own_layers:
         weights = sum((fan_in + 1) * units for fan_in, units in pairwise(own_layers))
     has_net = settings.uses_net or bool(own_layers)
-    # The budget is a rule of thumb. Recipe 1 has no leeway, so that its statuses stay as they were released.
-    leeway = 1.0 if runs.recipe.number == FIRST.number else LEEWAY
-    too_big = has_net and weights > leeway * budget
+    too_big = has_net and weights > LEEWAY * budget
     too_few = apps < FEWEST_TO_TELL
     uneven = max(testing) > UNEVEN * min(testing)
 

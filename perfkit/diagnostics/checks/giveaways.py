@@ -3,8 +3,8 @@
 import pandas as pd
 
 from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Remedy
-from perfkit.recipes import NEWEST
 from perfkit.runs import Role
+from perfkit.runs.giveaways import ENOUGH_APPS, GIVEAWAY_R2
 from perfkit.wording import count, listing
 
 
@@ -49,8 +49,8 @@ CHECK = Check(
     "Does a feature give the target away?",
     "By name: rates, speedups and timestamps for a time; cycle counts for a time or cpi; voltage, current and energy "
     "for a power. By value: one or two columns or features that fit the log target with R² of "
-    f"{NEWEST.giveaways.r2} or more, beyond what the configuration explains. With fewer than "
-    f"{NEWEST.giveaways.enough_apps} applications the fit must also hold within them. Such columns are left out, "
+    f"{GIVEAWAY_R2} or more, beyond what the configuration explains. With fewer than "
+    f"{ENOUGH_APPS} applications the fit must also hold within them. Such columns are left out, "
     "unless you gave one a role that makes it a feature; the verdict is then *invalid data*.",
     run,
 )

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Remedy, leaving_out, leaving_out_apps
-from perfkit.recipes import NEWEST
 from perfkit.runs import Runs
+from perfkit.runs.build import MOST_IMPOSSIBLE
 from perfkit.runs.failures import IDLE, busy_cores, uncounted_runs
 from perfkit.runs.measurements import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO
 from perfkit.runs.notes import places, time_without_unit, where
@@ -41,7 +41,7 @@ def run(case: Case) -> Finding:
     summary = f"Values that no machine can produce are in {count(len(found), 'run')}: {place}."
     remedies = []
     if runs.impossible_kept:
-        summary += f" That is over {runs.recipe.most_impossible:.0%} of the runs, so the table itself is in doubt."
+        summary += f" That is over {MOST_IMPOSSIBLE:.0%} of the runs, so the table itself is in doubt."
         if any(fault.code == "too_fast" for fault in runs.impossible):
             summary += " Check the divisor, and that the columns with the core-count role multiply to all the cores."
         if not runs.data.summed.all() and _cured_by_cores(runs):
@@ -161,7 +161,7 @@ CHECK = Check(
     "Negative or wrapped counts, and zero cycles or instructions, become missing. A run with more than "
     f"{TOP_GHZ:g} GHz per core on a known core count, more than {TOP_IPC:g} instructions per cycle, or "
     f"{TOP_MISS_RATIO - 1:.0%} more misses than accesses is left out; when that is more than "
-    f"{NEWEST.most_impossible:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other eta "
+    f"{MOST_IMPOSSIBLE:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other eta "
     f"above 1 warns, and so do cycles that would keep one core busy for under {IDLE:.0%} of the wall time.",
     run,
 )

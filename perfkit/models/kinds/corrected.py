@@ -53,7 +53,8 @@ class CorrectedMember:
 
 
 def _member(request: Request) -> CorrectedMember:
-    costs = additive.member_for(replace(request, part=request.recipe.parts("additive")[0], rehearsal=None))
+    assert request.part.base
+    costs = additive.member_for(replace(request, part=request.part.base, rehearsal=None))
     return CorrectedMember(costs, trees.member_for(request))
 
 

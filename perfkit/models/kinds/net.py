@@ -8,6 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
+from perfkit.models import defaults
 from perfkit.models.fit import Training
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.net import Net, NetSpec, Problem, train
@@ -120,11 +121,10 @@ class NetMember:
     net: NetSpec
     seeds: int
     early_stopping: bool
-    validation_share: float
 
     @property
     def key(self) -> Key:
-        return ("net", self.preparation.key, self.net.key, self.seeds, self.early_stopping, self.validation_share)
+        return ("net", self.preparation.key, self.net.key, self.seeds, self.early_stopping)
 
     @property
     def most_rows(self) -> int | None:
@@ -173,26 +173,26 @@ def prepare(member: NetMember, training: Training, *, validate: bool = False) ->
     scaling, scaled = member.preparation.apply(training)
     x, y = scaled.x, scaled.y
     if validate or member.early_stopping:
-        aside = _validation_rows(scaled.groups, member.validation_share)
+        aside = _validation_rows(scaled.groups)
         if aside.any():
             return scaling, Problem(x[~aside], y[~aside], x[aside], y[aside], stop_early=member.early_stopping)
     return scaling, Problem(x, y)
 
 
-def _validation_rows(groups: Ints, share: float) -> Mask:
+def _validation_rows(groups: Ints) -> Mask:
     """At least one application, so long as one is left to train on."""
     apps = np.random.default_rng(0).permutation(np.unique(groups))
-    wanted = max(1, round(share * len(apps)))
+    wanted = max(1, round(defaults.VALIDATION_SHARE * len(apps)))
     return np.isin(groups, apps[: min(wanted, len(apps) - 1)])
 
 
 def _member(request: Request) -> NetMember:
-    settings, rules = request.settings, request.recipe.net
-    limit = rules.max_iterations
+    settings = request.settings
+    limit = defaults.NET_ITERATIONS
     if request.part.short:
-        limit = rules.short_iterations if settings.solver == "lbfgs" else rules.short_epochs
-    spec = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, rules.tolerance)
-    return NetMember(Preparation.of(request), spec, settings.seeds, settings.early_stopping, rules.validation_share)
+        limit = defaults.SHORT_ITERATIONS if settings.solver == "lbfgs" else defaults.SHORT_EPOCHS
+    spec = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, defaults.NET_TOLERANCE)
+    return NetMember(Preparation.of(request), spec, settings.seeds, settings.early_stopping)
 
 
 KIND = ModelKind("net", "net", _member, Nets)

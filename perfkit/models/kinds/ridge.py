@@ -6,6 +6,7 @@ from typing import ClassVar
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.models.defaults import RIDGE_ALPHA
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
@@ -25,11 +26,9 @@ class Linear(Plain):
 
 @dataclass(frozen=True)
 class RidgeMember(ScaledMember):
-    alpha: float
-
     @property
     def key(self) -> Key:
-        return ("ridge", self.preparation.key, self.alpha)
+        return ("ridge", self.preparation.key)
 
     def seconds(self, shape: Shape) -> float:
         return 1e-3 + 1e-7 * self.preparation.rows(shape.rows) * shape.features
@@ -37,17 +36,17 @@ class RidgeMember(ScaledMember):
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Linear:
         from sklearn.linear_model import Ridge
 
-        fitted = Ridge(alpha=self.alpha).fit(x, y)
+        fitted = Ridge(alpha=RIDGE_ALPHA).fit(x, y)
         return Linear(fitted.coef_, np.array(fitted.intercept_))
 
     def script(self, rows: int) -> Script:
-        line = f"predicted = Ridge(alpha={self.alpha}).fit(x, y).predict(new)"
+        line = f"predicted = Ridge(alpha={RIDGE_ALPHA}).fit(x, y).predict(new)"
         return self.preparation.around(Script("ridge", (line,), ("from sklearn.linear_model import Ridge",)), rows)
 
 
 def _member(request: Request) -> RidgeMember:
     # Ridge predicts the same at any scale of the target.
-    return RidgeMember(replace(Preparation.of(request), standardise=False), request.recipe.ridge_alpha)
+    return RidgeMember(replace(Preparation.of(request), standardise=False))
 
 
 KIND = ModelKind("ridge", "ridge", _member, Linear)

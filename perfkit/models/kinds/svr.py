@@ -1,21 +1,16 @@
 """Support-vector regression with a radial kernel."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.models.defaults import SVR_C, SVR_EPSILON, SVR_GAMMA, SVR_TOLERANCE
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
-from perfkit.models.plain import Estimator, Plain, Shapes
+from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
-from perfkit.recipes.recipe import SvrRules
-
-if TYPE_CHECKING:
-    from sklearn.svm import SVR
-
-QUICK_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,71 +55,37 @@ def radial(x, centres, gamma):
 '''
 
 
-@dataclass(frozen=True, eq=False)
-class SupportVectors(Estimator):
-    """Scores are scikit-learn's own predictions, from which those of Kernels differ by rounding."""
-
-    fitted: "SVR"
-
-    def predict(self, x: Floats) -> Floats:
-        predicted: Floats = self.fitted.predict(x)
-        return predicted
-
-    def to_plain(self) -> Kernels:
-        svr = self.fitted
-        return Kernels(svr.support_vectors_, svr.dual_coef_[0], np.array(float(svr.gamma)), np.array(svr.intercept_[0]))
-
-
 @dataclass(frozen=True)
 class SvrMember(ScaledMember):
-    rules: SvrRules
-
     @property
     def key(self) -> Key:
-        key = ("svr", self.preparation.key, self.rules.c, self.rules.epsilon, self.rules.gamma)
-        return (*key, "quick") if self.rules.quick else key
+        return ("svr", self.preparation.key)
 
     def seconds(self, shape: Shape) -> float:
         return 2e-3 + 2e-9 * self.preparation.rows(shape.rows) ** 2 * shape.features
 
-    def fit(self, x: Floats, y: Floats, tick: Tick) -> SupportVectors | Kernels:
-        from sklearn.svm import SVR
-
-        if self.rules.quick:
-            return self._fit_quickly(x, y)
-        svr = SVR(C=self.rules.c, epsilon=self.rules.epsilon, gamma=self.rules.gamma / x.shape[1])
-        return SupportVectors(svr.fit(x, y))
-
-    def _fit_quickly(self, x: Floats, y: Floats) -> Kernels:
+    def fit(self, x: Floats, y: Floats, tick: Tick) -> Kernels:
         import sklearn
         from sklearn.svm import SVR
 
-        gamma = self.rules.gamma / x.shape[1]
-        svr = SVR(kernel="precomputed", C=self.rules.c, epsilon=self.rules.epsilon, tol=QUICK_TOLERANCE)
+        gamma = SVR_GAMMA / x.shape[1]
+        svr = SVR(kernel="precomputed", C=SVR_C, epsilon=SVR_EPSILON, tol=SVR_TOLERANCE)
         with sklearn.config_context(skip_parameter_validation=True, assume_finite=True):
             svr.fit(radial(x, x, gamma), y)
         return Kernels(x[svr.support_], svr.dual_coef_[0], np.array(gamma), np.array(svr.intercept_[0]))
 
     def script(self, rows: int) -> Script:
-        lines: tuple[str, ...] = (
-            f"model = SVR(C={self.rules.c}, epsilon={self.rules.epsilon}, gamma={self.rules.gamma} / x.shape[1])",
+        lines = (
+            f"x, new = [radial(runs, x, gamma={SVR_GAMMA} / x.shape[1]) for runs in (x, new)]",
+            f'model = SVR(kernel="precomputed", C={SVR_C}, epsilon={SVR_EPSILON}, tol={SVR_TOLERANCE})',
             "predicted = model.fit(x, y).predict(new)",
         )
-        helpers: tuple[str, ...] = ()
-        if self.rules.quick:
-            rules = self.rules
-            lines = (
-                f"x, new = [radial(runs, x, gamma={rules.gamma} / x.shape[1]) for runs in (x, new)]",
-                f'model = SVR(kernel="precomputed", C={rules.c}, epsilon={rules.epsilon}, tol={QUICK_TOLERANCE})',
-                lines[-1],
-            )
-            helpers = (RADIAL,)
         imports = ("from sklearn.svm import SVR",)
-        return self.preparation.around(Script("support_vectors", lines, imports, helpers), rows)
+        return self.preparation.around(Script("support_vectors", lines, imports, (RADIAL,)), rows)
 
 
 def _member(request: Request) -> SvrMember:
-    return SvrMember(Preparation.of(request), request.recipe.svr)
+    return SvrMember(Preparation.of(request))
 
 
 KIND = ModelKind("svr", "support vectors", _member, Kernels)

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
+from perfkit.models.defaults import ROWS_PER_LEAF_UP_TO
 from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
-from perfkit.recipes.recipe import TreeRules
 
 if TYPE_CHECKING:
     from sklearn.tree import ExtraTreeRegressor
@@ -94,41 +94,40 @@ class TreesMember(ScaledMember):
     its settings for each tree, and it cannot be interrupted.
     """
 
-    rules: TreeRules
+    trees: int
+    most_features_per_split: int
 
     @property
     def key(self) -> Key:
-        rules = self.rules
-        return ("trees", self.preparation.key, rules.trees, rules.most_features_per_split, rules.rows_per_leaf_up_to)
+        return ("trees", self.preparation.key, self.trees, self.most_features_per_split)
 
     def seconds(self, shape: Shape) -> float:
-        tried = min(shape.features, self.rules.most_features_per_split)
-        return self.rules.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
+        tried = min(shape.features, self.most_features_per_split)
+        return self.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
         import sklearn
         from sklearn.tree import ExtraTreeRegressor
 
         random, single = np.random.RandomState(0), _single_precision(x)
-        leaf = max(1, len(y) // self.rules.rows_per_leaf_up_to)
-        tried = min(x.shape[1], self.rules.most_features_per_split)
+        leaf = max(1, len(y) // ROWS_PER_LEAF_UP_TO)
+        tried = min(x.shape[1], self.most_features_per_split)
         grown = []
         with sklearn.config_context(skip_parameter_validation=True):
-            for _ in range(self.rules.trees):
+            for _ in range(self.trees):
                 tick()
                 tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=random)
                 grown.append(tree.fit(single, y, check_input=False))
         return Forest.of(grown)
 
     def script(self, rows: int) -> Script:
-        rules = self.rules
         lines = (
             "tree = ExtraTreeRegressor(",
-            f"    min_samples_leaf=max(1, len(y) // {rules.rows_per_leaf_up_to}),",
-            f"    max_features=min(x.shape[1], {rules.most_features_per_split}),",
+            f"    min_samples_leaf=max(1, len(y) // {ROWS_PER_LEAF_UP_TO}),",
+            f"    max_features=min(x.shape[1], {self.most_features_per_split}),",
             "    random_state=np.random.RandomState(0),  # each fit draws on from it, and so grows another tree",
             ")",
-            f"predicted = np.mean([tree.fit(x, y).predict(new) for _ in range({rules.trees})], axis=0)",
+            f"predicted = np.mean([tree.fit(x, y).predict(new) for _ in range({self.trees})], axis=0)",
         )
         imports = ("from sklearn.tree import ExtraTreeRegressor",)
         return self.preparation.around(Script("extra_trees", lines, imports), rows)
@@ -137,8 +136,7 @@ class TreesMember(ScaledMember):
 def member_for(request: Request) -> TreesMember:
     # Trees do not extrapolate, so clipping changes nothing, and neither does the target's scale.
     preparation = replace(Preparation.of(request), steps=replace(request.steps, clip=False), standardise=False)
-    recipe = request.recipe
-    return TreesMember(preparation, recipe.short_trees if request.part.short and recipe.short_trees else recipe.trees)
+    return TreesMember(preparation, request.part.trees, request.part.most_features_per_split)
 
 
 KIND = ModelKind("trees", "extra trees", member_for, Forest)

@@ -32,11 +32,11 @@ class Front:
     flagged: Mask
 
     @classmethod
-    def fit(cls, x: Floats, names: Sequence[str], steps: Steps, typical: float, *, fill_gaps: bool) -> Self:
+    def fit(cls, x: Floats, names: Sequence[str], steps: Steps, *, fill_gaps: bool) -> Self:
         return cls(
             steps,
             names or [f"x{index}" for index in range(x.shape[1])],
-            unit=log_units(x, steps.rescale, typical),
+            unit=log_units(x, steps.rescale),
             low=np.nan_to_num(np.fmin.reduce(x, axis=0), nan=-np.inf),
             high=np.nan_to_num(np.fmax.reduce(x, axis=0), nan=np.inf),
             fill=np.nan_to_num(column_medians(x)) if fill_gaps else None,
@@ -103,14 +103,13 @@ class OwnMember:
     own: OwnEstimator
     feature_names: tuple[str, ...]
     steps: Steps
-    typical: float
     standardise: bool
     solver: str | None  # None where it holds no net
 
     @property
     def key(self) -> Key:
         steps = tuple(self.steps.stored().values())
-        return ("own", self.own.token, self.feature_names, steps, self.typical, self.standardise, self.solver)
+        return ("own", self.own.token, self.feature_names, steps, self.standardise, self.solver)
 
     def seconds(self, shape: Shape) -> float:
         """There is no knowing. This is enough for a page to hand the work to a worker, where it can be stopped."""
@@ -133,7 +132,7 @@ class OwnMember:
         from sklearn.exceptions import ConvergenceWarning
 
         x, y = training.x, training.y
-        front = Front.fit(x, self.feature_names, self.steps, self.typical, fill_gaps=not self.own.handles_gaps)
+        front = Front.fit(x, self.feature_names, self.steps, fill_gaps=not self.own.handles_gaps)
         centre, spread = 0.0, 1.0
         if self.standardise:
             centre, spread = float(y.mean()), float(y.std()) or 1.0

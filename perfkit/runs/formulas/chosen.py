@@ -6,7 +6,6 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.errors import PerfkitError
-from perfkit.recipes import Recipe
 from perfkit.runs.features import Feature, feature_matrix
 from perfkit.runs.formulas.functions import features_from
 from perfkit.runs.formulas.language import bound, parse_all
@@ -28,12 +27,10 @@ class Chosen:
     unused: tuple[tuple[str, str], ...]  # (one of the user's features, why it is left out)
 
 
-def choose_features(
-    data: Measurements, target: Target, settings: DataSettings, recipe: Recipe, rows: Ints, apps: Ints
-) -> Chosen:
+def choose_features(data: Measurements, target: Target, settings: DataSettings, rows: Ints, apps: Ints) -> Chosen:
     """`rows` are the table's rows in use, and `apps` numbers their applications."""
     own = own_features(data, target, settings, rows)
-    built_in = target.features(data, recipe.features)
+    built_in = target.features(data)
     if settings.only_formulas:  # the check still has to know what the configuration explains
         built_in = [feature for feature in built_in if feature.is_config]
     leaks = {feature.name: why for feature in own if (why := _reads_the_answer(feature, data, target))}
@@ -41,7 +38,7 @@ def choose_features(
     # The check blames columns, so each formula stands in as one. Its name is neutral: only its values are judged.
     stand_ins = {f"formula #{place}": feature for place, feature in enumerate(own) if feature.name not in leaks}
     tried = built_in + [replace(feature, column=name) for name, feature in stand_ins.items()]
-    found = find_giveaways(_with_stand_ins(data, stand_ins), target, tried, rows, apps, recipe.giveaways)
+    found = find_giveaways(_with_stand_ins(data, stand_ins), target, tried, rows, apps)
     dropped = {giveaway.column: giveaway.why for giveaway in found if not giveaway.reaches_model}
     for name, feature in stand_ins.items():
         if name in dropped:

@@ -7,7 +7,6 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.formulas.language import bound, parse
@@ -50,11 +49,11 @@ class FormulaTarget(Target):
         measured = set(self.columns) - set(with_role(data.columns, *CONFIGURATION))
         return (measured - set(with_role(data.columns, Role.INSTRUCTIONS))) or measured or set(self.columns)
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+    def counter_features(self, data: Measurements) -> list[Feature]:
         instructions = data.column(Role.INSTRUCTIONS)
         hidden = instructions in self.hidden_columns(data)
         counts = features.totals(data) if hidden else features.work_done(data, self.name)
-        return counts + features.standard_ratios(data, rules) + features.as_given(data, Role.RATE)
+        return counts + features.standard_ratios(data) + features.as_given(data, Role.RATE)
 
     @property
     def quantity(self) -> str:

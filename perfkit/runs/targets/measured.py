@@ -1,6 +1,5 @@
 """The targets that are columns of the table: a time, a power, or any other number."""
 
-from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements
@@ -28,8 +27,8 @@ class Time(Target):
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
         return column in with_role(data.columns, *TIME_ROLES) or meaning(column).is_time
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
-        return features.work_done(data, self.name) + features.standard_ratios(data, rules)
+    def counter_features(self, data: Measurements) -> list[Feature]:
+        return features.work_done(data, self.name) + features.standard_ratios(data)
 
 
 # A power reading. It follows how fast things happen, so counts are taken per second.
@@ -48,7 +47,7 @@ class Power(Target):
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
         return meaning(column).says(Term.POWER) and column not in with_role(data.columns, *TIME_ROLES)
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+    def counter_features(self, data: Measurements) -> list[Feature]:
         return features.per_second(data) + features.as_given(data, Role.RATE)
 
 
@@ -66,6 +65,6 @@ class AnyColumn(Target):
     def is_kind_of(cls, column: str, data: Measurements) -> bool:
         return True
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
-        counts = features.work_done(data, self.name) + features.standard_ratios(data, rules)
+    def counter_features(self, data: Measurements) -> list[Feature]:
+        counts = features.work_done(data, self.name) + features.standard_ratios(data)
         return counts + features.as_given(data, Role.RATE)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import ClassVar, Self
 
 from perfkit.arrays import Floats
-from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import ASSUMED_GHZ, Measurements
@@ -71,10 +70,10 @@ class Eta(Ratio):
     def scale(self, data: Measurements) -> Floats:
         return data.cycles / (data.clock * data.divisor)
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+    def counter_features(self, data: Measurements) -> list[Feature]:
         if instructions := data.column(Role.INSTRUCTIONS):
-            return features.per_instruction(data, instructions) + features.standard_ratios(data, rules)
-        return features.per_cycle(data) + features.standard_ratios(data, rules)
+            return features.per_instruction(data, instructions) + features.standard_ratios(data)
+        return features.per_cycle(data) + features.standard_ratios(data)
 
     def assumptions(self, data: Measurements) -> list[str]:
         notes = []
@@ -111,6 +110,6 @@ class Cpi(Ratio):
     def hidden_columns(self, data: Measurements) -> set[str]:
         return {self.name, *with_role(data.columns, Role.CYCLES)}
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+    def counter_features(self, data: Measurements) -> list[Feature]:
         instructions = with_role(data.columns, Role.INSTRUCTIONS)[0]
-        return features.per_instruction(data, instructions) + features.standard_ratios(data, rules)
+        return features.per_instruction(data, instructions) + features.standard_ratios(data)

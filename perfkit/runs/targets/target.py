@@ -9,7 +9,6 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
-from perfkit.recipes.recipe import FeatureRules
 from perfkit.runs import features
 from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements, text_in_numbers
@@ -175,7 +174,7 @@ class Target:
 
     # Its features
 
-    def counter_features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+    def counter_features(self, data: Measurements) -> list[Feature]:
         """The form in which the model sees the counts and rates."""
         raise NotImplementedError
 
@@ -183,10 +182,10 @@ class Target:
         """The target's own columns, which no feature may use."""
         return {self.name}
 
-    def features(self, data: Measurements, rules: FeatureRules) -> list[Feature]:
+    def features(self, data: Measurements) -> list[Feature]:
         """All that the column roles allow, before any check for give-aways."""
         hidden = self.hidden_columns(data)
-        found = self.counter_features(data, rules) + features.as_given(data, Role.METRIC) + features.configuration(data)
+        found = self.counter_features(data) + features.as_given(data, Role.METRIC) + features.configuration(data)
         return features.distinctly_named([feature for feature in found if hidden.isdisjoint(feature.columns)])
 
     # New runs

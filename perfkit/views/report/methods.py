@@ -1,16 +1,14 @@
 """The methods paragraph of a paper, from the runs and the settings that were really used."""
 
-from collections import Counter
-
 import numpy as np
 
 from perfkit.diagnostics.diagnosis import Diagnosis
 from perfkit.engine.paired import LEVEL
 from perfkit.engine.score import Score, baselines
 from perfkit.engine.verdict import SMALLEST_CUT
+from perfkit.models.defaults import PARTS
 from perfkit.models.kinds import KINDS
 from perfkit.models.settings import ModelSettings
-from perfkit.recipes import recipe_of
 from perfkit.runs import Runs
 from perfkit.runs.notes import run_notes
 from perfkit.version import __version__
@@ -24,7 +22,7 @@ def methods_paragraph(diagnosis: Diagnosis) -> str:
     if score := diagnosis.score:
         sentences += [*_model(score.settings), *_preparation(score), *_protocol(score)]
     sentences.append(f"The verdict was “{diagnosis.verdict.title.lower()}”. {diagnosis.verdict.text}")
-    sentences.append(f"The analysis was made with perfkit {__version__}, recipe {diagnosis.runs.recipe.number}.")
+    sentences.append(f"The analysis was made with perfkit {__version__}.")
     return " ".join(sentences)
 
 
@@ -44,14 +42,12 @@ def _model(settings: ModelSettings) -> list[str]:
     if settings.is_own:
         solver = f", with its net trained by {settings.solver}" if settings.solvers else ""
         return [f"The model was the scikit-learn estimator {settings.title}{solver}."]
-    parts = recipe_of(settings.recipe).parts(settings.model)
-    titles = Counter(KINDS[part.kind].title if part.kind in KINDS else part.kind for part in parts)
-    members = listing((title if number == 1 else f"{title} ({number} variants)" for title, number in titles.items()), 9)
+    parts = PARTS[settings.model]
+    members = listing((KINDS[part.kind].title for part in parts), 9)
     sentences = [f"The model was of the family “{settings.title}”."]
     if len(parts) > 1:
         sentences = [f"The model combined {len(parts)} members: {members}."]
-        if recipe_of(settings.recipe).weighing:
-            sentences.append("They were weighted by their errors on blocks held out of the training applications.")
+        sentences.append("They were weighted by their errors on blocks held out of the training applications.")
     if settings.uses_net:
         sizes = [int(size) for size in np.atleast_1d(settings.hidden)]
         layers = "one hidden layer" if len(sizes) == 1 else "hidden layers"

@@ -93,7 +93,7 @@ def page(name: str) -> st.Page:
 
 def menu() -> None:
     """Streamlit's own menu would drop the address's parameters, so this one is made of links that carry them."""
-    here, query = current_name(), address.changed(state.with_recipe())
+    here, query = current_name(), address.changed({})
     with st.container(key="menu", horizontal=True, gap="small", width="content"):
         for group, pages in PAGES.items():
             label = f"**{group}**" if ENTRIES[here] in pages else group
@@ -107,7 +107,7 @@ def menu() -> None:
 
 def link(name: str, label: str, changes: address.Changes | None = None) -> None:
     """The only way to another page. It shows the same view there, but for `changes`. The label is Markdown."""
-    query = address.changed({**state.with_recipe(), **(changes or {})})
+    query = address.changed(changes or {})
     st.page_link(page(name), label=label, query_params=query)
 
 

@@ -11,7 +11,6 @@ from perfkit import settings as link
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_runs, load_table
 from perfkit.models.settings import ModelSettings
-from perfkit.recipes import NEWEST
 from perfkit.runs import DataSettings, Runs
 from perfkit.settings import Settings
 from perfkit.tables.table import Table
@@ -53,7 +52,7 @@ def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
 def load(dataset_id: str, settings: Settings) -> View:
     """Go as far as the data allows. Raises only when this user cannot open the data set."""
     table_key = repr((uploads.key(dataset_id), settings.read))
-    runs_key = repr((table_key, settings.data, settings.model.recipe))
+    runs_key = repr((table_key, settings.data))
     view = View(dataset_id, uploads.name(dataset_id), settings, runs_key)
     try:
         table = _table(table_key, dataset_id, settings)
@@ -125,13 +124,13 @@ def _single_values() -> tuple[tuple[str, str], ...]:
 
 @lru_cache(maxsize=64)  # every control asks
 def _parse(parameters: tuple[tuple[str, str], ...]) -> tuple[Settings, tuple[PerfkitError, ...]]:
-    """One mistyped model setting does not cost the rest of a link. A damaged recipe or setup raises."""
+    """One mistyped model setting does not cost the rest of a link. A damaged setup raises."""
     query = dict(parameters)
-    usable = {link.RECIPE: str(link.recipe_in(query)), link.SETUP: query.pop(link.SETUP, "")}
+    usable = {link.SETUP: query.pop(link.SETUP, "")}
     ignored = []
     for name, value in query.items():
         try:
-            link.from_query({link.RECIPE: usable[link.RECIPE], name: value})
+            link.from_query({name: value})
         except PerfkitError as problem:
             ignored.append(problem)
         else:
@@ -162,8 +161,8 @@ def settings_before_demo() -> Settings:
 
 
 def settings_for_new_data() -> Settings:
-    """The model stays as it is, unless it is only a step of the guided demo. New data gets the newest recipe."""
-    return Settings(model=settings_before_demo().model.under_recipe(NEWEST.number))
+    """The model stays as it is, unless it is only a step of the guided demo."""
+    return Settings(model=settings_before_demo().model)
 
 
 def entering_demo(step: str, before: Settings) -> address.Changes:
@@ -182,11 +181,6 @@ def _showing(dataset_id: str, wanted: Settings) -> address.Changes:
 
 def _parameters(dataset_id: str, wanted: Settings) -> dict[str, str]:
     return {name: value for name, value in link.to_query(wanted, dataset_id, short=True).items() if value}
-
-
-def with_recipe() -> address.Changes:
-    """The change that makes an address name its recipe, which a first visit's and release 1's do not."""
-    return {link.RECIPE: str(model().recipe)}
 
 
 # These take effect on the next run: use them as callbacks, or follow them with st.rerun().

@@ -11,7 +11,7 @@ from streamlit.elements.lib.mutable_tab_container import TabContainer
 
 from perfkit.errors import PerfkitError
 from perfkit.tables.table import Source
-from perfkit.web.shell import address, state, uploads
+from perfkit.web.shell import address, uploads
 
 T = TypeVar("T")
 
@@ -31,7 +31,7 @@ def showing(key: str, value: Any, act: Callable[[Any], None]) -> dict[str, Any]:
 
 def remember(name: str, value: object) -> None:
     """Put a choice in the address, or take it out with None. For callbacks."""
-    address.change({**state.with_recipe(), name: None if value is None else str(value)})
+    address.change({name: None if value is None else str(value)})
 
 
 def chosen(name: str, options: Sequence[T], default: T | None = None) -> T:
@@ -147,4 +147,4 @@ def _keep(name: str, tag: str, typed: str) -> None:
     if len(quote(typed)) > MOST_IN_ADDRESS:
         with suppress(PerfkitError):  # with a full store, a long address is better than lost text
             changes |= {name: None, f"{name}-file": uploads.keep([Source("draft.txt", typed.encode())])}
-    address.change({**state.with_recipe(), **changes})
+    address.change(changes)

@@ -10,7 +10,7 @@ from perfkit.errors import PerfkitError
 from perfkit.glossary import TERMS
 from perfkit.models.net import SOLVERS, types
 from perfkit.models.own import estimator
-from perfkit.models.settings import MODEL_TITLES, OF_OUR_NET, RANGES, ModelSettings, presets
+from perfkit.models.settings import MODEL_TITLES, OF_OUR_NET, PRESETS, RANGES, ModelSettings
 from perfkit.web.shell import state
 from perfkit.web.widgets import changes, choices, text
 
@@ -88,11 +88,10 @@ def _family_label(model: str) -> str:
 
 def preset() -> None:
     current = state.model()
-    known = presets(current.recipe)
     st.segmented_control(
         "Preset",
-        list(known),
+        list(PRESETS),
         width="stretch",
         help="naive is what people try first, textbook is the usual advice, and recommended is the best we know.",
-        **follows("chosen_preset", current.preset, lambda name: known.get(name, current)),
+        **follows("chosen_preset", current.preset, lambda name: PRESETS.get(name, current)),
     )

@@ -138,7 +138,7 @@ def question(view: state.View) -> Question | None:
 
 def _accept(sources: list[Source]) -> None:
     if len(sources) == 1 and is_model_file(sources[0].name, sources[0].data):
-        query = address.changed({**state.with_recipe(), state.MODEL_FILE: uploads.keep(sources)})
+        query = address.changed({state.MODEL_FILE: uploads.keep(sources)})
         st.switch_page(navigation.page("predict"), query_params=query)
     runs = [source for source in sources if not is_settings_file(source.data)]
     settings_files = [source for source in sources if is_settings_file(source.data)]

@@ -84,7 +84,6 @@ def test_the_file_is_plain_and_records_where_it_came_from(model):
     assert document["data_sha256"] == hashlib.sha256(example_source().data).hexdigest()
     assert dict(document["versions"])["perfkit"] == __version__
     assert dict(document["roles"])["PAPI_TOT_CYC"] == "cycles"
-    assert document["settings"]["recipe"] == model.card.settings.model.recipe
     assert document["settings"]["model"]["model"] == "blend"
     assert [app["error_pct"] for app in document["held_out"]] == score.per_app.tolist()
 

@@ -1,6 +1,5 @@
 """Bad runs are named and kept, copies count once, and a verdict says when it rests on unconfirmed columns."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -169,8 +168,7 @@ def test_an_error_names_the_reading_option_behind_it(tmp_path):
         load(path, Settings().with_options(pivot=("app", "size")))
 
 
-def test_h4_does_not_warn_over_a_trifle_after_recipe_1():
+def test_h4_does_not_warn_over_a_trifle():
     runs = runs_of(simulate())
-    later = replace(runs, recipe=replace(runs.recipe, number=2))
-    finding = run_check("H4", Case(later, ModelSettings(recipe=1)))
+    finding = run_check("H4", Case(runs, ModelSettings()))
     assert (finding.status, finding.values["weights"], finding.values["budget"]) == ("ok", 153, 150)

@@ -79,7 +79,7 @@ def header(step: Step, runs: Runs) -> str:
 
 def _go_to(place: int) -> None:
     if 0 <= place < len(STEPS):
-        state.use(STEPS[place].model(state.model().recipe))
+        state.use(STEPS[place].model())
         choices.remember(state.DEMO_STEP, STEPS[place].name)
 
 

@@ -63,7 +63,7 @@ def guess(step: Step, runs: Runs, hidden: str) -> None:
         text.lead(*demo.outcome(step, now, list(scores.values())[-1], hidden))
     else:
         text.lead(demo.beside_constant(now, hidden))
-    is_as_told = now.settings == step.model(now.settings.recipe)
+    is_as_told = now.settings == step.model()
     text.small(step.story if is_as_told else "These are the sidebar's settings. Next and Back return to the demo's.")
     label = step.label if is_as_told else BY_HAND
     if scores:

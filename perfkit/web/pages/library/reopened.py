@@ -4,8 +4,6 @@ import streamlit as st
 
 from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
-from perfkit.recipes import NEWEST
-from perfkit.settings import Settings
 from perfkit.storage.scores import drift
 from perfkit.web.server import resources
 from perfkit.web.shell import state
@@ -36,17 +34,6 @@ def show(view: state.View, analysis_id: str, score: Score | None) -> None:
             text.body(" ".join([found.sentence, *(reason.text for reason in found.reasons)]))
         elif found:
             text.callout(found.sentence, *(reason.text for reason in found.reasons), tone="warn")
-        _offer_newest_recipe(view.settings)
-
-
-def _offer_newest_recipe(settings: Settings) -> None:
-    if settings.model.recipe < NEWEST.number:
-        st.button(
-            f"Score it with recipe {NEWEST.number}",
-            help=f"It uses recipe {settings.model.recipe}. The saved analysis stays as it is.",
-            on_click=state.use,
-            args=(settings.with_options(recipe=NEWEST.number),),
-        )
 
 
 def notes(words: str) -> None:

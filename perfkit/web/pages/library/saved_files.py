@@ -99,7 +99,7 @@ def _offer(
                 upload_id, choices = content()
                 item_id = resources.store().save_file(upload_id, kind, name, choices, resources.user())
                 if parameter:
-                    address.change({**state.with_recipe(), parameter: item_id})
+                    address.change({parameter: item_id})
                 if new_problems.SAVED in choices:
                     address.change({open_sweep.NEW_PROBLEMS: item_id})
                 done(f"Saved {name}.")

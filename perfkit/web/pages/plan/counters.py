@@ -81,7 +81,7 @@ def _question(view: state.View, purpose: str) -> Question | None:
 def _events(name: str, label: str, question: Question) -> tuple[str, ...]:
     """The address may name events of another table, which are passed over."""
     picked = [event for event in address.get_all(name) if event in question.optional]
-    kept = choices.showing(f"choice_{name}", picked, lambda new: address.change({**state.with_recipe(), name: new}))
+    kept = choices.showing(f"choice_{name}", picked, lambda new: address.change({name: new}))
     st.multiselect(label, question.optional, placeholder="No event", **kept)
     return tuple(picked)
 

@@ -76,7 +76,7 @@ def with_layout(layout: SweepColumns) -> address.Changes:
 def opening(wanted: Choice) -> address.Changes:
     """The changes to the address that open another table, at its result."""
     table = {SWEEP: wanted.upload, FROM_RUNS: wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
-    return {**state.with_recipe(), **table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
+    return {**table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")

@@ -1,4 +1,4 @@
-"""Recipe 2: its constants, its weights, and that a table's order cannot change it."""
+"""The blend: its weights, and that a table's order cannot change it."""
 
 from dataclasses import replace
 
@@ -7,7 +7,6 @@ import pytest
 
 import perfkit
 from perfkit.decisions.predict.model import Model, fit_final, predict_final
-from perfkit.diagnostics.best_of import family_settings
 from perfkit.diagnostics.explain import cost_terms
 from perfkit.engine.cross_validation import evaluate, weights_in
 from perfkit.engine.score import effective_members, samples_of, score_runs
@@ -15,13 +14,12 @@ from perfkit.engine.task import application_folds
 from perfkit.models import weighing
 from perfkit.models.configuration import Configurations
 from perfkit.models.fit import Training
-from perfkit.models.kinds import additive
 from perfkit.models.members import members_of
-from perfkit.models.settings import ModelSettings, recommended
+from perfkit.models.settings import ModelSettings
 from perfkit.runs.examples import simulate
 from tests.made_up import fresh_runner, runs_of
 
-BLEND = recommended(2)
+BLEND = ModelSettings()
 
 
 @pytest.fixture(scope="module")
@@ -34,18 +32,6 @@ def frame():
 @pytest.fixture(scope="module")
 def score(frame):
     return score_runs(fresh_runner(), runs_of(frame), BLEND)
-
-
-def test_it_is_the_default_and_is_what_it_was():
-    assert ModelSettings() == BLEND
-    rows = {member.key[0]: member.preparation.most_rows for member in members_of(BLEND)}
-    assert rows == {"net": 300, "trees": 500, "svr": 500, "additive": 2000, "corrected": 600, "usual": None}
-    assert (weighing.POWER, weighing.ROUNDS, additive.ROUNDS, additive.RIDGE) == (4, 3, 3, 1e-6)
-
-
-def test_compare_under_recipe_1_keeps_its_families():
-    assert [one.model for one in family_settings(recommended(1))] == ["blend", "net", "ridge", "svr", "trees"]
-    assert [one.model for one in family_settings(BLEND)] == ["blend", "net", "ridge", "svr", "trees", "additive"]
 
 
 def test_the_order_of_rows_and_columns_does_not_matter(frame, score):
@@ -116,7 +102,7 @@ def test_it_falls_back_where_the_counters_say_nothing():
     for _ in range(8):
         x = rng.lognormal(size=(12, 6))[groups] * rng.lognormal(0, 0.02, (48, 6))  # they only tell applications apart
         sets.append(Training(x, rng.normal(0, 0.2, 12)[groups], groups, np.zeros(6, bool)))
-    members = members_of(BLEND, has_gaps=False, has_configuration=False)
+    members = members_of(BLEND, has_gaps=False)
     rehearsed = zip(*(weighing.rehearse(member, sets, lambda: None) for member in members), strict=True)
     weights = np.mean([weighing.weights_of(one) for one in rehearsed], axis=0)
     assert members[weights.argmax()].key[0] == "usual"
