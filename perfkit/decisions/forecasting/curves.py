@@ -95,16 +95,17 @@ class Curves:
                 option="origin",
             )
 
-    def goal(self, objective: str, max_slowdown: float | None) -> tuple[Objective, float]:
-        """The objective and the log of the slowest time ratio allowed, or an error if the table cannot give them."""
-        chosen, limit = objective_named(objective), slowest_ratio(max_slowdown)
+    def goal(self, objective: str, max_slowdown: float | None) -> Objective:
+        """The objective of that name. Raises PerfkitError if the table cannot serve it, or the limit."""
+        chosen = objective_named(objective)
+        slowest_ratio(max_slowdown)  # refuses a limit that makes no sense
         kinds = ("runtime", "power", "energy", "core_hours")
         time, power, energy, cores = (self.logs.get(name, np.empty(0)) for name in kinds)
         present = Costs(time, power, energy, cores)
         chosen.require(present, self.name)
         if max_slowdown is not None:
             require(present, "time", self.name, "a slowdown limit")
-        return chosen, float(np.log(limit))
+        return chosen
 
     def ratios(self, origin: int) -> dict[str, Floats]:
         """The logs of the learnt quantities, as ratios to the run at `origin`."""

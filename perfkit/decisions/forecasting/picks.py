@@ -1,4 +1,4 @@
-"""Pick the configuration with the least of an objective, within a slowdown limit, and score such picks."""
+"""A forecast's pick of a configuration, with its safety margin, and what such picks did on held-out applications."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,16 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Ints, Mask
+from perfkit.arrays import Floats, Mask
 from perfkit.decisions.forecasting.curves import Curves
 from perfkit.decisions.forecasting.outlook import Outlook, Ratios
-from perfkit.decisions.forecasting.quantities import cost_ratios, mean_of_each, mean_of_known, with_derived
+from perfkit.decisions.forecasting.quantities import cost_ratios, mean_of_each, with_derived
+from perfkit.decisions.picks import RISK, ROUNDING, PickScore, best_fixed, keeps_limit, pick
 from perfkit.runs.costs import Objective
 from perfkit.wording import percent
 
-RISK = 0.10  # the share of applications for which a pick may turn out too slow
 MARGINS = np.linspace(0, 5, 51)  # in usual misses of the time at each configuration
-ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
@@ -32,7 +31,10 @@ class Pick:
 
 @dataclass(frozen=True, eq=False)
 class Picks:
-    """What the picks really did on held-out applications, against staying at the given run's configuration."""
+    """What the picks really did on held-out applications, against staying at the given run's configuration.
+
+    A saving is a share of all the cases' joules, seconds or core-hours together.
+    """
 
     objective: Objective
     max_slowdown: float | None
@@ -41,7 +43,7 @@ class Picks:
     fixed_saving_pct: float  # of one configuration for all, chosen on the training applications
     fixed_over_limit_pct: float
     oracle_saving_pct: float  # with hindsight
-    per_case: pd.DataFrame
+    per_case: pd.DataFrame  # case, pick, saving_pct, slowdown_pct, too_slow and oracle_saving_pct
 
     @property
     def makes_a_difference(self) -> bool:
@@ -50,7 +52,7 @@ class Picks:
 
     @property
     def summary(self) -> str:
-        picks, fixed = _outcome(self.saving_pct), _outcome(self.fixed_saving_pct)
+        picks, fixed = f"{_outcome(self.saving_pct)} in total", _outcome(self.fixed_saving_pct)
         limit = ""
         if self.max_slowdown is not None:
             limit = f" within a {self.max_slowdown:g}% slowdown"
@@ -71,53 +73,58 @@ def _outcome(saving_pct: float) -> str:
     return f"saved {percent(saving_pct)}" if saving_pct >= 0 else f"cost {percent(-saving_pct)} more"
 
 
-def _saving_pct(cost: Floats) -> Floats:
-    saving: Floats = 0.0 - 100 * np.expm1(cost)
-    return saving
+def _cost_and_time(objective: Objective, logs: Ratios) -> tuple[Floats, Floats]:
+    """The picker's arrays, shape (cases, configurations). A table with no time has no limit, so ones stand in."""
+    cost = np.atleast_2d(np.exp(cost_ratios(objective, logs)))
+    if "runtime" not in logs:
+        return cost, np.ones_like(cost)
+    return cost, np.atleast_2d(np.exp(logs["runtime"]))
 
 
-def _times(ratios: Ratios) -> Floats:
-    """A table with no time has no limit either, so nothing is too slow."""
-    return ratios.get("runtime", np.zeros_like(next(iter(ratios.values()))))
+def _measured(curves: Curves, objective: Objective, origin: int) -> tuple[Floats, Floats]:
+    """Every case's cost and time in the table's units. NaN for a case that has none at the origin."""
+    cost, time = _cost_and_time(objective, with_derived(curves.ratios(origin), curves.core_ratios(origin)))
+    given_cost, given_time = _cost_and_time(objective, curves.logs)
+    return cost * given_cost[:, [origin]], time * given_time[:, [origin]]
 
 
-def _cheapest(cost: Floats, time: Floats, limit: float, origin: int) -> Ints:
-    """Along the last axis. Staying at the origin is always allowed, and wins a tie."""
-    allowed = np.where((time <= limit + ROUNDING) & (cost < -ROUNDING), cost, np.inf)
-    allowed[..., origin] = 0.0
-    places: Ints = allowed.argmin(axis=-1)
-    return places
-
-
-def _margin(outlook: Outlook, objective: Objective, limit: float) -> Floats:
-    """What to add to each forecast time: the least with which the training cases' picks keep to the RISK."""
-    if np.isinf(limit):
+def _margin(outlook: Outlook, objective: Objective, max_slowdown: float | None) -> Floats:
+    """What to add to each configuration's log time: the least with which the training cases' picks keep to the RISK."""
+    if max_slowdown is None:
         return np.zeros(len(outlook.curves.grid))
-    usual, true_time = outlook.usual_miss("runtime"), outlook.inner_truth["runtime"]
-    cost = np.where(np.isfinite(true_time), cost_ratios(objective, outlook.inner), np.nan)
-    picks = [_cheapest(cost, outlook.inner["runtime"] + size * usual, limit, outlook.origin) for size in MARGINS]
-    too_slow = np.take_along_axis(true_time, np.transpose(picks), axis=1) > limit + ROUNDING
-    by_group = mean_of_each(too_slow.astype(float), outlook.groups)
+    usual, true_time = outlook.usual_miss("runtime"), np.exp(outlook.inner_truth["runtime"])
+    cost, time = _cost_and_time(objective, outlook.inner)
+    measured = np.isfinite(true_time)
+    picks = [pick(cost, time, outlook.origin, max_slowdown, size * usual, measured) for size in MARGINS]
+    too_slow = measured & ~keeps_limit(true_time, outlook.origin, max_slowdown)
+    by_group = mean_of_each(np.take_along_axis(too_slow, np.transpose(picks), axis=1).astype(float), outlook.groups)
     # As for intervals, the new application counts as one more, and may be worse than any that was seen.
     allowed = max(0.0, RISK * (len(by_group) + 1) - 1)
     safe = np.flatnonzero(by_group.sum(axis=0) <= allowed + ROUNDING)
+    size = MARGINS[-1]
+    if len(safe):
+        size = MARGINS[safe[0]]
     # That rests on a few picks. The interval rests on every run, and leaves the same risk above its upper end.
     interval = outlook.half_width("runtime", round(100 * (1 - 2 * RISK)))
-    margin: Floats = np.fmax(usual * MARGINS[safe[0] if len(safe) else -1], interval)
+    margin: Floats = np.fmax(usual * size, interval)
     return margin
 
 
-def choose(outlook: Outlook, objective: Objective, limit: float, among: Mask | bool = True) -> int:
-    cost = np.where(among, cost_ratios(objective, outlook.forecast), np.nan)
-    return int(_cheapest(cost, _times(outlook.forecast) + _margin(outlook, objective, limit), limit, outlook.origin))
+def _choose(outlook: Outlook, objective: Objective, max_slowdown: float | None, allowed: Mask | bool = True) -> int:
+    """The picked configuration's place in the grid."""
+    cost, time = _cost_and_time(objective, outlook.forecast)
+    return int(pick(cost, time, outlook.origin, max_slowdown, _margin(outlook, objective, max_slowdown), allowed)[0])
 
 
 def pick_for(outlook: Outlook, objective: str, max_slowdown: float | None) -> Pick:
-    chosen, limit = outlook.curves.goal(objective, max_slowdown)
-    place = choose(outlook, chosen, limit)
+    """One case's pick, with what it is forecast to save."""
+    chosen = outlook.curves.goal(objective, max_slowdown)
+    place = _choose(outlook, chosen, max_slowdown)
     label = outlook.curves.grid.label(place)
-    saving = float(_saving_pct(cost_ratios(chosen, outlook.forecast))[place])
-    slowdown = 100 * float(np.expm1(outlook.forecast["runtime"][place])) if "runtime" in outlook.forecast else np.nan
+    saving = 100 * (1 - float(np.exp(cost_ratios(chosen, outlook.forecast)[place])))
+    slowdown = np.nan
+    if "runtime" in outlook.forecast:
+        slowdown = 100 * float(np.expm1(outlook.forecast["runtime"][place]))
     if place == outlook.origin:
         within = "" if max_slowdown is None else f" safely within a {max_slowdown:g}% slowdown"
         sentence = f"Stay at {label}: no other configuration is forecast to take less {chosen.label}{within}."
@@ -129,42 +136,50 @@ def pick_for(outlook: Outlook, objective: str, max_slowdown: float | None) -> Pi
     return Pick(place, label, saving, slowdown, sentence)
 
 
-def _fixed(outlook: Outlook, objective: Objective, limit: float, among: Mask) -> int:
-    """The configuration that saved the training cases most, at the same risk."""
-    cost, time = cost_ratios(objective, outlook.inner_truth), _times(outlook.inner_truth)
-    saving = mean_of_known(mean_of_each(_saving_pct(cost), outlook.groups), axis=0)
-    too_slow = np.where(np.isfinite(time), time > limit + ROUNDING, np.nan)
-    risk = mean_of_known(mean_of_each(too_slow, outlook.groups), axis=0)
-    return int(_cheapest(np.where(among, -saving, np.nan), risk, RISK, outlook.origin))
-
-
 def score_picks(
     curves: Curves, held_out: Sequence[tuple[int, Outlook]], objective: str, max_slowdown: float | None
 ) -> Picks:
-    """A case's pick is among the configurations that it was really run at, or it could not be checked."""
-    chosen, limit = curves.goal(objective, max_slowdown)
+    """What the held-out cases' picks saved. Each is among the configurations that its case was really run at."""
+    chosen = curves.goal(objective, max_slowdown)
     origin = held_out[0][1].origin
-    truth = with_derived(curves.ratios(origin), curves.core_ratios(origin))
-    costs, times = cost_ratios(chosen, truth), _times(truth)
-    checkable = np.isfinite(costs + times)
+    cost, time = _measured(curves, chosen, origin)
+    checkable = np.isfinite(cost + time)
     held_out = [(case, outlook) for case, outlook in held_out if checkable[case, origin]] or held_out
     cases = np.array([case for case, _ in held_out])
-
-    def outcome(places: Sequence[int] | Ints) -> tuple[float, float]:
-        figures = [_saving_pct(costs[cases, places]), 100.0 * (times[cases, places] > limit + ROUNDING)]
-        saving, over = mean_of_each(np.transpose(figures), curves.app_codes[cases]).mean(axis=0)
-        return float(saving), float(over)
-
-    picks = [choose(outlook, chosen, limit, checkable[case]) for case, outlook in held_out]
-    fixed = [_fixed(outlook, chosen, limit, checkable[case]) for case, outlook in held_out]
+    picked, fixed = [], []
+    for case, outlook in held_out:
+        seen = outlook.fit.training
+        picked.append(_choose(outlook, chosen, max_slowdown, checkable[case]))
+        fixed.append(best_fixed(cost[seen], time[seen], origin, max_slowdown, RISK, checkable[case], outlook.groups))
+    score = PickScore(
+        cost[cases],
+        time[cases],
+        default=np.full(len(cases), origin),
+        picked=np.array(picked),
+        fixed=np.array(fixed),
+        max_slowdown=max_slowdown,
+        groups=curves.groups[cases],
+    )
     per_case = pd.DataFrame(
         {
             "case": [curves.cases[case] for case in cases],
-            "pick": [curves.grid.label(place) for place in picks],
-            "saving_pct": _saving_pct(costs[cases, picks]),
-            "slowdown_pct": 100 * np.expm1(times[cases, picks]) if "runtime" in truth else np.nan,
-            "too_slow": times[cases, picks] > limit + ROUNDING,
+            "pick": [curves.grid.label(place) for place in picked],
+            "saving_pct": score.savings_pct(score.picked),
+            "slowdown_pct": score.slowdowns_pct(score.picked),
+            "too_slow": score.too_slow(score.picked),
+            "oracle_saving_pct": score.savings_pct(score.oracle),
         }
     )
-    hindsight = outcome(_cheapest(costs[cases], times[cases], limit, origin))[0]
-    return Picks(chosen, max_slowdown, *outcome(picks), *outcome(fixed), hindsight, per_case)
+    if "runtime" not in curves.logs:
+        per_case["slowdown_pct"] = np.nan
+    ours, one_for_all, hindsight = map(score.outcome, (score.picked, score.fixed, score.oracle))
+    return Picks(
+        chosen,
+        max_slowdown,
+        ours.saving_pct,
+        ours.over_limit_pct,
+        one_for_all.saving_pct,
+        one_for_all.over_limit_pct,
+        hindsight.saving_pct,
+        per_case,
+    )

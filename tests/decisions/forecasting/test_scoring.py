@@ -39,7 +39,7 @@ def test_baselines_equal_the_independent_reference(data, name):
                 expected[quantity][baseline], abs=6e-4
             )
     if "pick" in expected:
-        assert score.picks("energy", 10).oracle_saving_pct == pytest.approx(
+        assert score.picks("energy", 10).per_case.oracle_saving_pct.mean() == pytest.approx(
             expected["pick"]["oracle"]["saving_pct"], abs=6e-3
         )
 
@@ -78,11 +78,8 @@ def test_picks_refit_nothing_and_report_what_was_measured(score, monkeypatch):
     picks, runs = score.picks("energy", 30), sweep()
     runs["pick"] = "freq_mhz=" + runs.freq_mhz.astype(str) + ", cores=" + runs.cores.astype(str)
     energy = (runs.runtime_s * runs.power_w).set_axis(pd.MultiIndex.from_frame(runs[["app", "pick"]]))
-    saved = [
-        100 * (1 - energy[one.case, one.pick] / energy[one.case, "freq_mhz=2500, cores=4"])
-        for one in picks.per_case.itertuples()
-    ]
-    assert picks.saving_pct == pytest.approx(np.mean(saved))
+    used = sum(energy[one.case, one.pick] for one in picks.per_case.itertuples())
+    assert picks.saving_pct == pytest.approx(100 * (1 - used / energy[:, "freq_mhz=2500, cores=4"].sum()))
     assert 0 < picks.saving_pct <= picks.oracle_saving_pct
     assert picks.over_limit_pct == 0
 

@@ -16,6 +16,7 @@ from perfkit.wording import error_change, percent
 QUANTITY = "forecast-scored"  # in the address
 MOST_ORIGINS = 6
 HEADINGS = {
+    "oracle_saving_pct": "with hindsight (%)",
     "case": "application",
     "saving_pct": "really saved (%)",
     "slowdown_pct": "really slower by (%)",
