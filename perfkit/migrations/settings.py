@@ -15,6 +15,7 @@ UNSTATED: dict[str, Document] = {
     "read": {"pattern": None, "pivot": None, "fold_by": [], "sheet": None, "decimal": None},
     "data": {
         "roles": [],
+        "dropped_counters": [],
         "target": None,
         "peak_ghz": None,
         "divisor": None,

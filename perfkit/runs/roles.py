@@ -49,6 +49,9 @@ def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
     frame = table.frame.iloc[:: max(1, len(table.frame) // SAMPLE)]
     chosen = {find(name, frame.columns, "column", table.name): Role(role) for name, role in settings.roles}
     found = {name: Column(name, role, "your choice", chosen=True) for name, role in chosen.items()}
+    for name in frame.columns.intersection(list(settings.dropped_counters)):
+        if chosen.get(name, Role.COUNTER) in (Role.COUNTER, Role.RATE, Role.METRIC):
+            found[name] = Column(name, Role.IGNORED, "not among the counters that you kept", chosen=True)
     for name in frame.columns:
         if name not in found and (why := _why_not_data(name, frame[name])):
             found[name] = Column(name, Role.IGNORED, why)

@@ -65,6 +65,8 @@ class DataSettings:
     exclude_rows: tuple[int, ...] = ()  # rows of the table as read, counted from 1
     families: tuple[tuple[str, ...], ...] = ()  # applications that are held out together
     time_unit: TimeUnit | None = None  # of the wall and pass times, whatever their names say
+    # Ignored for losing in a choice of counters. Every application had a say in that, so no error is held out after it.
+    dropped_counters: tuple[str, ...] = ()
     formulas: tuple[str, ...] = ()  # features, each written "name = arithmetic on columns"
     only_formulas: bool = False  # without the built-in features
     functions: tuple[FeatureFunction, ...] = ()  # more features. Code is never stored: it comes only from Python
