@@ -47,7 +47,18 @@ class Part:
 # Each configuration has a factor of its own to estimate, and this member takes little time on many rows.
 ADDITIVE = Part("additive", 2000)
 
-# Each value of the setting `model`, and its members.
+TITLES = {
+    "blend": "blend",
+    "net": "net",
+    "ridge": "ridge",
+    "svr": "support vectors",
+    "trees": "extra trees",
+    "additive": "additive costs",
+    "corrected": "additive costs corrected by extra trees",
+    "usual": "the per-configuration median",
+}
+
+# The model families, which are the values of the setting `model`, and each one's members.
 PARTS = {
     # The slow members learn smooth shapes, which a few runs of each application settle. The forests are small,
     # because averaging with the other members steadies them as more trees would.

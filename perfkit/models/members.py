@@ -42,9 +42,9 @@ def members_of(
         request = Request(settings, part, steps, sign)
         if len(parts) > 1:
             lighter = Request(replace(settings, seeds=1), _lighter(part), steps, sign)
-            rehearsal = Rehearsal(KINDS[part.kind].member(lighter), defaults.INNER_FOLDS, defaults.INNER_TEST_ROWS)
+            rehearsal = Rehearsal(KINDS[part.kind](lighter), defaults.INNER_FOLDS, defaults.INNER_TEST_ROWS)
             request = replace(request, rehearsal=rehearsal)
-        members.append(KINDS[part.kind].member(request))
+        members.append(KINDS[part.kind](request))
     return members
 
 

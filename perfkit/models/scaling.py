@@ -121,6 +121,7 @@ class ScaledFit(Fitted):
         return self.scaling.log_target(x, self.estimator.predict(self.scaling.inputs(x)))
 
     def to_plain(self) -> "ScaledFit":
+        """The same predictions from plain arrays, for a model file."""
         return ScaledFit(self.scaling, self.estimator.to_plain(), weight=self.weight)
 
 

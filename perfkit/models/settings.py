@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from perfkit.errors import PerfkitError
-from perfkit.models.defaults import PARTS
-from perfkit.models.kinds import KINDS
+from perfkit.models.defaults import PARTS, TITLES
 from perfkit.models.net import SOLVERS
 from perfkit.models.net.types import Hidden, checked
 from perfkit.models.own import estimator
@@ -14,7 +13,7 @@ from perfkit.models.own.estimator import SOLVERS as OWN_SOLVERS
 from perfkit.wording import listing
 
 # Each value of the setting `model`, and its title.
-MODEL_TITLES = {"blend": "blend"} | {kind.name: kind.title for kind in KINDS.values() if kind.is_family}
+MODEL_TITLES = {family: TITLES[family] for family in PARTS}
 RANGES = {"seeds": (1, 50), "l2": (0.0, 1000.0)}
 
 

@@ -11,7 +11,7 @@ from perfkit.models.fit import Training
 from perfkit.models.kinds import KINDS
 from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
 from perfkit.models.kinds.trees import Forest
-from perfkit.models.member import ModelKind, Rehearsal
+from perfkit.models.member import Rehearsal
 from perfkit.models.members import members_of
 from perfkit.models.plain import Estimator
 from perfkit.models.scaling import Preparation, ScaledMember
@@ -37,8 +37,7 @@ class Nearest(ScaledMember):
 
 
 def test_an_added_family_is_scored_but_needs_arrays_to_be_saved(monkeypatch):
-    kind = ModelKind("nearest", "nearest runs", lambda request: Nearest(Preparation.of(request)))
-    monkeypatch.setitem(KINDS, "nearest", kind)
+    monkeypatch.setitem(KINDS, "nearest", lambda request: Nearest(Preparation.of(request)))
     monkeypatch.setitem(PARTS, "nearest", (Part("nearest"),))
     monkeypatch.setitem(MODEL_TITLES, "nearest", "nearest runs")
     result = perfkit.score(simulate(), model="nearest")

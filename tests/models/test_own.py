@@ -25,8 +25,8 @@ from perfkit.diagnostics.checks import Case, run_check
 from perfkit.diagnostics.comparison import changes
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import effective_members, score_runs
-from perfkit.models.member import may_be_stored
 from perfkit.models.own import estimator as registry
+from perfkit.models.own.estimator import may_be_stored
 from perfkit.models.settings import ModelSettings
 from perfkit.runs.examples import simulate
 from tests.made_up import runs_of, written

@@ -27,6 +27,7 @@ from perfkit.models.kinds.net import Trainer
 from perfkit.models.member import Member, Shape
 from perfkit.models.members import fit_member
 from perfkit.models.net import train
+from perfkit.models.plain import cannot_be_saved
 from perfkit.models.scaling import ScaledFit
 from perfkit.models.weighing import blended, rehearse, seconds_with_rehearsal, weights_of
 from perfkit.results import Glance, Result
@@ -161,6 +162,8 @@ def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Ca
 
 def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> Rehearsed:
     (fitted,) = fit_member(member, [training], tick, trainer)
+    if not isinstance(fitted, ScaledFit):
+        raise cannot_be_saved()
     return fitted.to_plain(), rehearse(member, [training], tick)[0]
 
 

@@ -1,6 +1,6 @@
 """The model file: `model.json` and one array a file, in a zip. docs/predicting.md describes it.
 
-Files of every earlier format must go on opening: tests/compatibility holds some. A change to what is written, or to
+Files of every earlier format must go on opening: tests/migrations holds some. A change to what is written, or to
 how it is turned into a prediction, needs a new FORMAT. The settings inside state a format of their own."""
 
 import io
@@ -20,8 +20,7 @@ from perfkit.decisions.predict.card import Card
 from perfkit.errors import PerfkitError
 from perfkit.migrations.settings import MARK
 from perfkit.models.configuration import ConfigurationMedians
-from perfkit.models.kinds import KINDS
-from perfkit.models.kinds.net import DeepNets
+from perfkit.models.kinds import FORMS
 from perfkit.models.plain import Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import ScaledFit, Scaling
@@ -43,7 +42,6 @@ PREPROCESSOR: Shapes = {
 }
 MEDIANS: Shapes = {"setups": (float, "setups configuration"), "medians": (float, "setups")}
 ORDER: Shapes = {"columns": (int, "features")}
-FORMS = {kind.saved_as.NAME: kind.saved_as for kind in KINDS.values() if kind.saved_as} | {DeepNets.NAME: DeepNets}
 _STORED = {float: "<f8", int: "<i4", bool: "|b1"}
 
 

@@ -1,13 +1,25 @@
-"""The model families. To add one, write a file here that defines KIND, and name it in FILES.
+"""The kinds of member. To add a model family, write a file like ridge.py, and list it here and in defaults.py.
 
-Reading any settings imports all of them. So they import scikit-learn and SciPy, which are slow to load, only to fit.
+Loading a model file imports all of them. So they import scikit-learn and SciPy, which are slow to load, only to fit.
 """
 
-from importlib import import_module
+from collections.abc import Callable
 
-from perfkit.models.member import ModelKind
+from perfkit.models.kinds import additive, corrected, net, ridge, svr, trees, usual
+from perfkit.models.member import Member, Request
+from perfkit.models.plain import Plain
 
-FILES = ("net", "ridge", "svr", "trees", "additive", "corrected", "usual")
+KINDS: dict[str, Callable[[Request], Member]] = {
+    "net": net.member_for,
+    "ridge": ridge.member_for,
+    "svr": svr.member_for,
+    "trees": trees.member_for,
+    "additive": additive.member_for,
+    "corrected": corrected.member_for,
+    "usual": usual.member_for,
+}
 
-_LISTED: list[ModelKind] = [import_module(f"{__name__}.{file}").KIND for file in FILES]
-KINDS = {kind.name: kind for kind in _LISTED}
+# The arrays that fitted members have in a model file, by their names there.
+FORMS: dict[str, type[Plain]] = {
+    form.NAME: form for form in (net.Nets, net.DeepNets, ridge.Linear, svr.Kernels, trees.Forest, additive.Costs)
+}

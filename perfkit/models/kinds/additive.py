@@ -16,7 +16,7 @@ from perfkit.arrays import Floats, Ints
 from perfkit.models import script
 from perfkit.models.configuration import Configurations, median
 from perfkit.models.fit import Training
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
@@ -168,6 +168,3 @@ HELPERS = (script.USUAL, script.BETWEEN, _COSTS)
 def member_for(request: Request) -> AdditiveMember:
     steps = replace(request.steps, log1p=False, rescale=False)
     return AdditiveMember(replace(Preparation.of(request), steps=steps, standardise=False), request.sign)
-
-
-KIND = ModelKind("additive", "additive costs", member_for, Costs)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from perfkit.models.fit import Training
 from perfkit.models.kinds import additive, trees
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.scaling import Preparation, ScaledFit
 from perfkit.models.script import Script
 
@@ -52,10 +52,7 @@ class CorrectedMember:
         return replace(forest, name="corrected_costs", lines=lines, imports=imports, helpers=helpers)
 
 
-def _member(request: Request) -> CorrectedMember:
+def member_for(request: Request) -> CorrectedMember:
     assert request.part.base
     costs = additive.member_for(replace(request, part=request.part.base, rehearsal=None))
     return CorrectedMember(costs, trees.member_for(request))
-
-
-KIND = ModelKind("corrected", "additive costs corrected by extra trees", _member, trees.Forest, is_family=False)

@@ -10,7 +10,7 @@ import numpy as np
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models import defaults
 from perfkit.models.fit import Training
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.net import Net, NetSpec, Problem, train
 from perfkit.models.net.types import Activation, forward, widths
 from perfkit.models.plain import Plain, Shapes
@@ -186,13 +186,10 @@ def _validation_rows(groups: Ints) -> Mask:
     return np.isin(groups, apps[: min(wanted, len(apps) - 1)])
 
 
-def _member(request: Request) -> NetMember:
+def member_for(request: Request) -> NetMember:
     settings = request.settings
     limit = defaults.NET_ITERATIONS
     if request.part.short:
         limit = defaults.SHORT_ITERATIONS if settings.solver == "lbfgs" else defaults.SHORT_EPOCHS
     spec = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, defaults.NET_TOLERANCE)
     return NetMember(Preparation.of(request), spec, settings.seeds, settings.early_stopping)
-
-
-KIND = ModelKind("net", "net", _member, Nets)

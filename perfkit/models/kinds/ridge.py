@@ -7,7 +7,7 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.models.defaults import RIDGE_ALPHA
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
@@ -44,9 +44,6 @@ class RidgeMember(ScaledMember):
         return self.preparation.around(Script("ridge", (line,), ("from sklearn.linear_model import Ridge",)), rows)
 
 
-def _member(request: Request) -> RidgeMember:
+def member_for(request: Request) -> RidgeMember:
     # Ridge predicts the same at any scale of the target.
     return RidgeMember(replace(Preparation.of(request), standardise=False))
-
-
-KIND = ModelKind("ridge", "ridge", _member, Linear)

@@ -7,7 +7,7 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.models.defaults import SVR_C, SVR_EPSILON, SVR_GAMMA, SVR_TOLERANCE
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
@@ -84,8 +84,5 @@ class SvrMember(ScaledMember):
         return self.preparation.around(Script("support_vectors", lines, imports, (RADIAL,)), rows)
 
 
-def _member(request: Request) -> SvrMember:
+def member_for(request: Request) -> SvrMember:
     return SvrMember(Preparation.of(request))
-
-
-KIND = ModelKind("svr", "support vectors", _member, Kernels)

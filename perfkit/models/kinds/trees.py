@@ -8,7 +8,7 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models.defaults import ROWS_PER_LEAF_UP_TO
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.plain import Plain, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.script import Script
@@ -137,6 +137,3 @@ def member_for(request: Request) -> TreesMember:
     # Trees do not extrapolate, so clipping changes nothing, and neither does the target's scale.
     preparation = replace(Preparation.of(request), steps=replace(request.steps, clip=False), standardise=False)
     return TreesMember(preparation, request.part.trees, request.part.most_features_per_split)
-
-
-KIND = ModelKind("trees", "extra trees", member_for, Forest)

@@ -9,7 +9,7 @@ from perfkit.models import script
 from perfkit.models.configuration import Configurations
 from perfkit.models.fit import Training
 from perfkit.models.kinds.ridge import Linear
-from perfkit.models.member import Key, ModelKind, Request, Shape, Tick
+from perfkit.models.member import Key, Request, Shape, Tick
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
 from perfkit.models.script import Script
@@ -45,8 +45,5 @@ def _fit(training: Training) -> ScaledFit:
     return ScaledFit(scaling, Linear(np.zeros(1), np.array(0.0)))
 
 
-def _member(request: Request) -> UsualMember:
+def member_for(request: Request) -> UsualMember:
     return UsualMember(replace(Preparation.of(request), steps=NO_STEPS, standardise=False))
-
-
-KIND = ModelKind("usual", "the per-configuration median", _member, Linear, is_family=False)

@@ -8,10 +8,23 @@ from typing import Any, Self
 from uuid import uuid4
 
 from perfkit.errors import PerfkitError
-from perfkit.models.member import ThisProcessOnly
 
 SOLVERS = ("lbfgs", "adam", "sgd")  # those that MLPRegressor has
 GIVE_A_REGRESSOR = "Give a scikit-learn regressor or pipeline, such as Ridge() or make_pipeline(...)."
+
+
+@dataclass(frozen=True)
+class ThisProcessOnly:
+    """Part of a key whose result comes from a user's code, which may have changed by the next start."""
+
+    token: str
+
+
+def may_be_stored(key: object) -> bool:
+    """Whether a result may outlive the process. `key` is a member's, or a task's that holds one."""
+    if isinstance(key, tuple):
+        return all(map(may_be_stored, key))
+    return not isinstance(key, ThisProcessOnly)
 
 
 @dataclass(frozen=True, eq=False)

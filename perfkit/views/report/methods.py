@@ -6,8 +6,7 @@ from perfkit.diagnostics.diagnosis import Diagnosis
 from perfkit.engine.paired import LEVEL
 from perfkit.engine.score import Score, baselines
 from perfkit.engine.verdict import SMALLEST_CUT
-from perfkit.models.defaults import PARTS
-from perfkit.models.kinds import KINDS
+from perfkit.models.defaults import PARTS, TITLES
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 from perfkit.runs.notes import run_notes
@@ -43,7 +42,7 @@ def _model(settings: ModelSettings) -> list[str]:
         solver = f", with its net trained by {settings.solver}" if settings.solvers else ""
         return [f"The model was the scikit-learn estimator {settings.title}{solver}."]
     parts = PARTS[settings.model]
-    members = listing((KINDS[part.kind].title for part in parts), 9)
+    members = listing((TITLES[part.kind] for part in parts), 9)
     sentences = [f"The model was of the family “{settings.title}”."]
     if len(parts) > 1:
         sentences = [f"The model combined {len(parts)} members: {members}."]

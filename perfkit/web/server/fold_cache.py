@@ -12,7 +12,7 @@ from perfkit.decisions.predict.archive import arrays_of, entries_of, fold_arrays
 from perfkit.engine.compute import Cache, MemoryCache
 from perfkit.engine.compute.cache import DiskStore
 from perfkit.engine.cross_validation import FoldResult
-from perfkit.models.member import may_be_stored
+from perfkit.models.own.estimator import may_be_stored
 
 FILE = Path("cache", "folds.sqlite")
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
