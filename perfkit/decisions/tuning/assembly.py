@@ -35,7 +35,7 @@ class Rows:
 
 
 def assemble(table: Table, layout: SweepColumns, rows: Rows, earlier_notes: Sequence[str] = ()) -> Sweep:
-    """Raises PerfkitError where there is no choice to make, or too little to learn it from."""
+    """The sweep of these rows. Raises PerfkitError where there is no choice to make, or too little to learn it from."""
     notes = list(earlier_notes)
     first, values = _merge(table.name, rows, notes)
     kept = _usable(values, rows.problems[first], bool(layout.lower_is_better), notes)

@@ -47,7 +47,7 @@ def _copied_share(column: Floats, others: Floats) -> float:
 def why_giveaway(
     feature: "pd.Series[float]", values: Floats, candidates: Sequence[str], *, by_name: bool = True
 ) -> str | None:
-    """`values` is (problems, candidates), with NaN for a failed run."""
+    """Why a feature gives the answer away, or None. `values` is (problems, candidates), with NaN for a failed run."""
     if by_name and _named_as_result(meaning(str(feature.name))):
         return "its name says that it is a result"
     rows = np.flatnonzero(feature.notna())
@@ -66,7 +66,7 @@ def why_giveaway(
 
 
 def _named_as_result(named: Meaning) -> bool:
-    """Only the plainest words count, since a matrix's bandwidth or a time-out in seconds can be a feature."""
+    """Whether the name plainly says so. A matrix's bandwidth or a time-out in seconds can be a feature."""
     return named.says(Term.ANSWER, Term.THROUGHPUT) or (named.is_time and named.says(Term.COST))
 
 

@@ -29,10 +29,9 @@ from perfkit.tables.columns.words import find, words
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
-# A wide or a long table -> a sweep.
-
 
 def sweep_of_table(table: Table, asked: SweepColumns = SweepColumns()) -> Sweep:
+    """The sweep in a wide or a long table. Columns that `asked` leaves out are guessed."""
     asked, only = _candidates_by_name(table, asked)
     layout = complete(table, asked)
     measured = [layout.value] if layout.value else list(layout.candidates)
@@ -63,7 +62,7 @@ def sweep_of_table(table: Table, asked: SweepColumns = SweepColumns()) -> Sweep:
 
 
 def _candidates_by_name(table: Table, asked: SweepColumns) -> tuple[SweepColumns, tuple[str, ...]]:
-    """A long table's candidates may be given as the names in a column, in place of the column."""
+    """The layout and the candidates to keep, since a long table's may be given by name, in place of their column."""
     wanted = set(asked.candidates)
     if wanted and wanted.isdisjoint(table.frame.columns):
         for column in table.frame.columns:
@@ -102,7 +101,7 @@ def _bad_cells(table: Table, columns: Sequence[str]) -> list[str]:
 
 
 def _guesses(table: Table, asked: SweepColumns, layout: SweepColumns, sweep: Sweep) -> list[str]:
-    """What was read from where, unless the user said it all."""
+    """A note on what was read from which column, unless the user named them all."""
     if asked.problem and asked.features and asked.candidates and layout.value == asked.value:
         return []
     candidates = listing(sweep.candidates, 6)
@@ -140,7 +139,7 @@ def new_problems(sweep: Sweep, table: Table) -> tuple[Names, pd.DataFrame]:
 
 
 def _name_column(sweep: Sweep, table: Table, features: set[str]) -> str | None:
-    """The sweep's own, or else one whose heading says so, or else the first text that is no feature."""
+    """The column of problem names: the sweep's own, or else one whose heading says so, or else the first text."""
     wanted = words(sweep.layout.problem or "problem")
     same = [name for name in table.frame.columns if words(name) == wanted]
     free = [name for name in table.frame.columns if name not in (*features, *BOOKKEEPING)]
@@ -149,7 +148,7 @@ def _name_column(sweep: Sweep, table: Table, features: set[str]) -> str | None:
 
 
 def direction_warning(table: Table, sweep: Sweep, option: str) -> str | None:
-    """If the values seem to be read the wrong way up. `option` is how the user says that lower is better."""
+    """A clause, if the values seem to be read the wrong way up. `option` is how to say that lower is better."""
     named_like_times = looks_like_time(table, sweep.layout)  # None where the names do not say
     if named_like_times is False and sweep.lower_is_better:
         return f"the column names suggest throughputs, but {option} reads the values as times."
@@ -161,13 +160,10 @@ def direction_warning(table: Table, sweep: Sweep, option: str) -> str | None:
     return None
 
 
-# A table of runs -> a sweep, with one configuration column as the candidate.
-
-
 def refuse_mixed_choices(
     from_runs: str | None, layout: SweepColumns, minimise: str, max_slowdown: float | None
 ) -> None:
-    """Some choices are for a table of runs, and the others for a sweep."""
+    """Raise PerfkitError if options for a table of runs are mixed with options for a sweep."""
     if from_runs and (layout.problem or layout.features or layout.candidates or layout.value or layout.family):
         raise PerfkitError("With --from-runs, the columns' roles say what they are.", "Change them with --settings.")
     if not from_runs and (minimise != "time" or max_slowdown is not None):
@@ -178,8 +174,9 @@ def refuse_mixed_choices(
 
 
 def sweep_of_runs(runs: Runs, column: str, minimise: str = "time", max_slowdown: float | None = None) -> Sweep:
-    """A problem is an application at one setting of the other configuration columns, and its value is the objective.
+    """The sweep whose candidates are the levels of one configuration column, and whose values are the objective.
 
+    A problem is an application at one setting of the other configuration columns.
     Counters depend on the candidate, so only those of one run describe a problem: its profiling run.
     """
     table, configuration = runs.table, runs.config_columns()

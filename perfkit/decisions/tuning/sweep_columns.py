@@ -36,7 +36,7 @@ class SweepColumns:
 
 
 def _is_cost(name: str) -> bool:
-    """A time or a count of cycles. A sweep's headers may name the candidate too, as `time_block_64` does."""
+    """Whether it names a time or a count of cycles. It may name the candidate too, as `time_block_64` does."""
     named = meaning(name)
     return named.says(Term.COST) or (named.is_time and not named.says(Term.STEP_OR_LIMIT))
 
@@ -50,7 +50,7 @@ def _says(name: str, *terms: Term) -> bool:
 
 
 def looks_like_time(table: Table, layout: SweepColumns) -> bool | None:
-    """What the names suggest: those of the measured columns, or failing that the rest. None if they do not say."""
+    """Whether the measured columns' names, or else the others', suggest times. None if they do not say."""
     rest = [name for name in table.frame.columns if name not in layout.features]
     for columns in ([layout.value] if layout.value else layout.candidates, rest):
         time, rate = any(map(_is_cost, columns)), any(map(_is_rate, columns))
@@ -88,7 +88,7 @@ def complete(table: Table, asked: SweepColumns) -> SweepColumns:
 
 
 def problem_names(table: Table, layout: SweepColumns) -> Names:
-    """One for each row, and empty where the cell is. Without a column of names, the features name a problem."""
+    """Each row's problem, empty where the cell is. Without a column of names, the features name a problem."""
     if layout.problem:
         return table.labels(layout.problem).fillna("").to_numpy(object)
     return joined(table, layout.features) if layout.features else np.arange(len(table.frame)).astype(str).astype(object)
@@ -139,7 +139,7 @@ def _guess_problem(table: Table, layout: SweepColumns) -> str | None:
 
 
 def _as_long(table: Table, layout: SweepColumns) -> SweepColumns | None:
-    """None for a wide table."""
+    """The layout as that of a long table, or None if the table is wide."""
     frame, unused = table.frame, _unused(table, layout)
     problems = pd.factorize(problem_names(table, layout))[0]
     varying = [

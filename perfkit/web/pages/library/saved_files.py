@@ -28,11 +28,11 @@ SIMULATED = "simulated"  # stored with anything that was made from simulated dat
 
 
 def _sweep_parameters() -> list[str]:
-    layout = open_sweep.with_layout(open_sweep.Choice().layout)
+    layout = open_sweep.with_layout(open_sweep.TuningOptions().layout)
     return [*layout, FROM_RUNS, open_sweep.SELECTOR, open_sweep.MINIMISE, open_sweep.MAX_SLOWDOWN]
 
 
-def offer_sweep(choice: open_sweep.Choice, sweep: Sweep) -> None:
+def offer_sweep(choice: open_sweep.TuningOptions, sweep: Sweep) -> None:
     choices = {name: values for name, values in address.current().items() if name in _sweep_parameters()}
     choices |= _origin(sweep.simulated)
     if choice.upload:

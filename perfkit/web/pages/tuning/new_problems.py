@@ -1,4 +1,7 @@
-"""Picks for problems that were never measured."""
+"""Picks for problems that were never measured.
+
+The address names where they are stored: an upload, what was typed, or the saved sweep that holds them.
+"""
 
 import json
 from collections.abc import Mapping
@@ -14,18 +17,16 @@ from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.tables.table import Source
 from perfkit.web.pages.tuning import open_sweep
-from perfkit.web.pages.tuning.open_sweep import NEW_PROBLEMS, Choice, OpenSweep
+from perfkit.web.pages.tuning.open_sweep import NEW_PROBLEMS, OpenSweep, TuningOptions
 from perfkit.web.server import resources
 from perfkit.web.shell import address, uploads
 from perfkit.web.widgets import choices, jobs, parts, text, upload
 from perfkit.wording import listing
 
-# New problems in the store. The address names an upload, what was typed, or the saved sweep that holds them.
-
-
 TYPED = "Typed problems"  # the name of their upload
 SAVED = "new-problems"  # among a saved sweep's choices
 MOST_ROWS = 2000  # that can be edited on the page, or saved with a sweep
+_GRID, _NOT_KEPT = "tuning_grid", "tuning_not_kept"  # in the session's state
 
 
 def name_column(sweep: Sweep) -> str:
@@ -59,12 +60,12 @@ def load(sweep: Sweep, kept_id: str | None) -> pd.DataFrame:
 
 
 def keep(problems: pd.DataFrame) -> str:
-    """Returns the id."""
+    """The id of a new upload that holds these problems."""
     return uploads.keep([Source("problems.json", as_text(problems).encode())], TYPED)
 
 
 def as_text(problems: pd.DataFrame) -> str:
-    """Not CSV, whose reader guesses: it would take a last problem called "total" for a sum."""
+    """The problems as JSON. The CSV reader would take a last problem called "total" for a sum."""
     return json.dumps(problems.astype(object).where(problems.notna(), None).to_dict("list"))
 
 
@@ -75,10 +76,7 @@ def _from_text(sweep: Sweep, text: str | bytes) -> pd.DataFrame:
         raise PerfkitError("The typed problems are damaged.", "Clear them, and type or upload them again.") from None
 
 
-_GRID, _NOT_KEPT = "tuning_grid", "tuning_not_kept"
-
-
-def draw(opened: OpenSweep, current: Choice) -> None:
+def draw(opened: OpenSweep, current: TuningOptions) -> None:
     sweep, kept_id = opened.sweep, address.get(NEW_PROBLEMS)
     with st.container():
         label = "Upload a table of new problems’ features, or type them below"
@@ -102,7 +100,7 @@ def _accept(sweep: Sweep, files: list[Source]) -> None:
 
 
 def _grid(sweep: Sweep, problems: pd.DataFrame, kept_id: str | None) -> None:
-    """It keeps its first rows while the address follows its edits, as new rows would take the cursor away."""
+    """Draw the editor. It keeps its first rows while the address follows its edits, or it would lose the cursor."""
     if len(problems) > MOST_ROWS:
         text.small(f"More than {MOST_ROWS:,} problems cannot be edited here, or saved with the sweep.")
         return
@@ -130,7 +128,7 @@ def _grid(sweep: Sweep, problems: pd.DataFrame, kept_id: str | None) -> None:
 
 
 def _edited(start: pd.DataFrame, edits: Mapping[str, Any]) -> pd.DataFrame:
-    """A callback gets only the changes, and not the table that they make."""
+    """The table after the grid's edits, since a callback gets only the changes."""
     rows = [
         {**row, **edits["edited_rows"].get(number, {})}
         for number, row in enumerate(start.to_dict("records"))
@@ -139,7 +137,7 @@ def _edited(start: pd.DataFrame, edits: Mapping[str, Any]) -> pd.DataFrame:
     return pd.DataFrame([*rows, *edits["added_rows"]])
 
 
-def _picks(opened: OpenSweep, current: Choice, problems: pd.DataFrame) -> None:
+def _picks(opened: OpenSweep, current: TuningOptions, problems: pd.DataFrame) -> None:
     sweep = opened.sweep
     described = problems.dropna(how="all", subset=list(sweep.features))
     if described.empty:
@@ -159,7 +157,7 @@ def _example(sweep: Sweep) -> str:
     return f"In the sweep, {sweep.problems[row]} has {listing(values)}." if values else ""
 
 
-def _pick(runner: Runner, sweep: Sweep, problems: pd.DataFrame, current: Choice) -> pd.DataFrame:
+def _pick(runner: Runner, sweep: Sweep, problems: pd.DataFrame, current: TuningOptions) -> pd.DataFrame:
     by_row = pd.Series([f"problem {row + 1}" for row in problems.index], problems.index)
     names = problems[name_column(sweep)].fillna(by_row).to_numpy(object)
     features = problems[list(sweep.features)].reset_index(drop=True)

@@ -21,7 +21,7 @@ LIMITS = ("none", "0", "2", "5", "10", "20", "50", "100")  # in percent
 
 
 @dataclass(frozen=True)
-class Choice:
+class TuningOptions:
     upload: str | None = None  # the id of a stored table
     from_runs: str | None = None  # or the configuration column of the open runs
     layout: SweepColumns = SweepColumns()
@@ -37,7 +37,7 @@ class OpenSweep:
     key: str  # equal wherever the same files become the same sweep
 
 
-def choice() -> Choice:
+def choice() -> TuningOptions:
     layout = SweepColumns(
         problem=address.get("problem"),
         features=address.get_all("features"),
@@ -46,9 +46,9 @@ def choice() -> Choice:
         family=address.get("family"),
         lower_is_better=DIRECTIONS.get(address.get("better") or ""),
     )
-    selector = choices.chosen(SELECTOR, list(SELECTORS), Choice.selector)
+    selector = choices.chosen(SELECTOR, list(SELECTORS), TuningOptions.selector)
     limit = choices.chosen(MAX_SLOWDOWN, LIMITS)
-    return Choice(
+    return TuningOptions(
         address.get(SWEEP),
         address.get(FROM_RUNS),
         layout,
@@ -73,7 +73,7 @@ def with_layout(layout: SweepColumns) -> address.Changes:
     }
 
 
-def opening(wanted: Choice) -> address.Changes:
+def opening(wanted: TuningOptions) -> address.Changes:
     """The changes to the address that open another table, at its result."""
     table = {SWEEP: wanted.upload, FROM_RUNS: wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
     return {**table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
@@ -90,7 +90,7 @@ def _sweep(key: str, _table: Table, _layout: SweepColumns) -> Sweep:
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
-def _runs_sweep(key: str, _runs: Runs, _column: str, _current: Choice) -> Sweep:
+def _runs_sweep(key: str, _runs: Runs, _column: str, _current: TuningOptions) -> Sweep:
     return sweep_of_runs(_runs, _column, _current.minimise, _current.max_slowdown)
 
 
@@ -98,8 +98,8 @@ def table(upload: str) -> Table:
     return _table(uploads.key(upload), upload)
 
 
-def load(current: Choice) -> OpenSweep | None:
-    """None when nothing is open."""
+def load(current: TuningOptions) -> OpenSweep | None:
+    """The sweep that the address names, or None when nothing is open."""
     if current.upload:
         key = repr((uploads.key(current.upload), current.layout))
         return OpenSweep(_sweep(key, table(current.upload), current.layout), key)

@@ -10,7 +10,7 @@ from perfkit.loading import table_notes
 from perfkit.views.charts import tuning as charts
 from perfkit.views.charts.basic import dots
 from perfkit.web.pages.tuning import new_problems, open_sweep, sweep_inputs
-from perfkit.web.pages.tuning.open_sweep import Choice, OpenSweep
+from perfkit.web.pages.tuning.open_sweep import OpenSweep, TuningOptions
 from perfkit.web.widgets import choices, jobs, parts, text
 
 CHARTED_FAMILIES = 10
@@ -48,7 +48,9 @@ def headline(result: Tuned) -> None:
 
 
 def controls(sweep: Sweep) -> None:
-    choices.segments(open_sweep.SELECTOR, "Selector", list(SELECTORS), Choice.selector, format_func=SELECTORS.get)
+    choices.segments(
+        open_sweep.SELECTOR, "Selector", list(SELECTORS), TuningOptions.selector, format_func=SELECTORS.get
+    )
     choices.select(
         open_sweep.DEFAULT,
         "Default",
@@ -118,7 +120,7 @@ def picks(result: Tuned) -> None:
     parts.download_table("Download every pick", result.picks(), "picks")
 
 
-def notes(sweep: Sweep, current: Choice) -> None:
+def notes(sweep: Sweep, current: TuningOptions) -> None:
     """What was guessed, repaired and left out."""
     sentences = list(sweep.notes)
     if current.upload:
@@ -128,7 +130,7 @@ def notes(sweep: Sweep, current: Choice) -> None:
             text.small(f"• {note}")
 
 
-def show(opened: OpenSweep, result: Tuned, current: Choice) -> None:
+def show(opened: OpenSweep, result: Tuned, current: TuningOptions) -> None:
     headline(result)
     titles = ["Result", "Families", "Picks", "New problems", "Columns and notes", "Another table"]
     overall, by_family, by_pick, new, columns, another = choices.tabs(open_sweep.TAB, titles)

@@ -12,7 +12,7 @@ from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.tables.columns import Term, meaning
 from perfkit.tables.table import Source, Table
 from perfkit.web.pages.tuning import open_sweep
-from perfkit.web.pages.tuning.open_sweep import Choice
+from perfkit.web.pages.tuning.open_sweep import TuningOptions
 from perfkit.web.shell import address, state, uploads
 from perfkit.web.widgets import choices, parts, text, upload
 
@@ -36,8 +36,10 @@ def chooser() -> None:
             column = choices.select("tuning-column", "Or use the open runs, and pick their", likeliest, width=280)
             if st.button("Tune the open runs"):
                 costs = costs_of(view.runs.data, view.runs.rows)
-                first = next((name for name, one in OBJECTIVES.items() if one.is_possible(costs)), Choice.minimise)
-                upload.attempt(UPLOADER, lambda: _open(Choice(from_runs=column, minimise=first)))
+                first = next(
+                    (name for name, one in OBJECTIVES.items() if one.is_possible(costs)), TuningOptions.minimise
+                )
+                upload.attempt(UPLOADER, lambda: _open(TuningOptions(from_runs=column, minimise=first)))
 
 
 def objective() -> None:
@@ -64,19 +66,19 @@ def _limit_in_words(limit: str) -> str:
 def _accept(sources: list[Source]) -> None:
     upload_id = uploads.keep(sources)
     open_sweep.table(upload_id)  # naming columns cannot help a file that holds no table
-    wanted = Choice(upload_id)
+    wanted = TuningOptions(upload_id)
     try:
         _open(wanted)
     except PerfkitError as problem:
         raise upload.Mendable(problem, "Open it and name its columns", "tuning", open_sweep.opening(wanted)) from None
 
 
-def _open(wanted: Choice) -> None:
+def _open(wanted: TuningOptions) -> None:
     open_sweep.load(wanted)  # raises if it is no sweep
     address.change(open_sweep.opening(wanted))
 
 
-def columns(current: Choice, sweep: Sweep | None) -> None:
+def columns(current: TuningOptions, sweep: Sweep | None) -> None:
     """Nothing is drawn for runs, whose roles are on the Data page, or for a table that can no longer be opened."""
     if not current.upload:
         return
@@ -89,7 +91,7 @@ def columns(current: Choice, sweep: Sweep | None) -> None:
         shown = sweep.layout if sweep else complete(table, shown)
     if layout := _form(table, shown):
         try:
-            open_sweep.load(Choice(current.upload, layout=layout))
+            open_sweep.load(TuningOptions(current.upload, layout=layout))
         except PerfkitError as problem:
             text.error(problem)
         else:
