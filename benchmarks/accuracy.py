@@ -14,9 +14,10 @@ from scipy.stats import gmean
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import against, data_folder, heading, row, timed
-from perfkit.engine.cross_validation import evaluate
-from perfkit.engine.score import baselines, effective_members, judge_runs, samples_of
-from perfkit.engine.task import HeldOutPredictions, application_folds, mean_by
+from perfkit.engine.blend import Blend
+from perfkit.engine.cross_validation import cross_validate
+from perfkit.engine.score import baselines, effective_members, judge_runs, score_task
+from perfkit.engine.task import HeldOut, application_folds, mean_by
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import RECOMMENDED
@@ -54,7 +55,7 @@ PEERS = {"trees": ("Extra trees", extra_trees), "lightgbm": ("LightGBM", lightgb
 
 @dataclass
 class Measured:
-    found: HeldOutPredictions
+    found: HeldOut
     seconds: float = 0.0
 
     @property
@@ -64,8 +65,8 @@ class Measured:
     @property
     def log(self):
         """The mean absolute error of the natural logarithm. Unlike the percentage, it does not favour low guesses."""
-        samples = self.found.samples
-        return float(np.log(10) * mean_by(samples.apps, np.abs(self.found.predicted - samples.y)).mean())
+        task = self.found.task
+        return float(np.log(10) * mean_by(task.apps, np.abs(self.found.predicted - task.y)).mean())
 
     def __str__(self):
         return f"{self.pct:.1f}% ({self.log:.3f})"
@@ -73,23 +74,25 @@ class Measured:
 
 def by_blend(runs):
     members = effective_members(runs, RECOMMENDED)
-    return Measured(*timed(lambda: evaluate(fresh_runner(), samples_of(runs), members, application_folds(runs))))
+    return Measured(
+        *timed(lambda: cross_validate(score_task(runs), Blend(members), fresh_runner(), application_folds(runs)))
+    )
 
 
-def peer_fold(samples, fold, make):
-    rows = fold.train[even_sample(samples.groups[fold.train], PEER_ROWS)]
-    features = Preprocessor.fit(samples.x[rows], Steps(log1p=True, rescale=True, indicators=True, clip=False))
-    model = make().fit(features.transform(samples.x[rows]), samples.y[rows])
-    return model.predict(features.transform(samples.x[fold.test]))
+def peer_fold(task, fold, make):
+    rows = fold.train[even_sample(task.groups[fold.train], PEER_ROWS)]
+    features = Preprocessor.fit(task.x[rows], Steps(log1p=True, rescale=True, indicators=True, clip=False))
+    model = make().fit(features.transform(task.x[rows]), task.y[rows])
+    return model.predict(features.transform(task.x[fold.test]))
 
 
 def by_peer(runs, make):
     """Peers are not timed, so they may use every core. joblib cannot track memory maps beside our own loky."""
-    samples, folds, predicted = samples_of(runs), application_folds(runs), np.empty(len(runs.y))
-    each = Parallel(-1, max_nbytes=None)(delayed(peer_fold)(samples, fold, make) for fold in folds)
+    task, folds, predicted = score_task(runs), application_folds(runs), np.empty(len(runs.y))
+    each = Parallel(-1, max_nbytes=None)(delayed(peer_fold)(task, fold, make) for fold in folds)
     for fold, values in zip(folds, each, strict=True):
         predicted[fold.test] = values
-    return Measured(HeldOutPredictions.of_all(samples, predicted))
+    return Measured(HeldOut.of_all(task, predicted))
 
 
 def summary(results, peers):

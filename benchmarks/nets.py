@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import data_folder, timed
 from perfkit.diagnostics.lab.trials import net_member
-from perfkit.engine.score import samples_of
+from perfkit.engine.score import score_task
 from perfkit.engine.task import application_folds
 from perfkit.models.kinds.net import prepare
 from perfkit.models.net import train
@@ -60,7 +60,7 @@ def measure(case, runs, preset, solver):
     # The folds with the most training runs come first.
     folds = sorted(application_folds(runs), key=lambda fold: len(fold.test))[: case.folds]
     scalings, problems = zip(
-        *(prepare(member, samples_of(runs).training(fold.train_mask)) for fold in folds), strict=True
+        *(prepare(member, score_task(runs).training(fold.train_mask)) for fold in folds), strict=True
     )
     ours, our_s = timed(lambda: train(problems, range(case.seeds), spec), REPEAT_FOR_S)
     theirs, their_s = timed(lambda: plain_loop(problems, case.seeds, spec), REPEAT_FOR_S)
@@ -74,7 +74,7 @@ def measure(case, runs, preset, solver):
     def errors(nets):
         pairs = zip(folds, held_out(nets), strict=True)
         return np.mean(
-            [np.abs(samples_of(runs).percent_off(found, fold.test)).mean(axis=1) for fold, found in pairs], axis=0
+            [np.abs(score_task(runs).percent_off(found, fold.test)).mean(axis=1) for fold, found in pairs], axis=0
         )
 
     if solver == "lbfgs":

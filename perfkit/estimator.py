@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.decisions.predict.model import fit_final, predict_final
 from perfkit.engine.compute import Runner
-from perfkit.engine.task import Samples
+from perfkit.engine.task import Task
 from perfkit.models.members import members_of
 from perfkit.settings import Settings
 
@@ -77,11 +77,11 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         if settings.is_own:
             raise ValueError("model must name one of perfkit's families.")
         codes, is_config = _codes(groups, y), self._is_configuration()
-        samples = Samples(x, y.astype(float), is_config, codes, [str(code) for code in np.unique(codes)], codes)
+        task = Task(x, y.astype(float), is_config, codes, [str(code) for code in np.unique(codes)], codes)
         has_gaps = bool(np.isnan(x).any())
         members = members_of(settings, has_gaps=has_gaps, sign=sign)
         with Runner(1) as runner:
-            self.members_ = fit_final(runner, samples, members)
+            self.members_ = fit_final(runner, task, members)
         return self
 
     def predict(self, X: Any) -> Floats:

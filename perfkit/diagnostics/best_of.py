@@ -6,10 +6,11 @@ from itertools import combinations, product
 
 import numpy as np
 
+from perfkit.engine.blend import Blend
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import Experiment, fit_all, mean_prediction
-from perfkit.engine.score import Score, effective_members, samples_of, score_all
-from perfkit.engine.task import HeldOutPredictions, blocks, holding_out
+from perfkit.engine.cross_validation import Experiment, fit_all
+from perfkit.engine.score import Score, effective_members, score_all, score_task
+from perfkit.engine.task import HeldOut, blocks, holding_out
 from perfkit.models.own import estimator
 from perfkit.models.settings import MODEL_TITLES, RECOMMENDED, ModelSettings
 from perfkit.runs import Runs
@@ -65,7 +66,7 @@ def describe(settings: ModelSettings) -> str:
 @dataclass(frozen=True)
 class Nested:
     best: Score  # the lowest error of all, which flatters
-    honest: HeldOutPredictions  # each application scored by the candidate that did best without it
+    honest: HeldOut  # each application scored by the candidate that did best without it
     picks: tuple[ModelSettings, ...]  # one for each block of applications
     candidates: int
 
@@ -75,23 +76,21 @@ def pick_the_best(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings
     distinct = list({tuple(member.key for member in effective_members(runs, one)): one for one in candidates}.values())
     scoring, picking = runner.stages(2)
     scores = score_all(scoring, runs, distinct)
-    samples = samples_of(runs)
-    block = blocks(samples.groups, NESTED_BLOCKS)
+    task = score_task(runs)
+    block = blocks(task.groups, NESTED_BLOCKS)
     numbers = range(block.max() + 1)
     pairs = list(combinations(numbers, 2))  # training without both serves the pick for either
     folds = [holding_out(f"blocks {a} and {b}", (block == a) | (block == b)) for a, b in pairs]
-    fitted = fit_all(picking, [Experiment(samples, effective_members(runs, one), folds) for one in distinct])
+    fitted = fit_all(picking, [Experiment(task, Blend(effective_members(runs, one)), folds) for one in distinct])
     inner = np.empty((len(distinct), len(numbers)))  # each candidate's error, as seen without each block
     for index, results in enumerate(fitted):
         for outer in numbers:
             predicted = np.empty(len(block))
             for pair, fold, members in zip(pairs, folds, results, strict=True):
                 if outer in pair:
-                    predicted[fold.test] = mean_prediction(members)
-            inner[index, outer] = HeldOutPredictions(samples, predicted, block != outer).error_pct
+                    predicted[fold.test] = members.held_out
+            inner[index, outer] = HeldOut(task, predicted, block != outer).error_pct
     picks = inner.argmin(axis=0)
     honest = np.array([score.predicted for score in scores])[picks[block], np.arange(len(block))]
     best = min(scores, key=lambda score: score.error_pct)
-    return Nested(
-        best, HeldOutPredictions.of_all(samples, honest), tuple(distinct[pick] for pick in picks), len(distinct)
-    )
+    return Nested(best, HeldOut.of_all(task, honest), tuple(distinct[pick] for pick in picks), len(distinct))

@@ -16,8 +16,9 @@ from perfkit.diagnostics.best_of import (
 )
 from perfkit.diagnostics.effects import Effect, effects
 from perfkit.diagnostics.noise import noise
+from perfkit.engine.blend import Blend
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import Experiment, evaluate_all
+from perfkit.engine.cross_validation import Experiment, cross_validate_all
 from perfkit.engine.paired import Paired
 from perfkit.engine.score import Score, baselines, effective_members, score_all, why_invalid
 from perfkit.engine.task import random_folds
@@ -249,11 +250,11 @@ def _references(runner: Runner, score: Score) -> Iterator[Reference]:
     if known.configuration:
         yield Reference("per-configuration median", known.configuration.error_pct, "the configuration, but no counters")
     experiments = [
-        Experiment(score.samples, effective_members(runs, replace(settings, model="ridge")), score.folds),
-        Experiment(score.samples, effective_members(runs, replace(settings, model="trees")), score.folds),
-        Experiment(score.samples, effective_members(runs, settings), random_folds(len(runs.y))),
+        Experiment(score.task, Blend(effective_members(runs, replace(settings, model="ridge"))), score.folds),
+        Experiment(score.task, Blend(effective_members(runs, replace(settings, model="trees"))), score.folds),
+        Experiment(score.task, Blend(effective_members(runs, settings)), random_folds(len(runs.y))),
     ]
-    ridge, trees, random = evaluate_all(runner, experiments)
+    ridge, trees, random = cross_validate_all(runner, experiments)
     yield Reference("ridge", ridge.error_pct, "a straight-line fit to the same features")
     yield Reference("extra trees", trees.error_pct, "decision trees on the same features")
     yield Reference(RANDOM, random.error_pct, "runs held out at random, so the model has seen each application")

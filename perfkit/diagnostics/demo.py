@@ -7,7 +7,7 @@ from typing import Any
 from perfkit.diagnostics.effects import why_no_effect
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import Score, baselines, score_all
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.task import HeldOut
 from perfkit.models.settings import ModelSettings, preset_of
 from perfkit.runs import Runs
 from perfkit.runs.targets.measured import Power
@@ -119,7 +119,7 @@ def quantity(runs: Runs) -> str:
     return "power" if runs.target.kind == Power.KIND else runs.target.quantity
 
 
-def error_on(predictions: HeldOutPredictions, app: str) -> float:
+def error_on(predictions: HeldOut, app: str) -> float:
     return float(predictions.per_app[predictions.app_names.index(app)])
 
 

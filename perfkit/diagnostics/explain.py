@@ -7,9 +7,10 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.diagnostics.checks.reach import reaches
+from perfkit.engine.blend import Blend, shuffled_rows, weights_in
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import Experiment, fit_all, shuffled_rows, weights_in
-from perfkit.engine.score import Score, effective_members, samples_of
+from perfkit.engine.cross_validation import Experiment, fit_all
+from perfkit.engine.score import Score, effective_members, score_task
 from perfkit.engine.task import application_folds, why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.models.kinds.additive import AdditiveMember, Costs
@@ -30,7 +31,7 @@ class Explanation:
 def explain(score: Score, app: str) -> Explanation:
     runs, reach = score.runs, reaches(score.runs)[app]
     own = runs.apps == app
-    off = score.samples.percent_off(score.predicted)[own]
+    off = score.task.percent_off(score.predicted)[own]
     sentences = [
         f"{app} is {percent(float(np.abs(off).mean()))} off; the prediction of {runs.target.quantity} is too high in "
         f"{int((off > 0).sum()):,} of its {count(len(off), 'run')}."
@@ -99,25 +100,25 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
         raise problem
     if app not in runs.app_names:
         raise PerfkitError(f"There is no application “{app}” in {runs.table.name}.", "Choose one that is in use.")
-    samples, own = samples_of(runs), runs.app_codes == list(runs.app_names).index(app)
-    others = samples.groups != samples.groups[own][0]
+    task, own = score_task(runs), runs.app_codes == list(runs.app_names).index(app)
+    others = task.groups != task.groups[own][0]
     (member,) = effective_members(runs, replace(ModelSettings(), model="additive"))
     assert isinstance(member, AdditiveMember)
-    (fit,) = member.fit_many([samples.training(others)], lambda: None)
+    (fit,) = member.fit_many([task.training(others)], lambda: None)
     costs, scaling = fit.estimator, fit.scaling
     assert isinstance(costs, Costs)
     assert scaling.columns is not None
 
     names = [runs.features[column].name for column in scaling.columns[scaling.features.kept]]
     names += [f"{name} is missing" for name, flagged in zip(names, scaling.features.flagged, strict=True) if flagged]
-    terms = costs.terms(scaling.inputs(samples.x))[:, : len(names)]
+    terms = costs.terms(scaling.inputs(task.x))[:, : len(names)]
     # Where the base and every term are 0, the model predicts its least total, which is then all base.
     base = np.maximum(costs.base, costs.least - terms.sum(axis=1))
     stack = np.column_stack([base, terms])
-    logs = fit.predict(samples.x)
-    predicted: Floats = 10 ** (samples.sign * logs)
+    logs = fit.predict(task.x)
+    predicted: Floats = 10 ** (runs.target.sign * logs)
     stack *= (predicted / stack.sum(axis=1))[:, None]
-    shares = pd.DataFrame(stack[others]).groupby(samples.apps[others]).sum()
+    shares = pd.DataFrame(stack[others]).groupby(task.apps[others]).sum()
     frame = pd.DataFrame(
         {
             "term": [BASE, *names],
@@ -132,8 +133,8 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
         quantity="time per cycle" if runs.target.is_share_of_clock else runs.target.name,  # which is 1 / eta
         frame=frame.sort_values("value", ascending=False, kind="stable", ignore_index=True),
         predicted=float(predicted[own].mean()),
-        measured=float((10 ** (samples.sign * samples.y[own])).mean()),
-        error_pct=float(samples.app_errors(logs[own], own)[0]),
+        measured=float((10 ** (runs.target.sign * task.y[own])).mean()),
+        error_pct=float(task.app_errors(logs[own], own)[0]),
     )
 
 
@@ -143,13 +144,13 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
 def importance(runner: Runner, runs: Runs, settings: ModelSettings) -> pd.DataFrame:
     """Columns: feature, formula, rise (percentage points) and apps (how many got worse). Largest rise first."""
     folds = application_folds(runs)
-    samples = samples_of(runs)
-    (results,) = fit_all(runner, [Experiment(samples, effective_members(runs, settings), folds, shuffle=True)])
+    task = score_task(runs)
+    (results,) = fit_all(runner, [Experiment(task, Blend(effective_members(runs, settings), shuffle=True), folds)])
     per_app = []
     for fold, members in zip(folds, results, strict=True):
         rows = shuffled_rows(fold, runs.group_codes)
         predictions = blended([one.shuffled for one in members if one.shuffled is not None], weights_in(members))
-        per_app.append([samples.app_errors(row, rows) for row in predictions])
+        per_app.append([task.app_errors(row, rows) for row in predictions])
     errors = np.hstack(per_app)
     rise = errors[1:] - errors[0]
     frame = pd.DataFrame(

@@ -13,8 +13,8 @@ from perfkit.arrays import Floats
 from perfkit.diagnostics.best_of import describe
 from perfkit.diagnostics.scored import ScoreReport, verdict_in_brief
 from perfkit.engine.paired import Paired
-from perfkit.engine.score import Score, baselines, judge_runs, samples_of
-from perfkit.engine.task import FEWEST_APPS, HeldOutPredictions
+from perfkit.engine.score import Score, baselines, judge_runs, score_task
+from perfkit.engine.task import FEWEST_APPS, HeldOut
 from perfkit.engine.verdict import Verdict
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_table, notes_of, table_notes
@@ -139,7 +139,7 @@ class Submission:
 
     table: Table
     matched: Matched
-    predictions: HeldOutPredictions
+    predictions: HeldOut
 
 
 def read_submission(data: Data | Sequence[Source], runs: Runs, decimal: str | None = None) -> Submission:
@@ -152,7 +152,7 @@ def read_submission(data: Data | Sequence[Source], runs: Runs, decimal: str | No
         cause = f"{table.name} matches runs of {apps} {runs.evidence}, and a verdict takes at least {FEWEST_APPS}."
         raise PerfkitError(" ".join([cause, *unmatched_sentences(matched)[:2]]), HOW_TO_MATCH)
     logs = runs.y + runs.target.sign * np.log10(matched.predicted / runs.measured)
-    return Submission(table, matched, HeldOutPredictions(samples_of(runs), logs, scored))
+    return Submission(table, matched, HeldOut(score_task(runs), logs, scored))
 
 
 def unmatched_sentences(matched: Matched) -> list[str]:
@@ -170,15 +170,15 @@ class Judgement(Result):
     score: Score  # of perfkit's model, on all the runs
 
     @property
-    def theirs(self) -> HeldOutPredictions:
+    def theirs(self) -> HeldOut:
         return self.submission.predictions
 
     @cached_property
-    def ours(self) -> HeldOutPredictions:
+    def ours(self) -> HeldOut:
         return self.score.only(self.theirs.scored)
 
     @cached_property
-    def constant(self) -> HeldOutPredictions:
+    def constant(self) -> HeldOut:
         return baselines(self.score.runs).median.only(self.theirs.scored)
 
     @property
@@ -217,7 +217,7 @@ class Judgement(Result):
         return pd.DataFrame(
             {
                 "app": theirs.app_names,
-                "rows": np.bincount(theirs.samples.apps[theirs.scored])[theirs.apps],
+                "rows": np.bincount(theirs.task.apps[theirs.scored])[theirs.apps],
                 "error_pct": theirs.per_app,
                 "baseline_error_pct": self.constant.per_app,
                 "model_error_pct": self.ours.per_app,

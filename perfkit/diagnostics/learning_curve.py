@@ -7,11 +7,12 @@ from functools import partial
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
+from perfkit.engine.blend import Blend
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import Experiment, evaluate_all
+from perfkit.engine.cross_validation import Experiment, cross_validate_all
 from perfkit.engine.paired import Paired, paired_by_group
-from perfkit.engine.score import effective_members, samples_of
-from perfkit.engine.task import Fold, Samples, blocks, holding_out
+from perfkit.engine.score import effective_members, score_task
+from perfkit.engine.task import Fold, Task, blocks, holding_out
 from perfkit.errors import PerfkitError
 from perfkit.models.fit import shuffled_within
 from perfkit.models.settings import ModelSettings
@@ -46,20 +47,20 @@ class LearningCurve:
 
 
 def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> LearningCurve:
-    samples, model = samples_of(runs), effective_members(runs, settings)
-    block = blocks(samples.groups, BLOCKS)
+    task, model = score_task(runs), effective_members(runs, settings)
+    block = blocks(task.groups, BLOCKS)
     held = [block == number for number in range(block.max() + 1)]
-    most = min(len(np.unique(samples.groups[~rows])) for rows in held)
+    most = min(len(np.unique(task.groups[~rows])) for rows in held)
     fewer = sorted({max(1, round(most * share)) for share in SHARES} - {most})
     has_repeats = len(runs.y) >= 2 * len(runs.app_names)
 
-    thinnings: list[Thinning] = [partial(_some_groups, samples, size) for size in fewer]
+    thinnings: list[Thinning] = [partial(_some_groups, task, size) for size in fewer]
     if has_repeats:
-        thinnings.append(partial(_half_the_runs, samples))
+        thinnings.append(partial(_half_the_runs, task))
     splits = [[holding_out("", rows) for rows in held]]
     splits += [_thinned_folds(held, thinning, draw) for thinning in thinnings for draw in range(DRAWS)]
     try:
-        whole, *draws = evaluate_all(runner, [Experiment(samples, model, folds) for folds in splits])
+        whole, *draws = cross_validate_all(runner, [Experiment(task, Blend(model), folds) for folds in splits])
     except PerfkitError as error:
         if error.option != "model":
             raise
@@ -69,7 +70,7 @@ def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> Learn
     errors = dict(zip(fewer, thinned, strict=False)) | {most: full}
 
     def halving(half: Floats) -> Halving:
-        return Halving(float(half.mean()), float(full.mean()), paired_by_group(full, half, samples.group_of_app))
+        return Halving(float(half.mean()), float(full.mean()), paired_by_group(full, half, task.group_of_app))
 
     return LearningCurve(
         curve={size: float(values.mean()) for size, values in errors.items()},
@@ -86,10 +87,10 @@ def _thinned_folds(held: list[Mask], thinning: Thinning, draw: int) -> list[Fold
     ]
 
 
-def _some_groups(samples: Samples, size: int, rows: Mask, rng: np.random.Generator) -> Mask:
-    return np.isin(samples.groups, rng.permutation(np.unique(samples.groups[rows]))[:size])
+def _some_groups(task: Task, size: int, rows: Mask, rng: np.random.Generator) -> Mask:
+    return np.isin(task.groups, rng.permutation(np.unique(task.groups[rows]))[:size])
 
 
-def _half_the_runs(samples: Samples, rows: Mask, rng: np.random.Generator) -> Mask:
-    ordered, place = shuffled_within(samples.apps, np.flatnonzero(rows), rng)
+def _half_the_runs(task: Task, rows: Mask, rng: np.random.Generator) -> Mask:
+    ordered, place = shuffled_within(task.apps, np.flatnonzero(rows), rng)
     return np.isin(np.arange(len(rows)), ordered[place % 2 == 0])

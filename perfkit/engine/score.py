@@ -8,67 +8,82 @@ from statistics import fmean
 import numpy as np
 import pandas as pd
 
+from perfkit.arrays import Floats
+from perfkit.engine.blend import Blend, BlendResult, FoldResult, MemberLearner, weights_in
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import Evaluation, Experiment, evaluate, evaluate_all
-from perfkit.engine.task import Fold, HeldOutPredictions, Samples, application_folds, why_no_score
-from perfkit.engine.verdict import Baseline, Subject, Verdict, judge, resting_on
+from perfkit.engine.cross_validation import (
+    CrossValidated,
+    Experiment,
+    cross_validate,
+    cross_validate_all,
+    held_out_baselines,
+)
+from perfkit.engine.task import Baseline, HeldOut, PercentError, Task, application_folds, why_no_score
+from perfkit.engine.verdict import Subject, Verdict, judge, resting_on
 from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
 from perfkit.models.member import Member
 from perfkit.models.members import members_of
 from perfkit.models.settings import ModelSettings
+from perfkit.models.weighing import blended
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
 from perfkit.runs.copies import copies, evidence_of_app
 from perfkit.runs.notes import unconfirmed, without_columns
 from perfkit.wording import listing, percent
 
-# Runs as scoring sees them: one sample for each run.
+MEDIAN = Baseline("training median", "a constant guess", MemberLearner(Median()))
+MEAN = Baseline("training mean", "the training mean", MemberLearner(Mean()))
+BY_CONFIGURATION = Baseline(
+    "per-configuration median",
+    "other applications' median at the same configuration",
+    MemberLearner(ConfigurationMedian()),
+    decides=False,
+)
 
 
 @remembered
-def samples_of(runs: Runs) -> Samples:
-    return Samples(
+def score_task(runs: Runs) -> Task:
+    """One row for each run, with the log10 of its target."""
+    return Task(
         x=runs.x,
         y=runs.y,
         is_config=runs.is_config,
         apps=runs.app_codes,
         app_names=runs.app_names,
         groups=runs.group_codes,
-        sign=runs.target.sign,
+        loss=PercentError(runs.target.sign),
+        baselines=(MEDIAN, MEAN, BY_CONFIGURATION),
     )
-
-
-# What a model has to beat: models that use no counters, on the same folds.
 
 
 @dataclass(frozen=True)
 class Baselines:
     """Predictions that use no counters, each from the fold's training applications alone."""
 
-    median: HeldOutPredictions
-    mean: HeldOutPredictions
-    configuration: HeldOutPredictions | None  # None where applications share no configurations
+    median: HeldOut
+    mean: HeldOut
+    configuration: HeldOut | None  # None where applications share no configurations
 
-
-def evaluate_baselines(runner: Runner, samples: Samples, folds: Sequence[Fold]) -> Baselines:
-    config = samples.is_config
-    without_counters = replace(samples, x=samples.x[:, config], is_config=config[config])
-    models: list[Member] = [Median(), Mean(), ConfigurationMedian()]
-    found = evaluate_all(runner, [Experiment(without_counters, [model], folds) for model in models])
-    median, mean, configured = (HeldOutPredictions(samples, one.predicted, one.scored) for one in found)
-    differs = not np.allclose(configured.predicted, median.predicted, equal_nan=True)
-    return Baselines(median, mean, configured if differs else None)
+    @property
+    def by_name(self) -> dict[str, HeldOut]:
+        named = {MEDIAN.name: self.median, MEAN.name: self.mean}
+        if self.configuration:
+            named[BY_CONFIGURATION.name] = self.configuration
+        return named
 
 
 @remembered
 def baselines(runs: Runs) -> Baselines:
-    """With each application held out in turn. They are quick enough to work out on the spot."""
-    return evaluate_baselines(Runner(), samples_of(runs), application_folds(runs))
+    """The baselines' predictions, with each group held out in turn."""
+    median, mean, configured = held_out_baselines(score_task(runs), application_folds(runs)).values()
+    if np.allclose(configured.predicted, median.predicted, equal_nan=True):
+        return Baselines(median, mean, None)
+    return Baselines(median, mean, configured)
 
 
 @dataclass(frozen=True, eq=False)
-class Score(Evaluation):
-    """An evaluation that knows the runs and the settings behind it."""
+class Score(CrossValidated[BlendResult]):
+    """A blend's held-out predictions, with the runs and the settings behind them."""
 
     runs: Runs
     settings: ModelSettings
@@ -78,10 +93,33 @@ class Score(Evaluation):
     def verdict(self) -> Verdict:
         return self.second_look or judge_runs(self.runs, self)
 
+    @cached_property
+    def training_pct(self) -> Floats:
+        """Each fold's error on its own training applications."""
+        return np.array([self._training_pct(members) for members in self.results])
+
+    @property
+    def net_training_pct(self) -> float:
+        """The mean training error of the first member alone, which is the net where there is one."""
+        return float(np.mean([self._training_pct(members[:1]) for members in self.results]))
+
+    def _training_pct(self, members: Sequence[FoldResult]) -> float:
+        predicted = blended([result.training for result in members], weights_in(members))
+        return float(self.task.app_errors(predicted, members[0].training_rows).mean())
+
+    def by_seed(self) -> list[HeldOut]:
+        """The predictions had the net been trained from one random seed alone, for each seed."""
+        seeds = max(len(result.by_seed) for result in self.results[0])
+        predicted = np.full((seeds, len(self.predicted)), np.nan)
+        for fold, members in zip(self.folds, self.results, strict=True):
+            each = [np.broadcast_to(result.by_seed, (seeds, len(fold.test))) for result in members]
+            predicted[:, fold.test] = blended(each, weights_in(members))
+        return [HeldOut(self.task, row, self.scored) for row in predicted]
+
     def predictions(self) -> pd.DataFrame:
         """One row for each run, in the user's units."""
         runs, origin = self.runs, self.runs.table.origin.iloc[self.runs.rows]
-        off = self.samples.percent_off(self.predicted)
+        off = self.task.percent_off(self.predicted)
         frame = pd.DataFrame({"app": runs.apps, "file": origin["file"].to_numpy(), "line": origin["line"].to_numpy()})
         results = {"measured": runs.measured, "predicted": runs.measured * (1 + off / 100), "error_pct": off}
         for name in runs.config_columns():
@@ -127,33 +165,34 @@ def _second_look(runner: Runner, score: Score) -> Verdict | None:
 
 
 def _score_once(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
-    folds = application_folds(runs)
-    return _score(evaluate(runner, samples_of(runs), effective_members(runs, settings), folds), runs, settings)
+    blend = Blend(effective_members(runs, settings))
+    return _score(cross_validate(score_task(runs), blend, runner, application_folds(runs)), runs, settings)
 
 
 def score_all(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings]) -> list[Score]:
-    folds = application_folds(runs)
-    experiments = [Experiment(samples_of(runs), effective_members(runs, one), folds) for one in candidates]
-    found = evaluate_all(runner, experiments)
-    return [_score(evaluation, runs, one) for evaluation, one in zip(found, candidates, strict=True)]
+    task, folds = score_task(runs), application_folds(runs)
+    found = cross_validate_all(
+        runner, [Experiment(task, Blend(effective_members(runs, one)), folds) for one in candidates]
+    )
+    return [_score(held_out, runs, one) for held_out, one in zip(found, candidates, strict=True)]
 
 
 def is_quick(runner: Runner, runs: Runs, settings: ModelSettings) -> bool:
     """Whether a score is cached, or will take about a second at most."""
-    return runner.is_quick(_experiment(runs, settings).tasks())
+    return runner.is_quick(_experiment(runs, settings).fits())
 
 
 def seconds_to_score(runner: Runner, runs: Runs, settings: ModelSettings) -> float:
     """The estimate for the folds that are not cached."""
-    return runner.seconds_left(_experiment(runs, settings).tasks())
+    return runner.seconds_left(_experiment(runs, settings).fits())
 
 
-def _experiment(runs: Runs, settings: ModelSettings) -> Experiment:
-    return Experiment(samples_of(runs), effective_members(runs, settings), application_folds(runs))
+def _experiment(runs: Runs, settings: ModelSettings) -> Experiment[BlendResult]:
+    return Experiment(score_task(runs), Blend(effective_members(runs, settings)), application_folds(runs))
 
 
-def _score(found: Evaluation, runs: Runs, settings: ModelSettings) -> Score:
-    return Score(found.samples, found.predicted, found.scored, found.folds, found.results, runs, settings)
+def _score(found: CrossValidated[BlendResult], runs: Runs, settings: ModelSettings) -> Score:
+    return Score(found.task, found.predicted, found.scored, found.folds, found.results, runs, settings)
 
 
 def effective_members(runs: Runs, settings: ModelSettings) -> list[Member]:
@@ -162,17 +201,9 @@ def effective_members(runs: Runs, settings: ModelSettings) -> list[Member]:
     return members_of(settings, has_gaps=runs.has_gaps, names=names, sign=runs.target.sign)
 
 
-def judge_runs(runs: Runs, model: HeldOutPredictions) -> Verdict:
+def judge_runs(runs: Runs, model: HeldOut) -> Verdict:
     """The verdict on any held-out predictions for these runs, against the baselines on the same rows."""
-    known = baselines(runs)
-    constants = [
-        Baseline("training median", "a constant guess", known.median),
-        Baseline("training mean", "the training mean", known.mean),
-    ]
-    configuration = None
-    if known.configuration:
-        phrase = "other applications' median at the same configuration"
-        configuration = Baseline("per-configuration median", phrase, known.configuration)
+    rivals = baselines(runs).by_name
     subject = Subject(
         quantity=runs.target.quantity,
         has_counters=not runs.is_config.all(),
@@ -180,10 +211,10 @@ def judge_runs(runs: Runs, model: HeldOutPredictions) -> Verdict:
         why_invalid=why_invalid(runs) if runs.invalid else None,
     )
     if not copies(runs):
-        return judge(model, constants, configuration, subject)
-    samples = replace(model.samples, groups=evidence_of_app(runs)[runs.app_codes])
-    counted_once = HeldOutPredictions(samples, model.predicted, model.scored)
-    verdict = judge(counted_once, constants, configuration, replace(subject, units="independent applications"))
+        return judge(model, rivals, subject)
+    samples = replace(model.task, groups=evidence_of_app(runs)[runs.app_codes])
+    counted_once = HeldOut(samples, model.predicted, model.scored)
+    verdict = judge(counted_once, rivals, replace(subject, units="independent applications"))
     return replace(verdict, caveats=(*verdict.caveats, f"Copies count once: {_copies_named(runs)}."))
 
 
@@ -201,11 +232,10 @@ def why_invalid(runs: Runs) -> str:
     return f"Do not believe any score on this table: {', and '.join(reasons)}."
 
 
-# A score's error on the folds that have finished so far. It is never tested, and gives no verdict.
-
-
 @dataclass(frozen=True)
 class Provisional:
+    """A score's error on the folds that have finished so far. It is never tested, and gives no verdict."""
+
     error_pct: float
     constant_pct: float  # on the same applications
     finished: int

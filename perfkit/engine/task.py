@@ -1,72 +1,27 @@
-"""A question as arrays, the folds that hold out its applications, and the errors of what was held out."""
+"""What every question is made of: a task, a learner, the folds that hold out its groups, and held-out predictions."""
 
 import hashlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar, cast
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, digest
+from perfkit.engine.compute import Tick
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.errors import PerfkitError
 from perfkit.models.fit import Training
+from perfkit.models.member import Key, Shape
 from perfkit.runs import Runs
 from perfkit.wording import count
 
-# All that scoring knows of a question: what to learn from, what to predict, and whose each sample is.
-
-
 WILDEST_MISS = 30  # in powers of ten; keeps a diverged net's error finite
-
-
-@dataclass(frozen=True, eq=False)
-class Samples:
-    """A sample may be a run, a pair of runs or anything else with features and a log target."""
-
-    x: Floats  # (samples, features)
-    y: Floats  # log10 of the target
-    is_config: Mask  # for each feature
-    apps: Ints  # each sample's place in `app_names`; errors are averaged within these
-    app_names: Sequence[str]
-    groups: Ints  # numbered from 0; a group's applications are held out together, and are one piece of evidence
-    sign: float = 1  # -1 where errors are those of the target's reciprocal, as eta's are those of the runtime
-
-    @cached_property
-    def key(self) -> str:
-        """A digest of everything that a fit can depend on."""
-        return digest(self.x.shape, self.x, self.y, self.is_config, self.groups)
-
-    @cached_property
-    def group_of_app(self) -> Ints:
-        group = np.zeros(len(self.app_names), np.intp)
-        group[self.apps] = self.groups
-        return group
-
-    def training(self, rows: Mask | slice = slice(None)) -> Training:
-        return Training(self.x[rows], self.y[rows], self.groups[rows], self.is_config)
-
-    def percent_off(self, predicted: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
-        """The signed error of predictions of the log target for those rows, on the quantity that users care about."""
-        miss = np.clip(self.sign * (predicted - self.y[rows]), -WILDEST_MISS, WILDEST_MISS)
-        return 100 * (10**miss - 1)
-
-    def app_errors(self, predicted: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
-        """The mean absolute error of each application among those rows, in the order of `app_names`."""
-        return mean_by(self.apps[rows], np.abs(self.percent_off(predicted, rows)))
-
-
-def mean_by(codes: Ints, values: Floats) -> Floats:
-    """The mean for each code that occurs, in order of code."""
-    counts = np.bincount(codes)
-    means: Floats = np.bincount(codes, values)[counts > 0] / counts[counts > 0]
-    return means
-
-
-# Which runs train and which are held out. Except in the random split, an application is never on both sides.
-
-
+SMALLEST_CUT = 0.10  # of a baseline's error. Folds share training rows, so the test alone passes too easily
 FEWEST_APPS = 3
 MOST_FOLDS = 100
 FOLDS_OF_MANY = 20
@@ -75,6 +30,8 @@ RANDOM_FOLDS = 5
 
 @dataclass(frozen=True, eq=False)
 class Fold:
+    """Which rows train and which are held out. Except in the random split, a group is never on both sides."""
+
     name: str
     test: Ints
     train_mask: Mask
@@ -90,6 +47,170 @@ class Fold:
     @cached_property
     def key(self) -> str:
         return hashlib.sha256(np.packbits(self.train_mask).tobytes() + self.test.tobytes()).hexdigest()
+
+
+class Loss(ABC):
+    """How far off predictions are. It is pickled with its task."""
+
+    @abstractmethod
+    def signed(self, predicted: Floats, truth: Floats) -> Floats:
+        """The error of each prediction, in the shape of `truth`. NaN where that is unmeasured."""
+
+    def per_row(self, predicted: Floats, truth: Floats) -> Floats:
+        """Shape (rows,): the absolute error, averaged over each row's measured outputs."""
+        errors = np.abs(self.signed(predicted, truth))
+        if errors.ndim == 1:
+            return errors
+        return mean_of_known(errors)
+
+    def gain(self, change: float, baseline: float) -> float:
+        """What a change from a baseline's loss is worth, in the unit of `Task.least_gain`: the share that it cuts."""
+        if not baseline:
+            return 0.0
+        return -change / baseline
+
+
+@dataclass(frozen=True)
+class PercentError(Loss):
+    """The percentage error of a quantity, from predictions of its log."""
+
+    sign: float = 1  # -1 where errors are those of the target's reciprocal, as eta's are those of the runtime
+    base: float = 10  # of the logs
+
+    def signed(self, predicted: Floats, truth: Floats) -> Floats:
+        wildest = WILDEST_MISS / math.log10(self.base)
+        miss = np.clip(self.sign * (predicted - truth), -wildest, wildest)
+        return 100 * (self.base**miss - 1)
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """All that a learner is told of one fold. The held-out targets are not in it."""
+
+    training: Training
+    new_x: Floats  # (held-out rows, features)
+    training_rows: Ints  # their places in the task
+    new_groups: Ints
+    key: Hashable  # stands for the whole split
+
+
+class Predicted(Protocol):
+    """What a learner returns for a split. It may hold more, such as its errors in inner validation."""
+
+    @property
+    def held_out(self) -> Floats:
+        """The predictions, with a first axis for the split's new rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    """The result of a learner that has nothing more to tell."""
+
+    held_out: Floats
+
+
+P = TypeVar("P", bound=Predicted, covariant=True)
+
+
+class Learner(ABC, Generic[P]):
+    """A way to predict new rows from training rows. It and its results are pickled to and from workers."""
+
+    @property
+    @abstractmethod
+    def key(self) -> Key:
+        """Plain values that name all that can change its results, and no more: equal keys share their results."""
+
+    @abstractmethod
+    def fit_predict(self, splits: Sequence[Split], tick: Tick) -> Sequence[P]:
+        """One result for each split, the same as it would have alone. Several come at once so that they can stack."""
+
+    def seconds(self, shape: Shape) -> float:
+        """A rough time for one split. It sizes batches and the progress bar, and never changes a result."""
+        return 1e-4 + 1e-7 * shape.rows
+
+    def cache_key(self, task_key: str, fold_key: str) -> Hashable:
+        return task_key, self.key, fold_key
+
+    @property
+    def parts(self) -> Sequence["Learner[Any]"]:
+        """The learners that are fitted and cached in its place, so that two blends can share a member."""
+        return [self]
+
+    def combine(self, results: Sequence[Any]) -> P:
+        """Its result for a split, from that of each of its parts."""
+        return cast(P, results[0])
+
+
+@dataclass(frozen=True)
+class Baseline:
+    """What a person would do without a model. Its learner is given the configuration columns alone."""
+
+    name: str
+    phrase: str  # how a sentence refers to it
+    learner: Learner[Any]
+    decides: bool = True  # whether a verdict of better needs a win over it
+
+
+@dataclass(frozen=True, eq=False)
+class Task:
+    """A question as arrays. A row may be a run, an application's curve, or anything else with features and targets."""
+
+    x: Floats  # (rows, features)
+    y: Floats  # (rows,), or (rows, outputs) with NaN where an output is unmeasured
+    is_config: Mask  # for each feature
+    apps: Ints  # each row's place in `app_names`; errors are averaged within these
+    app_names: Sequence[str]
+    groups: Ints  # numbered from 0; a group's applications are held out together, and are one piece of evidence
+    loss: Loss = PercentError()
+    baselines: Sequence[Baseline] = ()  # the first is the one that a verdict quotes
+    least_gain: float = SMALLEST_CUT  # a smaller difference from a baseline is neither better nor worse
+
+    @cached_property
+    def key(self) -> str:
+        """A digest of everything that a fit can depend on."""
+        return digest(self.x.shape, self.x, self.y, self.is_config, self.groups)
+
+    @cached_property
+    def group_of_app(self) -> Ints:
+        group = np.zeros(len(self.app_names), np.intp)
+        group[self.apps] = self.groups
+        return group
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        """A fold for each group, named after its first application."""
+        first_rows = np.unique(self.groups, return_index=True)[1]
+        return group_folds(self.groups, [self.app_names[app] for app in self.apps[first_rows]])
+
+    def training(self, rows: Mask | slice = slice(None)) -> Training:
+        return Training(self.x[rows], self.y[rows], self.groups[rows], self.is_config)
+
+    def split(self, fold: Fold) -> Split:
+        rows = fold.train
+        training = replace(self.training().only(rows), held_out=fold.name)
+        return Split(training, self.x[fold.test], rows, self.groups[fold.test], (self.key, fold.key))
+
+    def percent_off(self, predicted: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
+        """The signed error of predictions for those rows."""
+        return self.loss.signed(predicted, self.y[rows])
+
+    def app_errors(self, predicted: Floats, rows: Ints | Mask | slice = slice(None)) -> Floats:
+        """The mean loss of each application among those rows, in the order of `app_names`."""
+        return mean_by(self.apps[rows], self.loss.per_row(predicted, self.y[rows]))
+
+
+def mean_by(codes: Ints, values: Floats) -> Floats:
+    """The mean for each code that occurs, in order of code."""
+    counts = np.bincount(codes)
+    means: Floats = np.bincount(codes, values)[counts > 0] / counts[counts > 0]
+    return means
+
+
+def mean_of_known(values: Floats, axis: int = -1) -> Floats:
+    """The mean of the finite values along an axis. NaN, and no warning, where there are none."""
+    known = np.isfinite(values)
+    number = known.sum(axis)
+    return np.where(number > 0, np.where(known, values, 0.0).sum(axis) / np.maximum(number, 1), np.nan)
 
 
 def holding_out(name: str, held: Mask) -> Fold:
@@ -131,7 +252,7 @@ def group_folds(groups: Ints, names: Sequence[str]) -> list[Fold]:
 
 
 def blocks(groups: Ints, most: int) -> Ints:
-    """Deal the groups into at most that many blocks, and give each sample's block."""
+    """Deal the groups into at most that many blocks, and give each row's block."""
     return np.random.default_rng(0).permutation(int(groups.max()) + 1)[groups] % most
 
 
@@ -150,42 +271,39 @@ def fold_sizes(runs: Runs, folds: Iterable[Fold]) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-# From predictions to percentage errors, with every application weighing the same.
-
-
 @dataclass(frozen=True, eq=False)
-class HeldOutPredictions:
-    """Predictions of the log target from models that never saw these samples, and what they come to."""
+class HeldOut:
+    """Predictions from models that never saw these rows, and their errors. Every application weighs the same."""
 
-    samples: Samples
-    predicted: Floats  # one for each sample
-    scored: Mask  # the samples that were held out; the other predictions mean nothing
+    task: Task
+    predicted: Floats  # one for each row
+    scored: Mask  # the rows that were held out; the other predictions mean nothing
 
     @classmethod
-    def of_all(cls, samples: Samples, predicted: Floats) -> "HeldOutPredictions":
-        return HeldOutPredictions(samples, predicted, np.ones(len(predicted), bool))
+    def of_all(cls, task: Task, predicted: Floats) -> "HeldOut":
+        return HeldOut(task, predicted, np.ones(len(predicted), bool))
 
-    def only(self, rows: Mask) -> "HeldOutPredictions":
-        """The same predictions, scored on fewer samples."""
-        return HeldOutPredictions(self.samples, self.predicted, self.scored & rows)
+    def only(self, rows: Mask) -> "HeldOut":
+        """The same predictions, scored on fewer rows."""
+        return HeldOut(self.task, self.predicted, self.scored & rows)
 
     @cached_property
     def apps(self) -> Ints:
-        """The applications that have a scored sample, as places in `samples.app_names`."""
-        return np.flatnonzero(np.bincount(self.samples.apps[self.scored]))
+        """The applications that have a scored row, as places in `task.app_names`."""
+        return np.flatnonzero(np.bincount(self.task.apps[self.scored]))
 
     @property
     def app_names(self) -> list[str]:
-        return [self.samples.app_names[app] for app in self.apps]
+        return [self.task.app_names[app] for app in self.apps]
 
     @cached_property
     def per_app(self) -> Floats:
         """In the order of `app_names`."""
-        return self.samples.app_errors(self.predicted[self.scored], self.scored)
+        return self.task.app_errors(self.predicted[self.scored], self.scored)
 
     @property
     def error_pct(self) -> float:
-        """The headline."""
+        """The mean of the applications' errors."""
         return float(self.per_app.mean())
 
     @property
@@ -197,7 +315,7 @@ class HeldOutPredictions:
         index = int(self.per_app.argmax())
         return self.app_names[index], float(self.per_app[index])
 
-    def against(self, other: "HeldOutPredictions") -> Paired:
+    def against(self, other: "HeldOut") -> Paired:
         if not np.array_equal(self.scored, other.scored):
-            raise ValueError("Predictions can be compared only on the same samples.")
-        return paired_by_group(self.per_app, other.per_app, self.samples.group_of_app[self.apps])
+            raise ValueError("Predictions can be compared only on the same rows.")
+        return paired_by_group(self.per_app, other.per_app, self.task.group_of_app[self.apps])

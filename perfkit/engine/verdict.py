@@ -1,15 +1,12 @@
 """Does the model beat its baselines on applications that it has not seen?"""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from perfkit.engine.paired import Paired, fewest_units
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.task import HeldOut
 from perfkit.wording import count, listing, percent
-
-# Folds share training runs, so the test alone passes too easily. A win must also be worth having.
-SMALLEST_CUT = 0.10
 
 Code = Literal["better", "worse", "cannot_tell", "invalid_data"]
 USUAL_RIVAL = "a constant"
@@ -24,13 +21,6 @@ TITLES = {code: template.format(USUAL_RIVAL) for code, template in _TEMPLATES.it
 
 
 @dataclass(frozen=True)
-class Baseline:
-    name: str
-    phrase: str  # how a sentence refers to it
-    predictions: HeldOutPredictions
-
-
-@dataclass(frozen=True)
 class Subject:
     """What a verdict is about, for its sentences."""
 
@@ -39,6 +29,7 @@ class Subject:
     units: str = "applications"  # what the paired test counts
     why_invalid: str | None = None  # set where no score on the data can be believed
     against: str = USUAL_RIVAL  # the baselines, in a title
+    given: str | None = None  # what a prediction starts from, where that is not the counters or the configuration
 
 
 @dataclass(frozen=True)
@@ -49,18 +40,17 @@ class Contest:
     phrase: str
     baseline_pct: float
     test: Paired
-
-    @property
-    def cut(self) -> float:
-        return -self.test.change / self.baseline_pct if self.baseline_pct else 0.0
+    cut: float  # the model's gain, as `Loss.gain` measures it
+    least_gain: float
+    decides: bool = True
 
     @property
     def won(self) -> bool:
-        return self.test.label == "helps" and self.cut >= SMALLEST_CUT
+        return self.test.label == "helps" and self.cut >= self.least_gain
 
     @property
     def lost(self) -> bool:
-        return self.test.label == "hurts" and self.cut <= -SMALLEST_CUT
+        return self.test.label == "hurts" and self.cut <= -self.least_gain
 
 
 @dataclass(frozen=True)
@@ -82,30 +72,52 @@ class Verdict:
         return " ".join([self.sentence, *self.caveats])
 
 
-def judge(
-    model: HeldOutPredictions, baselines: Sequence[Baseline], without_counters: Baseline | None, subject: Subject
-) -> Verdict:
-    """The model is better or worse only if it is so against every one of `baselines`. The first is the one quoted.
+def contests(model: HeldOut, rivals: Mapping[str, HeldOut]) -> tuple[Contest, ...]:
+    """The model against each of its task's baselines that `rivals` has, on the rows that the model is scored on."""
+    task, found = model.task, []
+    for baseline in task.baselines:
+        if baseline.name in rivals:
+            rival = rivals[baseline.name].only(model.scored)
+            test = model.against(rival)
+            gain = task.loss.gain(test.change, rival.error_pct)
+            found.append(
+                Contest(baseline.name, baseline.phrase, rival.error_pct, test, gain, task.least_gain, baseline.decides)
+            )
+    return tuple(found)
 
-    `without_counters` does not decide the verdict, but a model that fails to beat it gets a caveat.
+
+def decide(results: Sequence[Contest]) -> Code:
+    """The one rule: a model is better, or worse, only if it is so against every baseline that decides."""
+    deciding = [one for one in results if one.decides]
+    if all(one.won for one in deciding):
+        return "better"
+    if all(one.lost for one in deciding):
+        return "worse"
+    return "cannot_tell"
+
+
+def judge(model: HeldOut, rivals: Mapping[str, HeldOut], subject: Subject) -> Verdict:
+    """The verdict on percentage errors, with its sentences. `rivals` are the task's baselines, held out alike.
+
+    A model that fails to beat a baseline that does not decide gets a caveat.
     """
-    deciding = [contest(model, baseline) for baseline in baselines]
-    counterless = contest(model, without_counters) if without_counters else None
-    contests = (*deciding, counterless) if counterless else tuple(deciding)
+    results = contests(model, rivals)
+    deciding = [one for one in results if one.decides]
+    counterless = next((one for one in results if not one.decides), None)
     if subject.why_invalid:
-        return Verdict("invalid_data", subject.why_invalid, (), contests, subject.against)
-    code, quoted = _decide(deciding), deciding[0]
+        return Verdict("invalid_data", subject.why_invalid, (), results, subject.against)
+    code, quoted = decide(results), deciding[0]
+    given = "its counters" if subject.has_counters else "its configuration"
     sentence = (
-        f"On a new application, {subject.quantity} is typically {percent(model.error_pct)} off, given its "
-        f"{'counters' if subject.has_counters else 'configuration'}; {quoted.phrase} is "
-        f"{percent(quoted.baseline_pct)} off."
+        f"On a new application, {subject.quantity} is typically {percent(model.error_pct)} off, given "
+        f"{subject.given or given}; {quoted.phrase} is {percent(quoted.baseline_pct)} off."
     )
     caveats = [_evidence(code, deciding, subject.units)]
     if subject.has_counters and counterless and not counterless.won:
         configuration_matters = counterless.baseline_pct < quoted.baseline_pct
         if code == "better" or configuration_matters:
             caveats.append(_beyond_configuration(counterless))
-    return Verdict(code, sentence, tuple(caveats), contests, subject.against)
+    return Verdict(code, sentence, tuple(caveats), results, subject.against)
 
 
 def resting_on(verdict: Verdict, columns: Sequence[str], error_without_pct: float | None) -> Verdict:
@@ -122,31 +134,17 @@ def resting_on(verdict: Verdict, columns: Sequence[str], error_without_pct: floa
     return replace(verdict, caveats=(caveat, *verdict.caveats), rests_on=tuple(columns))
 
 
-def contest(model: HeldOutPredictions, baseline: Baseline) -> Contest:
-    """On the samples that the model is scored on."""
-    rival = baseline.predictions.only(model.scored)
-    return Contest(baseline.name, baseline.phrase, rival.error_pct, model.against(rival))
-
-
-def _decide(contests: Sequence[Contest]) -> Code:
-    if all(one.won for one in contests):
-        return "better"
-    if all(one.lost for one in contests):
-        return "worse"
-    return "cannot_tell"
-
-
-def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
-    quoted, test = contests[0], contests[0].test
+def _evidence(code: Code, deciding: Sequence[Contest], units: str) -> str:
+    quoted, test = deciding[0], deciding[0].test
     if test.units == 1:
         return f"There is only one independent application, and ruling out luck takes at least {fewest_units()}."
     tally = f"The model is closer on {test.wins} of {test.units} {units}"
     average = f"Averaged over them, its error is {'lower' if test.change < 0 else 'higher'}"
     if code != "cannot_tell":
-        weakest = max((one.test for one in contests), key=lambda one: one.p)
+        weakest = max((one.test for one in deciding), key=lambda one: one.p)
         return f"{tally}. {average}, {weakest.luck(units)}."
     if quoted.won or quoted.lost:
-        other = next(one for one in contests if (one.won, one.lost) != (quoted.won, quoted.lost))
+        other = next(one for one in deciding if (one.won, one.lost) != (quoted.won, quoted.lost))
         return f"{tally}, but the result does not hold against {other.phrase} ({percent(other.baseline_pct)})."
     if test.label != "cannot tell":
         return f"{tally}, but the difference is less than a tenth of the error."
@@ -157,6 +155,6 @@ def _evidence(code: Code, contests: Sequence[Contest], units: str) -> str:
 
 def _beyond_configuration(counterless: Contest) -> str:
     alone = f"{counterless.phrase} is {percent(counterless.baseline_pct)} off"
-    if counterless.cut < SMALLEST_CUT:
+    if counterless.cut < counterless.least_gain:
         return f"The counters add nothing beyond the configuration: {alone}."
     return f"The counters add nothing beyond the configuration that these runs can prove: {alone}."

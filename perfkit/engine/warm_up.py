@@ -5,4 +5,5 @@ import sklearn.linear_model
 import sklearn.svm
 import sklearn.tree  # noqa: F401
 
+import perfkit.engine.blend
 import perfkit.engine.cross_validation  # noqa: F401

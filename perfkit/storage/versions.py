@@ -13,7 +13,7 @@ from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.engine.compute import Runner
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.engine.score import baselines, score_runs, why_invalid
-from perfkit.engine.task import HeldOutPredictions, why_no_score
+from perfkit.engine.task import HeldOut, why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_runs, load_table, table_notes
 from perfkit.models.settings import ModelSettings
@@ -227,7 +227,7 @@ def compare_versions(runner: Runner, runs: Runs, model: ModelSettings, earlier: 
     in_both = np.isin(new_runs.rows, old_runs.rows)
     before, after = old.only(np.isin(old_runs.rows, new_runs.rows)), new.only(in_both)
     places = [before.app_names.index(app) for app in after.app_names]
-    test = paired_by_group(after.per_app, before.per_app[places], new.samples.group_of_app[after.apps])
+    test = paired_by_group(after.per_app, before.per_app[places], new.task.group_of_app[after.apps])
     is_newcomer = ~np.isin(new_runs.apps, old_runs.app_names)
     sentences = [
         f"On the {count(len(after.apps), 'application')} that both versions have, version {later} "
@@ -255,7 +255,7 @@ def _evidence(test: Paired, units: str) -> str:
     return f": it is closer on {test.wins} of {test.units}, {test.luck(units)}"
 
 
-def _newcomers(model: HeldOutPredictions, constant: HeldOutPredictions) -> str:
+def _newcomers(model: HeldOut, constant: HeldOut) -> str:
     if not model.scored.any():
         return "It has no new application."
     names = model.app_names
@@ -266,7 +266,7 @@ def _newcomers(model: HeldOutPredictions, constant: HeldOutPredictions) -> str:
     )
 
 
-def _table(earlier: HeldOutPredictions | None, later: HeldOutPredictions, constant: HeldOutPredictions) -> pd.DataFrame:
+def _table(earlier: HeldOut | None, later: HeldOut, constant: HeldOut) -> pd.DataFrame:
     errors = pd.DataFrame({"later": later.per_app, "constant": constant.per_app}, later.app_names)
     errors.insert(0, "earlier", pd.Series(earlier.per_app, earlier.app_names) if earlier else np.nan)
     return errors

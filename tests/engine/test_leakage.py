@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from perfkit.diagnostics.best_of import family_settings, pick_the_best
-from perfkit.engine import cross_validation
+from perfkit.engine import blend
 from perfkit.engine.score import baselines, score_runs
 from perfkit.engine.task import application_folds, blocks
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
@@ -45,7 +45,7 @@ def bytes_of(model):
 
 def everything_fitted(runs, settings, monkeypatch):
     """The bytes of every model fitted for the held-out application's fold, while all folds are scored together."""
-    fitted, fit_member = [], cross_validation.fit_member
+    fitted, fit_member = [], blend.fit_member
 
     def recording(member, sets, tick):
         models = fit_member(member, sets, tick)
@@ -53,7 +53,7 @@ def everything_fitted(runs, settings, monkeypatch):
         return models
 
     with monkeypatch.context() as patch:
-        patch.setattr(cross_validation, "fit_member", recording)
+        patch.setattr(blend, "fit_member", recording)
         return fitted, score_runs(fresh_runner(), runs, settings)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from perfkit.decisions.predict.run_folder import RunFolder
-from perfkit.engine import cross_validation
+from perfkit.engine import blend
 from perfkit.engine.compute import Runner
 from perfkit.engine.compute import runner as dispatch
 from perfkit.engine.compute import runner as runner_module
@@ -19,13 +19,13 @@ from tests.made_up import RIDGE, clean, fresh_runner, runs_of
 @pytest.fixture
 def fits(monkeypatch):
     """The kind of each model that is fitted."""
-    kinds, fit_member = [], cross_validation.fit_member
+    kinds, fit_member = [], blend.fit_member
 
     def counting(member, sets, tick):
         kinds.extend([member.key[0]] * len(sets))
         return fit_member(member, sets, tick)
 
-    monkeypatch.setattr(cross_validation, "fit_member", counting)
+    monkeypatch.setattr(blend, "fit_member", counting)
     return kinds
 
 

@@ -9,8 +9,8 @@ from perfkit.diagnostics.explain import importance
 from perfkit.diagnostics.learning_curve import learning_curve
 from perfkit.diagnostics.noise import noise
 from perfkit.engine.paired import Paired, holm, paired
-from perfkit.engine.score import baselines, judge_runs, samples_of, score_runs
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.score import baselines, judge_runs, score_runs, score_task
+from perfkit.engine.task import HeldOut
 from perfkit.models.settings import PRESETS, ModelSettings
 from perfkit.runs.examples import simulate
 from tests.made_up import RIDGE, clean, fresh_runner, runs_of
@@ -38,7 +38,7 @@ def test_holm():
 def closing(runs, share):
     """Predictions that close that share of the constant's miss on every run."""
     constant = baselines(runs).median.predicted
-    return judge_runs(runs, HeldOutPredictions.of_all(samples_of(runs), constant + share * (runs.y - constant)))
+    return judge_runs(runs, HeldOut.of_all(score_task(runs), constant + share * (runs.y - constant)))
 
 
 @pytest.mark.parametrize(("share", "code"), [(0.8, "better"), (0.04, "cannot_tell"), (-1, "worse")])

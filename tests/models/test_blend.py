@@ -8,8 +8,9 @@ import pytest
 import perfkit
 from perfkit.decisions.predict.model import Model, fit_final, predict_final
 from perfkit.diagnostics.explain import cost_terms
-from perfkit.engine.cross_validation import evaluate, weights_in
-from perfkit.engine.score import effective_members, samples_of, score_runs
+from perfkit.engine.blend import Blend, weights_in
+from perfkit.engine.cross_validation import cross_validate
+from perfkit.engine.score import effective_members, score_runs, score_task
 from perfkit.engine.task import application_folds
 from perfkit.models import weighing
 from perfkit.models.configuration import Configurations
@@ -63,11 +64,13 @@ def test_nor_for_the_folds_of_very_many_applications():
 
 
 def test_the_held_out_application_has_no_say_in_the_weights(score):
-    samples, fold = score.samples, score.folds[0]
+    samples, fold = score.task, score.folds[0]
     x, y = samples.x.copy(), samples.y.copy()
     x[fold.test] *= 7
     y[fold.test] += 1
-    changed = evaluate(fresh_runner(), replace(samples, x=x, y=y), effective_members(score.runs, BLEND), [fold])
+    changed = cross_validate(
+        replace(samples, x=x, y=y), Blend(effective_members(score.runs, BLEND)), fresh_runner(), [fold]
+    )
     weights = weights_in(score.results[0])
     assert weights.sum() == pytest.approx(1)
     assert weights.min() >= 0
@@ -76,23 +79,23 @@ def test_the_held_out_application_has_no_say_in_the_weights(score):
 
 
 def test_a_final_fit_is_the_model_that_was_scored(score):
-    samples, fold = score.samples, score.folds[0]
+    samples, fold = score.task, score.folds[0]
     rest = replace(samples, **{name: getattr(samples, name)[fold.train] for name in ("x", "y", "apps", "groups")})
     final = fit_final(fresh_runner(), rest, effective_members(score.runs, BLEND))
     np.testing.assert_allclose(predict_final(final, samples.x[fold.test]), score.predicted[fold.test], atol=1e-9)
 
 
 def test_a_model_file_keeps_the_weights(frame, score):
-    final = fit_final(fresh_runner(), score.samples, effective_members(score.runs, BLEND))
+    final = fit_final(fresh_runner(), score.task, effective_members(score.runs, BLEND))
     opened = Model.from_bytes(perfkit.fit(frame).to_bytes())
     assert [member.weight for member in opened.members] == [member.weight for member in final]
-    np.testing.assert_allclose(opened.predict_log(score.samples.x), predict_final(final, score.samples.x), atol=1e-12)
+    np.testing.assert_allclose(opened.predict_log(score.task.x), predict_final(final, score.task.x), atol=1e-12)
 
 
 @pytest.mark.parametrize("change", [{"log1p": False}, {"indicators": False}, {"solver": "adam"}])
 def test_each_toggle_acts(score, change):
     members, fold = effective_members(score.runs, replace(BLEND, **change)), score.folds[0]
-    flipped = evaluate(fresh_runner(), score.samples, members, [fold])
+    flipped = cross_validate(score.task, Blend(members), fresh_runner(), [fold])
     assert np.abs(flipped.predicted - score.predicted)[fold.test].max() > 1e-4
 
 
@@ -128,7 +131,7 @@ def test_an_applications_terms_add_up_to_its_held_out_prediction(frame):
     runs = runs_of(frame)
     alone = score_runs(fresh_runner(), runs, replace(BLEND, model="additive"))
     terms, rows = cost_terms(runs, runs.app_names[1]), application_folds(runs)[1].test
-    assert terms.frame["value"].sum() == pytest.approx((10 ** (samples_of(runs).sign * alone.predicted[rows])).mean())
+    assert terms.frame["value"].sum() == pytest.approx((10 ** (score_task(runs).sign * alone.predicted[rows])).mean())
     assert terms.frame[["share_pct", "others_share_pct"]].sum().tolist() == pytest.approx([100, 100])
     assert terms.error_pct == pytest.approx(alone.per_app[1])
     assert "fitted, not measured" in terms.sentence

@@ -15,8 +15,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from perfkit.diagnostics.comparison import path_settings
-from perfkit.engine.score import samples_of, score_runs
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.score import score_runs, score_task
+from perfkit.engine.task import HeldOut
 from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps, column_medians
 from perfkit.models.settings import PRESETS
@@ -42,8 +42,8 @@ def plain(preset, runs):
         ]
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        return HeldOutPredictions.of_all(
-            samples_of(runs),
+        return HeldOut.of_all(
+            score_task(runs),
             cross_val_predict(make_pipeline(*steps), runs.x, runs.y, groups=runs.app_codes, cv=LeaveOneGroupOut()),
         )
 

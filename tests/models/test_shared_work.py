@@ -7,9 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from perfkit.engine import cross_validation
-from perfkit.engine.cross_validation import evaluate
-from perfkit.engine.task import Samples, group_folds
+from perfkit.engine import blend
+from perfkit.engine.blend import Blend
+from perfkit.engine.cross_validation import cross_validate
+from perfkit.engine.task import Task, group_folds
 from perfkit.models.configuration import Configurations
 from perfkit.models.fit import even_sample, in_order
 from perfkit.models.kinds import additive
@@ -22,7 +23,7 @@ def samples_of_size(rows, seed):
     random = np.random.default_rng(seed)
     x = np.column_stack([random.integers(1, 4, rows), random.uniform(1, 9, (rows, 2))])
     y, apps = np.log10(x @ [1, 2, 3]) + random.normal(0, 0.05, rows), np.arange(rows) % 6
-    return Samples(x, y, np.array([True, False, False]), apps, list("abcdef"), apps)
+    return Task(x, y, np.array([True, False, False]), apps, list("abcdef"), apps)
 
 
 def counted(monkeypatch, module, name):
@@ -33,8 +34,10 @@ def counted(monkeypatch, module, name):
 
 def test_a_blend_orders_a_fold_once_and_fits_each_set_of_costs_once(monkeypatch):
     samples = samples_of_size(1500, seed=1)  # enough for rehearsals to be thinned
-    orders, costs = counted(monkeypatch, cross_validation, "order_of"), counted(monkeypatch, additive, "_costs")
-    evaluate(fresh_runner(), samples, members_of(RECOMMENDED), group_folds(samples.groups, samples.app_names)[:1])
+    orders, costs = counted(monkeypatch, blend, "order_of"), counted(monkeypatch, additive, "_costs")
+    cross_validate(
+        samples, Blend(members_of(RECOMMENDED)), fresh_runner(), group_folds(samples.groups, samples.app_names)[:1]
+    )
     assert (len(orders), len(costs)) == (1, 1 + 4)
 
 

@@ -54,7 +54,7 @@ def score_quantity(
     rival_errors = {name: app_errors(curves, cases, rival, truth) for name, rival in rivals.items()}
     typical = rival_errors["typical_curve"]
     test = paired_by_group(errors, typical, curves.groups[first_cases])
-    contest = Contest("typical_curve", TYPICAL, float(typical.mean()), test)
+    contest = Contest("typical_curve", TYPICAL, float(typical.mean()), test, -test.change / (typical.mean() or 1), 0.1)
     apps = [curves.apps[case] for case in first_cases]
     return QuantityScore(
         error_pct=float(errors.mean()),

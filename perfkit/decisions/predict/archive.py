@@ -12,7 +12,7 @@ import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from perfkit.engine.cross_validation import FoldResult
+from perfkit.engine.blend import FoldResult
 from perfkit.errors import PerfkitError
 
 Arrays = dict[str, NDArray[Any]]

@@ -17,8 +17,8 @@ from perfkit.decisions.predict.predictions import Predictions
 from perfkit.decisions.predict.run_folder import RunFolder
 from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.engine.intervals import USUAL_COVERAGE, WILDEST, require_coverage
-from perfkit.engine.score import effective_members, samples_of, score_runs
-from perfkit.engine.task import Samples, application_folds
+from perfkit.engine.score import effective_members, score_runs, score_task
+from perfkit.engine.task import Task, application_folds
 from perfkit.errors import PerfkitError
 from perfkit.files import write_atomically
 from perfkit.loading import notes_of, warn_of_lost_rows
@@ -126,7 +126,7 @@ def fit_runs(
     card = describe(score_runs(scoring.caching_in(folder or runner.cache), runs, settings.model), settings)
     if folder:
         fitting = fitting.on_this_thread()  # a worker could outlive a kill, and go on writing
-    fitted = fit_final(fitting, samples_of(runs), effective_members(runs, settings.model), folder)
+    fitted = fit_final(fitting, score_task(runs), effective_members(runs, settings.model), folder)
     if settings.data.functions:  # it predicts, but it has no file
         return Model(card, tuple(fitted), list(notes_of(runs)))
     # Through the file's form, so that a model predicts the very same before and after it is saved.
@@ -134,10 +134,10 @@ def fit_runs(
 
 
 def fit_final(
-    runner: Runner, samples: Samples, members: Sequence[Member], folder: RunFolder | None = None
+    runner: Runner, task: Task, members: Sequence[Member], folder: RunFolder | None = None
 ) -> tuple[ScaledFit, ...]:
     """Fit on every sample. A model file and PerfkitRegressor both get their members here."""
-    fits, rehearsed = zip(*runner.map([_final_fit(samples, member, folder) for member in members]), strict=True)
+    fits, rehearsed = zip(*runner.map([_final_fit(task, member, folder) for member in members]), strict=True)
     weights = weights_of(rehearsed)
     if weights is None:
         return fits
@@ -153,11 +153,11 @@ def predict_final(members: Sequence[ScaledFit], x: Floats) -> Floats:
     return logs
 
 
-def _final_fit(samples: Samples, member: Member, folder: RunFolder | None) -> Call[Rehearsed]:
-    seconds = seconds_with_rehearsal(member, Shape(*samples.x.shape))
+def _final_fit(task: Task, member: Member, folder: RunFolder | None) -> Call[Rehearsed]:
+    seconds = seconds_with_rehearsal(member, Shape(*task.x.shape))
     if folder:  # it has a log and checkpoints to write, so no cached fit will do
-        return Call(None, seconds, _fit_one, (member, samples.training(), folder.train))
-    return Call(("final fit", samples.key, member.key), seconds, _fit_one, (member, samples.training(), train))
+        return Call(None, seconds, _fit_one, (member, task.training(), folder.train))
+    return Call(("final fit", task.key, member.key), seconds, _fit_one, (member, task.training(), train))
 
 
 def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> Rehearsed:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from perfkit.decisions.predict.archive import Arrays, arrays_of, entries_of, fold_arrays, fold_from, newer, pack
-from perfkit.engine.cross_validation import FoldResult
+from perfkit.engine.blend import FoldResult
 from perfkit.errors import PerfkitError
 from perfkit.files import PARTIAL, write_atomically
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train

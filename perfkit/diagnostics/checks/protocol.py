@@ -100,7 +100,7 @@ def run(case: Case) -> Finding:
 
 def _held_out_pct(score: Score) -> Floats:
     """One error for each fold."""
-    off = [score.samples.percent_off(score.predicted[fold.test], fold.test) for fold in score.folds]
+    off = [score.task.percent_off(score.predicted[fold.test], fold.test) for fold in score.folds]
     return np.array([np.abs(errors).mean() for errors in off])
 
 

@@ -13,7 +13,7 @@ from perfkit.diagnostics.lab.trials import Trials, run_trials, with_solver
 from perfkit.engine.compute import Runner
 from perfkit.engine.paired import Paired, fewest_units, holm, paired, paired_by_group
 from perfkit.engine.score import Score, baselines, score_all
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.task import HeldOut
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -37,8 +37,8 @@ HEADINGS = {
 @dataclass(frozen=True, eq=False)
 class Measures:
     solver: str
-    score: HeldOutPredictions  # of the whole model
-    net_alone: HeldOutPredictions  # the same, unless the model is a blend
+    score: HeldOut  # of the whole model
+    net_alone: HeldOut  # the same, unless the model is a blend
     spread: Floats  # for each application, the standard deviation of one net's error over random seeds
     diverged: int
     nets: int
@@ -279,8 +279,8 @@ def _measures(solver: str, score: Score, several: Score, trials: Trials, common:
     return Measures(
         solver=solver,
         score=score,
-        net_alone=HeldOutPredictions.of_all(score.samples, by_seed[: score.settings.seeds].mean(axis=0)),
-        spread=np.std([HeldOutPredictions.of_all(score.samples, row).per_app for row in by_seed], axis=0, ddof=1),
+        net_alone=HeldOut.of_all(score.task, by_seed[: score.settings.seeds].mean(axis=0)),
+        spread=np.std([HeldOut.of_all(score.task, row).per_app for row in by_seed], axis=0, ddof=1),
         diverged=reasons.count("diverged"),
         nets=len(reasons),
         final_loss=np.array([curve[-1] if len(curve) else np.inf for curve in curves]),

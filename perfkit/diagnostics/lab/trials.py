@@ -8,8 +8,8 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.engine.compute import Call, Runner, Tick
-from perfkit.engine.score import effective_members, samples_of
-from perfkit.engine.task import Fold, Samples, application_folds
+from perfkit.engine.score import effective_members, score_task
+from perfkit.engine.task import Fold, Task, application_folds
 from perfkit.errors import PerfkitError
 from perfkit.models.kinds.net import NetMember, prepare
 from perfkit.models.member import Shape
@@ -54,20 +54,20 @@ class Trials:
 def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     members = {solver: net_member(runs, with_solver(settings, solver)) for solver in SOLVERS}
     member, spec = members[settings.solver]
-    samples, folds = samples_of(runs), application_folds(runs)
+    task, folds = score_task(runs), application_folds(runs)
     rows = min(len(runs.y), member.most_rows or len(runs.y))
     number = min(len(folds), MOST_FOLDS, max(1, MOST_ROWS // rows))
     chosen = [folds[index * len(folds) // number] for index in range(number)]
     seconds = number * member.seconds(Shape(rows, len(runs.features)))
     specs = tuple(solver_spec for _, solver_spec in members.values())
-    key = samples.key, tuple(fold.key for fold in chosen), tuple(members.values())
+    key = task.key, tuple(fold.key for fold in chosen), tuple(members.values())
     training, timing = runner.stages(2)
     curves = training.map(
-        [Call(("loss curves", key, one), seconds, _curves, (samples, chosen, member, one)) for one in specs]
+        [Call(("loss curves", key, one), seconds, _curves, (task, chosen, member, one)) for one in specs]
     )
     # One task, after the others, so that every solver is timed on the same core under the same load.
-    times = timing.run(Call(("iteration times", key), 3 * seconds, _time, (samples, chosen, member, specs)))
-    inputs = _problems(samples, chosen[:1], member)[0].x.shape[1]
+    times = timing.run(Call(("iteration times", key), 3 * seconds, _time, (task, chosen, member, specs)))
+    inputs = _problems(task, chosen[:1], member)[0].x.shape[1]
     return Trials(
         folds=number,
         parameters=weight_count(inputs, spec.hidden),
@@ -76,12 +76,12 @@ def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     )
 
 
-def _problems(samples: Samples, folds: Sequence[Fold], member: NetMember) -> list[Problem]:
-    return [prepare(member, samples.training(fold.train_mask))[1] for fold in folds]
+def _problems(task: Task, folds: Sequence[Fold], member: NetMember) -> list[Problem]:
+    return [prepare(member, task.training(fold.train_mask))[1] for fold in folds]
 
 
-def _curves(samples: Samples, folds: Sequence[Fold], member: NetMember, spec: NetSpec, tick: Tick) -> list[Floats]:
-    by_fold = train(_problems(samples, folds, member), range(member.seeds), spec, tick=tick)
+def _curves(task: Task, folds: Sequence[Fold], member: NetMember, spec: NetSpec, tick: Tick) -> list[Floats]:
+    by_fold = train(_problems(task, folds, member), range(member.seeds), spec, tick=tick)
     return [np.empty(0) if net.stop_reason == "diverged" else net.loss_curve for nets in by_fold for net in nets]
 
 
@@ -98,8 +98,8 @@ class _Stopwatch(Monitor):
         self._last = time.thread_time()
 
 
-def _time(samples: Samples, folds: Sequence[Fold], member: NetMember, specs: Sequence[NetSpec], tick: Tick) -> Floats:
-    problems = [replace(problem, stop_early=False) for problem in _problems(samples, folds, member)]
+def _time(task: Task, folds: Sequence[Fold], member: NetMember, specs: Sequence[NetSpec], tick: Tick) -> Floats:
+    problems = [replace(problem, stop_early=False) for problem in _problems(task, folds, member)]
 
     def iteration_ms(spec: NetSpec) -> float:
         # So few iterations that no net stops: a stack that has thinned out costs more for each net.

@@ -8,7 +8,7 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.diagnostics.lab.trials import net_member
 from perfkit.engine.compute import Call, Runner, Tick
-from perfkit.engine.score import samples_of
+from perfkit.engine.score import score_task
 from perfkit.engine.task import Fold
 from perfkit.models.kinds.net import prepare
 from perfkit.models.member import Shape
@@ -69,7 +69,7 @@ class Watched:
         runs, rows, scaling = self.runs, self.fold.test, self.scaling
         outputs = self.record.nets[kept].predict(scaling.inputs(runs.x[rows]))
         predicted = scaling.offset(runs.x[rows]) + scaling.spread * outputs
-        return float(samples_of(runs).app_errors(predicted, rows).mean())
+        return float(score_task(runs).app_errors(predicted, rows).mean())
 
     @property
     def summary(self) -> str:
@@ -142,9 +142,9 @@ class Watched:
 def watch_training(runner: Runner, runs: Runs, settings: ModelSettings, fold: Fold, seed: int = 0) -> Watched:
     """Some training applications are set aside to validate on. The fit runs to its end even with early stopping on."""
     member, spec = net_member(runs, replace(settings, early_stopping=False, seeds=1))
-    samples = samples_of(runs)
-    scaling, problem = prepare(member, samples.training(fold.train_mask), validate=True)
-    key = "monitored fit", samples.key, member, fold.key, seed
+    task = score_task(runs)
+    scaling, problem = prepare(member, task.training(fold.train_mask), validate=True)
+    key = "monitored fit", task.key, member, fold.key, seed
     seconds = MONITORED_COST * member.seconds(Shape(*problem.x.shape))
     record = runner.run(Call(key, seconds, _record, (problem, seed, spec)))
     return Watched(runs, fold, spec, scaling, problem, record)

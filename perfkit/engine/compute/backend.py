@@ -25,7 +25,7 @@ class Abandoned(BaseException):
     """Raised by a Tick when nobody wants the result. No `except Exception` in a solver can swallow it."""
 
 
-class Task(Protocol[R]):
+class Work(Protocol[R]):
     """A pure piece of work. It and its result can be pickled, and the result is never None."""
 
     @property
@@ -63,11 +63,11 @@ class Call(Generic[R]):
         return self.function(*self.args, tick)
 
 
-def stack_of(task: Task[Any]) -> Stack | None:
+def stack_of(task: Work[Any]) -> Stack | None:
     return getattr(task, "stack", None)
 
 
-def run_batch(tasks: Sequence[Task[Any]], tick: Tick) -> Sequence[Any]:
+def run_batch(tasks: Sequence[Work[Any]], tick: Tick) -> Sequence[Any]:
     """What a worker does with one lone task, or with several of the same stack."""
     if stack := stack_of(tasks[0]):
         return stack.run_together(tasks, tick)
@@ -123,7 +123,7 @@ def _controller(modules_imported: int) -> Any:
 # What a runner needs of the place where tasks run, and the simplest such place: this thread.
 
 
-Batch = Sequence[Task[Any]]
+Batch = Sequence[Work[Any]]
 Submit = Callable[[Batch], Future[Sequence[Any]]]
 
 

@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 
 import loky
 
-from perfkit.engine.compute.backend import TICK_S, Backend, Call, Stack, Submit, Task, ThisThread, Tick, stack_of
+from perfkit.engine.compute.backend import TICK_S, Backend, Call, Stack, Submit, ThisThread, Tick, Work, stack_of
 from perfkit.engine.compute.cache import SHARED_CACHE, Cache
 from perfkit.engine.compute.cluster import Cluster
 from perfkit.engine.compute.pool import Background, Pool
@@ -31,10 +31,10 @@ _claims: dict[tuple[Cache, Hashable], Future[Any]] = {}
 _claims_lock = threading.Lock()
 
 
-def batches(tasks: Sequence[Task[Any]]) -> list[list[Task[Any]]]:
+def batches(tasks: Sequence[Work[Any]]) -> list[list[Work[Any]]]:
     """Tasks of one stack go together, up to BATCH_SECONDS. Batches are in the order of their first tasks."""
-    found: list[list[Task[Any]]] = []
-    filling: dict[Stack, tuple[list[Task[Any]], float]] = {}
+    found: list[list[Work[Any]]] = []
+    filling: dict[Stack, tuple[list[Work[Any]], float]] = {}
     for task in tasks:
         stack = stack_of(task)
         if stack is None:
@@ -56,15 +56,15 @@ class Dispatch:
     """
 
     def __init__(
-        self, waves: Iterable[Sequence[Task[Any]]], backend: Backend, cache: Cache, *, share: bool = True
+        self, waves: Iterable[Sequence[Work[Any]]], backend: Backend, cache: Cache, *, share: bool = True
     ) -> None:
         self._backend, self._cache, self._share = backend, cache, share
         self._queued = deque(batch for wave in waves for batch in batches(wave))
-        self._running: dict[Future[Any], list[Task[Any]]] = {}
-        self._elsewhere: dict[Future[Any], Task[Any]] = {}  # by the other caller's claim
+        self._running: dict[Future[Any], list[Work[Any]]] = {}
+        self._elsewhere: dict[Future[Any], Work[Any]] = {}  # by the other caller's claim
         self._held: set[Hashable] = set()
 
-    def results(self, tick: Tick) -> Generator[tuple[Task[Any], Any], None, None]:
+    def results(self, tick: Tick) -> Generator[tuple[Work[Any], Any], None, None]:
         """Each task with its result, as they finish. If `tick` raises or this is closed, the rest is abandoned."""
         try:
             with self._backend.open() as submit:
@@ -77,7 +77,7 @@ class Dispatch:
             for key in list(self._held):
                 self._release(key, None)
 
-    def _start(self, batch: list[Task[Any]], submit: Submit) -> Iterator[tuple[Task[Any], Any]]:
+    def _start(self, batch: list[Work[Any]], submit: Submit) -> Iterator[tuple[Work[Any], Any]]:
         """Yields what others have finished since this caller looked in the cache."""
         todo = []
         for task in batch:
@@ -93,7 +93,7 @@ class Dispatch:
         if todo:
             self._running[submit(todo)] = todo
 
-    def _collect(self) -> Iterator[tuple[Task[Any], Any]]:
+    def _collect(self) -> Iterator[tuple[Work[Any], Any]]:
         finished = wait([*self._running, *self._elsewhere], TICK_S, FIRST_COMPLETED).done
         if not finished:
             self._backend.check()
@@ -171,7 +171,7 @@ class Runner:
 
     def map(
         self,
-        tasks: Sequence[Task[R]],
+        tasks: Sequence[Work[R]],
         errors_from: Callable[[int, R], Mapping[str, float]] | None = None,
         waves: Sequence[int] | None = None,
     ) -> list[R]:
@@ -203,7 +203,7 @@ class Runner:
         workers = self._workers if self._worth_a_worker(total) else None
         is_real = not isinstance(workers, Background)
         is_watched = workers is not None and self._isolate and is_real
-        by_wave: dict[int, list[Task[R]]] = defaultdict(list)
+        by_wave: dict[int, list[Work[R]]] = defaultdict(list)
         for place in todo:
             by_wave[waves[place] if waves and is_watched else 0].append(tasks[place])
         in_order = [by_wave[wave] for wave in sorted(by_wave)]
@@ -215,14 +215,14 @@ class Runner:
                     keep(place, result)
         return results
 
-    def run(self, task: Task[R]) -> R:
+    def run(self, task: Work[R]) -> R:
         return self.map([task])[0]
 
-    def is_quick(self, tasks: Sequence[Task[Any]]) -> bool:
+    def is_quick(self, tasks: Sequence[Work[Any]]) -> bool:
         """Whether they are cached, or will take about a second at most."""
         return not self._is_heavy(self.seconds_left(tasks))
 
-    def seconds_left(self, tasks: Sequence[Task[Any]]) -> float:
+    def seconds_left(self, tasks: Sequence[Work[Any]]) -> float:
         """The estimate for those that are not cached."""
         _, missing = self._look_up(tasks)
         return sum(tasks[places[0]].seconds for places in missing.values())
@@ -237,7 +237,7 @@ class Runner:
     def _is_heavy(self, seconds: float) -> bool:
         return seconds > (SERVER_SHARE * HEAVY_SECONDS if self._isolate else HEAVY_SECONDS)
 
-    def _look_up(self, tasks: Sequence[Task[Any]]) -> tuple[list[Any], dict[Hashable, list[int]]]:
+    def _look_up(self, tasks: Sequence[Work[Any]]) -> tuple[list[Any], dict[Hashable, list[int]]]:
         """The results with None for each that is not cached, and the places of every distinct task that is not."""
         results = [None if task.key is None else self.cache.get(task.key) for task in tasks]
         missing: dict[Hashable, list[int]] = {}
@@ -313,5 +313,5 @@ def _import(module: str, tick: Tick) -> str:
     return import_module(module).__name__
 
 
-def _identity(task: Task[Any]) -> Hashable:
+def _identity(task: Work[Any]) -> Hashable:
     return ("no key", id(task)) if task.key is None else task.key

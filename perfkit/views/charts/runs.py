@@ -10,7 +10,7 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.diagnostics.checks.finding import MOST_APPS
 from perfkit.engine.score import Score, baselines
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.task import HeldOut
 from perfkit.runs import Runs
 from perfkit.views.charts.basic import dots
 from perfkit.views.charts.theme import (
@@ -50,7 +50,7 @@ def by_application(runs: Runs, values: Floats, title: str, *, most: int = MOST_A
     return finish(chart, rows_height(len(order)))
 
 
-def errors_by_application(series: Mapping[str, HeldOutPredictions]) -> Chart:
+def errors_by_application(series: Mapping[str, HeldOut]) -> Chart:
     """Worst first, by the first series."""
     first = next(iter(series.values()))
     order = np.argsort(-first.per_app, kind="stable")[:MOST_APPS]
@@ -103,14 +103,14 @@ MOST_RUNS = 60
 MEASURED, CONSTANT = "measured", "constant guess"
 
 
-def hidden_runs(runs: Runs, app: str, guesses: Mapping[str, HeldOutPredictions]) -> Chart:
+def hidden_runs(runs: Runs, app: str, guesses: Mapping[str, HeldOut]) -> Chart:
     """Its runs stand in the order of what was measured. `guesses` holds one model's predictions, or none."""
     rows = np.flatnonzero(runs.apps == app)
     rows = rows[np.argsort(runs.measured[rows], kind="stable")]
     rows = rows[np.unique(np.linspace(0, len(rows) - 1, MOST_RUNS).round().astype(int))]
     series = {MEASURED: runs.measured}
     for name, guess in {CONSTANT: baselines(runs).median, **guesses}.items():
-        series[name] = runs.measured * (1 + guess.samples.percent_off(guess.predicted) / 100)
+        series[name] = runs.measured * (1 + guess.task.percent_off(guess.predicted) / 100)
     places = np.arange(1, len(rows) + 1)
     frame = pd.concat(
         pd.DataFrame({"run": places, "series": name, "value": values[rows]}) for name, values in series.items()

@@ -5,7 +5,7 @@ import numpy as np
 from perfkit.diagnostics.diagnosis import Diagnosis
 from perfkit.engine.paired import LEVEL
 from perfkit.engine.score import Score, baselines
-from perfkit.engine.verdict import SMALLEST_CUT
+from perfkit.engine.task import SMALLEST_CUT
 from perfkit.models.defaults import PARTS, TITLES
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs

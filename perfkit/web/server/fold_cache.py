@@ -9,9 +9,9 @@ from typing import Any
 
 import perfkit
 from perfkit.decisions.predict.archive import arrays_of, entries_of, fold_arrays, fold_from, pack
+from perfkit.engine.blend import FoldResult
 from perfkit.engine.compute import Cache, MemoryCache
 from perfkit.engine.compute.cache import DiskStore
-from perfkit.engine.cross_validation import FoldResult
 from perfkit.models.own.estimator import may_be_stored
 
 FILE = Path("cache", "folds.sqlite")

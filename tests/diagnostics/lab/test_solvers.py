@@ -11,7 +11,7 @@ from perfkit.diagnostics.lab.timing import growth_exponent
 from perfkit.diagnostics.lab.trials import Trials, with_solver
 from perfkit.engine.compute import MemoryCache, Runner
 from perfkit.engine.score import score_runs
-from perfkit.engine.task import HeldOutPredictions
+from perfkit.engine.task import HeldOut
 from perfkit.models.net import SOLVERS
 from perfkit.models.net.solvers import descent
 from perfkit.models.settings import PRESETS, ModelSettings
@@ -42,10 +42,7 @@ def test_the_figures_agree_with_the_curves_and_the_size_of_the_net(runs):
     assert comparison.awards["memory"].best == "sgd"
     assert "5 applications are too few" in comparison.summary
     assert "constant" not in comparison.summary
-    wild = {
-        name: replace(m, score=HeldOutPredictions.of_all(m.score.samples, runs.y + 1))
-        for name, m in comparison.solvers.items()
-    }
+    wild = {name: replace(m, score=HeldOut.of_all(m.score.task, runs.y + 1)) for name, m in comparison.solvers.items()}
     assert "no solver beats a constant" in replace(comparison, solvers=wild).summary
     lowest = comparison.curves().groupby("solver")["loss"].min()
     assert (lowest[list(SOLVERS)] <= comparison.common_loss).all()

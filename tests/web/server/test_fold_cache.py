@@ -6,10 +6,11 @@ from sklearn.linear_model import Ridge
 
 import perfkit
 from perfkit.diagnostics.scored import ScoreReport
+from perfkit.engine.blend import FoldResult, MemberLearner
 from perfkit.engine.compute import MemoryCache, Runner
 from perfkit.engine.compute.cache import DiskStore
-from perfkit.engine.cross_validation import FoldResult, MemberFits
-from perfkit.engine.score import effective_members, samples_of, score_runs
+from perfkit.engine.cross_validation import FoldStack
+from perfkit.engine.score import effective_members, score_runs, score_task
 from perfkit.engine.task import application_folds
 from perfkit.models.kinds import constants
 from perfkit.models.settings import ModelSettings
@@ -39,14 +40,14 @@ def runs():
 @pytest.fixture
 def fitted(monkeypatch):
     """The members that are fitted, once for each fold. The baselines are only medians and means."""
-    members, run_together = [], MemberFits.run_together
+    members, run_together = [], FoldStack.run_together
 
     def counting(self, tasks, tick):
-        if type(self.member).__module__ != constants.__name__:
-            members.extend([self.member] * len(tasks))
+        if type(self.learner.member).__module__ != constants.__name__:
+            members.extend([self.learner.member] * len(tasks))
         return run_together(self, tasks, tick)
 
-    monkeypatch.setattr(MemberFits, "run_together", counting)
+    monkeypatch.setattr(FoldStack, "run_together", counting)
     return members
 
 
@@ -83,7 +84,7 @@ def test_a_saved_analysis_reopens_after_a_restart_with_no_refit(tmp_path, runs, 
 
 def test_every_field_of_a_fold_comes_back(tmp_path, runs):
     net = effective_members(runs, ModelSettings())[0]
-    task = MemberFits(samples_of(runs), net, shuffle=True).task(application_folds(runs)[0])
+    task = FoldStack(score_task(runs), MemberLearner(net, shuffle=True)).fit(application_folds(runs)[0])
     made, found = restarted(tmp_path).run(task), restarted(tmp_path).cache.get(task.key)
     for field in fields(FoldResult):
         assert len(getattr(made, field.name))
@@ -115,7 +116,9 @@ def test_the_build_changes_with_the_release_or_the_source(tmp_path, monkeypatch)
 def test_a_users_estimator_stays_in_memory(tmp_path, runs, fitted):
     runner, own = restarted(tmp_path), Settings().with_options(model=Ridge()).model
     for _ in range(2):
-        tasks = [MemberFits(samples_of(runs), *effective_members(runs, own)).task(application_folds(runs)[0])]
+        tasks = [
+            FoldStack(score_task(runs), MemberLearner(*effective_members(runs, own))).fit(application_folds(runs)[0])
+        ]
         runner.map(tasks)
     assert len(fitted) == 1
     assert restarted(tmp_path).cache.get(tasks[0].key) is None
