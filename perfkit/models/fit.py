@@ -40,6 +40,17 @@ class Training:
         return x if self.columns is None else x.take(self.columns, axis=1)
 
 
+def inner_blocks(groups: Ints, blocks: int, random: np.random.RandomState | None = None) -> list[Mask]:
+    """The rows that each fold of an inner validation holds out. Whole groups are dealt into at most `blocks` folds.
+
+    `groups` are numbered from 0, and are dealt in that order unless `random` shuffles them.
+    """
+    number = int(groups.max()) + 1
+    if random is not None:
+        groups = random.permutation(number)[groups]
+    return [groups % blocks == block for block in range(min(blocks, number))]
+
+
 def even_sample(groups: Ints, most: int | None) -> Ints:
     """At most that many rows, in order. Each application gives one in turn, so only the largest lose any."""
     if most is None or len(groups) <= most:

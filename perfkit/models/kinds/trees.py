@@ -83,6 +83,28 @@ class Forest(Plain):
         return mean
 
 
+def grow_tree(
+    x: np.typing.NDArray[np.float32],
+    y: Floats,
+    random: np.random.RandomState,
+    *,
+    leaf: int = 1,
+    features: int | None = None,
+    weights: Floats | None = None,
+) -> "ExtraTreeRegressor":
+    """One extra tree, with at least `leaf` rows in a leaf, that tries `features` (or all) for each split.
+
+    `x` must be contiguous. Nothing is checked, since on a small table scikit-learn's checks take most of the time.
+    """
+    import sklearn  # slow to load, and a saved model does not need it
+    from sklearn.tree import ExtraTreeRegressor
+
+    tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=features, random_state=random)
+    with sklearn.config_context(skip_parameter_validation=True):
+        tree.fit(x, y, sample_weight=weights, check_input=False)
+    return tree
+
+
 def _single_precision(x: Floats) -> np.typing.NDArray[np.float32]:
     """What scikit-learn grows trees on."""
     return np.ascontiguousarray(x.clip(-1e30, 1e30), dtype=np.float32)
@@ -106,18 +128,13 @@ class TreesMember(ScaledMember):
         return self.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
-        import sklearn
-        from sklearn.tree import ExtraTreeRegressor
-
         random, single = np.random.RandomState(0), _single_precision(x)
         leaf = max(1, len(y) // ROWS_PER_LEAF_UP_TO)
         tried = min(x.shape[1], self.most_features_per_split)
         grown = []
-        with sklearn.config_context(skip_parameter_validation=True):
-            for _ in range(self.trees):
-                tick()
-                tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=tried, random_state=random)
-                grown.append(tree.fit(single, y, check_input=False))
+        for _ in range(self.trees):
+            tick()
+            grown.append(grow_tree(single, y, random, leaf=leaf, features=tried))
         return Forest.of(grown)
 
     def script(self, rows: int) -> Script:
