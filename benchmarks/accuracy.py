@@ -18,9 +18,9 @@ from perfkit.engine.blend import Blend
 from perfkit.engine.cross_validation import cross_validate
 from perfkit.engine.score import baselines, effective_members, judge_runs, score_task
 from perfkit.engine.task import HeldOut, application_folds, mean_by
-from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import RECOMMENDED
+from perfkit.models.training_set import even_sample
 from perfkit.tables.table import ReadOptions
 from tests.made_up import fresh_runner, runs_at
 

@@ -19,7 +19,7 @@ from perfkit.errors import PerfkitError
 from perfkit.files import write_atomically
 from perfkit.models import weighing
 from perfkit.models.member import Member
-from perfkit.models.script import EVEN_SAMPLE, IN_ORDER, Script, Scripted, no_script
+from perfkit.models.script import EVEN_SAMPLE, IN_ORDER, MemberScript, Scripted, no_script
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.runs.features import Feature
@@ -36,10 +36,10 @@ from perfkit.wording import percent
 # A model as the functions of a script: one for each member, and `predict`, which puts them together.
 
 
-def model_scripts(score: Score) -> list[Script]:
+def model_scripts(score: Score) -> list[MemberScript]:
     """Each under a name of its own, with `predict` last. Raises PerfkitError for a model that has no script."""
     rows = max(fold.training_size for fold in application_folds(score.runs))
-    scripts: list[Script] = []
+    scripts: list[MemberScript] = []
 
     def name_of(member: Member, suffix: str) -> str:
         if not isinstance(member, Scripted):
@@ -53,33 +53,31 @@ def model_scripts(score: Score) -> list[Script]:
 
     members = effective_members(score.runs, score.settings)
     names = [name_of(member, str(number)) for number, member in enumerate(members, 1)]
-    predict = Script("predict", ())
+    predict = MemberScript("predict", ())
     if any(script.in_order for script in scripts):
-        predict = Script("predict", ("x, y, groups, columns = in_order(x, y, groups)",), helpers=(IN_ORDER,))
+        predict = MemberScript("predict", ("x, y, groups, columns = in_order(x, y, groups)",), helpers=(IN_ORDER,))
     arguments = _arguments(scripts[0])
     each = f"[member({arguments}) for member in members]"
-    if rehearsals := [one for member in members if (one := weighing.rehearsal_of(member))]:
-        lighter, rules = [name_of(one.member, "light") for one in rehearsals], rehearsals[0]
+    if inner_cvs := [one for member in members if (one := weighing.inner_cv_of(member))]:
+        lighter, rules = [name_of(one.member, "light") for one in inner_cvs], inner_cvs[0]
         lines = [
             f"members = {_listed(names)}",
-            f"rehearsed = {_listed(lighter)}",
-            f"weights = weigh(rehearsed, x, y, groups, columns, blocks={rules.blocks}, most={rules.rows})",
+            f"lighter = {_listed(lighter)}",
+            f"weights = weigh(lighter, x, y, groups, columns, blocks={rules.blocks}, most={rules.rows})",
             f"return weights @ {each}",
         ]
         helpers = (*predict.helpers, EVEN_SAMPLE, weighing.SCRIPT)
         predict = replace(predict, imports=weighing.SCRIPT_IMPORTS, helpers=helpers)
-    elif len(names) > 1:
-        lines = [f"members = {_listed(names)}", f"return np.mean({each}, axis=0)"]
     else:
         lines = [f"return {names[0]}({arguments})"]
     return [*scripts, replace(predict, lines=(*predict.lines, *lines))]
 
 
-def function_text(script: Script) -> str:
+def function_text(script: MemberScript) -> str:
     return f"def {script.name}({_arguments(script)}):\n" + indent("\n".join(script.lines), "    ")
 
 
-def _arguments(script: Script) -> str:
+def _arguments(script: MemberScript) -> str:
     return "x, y, groups, new, columns" if script.in_order else "x, y, groups, new"
 
 
@@ -281,7 +279,7 @@ def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
     )
 
 
-def _cautions(runs: Runs, members: Sequence[Script]) -> str:
+def _cautions(runs: Runs, members: Sequence[MemberScript]) -> str:
     lines = [caution for member in members for caution in member.cautions]
     if runs.simulated:
         lines.append("The data is simulated.")

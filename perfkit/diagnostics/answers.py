@@ -26,7 +26,7 @@ SUBJECTS = {
 
 
 @dataclass(frozen=True)
-class Question:
+class TableQuestion:
     name: str  # for sentences
     title: str
     settings: Settings  # that it is scored with while it is not the open one
@@ -57,7 +57,7 @@ class Untried:
 Outcome = Answer | NoAnswer | Untried
 
 
-def target_questions(runs: Runs, settings: Settings) -> list[Question]:
+def target_questions(runs: Runs, settings: Settings) -> list[TableQuestion]:
     """One target of each kind, in an order that stays as the user goes from one to the next. The open one is there.
 
     All get the recommended model, so their answers describe the table and no toggle makes them stale.
@@ -71,7 +71,7 @@ def target_questions(runs: Runs, settings: Settings) -> list[Question]:
     for kind, name in names.items():
         data = replace(settings.data, target=None if name == default else name)
         title = f"{SUBJECTS[kind]} ({name})" if kind in SUBJECTS else name
-        questions.append(Question(name, title, replace(settings, data=data, model=RECOMMENDED)))
+        questions.append(TableQuestion(name, title, replace(settings, data=data, model=RECOMMENDED)))
     return questions
 
 

@@ -46,7 +46,7 @@ FIXES = {
 
 
 @dataclass(frozen=True)
-class Step:
+class FixStep:
     title: str
     score: Score
     test: Paired | None  # against the step before
@@ -60,12 +60,12 @@ def path_settings() -> list[ModelSettings]:
     return steps
 
 
-def path(runner: Runner, runs: Runs) -> list[Step]:
+def path(runner: Runner, runs: Runs) -> list[FixStep]:
     """The naive model and each fix in turn."""
     scores = score_all(runner, runs, path_settings())
-    found = [Step("Naive net", scores[0], None)]
+    found = [FixStep("Naive net", scores[0], None)]
     for title, score in zip(FIXES, scores[1:], strict=True):
-        found.append(Step(title, score, score.against(found[-1].score)))
+        found.append(FixStep(title, score, score.against(found[-1].score)))
     return found
 
 
@@ -76,7 +76,7 @@ class Comparison(Result):
     effects: Sequence[Effect]
     grid: Sequence[Score]
     families: Sequence[Score]
-    path: Sequence[Step]
+    path: Sequence[FixStep]
     nested: Nested
 
     @property
@@ -218,7 +218,7 @@ def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
     )
 
 
-def path_table(steps: Sequence[Step]) -> pd.DataFrame:
+def path_table(steps: Sequence[FixStep]) -> pd.DataFrame:
     rows = [(step.title, step.score.error_pct, step.test.label if step.test else "") for step in steps]
     return pd.DataFrame(rows, columns=["step", "error (%)", "against the step before"])
 

@@ -13,7 +13,7 @@ from perfkit.engine.cross_validation import Experiment, fit_all
 from perfkit.engine.score import Score, effective_members, score_task
 from perfkit.engine.task import application_folds, why_no_score
 from perfkit.errors import PerfkitError
-from perfkit.models.kinds.additive import AdditiveMember, Costs
+from perfkit.models.kinds.additive import AdditiveCosts, AdditiveMember
 from perfkit.models.settings import ModelSettings
 from perfkit.models.weighing import blended
 from perfkit.runs import Runs
@@ -106,7 +106,7 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
     assert isinstance(member, AdditiveMember)
     (fit,) = member.fit_many([task.training(others)], lambda: None)
     costs, scaling = fit.estimator, fit.scaling
-    assert isinstance(costs, Costs)
+    assert isinstance(costs, AdditiveCosts)
     assert scaling.columns is not None
 
     names = [runs.features[column].name for column in scaling.columns[scaling.features.kept]]

@@ -14,8 +14,8 @@ from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.engine.score import effective_members, score_task
 from perfkit.engine.task import Fold, Task, blocks, holding_out
 from perfkit.errors import PerfkitError
-from perfkit.models.fit import shuffled_within
 from perfkit.models.settings import ModelSettings
+from perfkit.models.training_set import shuffled_within
 from perfkit.runs import Runs
 
 BLOCKS = 6  # of held-out applications, so that the cost does not grow with their number

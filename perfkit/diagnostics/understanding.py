@@ -28,7 +28,7 @@ MOST_AT_ONCE = 200  # columns whose roles an address can hold
 
 
 @dataclass(frozen=True)
-class Part:
+class SummaryLine:
     """One line. `topic` says which controls can change it."""
 
     topic: str  # "application", "time", "target", "columns" or "runs"
@@ -39,13 +39,13 @@ class Part:
     remedies: tuple[Remedy, ...] = ()
 
 
-def understanding(runs: Runs) -> list[Part]:
+def understanding(runs: Runs) -> list[SummaryLine]:
     """The doubtful parts first."""
     apps = f"{len(runs.app_names):,} in {runs.app_column}: {listing(runs.app_names, MOST_NAMED)}"
     parts = [
         *_suspect_runs(runs),
         *_unconfirmed(runs),
-        Part("application", "Applications", apps),
+        SummaryLine("application", "Applications", apps),
         _time(runs),
         _target(runs),
         _columns(runs, "Settings", *CONFIGURATION),
@@ -63,18 +63,18 @@ def time_unit(runs: Runs) -> TimeUnit:
     return next((unit for unit in TIME_UNITS if UNITS[unit].factor == meaning(column).seconds), "s")
 
 
-def _suspect_runs(runs: Runs) -> list[Part]:
+def _suspect_runs(runs: Runs) -> list[SummaryLine]:
     parts = []
     if failed := failed_runs(runs):
         words = suspects_note(runs, failed, "may have failed")
-        parts.append(Part("runs", "Failed runs", words, True, remedies=run_check("V7", Case(runs)).remedies))
+        parts.append(SummaryLine("runs", "Failed runs", words, True, remedies=run_check("V7", Case(runs)).remedies))
     if uncounted := uncounted_runs(runs):
         words = suspects_note(runs, uncounted, "had hardly any cycles counted")
-        parts.append(Part("runs", "Lost counts", words, True, remedies=run_check("V1", Case(runs)).remedies))
+        parts.append(SummaryLine("runs", "Lost counts", words, True, remedies=run_check("V1", Case(runs)).remedies))
     return parts
 
 
-def _unconfirmed(runs: Runs) -> list[Part]:
+def _unconfirmed(runs: Runs) -> list[SummaryLine]:
     columns = unconfirmed(runs)
     if len(columns) <= MOST_ALONE:
         return [_to_confirm(runs, [one], f"{one.name}, used as a {one.role} ({one.why})") for one in columns]
@@ -82,54 +82,54 @@ def _unconfirmed(runs: Runs) -> list[Part]:
     return [_to_confirm(runs, columns, f"{count(len(columns), 'column')} in use: {names}")]
 
 
-def _to_confirm(runs: Runs, columns: list[Column], words: str) -> Part:
+def _to_confirm(runs: Runs, columns: list[Column], words: str) -> SummaryLine:
     names, settings = tuple(one.name for one in columns), runs.settings
     keep, leave = ("Keep", "Leave out") if len(columns) == 1 else ("Keep all", "Leave all out")
     remedies = (
         Remedy(keep, settings.with_roles({one.name: one.role for one in columns})),
         Remedy(leave, settings.with_roles(dict.fromkeys(names, Role.IGNORED))),
     )
-    return Part("columns", "Unrecognised", words, True, names, remedies if len(names) <= MOST_AT_ONCE else ())
+    return SummaryLine("columns", "Unrecognised", words, True, names, remedies if len(names) <= MOST_AT_ONCE else ())
 
 
-def _time(runs: Runs) -> Part:
+def _time(runs: Runs) -> SummaryLine:
     data, column = runs.data, runs.data.column(Role.WALL_TIME)
     if np.isnan(data.wall[runs.rows]).all():
-        return Part("time", "Time", "No wall time was found", doubtful=runs.settings.target is None)
+        return SummaryLine("time", "Time", "No wall time was found", doubtful=runs.settings.target is None)
     typical = f"typically {np.nanmedian(data.wall[runs.rows]):,.4g} s"
     if not data.passes.empty:
-        return Part("time", "Time", f"The median of {listing(data.passes.columns, MOST_NAMED)}, {typical}")
+        return SummaryLine("time", "Time", f"The median of {listing(data.passes.columns, MOST_NAMED)}, {typical}")
     if time_without_unit(runs):
         confirm = Remedy("It is seconds", replace(runs.settings, time_unit="s"))
         words = f"{column} states no unit. Taken as seconds, it is {typical}"
-        return Part("time", "Time", words, doubtful=True, remedies=(confirm,))
-    return Part("time", "Time", f"{column}, in {TIME_UNITS[time_unit(runs)]}; {typical}")
+        return SummaryLine("time", "Time", words, doubtful=True, remedies=(confirm,))
+    return SummaryLine("time", "Time", f"{column}, in {TIME_UNITS[time_unit(runs)]}; {typical}")
 
 
-def _target(runs: Runs) -> Part:
+def _target(runs: Runs) -> SummaryLine:
     if swapped := target_notes(runs):
-        return Part("target", "Target", " ".join(swapped), doubtful=True)
+        return SummaryLine("target", "Target", " ".join(swapped), doubtful=True)
     words = runs.target.name
     if runs.target.quantity != runs.target.name:
         words += f", scored on {runs.target.quantity}"
     if runs.target.is_share_of_clock and runs.data.clock_source == "assumed":
         words += f"; a peak clock of {runs.data.clock[0] / 1e9:g} GHz is assumed"
-    return Part("target", "Target", words)
+    return SummaryLine("target", "Target", words)
 
 
-def _columns(runs: Runs, title: str, *roles: Role) -> Part:
+def _columns(runs: Runs, title: str, *roles: Role) -> SummaryLine:
     names = with_role(runs.data.columns, *roles)
     if Role.OUTCOME not in roles:
         shown_elsewhere = set(_columns_left_out(runs))
         names = [name for name in names if name not in shown_elsewhere]
-    return Part("columns", title, listing(names, MOST_NAMED) or "None", columns=tuple(names))
+    return SummaryLine("columns", title, listing(names, MOST_NAMED) or "None", columns=tuple(names))
 
 
 def _columns_left_out(runs: Runs) -> list[str]:
     return [*(one.column for one in runs.giveaways if not one.reaches_model), *unused_columns(runs)]
 
 
-def _left_out(runs: Runs) -> Part:
+def _left_out(runs: Runs) -> SummaryLine:
     names = _columns_left_out(runs)
     sentences = [f"{count(len(names), 'column')}: {listing(names, MOST_NAMED)}."] if names else []
     if runs.left_out:
@@ -138,4 +138,6 @@ def _left_out(runs: Runs) -> Part:
         sentences.append(f"Skipped: {listing([name for name, _ in skipped], 2)}.")
     lost_rows = any(one.code != "excluded" for one in runs.left_out)
     lost_category = any(column.too_many_labels for column in runs.data.columns)
-    return Part("columns", "Left out", " ".join(sentences) or "Nothing", lost_rows or lost_category, tuple(names))
+    return SummaryLine(
+        "columns", "Left out", " ".join(sentences) or "Nothing", lost_rows or lost_category, tuple(names)
+    )

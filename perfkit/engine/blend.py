@@ -10,11 +10,11 @@ from cachetools import LRUCache, cached
 from perfkit.arrays import Floats, Ints
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import Fold, Learner, Split
-from perfkit.models.fit import Order, Training, even_sample, order_of
-from perfkit.models.member import Fitted, Key, Member, Shape
+from perfkit.models.member import Fitted, Key, Member, SetSize
 from perfkit.models.members import fit_member
 from perfkit.models.scaling import Prepared
-from perfkit.models.weighing import blended, rehearse, seconds_with_rehearsal, weights_of
+from perfkit.models.training_set import Order, TrainingSet, even_sample, order_of
+from perfkit.models.weighing import blended, inner_cv_errors, seconds_with_inner_cv, weights_of
 
 TRAINING_SAMPLE = 500  # rows on which the training error is measured
 SHUFFLED_ROWS = 200  # predictions for each feature and fold, in the permutation importance
@@ -61,7 +61,7 @@ class Blend(Learner[BlendResult]):
     def key(self) -> Key:
         return ("blend", self.shuffle, *(member.key for member in self.members))
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return sum(part.seconds(shape) for part in self.parts)
 
     def combine(self, results: Sequence[FoldResult]) -> BlendResult:
@@ -87,16 +87,16 @@ class MemberLearner(Learner[FoldResult]):
         # Run folders name their folds by this, so it must stay as it is.
         return task_key, self.key, fold_key, self.shuffle
 
-    def seconds(self, shape: Shape) -> float:
-        return seconds_with_rehearsal(self.member, shape)
+    def seconds(self, shape: SetSize) -> float:
+        return seconds_with_inner_cv(self.member, shape)
 
     def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[FoldResult]:
         sets = [self._training(split) for split in splits]
         models = fit_member(self.member, sets, tick)
-        fitted = zip(splits, models, rehearse(self.member, sets, tick), strict=True)
+        fitted = zip(splits, models, inner_cv_errors(self.member, sets, tick), strict=True)
         return [self._result(split, model, inner, tick) for split, model, inner in fitted]
 
-    def _training(self, split: Split) -> Training:
+    def _training(self, split: Split) -> TrainingSet:
         if isinstance(self.member, Prepared) and self.member.preparation.in_order:
             return _order(split).apply(split.training)
         return split.training

@@ -11,7 +11,7 @@ import numpy as np
 from perfkit.arrays import Floats, digest
 from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.engine.task import Fold, HeldOut, Learner, P, Split, Task
-from perfkit.models.member import Shape
+from perfkit.models.member import SetSize
 
 WAVE_GROWTH = 3
 
@@ -45,7 +45,7 @@ class FoldStack:
     learner: Learner[Any]
 
     def fit(self, fold: Fold) -> FoldFit:
-        shape = Shape(fold.training_size, self.task.x.shape[1])
+        shape = SetSize(fold.training_size, self.task.x.shape[1])
         return FoldFit(self, fold, self.learner.cache_key(self.task.key, fold.key), self.learner.seconds(shape))
 
     def run_together(self, fits: Sequence[FoldFit], tick: Tick) -> Sequence[Any]:
@@ -148,7 +148,7 @@ def fit_for_new(task: Task, learner: Learner[P], new_x: Floats) -> Call[P]:
     """Work for a runner: learn from the whole task, and predict rows that are not in it. Its result is cached."""
     new_key = digest(("new rows", new_x.shape), new_x)
     split = Split(task.training(), new_x, np.arange(len(task.y)), np.zeros(len(new_x), np.intp), (task.key, new_key))
-    seconds = learner.seconds(Shape(*task.x.shape))
+    seconds = learner.seconds(SetSize(*task.x.shape))
     return Call(learner.cache_key(task.key, new_key), seconds, _fit_predict, (learner, split))
 
 

@@ -15,8 +15,8 @@ from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.engine.compute import Tick
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.errors import PerfkitError
-from perfkit.models.fit import Training
-from perfkit.models.member import Key, Shape
+from perfkit.models.member import Key, SetSize
+from perfkit.models.training_set import TrainingSet
 from perfkit.runs import Runs
 from perfkit.wording import count
 
@@ -87,7 +87,7 @@ class PercentError(Loss):
 class Split:
     """All that a learner is told of one fold. The held-out targets are not in it."""
 
-    training: Training
+    training: TrainingSet
     new_x: Floats  # (held-out rows, features)
     training_rows: Ints  # their places in the task
     new_groups: Ints
@@ -124,7 +124,7 @@ class Learner(ABC, Generic[P]):
     def fit_predict(self, splits: Sequence[Split], tick: Tick) -> Sequence[P]:
         """One result for each split, the same as it would have alone. Several come at once so that they can stack."""
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         """A rough time for one split. It sizes batches and the progress bar, and never changes a result."""
         return 1e-4 + 1e-7 * shape.rows
 
@@ -182,8 +182,8 @@ class Task:
         first_rows = np.unique(self.groups, return_index=True)[1]
         return group_folds(self.groups, [self.app_names[app] for app in self.apps[first_rows]])
 
-    def training(self, rows: Mask | slice = slice(None)) -> Training:
-        return Training(self.x[rows], self.y[rows], self.groups[rows], self.is_config)
+    def training(self, rows: Mask | slice = slice(None)) -> TrainingSet:
+        return TrainingSet(self.x[rows], self.y[rows], self.groups[rows], self.is_config)
 
     def split(self, fold: Fold) -> Split:
         rows = fold.train

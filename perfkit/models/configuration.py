@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
-from perfkit.models.fit import order_of_codes
+from perfkit.models.training_set import order_of_codes
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ TITLES = {
     "trees": "extra trees",
     "additive": "additive costs",
     "corrected": "additive costs corrected by extra trees",
-    "usual": "the per-configuration median",
+    "median": "the per-configuration median",
 }
 
 # The model families, which are the values of the setting `model`, and each one's members.
@@ -68,7 +68,7 @@ PARTS = {
         Part("svr", 500),
         ADDITIVE,
         Part("corrected", 600, trees=20, most_features_per_split=12, base=ADDITIVE),
-        Part("usual"),
+        Part("median"),
     ),
     "net": (Part("net", in_order=False),),
     "ridge": (Part("ridge", in_order=False),),

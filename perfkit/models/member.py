@@ -7,15 +7,15 @@ from typing import NamedTuple, Protocol
 
 from perfkit.arrays import Floats
 from perfkit.models.defaults import Part
-from perfkit.models.fit import Training
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
+from perfkit.models.training_set import TrainingSet
 
 Tick = Callable[[], None]  # call it often while fitting: it raises when the work is no longer wanted
 Key = tuple[object, ...]
 
 
-class Shape(NamedTuple):
+class SetSize(NamedTuple):
     """The size of a training set."""
 
     rows: int
@@ -50,15 +50,15 @@ class Member(Protocol):
     def key(self) -> Key:
         """Plain values that name all that can change its predictions, and no more: equal keys share their results."""
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         """A rough time for one fit. It sizes tasks and the progress bar, and never changes a result."""
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> Sequence[Fitted]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> Sequence[Fitted]:
         """One fit for each training set. No set holds a held-out run."""
 
 
 @dataclass(frozen=True)
-class Rehearsal:
+class InnerCV:
     """A lighter copy of a blend's member, whose errors on training applications give the member its weight."""
 
     member: Member
@@ -67,15 +67,15 @@ class Rehearsal:
 
     @property
     def key(self) -> Key:
-        return ("rehearsal", self.member.key, self.blocks, self.rows)
+        return ("inner_cv", self.member.key, self.blocks, self.rows)
 
 
 @dataclass(frozen=True)
-class Request:
+class MemberSpec:
     """All that a kind is told when it is asked for a member."""
 
     settings: ModelSettings
     part: Part
     steps: Steps  # those of the settings that can act on these runs
     sign: float = 1  # -1 where it is the target's reciprocal that is a time or a cost
-    rehearsal: Rehearsal | None = None
+    inner_cv: InnerCV | None = None

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from perfkit.errors import PerfkitError
 from perfkit.models import defaults
-from perfkit.models.fit import Training
 from perfkit.models.kinds import KINDS
 from perfkit.models.kinds.net import NetMember, Trainer
-from perfkit.models.member import Fitted, Member, Rehearsal, Request, Tick
+from perfkit.models.member import Fitted, InnerCV, Member, MemberSpec, Tick
 from perfkit.models.net import train
 from perfkit.models.own import estimator
 from perfkit.models.own.member import OwnMember
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
+from perfkit.models.training_set import TrainingSet
 from perfkit.wording import listing
 
 
@@ -39,12 +39,12 @@ def members_of(
     members = []
     parts = defaults.PARTS[settings.model]
     for part in parts:
-        request = Request(settings, part, steps, sign)
+        spec = MemberSpec(settings, part, steps, sign)
         if len(parts) > 1:
-            lighter = Request(replace(settings, seeds=1), _lighter(part), steps, sign)
-            rehearsal = Rehearsal(KINDS[part.kind](lighter), defaults.INNER_FOLDS, defaults.INNER_TEST_ROWS)
-            request = replace(request, rehearsal=rehearsal)
-        members.append(KINDS[part.kind](request))
+            lighter = MemberSpec(replace(settings, seeds=1), _lighter(part), steps, sign)
+            inner_cv = InnerCV(KINDS[part.kind](lighter), defaults.INNER_FOLDS, defaults.INNER_TEST_ROWS)
+            spec = replace(spec, inner_cv=inner_cv)
+        members.append(KINDS[part.kind](spec))
     return members
 
 
@@ -74,7 +74,7 @@ def net_of(members: Iterable[Member]) -> NetMember | None:
 
 
 def fit_member(
-    member: Member, sets: Sequence[Training], tick: Tick = lambda: None, trainer: Trainer = train
+    member: Member, sets: Sequence[TrainingSet], tick: Tick = lambda: None, trainer: Trainer = train
 ) -> Sequence[Fitted]:
     """`member.fit_many`, with `trainer` standing in for `train` if the member is a net."""
     if isinstance(member, NetMember):

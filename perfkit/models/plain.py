@@ -15,11 +15,11 @@ class Estimator(ABC):
     @abstractmethod
     def predict(self, x: Floats) -> Floats: ...
 
-    def to_plain(self) -> "Plain":
+    def to_plain(self) -> "PlainEstimator":
         raise cannot_be_saved()
 
 
-class Plain(Estimator):
+class PlainEstimator(Estimator):
     """A dataclass of arrays. NAME and the names in SHAPES are part of the model file's format.
 
     Axes of one name must be of one length, and the axis `inputs` is as long as the scaled inputs are wide.

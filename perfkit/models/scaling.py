@@ -9,11 +9,11 @@ from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models import script
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.defaults import TYPICAL
-from perfkit.models.fit import Training, even_sample, in_order
-from perfkit.models.member import Fitted, Key, Rehearsal, Request, Tick
+from perfkit.models.member import Fitted, InnerCV, Key, MemberSpec, Tick
 from perfkit.models.plain import Estimator
 from perfkit.models.preprocess import Preprocessor, Steps
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
+from perfkit.models.training_set import TrainingSet, even_sample, in_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,35 +48,35 @@ class Preparation:
     standardise: bool
     most_rows: int | None
     in_order: bool = False
-    rehearsal: Rehearsal | None = None
+    inner_cv: InnerCV | None = None
 
     @classmethod
-    def of(cls, request: Request) -> Self:
-        part = request.part
-        return cls(request.steps, request.settings.standardise, part.most_rows, part.in_order, request.rehearsal)
+    def of(cls, spec: MemberSpec) -> Self:
+        part = spec.part
+        return cls(spec.steps, spec.settings.standardise, part.most_rows, part.in_order, spec.inner_cv)
 
     @property
     def key(self) -> Key:
         key: Key = (*self.steps.stored().values(), self.standardise, self.most_rows, self.in_order)
-        if self.rehearsal:
-            key += (self.rehearsal.key,)
+        if self.inner_cv:
+            key += (self.inner_cv.key,)
         return key
 
     def rows(self, available: int) -> int:
         return available if self.most_rows is None else min(available, self.most_rows)
 
-    def thinned(self, training: Training) -> Training:
+    def thinned(self, training: TrainingSet) -> TrainingSet:
         if self.in_order:
             training = in_order(training)
         return training.only(even_sample(training.groups, self.most_rows))
 
-    def thinning_script(self, rows: int) -> Script:
+    def thinning_script(self, rows: int) -> MemberScript:
         if self.rows(rows) == rows:
-            return Script("", (), in_order=self.in_order)
+            return MemberScript("", (), in_order=self.in_order)
         lines = (f"rows = even_sample(groups, {self.most_rows})", "x, y, groups = x[rows], y[rows], groups[rows]")
-        return Script("", lines, helpers=(script.EVEN_SAMPLE,), in_order=self.in_order)
+        return MemberScript("", lines, helpers=(script.EVEN_SAMPLE,), in_order=self.in_order)
 
-    def apply(self, training: Training) -> tuple[Scaling, Training]:
+    def apply(self, training: TrainingSet) -> tuple[Scaling, TrainingSet]:
         """Fit the scaling, and give the scaled runs. Their columns are inputs, which `is_config` does not describe."""
         training = self.thinned(training)
         x, y = training.x, training.y
@@ -87,7 +87,7 @@ class Preparation:
         scaling = Scaling(features, training.is_config, None, centre, spread, training.columns)
         return scaling, replace(training, x=scaling.inputs(x), y=(y - centre) / spread)
 
-    def around(self, estimator: Script, rows: int) -> Script:
+    def around(self, estimator: MemberScript, rows: int) -> MemberScript:
         """`apply` and its way back, as text, around lines that set `predicted` from scaled `x`, `y` and `new`."""
         thinning = self.thinning_script(rows)
         before, helpers, result = list(thinning.lines), [script.INPUTS, *thinning.helpers], "predicted"
@@ -135,6 +135,6 @@ class ScaledMember(ABC):
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Estimator:
         """On inputs that are filled in and standardised, so one set of constants serves every table."""
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[ScaledFit]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[ScaledFit]:
         prepared = map(self.preparation.apply, sets)
         return [ScaledFit(scaling, self.fit(scaled.x, scaled.y, tick)) for scaling, scaled in prepared]

@@ -7,7 +7,7 @@ from perfkit.errors import PerfkitError
 
 
 @dataclass(frozen=True)
-class Script:
+class MemberScript:
     """`lines` are the body of a function of `x`, `y`, `groups` and `new`, which returns the log target for `new`.
 
     `x` and `new` are arrays of raw features, and `groups` numbers the training runs' applications. The script also
@@ -26,7 +26,7 @@ class Script:
 class Scripted(Protocol):
     """A member that can be exported."""
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         """`rows` is the most that a fold trains on, so that steps which never apply can be left out."""
 
 

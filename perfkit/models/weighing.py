@@ -1,7 +1,7 @@
 """How much say each member of a blend gets. Only the training applications decide it.
 
-Each member is rehearsed: a lighter copy is fitted without one block of the training applications, and predicts that
-block.
+It is an inner cross-validation: a lighter copy of each member is fitted without one block of the training applications,
+and predicts that block.
 """
 
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from perfkit.arrays import Floats
-from perfkit.models.fit import Training, even_sample, in_order
-from perfkit.models.member import Member, Rehearsal, Shape, Tick
+from perfkit.models.member import InnerCV, Member, SetSize, Tick
 from perfkit.models.scaling import Prepared
+from perfkit.models.training_set import TrainingSet, even_sample, in_order, inner_blocks
 
 POWER = 4  # a member with twice the error has a sixteenth of the say
 ROUNDS = 3
@@ -19,49 +19,50 @@ TINY = 1e-12  # a flat target is predicted without any error
 WILDEST = 30  # in powers of ten
 
 
-def rehearsal_of(member: Member) -> Rehearsal | None:
-    return member.preparation.rehearsal if isinstance(member, Prepared) else None
+def inner_cv_of(member: Member) -> InnerCV | None:
+    return member.preparation.inner_cv if isinstance(member, Prepared) else None
 
 
-def seconds_with_rehearsal(member: Member, shape: Shape) -> float:
-    rehearsal = rehearsal_of(member)
-    return member.seconds(shape) + (rehearsal.blocks * rehearsal.member.seconds(shape) if rehearsal else 0.0)
+def seconds_with_inner_cv(member: Member, shape: SetSize) -> float:
+    inner_cv = inner_cv_of(member)
+    return member.seconds(shape) + (inner_cv.blocks * inner_cv.member.seconds(shape) if inner_cv else 0.0)
 
 
-def rehearse(member: Member, sets: Sequence[Training], tick: Tick) -> Sequence[Floats | None]:
-    """For each set, two rows: the member's misses on some training runs, and those runs' shares of the error.
+def inner_cv_errors(member: Member, sets: Sequence[TrainingSet], tick: Tick) -> Sequence[Floats | None]:
+    """For each set, shape (2, runs): the member's errors in log10 on some training runs, and those runs' weights.
 
     None for a member that is not weighed. Every member of a blend is tried on the same runs.
     """
-    rehearsal = rehearsal_of(member)
-    if rehearsal is None:
+    inner_cv = inner_cv_of(member)
+    if inner_cv is None:
         return [None] * len(sets)
-    inner, tried = [], []
+    inner_sets, tests = [], []
     for training in map(in_order, sets):
         # Applications are numbered by their target, so each block gets low and high ones.
-        block = training.groups % rehearsal.blocks
-        numbers = range(block.max() + 1 if block.any() else 0)  # one application cannot be held out
-        inner += [training.only(block != number) for number in numbers]
-        tried.append((training.only(even_sample(training.groups, rehearsal.rows)), numbers))
-    fits = iter(rehearsal.member.fit_many(inner, tick))
+        blocks = inner_blocks(training.groups, inner_cv.blocks)
+        if len(blocks) == 1:  # one application cannot be held out
+            blocks = []
+        inner_sets += [training.only(~held) for held in blocks]
+        rows = even_sample(training.groups, inner_cv.rows)
+        tests.append((training.only(rows), [held[rows] for held in blocks]))
+    fits = iter(inner_cv.member.fit_many(inner_sets, tick))
     found = []
-    for sample, numbers in tried:
+    for sample, blocks in tests:
         misses = np.zeros(len(sample.y))
-        for number in numbers:
-            held = sample.groups % rehearsal.blocks == number
+        for held in blocks:
             misses[held] = next(fits).predict(sample.x[held]) - sample.y[held]
         shares = 1 / np.bincount(sample.groups)[sample.groups]
         found.append(np.array([np.nan_to_num(misses, nan=WILDEST).clip(-WILDEST, WILDEST), shares / shares.sum()]))
     return found
 
 
-def weights_of(rehearsed: Sequence[Floats | None]) -> Floats | None:
+def weights_of(inner_errors: Sequence[Floats | None]) -> Floats | None:
     """They add up to 1. None where the members are not weighed, and count alike.
 
     Weights by each member's own error overlook that members' misses cancel. The mix with the least error does not,
     but is unsteady on few applications. So each has half the say.
     """
-    known = [one for one in rehearsed if one is not None]
+    known = [one for one in inner_errors if one is not None]
     if not known:
         return None
     misses, shares = np.array([one[0] for one in known]), known[0][1]
@@ -93,7 +94,7 @@ def blended(predictions: Sequence[Floats], weights: Sequence[float] | Floats | N
     return mean
 
 
-# `rehearse` and `weights_of`, for an exported script.
+# `inner_cv_errors` and `weights_of`, for an exported script.
 SCRIPT_IMPORTS = ("from sklearn.linear_model import LinearRegression",)
 SCRIPT = f'''\
 def weigh(members, x, y, groups, columns, blocks, most):

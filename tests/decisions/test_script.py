@@ -16,8 +16,8 @@ import perfkit
 from perfkit import PerfkitError
 from perfkit.cli import main
 from perfkit.engine.score import effective_members
-from perfkit.models.fit import Training
 from perfkit.models.settings import MODEL_TITLES
+from perfkit.models.training_set import TrainingSet
 from perfkit.runs.examples import simulate, simulate_energy
 from tests.made_up import ODD_NAMES
 
@@ -47,7 +47,7 @@ def spread_over_seeds(score):
     by_seed = np.empty((score.settings.seeds, len(runs.y)))
     net = next(member for member in effective_members(runs, score.settings) if hasattr(member, "net"))
     held = [runs.group_codes == code for code in np.unique(runs.group_codes)]
-    sets = [Training(runs.x[~rows], runs.y[~rows], runs.group_codes[~rows], runs.is_config) for rows in held]
+    sets = [TrainingSet(runs.x[~rows], runs.y[~rows], runs.group_codes[~rows], runs.is_config) for rows in held]
     for rows, fitted in zip(held, net.fit_many(sets, lambda: None), strict=True):
         by_seed[:, rows] = fitted.by_seed(runs.x[rows])
     return np.ptp([100 * np.abs(10 ** (runs.y - one) - 1).mean() for one in by_seed])

@@ -14,9 +14,9 @@ from perfkit.engine.score import effective_members, score_runs, score_task
 from perfkit.engine.task import application_folds
 from perfkit.models import weighing
 from perfkit.models.configuration import Configurations
-from perfkit.models.fit import Training
 from perfkit.models.members import members_of
 from perfkit.models.settings import ModelSettings
+from perfkit.models.training_set import TrainingSet
 from perfkit.runs.examples import simulate
 from tests.made_up import fresh_runner, runs_of
 
@@ -47,13 +47,15 @@ def test_nor_where_runs_are_thinned_and_targets_tie():
     rng = np.random.default_rng(0)
     x, groups = rng.lognormal(size=(900, 4)), np.arange(900) % 6
     x[:, 0] = rng.integers(1, 4, 900)
-    training = Training(x, np.log10(1 + x.sum(axis=1)).round(1), groups, np.arange(4) == 0)
+    training = TrainingSet(x, np.log10(1 + x.sum(axis=1)).round(1), groups, np.arange(4) == 0)
     rows, columns = rng.permutation(900), np.array([2, 0, 3, 1])
-    other = Training(x[rows][:, columns], training.y[rows], 5 - groups[rows], training.is_config[columns])
+    other = TrainingSet(x[rows][:, columns], training.y[rows], 5 - groups[rows], training.is_config[columns])
     for member in members_of(replace(BLEND, seeds=1)):
         first, second = member.fit_many([training, other], lambda: None)
         np.testing.assert_allclose(first.predict(x[:50]), second.predict(x[:50, columns]), rtol=0, atol=1e-12)
-        np.testing.assert_allclose(*weighing.rehearse(member, [training, other], lambda: None), rtol=0, atol=1e-12)
+        np.testing.assert_allclose(
+            *weighing.inner_cv_errors(member, [training, other], lambda: None), rtol=0, atol=1e-12
+        )
 
 
 def test_nor_for_the_folds_of_very_many_applications():
@@ -104,11 +106,11 @@ def test_it_falls_back_where_the_counters_say_nothing():
     rng, groups, sets = np.random.default_rng(0), np.arange(48) // 4, []
     for _ in range(8):
         x = rng.lognormal(size=(12, 6))[groups] * rng.lognormal(0, 0.02, (48, 6))  # they only tell applications apart
-        sets.append(Training(x, rng.normal(0, 0.2, 12)[groups], groups, np.zeros(6, bool)))
+        sets.append(TrainingSet(x, rng.normal(0, 0.2, 12)[groups], groups, np.zeros(6, bool)))
     members = members_of(BLEND, has_gaps=False)
-    rehearsed = zip(*(weighing.rehearse(member, sets, lambda: None) for member in members), strict=True)
-    weights = np.mean([weighing.weights_of(one) for one in rehearsed], axis=0)
-    assert members[weights.argmax()].key[0] == "usual"
+    inner_errors = zip(*(weighing.inner_cv_errors(member, sets, lambda: None) for member in members), strict=True)
+    weights = np.mean([weighing.weights_of(one) for one in inner_errors], axis=0)
+    assert members[weights.argmax()].key[0] == "interpolated median"
 
 
 @pytest.mark.parametrize("sign", [1, -1])
@@ -117,7 +119,7 @@ def test_additive_costs_are_recovered(sign):
     x = np.column_stack([np.tile([1.0, 2.0], 100), rng.lognormal(size=(200, 3))])
     y = sign * np.log10(x[:, 0] * (0.5 + x[:, 1:] @ [2, 0, 0.3]))
     (member,) = members_of(replace(BLEND, model="additive", clip=False), sign=sign)
-    (fit,) = member.fit_many([Training(x, y, np.arange(200) // 20, np.arange(4) == 0)], lambda: None)
+    (fit,) = member.fit_many([TrainingSet(x, y, np.arange(200) // 20, np.arange(4) == 0)], lambda: None)
     assert 10 ** (sign * fit.predict(np.array([[2.0, 100, 50, 10]]))) == pytest.approx(2 * 203.5, rel=0.01)
 
 

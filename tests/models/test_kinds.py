@@ -7,15 +7,15 @@ from sklearn.neighbors import KNeighborsRegressor
 
 import perfkit
 from perfkit.models.defaults import PARTS, Part
-from perfkit.models.fit import Training
 from perfkit.models.kinds import KINDS
 from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
 from perfkit.models.kinds.trees import Forest
-from perfkit.models.member import Rehearsal
+from perfkit.models.member import InnerCV
 from perfkit.models.members import members_of
 from perfkit.models.plain import Estimator
 from perfkit.models.scaling import Preparation, ScaledMember
 from perfkit.models.settings import MODEL_TITLES, ModelSettings
+from perfkit.models.training_set import TrainingSet
 from perfkit.runs.examples import simulate
 
 
@@ -37,7 +37,7 @@ class Nearest(ScaledMember):
 
 
 def test_an_added_family_is_scored_but_needs_arrays_to_be_saved(monkeypatch):
-    monkeypatch.setitem(KINDS, "nearest", lambda request: Nearest(Preparation.of(request)))
+    monkeypatch.setitem(KINDS, "nearest", lambda spec: Nearest(Preparation.of(spec)))
     monkeypatch.setitem(PARTS, "nearest", (Part("nearest"),))
     monkeypatch.setitem(MODEL_TITLES, "nearest", "nearest runs")
     result = perfkit.score(simulate(), model="nearest")
@@ -54,8 +54,8 @@ def variations(thing):
             others = variations(value)
         elif isinstance(value, bool):
             others = [not value]
-        elif field.name == "rehearsal":
-            others = [Rehearsal(Median(), 4, 500)]
+        elif field.name == "inner_cv":
+            others = [InnerCV(Median(), 4, 500)]
         else:
             others = [f"other {value}"]
         yield from (replace(thing, **{field.name: other}) for other in others)
@@ -81,6 +81,6 @@ def test_a_forest_predicts_to_the_last_digit_what_scikit_learn_does(runs):
 )
 def test_the_baselines_are_members(member, expected):
     x = np.array([[1.0, 9], [2, 8], [1, 7], [2, 6]])
-    training = Training(x, np.array([1.0, 2, 3, 10]), np.array([0, 0, 1, 1]), np.array([True, False]))
+    training = TrainingSet(x, np.array([1.0, 2, 3, 10]), np.array([0, 0, 1, 1]), np.array([True, False]))
     (fitted,) = member.fit_many([training], lambda: None)
     assert fitted.by_seed(np.array([[1.0, 0], [2, 0], [3, 0]])).tolist() == [expected]

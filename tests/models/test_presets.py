@@ -17,9 +17,9 @@ from sklearn.preprocessing import FunctionTransformer, StandardScaler
 from perfkit.diagnostics.comparison import path_settings
 from perfkit.engine.score import score_runs, score_task
 from perfkit.engine.task import HeldOut
-from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps, column_medians
 from perfkit.models.settings import PRESETS
+from perfkit.models.training_set import even_sample
 from perfkit.runs.examples import simulate
 from tests.made_up import fresh_runner, runs_at, runs_of
 

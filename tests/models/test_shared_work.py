@@ -12,10 +12,10 @@ from perfkit.engine.blend import Blend
 from perfkit.engine.cross_validation import cross_validate
 from perfkit.engine.task import Task, group_folds
 from perfkit.models.configuration import Configurations
-from perfkit.models.fit import even_sample, in_order
 from perfkit.models.kinds import additive
 from perfkit.models.members import members_of
 from perfkit.models.settings import RECOMMENDED, ModelSettings
+from perfkit.models.training_set import even_sample, in_order
 from tests.made_up import fresh_runner
 
 
@@ -33,7 +33,7 @@ def counted(monkeypatch, module, name):
 
 
 def test_a_blend_orders_a_fold_once_and_fits_each_set_of_costs_once(monkeypatch):
-    samples = samples_of_size(1500, seed=1)  # enough for rehearsals to be thinned
+    samples = samples_of_size(1500, seed=1)  # enough for the inner folds to be thinned
     orders, costs = counted(monkeypatch, blend, "order_of"), counted(monkeypatch, additive, "_costs")
     cross_validate(
         samples, Blend(members_of(RECOMMENDED)), fresh_runner(), group_folds(samples.groups, samples.app_names)[:1]

@@ -54,6 +54,9 @@ def serving(data_dir):
 
 def _restart():
     resources.store.cache_clear()
+    if resources.folds_on_disk.cache_info().currsize:
+        resources.folds_on_disk().trim()  # which closes its files
+    resources.folds_on_disk.cache_clear()
     resources.jobs().close()
     resources.jobs.cache_clear()
     st.cache_resource.clear()

@@ -13,8 +13,8 @@ from perfkit.decisions.planning.counter_question import Cases
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import mean_by
 from perfkit.models.configuration import ConfigurationMedians
-from perfkit.models.fit import even_sample
 from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.models.training_set import even_sample
 
 STEPS = Steps(log1p=True, rescale=True, indicators=False, clip=True)
 GAMMA = 0.25  # over the number of features, as for the support vectors

@@ -35,7 +35,7 @@ class Input:
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOutApp:
     app: str
     rows: int
     error_pct: float
@@ -56,7 +56,7 @@ class Card:
     divisor: Divisor
     impossible_kept: bool
     inputs: tuple[Input, ...]
-    held_out: tuple[HeldOut, ...]
+    held_out: tuple[HeldOutApp, ...]
     groups: int  # applications, with a family counted once
     baseline_error_pct: float
     verdict: Code
@@ -163,7 +163,7 @@ def describe(score: Score, settings: Settings) -> Card:
         divisor=runs.data.divisor_setting,
         impossible_kept=runs.impossible_kept,
         inputs=tuple(Input(*one) for one in ranges),
-        held_out=tuple(HeldOut(*one) for one in per_app),
+        held_out=tuple(HeldOutApp(*one) for one in per_app),
         groups=len(runs.group_names),
         baseline_error_pct=baselines(runs).median.error_pct,
         verdict=verdict.code,

@@ -22,14 +22,14 @@ from perfkit.engine.task import Task, application_folds
 from perfkit.errors import PerfkitError
 from perfkit.files import write_atomically
 from perfkit.loading import notes_of, warn_of_lost_rows
-from perfkit.models.fit import Training
 from perfkit.models.kinds.net import Trainer
-from perfkit.models.member import Member, Shape
+from perfkit.models.member import Member, SetSize
 from perfkit.models.members import fit_member
 from perfkit.models.net import train
 from perfkit.models.plain import cannot_be_saved
 from perfkit.models.scaling import ScaledFit
-from perfkit.models.weighing import blended, rehearse, seconds_with_rehearsal, weights_of
+from perfkit.models.training_set import TrainingSet
+from perfkit.models.weighing import blended, inner_cv_errors, seconds_with_inner_cv, weights_of
 from perfkit.results import Glance, Result
 from perfkit.runs import Runs
 from perfkit.runs.examples import Profile, simulate
@@ -39,7 +39,7 @@ from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import Source, Table
 
 BLOCK = 1000  # runs predicted at a time, which bounds memory
-Rehearsed = tuple[ScaledFit, Floats | None]  # a member, and what decides its weight
+FinalFit = tuple[ScaledFit, Floats | None]  # a member, and what decides its weight
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -137,8 +137,8 @@ def fit_final(
     runner: Runner, task: Task, members: Sequence[Member], folder: RunFolder | None = None
 ) -> tuple[ScaledFit, ...]:
     """Fit on every sample. A model file and PerfkitRegressor both get their members here."""
-    fits, rehearsed = zip(*runner.map([_final_fit(task, member, folder) for member in members]), strict=True)
-    weights = weights_of(rehearsed)
+    fits, inner_errors = zip(*runner.map([_final_fit(task, member, folder) for member in members]), strict=True)
+    weights = weights_of(inner_errors)
     if weights is None:
         return fits
     return tuple(replace(fit, weight=float(weight)) for fit, weight in zip(fits, weights, strict=True))
@@ -153,18 +153,18 @@ def predict_final(members: Sequence[ScaledFit], x: Floats) -> Floats:
     return logs
 
 
-def _final_fit(task: Task, member: Member, folder: RunFolder | None) -> Call[Rehearsed]:
-    seconds = seconds_with_rehearsal(member, Shape(*task.x.shape))
+def _final_fit(task: Task, member: Member, folder: RunFolder | None) -> Call[FinalFit]:
+    seconds = seconds_with_inner_cv(member, SetSize(*task.x.shape))
     if folder:  # it has a log and checkpoints to write, so no cached fit will do
         return Call(None, seconds, _fit_one, (member, task.training(), folder.train))
     return Call(("final fit", task.key, member.key), seconds, _fit_one, (member, task.training(), train))
 
 
-def _fit_one(member: Member, training: Training, trainer: Trainer, tick: Tick) -> Rehearsed:
+def _fit_one(member: Member, training: TrainingSet, trainer: Trainer, tick: Tick) -> FinalFit:
     (fitted,) = fit_member(member, [training], tick, trainer)
     if not isinstance(fitted, ScaledFit):
         raise cannot_be_saved()
-    return fitted.to_plain(), rehearse(member, [training], tick)[0]
+    return fitted.to_plain(), inner_cv_errors(member, [training], tick)[0]
 
 
 # Simulated new runs, to try a model of the example on.

@@ -14,9 +14,9 @@ from sklearn.tree import ExtraTreeRegressor
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.engine.compute import Tick
 from perfkit.models.defaults import MOST_ROWS
-from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, Problem, train
 from perfkit.models.preprocess import Preprocessor, Steps
+from perfkit.models.training_set import even_sample
 from perfkit.runs.roles import MOST_LEVELS
 
 # Problems' features -> model inputs. Every number and level used comes from the training problems.

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from perfkit.arrays import Ints
 from perfkit.engine.score import effective_members
-from perfkit.models.fit import Training, even_sample
 from perfkit.models.members import own_of
 from perfkit.models.own.member import OwnFit, OwnMember
 from perfkit.models.settings import ModelSettings
+from perfkit.models.training_set import TrainingSet, even_sample
 from perfkit.runs import Runs
 from perfkit.wording import count, listing
 
@@ -19,7 +19,7 @@ def untrained_fits(runs: Runs, settings: ModelSettings, rows: Ints, starts: int)
     member = own_of(effective_members(runs, settings))
     if member is None or member.solver is None or not runs.features:
         return []
-    training = Training(runs.x[rows], runs.y[rows], runs.group_codes[rows], runs.is_config)
+    training = TrainingSet(runs.x[rows], runs.y[rows], runs.group_codes[rows], runs.is_config)
     return [member.untrained(training, seed) for seed in range(starts)]
 
 

@@ -10,10 +10,10 @@ from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Rem
 from perfkit.diagnostics.checks.own_net import untrained_fits
 from perfkit.engine.task import mean_by
 from perfkit.glossary import with_meaning
-from perfkit.models.fit import even_sample
 from perfkit.models.net import NetSpec, initial_net
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import ModelSettings
+from perfkit.models.training_set import even_sample
 from perfkit.runs import Runs
 from perfkit.wording import cell
 

@@ -11,7 +11,7 @@ import pandas as pd
 from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, monitors, train
 from perfkit.models.net.monitors import EarlyStopping
-from perfkit.models.net.stack import Memory, Stack
+from perfkit.models.net.stack import Memory, NetStack
 
 # How each solver's step time grows with the size of the net, on simulated rows.
 
@@ -49,7 +49,7 @@ class _StepClock(Monitor):
     def __init__(self) -> None:
         self.times: list[float] = []
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         self.times.append(time.perf_counter())
 
 

@@ -12,9 +12,9 @@ from perfkit.engine.score import effective_members, score_task
 from perfkit.engine.task import Fold, Task, application_folds
 from perfkit.errors import PerfkitError
 from perfkit.models.kinds.net import NetMember, prepare
-from perfkit.models.member import Shape
+from perfkit.models.member import SetSize
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, train
-from perfkit.models.net.stack import Memory, Stack
+from perfkit.models.net.stack import Memory, NetStack
 from perfkit.models.net.types import weight_count
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
@@ -58,7 +58,7 @@ def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
     rows = min(len(runs.y), member.most_rows or len(runs.y))
     number = min(len(folds), MOST_FOLDS, max(1, MOST_ROWS // rows))
     chosen = [folds[index * len(folds) // number] for index in range(number)]
-    seconds = number * member.seconds(Shape(rows, len(runs.features)))
+    seconds = number * member.seconds(SetSize(rows, len(runs.features)))
     specs = tuple(solver_spec for _, solver_spec in members.values())
     key = task.key, tuple(fold.key for fold in chosen), tuple(members.values())
     training, timing = runner.stages(2)
@@ -91,7 +91,7 @@ class _Stopwatch(Monitor):
     def __init__(self) -> None:
         self.seconds, self.iterations, self._last = 0.0, 0, 0.0
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         if stack.rounds > 1:
             self.seconds += time.thread_time() - self._last
             self.iterations += int(stack.stepped.sum())

@@ -11,7 +11,7 @@ from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.engine.score import score_task
 from perfkit.engine.task import Fold
 from perfkit.models.kinds.net import prepare
-from perfkit.models.member import Shape
+from perfkit.models.member import SetSize
 from perfkit.models.net import Net, NetSpec, Problem, StopReason, monitors, train
 from perfkit.models.net.types import units
 from perfkit.models.scaling import Scaling
@@ -145,7 +145,7 @@ def watch_training(runner: Runner, runs: Runs, settings: ModelSettings, fold: Fo
     task = score_task(runs)
     scaling, problem = prepare(member, task.training(fold.train_mask), validate=True)
     key = "monitored fit", task.key, member, fold.key, seed
-    seconds = MONITORED_COST * member.seconds(Shape(*problem.x.shape))
+    seconds = MONITORED_COST * member.seconds(SetSize(*problem.x.shape))
     record = runner.run(Call(key, seconds, _record, (problem, seed, spec)))
     return Watched(runs, fold, spec, scaling, problem, record)
 

@@ -1,4 +1,8 @@
-"""Where the results of tasks are kept."""
+"""Where results are kept: in memory, or as bytes on disk. Whatever goes wrong on disk is only a miss.
+
+Each data set has one SQLite file, because clusters limit the number of a user's files. diskcache would not do: it
+unpickles whatever its file marks as a pickle, and neither notices altered bytes nor survives a damaged file.
+"""
 
 import hashlib
 import pickle
@@ -7,7 +11,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Hashable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
@@ -50,16 +54,12 @@ class MemoryCache:
 SHARED_CACHE = MemoryCache()
 
 
-# Bytes that outlast the process, within a bound. Whatever goes wrong with them is only a miss.
-#
-# They are in one SQLite file rather than a file each, because clusters limit the number of a user's files, and because
-# its locks keep the bound when several servers share a folder.
-
-
 R = TypeVar("R")
 
 RESERVE_BYTES = 500 * 10**6  # of the disk is left for work that cannot be done again
 LARGEST_SHARE = 0.25  # of the bound, so that one entry cannot push out all the others
+MOST_FILES = 500
+TRIM_SHARE = 0.01  # of the bound is written between two looks at the whole folder
 LOCK_WAIT_S = 0.5
 PAUSE_S = 30  # after a failure, so that a stuck disk is not waited for at every fold
 FRESH_S = 3600  # a use within this time of the last is not noted, so that most hits write nothing
@@ -73,7 +73,7 @@ DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 
 
 class DiskStore:
-    """For any number of threads and processes. When it is full, what has gone unused for longest goes first."""
+    """One file, for any number of threads and processes. When it is full, the longest unused entry goes first."""
 
     def __init__(self, file: Path, most_bytes: int) -> None:
         self.file, self.most_bytes = file, most_bytes
@@ -161,6 +161,60 @@ class DiskStore:
             self.file.unlink()
             return True
         return False
+
+
+class DiskCaches:
+    """A DiskStore for each data set, named by its SHA-256. Beyond the bound, those unused for longest go first."""
+
+    def __init__(self, folder: Path, most_bytes: int) -> None:
+        self.folder, self.most_bytes = folder, most_bytes
+        self._stores: dict[str, DiskStore] = {}
+        self._written = 0  # bytes since the last trim
+
+    def get(self, dataset: str, name: str) -> bytes | None:
+        if not self._file(dataset).exists():  # so that looking makes no file
+            return None
+        return self._store(dataset).get(name)
+
+    def put(self, dataset: str, name: str, content: bytes) -> None:
+        self._store(dataset).put(name, content)
+        self._written += len(content)
+        if self._written > TRIM_SHARE * self.most_bytes:
+            self.trim()
+
+    def delete(self, dataset: str) -> None:
+        """Remove all that is kept for a data set. Raises OSError if its file cannot be removed."""
+        store = self._stores.pop(dataset, None)
+        if store:
+            store.close()
+        self._file(dataset).unlink(missing_ok=True)
+
+    def trim(self) -> None:
+        """Meet the bounds on bytes and files, and close the files, which open again when they are used."""
+        self._written = 0
+        for store in list(self._stores.values()):
+            store.close()
+        with suppress(OSError):  # another server may be trimming too, or the disk may be read-only
+            files = [(file.stem, file.stat()) for file in self.folder.glob("*.sqlite")]
+            files.sort(key=lambda entry: entry[1].st_mtime_ns, reverse=True)
+            total = 0
+            for place, (dataset, status) in enumerate(files):
+                total += status.st_size
+                if place == 0:  # the one in use gives up its oldest entries instead
+                    with closing(DiskStore(self._file(dataset), self.most_bytes)) as newest:
+                        newest.trim()
+                elif total > self.most_bytes or place >= MOST_FILES:
+                    self.delete(dataset)
+
+    def _file(self, dataset: str) -> Path:
+        return self.folder / f"{dataset}.sqlite"
+
+    def _store(self, dataset: str) -> DiskStore:
+        store = self._stores.get(dataset)
+        if store is None:
+            self.trim()
+            store = self._stores.setdefault(dataset, DiskStore(self._file(dataset), self.most_bytes))
+        return store
 
 
 def _is_damage(error: Exception) -> bool:

@@ -5,21 +5,22 @@ Loading a model file imports all of them. So they import scikit-learn and SciPy,
 
 from collections.abc import Callable
 
-from perfkit.models.kinds import additive, corrected, net, ridge, svr, trees, usual
-from perfkit.models.member import Member, Request
-from perfkit.models.plain import Plain
+from perfkit.models.kinds import additive, corrected, median, net, ridge, svr, trees
+from perfkit.models.member import Member, MemberSpec
+from perfkit.models.plain import PlainEstimator
 
-KINDS: dict[str, Callable[[Request], Member]] = {
+KINDS: dict[str, Callable[[MemberSpec], Member]] = {
     "net": net.member_for,
     "ridge": ridge.member_for,
     "svr": svr.member_for,
     "trees": trees.member_for,
     "additive": additive.member_for,
     "corrected": corrected.member_for,
-    "usual": usual.member_for,
+    "median": median.member_for,
 }
 
 # The arrays that fitted members have in a model file, by their names there.
-FORMS: dict[str, type[Plain]] = {
-    form.NAME: form for form in (net.Nets, net.DeepNets, ridge.Linear, svr.Kernels, trees.Forest, additive.Costs)
+FORMS: dict[str, type[PlainEstimator]] = {
+    form.NAME: form
+    for form in (net.Nets, net.DeepNets, ridge.Linear, svr.Kernels, trees.Forest, additive.AdditiveCosts)
 }

@@ -15,12 +15,12 @@ from cachetools import LRUCache, cached
 from perfkit.arrays import Floats, Ints
 from perfkit.models import script
 from perfkit.models.configuration import Configurations, median
-from perfkit.models.fit import Training
-from perfkit.models.member import Key, Request, Shape, Tick
-from perfkit.models.plain import Plain, Shapes
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
+from perfkit.models.plain import PlainEstimator, Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
+from perfkit.models.training_set import TrainingSet
 
 ROUNDS = 3
 RIDGE = 1e-6  # so that counters which move together share a cost, and one answer is the best
@@ -29,7 +29,7 @@ RECENT_FITS = 512  # kept in each process, since the member that corrects the co
 
 
 @dataclass(frozen=True, eq=False)
-class Costs(Plain):
+class AdditiveCosts(PlainEstimator):
     """`zero` is the scaled input at which a feature costs nothing. With `sign` -1, the costs add up to 1 / target."""
 
     NAME = "costs"
@@ -69,17 +69,17 @@ class AdditiveMember:
     def key(self) -> Key:
         return ("additive", self.preparation.key, self.sign)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return 1.5e-3 + 6e-8 * self.preparation.rows(shape.rows) * shape.features
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[ScaledFit]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[ScaledFit]:
         fits = []
         for training in sets:
             tick()
             fits.append(_fit(self.preparation.thinned(training), self.preparation.steps, self.sign))
         return fits
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         thinning = self.preparation.thinning_script(rows)
         lines = (*thinning.lines, f"return {self.script_call('new')}")
         return replace(thinning, name="additive", lines=lines, imports=IMPORTS, helpers=(*thinning.helpers, *HELPERS))
@@ -89,12 +89,12 @@ class AdditiveMember:
         return f"costs(x, y, groups, {runs}, sign={self.sign:g}, indicators={steps.indicators}, clip={steps.clip})"
 
 
-def _fit_key(training: Training, steps: Steps, sign: float) -> Key:
+def _fit_key(training: TrainingSet, steps: Steps, sign: float) -> Key:
     return training.digest(), steps, sign
 
 
 @cached(LRUCache(RECENT_FITS), key=_fit_key, lock=threading.Lock())
-def _fit(training: Training, steps: Steps, sign: float) -> ScaledFit:
+def _fit(training: TrainingSet, steps: Steps, sign: float) -> ScaledFit:
     counters = training.ordered(np.where(training.is_config, 0.0, training.x))
     features = Preprocessor.fit(counters, steps)
     zero = (np.minimum(features.low, 0) - features.mean) / features.sd
@@ -102,7 +102,7 @@ def _fit(training: Training, steps: Steps, sign: float) -> ScaledFit:
     known = Configurations.of(training.x[:, training.is_config], training.groups, fewest_apps=2)
     base, costs, totals = _costs(amounts, sign * training.y, training.groups, known)
     factors = known.interpolating(training.y - sign * np.log10(totals))
-    estimator = Costs(costs, zero, np.array(base), np.array(totals.min() / 10), np.array(float(sign)))
+    estimator = AdditiveCosts(costs, zero, np.array(base), np.array(totals.min() / 10), np.array(float(sign)))
     return ScaledFit(Scaling(features, training.is_config, factors, 0.0, 1.0, training.columns), estimator)
 
 
@@ -165,6 +165,6 @@ def costs(x, y, groups, runs, sign, indicators, clip):
 HELPERS = (script.USUAL, script.BETWEEN, _COSTS)
 
 
-def member_for(request: Request) -> AdditiveMember:
-    steps = replace(request.steps, log1p=False, rescale=False)
-    return AdditiveMember(replace(Preparation.of(request), steps=steps, standardise=False), request.sign)
+def member_for(spec: MemberSpec) -> AdditiveMember:
+    steps = replace(spec.steps, log1p=False, rescale=False)
+    return AdditiveMember(replace(Preparation.of(spec), steps=steps, standardise=False), spec.sign)

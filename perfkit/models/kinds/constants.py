@@ -8,8 +8,8 @@ import numpy as np
 
 from perfkit.arrays import Floats, Mask
 from perfkit.models.configuration import ConfigurationMedians
-from perfkit.models.fit import Training
-from perfkit.models.member import Fitted, Key, Shape, Tick
+from perfkit.models.member import Fitted, Key, SetSize, Tick
+from perfkit.models.training_set import TrainingSet
 
 
 @dataclass(frozen=True)
@@ -30,14 +30,14 @@ class ByConfiguration(Fitted):
 
 
 class _WithoutCounters(ABC):
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return 1e-4 + 1e-7 * shape.rows
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[Fitted]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[Fitted]:
         return [self.fit(training) for training in sets]
 
     @abstractmethod
-    def fit(self, training: Training) -> Fitted: ...
+    def fit(self, training: TrainingSet) -> Fitted: ...
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class Median(_WithoutCounters):
     def key(self) -> Key:
         return ("median",)
 
-    def fit(self, training: Training) -> Fitted:
+    def fit(self, training: TrainingSet) -> Fitted:
         return Constant(float(np.median(training.y)))
 
 
@@ -56,7 +56,7 @@ class Mean(_WithoutCounters):
     def key(self) -> Key:
         return ("mean",)
 
-    def fit(self, training: Training) -> Fitted:
+    def fit(self, training: TrainingSet) -> Fitted:
         return Constant(float(training.y.mean()))
 
 
@@ -68,6 +68,6 @@ class ConfigurationMedian(_WithoutCounters):
     def key(self) -> Key:
         return ("configuration median",)
 
-    def fit(self, training: Training) -> Fitted:
+    def fit(self, training: TrainingSet) -> Fitted:
         medians = ConfigurationMedians.fit(training.x[:, training.is_config], training.y, training.groups)
         return ByConfiguration(medians, training.is_config)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from perfkit.models.fit import Training
 from perfkit.models.kinds import additive, trees
-from perfkit.models.member import Key, Request, Shape, Tick
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
 from perfkit.models.scaling import Preparation, ScaledFit
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
+from perfkit.models.training_set import TrainingSet
 
 DIGITS = 6  # where splits are equally good, a tree would otherwise follow the rounding errors of the costs
 
@@ -25,13 +25,13 @@ class CorrectedMember:
     def key(self) -> Key:
         return ("corrected", self.costs.key, self.correction.key)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return self.costs.seconds(shape) + self.correction.seconds(shape)
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[ScaledFit]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[ScaledFit]:
         return [self._fit(training, tick) for training in sets]
 
-    def _fit(self, training: Training, tick: Tick) -> ScaledFit:
+    def _fit(self, training: TrainingSet, tick: Tick) -> ScaledFit:
         training = self.costs.preparation.thinned(training)
         (base,) = self.costs.fit_many([training], tick)
         sample = self.preparation.thinned(training)
@@ -39,7 +39,7 @@ class CorrectedMember:
         (fit,) = self.correction.fit_many([replace(sample, y=left)], tick)
         return replace(fit, scaling=replace(fit.scaling, base=base))
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         forest, thinning = self.correction.script(rows), self.costs.preparation.thinning_script(rows)
         lines = (
             *thinning.lines,
@@ -52,7 +52,7 @@ class CorrectedMember:
         return replace(forest, name="corrected_costs", lines=lines, imports=imports, helpers=helpers)
 
 
-def member_for(request: Request) -> CorrectedMember:
-    assert request.part.base
-    costs = additive.member_for(replace(request, part=request.part.base, rehearsal=None))
-    return CorrectedMember(costs, trees.member_for(request))
+def member_for(spec: MemberSpec) -> CorrectedMember:
+    assert spec.part.base
+    costs = additive.member_for(replace(spec, part=spec.part.base, inner_cv=None))
+    return CorrectedMember(costs, trees.member_for(spec))

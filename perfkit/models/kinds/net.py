@@ -9,20 +9,20 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models import defaults
-from perfkit.models.fit import Training
-from perfkit.models.member import Key, Request, Shape, Tick
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
 from perfkit.models.net import Net, NetSpec, Problem, train
 from perfkit.models.net.types import Activation, forward, widths
-from perfkit.models.plain import Plain, Shapes
+from perfkit.models.plain import PlainEstimator, Shapes
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
-from perfkit.models.script import Script, no_script
+from perfkit.models.script import MemberScript, no_script
+from perfkit.models.training_set import TrainingSet
 
 OTHER_LBFGS = "scikit-learn's lbfgs takes other steps than perfkit's, so the error differs as it does between seeds."
 Trainer = Callable[..., list[list[Net]]]  # `train`, or a stand-in that adds monitors and checkpoints
 
 
 @dataclass(frozen=True, eq=False)
-class Nets(Plain):
+class Nets(PlainEstimator):
     NAME = "nets"
     SHAPES: ClassVar[Shapes] = {
         "w1": (float, "nets inputs hidden"),
@@ -130,13 +130,13 @@ class NetMember:
     def most_rows(self) -> int | None:
         return self.preparation.most_rows
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         rows = self.preparation.rows(shape.rows)
         iterations = min(self.net.max_iter, 150 + rows // 2)
         work = sum((below + 20) * above for below, above in pairwise((shape.features, *widths(self.net.hidden))))
         return 1e-3 + self.seeds * iterations * (3e-6 + 2e-10 * rows * work)
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick, trainer: Trainer = train) -> list[NetFit]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick, trainer: Trainer = train) -> list[NetFit]:
         """The nets of all the sets are trained together, which is where the speed comes from."""
         prepared = [prepare(self, training) for training in sets]
         trained = trainer([problem for _, problem in prepared], range(self.seeds), self.net, tick=tick)
@@ -145,7 +145,7 @@ class NetMember:
             for (scaling, _), nets in zip(prepared, trained, strict=True)
         ]
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         spec = self.net
         if spec.solver not in ("lbfgs", "adam", "sgd"):
             raise no_script(f"A net trained by {spec.solver}", "Choose the solver lbfgs, adam or sgd.")
@@ -165,10 +165,10 @@ class NetMember:
             "from sklearn.neural_network import MLPRegressor",
         )
         cautions = (OTHER_LBFGS,) if spec.solver == "lbfgs" else ()
-        return self.preparation.around(Script("nets", lines, imports, cautions=cautions), rows)
+        return self.preparation.around(MemberScript("nets", lines, imports, cautions=cautions), rows)
 
 
-def prepare(member: NetMember, training: Training, *, validate: bool = False) -> tuple[Scaling, Problem]:
+def prepare(member: NetMember, training: TrainingSet, *, validate: bool = False) -> tuple[Scaling, Problem]:
     """Fit the scaling and apply it. With `validate` or early stopping, whole applications are set aside."""
     scaling, scaled = member.preparation.apply(training)
     x, y = scaled.x, scaled.y
@@ -186,10 +186,10 @@ def _validation_rows(groups: Ints) -> Mask:
     return np.isin(groups, apps[: min(wanted, len(apps) - 1)])
 
 
-def member_for(request: Request) -> NetMember:
-    settings = request.settings
+def member_for(spec: MemberSpec) -> NetMember:
+    settings = spec.settings
     limit = defaults.NET_ITERATIONS
-    if request.part.short:
+    if spec.part.short:
         limit = defaults.SHORT_ITERATIONS if settings.solver == "lbfgs" else defaults.SHORT_EPOCHS
-    spec = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, defaults.NET_TOLERANCE)
-    return NetMember(Preparation.of(request), spec, settings.seeds, settings.early_stopping)
+    net = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, defaults.NET_TOLERANCE)
+    return NetMember(Preparation.of(spec), net, settings.seeds, settings.early_stopping)

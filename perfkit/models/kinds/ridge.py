@@ -7,14 +7,14 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.models.defaults import RIDGE_ALPHA
-from perfkit.models.member import Key, Request, Shape, Tick
-from perfkit.models.plain import Plain, Shapes
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
+from perfkit.models.plain import PlainEstimator, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
 
 
 @dataclass(frozen=True, eq=False)
-class Linear(Plain):
+class Linear(PlainEstimator):
     NAME = "linear"
     SHAPES: ClassVar[Shapes] = {"weights": (float, "inputs"), "bias": (float, "")}
     weights: Floats
@@ -30,7 +30,7 @@ class RidgeMember(ScaledMember):
     def key(self) -> Key:
         return ("ridge", self.preparation.key)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return 1e-3 + 1e-7 * self.preparation.rows(shape.rows) * shape.features
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Linear:
@@ -39,11 +39,13 @@ class RidgeMember(ScaledMember):
         fitted = Ridge(alpha=RIDGE_ALPHA).fit(x, y)
         return Linear(fitted.coef_, np.array(fitted.intercept_))
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         line = f"predicted = Ridge(alpha={RIDGE_ALPHA}).fit(x, y).predict(new)"
-        return self.preparation.around(Script("ridge", (line,), ("from sklearn.linear_model import Ridge",)), rows)
+        return self.preparation.around(
+            MemberScript("ridge", (line,), ("from sklearn.linear_model import Ridge",)), rows
+        )
 
 
-def member_for(request: Request) -> RidgeMember:
+def member_for(spec: MemberSpec) -> RidgeMember:
     # Ridge predicts the same at any scale of the target.
-    return RidgeMember(replace(Preparation.of(request), standardise=False))
+    return RidgeMember(replace(Preparation.of(spec), standardise=False))

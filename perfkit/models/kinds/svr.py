@@ -7,14 +7,14 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.models.defaults import SVR_C, SVR_EPSILON, SVR_GAMMA, SVR_TOLERANCE
-from perfkit.models.member import Key, Request, Shape, Tick
-from perfkit.models.plain import Plain, Shapes
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
+from perfkit.models.plain import PlainEstimator, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
 
 
 @dataclass(frozen=True, eq=False)
-class Kernels(Plain):
+class Kernels(PlainEstimator):
     """A weighted sum of radial basis functions. A flat target leaves none."""
 
     NAME = "kernels"
@@ -61,7 +61,7 @@ class SvrMember(ScaledMember):
     def key(self) -> Key:
         return ("svr", self.preparation.key)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return 2e-3 + 2e-9 * self.preparation.rows(shape.rows) ** 2 * shape.features
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Kernels:
@@ -74,15 +74,15 @@ class SvrMember(ScaledMember):
             svr.fit(radial(x, x, gamma), y)
         return Kernels(x[svr.support_], svr.dual_coef_[0], np.array(gamma), np.array(svr.intercept_[0]))
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         lines = (
             f"x, new = [radial(runs, x, gamma={SVR_GAMMA} / x.shape[1]) for runs in (x, new)]",
             f'model = SVR(kernel="precomputed", C={SVR_C}, epsilon={SVR_EPSILON}, tol={SVR_TOLERANCE})',
             "predicted = model.fit(x, y).predict(new)",
         )
         imports = ("from sklearn.svm import SVR",)
-        return self.preparation.around(Script("support_vectors", lines, imports, (RADIAL,)), rows)
+        return self.preparation.around(MemberScript("support_vectors", lines, imports, (RADIAL,)), rows)
 
 
-def member_for(request: Request) -> SvrMember:
-    return SvrMember(Preparation.of(request))
+def member_for(spec: MemberSpec) -> SvrMember:
+    return SvrMember(Preparation.of(spec))

@@ -8,10 +8,10 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models.defaults import ROWS_PER_LEAF_UP_TO
-from perfkit.models.member import Key, Request, Shape, Tick
-from perfkit.models.plain import Plain, Shapes
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
+from perfkit.models.plain import PlainEstimator, Shapes
 from perfkit.models.scaling import Preparation, ScaledMember
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
 
 if TYPE_CHECKING:
     from sklearn.tree import ExtraTreeRegressor
@@ -20,7 +20,7 @@ LEAF = -1
 
 
 @dataclass(frozen=True, eq=False)
-class Forest(Plain):
+class Forest(PlainEstimator):
     """One row a tree, padded with leaves. A node that is not a leaf sends a run left if its input <= the threshold."""
 
     NAME = "forest"
@@ -123,7 +123,7 @@ class TreesMember(ScaledMember):
     def key(self) -> Key:
         return ("trees", self.preparation.key, self.trees, self.most_features_per_split)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         tried = min(shape.features, self.most_features_per_split)
         return self.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
@@ -137,7 +137,7 @@ class TreesMember(ScaledMember):
             grown.append(grow_tree(single, y, random, leaf=leaf, features=tried))
         return Forest.of(grown)
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         lines = (
             "tree = ExtraTreeRegressor(",
             f"    min_samples_leaf=max(1, len(y) // {ROWS_PER_LEAF_UP_TO}),",
@@ -147,10 +147,10 @@ class TreesMember(ScaledMember):
             f"predicted = np.mean([tree.fit(x, y).predict(new) for _ in range({self.trees})], axis=0)",
         )
         imports = ("from sklearn.tree import ExtraTreeRegressor",)
-        return self.preparation.around(Script("extra_trees", lines, imports), rows)
+        return self.preparation.around(MemberScript("extra_trees", lines, imports), rows)
 
 
-def member_for(request: Request) -> TreesMember:
+def member_for(spec: MemberSpec) -> TreesMember:
     # Trees do not extrapolate, so clipping changes nothing, and neither does the target's scale.
-    preparation = replace(Preparation.of(request), steps=replace(request.steps, clip=False), standardise=False)
-    return TreesMember(preparation, request.part.trees, request.part.most_features_per_split)
+    preparation = replace(Preparation.of(spec), steps=replace(spec.steps, clip=False), standardise=False)
+    return TreesMember(preparation, spec.part.trees, spec.part.most_features_per_split)

@@ -19,7 +19,7 @@ Layers = tuple[Floats, ...]  # each layer's weights and then its biases, from th
 
 
 @dataclass(frozen=True)
-class Layout:
+class WeightLayout:
     """Padded sizes. Input 0 and each hidden layer's last unit are the constants that carry the biases."""
 
     rows: int
@@ -28,7 +28,7 @@ class Layout:
     outputs: int
 
     @classmethod
-    def of(cls, problem: Problem, spec: NetSpec) -> "Layout":
+    def of(cls, problem: Problem, spec: NetSpec) -> "WeightLayout":
         rows, features = problem.x.shape
         rows = _round_up(rows, BATCH // 2) if rows > BATCH else min(BATCH, _round_up(rows, 16))
         hidden = widths(spec.hidden)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
-from perfkit.models.net.stack import Memory, Monitor, Stack
+from perfkit.models.net.stack import Memory, Monitor, NetStack
 
 # Values recorded for a whole stack at each iteration, and sorted out by net afterwards.
 
@@ -70,7 +70,7 @@ class EpochLog(Monitor):
         self.loss, self.seconds = Series(), Series()
         self._write, self._began = write, time.perf_counter()
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         seconds = time.perf_counter() - self._began
         self.loss.add(stack.ids, stack.stepped, stack.loss)
         self.seconds.add(stack.ids, stack.stepped, np.full(len(stack.ids), seconds))
@@ -88,7 +88,7 @@ class Validation(Monitor):
     def __init__(self) -> None:
         self.loss = Series()
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         self.loss.add(stack.ids, stack.stepped, stack.validation_loss(stack.weights))
 
 
@@ -102,10 +102,10 @@ class WeightAverage(Monitor):
         self.loss = Series()
         self.final: dict[int, tuple[Floats, ...]] = {}
 
-    def start(self, stack: Stack, memory: Memory) -> None:
+    def start(self, stack: NetStack, memory: Memory) -> None:
         memory["average"] = stack.weights.copy()
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         share = (1 - self.decay) / (1 - self.decay ** np.maximum(stack.iterations, 1))
         share[~stack.stepped] = 0.0
         gap = stack.weights - memory["average"]
@@ -114,7 +114,7 @@ class WeightAverage(Monitor):
         if self.scored:
             self.loss.add(stack.ids, stack.stepped, stack.validation_loss(memory["average"]))
 
-    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+    def finish(self, stack: NetStack, memory: Memory, done: Mask) -> None:
         for row in np.flatnonzero(done).tolist():
             average = memory["average"][row].copy()
             self.final[int(stack.ids[row])] = stack.layout.layers(average, stack.problem(row).x.shape[1])
@@ -129,7 +129,7 @@ class GradientNorms(Monitor):
     def __init__(self) -> None:
         self.hidden, self.output = Series(), Series()
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         outputs, fed = stack.layout.shapes[-1]
         cut = stack.layout.size - outputs * fed  # several hidden layers are measured together
         for series, part in (self.hidden, stack.gradient[:, :cut]), (self.output, stack.gradient[:, cut:]):
@@ -152,20 +152,20 @@ class WeightHistograms(Monitor):
     def __init__(self) -> None:
         self.weights: defaultdict[int, dict[int, Floats]] = defaultdict(dict)
 
-    def start(self, stack: Stack, memory: Memory) -> None:
+    def start(self, stack: NetStack, memory: Memory) -> None:
         memory["due"] = np.ones(len(stack.ids), np.intp)
         self._keep(stack, stack.live)
 
-    def watch(self, stack: Stack, memory: Memory) -> None:
+    def watch(self, stack: NetStack, memory: Memory) -> None:
         due = stack.iterations == memory["due"]
         if np.count_nonzero(due):
             memory["due"][due] *= 4
             self._keep(stack, due)
 
-    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+    def finish(self, stack: NetStack, memory: Memory, done: Mask) -> None:
         self._keep(stack, done)
 
-    def _keep(self, stack: Stack, chosen: Mask) -> None:
+    def _keep(self, stack: NetStack, chosen: Mask) -> None:
         first, *later = stack.layout.matrices(stack.weights)
         for row in np.flatnonzero(chosen).tolist():
             parts = first[row, :, 1 : stack.problem(row).x.shape[1] + 1], *(matrix[row, :, :-1] for matrix in later)
@@ -179,7 +179,7 @@ class PhaseTimes(Monitor):
         self.seconds: defaultdict[str, float] = defaultdict(float)
         self._last = 0.0
 
-    def start(self, stack: Stack, memory: Memory) -> None:
+    def start(self, stack: NetStack, memory: Memory) -> None:
         earlier = stack.lap
 
         def lap(phase: str) -> None:
@@ -208,13 +208,13 @@ class EarlyStopping(Monitor):
     def __init__(self, patience: int = PATIENCE) -> None:
         self.patience = patience
 
-    def start(self, stack: Stack, memory: Memory) -> None:
+    def start(self, stack: NetStack, memory: Memory) -> None:
         memory["best"] = np.full(len(stack.ids), np.inf)
         memory["waited"] = np.zeros(len(stack.ids), np.intp)
         memory["weights"] = stack.weights.copy()
         memory["loss"] = stack.loss.copy()
 
-    def watch(self, stack: Stack, memory: Memory) -> Mask:
+    def watch(self, stack: NetStack, memory: Memory) -> Mask:
         loss, best, waited = stack.validation_loss(stack.weights), memory["best"], memory["waited"]
         better = stack.stepped & (loss < best)
         waited += stack.stepped & ~np.isnan(loss)
@@ -224,7 +224,7 @@ class EarlyStopping(Monitor):
         np.copyto(memory["weights"], stack.weights, where=better[:, None])
         return waited > self.patience
 
-    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+    def finish(self, stack: NetStack, memory: Memory, done: Mask) -> None:
         restored = done & np.isfinite(memory["best"])
         stack.weights[restored] = memory["weights"][restored]
         stack.loss = np.where(restored, memory["loss"], stack.loss)

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
-from perfkit.models.net.layout import BATCH, Layout
+from perfkit.models.net.layout import BATCH, WeightLayout
 from perfkit.models.net.types import Activation, NetSpec, Problem, activate
 
 # The forward and backward pass of some nets on some rows: one form tuned for one hidden layer, and one for several.
@@ -28,7 +28,7 @@ class Tile:
     (net, unit, row) for the matrix products. The last unit is the constant.
     """
 
-    def __init__(self, owner: "Objective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
+    def __init__(self, owner: "NetObjective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
         layout, count, width = owner.layout, nets.stop - nets.start, x.shape[-2]
         self.nets, self.relu, self.single = nets, owner.relu, layout.outputs == 1
         self.x, self.x_t, self.ones, self.y = x, x.mT, x[..., 0], y
@@ -83,7 +83,7 @@ class Tile:
 class DeepTile:
     """Nets of several hidden layers. Each layer's units are (net, unit, row), and its last unit is the constant."""
 
-    def __init__(self, owner: "Objective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
+    def __init__(self, owner: "NetObjective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
         layout, count, width = owner.layout, nets.stop - nets.start, x.shape[-2]
         self.nets, self.x, self.y = nets, x, y
         self.activation: Activation = "relu" if owner.relu else "tanh"
@@ -116,13 +116,13 @@ TILE = 40_000  # values in one of a tile's arrays, so that it fits a core's own 
 SMALL_FOLD = 2_000  # values in a fold so small that a copy for each net costs less than a call for each fold
 
 
-class Data:
+class StackData:
     """The folds of a stack, padded: `x` is (folds, rows, inputs), and `y` is (folds, rows, outputs).
 
     There is one row more than the layout has, so that even a full fold has a padding row to fill its last batch with.
     """
 
-    def __init__(self, problems: Sequence[Problem], layout: Layout) -> None:
+    def __init__(self, problems: Sequence[Problem], layout: WeightLayout) -> None:
         self.layout = layout
         self.rows = np.array([len(problem.x) for problem in problems])
         self.x = np.zeros((len(problems), layout.rows + 1, layout.inputs))
@@ -134,12 +134,12 @@ class Data:
             y[:rows] = problem.y.reshape(rows, -1)
 
 
-class Objective:
+class NetObjective:
     """Evaluates `weights`, (nets, size), into `gradient`. `fold` is each net's place in `data`, in rising order."""
 
     def __init__(
         self,
-        data: Data,
+        data: StackData,
         fold: Ints,
         weights: Floats,
         spec: NetSpec,

@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from perfkit.arrays import Floats, Ints, Mask
-from perfkit.models.net.layout import Layers, Layout, draw_layers
-from perfkit.models.net.objective import Data
+from perfkit.models.net.layout import Layers, WeightLayout, draw_layers
+from perfkit.models.net.objective import StackData
 from perfkit.models.net.types import NetSpec, Problem, activate
 
 Memory = dict[str, NDArray[Any]]
 """Arrays with one row for each net. The trainer drops the rows of finished nets, and saves the rest in checkpoints."""
 
 
-class Stack:
+class NetStack:
     """Every array here has one row for each net. `ids` numbers the nets of one `train` call by problem, then seed.
 
     A round is one epoch, or for lbfgs one trial step. After it, `stepped` marks the nets that completed an iteration,
@@ -31,9 +31,9 @@ class Stack:
         used, self.fold = np.unique(ids // len(seeds), return_inverse=True)
         self.ids, self.spec, self.seeds = ids, spec, seeds
         self.problems: list[Problem] = [problems[index] for index in used]
-        self.layout = Layout.of(self.problems[0], spec)
+        self.layout = WeightLayout.of(self.problems[0], spec)
         self.stops_early = self.problems[0].stop_early
-        self.data = Data(self.problems, self.layout)
+        self.data = StackData(self.problems, self.layout)
         self.weights = self._initial_weights()
         self.gradient = np.zeros_like(self.weights)
         self.loss = np.full(len(ids), np.inf)
@@ -92,7 +92,7 @@ class Solver(ABC):
     summary: ClassVar[str]
     """The rule, in a line."""
 
-    def __init__(self, stack: Stack, tick: Callable[[], None]) -> None:
+    def __init__(self, stack: NetStack, tick: Callable[[], None]) -> None:
         self.stack, self.tick = stack, tick
         self.memory = self.new_memory(stack.weights)
 
@@ -117,12 +117,12 @@ class Solver(ABC):
 class Monitor:
     """Watches training. Override any of the three methods; `memory` is this monitor's own for this stack."""
 
-    def start(self, stack: Stack, memory: Memory) -> None:
+    def start(self, stack: NetStack, memory: Memory) -> None:
         """Called before a stack's first round."""
 
-    def watch(self, stack: Stack, memory: Memory) -> Mask | None:
+    def watch(self, stack: NetStack, memory: Memory) -> Mask | None:
         """Called after each round. May mark nets to stop early."""
         return None
 
-    def finish(self, stack: Stack, memory: Memory, done: Mask) -> None:
+    def finish(self, stack: NetStack, memory: Memory, done: Mask) -> None:
         """Called as nets stop. What is then in their rows of the stack's `weights` and `loss` is their result."""

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
 from perfkit.models.net.checkpoint import Checkpoints, State, check, fingerprint, seal
-from perfkit.models.net.layout import Layout
+from perfkit.models.net.layout import WeightLayout
 from perfkit.models.net.monitors import EarlyStopping, Series
 from perfkit.models.net.solvers import SOLVERS
-from perfkit.models.net.stack import Memory, Monitor, Stack
+from perfkit.models.net.stack import Memory, Monitor, NetStack
 from perfkit.models.net.types import Net, NetSpec, Problem, StopReason
 from perfkit.wording import listing
 
@@ -51,14 +51,14 @@ def train(
     with np.errstate(all="ignore"):
         for ids in _plan(run.layouts, problems, len(seeds)):
             if not run.results["reason"][ids].all():
-                run.train_stack(Stack(ids, problems, seeds, spec), resume)
+                run.train_stack(NetStack(ids, problems, seeds, spec), resume)
                 resume = None
     return run.nets()
 
 
-def _plan(layouts: Sequence[Layout], problems: Sequence[Problem], seeds: int) -> Iterator[Ints]:
+def _plan(layouts: Sequence[WeightLayout], problems: Sequence[Problem], seeds: int) -> Iterator[Ints]:
     """The nets of each stack."""
-    groups: dict[tuple[Layout, bool], list[int]] = {}
+    groups: dict[tuple[WeightLayout, bool], list[int]] = {}
     for index, (layout, problem) in enumerate(zip(layouts, problems, strict=True)):
         groups.setdefault((layout, problem.stop_early), []).extend(range(index * seeds, (index + 1) * seeds))
     for (layout, _), ids in groups.items():
@@ -94,7 +94,7 @@ class _Run:
     ) -> None:
         self.problems, self.seeds, self.spec = problems, seeds, spec
         self.monitors, self.tick, self.checkpoints = monitors, tick, checkpoints
-        self.layouts = [Layout.of(problem, spec) for problem in problems]
+        self.layouts = [WeightLayout.of(problem, spec) for problem in problems]
         self.curves = Series()
         count = len(problems) * len(seeds)
         self.results: Memory = {
@@ -104,7 +104,7 @@ class _Run:
         }
         self.saved_at = time.monotonic()
 
-    def train_stack(self, stack: Stack, resume: State | None) -> None:
+    def train_stack(self, stack: NetStack, resume: State | None) -> None:
         solver = SOLVERS[self.spec.solver](stack, self.tick)
         monitors = [EarlyStopping(), *self.monitors] if stack.stops_early else self.monitors
         watchers: list[tuple[Monitor, Memory]] = [(monitor, {}) for monitor in monitors]
@@ -142,7 +142,7 @@ class _Run:
                 self.saved_at = time.monotonic()
 
     def _retire(
-        self, stack: Stack, watchers: list[tuple[Monitor, Memory]], done: Mask, converged: Mask, early: Mask | None
+        self, stack: NetStack, watchers: list[tuple[Monitor, Memory]], done: Mask, converged: Mask, early: Mask | None
     ) -> int:
         """Record the nets that stop in this round, and count them."""
         reason = np.zeros(len(stack.ids), np.intp)  # 0 for a net that goes on
@@ -162,7 +162,7 @@ class _Run:
             stack.live = stack.live & ~done
         return len(ids)
 
-    def _state(self, stack: Stack, memories: dict[str, Memory]) -> State:
+    def _state(self, stack: NetStack, memories: dict[str, Memory]) -> State:
         ids, losses = self.curves.flat()
         state: State = {
             "rounds": np.array(stack.rounds),
@@ -204,7 +204,7 @@ class _Run:
         return Net(w1, b1, w2, b2, self.spec.activation, len(curve), reason, loss, curve, tuple(middle))
 
 
-def _watch(stack: Stack, watchers: list[tuple[Monitor, Memory]]) -> Mask | None:
+def _watch(stack: NetStack, watchers: list[tuple[Monitor, Memory]]) -> Mask | None:
     """Run the monitors, and mark the nets that they stop, if there are any."""
     if stack.lap:
         stack.lap("update")
@@ -218,7 +218,7 @@ def _watch(stack: Stack, watchers: list[tuple[Monitor, Memory]]) -> Mask | None:
     return early
 
 
-def _drop_finished(stack: Stack, memories: dict[str, Memory]) -> None:
+def _drop_finished(stack: NetStack, memories: dict[str, Memory]) -> None:
     kept = np.flatnonzero(stack.live)
     for name in stack.PER_NET:
         setattr(stack, name, getattr(stack, name).take(kept, 0))
@@ -226,7 +226,7 @@ def _drop_finished(stack: Stack, memories: dict[str, Memory]) -> None:
         memory.update({name: values.take(kept, 0) for name, values in memory.items()})
 
 
-def _restore_stack(stack: Stack, memories: dict[str, Memory], state: State) -> None:
+def _restore_stack(stack: NetStack, memories: dict[str, Memory], state: State) -> None:
     rows = np.searchsorted(stack.ids, state["stack.ids"])
     stack.rounds = int(state["rounds"])
     for name in stack.PER_NET:

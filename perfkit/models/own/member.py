@@ -11,16 +11,16 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Mask
 from perfkit.errors import PerfkitError
-from perfkit.models.fit import Training
-from perfkit.models.member import Fitted, Key, Shape, Tick
+from perfkit.models.member import Fitted, Key, SetSize, Tick
 from perfkit.models.own.estimator import OwnEstimator, fitted_net
 from perfkit.models.preprocess import Steps, column_medians, log_units, signed_log1p
+from perfkit.models.training_set import TrainingSet
 
 # What the toggles do in front of a user's estimator. With all of them off, it gets the features as they are.
 
 
 @dataclass(frozen=True, eq=False)
-class Front:
+class OwnPreprocessor:
     """Unlike Preprocessor, it scales and drops nothing: those steps are the estimator's own business."""
 
     steps: Steps
@@ -65,7 +65,7 @@ EMPTY_FEATURE = "Skipping features without any observed"  # an imputer would say
 
 @dataclass(frozen=True, eq=False)
 class OwnFit(Fitted):
-    front: Front
+    front: OwnPreprocessor
     estimator: Any
     centre: float
     spread: float
@@ -111,11 +111,11 @@ class OwnMember:
         steps = tuple(self.steps.stored().values())
         return ("own", self.own.token, self.feature_names, steps, self.standardise, self.solver)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         """There is no knowing. This is enough for a page to hand the work to a worker, where it can be stopped."""
         return 0.25 + 1e-5 * shape.rows * shape.features
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[OwnFit]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[OwnFit]:
         changes = {"solver": self.solver} if self.solver else {}
         fits = []
         for training in sets:
@@ -123,16 +123,16 @@ class OwnMember:
             fits.append(self._fit(training, self.own.copy(**changes)))
         return fits
 
-    def untrained(self, training: Training, seed: int) -> OwnFit:
+    def untrained(self, training: TrainingSet, seed: int) -> OwnFit:
         """Every other step is fitted, and the net is left at its random start."""
         no_training = {"solver": "sgd", "max_iter": 1, "learning_rate_init": 1e-300, "early_stopping": False}
         return self._fit(training, self.own.copy(**no_training, random_state=seed, verbose=False))
 
-    def _fit(self, training: Training, estimator: Any) -> OwnFit:
+    def _fit(self, training: TrainingSet, estimator: Any) -> OwnFit:
         from sklearn.exceptions import ConvergenceWarning
 
         x, y = training.x, training.y
-        front = Front.fit(x, self.feature_names, self.steps, fill_gaps=not self.own.handles_gaps)
+        front = OwnPreprocessor.fit(x, self.feature_names, self.steps, fill_gaps=not self.own.handles_gaps)
         centre, spread = 0.0, 1.0
         if self.standardise:
             centre, spread = float(y.mean()), float(y.std()) or 1.0

@@ -9,7 +9,7 @@ import streamlit as st
 
 from perfkit.decisions.forecasting.report import answer_forecasts
 from perfkit.diagnostics import answers
-from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, Question, Untried
+from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, TableQuestion, Untried
 from perfkit.diagnostics.campaign import coverage
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
 from perfkit.diagnostics.diagnosis import diagnose, verdict_of
@@ -94,11 +94,11 @@ def show_questions(view: state.View, runs: Runs, score: Score | None) -> bool:
     return is_busy
 
 
-def _questions(view: state.View, runs: Runs) -> list[Question]:
+def _questions(view: state.View, runs: Runs) -> list[TableQuestion]:
     questions = answers.target_questions(runs, view.settings)
     if coverage(runs).has_configurations:
         plain = replace(questions[0].settings, data=replace(view.settings.data, target=None))
-        questions.append(Question(FORECASTS, "Forecasts at other settings, from one run", plain, is_target=False))
+        questions.append(TableQuestion(FORECASTS, "Forecasts at other settings, from one run", plain, is_target=False))
     return questions
 
 
@@ -111,7 +111,7 @@ def _open_outcome(runs: Runs, score: Score | None) -> Outcome | None:
     return answers.answer_of(score)
 
 
-def _other_outcome(view: state.View, question: Question, *, may_start: bool) -> Outcome | None:
+def _other_outcome(view: state.View, question: TableQuestion, *, may_start: bool) -> Outcome | None:
     """None while it waits for its turn, or shows its progress."""
     answer = answers.answer_target if question.is_target else answer_forecasts
     asked = (view.table, question.settings)
@@ -134,7 +134,9 @@ def _other_outcome(view: state.View, question: Question, *, may_start: bool) -> 
     return outcome
 
 
-def _line(view: state.View, runs: Runs, question: Question, score: Score | None, *, may_start: bool) -> Outcome | None:
+def _line(
+    view: state.View, runs: Runs, question: TableQuestion, score: Score | None, *, may_start: bool
+) -> Outcome | None:
     is_open = question.is_target and question.name == runs.target.name
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         with st.container(gap=None):
@@ -156,14 +158,14 @@ def _say(outcome: Outcome | None) -> None:
         text.small(outcome.why)
 
 
-def _follow(question: Question) -> None:
+def _follow(question: TableQuestion) -> None:
     if question.is_target:
         st.button("Follow", f"follow {question.name}", on_click=state.use, args=(question.settings.data,))
     else:
         navigation.link_button("forecast", "Open", {}, key="forecasts")
 
 
-def _footnote(view: state.View, questions: list[Question], found: dict[str, Answer]) -> None:
+def _footnote(view: state.View, questions: list[TableQuestion], found: dict[str, Answer]) -> None:
     sentences = [answers.allowing_for_several(found)]
     if len(questions) > 1 and view.settings.model != questions[0].settings.model:
         sentences.append("Only the open question follows the sidebar’s model.")

@@ -3,6 +3,9 @@
 import hashlib
 import platform
 from collections.abc import Hashable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -10,33 +13,36 @@ from typing import Any
 import perfkit
 from perfkit.decisions.predict.archive import arrays_of, entries_of, fold_arrays, fold_from, pack
 from perfkit.engine.blend import FoldResult
-from perfkit.engine.compute import Cache, MemoryCache
-from perfkit.engine.compute.cache import DiskStore
+from perfkit.engine.compute import Cache
+from perfkit.engine.compute.cache import DiskCaches
 from perfkit.models.own.estimator import may_be_stored
 
-FILE = Path("cache", "folds.sqlite")
+FOLDER = "cache"
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
+@dataclass(frozen=True)
 class FoldCache:
-    """`build` stands for the code that fits. What another build stored is never found, and in time is pushed out."""
+    """One data set's view of the server's memory and disk."""
 
-    def __init__(self, memory: Cache, disk: DiskStore, build: str) -> None:
-        self._memory, self._disk, self._build = memory, disk, build
+    memory: Cache
+    disk: DiskCaches
+    dataset: str  # the SHA-256 of its files
+    build: str  # stands for the code that fits. What another build stored is never found, and in time is pushed out
 
     def get(self, key: Hashable) -> Any | None:
-        result = self._memory.get(key)
+        result = self.memory.get(key)
         if result is None and (result := self._stored(key)) is not None:
-            self._memory.put(key, result)
+            self.memory.put(key, result)
         return result
 
     def put(self, key: Hashable, value: Any) -> None:
-        self._memory.put(key, value)
+        self.memory.put(key, value)
         if isinstance(value, FoldResult) and may_be_stored(key):
-            self._disk.put(self._name(key), pack(fold_arrays(value)))
+            self.disk.put(self.dataset, self._name(key), pack(fold_arrays(value)))
 
     def _stored(self, key: Hashable) -> FoldResult | None:
-        content = self._disk.get(self._name(key))
+        content = self.disk.get(self.dataset, self._name(key))
         if content is None:
             return None
         try:
@@ -45,19 +51,24 @@ class FoldCache:
             return None
 
     def _name(self, key: Hashable) -> str:
-        return hashlib.sha256(repr((self._build, key)).encode()).hexdigest()
+        return hashlib.sha256(repr((self.build, key)).encode()).hexdigest()
 
 
-def server_cache(data_dir: Path, megabytes: int) -> Cache:
-    if not megabytes:
-        return MemoryCache()
-    disk = DiskStore(data_dir / FILE, megabytes * 10**6)
+def disk_caches(data_dir: Path, megabytes: int) -> DiskCaches:
+    disk = DiskCaches(data_dir / FOLDER, megabytes * 10**6)
+    with suppress(OSError):
+        disk.delete("folds")  # release 2 kept every data set's folds in this one file
     disk.trim()
-    return FoldCache(MemoryCache(), disk, build_of(Path(perfkit.__file__).parent))
+    return disk
+
+
+@cache
+def this_build() -> str:
+    return build_of(Path(perfkit.__file__).parent)
 
 
 def build_of(package: Path) -> str:
-    """The source counts as well as the release number, which two installs from git may share."""
+    """A digest of the release, its libraries and its source, since two installs from git may share a number."""
     digest = hashlib.sha256(repr((perfkit.__version__, platform.machine(), *map(version, LIBRARIES))).encode())
     for file in sorted(package.rglob("*.py")):
         if file.is_file():  # not an editor's lock, which is a link to nothing

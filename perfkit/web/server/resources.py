@@ -8,14 +8,15 @@ from functools import cache
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
 
-from perfkit.engine.compute import Runner, default_jobs
+from perfkit.engine.compute import MemoryCache, Runner, default_jobs
 from perfkit.engine.compute.backend import one_thread
+from perfkit.engine.compute.cache import DiskCaches
 from perfkit.engine.compute.jobs import Jobs
 from perfkit.errors import PerfkitError
 from perfkit.log import LOG, error_named, start_log
 from perfkit.runs.examples.measured import Shelf
 from perfkit.storage import EVERYONE, Store, items
-from perfkit.web.server.fold_cache import server_cache
+from perfkit.web.server.fold_cache import FoldCache, disk_caches, this_build
 from perfkit.web.server.instance import Instance, SignIn, default_data_dir
 from perfkit.web.server.sessions import Sessions
 
@@ -39,8 +40,19 @@ def examples() -> Shelf:
 
 @cache
 def runner() -> Runner:
-    results = server_cache(default_data_dir(), instance().cache_mb)
-    return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True, cache=results)
+    return Runner(instance().jobs or default_jobs(), instance().scheduler, isolate=True, cache=MemoryCache())
+
+
+@cache
+def folds_on_disk() -> DiskCaches:
+    return disk_caches(default_data_dir(), instance().cache_mb)
+
+
+def keeping_folds(given: Runner, dataset: str | None) -> Runner:
+    """The runner, with finished folds also kept in the disk cache of the data set with this SHA-256."""
+    if dataset is None or not instance().cache_mb:
+        return given
+    return given.caching_in(FoldCache(given.cache, folds_on_disk(), dataset, this_build()))
 
 
 @cache
@@ -117,6 +129,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     start_log()
     sessions()  # faulty rules stop the server here
     jobs()  # made before there are sessions to race for it
+    if instance().cache_mb:
+        folds_on_disk()
+        this_build()  # now, since the files on disk may be upgraded under a running server
     sweeper = asyncio.create_task(_keep_sweeping())
     try:
         with one_thread():  # for the work that pages do themselves

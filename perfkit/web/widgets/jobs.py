@@ -13,6 +13,7 @@ from uuid import uuid4
 
 import streamlit as st
 
+from perfkit.engine.compute import Runner
 from perfkit.engine.compute.jobs import Job
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.runs import ERROR
@@ -86,20 +87,18 @@ def result_of(
         _offer_restart(key, doing)
         return None
     slot = f"{watch.tab_id} {navigation.current_name()} {doing}"
-    job = resources.jobs().submit(
-        key, resources.user(), lambda runner: function(runner, *arguments), slot=slot, title=doing
-    )
+    job = resources.jobs().submit(key, resources.user(), _on_open_data(function, arguments), slot=slot, title=doing)
     watch.for_this_view[key] = job
     return _result_or_progress(key, job, doing, slow=slow, with_chart=with_chart, so_far=so_far)
 
 
 def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments: object, doing: str) -> T | None:
     """The same for work that waits for a button, and then goes on whatever else is clicked."""
-    key = (function, key)
+    key, work = (function, key), _on_open_data(function, arguments)
 
     def start() -> None:
         _watch().cancelled.discard(key)
-        resources.jobs().submit(key, resources.user(), lambda runner: function(runner, *arguments), title=doing)
+        resources.jobs().submit(key, resources.user(), work, title=doing)
 
     job: Job[T] | None = resources.jobs().find(key)
     if job is None or job.error or (key in _watch().cancelled and not job.done):
@@ -128,7 +127,14 @@ def when_idle(function: Callable[..., object], *arguments: object) -> None:
     watch, idle = _watch(), resources.jobs().idle
     if idle and not watch.has_idle_work and may_work_unasked():
         watch.has_idle_work = True
-        idle.wish(watch.tab_id, lambda runner: function(runner, *arguments))
+        idle.wish(watch.tab_id, _on_open_data(function, arguments))
+
+
+def _on_open_data(function: Callable[..., T], arguments: tuple[object, ...]) -> Callable[[Runner], T]:
+    """The call as a job, whose folds go into the disk cache of the data set that is open."""
+    view = state.view()
+    dataset = view.table.sha256 if view and view.table else None
+    return lambda runner: function(resources.keeping_folds(runner, dataset), *arguments)
 
 
 def _is_finished(key: Hashable) -> bool:

@@ -15,10 +15,10 @@ from perfkit.decisions.predict.archive import arrays_of, entries_of, pack
 from perfkit.engine.compute import MemoryCache, Runner
 from perfkit.engine.score import effective_members, score_runs
 from perfkit.errors import PerfkitError
-from perfkit.models.fit import Training
 from perfkit.models.members import fit_member
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
-from perfkit.models.weighing import rehearse, weights_of
+from perfkit.models.training_set import TrainingSet
+from perfkit.models.weighing import inner_cv_errors, weights_of
 from perfkit.runs import build_runs
 from perfkit.runs.examples import example_source, simulate
 from perfkit.settings import Settings
@@ -50,11 +50,11 @@ def with_entry(model, name, content, compression=zipfile.ZIP_STORED):
 def test_a_saved_model_predicts_as_the_families_that_scoring_fits(settings, tmp_path):
     fit(simulate(), Settings(model=settings)).save(tmp_path / "model")
     runs = build_runs(read([example_source()]))
-    training = Training(runs.x, runs.y, runs.group_codes, runs.is_config)
+    training = TrainingSet(runs.x, runs.y, runs.group_codes, runs.is_config)
     x = np.tile(runs.x, (30, 1)) * np.random.default_rng(0).lognormal(0, 0.5, (1200, runs.x.shape[1]))
     x = np.vstack([runs.x, x])
     members = effective_members(runs, settings)
-    weights = weights_of([rehearse(member, [training], lambda: None)[0] for member in members])
+    weights = weights_of([inner_cv_errors(member, [training], lambda: None)[0] for member in members])
     expected = np.average([fit_member(member, [training])[0].predict(x) for member in members], axis=0, weights=weights)
     np.testing.assert_allclose(Model.load(tmp_path / "model").predict_log(x), expected, rtol=1e-9, atol=1e-10)
 

@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 import sqlite3
@@ -9,7 +10,7 @@ from contextlib import closing
 import pytest
 
 from perfkit.engine.compute import cache
-from perfkit.engine.compute.cache import DiskStore
+from perfkit.engine.compute.cache import DiskCaches, DiskStore
 
 MOST = 200_000
 
@@ -131,3 +132,37 @@ def test_a_stuck_server_is_waited_for_once(start, file, monkeypatch, caplog):
     later = time.monotonic() + cache.PAUSE_S
     monkeypatch.setattr(time, "monotonic", lambda: later)
     assert store.get("a") == content("a")
+
+
+def test_deleting_one_data_sets_cache_leaves_the_others(file):
+    caches = DiskCaches(file.parent, MOST)
+    for dataset in "one", "two":
+        caches.put(dataset, "a", content(dataset))
+    caches.delete("one")
+    assert (caches.get("one", "a"), caches.get("two", "a")) == (None, content("two"))
+    assert [path.name for path in file.parent.iterdir()] == ["two.sqlite"]
+    caches.put("one", "b", content("b"))
+    assert (caches.get("one", "a"), caches.get("one", "b")) == (None, content("b"))
+    caches.trim()
+
+
+def test_all_data_sets_keep_one_bound_and_the_longest_unused_goes_first(file):
+    caches = DiskCaches(file.parent, MOST)
+    for number in range(12):
+        for name in "abc":
+            caches.put(str(number), name, content(name))
+            assert sum(path.stat().st_size for path in file.parent.iterdir()) <= MOST
+        os.utime(file.parent / f"{number}.sqlite", (number, number))  # a coarse clock could give ties
+    assert [caches.get(dataset, "a") for dataset in ("0", "10", "11")] == [None, content("a"), content("a")]
+    DiskCaches(file.parent, MOST // 5).trim()
+    assert sum(path.stat().st_size for path in file.parent.iterdir()) <= MOST // 5
+    caches.trim()
+
+
+def test_the_number_of_files_is_bounded(file, monkeypatch):
+    monkeypatch.setattr(cache, "MOST_FILES", 3)
+    caches = DiskCaches(file.parent, 10**9)
+    for number in range(8):
+        caches.put(str(number), "a", content("a"))
+    assert len(list(file.parent.iterdir())) == 4  # the newest comes after the count
+    caches.trim()

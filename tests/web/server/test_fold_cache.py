@@ -1,4 +1,4 @@
-from dataclasses import fields
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
@@ -8,7 +8,7 @@ import perfkit
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.blend import FoldResult, MemberLearner
 from perfkit.engine.compute import MemoryCache, Runner
-from perfkit.engine.compute.cache import DiskStore
+from perfkit.engine.compute.cache import DiskCaches
 from perfkit.engine.cross_validation import FoldStack
 from perfkit.engine.score import effective_members, score_runs, score_task
 from perfkit.engine.task import application_folds
@@ -22,7 +22,7 @@ from perfkit.storage.scores import to_saved
 from perfkit.tables.csv import csv_bytes
 from perfkit.tables.table import Source
 from perfkit.web.server import resources
-from perfkit.web.server.fold_cache import FILE, FoldCache, build_of, server_cache
+from perfkit.web.server.fold_cache import FOLDER, FoldCache, build_of, disk_caches
 from perfkit.wording import percent
 from tests.made_up import RIDGE, fresh_runner, runs_of
 from tests.storage.samples import ADA
@@ -52,7 +52,7 @@ def fitted(monkeypatch):
 
 
 def restarted(folder, build="one"):
-    return Runner(cache=FoldCache(MemoryCache(), DiskStore(folder / FILE, 10**7), build))
+    return Runner(cache=FoldCache(MemoryCache(), DiskCaches(folder / FOLDER, 10**7), "runs", build))
 
 
 def test_a_saved_analysis_reopens_after_a_restart_with_no_refit(tmp_path, runs, fitted):
@@ -79,7 +79,12 @@ def test_a_saved_analysis_reopens_after_a_restart_with_no_refit(tmp_path, runs, 
     assert visit() == (before, 0)
 
     back_up(tmp_path, tmp_path / "backup")
-    assert not (tmp_path / "backup" / FILE).exists()
+    assert not (tmp_path / "backup" / FOLDER).exists()
+
+    dataset = store.open(upload, ADA).sha256
+    assert [file.name for file in (tmp_path / FOLDER).iterdir()] == [f"{dataset}.sqlite"]
+    disk_caches(tmp_path, 10).delete(dataset)
+    assert visit() == (before, fits)
 
 
 def test_every_field_of_a_fold_comes_back(tmp_path, runs):
@@ -124,6 +129,16 @@ def test_a_users_estimator_stays_in_memory(tmp_path, runs, fitted):
     assert restarted(tmp_path).cache.get(tasks[0].key) is None
 
 
-def test_a_size_of_0_writes_nothing(tmp_path, runs):
-    score_runs(Runner(cache=server_cache(tmp_path, 0)), runs, RIDGE)
-    assert not list(tmp_path.iterdir())
+def test_a_size_of_0_writes_nothing(tmp_path, runs, monkeypatch):
+    without_disk = replace(resources.instance(), cache_mb=0)
+    monkeypatch.setattr(resources, "instance", lambda: without_disk)
+    with serving(tmp_path):
+        score_runs(resources.keeping_folds(fresh_runner(), runs.table.sha256), runs, RIDGE)
+    assert not (tmp_path / FOLDER).exists()
+
+
+def test_the_one_file_of_release_2_is_removed(tmp_path):
+    (tmp_path / FOLDER).mkdir()
+    (tmp_path / FOLDER / "folds.sqlite").touch()
+    disk_caches(tmp_path, 10)
+    assert not list((tmp_path / FOLDER).iterdir())

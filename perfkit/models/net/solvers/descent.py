@@ -11,8 +11,8 @@ import numpy as np
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.net.layout import BATCH
 from perfkit.models.net.monitors import PATIENCE
-from perfkit.models.net.objective import Objective
-from perfkit.models.net.stack import Memory, Solver, Stack
+from perfkit.models.net.objective import NetObjective
+from perfkit.models.net.stack import Memory, NetStack, Solver
 
 RATE = 1e-3
 
@@ -23,7 +23,7 @@ class Descent(Solver):
     averages: ClassVar[tuple[str, ...]]
     """Arrays in `memory` that are shaped like the weights and start at zero."""
 
-    def __init__(self, stack: Stack, tick: Callable[[], None]) -> None:
+    def __init__(self, stack: NetStack, tick: Callable[[], None]) -> None:
         super().__init__(stack, tick)
         self.batches = math.ceil(stack.layout.rows / BATCH)
         self._shufflers: dict[int, _Shuffler] = {}
@@ -40,7 +40,7 @@ class Descent(Solver):
 
     def bind(self) -> None:
         stack = self.stack
-        self.objective = Objective(stack.data, stack.fold, stack.weights, stack.spec, self.tick, self.batches > 1)
+        self.objective = NetObjective(stack.data, stack.fold, stack.weights, stack.spec, self.tick, self.batches > 1)
         stack.gradient = self.objective.gradient
         self._everyone = np.ones(len(stack.ids), bool)
         rows = self.objective.rows
@@ -94,7 +94,7 @@ class Descent(Solver):
 class _Shuffler:
     """The row orders that scikit-learn would use. After a checkpoint they are replayed, so none need be stored."""
 
-    def __init__(self, stack: Stack, row: int) -> None:
+    def __init__(self, stack: NetStack, row: int) -> None:
         self._random = np.random.RandomState(0)
         stack.draw(row, self._random)
         self._rows = np.arange(len(stack.problem(row).x))

@@ -9,7 +9,7 @@ matrix of the products s_i . y_j (Byrd, Nocedal and Schnabel's compact form).
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
-from perfkit.models.net.objective import Objective
+from perfkit.models.net.objective import NetObjective
 from perfkit.models.net.stack import Memory, Solver
 
 PAIRS = 10
@@ -46,7 +46,7 @@ class Lbfgs(Solver):
     def bind(self) -> None:
         stack = self.stack
         self._trial = np.empty_like(stack.weights)
-        self.objective = Objective(stack.data, stack.fold, self._trial, stack.spec, self.tick)
+        self.objective = NetObjective(stack.data, stack.fold, self._trial, stack.spec, self.tick)
         self._share, self._half = 1 / self.objective.rows[:, None], 0.5 / self.objective.rows
         stack.gradient = self.memory["gradient"]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from perfkit.diagnostics.understanding import Part, time_unit, understanding
+from perfkit.diagnostics.understanding import SummaryLine, time_unit, understanding
 from perfkit.runs import Role, Runs
 from perfkit.runs.roles import Question
 from perfkit.runs.settings import TIME_UNITS
@@ -28,7 +28,7 @@ def understood(runs: Runs) -> None:
             _line(f"card_{'doubt' if part.doubtful else 'line'}_{number}", part, runs)
 
 
-def _line(key: str, part: Part, runs: Runs) -> None:
+def _line(key: str, part: SummaryLine, runs: Runs) -> None:
     with st.container(key=key, horizontal=True, vertical_alignment="center", gap="xsmall"):
         text.labelled(part.title, part.words)
         for remedy in part.remedies:
@@ -40,7 +40,7 @@ def _line(key: str, part: Part, runs: Runs) -> None:
                 _controls(key, part, runs)
 
 
-def _controls(key: str, part: Part, runs: Runs) -> None:
+def _controls(key: str, part: SummaryLine, runs: Runs) -> None:
     settings, columns = runs.settings, runs.data.columns
     if part.topic == "application":
         column_roles.column_for(Role.APPLICATION, columns, settings)

@@ -14,7 +14,7 @@ TURN_BYTES = 16 * 2**20  # for the thinning of recent training sets, in each pro
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingSet:
     x: Floats
     y: Floats
     groups: Ints
@@ -93,16 +93,16 @@ class Order:
     groups: Ints  # each run's new number for its application, before the rows are moved
     columns: Ints
 
-    def apply(self, training: Training) -> Training:
+    def apply(self, training: TrainingSet) -> TrainingSet:
         return replace(training, groups=self.groups, columns=self.columns).only(self.rows)
 
 
-def in_order(training: Training) -> Training:
+def in_order(training: TrainingSet) -> TrainingSet:
     """The runs by target, and the applications numbered from 0 by their mean target. `columns` is set."""
     return training if training.columns is not None else order_of(training).apply(training)
 
 
-def order_of(training: Training) -> Order:
+def order_of(training: TrainingSet) -> Order:
     x, y = np.nan_to_num(training.x, nan=-1.0), training.y
     columns = _column_order(x, y)
     # One number that tells runs with the same target apart.

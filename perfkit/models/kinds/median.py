@@ -7,37 +7,37 @@ import numpy as np
 
 from perfkit.models import script
 from perfkit.models.configuration import Configurations
-from perfkit.models.fit import Training
 from perfkit.models.kinds.ridge import Linear
-from perfkit.models.member import Key, Request, Shape, Tick
+from perfkit.models.member import Key, MemberSpec, SetSize, Tick
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.scaling import Preparation, ScaledFit, Scaling
-from perfkit.models.script import Script
+from perfkit.models.script import MemberScript
+from perfkit.models.training_set import TrainingSet
 
 NO_STEPS = Steps(log1p=False, rescale=False, indicators=False, clip=False)
 
 
 @dataclass(frozen=True)
-class UsualMember:
+class MedianMember:
     preparation: Preparation
 
     @property
     def key(self) -> Key:
-        return ("usual", self.preparation.key)
+        return ("interpolated median", self.preparation.key)
 
-    def seconds(self, shape: Shape) -> float:
+    def seconds(self, shape: SetSize) -> float:
         return 5e-4 + 5e-7 * shape.rows
 
-    def fit_many(self, sets: Sequence[Training], tick: Tick) -> list[ScaledFit]:
+    def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[ScaledFit]:
         return [_fit(training) for training in sets]
 
-    def script(self, rows: int) -> Script:
+    def script(self, rows: int) -> MemberScript:
         lines = ("return between(x, y, groups, new)",)
         helpers = (script.USUAL, script.BETWEEN)
-        return Script("configuration_median", lines, helpers=helpers, in_order=self.preparation.in_order)
+        return MemberScript("configuration_median", lines, helpers=helpers, in_order=self.preparation.in_order)
 
 
-def _fit(training: Training) -> ScaledFit:
+def _fit(training: TrainingSet) -> ScaledFit:
     """In the form that model files hold: medians, and an estimator that has no inputs and adds nothing."""
     known = Configurations.of(training.x[:, training.is_config], training.groups, fewest_apps=2)
     no_features = Preprocessor.fit(np.zeros((1, training.x.shape[1])), NO_STEPS)
@@ -45,5 +45,5 @@ def _fit(training: Training) -> ScaledFit:
     return ScaledFit(scaling, Linear(np.zeros(1), np.array(0.0)))
 
 
-def member_for(request: Request) -> UsualMember:
-    return UsualMember(replace(Preparation.of(request), steps=NO_STEPS, standardise=False))
+def member_for(spec: MemberSpec) -> MedianMember:
+    return MedianMember(replace(Preparation.of(spec), steps=NO_STEPS, standardise=False))
