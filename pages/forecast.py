@@ -5,7 +5,7 @@ from functools import partial
 import streamlit as st
 
 from perfkit.web.pages.forecast import application, controls, evidence, scoring
-from perfkit.web.widgets import choices, parts
+from perfkit.web.widgets import choices, parts, sections
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
 heading.title("Forecast", width="stretch")
@@ -25,5 +25,5 @@ if score:
             "Which runs to measure?": partial(evidence.runs_to_measure, score),
         },
     )
-    scoring.notes(score)
+    sections.notes(score.notes)
 parts.method(scoring.METHOD)

@@ -4,14 +4,15 @@ import streamlit as st
 
 from perfkit.web.pages import solvers
 from perfkit.web.shell import state
-from perfkit.web.widgets import parts
+from perfkit.web.widgets import parts, sections
 
 state.require()
 st.title("Solvers")
 with st.container():
-    if comparison := solvers.compare():
+    comparison = solvers.compare()
+    if comparison:
         solvers.headline(comparison)
-        solvers.evidence(comparison)
+        sections.draw(comparison.measures_section(), titled=False)
         st.subheader("The best for each purpose")
         solvers.awards(comparison)
 st.subheader("How step time grows")

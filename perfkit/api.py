@@ -28,14 +28,16 @@ from perfkit.engine.compute import Runner
 from perfkit.engine.score import score_runs
 from perfkit.estimator import PerfkitRegressor
 from perfkit.loading import load, load_table, notes_of, table_notes, warn_of_lost_rows
+from perfkit.results import Result
 from perfkit.runs import Runs
 from perfkit.runs.costs import ObjectiveName
 from perfkit.runs.settings import FeatureFunction
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Table
+from perfkit.views.charts.results import draw_chart
 from perfkit.views.report import Report
-from perfkit.views.report.sections import gather
+from perfkit.views.report.contents import gather
 
 __all__ = [
     "Forecaster",
@@ -55,7 +57,8 @@ __all__ = [
     "tune",
 ]
 
-# The keyword options that the public functions share, and the way from their `data` to runs.
+# Every public result comes through this module, so this is where results learn to draw.
+Result.draw_chart = draw_chart
 
 
 class DataOptions(TypedDict, total=False):
@@ -110,9 +113,6 @@ def table_of(data: Data, settings: Settings) -> Table:
     return table
 
 
-# Choose the counters for one pass.
-
-
 def counters(
     data: Data,
     settings: Settings = Settings(),
@@ -162,9 +162,6 @@ def counters(
         return choose_counters(runner, question, slots, required, forbidden)
 
 
-# Take a score home as a script.
-
-
 def export(
     data: Data,
     settings: Settings = Settings(),
@@ -192,9 +189,6 @@ def export(
     if output is not None:
         exported.save(output)
     return exported
-
-
-# Forecast runs that were never made.
 
 
 def forecast(
@@ -246,9 +240,6 @@ def forecast(
         )
 
 
-# Judge predictions that were made elsewhere.
-
-
 def judge(
     data: Data, settings: Settings = Settings(), *, held_out: Data, jobs: int = 1, **options: Unpack[Options]
 ) -> Judgement:
@@ -278,9 +269,6 @@ def judge(
         return Judgement(submission, score_runs(runner, runs, settings.model))
 
 
-# Make a report to keep or to share.
-
-
 def report(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Unpack[Options]) -> Report:
     """Diagnose the runs, for a report to keep or to share. The arguments are those of `score`.
 
@@ -295,9 +283,6 @@ def report(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **opti
     settings = settings.with_options(**options)
     with Runner(jobs) as runner:
         return Report(gather(runner, diagnosis.diagnose(runner, runs_of(data, settings), settings.model), settings))
-
-
-# Plan the next runs.
 
 
 def plan(data: Data, settings: Settings = Settings(), *, core_hours: float, **options: Unpack[DataOptions]) -> RunPlan:
@@ -322,9 +307,6 @@ def plan(data: Data, settings: Settings = Settings(), *, core_hours: float, **op
         True
     """
     return plan_runs(runs_of(data, settings.with_options(**options)), core_hours)
-
-
-# Score, diagnose, compare and fit.
 
 
 def score(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Unpack[Options]) -> ScoreReport:
@@ -414,9 +396,6 @@ def fit(
     settings = (settings or Settings()).with_options(**options)
     with Runner(jobs) as runner:
         return fit_runs(runs_of(data, settings), settings, runner, folder)
-
-
-# Score a selector that picks the best candidate.
 
 
 def tune(

@@ -1,15 +1,15 @@
 """The options and the output that `perfkit forecast` and `perfkit predict` share."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
 from perfkit.cli.options import FiniteFloat
-from perfkit.cli.outputs import Command, has_columns, write
-from perfkit.cli.printing import note, say
+from perfkit.cli.outputs import Command, has_columns, write_csv
+from perfkit.cli.printing import note, say, say_sections
 from perfkit.decisions.forecasting import NewForecasts
 from perfkit.runs.costs import OBJECTIVES
-from perfkit.tables.csv import csv_bytes
 
 CONFIGURATION = "COL=VALUE,..."
 FORECASTS = has_columns("app", "quantity", "predicted", "pick")
@@ -41,13 +41,15 @@ def goal_options(command: Command) -> Command:
 def write_forecasts(forecasts: NewForecasts, output: Path | None, *, quietly: bool = False) -> None:
     """To the file, or with none to the terminal. `quietly` keeps standard output free for JSON."""
     if output:
-        write(output, csv_bytes(forecasts.frame))
+        write_csv(output, forecasts.frame)
     for case in forecasts.cases:
         for warning in case.warnings:
             note(f"Note: {case.case}: {warning}")
     if quietly:
         return
-    if not output:
-        say(forecasts.frame.drop(columns="warning").to_string(index=False, float_format="{:.4g}".format, na_rep="-"))
-    for sentence in [forecasts.summary, *forecasts.picks]:
-        say(sentence)
+    answer, table = forecasts.sections()
+    say()
+    if output:
+        say_sections([answer])
+    else:
+        say_sections([replace(table, table=table.table.drop(columns="warning")), answer])  # those are notes by now

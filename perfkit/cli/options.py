@@ -13,7 +13,7 @@ import click
 
 from perfkit import loading
 from perfkit.cli.outputs import Command, earlier_output
-from perfkit.cli.printing import note, note_each, show_progress
+from perfkit.cli.printing import note_each, show_progress
 from perfkit.errors import PerfkitError
 from perfkit.models.net import SOLVERS, types
 from perfkit.models.own import estimator
@@ -73,8 +73,7 @@ def load_runs(files: Sequence[Path], settings: Settings) -> Runs:
 
 def note_repairs(table: Table) -> None:
     note_each(table.notes)
-    for text in loading.skipped_notes(table):
-        note(text)
+    note_each(loading.skipped_notes(table), prefix="")
 
 
 def read_settings(file: Path) -> Settings:

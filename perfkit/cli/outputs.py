@@ -1,22 +1,71 @@
-"""The option that names a file to write. It refuses, before any work, a path that would cost the user a file."""
+"""Where a command's result goes: the terminal, JSON or a file. A path that would cost the user a file is refused."""
 
 import functools
 import os
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from perfkit.cli.printing import note
+from perfkit.cli.flags import json_option
+from perfkit.cli.printing import note, note_each, say_json, say_result
 from perfkit.errors import PerfkitError
 from perfkit.files import check_writable, files_under, same_file, write_atomically
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from perfkit.results import Result
 
 Command = Callable[..., Any]
 Recogniser = Callable[[bytes], bool]
 
 START_BYTES = 1 << 16  # how much of a file a recogniser is shown
 _EARLIER_OUTPUT = "perfkit.earlier_output"
+
+
+@dataclass(frozen=True)
+class Output:
+    """What the user asked a command to do with its result."""
+
+    as_json: bool
+    csv_path: Path | None
+
+    def show(self, result: "Result", rows: "Callable[[], pd.DataFrame] | None" = None) -> None:
+        """Print the result as text or as JSON, with its notes. If a CSV file was asked for, write `rows()` to it."""
+        if self.csv_path and rows:
+            write_csv(self.csv_path, rows())
+        if self.as_json:
+            note_each(result.notes)
+            say_json(result.to_dict())
+        else:
+            say_result(result)
+
+
+def result_options(
+    csv_help: str | None = None, csv_option: str = "--output", *, is_earlier_output: Recogniser | None = None
+) -> Callable[[Command], Command]:
+    """Add `--json`, and with `csv_help` also `-o/--output`. The command gets `out: Output` in their place."""
+    names = ("-o", csv_option) if csv_option == "--output" else (csv_option,)
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_output(as_json: bool, **values: Any) -> Any:
+            csv_path = values.pop(_parameter_of(csv_option)) if csv_help else None
+            return command(**values, out=Output(as_json, csv_path))
+
+        decorated: Command = json_option(with_output)
+        if csv_help:
+            decorated = output_option(csv_help, *names, required=False, is_earlier_output=is_earlier_output)(decorated)
+        return decorated
+
+    return decorate
+
+
+def _parameter_of(option: str) -> str:
+    return option.removeprefix("--").replace("-", "_")
 
 
 def output_option(
@@ -28,7 +77,7 @@ def output_option(
     command's own work. It is then replaced, and not read.
     """
     names = names or ("-o", "--output")
-    parameter = names[-1].removeprefix("--").replace("-", "_")
+    parameter = _parameter_of(names[-1])
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -46,6 +95,12 @@ def output_option(
 def write(path: Path, content: bytes) -> None:
     write_atomically(path, content)
     note(f"Wrote {path}")
+
+
+def write_csv(path: Path, frame: "pd.DataFrame") -> None:
+    from perfkit.tables.csv import csv_bytes  # imports pandas
+
+    write(path, csv_bytes(frame))
 
 
 def earlier_output() -> Path | None:

@@ -1,14 +1,26 @@
-"""Results go to standard output; notes and progress go to standard error."""
+"""The terminal renderer. Results go to standard output; notes and progress go to standard error."""
 
 import json
+import shutil
 import sys
-from collections.abc import Iterable
+import textwrap
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from perfkit.wording import cell
+
 if TYPE_CHECKING:
     import pandas as pd
+
+    from perfkit.results import Result, Section
+
+WIDEST_PARAGRAPH = 100  # characters
+WIDEST_TABLE = 120  # a wider table of a few rows of numbers is turned on its side
+MOST_TURNED_ROWS = 10
+MOST_DECIMALS = 4
+_NOTED = "perfkit.noted"
 
 
 def note(text: str) -> None:
@@ -16,9 +28,13 @@ def note(text: str) -> None:
     click.echo(text, err=True)
 
 
-def note_each(texts: Iterable[str]) -> None:
+def note_each(texts: Iterable[str], prefix: str = "Note: ") -> None:
+    """Print the notes that this command has not printed yet. A result repeats those of the data that it came from."""
+    noted = click.get_current_context().meta.setdefault(_NOTED, set())
     for text in texts:
-        note(f"Note: {text}")
+        if text not in noted:
+            noted.add(text)
+            note(prefix + text)
 
 
 def say(text: str = "") -> None:
@@ -33,7 +49,98 @@ def say_json(document: Any) -> None:
 
 
 def say_table(frame: "pd.DataFrame") -> None:
-    say(frame.to_string(index=False, float_format=lambda number: f"{number:,.1f}", na_rep="-"))
+    say("\n".join(_table_lines(frame)))
+
+
+def say_result(result: "Result") -> None:
+    """Print the notes, the evidence, and last the answer, where a long output leaves it in sight."""
+    answer, *evidence = result.sections()
+    note_each(text for text in result.notes if text not in answer.notes)
+    say_sections([*evidence, answer])
+
+
+def say_sections(sections: Sequence["Section"]) -> None:
+    """Print each section that has more to it than a title and charts."""
+    blocks = []
+    for section in sections:
+        lines = _section_lines(section)
+        if lines and section.status:
+            lines.insert(0, f"{section.title}: {section.status.replace('_', ' ')}")
+        elif lines and section.title:
+            lines.insert(0, section.title)
+        if lines:
+            blocks.append("\n".join(lines))
+    say("\n\n".join(blocks))
+
+
+def _section_lines(section: "Section") -> list[str]:
+    indent = "   " if section.title else ""
+    lines = []
+    if section.verdict:
+        lines.append(_paragraph(f"Verdict: {section.verdict.title}. {section.verdict_text}", indent))
+    if section.text:
+        lines.append(_paragraph(section.text, indent))
+    for rank, (action, why) in enumerate(section.steps, 1):
+        lines.append(_paragraph(f"{action}. {why}", f"{rank:>2} "))
+    shown = section.table.iloc[: section.terminal_rows]
+    if not shown.empty:
+        lines += [indent + line for line in _table_lines(shown)]
+        if len(shown) < len(section.table):
+            lines.append(f"{indent}The first {len(shown):,} of {len(section.table):,} rows.")
+    lines += [indent + line for line in section.code.splitlines()]
+    lines += [_paragraph(text, indent) for text in section.notes]
+    return lines
+
+
+def _paragraph(text: str, indent: str) -> str:
+    """Wrapped on a terminal. In a pipe it stays one line, for grep."""
+    if not sys.stdout.isatty():
+        return indent + text
+    width = min(shutil.get_terminal_size().columns, WIDEST_PARAGRAPH)
+    wrapper = textwrap.TextWrapper(width, indent, " " * len(indent), break_long_words=False, break_on_hyphens=False)
+    return wrapper.fill(text)
+
+
+def _table_lines(frame: "pd.DataFrame") -> list[str]:
+    """A line of headings and one for each row. Numbers are set to the right and text to the left."""
+    columns = [[str(name), *_cells(values)] for name, values in frame.items()]
+    is_number = [dtype.kind in "fiu" for dtype in frame.dtypes]
+    lines = _aligned(columns, is_number)
+    if len(lines[0]) > WIDEST_TABLE and len(frame) <= MOST_TURNED_ROWS and all(is_number[1:]):
+        return _aligned(list(zip(*columns, strict=True)), [False] + [True] * len(frame))
+    return lines
+
+
+def _aligned(columns: Sequence[Sequence[str]], to_the_right: Sequence[bool]) -> list[str]:
+    padded = []
+    for cells, is_right in zip(columns, to_the_right, strict=True):
+        width = max(map(len, cells))
+        pad = str.rjust if is_right else str.ljust
+        padded.append([pad(text, width) for text in cells])
+    return ["  ".join(row).rstrip() for row in zip(*padded, strict=True)]
+
+
+def _cells(values: "pd.Series[Any]") -> list[str]:
+    """A column as text, with - for what is missing. Its numbers have the same decimals, where some suit them all."""
+    texts = [" ".join(cell(value).split()) for value in values]
+    if values.dtype.kind == "f":
+        decimals = _decimals(values.dropna().abs())
+        if decimals is not None:
+            texts = [f"{value:z,.{decimals}f}" for value in values]
+    return ["-" if is_missing else text for text, is_missing in zip(texts, values.isna(), strict=True)]
+
+
+def _decimals(sizes: "pd.Series[float]") -> int | None:
+    """Enough for two figures of the smallest number. None if the numbers are too large or too small for that."""
+    if sizes.max() >= 1e15:
+        return None
+    if (sizes % 1 == 0).all() or sizes.min() >= 1000:
+        return 0
+    fewest = 1 if sizes.median() >= 3 else 2
+    for decimals in range(fewest, MOST_DECIMALS + 1):
+        if sizes[sizes > 0].min() >= 10 ** (1 - decimals):
+            return decimals
+    return None
 
 
 def show_progress(share_done: float) -> None:

@@ -3,7 +3,7 @@
 import ast
 import io
 import zipfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from textwrap import indent
@@ -20,7 +20,7 @@ from perfkit.files import write_atomically
 from perfkit.models import weighing
 from perfkit.models.member import Member
 from perfkit.models.script import EVEN_SAMPLE, IN_ORDER, MemberScript, Scripted, no_script
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs import Runs
 from perfkit.runs.features import Feature
 from perfkit.runs.formulas.functions import FunctionFeature
@@ -338,9 +338,10 @@ class Export(Result):
         """What `perfkit export --json` prints: the keys of a score."""
         return ScoreReport(self.score).to_dict()
 
-    def glance(self) -> Glance:
-        sentence = f"A script that fits {self.score.settings.title}, for a held-out error of {percent(self.error_pct)}."
-        return Glance(sentence, notes=self.notes)
+    def sections(self) -> Iterator[Section]:
+        text = f"A script that fits {self.score.settings.title}, for a held-out error of {percent(self.error_pct)}."
+        chart = ChartSpec("Error on each held-out application", "beside_baseline", self.score)
+        yield Section(text=text, charts=[chart], simulated=self.score.runs.simulated)
 
     def _files(self, path: Path) -> tuple[bytes, bytes]:
         table = ScriptTable(self.score.runs)

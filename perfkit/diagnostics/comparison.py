@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import pandas as pd
@@ -24,7 +25,7 @@ from perfkit.engine.score import Score, baselines, effective_members, score_all,
 from perfkit.engine.task import random_folds
 from perfkit.loading import notes_of
 from perfkit.models.settings import PRESETS, RECOMMENDED, ModelSettings
-from perfkit.results import Glance, Result
+from perfkit.results import ERROR_AXIS, ChartSpec, Result, Section
 from perfkit.runs import Runs
 from perfkit.typed_json import strict_json
 from perfkit.wording import listing, p_value, percent
@@ -78,16 +79,20 @@ class Comparison(Result):
     families: Sequence[Score]
     path: Sequence[FixStep]
     nested: Nested
+    settings: ModelSettings  # that the toggles and the families were varied from
 
     @property
     def notes(self) -> list[str]:
         """What was repaired, guessed or left out of the data, one sentence each."""
         return list(notes_of(self.nested.best.runs))
 
-    def glance(self) -> Glance:
-        label = "The data is simulated. " if self.nested.best.runs.simulated else ""
-        sentence = f"{label}{effects_sentence(self.effects)} {nested_sentence(self.nested)}"
-        return Glance(sentence, effects_table(self.effects), self.notes)
+    def sections(self) -> Iterator[Section]:
+        text = f"{effects_sentence(self.effects)} {nested_sentence(self.nested)}"
+        yield Section(text=text, simulated=self.nested.best.runs.simulated)
+        yield effects_section(self.effects)
+        yield ranking_section("Every combination", self.grid, self.settings)
+        yield ranking_section("Model families", self.families, self.settings)
+        yield path_section(self.path)
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit compare --json` prints."""
@@ -133,6 +138,7 @@ def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
         score_all(stages[2], runs, family_settings(settings)),
         path(stages[3], runs),
         pick_the_best(stages[4], runs, candidates),
+        settings,
     )
 
 
@@ -174,17 +180,13 @@ def changes(before: ModelSettings, after: ModelSettings) -> str:
     return listing(phrases, len(phrases))
 
 
-def tables(result: Comparison, effects_title: str) -> dict[str, pd.DataFrame]:
-    """By their titles, as the command and the bundle show them."""
-    return {
-        effects_title: effects_table(result.effects),
-        "Every combination": scores_table(result.grid),
-        "Model families": scores_table(result.families),
-        "From naive to recommended": path_table(result.path),
-    }
+def constant_marker(runs: Runs) -> tuple[float, str]:
+    """The error of a constant guess and its label, for a line across a chart of errors."""
+    return baselines(runs).median.error_pct, "constant guess"
 
 
-def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
+def effects_section(found: Sequence[Effect]) -> Section:
+    """The error with each setting off and on, and the paired test of the change."""
     rows = [
         (
             effect.switch.title,
@@ -196,11 +198,33 @@ def effects_table(found: Sequence[Effect]) -> pd.DataFrame:
         )
         for effect in found
     ]
-    return pd.DataFrame(rows, columns=["setting", "without (%)", "with (%)", "change (90% interval)", "test", "result"])
+    columns = ["setting", "without (%)", "with (%)", "change (90% interval)", "test", "result"]
+    title = "Effect of each setting"
+    acting = [effect for effect in found if not effect.no_effect]
+    return Section(
+        title,
+        charts=[ChartSpec(title, "effect_intervals", acting or found)],
+        table=pd.DataFrame(rows, columns=columns),
+        notes=[effect.sentence for effect in found],
+    )
 
 
-def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
-    """Best first."""
+def ranking_section(title: str, scores: Sequence[Score], current: ModelSettings) -> Section:
+    """The scores of several settings, best first."""
+    ranked = sorted(scores, key=lambda score: score.error_pct)
+    names = [describe(score.settings) for score in ranked]
+    errors = [score.error_pct for score in ranked]
+    marker = constant_marker(ranked[0].runs)
+    chart = ChartSpec(
+        f"{title}, with your settings in blue",
+        "bars",
+        names,
+        errors,
+        ERROR_AXIS,
+        highlight=[describe(current)],
+        marker=marker,
+        suffix="%",
+    )
     rows = [
         (
             score.settings.title,
@@ -211,16 +235,28 @@ def scores_table(scores: Sequence[Score]) -> pd.DataFrame:
             score.median_pct,
             score.worst[1],
         )
-        for score in sorted(scores, key=lambda score: score.error_pct)
+        for score in ranked
     ]
-    return pd.DataFrame(
-        rows, columns=["family", "log1p", "indicators", "solver", "error (%)", "median (%)", "worst (%)"]
+    columns = ["family", "log1p", "indicators", "solver", "error (%)", "median (%)", "worst (%)"]
+    text = f"The error runs from {percent(errors[0])} to {percent(errors[-1])}."
+    return Section(title, text, charts=[chart], table=pd.DataFrame(rows, columns=columns))
+
+
+def path_section(steps: Sequence[FixStep]) -> Section:
+    """The error after each fix, and whether that fix helped."""
+    title = "From naive to recommended"
+    names = [step.title for step in steps]
+    errors = [step.score.error_pct for step in steps]
+    outcomes = [step.test.label if step.test else "" for step in steps]
+    rises = sum(after > before for before, after in pairwise(errors))
+    marker = constant_marker(steps[0].score.runs)
+    return Section(
+        title,
+        f"From the naive preset to the recommended one, the error goes from {percent(errors[0])} to "
+        f"{percent(errors[-1])}. It rises at {rises} of the {len(steps) - 1} steps.",
+        charts=[ChartSpec(title, "bars", names, errors, ERROR_AXIS, marker=marker, suffix="%")],
+        table=pd.DataFrame({"step": names, "error (%)": errors, "against the step before": outcomes}),
     )
-
-
-def path_table(steps: Sequence[FixStep]) -> pd.DataFrame:
-    rows = [(step.title, step.score.error_pct, step.test.label if step.test else "") for step in steps]
-    return pd.DataFrame(rows, columns=["step", "error (%)", "against the step before"])
 
 
 # Other scores to set beside the model's.
@@ -235,6 +271,23 @@ class Reference:
     name: str
     error_pct: float
     meaning: str
+
+
+def references_section(found: Sequence[Reference]) -> Section:
+    """The model's error beside the baselines, other models, a random split and the noise floor."""
+    title = "Beside other scores"
+    errors = {reference.name: reference.error_pct for reference in found}
+    text = f"Holding out applications gives {percent(errors[MODEL])}. "
+    text += f"Holding out random runs gives {percent(errors[RANDOM])}"
+    if errors[RANDOM] < 0.9 * errors[MODEL]:
+        text += ", which flatters the model"
+    if "noise floor" in errors:
+        text += f". The noise floor is {percent(errors['noise floor'])}."
+    else:
+        text += ". Too few runs were repeated to show the noise floor."
+    chart = ChartSpec(title, "bars", list(errors), list(errors.values()), "error (%)", highlight=[MODEL], suffix="%")
+    rows = [(reference.name, reference.error_pct, reference.meaning) for reference in found]
+    return Section(title, text, charts=[chart], table=pd.DataFrame(rows, columns=["score", "error (%)", "what it is"]))
 
 
 def references(runner: Runner, score: Score) -> list[Reference]:

@@ -1,25 +1,24 @@
 """Every check, the verdict and the next steps."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
-from perfkit.diagnostics.checks.finding import Advice, Finding
+from perfkit.diagnostics.checks.finding import MOST_APPS, Advice, Bars, Dots, Finding, RunValues, ShareGrid
 from perfkit.diagnostics.learning_curve import BLOCKS, Halving, LearningCurve, NoCurve, learning_curve
-from perfkit.diagnostics.scored import verdict_in_brief
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import Score, score_runs, why_invalid
 from perfkit.engine.task import why_no_score
 from perfkit.engine.verdict import Verdict
 from perfkit.loading import notes_of
 from perfkit.models.settings import RECOMMENDED, ModelSettings
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs import Runs
-from perfkit.runs.notes import data_document
+from perfkit.runs.notes import data_document, summary
 from perfkit.typed_json import strict_json
 from perfkit.wording import error_change, listing
 
@@ -128,8 +127,40 @@ class Diagnosis(Result):
         rows = [(finding.code, finding.title, finding.status, finding.summary) for finding in self.findings]
         return pd.DataFrame(rows, columns=["code", "title", "status", "summary"])
 
-    def glance(self) -> Glance:
-        return Glance(verdict_in_brief(self.verdict, self.runs.simulated), self.checks(), self.notes)
+    def sections(self) -> Iterator[Section]:
+        charts = []
+        if self.score:
+            charts.append(ChartSpec("Error on each held-out application", "beside_baseline", self.score))
+        yield Section(verdict=self.verdict, charts=charts, notes=[summary(self.runs)], simulated=self.runs.simulated)
+        yield self.checks_section()
+        yield from self.finding_sections()
+        yield self.steps_section()
+
+    def checks_section(self) -> Section:
+        """Each check's question and status. A terminal has them in the findings' titles."""
+        rows = [(finding.code, CHECKS[finding.code].question, finding.status) for finding in self.findings]
+        return Section("Checks", table=pd.DataFrame(rows, columns=["check", "question", "status"]), terminal_rows=0)
+
+    def finding_sections(self) -> list[Section]:
+        """One for each check, in the order of `findings`."""
+        sections = []
+        for finding in self.findings:
+            chart = evidence_chart(finding, self.runs)
+            section = Section(
+                f"{finding.code} {finding.title}",
+                " ".join([finding.summary, *finding.notes]),
+                status=finding.status,
+                charts=[chart] if chart else [],
+                table=finding.evidence,
+                terminal_rows=0,
+            )
+            sections.append(section)
+        return sections
+
+    def steps_section(self) -> Section:
+        """The next steps, most useful first."""
+        ranked = self.next_steps()
+        return Section("What to do next", steps=list(zip(ranked["action"], ranked["why"], strict=True)))
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit diagnose --json` prints."""
@@ -150,6 +181,28 @@ class Diagnosis(Result):
             }
         )
         return document
+
+
+def evidence_chart(finding: Finding, runs: Runs) -> ChartSpec | None:
+    """The chart of a finding's plot, if it has one."""
+    plot = finding.plot
+    match plot:
+        case RunValues():
+            return ChartSpec(plot.title, "by_application", runs, plot.values, plot.axis)
+        case Bars():
+            suffix = "%" if plot.is_percent else ""
+            return ChartSpec(
+                plot.title, "bars", plot.labels, plot.values, plot.axis, highlight=plot.highlight, suffix=suffix
+            )
+        case Dots():
+            title = plot.title
+            if len(plot.labels) > MOST_APPS:
+                title += f" (the first {MOST_APPS} of {len(plot.labels):,})"
+            series = {name: values[:MOST_APPS] for name, values in plot.series.items()}
+            return ChartSpec(title, "dots", plot.labels[:MOST_APPS], series, plot.axis, marker=plot.marker)
+        case ShareGrid():
+            return ChartSpec(plot.title, "grid", plot.shares, plot.legend)
+    return None
 
 
 def verdict_of(runs: Runs, score: Score | None) -> Verdict:

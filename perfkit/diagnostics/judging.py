@@ -1,7 +1,7 @@
 """The verdict on held-out predictions that were made elsewhere, and a paired test against perfkit's model."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -11,14 +11,14 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.diagnostics.best_of import describe
-from perfkit.diagnostics.scored import ScoreReport, verdict_in_brief
+from perfkit.diagnostics.scored import HEADINGS, ScoreReport
 from perfkit.engine.paired import Paired
 from perfkit.engine.score import Score, baselines, judge_runs, score_task
 from perfkit.engine.task import FEWEST_APPS, HeldOut
 from perfkit.engine.verdict import Verdict
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_table, notes_of, table_notes
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Data
@@ -246,9 +246,14 @@ class Judgement(Result):
         """What was repaired, guessed, left out or not matched, one sentence each."""
         return [*notes_of(self.score.runs), *self.matching_notes]
 
-    def glance(self) -> Glance:
-        sentence = f"{verdict_in_brief(self.verdict, self.score.runs.simulated)} {self.against_model} {UNCHECKED}"
-        return Glance(sentence, self.per_app(), self.notes)
+    def sections(self) -> Iterator[Section]:
+        simulated = self.score.runs.simulated
+        yield Section(text=self.against_model, verdict=self.verdict, notes=[UNCHECKED], simulated=simulated)
+        title = "Error on each held-out application"
+        series = {"these predictions": self.theirs, "current model": self.ours, "constant guess": self.constant}
+        headings = HEADINGS | {"error_pct": "these predictions (%)", "model_error_pct": "current model (%)"}
+        chart = ChartSpec(title, "errors_by_application", series)
+        yield Section(title, charts=[chart], table=with_headings(self.per_app(), headings))
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit judge --json` prints: the keys of a score, with `against_model` and `unmatched`."""

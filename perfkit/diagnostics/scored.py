@@ -1,5 +1,6 @@
 """A score beside its baselines and its verdict."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,11 +8,14 @@ import numpy as np
 import pandas as pd
 
 from perfkit.engine.score import Score, baselines
-from perfkit.engine.verdict import Verdict
+from perfkit.engine.verdict import Contest, Verdict
 from perfkit.loading import notes_of
-from perfkit.results import Glance, Result
-from perfkit.runs.notes import data_document
+from perfkit.results import ChartSpec, Result, Section, with_headings
+from perfkit.runs.notes import data_document, summary
 from perfkit.typed_json import strict_document
+from perfkit.wording import p_value, percent
+
+HEADINGS = {"app": "application", "rows": "runs", "error_pct": "error (%)", "baseline_error_pct": "constant guess (%)"}
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,8 +58,42 @@ class ScoreReport(Result):
         """What was repaired, guessed or left out of the data, one sentence each."""
         return list(notes_of(self.score.runs))
 
-    def glance(self) -> Glance:
-        return Glance(verdict_in_brief(self.verdict, self.score.runs.simulated), self.per_app(), self.notes)
+    def sections(self) -> Iterator[Section]:
+        runs = self.score.runs
+        yield Section(verdict=self.verdict, notes=[summary(runs)], simulated=runs.simulated)
+        yield self.by_application()
+        yield self.paired_test()
+
+    def by_application(self) -> Section:
+        """The errors with the worst application first, as a long table is cut."""
+        score = self.score
+        worst, worst_pct = score.worst
+        median = percent(score.median_pct)
+        return Section(
+            "Error by application",
+            f"The median application is {median} off. The worst is {worst}, at {percent(worst_pct)}.",
+            charts=[
+                ChartSpec("Error on each held-out application", "beside_baseline", score),
+                ChartSpec("Predicted against measured", "predicted_against_measured", score),
+            ],
+            table=with_headings(self.per_app().sort_values("error_pct", ascending=False, kind="stable"), HEADINGS),
+        )
+
+    def paired_test(self) -> Section:
+        """A row for each baseline that the verdict tested the model against."""
+        rows = [
+            (
+                contest.baseline,
+                contest.baseline_pct,
+                f"{contest.test.change:+,.1f} ({contest.test.low:+,.1f} to {contest.test.high:+,.1f})",
+                f"{contest.test.wins} of {contest.test.units}",
+                p_value(contest.test.p),
+                _outcome(contest),
+            )
+            for contest in self.verdict.contests
+        ]
+        columns = ["against", "its error (%)", "difference (90% interval)", "model closer on", "test", "result"]
+        return Section("The paired test", table=pd.DataFrame(rows, columns=columns))
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit score --json` prints."""
@@ -78,5 +116,9 @@ class ScoreReport(Result):
         )
 
 
-def verdict_in_brief(verdict: Verdict, simulated: bool) -> str:
-    return f"{verdict.title}{', on simulated data' if simulated else ''}. {verdict.text}"
+def _outcome(contest: Contest) -> str:
+    if contest.won:
+        return "model wins"
+    if contest.lost:
+        return "model loses"
+    return "cannot tell"

@@ -11,7 +11,7 @@ from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.runs.examples import simulate
-from perfkit.views.charts.findings import evidence_chart
+from perfkit.views.charts.results import draw_chart
 from perfkit.views.charts.runs import beside_baseline, predicted_against_measured
 from tests.made_up import fresh_runner, runs_of
 
@@ -56,7 +56,7 @@ def test_a_diagnosis_or_a_clear_error(seed):
     result = diagnose(runner, runs, settings)
     text = json.dumps(result.to_dict(), allow_nan=False)
     assert not {"nan", "nan%", "inf", "inf%"} & set(text.replace(".", " ").replace(",", " ").split())
-    charts = [drawn[1] for finding in result.findings if (drawn := evidence_chart(finding, runs))]
+    charts = [draw_chart(spec) for section in result.sections() for spec in section.charts]
     assert bool(result.score) == (not why_no_score(runs))
     if result.score:
         assert np.isfinite(result.score.error_pct)

@@ -4,10 +4,9 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.flags import json_option
 from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
-from perfkit.cli.outputs import output_option
-from perfkit.cli.printing import note, say, say_json
+from perfkit.cli.outputs import Output, output_option, result_options
+from perfkit.cli.printing import note
 from perfkit.decisions.exporting import export_score, table_beside
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import score_runs
@@ -18,10 +17,10 @@ from perfkit.settings import Settings
 @click.command()
 @files_argument
 @output_option("The script to write, NAME.py. Its table, NAME-runs.csv, goes beside it.")
-@json_option
+@result_options()
 @settings_options
 @runner_options
-def export(files: tuple[Path, ...], output: Path, as_json: bool, settings: Settings, runner: Runner) -> None:
+def export(files: tuple[Path, ...], output: Path, out: Output, settings: Settings, runner: Runner) -> None:
     """Write a script for NumPy 2, pandas and scikit-learn that prints the same held-out error."""
     table = table_beside(output)
     if any(table.resolve().is_relative_to(path.resolve()) for path in files):
@@ -30,7 +29,4 @@ def export(files: tuple[Path, ...], output: Path, as_json: bool, settings: Setti
     exported = export_score(score_runs(runner, load_runs(files, settings), settings.model))
     exported.save(output)
     note(f"Wrote {output} and {table}")
-    if as_json:
-        say_json(exported.to_dict())
-    else:
-        say(exported.glance().sentence)
+    out.show(exported)

@@ -6,7 +6,7 @@ import click
 
 from perfkit.cli.options import files_argument, load_runs, runner_options, settings_options
 from perfkit.cli.outputs import output_option
-from perfkit.cli.printing import note, say
+from perfkit.cli.printing import note, say_result
 from perfkit.decisions.predict.archive import starts_like_a_model
 from perfkit.decisions.predict.model import fit_runs
 from perfkit.engine.compute import Runner
@@ -29,5 +29,4 @@ def fit(files: tuple[Path, ...], output: Path, resume: Path | None, settings: Se
     model = fit_runs(load_runs(files, settings), settings, runner, resume, note)
     model.save(output)
     note(f"Wrote {output}")
-    for sentence in filter(None, [model.card.summary, model.card.support, model.card.doubt]):
-        say(sentence)
+    say_result(model)

@@ -1,21 +1,19 @@
 """`perfkit forecast`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
 
-from perfkit.cli.flags import json_option
 from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, write_forecasts
 from perfkit.cli.options import data_options, files_argument, load_table, note_repairs, read_files, runner_options
-from perfkit.cli.outputs import output_option, write
-from perfkit.cli.printing import note_each, say, say_json, say_table
-from perfkit.decisions.forecasting import LABELS, ForecastReport, first_runs, is_forecaster
+from perfkit.cli.outputs import Output, output_option, result_options, write
+from perfkit.decisions.forecasting import first_runs, is_forecaster
 from perfkit.decisions.forecasting.report import forecast_table
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.settings import Settings
-from perfkit.wording import percent
 
 
 class _TakesManyNew(click.Command):
@@ -45,29 +43,27 @@ class _TakesManyNew(click.Command):
     type=click.Path(path_type=Path),
     help="Measured runs of new applications to forecast.",
 )
-@output_option("Write the forecasts for --new to a CSV file.", required=False, is_earlier_output=FORECASTS)
+@result_options("Write the forecasts for --new to a CSV file.", is_earlier_output=FORECASTS)
 @goal_options
 @click.option("--best-first", is_flag=True, help="Also rank the configurations to measure first.")
 @output_option("Save the forecaster, for perfkit predict.", "--save", required=False, is_earlier_output=is_forecaster)
-@json_option
 @data_options
 @runner_options
 def forecast(
     files: tuple[Path, ...],
     origin: str | None,
     new: tuple[Path, ...],
-    output: Path | None,
     minimise: str | None,
     max_slowdown: float | None,
     at: tuple[str, ...],
     best_first: bool,
     save: Path | None,
-    as_json: bool,
+    out: Output,
     settings: Settings,
     runner: Runner,
 ) -> None:
     """Forecast time, power and energy at other configurations from one run, with each application held out."""
-    if output and not new:
+    if out.csv_path and not new:
         raise PerfkitError("-o writes the forecasts of new applications, and none were given.", "Add --new FILE.")
     table, new_table = load_table(files, settings), None
     if new:
@@ -76,31 +72,10 @@ def forecast(
     result = forecast_table(
         runner, table, settings, origin=origin, minimise=minimise, max_slowdown=max_slowdown, new=new_table, at=at
     )
-    note_each([*result.score.notes, *(result.new.notes if result.new else [])])
-    ranking = first_runs(runner, result.score.curves).drop(columns="origin") if best_first else None
-    if as_json:
-        say_json(result.to_dict() | ({} if ranking is None else {"first_runs": ranking.to_dict("records")}))
-    else:
-        _say_score(result)
-        if ranking is not None:
-            say("\nThe best configurations to measure first:")
-            say_table(ranking.head())
+    if best_first:
+        result = replace(result, first_runs=first_runs(runner, result.score.curves).drop(columns="origin"))
+    out.show(result)
     if result.new:
-        write_forecasts(result.new, output, quietly=as_json)
+        write_forecasts(result.new, out.csv_path, quietly=out.as_json)
     if save:
         write(save, result.forecaster.to_bytes())
-
-
-def _say_score(result: ForecastReport) -> None:
-    say(result.score.summary + "\n")
-    say_table(result.score.table())
-    say()
-    for score in result.quantities.values():
-        say(score.verdict.text)
-    for row in result.further_runs().query("runs > 1").to_dict("records"):
-        say(
-            f"With {row['runs']} runs (the last usually at {row['configuration']}), {LABELS[row['quantity']]} is "
-            f"{percent(row['error_pct'])} off, and the typical curve {percent(row['typical_curve_error_pct'])}."
-        )
-    if result.pick:
-        say("\n" + result.pick.summary)

@@ -4,24 +4,18 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.flags import json_option
 from perfkit.cli.options import data_options, files_argument, load_runs
-from perfkit.cli.outputs import has_columns, output_option, write
-from perfkit.cli.printing import note, note_each, say, say_json, say_table
-from perfkit.decisions.planning.run_plan import COLUMNS, RunPlan, plan_runs
+from perfkit.cli.outputs import Output, has_columns, result_options, write
+from perfkit.cli.printing import note, note_each
+from perfkit.decisions.planning.run_plan import COLUMNS, plan_runs
 from perfkit.decisions.planning.slurm import EXAMPLE, FILE_NAME, RESULTS, Script, is_plan_script
 from perfkit.errors import PerfkitError
 from perfkit.settings import Settings
-from perfkit.tables.csv import csv_bytes
-from perfkit.wording import cell
-
-MOST_SHOWN = 20
 
 
 @click.command()
 @files_argument
 @click.option("--core-hours", required=True, type=float, metavar="N", help="The budget.")
-@output_option("Write the plan to a CSV file.", required=False, is_earlier_output=has_columns(*COLUMNS))
 @click.option(
     "--sbatch",
     metavar="DIR",
@@ -29,38 +23,25 @@ MOST_SHOWN = 20
     help=f"Write the plan as a Slurm array script, DIR/{FILE_NAME}.",
 )
 @click.option("--command", metavar="TEMPLATE", help=f"What the script runs, such as '{EXAMPLE}'.")
-@json_option
+@result_options("Write the plan, with each run's events, to a CSV file.", is_earlier_output=has_columns(*COLUMNS))
 @data_options
 def plan(
     files: tuple[Path, ...],
     core_hours: float,
-    output: Path | None,
     sbatch: Path | None,
     command: str | None,
-    as_json: bool,
+    out: Output,
     settings: Settings,
 ) -> None:
     """Choose the runs to make next with a budget of core-hours, most useful first."""
     if (sbatch is None) != (command is None):
         raise PerfkitError("--sbatch and --command go together.", f"Give both: --sbatch DIR --command '{EXAMPLE}'.")
     result = plan_runs(load_runs(files, settings), core_hours)
-    script = None if command is None else result.script(command)
-    note_each([*result.notes, *(script.notes if script else ())])
-    if sbatch and script:
+    if sbatch and command is not None:
+        script = result.script(command)
+        note_each([*result.notes, *script.notes])
         _write_script(sbatch, script)
-    if output:
-        write(output, csv_bytes(result.frame))
-    if as_json:
-        say_json(result.to_dict())
-    else:
-        _say_plan(result)
-
-
-def _say_plan(result: RunPlan) -> None:
-    say(result.summary + "\n")
-    shown = result.frame.head(MOST_SHOWN).drop(columns=["events", "kind"])
-    say_table(shown.assign(core_hours=shown["core_hours"].map(cell)))
-    say("\n-o and --json give every run, with its events.")
+    out.show(result, rows=lambda: result.frame)
 
 
 def _write_script(folder: Path, script: Script) -> None:

@@ -6,8 +6,8 @@ import click
 
 from perfkit.cli.forecasts import FORECASTS, goal_options, write_forecasts
 from perfkit.cli.options import files_argument, note_repairs, read_files, read_options
-from perfkit.cli.outputs import has_columns, output_option, write
-from perfkit.cli.printing import note_each, say, say_table
+from perfkit.cli.outputs import has_columns, output_option, write_csv
+from perfkit.cli.printing import note_each, say, say_result
 from perfkit.decisions.forecasting import Forecaster, is_forecaster
 from perfkit.decisions.forecasting.report import settings_in
 from perfkit.decisions.predict import Model
@@ -15,7 +15,6 @@ from perfkit.decisions.predict.archive import read_file
 from perfkit.decisions.predict.new_runs import read_like
 from perfkit.engine.intervals import USUAL_COVERAGE
 from perfkit.errors import PerfkitError
-from perfkit.tables.csv import csv_bytes
 from perfkit.tables.table import ReadOptions
 
 
@@ -77,9 +76,5 @@ def predict(
     table = read_like(model.card, read_files(files), options)
     note_repairs(table)
     result = model.predict(table, coverage, calibrate=calibrate)
-    note_each(result.notes_on_predicting)
-    write(output, csv_bytes(result.frame))
-    if len(result.per_app):
-        say_table(result.per_app)
-        say()
-    say(f"{result.summary} Model: {model.card.label}." if model.card.label else result.summary)
+    write_csv(output, result.frame)
+    say_result(result)

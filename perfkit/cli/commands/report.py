@@ -13,8 +13,8 @@ from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
 from perfkit.views.report import Report
 from perfkit.views.report.bundle import bundle_of, starts_like_a_bundle
+from perfkit.views.report.contents import gather
 from perfkit.views.report.page import starts_like_a_report, why_no_charts
-from perfkit.views.report.sections import gather
 
 BUNDLE = "A zip to write, of figures (SVG, PDF), tables (CSV, LaTeX), Compare's results and a methods paragraph."
 

@@ -1,7 +1,7 @@
 """A forecaster that can be saved, and used on new applications later."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
@@ -22,7 +22,7 @@ from perfkit.engine.intervals import USUAL_COVERAGE, require_coverage
 from perfkit.errors import PerfkitError
 from perfkit.files import write_atomically
 from perfkit.loading import table_notes, warn_of_lost_rows
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Source, Table
@@ -157,8 +157,9 @@ class Forecaster(Result):
     def notes(self) -> list[str]:
         return ["The training data is simulated."] if self.curves.simulated else []
 
-    def glance(self) -> Glance:
-        return Glance(self.summary, notes=self.notes)
+    def sections(self) -> Iterator[Section]:
+        chart = ChartSpec("The forecast, beside its baselines", "forecaster_errors", self)
+        yield Section(text=self.summary, charts=[chart], simulated=self.curves.simulated)
 
     def read(self, sources: Sequence[Source], options: ReadOptions = ReadOptions()) -> Table:
         """Read files as the training files were read, as far as that applies."""

@@ -1,6 +1,6 @@
 """Forecast new applications from all the known ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,7 +17,7 @@ from perfkit.decisions.forecasting.outlook import Outlook
 from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.costs import new_costs
 from perfkit.runs.counterparts import GUESSED, alike_notes, carried_time_unit, same_columns, unmatched_columns
@@ -190,8 +190,10 @@ class NewForecasts(Result):
         given = count(sum(len(case.given) for case in self.cases), "measured run")
         return f"Forecast {apps} at {count(len(self.cases[0].grid), 'configuration')}, from {given}."
 
-    def glance(self) -> Glance:
-        return Glance(self.summary, self.frame, self.notes)
+    def sections(self) -> Iterator[Section]:
+        yield Section(text=self.summary, notes=self.picks)
+        chart = ChartSpec(self.cases[0].case, "first_forecast", self)
+        yield Section("Forecasts", charts=[chart], table=self.frame)
 
 
 def forecast_cases(

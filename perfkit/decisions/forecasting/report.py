@@ -1,6 +1,6 @@
 """What `perfkit forecast` and `perfkit.forecast` give."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -20,7 +20,7 @@ from perfkit.engine.compute import Runner
 from perfkit.engine.task import MOST_FOLDS
 from perfkit.errors import PerfkitError
 from perfkit.loading import table_notes
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Location
 from perfkit.tables.table import Table
@@ -37,6 +37,7 @@ class ForecastReport(Result):
     pick: Picks | None  # with an objective
     new: NewForecasts | None  # with new applications
     notes: list[str]
+    first_runs: pd.DataFrame | None = None  # the configurations to measure first, if they were ranked
 
     @property
     def origin(self) -> dict[str, float | str]:
@@ -54,8 +55,16 @@ class ForecastReport(Result):
         """Write the forecaster, for `perfkit predict` or `perfkit.Forecaster.load`."""
         self.forecaster.save(path)
 
-    def glance(self) -> Glance:
-        return Glance(self.score.summary, self.score.table(), self.notes)
+    def sections(self) -> Iterator[Section]:
+        yield from score_sections(self.score, self.pick)
+        further = [
+            f"With {row['runs']} runs (the last usually at {row['configuration']}), {LABELS[row['quantity']]} is "
+            f"{percent(row['error_pct'])} off, and the typical curve {percent(row['typical_curve_error_pct'])}."
+            for row in self.further_runs().query("runs > 1").to_dict("records")
+        ]
+        yield Section("With further runs", notes=further)
+        if self.first_runs is not None:
+            yield Section("The best configurations to measure first", table=self.first_runs, terminal_rows=5)
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit forecast --json` prints."""
@@ -70,7 +79,25 @@ class ForecastReport(Result):
             document["pick"] = self.pick.to_dict()
         if self.new:
             document["new"] = self.new.frame.to_dict("records")
+        if self.first_runs is not None:
+            document["first_runs"] = self.first_runs.to_dict("records")
         return strict_document(document | {"notes": self.notes})
+
+
+def score_sections(score: ForecastScore, picks: Picks | None) -> Iterator[Section]:
+    """Yield the answer, the errors beside their baselines, each quantity's verdict, and what the picks saved."""
+    text = score.summary
+    if picks:
+        text += f" {picks.summary}"
+    yield Section(text=text, simulated=score.curves.simulated)
+    first = next(iter(score.quantities))
+    chart = ChartSpec(f"The forecast of {LABELS[first]}, beside its baselines", "forecast_errors", score, first)
+    yield Section("Forecast error", charts=[chart], table=score.table())
+    for quantity, scored in score.quantities.items():
+        yield Section(f"Forecast of {LABELS[quantity]}", verdict=scored.verdict)
+    if picks and picks.makes_a_difference:
+        title = "What the picks really saved"
+        yield Section(title, charts=[ChartSpec(title, "forecast_savings", picks, picks.objective.label)])
 
 
 def settings_in(given: Setting) -> Mapping[str, object]:

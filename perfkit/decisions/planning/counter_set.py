@@ -1,6 +1,7 @@
 """The chosen counters, and how well such a choice does on applications that had no part in it."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,7 +13,7 @@ from perfkit.decisions.planning.counter_lines import ToolLines, tool_lines
 from perfkit.decisions.planning.counter_question import ALWAYS, OPTIONAL, Question
 from perfkit.decisions.planning.counter_search import FoldErrors, Search
 from perfkit.engine.paired import paired_by_group
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Role
 from perfkit.settings import Settings
 from perfkit.wording import count, listing, p_value, percent
@@ -154,8 +155,24 @@ class CounterSet(Result):
             notes.append(f"The applications are held out a few at a time, in {count(len(self.folds), 'fold')}.")
         return notes
 
-    def glance(self) -> Glance:
-        return Glance(self.summary, self.chosen(), [self.evidence, *self.notes])
+    def sections(self) -> Iterator[Section]:
+        text = f"Count {', '.join(self.events)}. {self.summary}"
+        yield Section(text=text, notes=[self.evidence], simulated=self.question.simulated)
+        headings = {
+            "error_pct": "error (%)",
+            "random_error_pct": "random sets (%)",
+            "folds_pct": "folds that chose it (%)",
+        }
+        title = "Error against the number of events"
+        chart = ChartSpec(title, "error_by_events", self)
+        yield Section(title, charts=[chart], table=with_headings(self.curve(), headings))
+        ever_chosen = self.chosen().query("folds_pct > 0 or status == 'chosen'")
+        yield Section("How often each event is chosen", table=with_headings(ever_chosen, headings))
+        for lines in self.lines():
+            code = ""
+            if lines.collect:
+                code = f"{lines.collect}\n# Check on a compute node. {lines.fits_if}\n{lines.check}"
+            yield Section(lines.tool, lines.gap or "", code=code)
 
     def to_dict(self) -> dict[str, Any]:
         return {

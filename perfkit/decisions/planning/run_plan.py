@@ -1,6 +1,7 @@
 """The runs to make next with a budget of core-hours."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ from perfkit.decisions.planning.candidates import (
 )
 from perfkit.decisions.planning.slurm import Script, slurm_script
 from perfkit.errors import PerfkitError
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.runs.settings import COUNTS
@@ -73,8 +74,13 @@ class RunPlan(Result):
         runs = [{key: getattr(run, key) for key in COLUMNS} | {"passes": len(run.passes)} for run in self.runs]
         return {"budget": self.budget, "core_hours": self.core_hours, "runs": runs, "notes": list(self.notes)}
 
-    def glance(self) -> Glance:
-        return Glance(self.summary, self.frame, list(self.notes))
+    def sections(self) -> Iterator[Section]:
+        yield Section(text=self.summary, simulated=self.measured.simulated)
+        title = "Where the budget goes"
+        yield Section(title, charts=[ChartSpec(title, "spending", self)])
+        shown = self.frame[["app", "configuration", "core_hours", "cost_from", "passes", "why"]]
+        table = with_headings(shown, {"core_hours": "core-hours", "cost_from": "cost"})
+        yield Section("The runs, most useful first", table=table, terminal_rows=20)
 
 
 def plan_runs(runs: Runs, core_hours: float) -> RunPlan:

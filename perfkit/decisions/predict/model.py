@@ -1,6 +1,6 @@
 """Fit a model on every application, keep it, and use it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -13,7 +13,7 @@ from perfkit.decisions.predict import modelfile
 from perfkit.decisions.predict.archive import read_file
 from perfkit.decisions.predict.card import Card, describe
 from perfkit.decisions.predict.new_runs import new_runs, read_like, refuse_unmeasured
-from perfkit.decisions.predict.predictions import Predictions
+from perfkit.decisions.predict.predictions import HEADINGS, Predictions
 from perfkit.decisions.predict.run_folder import RunFolder
 from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.engine.intervals import USUAL_COVERAGE, WILDEST, require_coverage
@@ -30,7 +30,7 @@ from perfkit.models.plain import cannot_be_saved
 from perfkit.models.scaling import ScaledFit
 from perfkit.models.training_set import TrainingSet
 from perfkit.models.weighing import blended, inner_cv_errors, seconds_with_inner_cv, weights_of
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Runs
 from perfkit.runs.examples import Profile, simulate
 from perfkit.settings import Settings
@@ -51,8 +51,15 @@ class Model(Result):
     # What was repaired, guessed or left out of the training data. The model file does not keep these.
     notes: list[str] = field(default_factory=list)
 
-    def glance(self) -> Glance:
-        return Glance(self.card.summary, pd.DataFrame(self.card.held_out), self.notes)
+    def sections(self) -> Iterator[Section]:
+        card = self.card
+        notes = [card.support]
+        if card.doubt:
+            notes.append(card.doubt)
+        yield Section(text=card.summary, notes=notes, simulated=card.simulated)
+        title = "Each training application, when held out"
+        table = with_headings(pd.DataFrame(card.held_out), HEADINGS)
+        yield Section(title, charts=[ChartSpec(title, "held_out_errors", card)], table=table, terminal_rows=0)
 
     def predict(self, data: Data | Table, coverage: int = USUAL_COVERAGE, *, calibrate: bool = False) -> Predictions:
         """Predict new runs.

@@ -1,6 +1,7 @@
 """Predictions for new runs, with their intervals and warnings, and their error where the runs were measured."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from perfkit.decisions.predict.new_runs import USE_FORECAST, NewRuns, copied_row
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.loading import table_notes
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs.build import is_simulated
 from perfkit.runs.measurements import impossible_runs
 from perfkit.runs.roles import ORIGIN
@@ -95,6 +96,16 @@ def _span(low: float, high: float) -> str:
 
 UNNAMED = "(not named)"
 MOST_NAMED = 3
+
+
+HEADINGS = {
+    "app": "application",
+    "rows": "runs",
+    "error_pct": "error (%)",
+    "inside_pct": "inside the interval (%)",
+    "in_training": "in training",
+    "calibrated_on": "calibrated on (runs)",
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -228,9 +239,23 @@ class Predictions(Result):
             )
         return " ".join([opening, *self._tested()])
 
-    def glance(self) -> Glance:
-        shown = ["app", "predicted", "low", "high", "measured", "error_pct", "warning"]
-        return Glance(self.summary, self.frame[shown], self.notes)
+    def sections(self) -> Iterator[Section]:
+        notes = [f"Model: {self.card.label}."] if self.card.label else []
+        chart = ChartSpec("Predictions", "predicted_runs", self)
+        yield Section(text=self.summary, charts=[chart], notes=notes, simulated=self.simulated)
+        yield Section(f"Each run’s {self.card.target.axis}", table=self._frame_to_read(), terminal_rows=0)
+        if len(self.per_app):
+            yield Section("Error on the measured runs", table=with_headings(self.per_app, HEADINGS))
+
+    def _frame_to_read(self) -> pd.DataFrame:
+        """`frame` without the columns that say nothing, and with the prediction before a wide configuration."""
+        hidden = ["quantity", "coverage_pct", "in_training", "model_warning", ORIGIN]
+        if self.frame["file"].nunique() == 1:
+            hidden.append("file")
+        frame = self.frame.drop(columns=hidden, errors="ignore").replace("", None).dropna(axis=1, how="all")
+        first = [name for name in ("app", "predicted", "low", "high", "measured", "error_pct") if name in frame]
+        headings = {name: heading for name, heading in HEADINGS.items() if name != "rows"}  # a setting may be rows
+        return with_headings(frame[[*first, *frame.columns.drop(first)]], headings)
 
     def _tested(self) -> list[str]:
         """Applications that the model has seen are kept apart: their error says little about new ones."""

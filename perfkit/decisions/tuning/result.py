@@ -1,5 +1,6 @@
 """What the picks were worth. The page and the command line both show this."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,9 +12,11 @@ from perfkit.decisions.tuning.picks import SMALLEST_CHANGE, Picks, taken
 from perfkit.decisions.tuning.selectors import SELECTORS, Selector
 from perfkit.decisions.tuning.sweep import Sweep
 from perfkit.engine.verdict import Code
-from perfkit.results import Glance, Result
+from perfkit.results import ChartSpec, Result, Section
 from perfkit.typed_json import strict_document
 from perfkit.wording import count, listing, p_value, percent
+
+MOST_FAMILIES = 10  # in a chart, or on a terminal
 
 
 def times(speedup: float) -> str:
@@ -154,9 +157,35 @@ class Tuned(Result):
     def notes(self) -> list[str]:
         return [*self.sweep.notes, *self.caveats]
 
-    def glance(self) -> Glance:
-        label = "The data is simulated. " if self.sweep.simulated else ""
-        return Glance(label + self.sentence, self.totals(), self.notes)
+    def sections(self) -> Iterator[Section]:
+        yield Section(text=self.sentence, notes=[self.sweep.summary, *self.caveats], simulated=self.sweep.simulated)
+        yield self._totals_section()
+        yield self.families_section()
+        for title, frame in zip(("Worst picks", "Best picks"), self.extremes(3), strict=True):
+            yield Section(title, table=frame)
+
+    def _totals_section(self) -> Section:
+        picks, gain = self.held_out, self.sweep.gain.capitalize()
+        low, high = map(times, picks.interval)
+        text = f"{gain}: {times(picks.speedup)} (90% interval {low} to {high})"
+        if picks.reached is not None and picks.reached >= 0:
+            text += f", {share(picks.reached)} of the oracle's gain"
+        text += f". Left the default on {share(picks.switched)} of problems."
+        text += f" On a random split: {times(self.random.speedup)}."
+        chart = ChartSpec(f"{gain} on each unseen problem", "speedups", picks)
+        return Section("Beside the default and the oracle", text, charts=[chart], table=self.totals())
+
+    def families_section(self) -> Section:
+        """The gain in each family of problems, with a chart of the largest families."""
+        frame, gain = self.per_family(), self.sweep.gain
+        top = frame.head(MOST_FAMILIES)
+        title = "Families"
+        if len(top) < len(frame):
+            title = f"The {len(top)} largest of {len(frame):,} families"
+        series = {"selected": 100 * (top[gain] - 1), "oracle": 100 * (top[f"oracle {gain}"] - 1)}
+        axis = f"{gain} over the default, %"
+        chart = ChartSpec(title, "dots", top["family"].tolist(), series, axis, marker=(0.0, "default"))
+        return Section("Families", charts=[chart], table=frame, terminal_rows=MOST_FAMILIES)
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit tune --json` prints."""

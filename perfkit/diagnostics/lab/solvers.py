@@ -1,7 +1,7 @@
 """Every solver on the user's data: error, convergence, speed, memory and stability."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -9,14 +9,18 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
+from perfkit.diagnostics.lab.timing import PARAMETERS, StepTimes, step_times_section
 from perfkit.diagnostics.lab.trials import Trials, run_trials, with_solver
 from perfkit.engine.compute import Runner
 from perfkit.engine.paired import Paired, fewest_units, holm, paired, paired_by_group
 from perfkit.engine.score import Score, baselines, score_all
 from perfkit.engine.task import HeldOut
+from perfkit.loading import notes_of
 from perfkit.models.net import SOLVERS
 from perfkit.models.settings import ModelSettings
+from perfkit.results import ERROR_AXIS, ChartSpec, Result, Section
 from perfkit.runs import Runs
+from perfkit.runs.notes import summary as runs_summary
 from perfkit.wording import count, listing, percent
 
 # What is measured of one solver.
@@ -155,8 +159,8 @@ FEWEST_SEEDS = 5  # for a spread
 CURVE_POINTS = 40
 
 
-@dataclass(frozen=True, eq=False)
-class SolverComparison:
+@dataclass(frozen=True, eq=False, repr=False)
+class SolverComparison(Result):
     runs: Runs
     settings: ModelSettings
     seeds: int
@@ -164,6 +168,41 @@ class SolverComparison:
     common_loss: float | None  # the median over nets; each net has its own
     solvers: dict[str, Measures]
     awards: dict[str, Award]
+    step_times: Sequence[StepTimes] = ()  # of larger nets, if they were asked for
+
+    @property
+    def notes(self) -> list[str]:
+        return list(notes_of(self.runs))
+
+    def sections(self) -> Iterator[Section]:
+        yield Section(text=self.summary, notes=[runs_summary(self.runs)], simulated=self.runs.simulated)
+        yield self.measures_section()
+        for purpose in self.awards:
+            yield self.award_section(purpose)
+        if self.step_times:
+            yield step_times_section(self.step_times)
+
+    def measures_section(self) -> Section:
+        """What was measured of every solver."""
+        errors = [measures.score.error_pct for measures in self.solvers.values()]
+        best = [self.awards["overall"].best]
+        charts = [
+            ChartSpec("How closely each fits the training runs", "loss_curves", self),
+            ChartSpec(
+                "How far off on a new application",
+                "bars",
+                list(self.solvers),
+                errors,
+                ERROR_AXIS,
+                highlight=best,
+                suffix="%",
+            ),
+        ]
+        return Section("Every solver", charts=charts, table=self.table(), notes=[self.basis])
+
+    def award_section(self, purpose: str) -> Section:
+        """The best solver for one purpose, and the rule that chose it."""
+        return Section(f"{purpose.capitalize()}: {self.verdict(purpose)}", notes=[self.awards[purpose].rule])
 
     @property
     def summary(self) -> str:
@@ -223,7 +262,7 @@ class SolverComparison:
         return pd.DataFrame(rows, columns=["solver", "iteration", "loss"])
 
     def to_dict(self) -> dict[str, Any]:
-        return {
+        document: dict[str, Any] = {
             "rows": len(self.runs.y),
             "target": self.runs.target.name,
             "summary": self.summary,
@@ -234,6 +273,9 @@ class SolverComparison:
                 for name, award in self.awards.items()
             },
         }
+        if self.step_times:
+            document["growth"] = [asdict(times) | {"parameters": PARAMETERS} for times in self.step_times]
+        return document
 
 
 def compare_solvers(runner: Runner, runs: Runs, settings: ModelSettings) -> SolverComparison:

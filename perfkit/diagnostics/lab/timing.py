@@ -12,6 +12,7 @@ from perfkit.engine.compute import Call, Runner, Tick
 from perfkit.models.net import SOLVERS, Monitor, NetSpec, Problem, monitors, train
 from perfkit.models.net.monitors import EarlyStopping
 from perfkit.models.net.stack import Memory, NetStack
+from perfkit.results import ChartSpec, Section
 
 # How each solver's step time grows with the size of the net, on simulated rows.
 
@@ -36,9 +37,16 @@ def measure_step_times(runner: Runner) -> list[StepTimes]:
     return runner.run(Call(None, STEP_SECONDS, _time_steps, (tuple(SOLVERS),)))
 
 
-def step_times_table(measured: list[StepTimes]) -> pd.DataFrame:
+def step_times_section(measured: Sequence[StepTimes]) -> Section:
+    """Each solver's step time in milliseconds, at each size of net."""
+    title = "One step, on simulated runs"
     columns = ["solver", *(f"ms at {size:,}" for size in PARAMETERS), "exponent"]
-    return pd.DataFrame([(times.solver, *times.step_ms, times.exponent) for times in measured], columns=columns)
+    return Section(
+        title,
+        charts=[ChartSpec(title, "step_times", measured)],
+        table=pd.DataFrame([(times.solver, *times.step_ms, times.exponent) for times in measured], columns=columns),
+        notes=["Step time grows as parameters to the power of the exponent. Below 1, fixed costs still matter."],
+    )
 
 
 def growth_exponent(sizes: tuple[int, ...], times: tuple[float, ...]) -> float:

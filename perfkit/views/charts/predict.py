@@ -6,8 +6,8 @@ import pandas as pd
 
 from perfkit.decisions.predict import Predictions
 from perfkit.decisions.predict.card import Card
+from perfkit.results import ERROR_AXIS
 from perfkit.views.charts.basic import bars
-from perfkit.views.charts.runs import ERROR
 from perfkit.views.charts.theme import BLUE, ORANGE, Chart, finish, number_axis, rows_axis, rows_height, series_colours
 
 MOST_RUNS = 16
@@ -19,7 +19,7 @@ def held_out_errors(card: Card) -> Chart:
     """Worst first."""
     apps = sorted(card.held_out, key=lambda app: -app.error_pct)[:MOST_APPS]
     errors = [app.error_pct for app in apps]
-    return bars([app.app for app in apps], errors, ERROR, suffix="%")
+    return bars([app.app for app in apps], errors, ERROR_AXIS, suffix="%")
 
 
 def shown_runs(result: Predictions) -> pd.DataFrame:

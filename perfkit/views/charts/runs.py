@@ -11,6 +11,7 @@ from perfkit.arrays import Floats
 from perfkit.diagnostics.checks.finding import MOST_APPS
 from perfkit.engine.score import Score, baselines
 from perfkit.engine.task import HeldOut
+from perfkit.results import ERROR_AXIS
 from perfkit.runs import Runs
 from perfkit.views.charts.basic import dots
 from perfkit.views.charts.theme import (
@@ -27,7 +28,6 @@ from perfkit.views.charts.theme import (
     thinned,
 )
 
-ERROR = "held-out error (%)"
 OTHERS = "the other applications"
 
 
@@ -55,7 +55,7 @@ def errors_by_application(series: Mapping[str, HeldOut]) -> Chart:
     first = next(iter(series.values()))
     order = np.argsort(-first.per_app, kind="stable")[:MOST_APPS]
     names = [first.app_names[index] for index in order]
-    return dots(names, {name: errors.per_app[order] for name, errors in series.items()}, ERROR)
+    return dots(names, {name: errors.per_app[order] for name, errors in series.items()}, ERROR_AXIS)
 
 
 def beside_baseline(score: Score) -> Chart:

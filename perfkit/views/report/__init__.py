@@ -1,5 +1,6 @@
 """A diagnosis to take home: as one HTML file, or as a bundle of figures and tables."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -7,14 +8,12 @@ from typing import Any
 from perfkit.diagnostics.diagnosis import Diagnosis
 from perfkit.engine.compute import Runner
 from perfkit.files import check_writable, write_atomically
-from perfkit.results import Glance, Result
+from perfkit.results import Result, Section
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Location
-from perfkit.views.charts.results import chart_of
-from perfkit.views.charts.theme import Chart
 from perfkit.views.report.bundle import bundle_of
+from perfkit.views.report.contents import Contents, gather
 from perfkit.views.report.page import html_of
-from perfkit.views.report.sections import Contents, gather
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,17 +44,12 @@ class Report(Result):
         with Runner(jobs) as runner:
             write_atomically(Path(path), bundle_of(runner, self.contents))
 
-    def glance(self) -> Glance:
-        return self.contents.diagnosis.glance()
+    def sections(self) -> Iterator[Section]:
+        return self.contents.diagnosis.sections()
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit report --json` prints."""
         return self.contents.diagnosis.to_dict() | {"methods": self.methods}
-
-
-@chart_of.register
-def _chart(report: Report) -> Chart:
-    return chart_of(report.contents.diagnosis)
 
 
 def render(runner: Runner, diagnosis: Diagnosis, settings: Settings) -> str:

@@ -1,37 +1,101 @@
 """The tabs of the Compare page. Each is worked out only when it is open."""
 
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 
 import streamlit as st
 
 from perfkit.diagnostics import best_of, comparison
 from perfkit.diagnostics.effects import Effect
 from perfkit.diagnostics.judging import HOW_TO_MATCH, UNCHECKED, Judgement, Submission, read_submission
-from perfkit.engine.score import baselines, score_all
+from perfkit.engine.score import score_all
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import TOGGLES, ModelSettings
+from perfkit.results import ERROR_AXIS
 from perfkit.runs import Runs
 from perfkit.tables.table import Source
 from perfkit.views.charts.basic import bars
-from perfkit.views.charts.findings import effect_intervals
-from perfkit.views.charts.results import chart_of
-from perfkit.views.charts.runs import ERROR
 from perfkit.web.shell import address, state, uploads
-from perfkit.web.widgets import choices, diagnostic, live, parts, text, upload
-from perfkit.wording import percent
-
-# The tab of the Compare page that judges predictions made elsewhere.
-
+from perfkit.web.widgets import choices, diagnostic, live, parts, sections, text, upload
 
 HELD_OUT = "compare-held-out"  # in the address: the id of the upload
-HEADINGS = {
-    "app": "application",
-    "rows": "runs",
-    "error_pct": "these predictions (%)",
-    "baseline_error_pct": "constant guess (%)",
-    "model_error_pct": "current model (%)",
-}
+METHOD = (
+    f"{parts.PAIRED_TEST} Each toggle is flipped with the other settings as they are in the sidebar. Bars are 90% "
+    "intervals before the correction.\n\nThe best of many settings owes part of its score to luck. To score the "
+    "picking itself, the applications are dealt into five blocks, and each block is predicted by the setting that did "
+    "best on the other four, with models that never saw it. The candidates are each family and each combination of "
+    "the toggles, starting from the recommended preset, so they are the same whatever the sidebar says."
+)
+
+
+def headline() -> list[Effect] | None:
+    found = diagnostic.effects_of(*TOGGLES)
+    if found:
+        text.lead(comparison.effects_sentence(found))
+    return found
+
+
+def tabs(found: Sequence[Effect] | None, runs: Runs, current: ModelSettings) -> dict[str, Callable[[], None]]:
+    return {
+        "Each toggle": lambda: toggles(found),
+        "Every combination": lambda: ranked(
+            "Every combination", current, best_of.grid_settings(runs, current), "combination"
+        ),
+        "Model families": lambda: ranked("Model families", current, best_of.family_settings(current), "family"),
+        "Naive to recommended": path,
+        "Pick the best": lambda: best(runs, current),
+        "Predictions made elsewhere": judge_upload,
+    }
+
+
+def toggles(found: Sequence[Effect] | None) -> None:
+    if found:  # until then, the headline shows the progress
+        sections.draw(comparison.effects_section(found), titled=False)
+
+
+def ranked(title: str, current: ModelSettings, candidates: Sequence[ModelSettings], noun: str) -> None:
+    scores = live.of_runs(score_all, tuple(candidates), doing=f"Scoring each {noun}")
+    if scores:
+        sections.draw(comparison.ranking_section(title, scores, current), titled=False)
+
+
+def path() -> None:
+    steps = live.of_runs(comparison.path, doing="Adding one fix at a time")
+    if steps:
+        sections.draw(comparison.path_section(steps), titled=False)
+
+
+def best(runs: Runs, current: ModelSettings) -> None:
+    candidates = tuple(best_of.candidate_settings(runs, current))
+    nested = live.of_runs(best_of.pick_the_best, candidates, doing="Picking again without each application")
+    if nested is None:
+        return
+    score = live.score()
+    if score is None:
+        return
+    text.body(comparison.nested_sentence(nested))
+    errors = {
+        "your settings": score.error_pct,
+        "the best, with hindsight": nested.best.error_pct,
+        "picking the best, honestly scored": nested.honest.error_pct,
+    }
+    honest = list(errors)[-1:]
+    parts.chart(
+        bars(
+            list(errors),
+            list(errors.values()),
+            ERROR_AXIS,
+            highlight=honest,
+            marker=comparison.constant_marker(runs),
+            suffix="%",
+        )
+    )
+    chosen = nested.best.settings
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("Use the best", on_click=state.use, args=(chosen,), disabled=chosen == current)
+        if chosen == current:
+            text.small(f"The sidebar is set to the best: {best_of.describe(chosen)}.")
+        else:
+            text.small(f"This sets {comparison.changes(current, chosen)}.")
 
 
 @st.cache_resource(max_entries=8, ttl="2h", show_spinner="Matching the predictions…")
@@ -39,7 +103,7 @@ def _submission(key: str, _upload_id: str, _runs: Runs, _decimal: str | None) ->
     return read_submission(uploads.sources(_upload_id), _runs, _decimal)
 
 
-def tab() -> None:
+def judge_upload() -> None:
     view, runs = state.require()
     decimal = view.settings.read.decimal
 
@@ -54,7 +118,7 @@ def tab() -> None:
             text.error(problem)
         else:
             if score := live.score():
-                _show(Judgement(submission, score))
+                _judgement(Judgement(submission, score))
         st.button("Close these predictions", on_click=choices.remember, args=(HELD_OUT, None))
     else:
         text.body(
@@ -65,105 +129,12 @@ def tab() -> None:
     upload.uploader("held_out", "Held-out predictions", accept, several=False)
 
 
-def _show(result: Judgement) -> None:
+def _judgement(result: Judgement) -> None:
     text.name(result.submission.table.name)
-    parts.verdict(result.verdict)
-    text.body(result.against_model)
-    text.small(UNCHECKED)
-    parts.chart(chart_of(result), "Error on each held-out application")
-    parts.table(result.per_app().rename(columns=HEADINGS))
+    answer, errors = result.sections()
+    sections.headline(answer)
+    sections.draw(errors)
     text.bullets(result.matching_notes)
     if result.submission.matched.unmatched:
         with st.expander("Every unmatched row"):
             parts.table(result.unmatched())
-
-
-METHOD = (
-    f"{parts.PAIRED_TEST} Each toggle is flipped with the other settings as they are in the sidebar. Bars are 90% "
-    "intervals before the correction.\n\nThe best of many settings owes part of its score to luck. To score the "
-    "picking itself, the applications are dealt into five blocks, and each block is predicted by the setting that did "
-    "best on the other four, with models that never saw it. The candidates are each family and each combination of "
-    "the toggles, starting from the recommended preset, so they are the same whatever the sidebar says."
-)
-
-
-def constant_marker(runs: Runs) -> tuple[float, str]:
-    return baselines(runs).median.error_pct, "constant guess"
-
-
-def headline() -> list[Effect] | None:
-    found = diagnostic.effects_of(*TOGGLES)
-    if found:
-        text.lead(comparison.effects_sentence(found))
-    return found
-
-
-def tabs(found: Sequence[Effect] | None, runs: Runs, current: ModelSettings) -> dict[str, Callable[[], None]]:
-    return {
-        "Each toggle": lambda: toggles(found),
-        "Every combination": lambda: ranked(runs, current, best_of.grid_settings(runs, current), "combination"),
-        "Model families": lambda: ranked(runs, current, best_of.family_settings(current), "family"),
-        "Naive to recommended": lambda: path(runs),
-        "Pick the best": lambda: best(runs, current),
-        "Predictions made elsewhere": tab,
-    }
-
-
-def toggles(found: Sequence[Effect] | None) -> None:
-    if found is None:  # the headline shows the progress
-        return
-    parts.chart(effect_intervals([effect for effect in found if not effect.no_effect]))
-    parts.table(comparison.effects_table(found))
-    for effect in found:
-        text.small(effect.sentence)
-
-
-def ranked(runs: Runs, current: ModelSettings, candidates: Sequence[ModelSettings], noun: str) -> None:
-    found = live.of_runs(score_all, tuple(candidates), doing=f"Scoring each {noun}")
-    if found is None:
-        return
-    scores = sorted(found, key=lambda score: score.error_pct)
-    names, errors = [best_of.describe(score.settings) for score in scores], [score.error_pct for score in scores]
-    text.body(f"The error runs from {percent(errors[0])} to {percent(errors[-1])}. Your settings are in blue.")
-    parts.chart(
-        bars(names, errors, ERROR, highlight=[best_of.describe(current)], marker=constant_marker(runs), suffix="%")
-    )
-    parts.table(comparison.scores_table(scores))
-
-
-def path(runs: Runs) -> None:
-    steps = live.of_runs(comparison.path, doing="Adding one fix at a time")
-    if steps is None:
-        return
-    errors = [step.score.error_pct for step in steps]
-    worse = sum(after > before for before, after in pairwise(errors))
-    text.body(
-        f"From the naive preset to the recommended one, the error goes from {percent(errors[0])} to "
-        f"{percent(errors[-1])}. It rises at {worse} of the {len(steps) - 1} steps."
-    )
-    parts.chart(bars([step.title for step in steps], errors, ERROR, marker=constant_marker(runs), suffix="%"))
-    parts.table(comparison.path_table(steps))
-
-
-def best(runs: Runs, current: ModelSettings) -> None:
-    candidates = tuple(best_of.candidate_settings(runs, current))
-    nested = live.of_runs(best_of.pick_the_best, candidates, doing="Picking again without each application")
-    if nested is None or (score := live.score()) is None:
-        return
-    text.body(comparison.nested_sentence(nested))
-    errors = {
-        "your settings": score.error_pct,
-        "the best, with hindsight": nested.best.error_pct,
-        "picking the best, honestly scored": nested.honest.error_pct,
-    }
-    honest = list(errors)[-1:]
-    parts.chart(
-        bars(list(errors), list(errors.values()), ERROR, highlight=honest, marker=constant_marker(runs), suffix="%")
-    )
-    chosen = nested.best.settings
-    with st.container(horizontal=True, vertical_alignment="center"):
-        st.button("Use the best", on_click=state.use, args=(chosen,), disabled=chosen == current)
-        if chosen == current:
-            text.small(f"The sidebar is set to the best: {best_of.describe(chosen)}.")
-        else:
-            text.small(f"This sets {comparison.changes(current, chosen)}.")

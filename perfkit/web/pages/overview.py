@@ -26,7 +26,7 @@ from perfkit.views.charts.campaign import campaign_map
 from perfkit.views.charts.theme import Chart
 from perfkit.views.report import render
 from perfkit.views.report.bundle import bundle_of
-from perfkit.views.report.sections import gather
+from perfkit.views.report.contents import gather
 from perfkit.web.shell import navigation, state, uploads
 from perfkit.web.widgets import changes, jobs, live, open_data, parts, text, upload
 from perfkit.wording import count

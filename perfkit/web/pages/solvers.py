@@ -3,14 +3,11 @@
 import streamlit as st
 
 from perfkit.diagnostics.lab.solvers import TEST, SolverComparison, compare_solvers
-from perfkit.diagnostics.lab.timing import FEATURES, PARAMETERS, ROWS, measure_step_times, step_times_table
+from perfkit.diagnostics.lab.timing import FEATURES, PARAMETERS, ROWS, measure_step_times, step_times_section
 from perfkit.diagnostics.lab.trials import with_solver
 from perfkit.models.net import SOLVERS
-from perfkit.views.charts import lab as charts
-from perfkit.views.charts.basic import bars
-from perfkit.views.charts.runs import ERROR
 from perfkit.web.shell import state
-from perfkit.web.widgets import jobs, live, parts, text
+from perfkit.web.widgets import jobs, live, sections, text
 
 RULES = "\n".join(f"- **{name}**: {solver.summary}" for name, solver in SOLVERS.items())
 METHOD = f"""
@@ -40,18 +37,6 @@ def headline(comparison: SolverComparison) -> None:
         adopt_button(comparison.awards["overall"].best, key="best", primary=True)
 
 
-def evidence(comparison: SolverComparison) -> None:
-    curves, errors = st.columns([7, 4], gap="medium")
-    with curves:
-        parts.chart(charts.loss_curves(comparison), "How closely each fits the training runs")
-    with errors:
-        values = [measures.score.error_pct for measures in comparison.solvers.values()]
-        chart = bars(list(SOLVERS), values, ERROR, highlight=[comparison.awards["overall"].best], suffix="%")
-        parts.chart(chart, "How far off on a new application")
-    parts.table(comparison.table())
-    text.small(comparison.basis)
-
-
 def adopt_button(solver: str, *, key: str, primary: bool = False) -> None:
     wanted = with_solver(state.model(), solver)
     in_use = wanted == state.model()
@@ -72,8 +57,7 @@ def awards(comparison: SolverComparison) -> None:
         with st.container(border=True):
             words, button = st.columns([4, 1], vertical_alignment="center")
         with words, st.container(gap="xxsmall"):
-            text.name(f"{purpose.capitalize()}: {comparison.verdict(purpose)}")
-            text.small(award.rule)
+            sections.draw(comparison.award_section(purpose))
         with button:
             adopt_button(award.best, key=purpose)
 
@@ -81,7 +65,6 @@ def awards(comparison: SolverComparison) -> None:
 def step_times() -> None:
     sizes = f"{PARAMETERS[0]:,} to {PARAMETERS[-1]:,} parameters"
     text.small(f"Times one net of {sizes}, on {ROWS} simulated runs of {FEATURES} features.")
-    if timings := jobs.on_request("Time larger nets", (), measure_step_times, doing="Timing"):
-        parts.chart(charts.step_times(timings), simulated=True)
-        parts.table(step_times_table(timings))
-        text.small("Step time grows as parameters to the power of the exponent. Below 1, fixed costs still matter.")
+    timings = jobs.on_request("Time larger nets", (), measure_step_times, doing="Timing")
+    if timings:
+        sections.draw(step_times_section(timings), titled=False, simulated=True)

@@ -35,8 +35,11 @@ def run(pages_folder: Path) -> None:
     jobs.begin(view)
     sidebar.describe(view)
     if view and navigation.uses_model():
-        score = sidebar.score() if view.runs and not why_no_score(view.runs) else None
-        if (analysis_id := address.get(settings.ANALYSIS)) and navigation.current_name() != "library":
+        score = None
+        if view.runs and not why_no_score(view.runs):
+            score = sidebar.score()
+        analysis_id = address.get(settings.ANALYSIS)
+        if analysis_id and navigation.current_entry().announces_reopened:
             with notices:
                 reopened.show(view, analysis_id, score)
     try:
@@ -53,7 +56,8 @@ def _view_or_error() -> state.View | None:
     except PerfkitError as problem:
         text.error(problem)
         return None
-    if ignored := state.ignored_values():
+    ignored = state.ignored_values()
+    if ignored:
         text.callout("Part of this address was ignored", *(problem.cause for problem in ignored), tone="warn")
     return view
 

@@ -1,5 +1,6 @@
 """The list of pages, the menu, and links that carry the view from one page to another."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,12 +16,26 @@ CONTROLS = (*TOGGLES, "model", "hidden", "l2", "seeds", "early_stopping", "stand
 OF_ONE_NET = tuple(setting for setting in CONTROLS if setting not in ("model", "seeds", "early_stopping"))
 
 
+def _has_no_model_file() -> bool:
+    """A saved model brings its own settings."""
+    return address.get(state.MODEL_FILE) is None
+
+
+def _demo_step_shows_model() -> bool:
+    step = DEMO_STEPS.get(address.get(state.DEMO_STEP) or "")
+    return step is not None and step.shows_model
+
+
 class Entry(NamedTuple):
+    """All that the frame, the menu and the sidebar know about a page."""
+
     name: str  # the script in pages/, which is also its address
     title: str
-    uses_model: bool = True  # if not, the sidebar shows neither the model's controls nor its score
+    # If not, the sidebar shows neither the model's controls nor its score. A function decides from the address.
+    uses_model: bool | Callable[[], bool] = True
     controls: tuple[str, ...] = CONTROLS  # the model's settings that change the page. With none, the score stands alone
     for_admins: bool = False  # left out of others' menus. The page itself must refuse them
+    announces_reopened: bool = True  # a notice above the page names the saved analysis that is open
 
 
 # By the menu's groups. No icons: Streamlit would fetch them from the internet.
@@ -44,13 +59,13 @@ PAGES = {
     ],
     "Use": [
         Entry("forecast", "Forecast", uses_model=False),
-        Entry("predict", "Predict"),
+        Entry("predict", "Predict", uses_model=_has_no_model_file),
         Entry("plan", "Plan", uses_model=False),
         Entry("tuning", "Tuning", uses_model=False),
     ],
     "More": [
-        Entry("demo", "Guided demo"),
-        Entry("library", "Library", controls=()),
+        Entry("demo", "Guided demo", uses_model=_demo_step_shows_model),
+        Entry("library", "Library", controls=(), announces_reopened=False),
         Entry("solvers", "Solvers"),
         Entry("training", "Training", controls=OF_ONE_NET),
         Entry("admin", "Admin", uses_model=False, for_admins=True),
@@ -72,18 +87,20 @@ def current_name() -> str:
     return name
 
 
+def current_entry() -> Entry:
+    return ENTRIES[current_name()]
+
+
 def uses_model() -> bool:
-    """Whether the sidebar's model bears on what is shown. On two pages that depends on the address."""
-    if current_name() == "predict":
-        return address.get(state.MODEL_FILE) is None  # a saved model brings its own settings
-    if current_name() == "demo":
-        step = DEMO_STEPS.get(address.get(state.DEMO_STEP) or "")
-        return step is not None and step.shows_model
-    return ENTRIES[current_name()].uses_model
+    """Whether the sidebar's model bears on what the current page shows."""
+    uses = current_entry().uses_model
+    if callable(uses):
+        return uses()
+    return uses
 
 
 def controls() -> tuple[str, ...]:
-    return ENTRIES[current_name()].controls
+    return current_entry().controls
 
 
 def page(name: str) -> st.Page:

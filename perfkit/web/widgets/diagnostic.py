@@ -9,13 +9,14 @@ from streamlit.delta_generator import DeltaGenerator
 from perfkit import glossary
 from perfkit.diagnostics.checks import CHECKS, Case, Check, Finding, run_check
 from perfkit.diagnostics.checks.finding import Remedy
+from perfkit.diagnostics.diagnosis import evidence_chart
 from perfkit.diagnostics.effects import Effect, Switch, effects, why_no_effect
 from perfkit.engine.score import score_all
 from perfkit.engine.task import why_no_score
 from perfkit.models.net.types import as_text
 from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.runs import Runs
-from perfkit.views.charts.findings import evidence_chart
+from perfkit.views.charts.results import draw_chart
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import changes, controls, live, parts, text
 from perfkit.wording import percent
@@ -128,9 +129,9 @@ def errors(effect: Effect) -> None:
 
 
 def chart(finding: Finding, runs: Runs) -> None:
-    if evidence := evidence_chart(finding, runs):
-        title, drawn = evidence
-        parts.chart(drawn, title)
+    spec = evidence_chart(finding, runs)
+    if spec:
+        parts.chart(draw_chart(spec), spec.title)
 
 
 def tables(finding: Finding) -> None:

@@ -15,8 +15,8 @@ import streamlit as st
 
 from perfkit.engine.compute import Runner
 from perfkit.engine.compute.jobs import Job
+from perfkit.results import ERROR_AXIS
 from perfkit.views.charts.basic import bars
-from perfkit.views.charts.runs import ERROR
 from perfkit.web.server import resources
 from perfkit.web.shell import address, navigation, state
 from perfkit.web.widgets import parts, text
@@ -179,7 +179,7 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
             st.rerun()
     if with_chart and progress.errors:
         latest = dict(list(progress.errors.items())[-CHARTED_APPS:])
-        parts.chart(bars(list(latest), list(latest.values()), ERROR, suffix="%"))
+        parts.chart(bars(list(latest), list(latest.values()), ERROR_AXIS, suffix="%"))
 
 
 @st.fragment(run_every=FIRST_FIGURE_POLL_S)

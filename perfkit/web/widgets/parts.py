@@ -7,7 +7,7 @@ from collections.abc import Callable
 import pandas as pd
 import streamlit as st
 
-from perfkit.engine.verdict import Verdict
+from perfkit.results import VerdictText
 from perfkit.tables.csv import csv_bytes
 from perfkit.views.charts.files import Figure, why_no_images
 from perfkit.views.charts.theme import Chart
@@ -114,7 +114,7 @@ def method(markdown: str, title: str = "How this is worked out") -> None:
         st.markdown(markdown)
 
 
-def verdict(result: Verdict) -> None:
+def verdict(result: VerdictText) -> None:
     paragraphs = [result.sentence]
     if result.caveats:
         paragraphs.append(" ".join(result.caveats))

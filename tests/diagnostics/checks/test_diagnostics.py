@@ -8,11 +8,12 @@ import pandas as pd
 import pytest
 
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
+from perfkit.diagnostics.diagnosis import evidence_chart
 from perfkit.engine.score import score_runs
 from perfkit.glossary import TERMS
 from perfkit.models.settings import PRESETS, ModelSettings
 from perfkit.runs.examples import simulate
-from perfkit.views.charts.findings import evidence_chart
+from perfkit.views.charts.results import draw_chart
 from tests.made_up import RIDGE, clean, fresh_runner, runs_of
 from tests.servers import ROOT
 
@@ -140,19 +141,19 @@ def test_each_check_names_a_page_that_exists():
 def test_a_chart_does_not_depend_on_the_wording_of_its_table(code):
     runs = runs_of(simulate())
     finding = run_check(code, Case(runs))
-    title, chart = evidence_chart(replace(finding, evidence=finding.evidence.add_prefix("reworded "), details={}), runs)
-    assert title == finding.plot.title
-    assert all(chart.to_dict()["datasets"].values())
+    spec = evidence_chart(replace(finding, evidence=finding.evidence.add_prefix("reworded "), details={}), runs)
+    assert spec.title == finding.plot.title
+    assert all(draw_chart(spec).to_dict()["datasets"].values())
 
 
 @pytest.mark.parametrize("code", ["H4", "H5"])
 def test_a_chart_of_many_folds_is_cut_and_says_so(code, monkeypatch):
-    monkeypatch.setattr("perfkit.views.charts.findings.MOST_APPS", 3)
+    monkeypatch.setattr("perfkit.diagnostics.diagnosis.MOST_APPS", 3)
     finding = check(code, simulate(), RIDGE)
-    title, chart = evidence_chart(finding, runs_of(simulate()))
-    drawn = {row["label"] for rows in chart.to_dict()["datasets"].values() for row in rows}
+    spec = evidence_chart(finding, runs_of(simulate()))
+    drawn = {row["label"] for rows in draw_chart(spec).to_dict()["datasets"].values() for row in rows}
     assert drawn == set(finding.plot.labels[:3])
-    assert title.endswith("(the first 3 of 5)")
+    assert spec.title.endswith("(the first 3 of 5)")
 
 
 @pytest.mark.parametrize("code", ["H4", "H5"])

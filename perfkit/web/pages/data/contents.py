@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from perfkit.errors import PerfkitError
+from perfkit.results import ERROR_AXIS
 from perfkit.runs import Runs
 from perfkit.runs.notes import left_out_table, run_notes, summary
 from perfkit.runs.settings import Column
@@ -14,7 +15,6 @@ from perfkit.settings import Settings
 from perfkit.storage.versions import add_runs, compare_versions, version_numbers
 from perfkit.tables.table import Source, Table
 from perfkit.views.charts.basic import dots
-from perfkit.views.charts.runs import ERROR
 from perfkit.views.charts.theme import BLUE, GREY, ORANGE
 from perfkit.web.pages.data import column_roles, files, formulas
 from perfkit.web.server import resources
@@ -81,7 +81,7 @@ def _comparison(view: state.View, runs: Runs, versions: list[int]) -> None:
     titles = {"later": f"version {later}", "earlier": f"version {earlier}", "constant": "constant guess"}
     worst = result.errors.nlargest(MOST_APPS, "later")
     series = {title: worst[name] for name, title in titles.items()}
-    parts.chart(dots(list(worst.index), series, ERROR, colours=(BLUE, ORANGE, GREY)))
+    parts.chart(dots(list(worst.index), series, ERROR_AXIS, colours=(BLUE, ORANGE, GREY)))
     headings = {name: f"{title} (%)" for name, title in titles.items()}
     parts.table(result.errors.rename(columns=headings).rename_axis("application").reset_index())
 

@@ -9,6 +9,7 @@ from perfkit.decisions.forecasting import LABELS, CaseForecast, ForecastScore, r
 from perfkit.diagnostics import demo
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
 from perfkit.diagnostics.checks.finding import FLAGGED
+from perfkit.diagnostics.comparison import constant_marker
 from perfkit.diagnostics.demo import STEPS, Step, earlier_scores
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import baselines
@@ -18,7 +19,6 @@ from perfkit.runs.costs import slowest_ratio
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.forecast import forecast_curve, savings_beside_others, time_against
 from perfkit.views.charts.runs import by_application, hidden_runs
-from perfkit.web.pages.compare import constant_marker
 from perfkit.web.pages.forecast import controls, one_case, scoring
 from perfkit.web.pages.forecast.application import CASE, REVEALED
 from perfkit.web.shell import navigation, sidebar, state

@@ -84,9 +84,3 @@ def score(curves: Curves) -> ForecastScore | None:
 
 def headline(result: ForecastScore) -> None:
     text.lead(result.summary, "simulated" if result.curves.simulated else None)
-
-
-def notes(result: ForecastScore) -> None:
-    if result.notes:
-        with st.expander("How the table was read"):
-            text.bullets(result.notes)

@@ -13,6 +13,7 @@ import streamlit as st
 from perfkit import settings as link
 from perfkit.engine.verdict import TITLES
 from perfkit.errors import PerfkitError
+from perfkit.results import ERROR_AXIS
 from perfkit.settings import Settings
 from perfkit.storage import DatasetInfo, Item, SavedAnalysis
 from perfkit.storage.admin import day
@@ -21,7 +22,6 @@ from perfkit.storage.items import BIN_DAYS, NOUNS, UPLOAD_DAYS, Kind, in_words
 from perfkit.storage.quota import size_in_words
 from perfkit.storage.scores import compare
 from perfkit.views.charts.basic import dots
-from perfkit.views.charts.runs import ERROR
 from perfkit.views.charts.theme import BLUE, ORANGE
 from perfkit.web.pages.library import reopened, saved_files
 from perfkit.web.pages.library.saving import Edited, changing, edit_form, fresh
@@ -269,7 +269,7 @@ def draw_side_by_side(analyses: Sequence[SavedAnalysis]) -> None:
     errors = result.errors
     worst = errors.loc[errors.max(axis=1).nlargest(MOST_APPS).index]
     chart = dots(
-        list(worst.index), {f"A: {a.name}": worst["A"], f"B: {b.name}": worst["B"]}, ERROR, colours=(ORANGE, BLUE)
+        list(worst.index), {f"A: {a.name}": worst["A"], f"B: {b.name}": worst["B"]}, ERROR_AXIS, colours=(ORANGE, BLUE)
     )
     title = f"The {MOST_APPS} hardest of {len(errors):,} applications" if len(errors) > MOST_APPS else None
     parts.chart(chart, title, simulated=simulated)

@@ -1,6 +1,7 @@
 """The Runs tab of the Plan page: what to run with a budget, and the script that runs it."""
 
 from contextlib import suppress
+from dataclasses import replace
 
 import streamlit as st
 
@@ -10,9 +11,8 @@ from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.tables.csv import csv_bytes
-from perfkit.views.charts.plans import spending
 from perfkit.web.shell import address, state
-from perfkit.web.widgets import choices, jobs, parts, text
+from perfkit.web.widgets import choices, jobs, parts, sections, text
 from perfkit.wording import listing
 
 BUDGET, COMMAND = "plan-core-hours", "plan-command"
@@ -45,13 +45,12 @@ def show() -> None:
         return
     if plan is None:
         return
+    answer, spending, listed = plan.sections()
     with headline:
-        text.lead(plan.summary)
-    parts.chart(spending(plan), "Where the budget goes")
-    text.name("The runs, most useful first")
+        sections.headline(answer)
+    sections.draw(spending)
     frame = plan.frame
-    shown = frame.rename(columns={"core_hours": "core-hours", "cost_from": "cost"})
-    parts.table(shown[["app", "configuration", "core-hours", "cost", "passes", "why", "events"]])
+    sections.draw(replace(listed, table=listed.table.assign(events=frame["events"])))  # too wide for a terminal
     text.bullets([*plan.notes, REPLAY])
     parts.download("Download the plan", csv_bytes(frame), "plan.csv")
     _script(plan)

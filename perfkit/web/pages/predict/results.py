@@ -20,17 +20,9 @@ from perfkit.web.pages.forecast import controls, new_forecasts, one_case
 from perfkit.web.pages.forecast.new_forecasts import OpenForecaster
 from perfkit.web.pages.predict.model_inputs import CALIBRATE, MODEL_FILE, NEW_RUNS, OpenModel, current_predictions
 from perfkit.web.shell import address, uploads
-from perfkit.web.widgets import choices, new_application, parts, text, upload
+from perfkit.web.widgets import choices, new_application, parts, sections, text, upload
 from perfkit.wording import count, percent
 
-HEADINGS = {
-    "app": "application",
-    "rows": "runs",
-    "error_pct": "error (%)",
-    "inside_pct": "inside the interval (%)",
-    "in_training": "in training",
-    "calibrated_on": "calibrated on (runs)",
-}
 METHOD = """
 The model is fitted on every application, with the settings in the sidebar. The file that you save holds numbers and
 text only, and `perfkit predict` can use it.
@@ -87,18 +79,9 @@ def predictions(result: Predictions) -> None:
     if result.warnings:
         text.callout("Take care", *result.warnings, tone="warn")
     text.small(" ".join(result.assumptions))
-    hidden = ["quantity", "coverage_pct", "in_training", "model_warning", "data_origin"]
-    if frame["file"].nunique() == 1:
-        hidden.append("file")
-    frame = frame.drop(columns=hidden, errors="ignore").replace("", None).dropna(axis=1, how="all")
-    first = [name for name in ("app", "predicted", "low", "high", "measured", "error_pct") if name in frame]
-    frame = frame[[*first, *frame.columns.drop(first)]]  # a wide configuration must not push the answer out of sight
-    renamed = {name: heading for name, heading in HEADINGS.items() if heading not in frame and name != "rows"}
-    text.name(f"Each run’s {result.card.target.axis}")
-    parts.table(frame.rename(columns=renamed))
-    if len(result.per_app):
-        text.name("Error on the measured runs")
-        parts.table(result.per_app.rename(columns=HEADINGS))
+    _, *tables = result.sections()
+    for section in tables:
+        sections.draw(section)
     if result.cautions:
         with st.expander("Warnings by feature"):
             parts.table(cautions_table(result.cautions))

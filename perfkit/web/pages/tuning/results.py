@@ -8,12 +8,10 @@ from perfkit.decisions.tuning.result import share, times
 from perfkit.engine.compute import Runner
 from perfkit.loading import table_notes
 from perfkit.views.charts import tuning as charts
-from perfkit.views.charts.basic import dots
 from perfkit.web.pages.tuning import new_problems, open_sweep, sweep_inputs
 from perfkit.web.pages.tuning.open_sweep import OpenSweep, TuningOptions
-from perfkit.web.widgets import choices, jobs, parts, text
+from perfkit.web.widgets import choices, jobs, parts, sections, text
 
-CHARTED_FAMILIES = 10
 BADGES = {"better": "helps", "worse": "hurts", "cannot_tell": "cannot tell"}
 METHOD = """
 - **Speedup** is the geometric mean, over problems, of how much faster the pick ran than the default. The **oracle**
@@ -94,20 +92,6 @@ def comparison(opened: OpenSweep, default: str | None) -> None:
     parts.chart(charts.selectors(results), simulated=opened.sweep.simulated)
 
 
-def families(result: Tuned) -> None:
-    frame = result.per_family()
-    top = frame.head(CHARTED_FAMILIES)
-    gain = result.sweep.gain
-    series = {"selected": 100 * (top[gain] - 1), "oracle": 100 * (top[f"oracle {gain}"] - 1)}
-    chart = dots(top["family"].tolist(), series, f"{gain} over the default, %", marker=(0.0, "default"))
-    parts.chart(
-        chart,
-        f"The {len(top)} largest of {len(frame):,} families" if len(top) < len(frame) else None,
-        simulated=result.sweep.simulated,
-    )
-    parts.table(frame)
-
-
 def picks(result: Tuned) -> None:
     titles = ("Worst picks", "No pick was worse than the default."), ("Best picks", "No pick was better.")
     for place, frame, (title, otherwise) in zip(st.columns(2), result.extremes(), titles, strict=True):
@@ -137,7 +121,7 @@ def show(opened: OpenSweep, result: Tuned, current: TuningOptions) -> None:
     with overall:
         place = summary(result)
     with by_family:
-        families(result)
+        sections.draw(result.families_section(), titled=False, simulated=result.sweep.simulated)
     with by_pick:
         picks(result)
     with columns:
