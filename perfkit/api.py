@@ -77,6 +77,8 @@ class DataOptions(TypedDict, total=False):
     exclude_apps: Sequence[str]
     exclude_rows: Sequence[int]  # counted from 1
     families: Sequence[Sequence[str]]  # applications that are held out together
+    twins: Literal["together", "apart"]  # "apart" holds out one name at a time, and gives no verdict on twins
+    keep_failed: bool  # use the runs that an exit code or a status reports as failed
     # "name = arithmetic on columns", several of those, names mapped to arithmetic, or functions from frame to frame
     formulas: str | FeatureFunction | Sequence[str | FeatureFunction] | Mapping[str, str]
     only_formulas: bool  # without the built-in features

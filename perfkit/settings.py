@@ -215,6 +215,8 @@ TITLES = {
     "target": "Target",
     "peak_ghz": "Peak clock in GHz",
     "divisor": "Divisor",
+    "twins": "Twins held out",
+    "keep_failed": "Failed runs kept",
     "time_unit": "Unit of the wall time",
 }
 

@@ -20,7 +20,7 @@ from perfkit.models.own import estimator
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.runs import DataSettings, Role, Runs
 from perfkit.runs.notes import formula_notes, run_notes
-from perfkit.runs.settings import TimeUnit
+from perfkit.runs.settings import TimeUnit, TwinsChoice
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import read_paths
 from perfkit.tables.table import ReadOptions, Source, Table
@@ -106,6 +106,9 @@ _READ = [
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where a file leaves it open."),
 ]
+twins_option = click.option(
+    "--twins", type=click.Choice(get_args(TwinsChoice)), help="How copies and twins are held out.  [default: together]"
+)
 _DATA = [
     click.option(
         "--settings",
@@ -127,6 +130,8 @@ _DATA = [
     click.option("--exclude-app", metavar="NAME", multiple=True, help="Leave an application out. Repeatable."),
     click.option("--exclude-row", metavar="N", type=int, multiple=True, help="Leave the Nth run out. Repeatable."),
     click.option("--family", metavar="A,B", multiple=True, help="Hold these applications out together. Repeatable."),
+    twins_option,
+    click.option("--keep-failed", is_flag=True, default=None, help="Use runs whose exit code or status is a failure."),
     click.option("--formula", metavar="NAME=FORMULA", multiple=True, help="A feature of your own. Repeatable."),
     click.option("--only-formulas", is_flag=True, default=None, help="Drop the built-in features."),
 ]
@@ -196,7 +201,7 @@ def _data_keywords(values: dict[str, Any], start: DataSettings) -> dict[str, Any
         "exclude_rows": start.exclude_rows + values.pop("exclude_row"),
         "families": start.families + tuple(comma_list(family) for family in values.pop("family")),
         "formulas": start.formulas + values.pop("formula"),
-        **_given(values, "target", "only_formulas", "peak_ghz", "divisor", "time_unit"),
+        **_given(values, "target", "only_formulas", "peak_ghz", "divisor", "time_unit", "twins", "keep_failed"),
     }
 
 

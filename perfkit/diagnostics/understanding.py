@@ -46,6 +46,7 @@ def understanding(runs: Runs) -> list[SummaryLine]:
         *_suspect_runs(runs),
         *_unconfirmed(runs),
         SummaryLine("application", "Applications", apps),
+        *_twins(runs),
         _time(runs),
         _target(runs),
         _columns(runs, "Settings", *CONFIGURATION),
@@ -72,6 +73,15 @@ def _suspect_runs(runs: Runs) -> list[SummaryLine]:
         words = suspects_note(runs, uncounted, "had hardly any cycles counted")
         parts.append(SummaryLine("runs", "Lost counts", words, True, remedies=run_check("V1", Case(runs)).remedies))
     return parts
+
+
+def _twins(runs: Runs) -> list[SummaryLine]:
+    if not runs.twins.sets:
+        return []
+    if runs.twins.split:
+        together = Remedy("Hold out together", replace(runs.settings, twins="together"))
+        return [SummaryLine("runs", "Twins", f"Held out apart: {runs.twins.named}", True, remedies=(together,))]
+    return [SummaryLine("runs", "Twins", f"Held out together: {runs.twins.named}")]
 
 
 def _unconfirmed(runs: Runs) -> list[SummaryLine]:

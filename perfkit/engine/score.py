@@ -27,7 +27,6 @@ from perfkit.models.settings import ModelSettings
 from perfkit.models.weighing import blended
 from perfkit.runs import Runs
 from perfkit.runs.build import remembered
-from perfkit.runs.copies import copies, evidence_of_app
 from perfkit.runs.notes import unconfirmed, without_columns
 from perfkit.wording import listing, percent
 
@@ -132,7 +131,7 @@ class Score(CrossValidated[BlendResult]):
 
 
 def score_runs(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
-    if not unconfirmed(runs) and not copies(runs):
+    if not unconfirmed(runs):
         return _score_once(runner, runs, settings)
     score = _score_once(runner.stage(0, 2), runs, settings)
     if score.verdict.code != "better":
@@ -144,16 +143,6 @@ def score_runs(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
 def _second_look(runner: Runner, score: Score) -> Verdict | None:
     """Score again without what may have flattered a better verdict. None if it holds."""
     runs, verdict = score.runs, score.verdict
-    if copies(runs):
-        evidence = evidence_of_app(runs)[runs.app_codes]
-        runs = replace(runs, groups=evidence.astype(str).astype(object))
-        apart = _score_once(runner, runs, score.settings)
-        if apart.verdict.code != "better":
-            caveat = (
-                f"But copies helped predict each other ({_copies_named(score.runs)}): held out together, the error is "
-                f"{percent(apart.error_pct)}, and the model is not shown to be better."
-            )
-            return replace(verdict, code="cannot_tell", caveats=(caveat,))
     if names := [column.name for column in unconfirmed(runs)]:
         confirmed = without_columns(runs, names)
         if why_no_score(confirmed):
@@ -209,17 +198,9 @@ def judge_runs(runs: Runs, model: HeldOut) -> Verdict:
         has_counters=not runs.is_config.all(),
         units=runs.evidence,
         why_invalid=why_invalid(runs) if runs.invalid else None,
+        why_flattered=runs.twins.caveat,
     )
-    if not copies(runs):
-        return judge(model, rivals, subject)
-    samples = replace(model.task, groups=evidence_of_app(runs)[runs.app_codes])
-    counted_once = HeldOut(samples, model.predicted, model.scored)
-    verdict = judge(counted_once, rivals, replace(subject, units="independent applications"))
-    return replace(verdict, caveats=(*verdict.caveats, f"Copies count once: {_copies_named(runs)}."))
-
-
-def _copies_named(runs: Runs) -> str:
-    return listing((" = ".join(names) for names in copies(runs)), 3)
+    return judge(model, rivals, subject)
 
 
 def why_invalid(runs: Runs) -> str:

@@ -219,6 +219,8 @@ def holding_out(name: str, held: Mask) -> Fold:
 
 def why_no_score(runs: Runs) -> PerfkitError | None:
     groups = len(runs.group_names)
+    if problem := runs.twins.too_few(runs.table.name, groups, FEWEST_APPS):
+        return problem
     if groups < FEWEST_APPS:
         has = count(groups, "application" if groups == len(runs.app_names) else "application group")
         return PerfkitError(

@@ -28,6 +28,7 @@ class Subject:
     has_counters: bool = True
     units: str = "applications"  # what the paired test counts
     why_invalid: str | None = None  # set where no score on the data can be believed
+    why_flattered: str | None = None  # set where twins were held out apart, so that no win counts
     against: str = USUAL_RIVAL  # the baselines, in a title
     given: str | None = None  # what a prediction starts from, where that is not the counters or the configuration
 
@@ -112,6 +113,9 @@ def judge(model: HeldOut, rivals: Mapping[str, HeldOut], subject: Subject) -> Ve
         f"On a new application, {subject.quantity} is typically {percent(model.error_pct)} off, given "
         f"{subject.given or given}; {quoted.phrase} is {percent(quoted.baseline_pct)} off."
     )
+    if subject.why_flattered:
+        code = "cannot_tell" if code == "better" else code
+        return Verdict(code, sentence, (subject.why_flattered,), results, subject.against)
     caveats = [_evidence(code, deciding, subject.units)]
     if subject.has_counters and counterless and not counterless.won:
         configuration_matters = counterless.baseline_pct < quoted.baseline_pct

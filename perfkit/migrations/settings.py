@@ -23,6 +23,8 @@ UNSTATED: dict[str, Document] = {
         "exclude_apps": [],
         "exclude_rows": [],
         "families": [],
+        "twins": "together",
+        "keep_failed": False,
         "formulas": [],
         "only_formulas": False,
     },

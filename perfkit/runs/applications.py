@@ -1,4 +1,4 @@
-"""Whose each row of a table is, which rows the user or the job's end rules out, and what is held out together."""
+"""Whose each row of a table is, and which rows the user or the way that the run ended rules out."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -11,24 +11,28 @@ from perfkit.errors import PerfkitError
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import SINGLE, Column, DataSettings, Role
 from perfkit.tables.collectors.slurm_jobs import why_unfinished
+from perfkit.tables.columns import Term, meaning
 from perfkit.tables.columns.words import find
 from perfkit.tables.table import Table
 from perfkit.wording import listing
 
-# The rows that are not used, each with the first reason that was found against it.
+MOST_STATES = 50  # different values in a column that says how runs ended
+NO = ("false", "no", "n", "none", "ok")
+YES = ("true", "yes", "y", "1")
 
-
-Code = Literal["unfinished", "no_application", "excluded", "no_runtime", "no_target", "impossible"]
+Code = Literal["unfinished", "failed", "no_application", "excluded", "no_runtime", "no_target", "impossible"]
 
 
 @dataclass(frozen=True)
 class LeftOut:
+    """A row that is not used, with the first reason that was found against it."""
+
     row: int  # of the table, from 0
     code: Code
     why: str  # for people
 
 
-class Sieve:
+class RowFilter:
     """Takes rows out of use, one reason after another."""
 
     def __init__(self, rows: int) -> None:
@@ -64,7 +68,8 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
     return table.labels(named[0]).fillna("").to_numpy(object)
 
 
-def exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
+def exclusions(table: Table, columns: tuple[Column, ...], apps: Names, settings: DataSettings) -> RowFilter:
+    """A filter without the rows that are of no use for any target: excluded, unfinished, failed or unnamed."""
     excluded = np.zeros(len(apps), bool)
     for name in settings.exclude_apps:
         excluded |= apps == find(name, pd.unique(apps), "application", table.name)
@@ -73,18 +78,50 @@ def exclusions(table: Table, apps: Names, settings: DataSettings) -> Sieve:
             remedy = f"Exclude rows between 1 and {len(apps)}."
             raise PerfkitError(f"There is no row {number} in {table.name}.", remedy, option="exclude_rows")
         excluded[number - 1] = True
-    sieve = Sieve(len(apps))
-    sieve.leave_out(excluded, "excluded", "excluded by you")
+    row_filter = RowFilter(len(apps))
+    row_filter.leave_out(excluded, "excluded", "excluded by you")
     unfinished = why_unfinished(table)
-    sieve.leave_out(unfinished != "", "unfinished", unfinished)
-    sieve.leave_out(apps == "", "no_application", "no application name")
-    return sieve
+    row_filter.leave_out(unfinished != "", "unfinished", unfinished)
+    if not settings.keep_failed:
+        failed = why_failed(table, columns, settings)
+        row_filter.leave_out(failed != "", "failed", "failed: " + failed)
+    row_filter.leave_out(apps == "", "no_application", "no application name")
+    return row_filter
 
 
-def groups_of(table: Table, apps: Names, settings: DataSettings) -> Names:
-    known = list(pd.unique(apps))
-    family = {name: [name] for name in known}
-    for members in settings.families:
-        joined = {app for name in members for app in family[find(name, known, "application", table.name)]}
-        family |= dict.fromkeys(joined, sorted(joined))
-    return pd.Series(apps).map({name: " + ".join(members) for name, members in family.items()}).to_numpy(object)
+def status_columns(table: Table, columns: tuple[Column, ...], settings: DataSettings) -> list[str]:
+    """The columns whose names say how a run ended, less those that the user has put to another use."""
+    taken = {column.name for column in columns if column.chosen and column.role is not Role.IGNORED}
+    taken |= {*with_role(columns, Role.APPLICATION), settings.target or ""}
+    terms = (Term.EXIT_CODE, Term.RUN_STATUS, Term.SUCCEEDED)
+    return [name for name in table.frame.columns if meaning(name).says(*terms) and name not in taken]
+
+
+def why_failed(table: Table, columns: tuple[Column, ...], settings: DataSettings) -> Names:
+    """For each row of the table, what reports that its run failed, such as "exit_code is 139". Empty if nothing."""
+    why = np.full(len(table.frame), "", object)
+    for name in status_columns(table, columns, settings):
+        cells = table.labels(name)
+        if cells.nunique() <= MOST_STATES:
+            for state in _bad_endings(name, cells):
+                why[(cells == state).to_numpy()] = f"{name} is {state}"
+    return why
+
+
+def _bad_endings(name: str, cells: "pd.Series[str]") -> list[str]:
+    named, states = meaning(name), list(cells.dropna().unique())
+    if named.says(Term.SUCCEEDED):
+        bad = [state for state in states if state.casefold() in ("false", "no", "n", "0")]
+        return bad if any(state.casefold() in YES for state in states) else []
+    if not named.says(Term.EXIT_CODE) and not any(map(_is_zero, states)):
+        return [state for state in states if meaning(state).says(Term.FAILURE)]
+    bad = [state for state in states if not _is_zero(state) and state.casefold() not in NO]
+    if named.says(Term.EXIT_CODE):
+        # If no run ended well, a column such as `signal` more likely means something else.
+        return [] if cells.isin(bad).all() and len(bad) > 1 else bad
+    return bad if cells.isin(bad).mean() < 0.5 else []  # a `status` of 1 can also mean success
+
+
+def _is_zero(state: str) -> bool:
+    """As in 0, 0.0 and Slurm's 0:0."""
+    return not state.strip("0.:- ")

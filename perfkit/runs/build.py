@@ -11,7 +11,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, Names, digest
 from perfkit.errors import PerfkitError
-from perfkit.runs.applications import LeftOut, Sieve, application_names, exclusions, groups_of
+from perfkit.runs.applications import LeftOut, RowFilter, application_names, exclusions
 from perfkit.runs.features import Feature, configuration, feature_matrix
 from perfkit.runs.formulas.chosen import choose_features, wanted_target
 from perfkit.runs.giveaways import Giveaway
@@ -19,6 +19,7 @@ from perfkit.runs.measurements import Fault, Measurements, impossible_runs, meas
 from perfkit.runs.roles import ORIGIN, assign_roles, with_role
 from perfkit.runs.settings import DataSettings, Role
 from perfkit.runs.targets import Target, choose_target
+from perfkit.runs.twins import Twins, group_applications
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
@@ -37,7 +38,8 @@ class Runs:
     features: tuple[Feature, ...]
     rows: Ints
     apps: Names
-    groups: Names  # the application, or its family: what is held out together
+    groups: Names  # what is held out together: the application, with its twins and its family
+    twins: Twins
     x: Floats  # (runs, features)
     y: Floats  # log10 of the target
     left_out: tuple[LeftOut, ...]
@@ -144,28 +146,30 @@ def is_simulated(table: Table) -> bool:
 
 
 def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
-    """Raises PerfkitError when the table has no application column or no usable target."""
+    """The table's runs under these settings. Raises PerfkitError without an application column or a target."""
     columns = assign_roles(table, settings)
     apps = application_names(table, columns)
-    sieve = exclusions(table, apps, settings)
-    data = measure(table, columns, settings, sieve.in_use)
+    row_filter = exclusions(table, columns, apps, settings)
+    for_any_target = row_filter.in_use
+    data = measure(table, columns, settings, row_filter.in_use)
     target = choose_target(data, wanted_target(settings))
     y = target.log_values(data)
-    faults = tuple(fault for fault in data.faults if sieve.in_use[fault.row])
+    faults = tuple(fault for fault in data.faults if row_filter.in_use[fault.row])
     if np.isfinite(data.wall).any():
-        sieve.leave_out(np.isnan(data.wall), "no_runtime", "no runtime")
-    sieve.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
+        row_filter.leave_out(np.isnan(data.wall), "no_runtime", "no runtime")
+    row_filter.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
 
-    impossible = tuple(fault for fault in impossible_runs(data) if sieve.in_use[fault.row])
-    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * sieve.in_use.sum()
+    impossible = tuple(fault for fault in impossible_runs(data) if row_filter.in_use[fault.row])
+    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * row_filter.in_use.sum()
     if not kept:
         why = np.full(len(y), "", object)
         for fault in impossible:
             why[fault.row] = f"impossible: {fault.why}"
-        sieve.leave_out(why != "", "impossible", why)
-    rows = np.flatnonzero(sieve.in_use)
-    _require_a_target_that_varies(table, target, y[rows], sieve)
+        row_filter.leave_out(why != "", "impossible", why)
+    rows = np.flatnonzero(row_filter.in_use)
+    _require_a_target_that_varies(table, target, y[rows], row_filter)
 
+    groups, twins = group_applications(data, apps, settings, for_any_target, rows)
     chosen = choose_features(data, target, settings, rows, pd.factorize(apps[rows])[0])
     return Runs(
         data=data,
@@ -174,10 +178,11 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
         features=chosen.features,
         rows=rows,
         apps=apps[rows],
-        groups=groups_of(table, apps, settings)[rows],
+        groups=groups[rows],
+        twins=twins,
         x=chosen.x,
         y=y[rows],
-        left_out=sieve.left_out,
+        left_out=row_filter.left_out,
         faults=faults,
         impossible=impossible,
         impossible_kept=bool(kept),
@@ -186,12 +191,13 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     )
 
 
-def _require_a_target_that_varies(table: Table, target: Target, y: Floats, sieve: Sieve) -> None:
+def _require_a_target_that_varies(table: Table, target: Target, y: Floats, row_filter: RowFilter) -> None:
     if not len(y):
-        tally = [f"{number} {why}" for why, number in Counter(one.why for one in sieve.left_out).most_common()]
+        tally = [f"{number} {why}" for why, number in Counter(one.why for one in row_filter.left_out).most_common()]
         raise PerfkitError(
             f"No run in {table.name} can be used ({listing(tally) or 'it has no rows'}).",
-            "Check the column roles, the target and the excluded applications.",
+            "Check the column roles, the target and the excluded applications. Runs that are reported as failed "
+            "can be kept on the Data page, or with --keep-failed.",
         )
     if len(y) == 1:
         raise PerfkitError(

@@ -1,4 +1,4 @@
-"""Find the runs in use that seem not to have measured their program. They are named, and never left out unasked."""
+"""Find the runs in use that seem not to have measured their program. That is a guess, so they are only named."""
 
 from dataclasses import dataclass
 
@@ -6,18 +6,15 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Mask
+from perfkit.runs.applications import why_failed
 from perfkit.runs.build import Runs, remembered
 from perfkit.runs.settings import Role
-from perfkit.tables.columns import Term, meaning
 from perfkit.wording import percent
 
 IDLE = 0.01  # of one core's cycles: a run with fewer was hardly counted
 SHORT = 0.25  # of its repeats' wall time
 ALIKE = 1.25  # repeats lie within this factor of their middle one
 MOSTLY = 0.7
-MOST_STATES = 50  # different values in a column that says how runs ended
-NO = ("false", "no", "n", "none", "ok")
-YES = ("true", "yes", "y", "1")
 
 
 @dataclass(frozen=True)
@@ -28,14 +25,17 @@ class Suspect:
 
 @remembered
 def failed_runs(runs: Runs) -> tuple[Suspect, ...]:
-    """Those that a status column reports, and those that are far shorter than their repeats."""
-    found = {one.row: one for one in (*_cut_short(runs), *_reported(runs))}
+    """The runs in use that are far shorter than their repeats, or that are reported as failed and were kept."""
+    found = {one.row: one for one in _cut_short(runs)}
+    if runs.settings.keep_failed:
+        why = why_failed(runs.table, runs.data.columns, runs.settings)
+        found |= {row: Suspect(row, why[row]) for row in runs.rows.tolist() if why[row]}
     return tuple(found[row] for row in sorted(found))
 
 
 @remembered
 def uncounted_runs(runs: Runs) -> tuple[Suspect, ...]:
-    """Those with so few cycles for their wall time that the counters must have watched something else."""
+    """The runs with so few cycles for their wall time that the counters must have watched something else."""
     share = busy_cores(runs)
     return tuple(
         Suspect(int(runs.rows[run]), f"its cycles would keep one core busy for {100 * share[run]:.2g}% of its time")
@@ -47,41 +47,6 @@ def busy_cores(runs: Runs) -> Floats:
     """How many cores each run's cycles would keep busy for its wall time."""
     data = runs.data
     return (data.cycles / data.clock / data.wall)[runs.rows]
-
-
-def status_columns(runs: Runs) -> list[str]:
-    terms = (Term.EXIT_CODE, Term.RUN_STATUS, Term.SUCCEEDED)
-    own = (runs.app_column, runs.target.name)
-    return [name for name in runs.table.frame.columns if meaning(name).says(*terms) and name not in own]
-
-
-def _reported(runs: Runs) -> list[Suspect]:
-    found = []
-    for name in status_columns(runs):
-        cells = runs.table.labels(name).iloc[runs.rows]
-        if cells.nunique() <= MOST_STATES:
-            failed = cells[cells.isin(_bad_endings(name, cells))]
-            found += [Suspect(row, f"{name} is {cell}") for row, cell in zip(failed.index, failed, strict=True)]
-    return found
-
-
-def _bad_endings(name: str, cells: "pd.Series[str]") -> list[str]:
-    named, states = meaning(name), list(cells.dropna().unique())
-    if named.says(Term.SUCCEEDED):
-        bad = [state for state in states if state.casefold() in ("false", "no", "n", "0")]
-        return bad if any(state.casefold() in YES for state in states) else []
-    if not named.says(Term.EXIT_CODE) and not any(map(_is_zero, states)):
-        return [state for state in states if meaning(state).says(Term.FAILURE)]
-    bad = [state for state in states if not _is_zero(state) and state.casefold() not in NO]
-    if named.says(Term.EXIT_CODE):
-        # If no run ended well, a column such as `signal` more likely means something else.
-        return [] if cells.isin(bad).all() and len(bad) > 1 else bad
-    return bad if cells.isin(bad).mean() < 0.5 else []  # a `status` of 1 can also mean success
-
-
-def _is_zero(state: str) -> bool:
-    """As in 0, 0.0 and Slurm's 0:0."""
-    return not state.strip("0.:- ")
 
 
 def has_repeats(runs: Runs) -> bool:

@@ -2,7 +2,9 @@
 
 Like a column's role, this describes the file, so it reads all rows. It only ever removes columns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -15,9 +17,7 @@ from perfkit.runs.roles import BOOKKEEPING, with_role
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Column, Role
 from perfkit.runs.targets import Clue, Target
 from perfkit.tables.columns import Kind, Term, meaning
-
-# Find the columns, and the pairs of columns, that fit a target almost exactly.
-
+from perfkit.wording import percent
 
 GIVEAWAY_R2 = 0.995  # against the log target, of what the configuration leaves unexplained
 SPARE_ROWS = 10  # beyond the terms fitted; with fewer, a perfect fit can be luck
@@ -26,6 +26,8 @@ SAMPLE_ROWS = 3000  # a longer table is thinned to about this many runs
 PAIR_GAIN = 20  # how many times less a pair must leave unexplained than the better of its two columns
 MOST_CONFIRMED = 200
 MOST_LEFT_WITHIN_APPS = 0.05
+COPY_NOISE = 0.08  # a column that is proportional to the target within this standard deviation is a reading of it
+COPY_SHARE = 0.4  # provided that this is no more of the target's own, beyond what the configuration explains
 
 
 class CloseFit(NamedTuple):
@@ -124,7 +126,7 @@ class _Match:
 def find_giveaways(
     data: Measurements, target: Target, features: list[Feature], rows: Ints, apps: Ints
 ) -> tuple[Giveaway, ...]:
-    """`rows` are the table's rows in use, and `apps` numbers their applications."""
+    """The columns that give the target away. `rows` are the rows in use, and `apps` numbers their applications."""
     in_features = {name for feature in features for name in feature.columns}
     found: dict[str, Giveaway] = {}
 
@@ -148,7 +150,59 @@ def find_giveaways(
     for match in _by_value(series, basis, target.log_values(data)[rows], apps):
         together = f" together with {match.partner.name}" if match.partner else ""
         add(match.suspect.column, f"{match.suspect.name}{together} fits {target.name} with R² {match.r2:.4f}")
+    left = [feature for feature in remaining if found.keys().isdisjoint(feature.columns)]
+    for column, why in _noisy_copies(data, target, left, rows, apps, basis):
+        add(column, why)
     return tuple(found.values())
+
+
+def _noisy_copies(
+    data: Measurements, target: Target, features: list[Feature], rows: Ints, apps: Ints, basis: Floats
+) -> Iterator[tuple[Column, str]]:
+    """The features' columns that are another reading of the target, or of the time behind it, each with why.
+
+    Noise keeps such a column from fitting exactly. Unlike a strong feature, it is proportional to what it reads.
+    """
+    answers = {target.name: target.log_values(data)[rows] * np.log(10)}
+    if Clue.TIMES in target.may_not_see and target.follows_wall_time:
+        answers["the wall time"] = np.log(data.wall[rows])
+        answers["eta"] = np.log(data.cycles / data.clock / data.wall / data.divisor)[rows]
+        answers["the busy cores"] = np.log(data.cycles / data.clock / data.wall)[rows]
+        answers["the busy share of the cores"] = answers["the busy cores"] - np.log(data.cores[rows])
+    used = {name for feature in features for name in feature.columns}
+    for column in data.columns:
+        is_reading = column.role in (Role.METRIC, Role.RATE, Role.IGNORED) or column.unconfirmed
+        if not is_reading or column.name not in used or column.name not in data.table.frame:
+            continue
+        if column.name not in data.numbers:  # a function may read text
+            continue
+        values = data.numbers[column.name].to_numpy(float)[rows]
+        forms = [values]
+        if (top := np.fmax.reduce(values)) <= 100:  # it may be the idle share
+            forms.append((1 if top <= 1 else 100) - values)
+        for form, (name, answer) in product(forms, answers.items()):
+            noise = _noise_around(np.log(np.where(form > 0, form, np.nan)), answer, basis, apps)
+            if noise is not None:
+                yield column, f"it follows {name} in proportion, with {percent(100 * noise)} of noise"
+                break
+
+
+def _noise_around(logs: Floats, answer: Floats, basis: Floats, apps: Ints) -> float | None:
+    """The standard deviation of a column over the answer, or times it. None unless that makes it a copy."""
+    known = np.isfinite(logs) & np.isfinite(answer)
+    if known.sum() < max(SPARE_ROWS + 3, len(known) / 2):
+        return None
+    logs, answer = logs[known], answer[known]
+    noise = min(_robust_std(logs - answer), _robust_std(logs + answer))
+    if noise > COPY_NOISE or len(np.unique(apps[known])) < 3:
+        return None
+    return noise if noise < COPY_SHARE * _robust_std(_residuals(answer, basis[known])) - 1e-9 else None
+
+
+def _robust_std(values: Floats) -> float:
+    """A normal distribution's standard deviation, from the middle 80% of the values."""
+    low, high = np.quantile(values, [0.1, 0.9])
+    return float(high - low) / 2.563
 
 
 def _by_name(column: Column, target: Target) -> str | None:

@@ -14,13 +14,30 @@ from perfkit.tables import table as standard
 from perfkit.tables.columns import meaning
 from perfkit.tables.columns.events import quantity_of
 from perfkit.tables.columns.units import clock_unit
+from perfkit.tables.columns.words import words
 from perfkit.tables.table import Table
 from perfkit.wording import count
 
 ASSUMED_GHZ = 2.25
 WRAPPED = 2.0**63  # a 64-bit counter that ran backwards lands between here and 2^64
+TOP_PART = 4.0  # times its whole: a fused multiply-add counts twice, and some events count speculated work
+KINDS_OF_INSTRUCTION = ("branches", "branch_misses", "loads", "stores")
+WORDS_FOR_INSTRUCTIONS = {"ins", "inst", "instr", "instructions", "retired"}
+NOT_INSTRUCTIONS = {"cycles", "stall", "stalls", "slots", "uops", "ops", "flops", "bytes", "thread", "latency"}
+TOP_GHZ = 7.0
+TOP_IPC = 10.0
+TOP_MISS_RATIO = 1.05  # misses and accesses often come from different passes
+MISSES_AND_ACCESSES = {
+    "l1d_misses": "l1d_accesses",
+    "l1i_misses": "l1i_accesses",
+    "l2_misses": "l2_accesses",
+    "l3_misses": "l3_accesses",
+    "branch_misses": "branches",
+}
 
-FaultCode = Literal["negative", "wrapped", "zero", "too_fast", "too_many_instructions", "too_many_misses"]
+FaultCode = Literal[
+    "negative", "wrapped", "zero", "above_whole", "too_fast", "too_many_instructions", "too_many_misses"
+]
 
 
 @dataclass(frozen=True)
@@ -69,7 +86,8 @@ def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, w
     """Read the table by its roles. `wanted` marks the rows that the user has not excluded."""
     _require_numbers(table, columns, wanted)
     numbers = table.frame.select_dtypes("float64").replace([np.inf, -np.inf], np.nan)
-    faults = _blank_impossible_cells(numbers, columns)
+    found = [*_blank_impossible_cells(numbers, columns), *_blank_parts_above_their_whole(numbers, columns)]
+    faults = tuple(sorted(found, key=lambda fault: fault.row))
 
     def values_of(role: Role) -> Floats:
         """The role's one column, with times in seconds and clocks in Hz where the name states a unit."""
@@ -142,7 +160,8 @@ def text_in_numbers(table: Table, column: str, row: int, text: str, others: int)
     )
 
 
-def _blank_impossible_cells(numbers: pd.DataFrame, columns: tuple[Column, ...]) -> tuple[Fault, ...]:
+def _blank_impossible_cells(numbers: pd.DataFrame, columns: tuple[Column, ...]) -> list[Fault]:
+    """The negative, wrapped and zero counts, which are made missing in `numbers`."""
     faults = []
     for column in columns:
         if column.role not in (*COUNTS, Role.RATE):
@@ -157,7 +176,40 @@ def _blank_impossible_cells(numbers: pd.DataFrame, columns: tuple[Column, ...]) 
         for code, why, found in tests:
             faults += [Fault(int(row), column.name, float(values[row]), code, why) for row in np.flatnonzero(found)]
         numbers[column.name] = np.where(np.any([found for _, _, found in tests], axis=0), np.nan, values)
-    return tuple(sorted(faults, key=lambda fault: fault.row))
+    return faults
+
+
+def _blank_parts_above_their_whole(numbers: pd.DataFrame, columns: tuple[Column, ...]) -> list[Fault]:
+    """The counts of some instructions or cycles that are far above all of them, which are made missing in `numbers`.
+
+    A counter of 40 or 48 bits that wraps gives such a count, long before 2^63.
+    """
+    wholes = {column.role: column.name for column in columns}
+    faults = []
+    for name in with_role(columns, Role.COUNTER):
+        role = _whole_of(name)
+        if role is None or role not in wholes:
+            continue
+        values = numbers[name].to_numpy(float)
+        times = values / numbers[wholes[role]].to_numpy(float)
+        above = times > TOP_PART
+        if above.sum() >= (times <= TOP_PART).sum():  # a column that is mostly above has another unit or scope
+            continue
+        for row in np.flatnonzero(above).tolist():
+            why = f"a part that is {times[row]:.3g} times all the {role}"
+            faults.append(Fault(row, name, float(values[row]), "above_whole", why))
+        numbers[name] = np.where(above, np.nan, values)
+    return faults
+
+
+def _whole_of(counter: str) -> Role | None:
+    """The role of the count that this one is a part of, going by its name."""
+    quantity, named = quantity_of(counter), set(words(counter).split())
+    if quantity == "stalls":
+        return Role.CYCLES
+    if quantity in KINDS_OF_INSTRUCTION or (named & WORDS_FOR_INSTRUCTIONS and not named & NOT_INSTRUCTIONS):
+        return Role.INSTRUCTIONS
+    return None
 
 
 def _clock(column: Floats, peak_ghz: float | None) -> tuple[Floats, str]:
@@ -225,21 +277,6 @@ def _guess_summed(eta: Floats, cores: Floats, busy: Floats) -> tuple[bool, str]:
     return summed, f"cycles per second {'grow' if summed else 'do not grow'} with the core count"
 
 
-# Find the runs that no machine can have made.
-
-
-TOP_GHZ = 7.0
-TOP_IPC = 10.0
-TOP_MISS_RATIO = 1.05  # misses and accesses often come from different passes
-MISSES_AND_ACCESSES = {
-    "l1d_misses": "l1d_accesses",
-    "l1i_misses": "l1i_accesses",
-    "l2_misses": "l2_accesses",
-    "l3_misses": "l3_accesses",
-    "branch_misses": "branches",
-}
-
-
 def known_events(data: Measurements) -> dict[str, str]:
     """Quantity to column. Of several columns for one quantity, the first."""
     counters = reversed(with_role(data.columns, *COUNTS))
@@ -247,6 +284,7 @@ def known_events(data: Measurements) -> dict[str, str]:
 
 
 def impossible_runs(data: Measurements) -> tuple[Fault, ...]:
+    """A fault for each impossible clock, rate of instructions or miss ratio, in the order of the rows."""
     # Without a core count, a high cycle rate may only be many cores' cycles added up.
     ghz = np.where(np.isfinite(data.cores), data.cycles / data.wall / data.divisor / 1e9, np.nan)
     faults = _above(ghz, TOP_GHZ, data.column(Role.CYCLES), "too_fast", "GHz per core")

@@ -10,19 +10,15 @@ import pandas as pd
 
 from perfkit.runs.applications import Code
 from perfkit.runs.build import Runs
-from perfkit.runs.copies import copies
 from perfkit.runs.failures import Suspect, failed_runs, uncounted_runs
-from perfkit.runs.formulas.functions import FunctionFeature
 from perfkit.runs.roles import BOOKKEEPING, with_role
 from perfkit.runs.settings import CONFIGURATION, Column, Role
 from perfkit.runs.targets import TARGETS
 from perfkit.tables.columns import meaning
 from perfkit.wording import count, first_places, listing
 
-# The columns that do not reach the model, and the ones that reach it although nothing recognised them.
-
-
 FEATURE_ROLES = (Role.COUNTER, Role.RATE, Role.METRIC, *CONFIGURATION)
+MOST_NAMED = 12  # columns in one note
 
 
 def _in_features(runs: Runs) -> set[str]:
@@ -65,9 +61,6 @@ def _why_no_feature(runs: Runs, name: str) -> str:
     return f"gives no feature of {runs.target.name} that varies"
 
 
-MOST_NAMED = 12  # columns in one note
-
-
 def summary(runs: Runs) -> str:
     kind = "simulated run" if runs.simulated else "run"
     return (
@@ -103,9 +96,7 @@ def run_notes(runs: Runs) -> list[str]:
         notes.append(suspects_note(runs, failed, "may have failed"))
     if uncounted := uncounted_runs(runs):
         notes.append(suspects_note(runs, uncounted, "had hardly any cycles counted"))
-    if copied := copies(runs):
-        notes.append(f"Copies of one application count once: {listing((' = '.join(one) for one in copied), 3)}.")
-    return notes
+    return notes + runs.twins.notes()
 
 
 def column_notes(runs: Runs) -> list[str]:
@@ -183,6 +174,7 @@ def rows_left_out(runs: Runs) -> str:
 def _tally(runs: Runs) -> str:
     words: dict[Code, str] = {
         "unfinished": "not completed",
+        "failed": "reported as failed",
         "no_application": "with no application name",
         "excluded": "excluded by you",
         "no_runtime": "with no runtime",
@@ -210,18 +202,9 @@ def left_out_table(runs: Runs) -> pd.DataFrame:
     return places(runs, [one.row for one in runs.left_out]).assign(why=[one.why for one in runs.left_out])
 
 
-# Where the user's features are not what the user will take them for, in sentences.
-
-
 def formula_notes(runs: Runs) -> list[str]:
-    notes = [f"Your feature {name} is not used: {why}." for name, why in runs.unused_formulas]
-    entangled = [f.name for f in runs.features if isinstance(f, FunctionFeature) and f.uses_other_rows]
-    if entangled:
-        notes.append(
-            f"A run's {listing(entangled)} depends on other rows, so it may leak from the held-out application. "
-            "Work each feature out from its own row, and leave scaling and filling gaps to the model."
-        )
-    return notes
+    """A sentence for each of the user's features that is not used."""
+    return [f"Your feature {name} is not used: {why}." for name, why in runs.unused_formulas]
 
 
 def gap_notes(runs: Runs) -> list[str]:

@@ -36,6 +36,7 @@ COUNTS = (Role.CYCLES, Role.INSTRUCTIONS, Role.COUNTER)
 CONFIGURATION = (Role.CONFIG_NUMBER, Role.CONFIG_CATEGORY, Role.CLOCK, Role.CORES)
 TEXTUAL = (Role.APPLICATION, Role.CONFIG_CATEGORY, Role.REPEAT, Role.IGNORED)
 
+TwinsChoice = Literal["together", "apart"]
 Divisor = Literal["one", "cores"]
 TimeUnit = Literal["ns", "us", "ms", "s", "min", "h"]
 TIME_UNITS: dict[TimeUnit, str] = {
@@ -64,6 +65,8 @@ class DataSettings:
     exclude_apps: tuple[str, ...] = ()
     exclude_rows: tuple[int, ...] = ()  # rows of the table as read, counted from 1
     families: tuple[tuple[str, ...], ...] = ()  # applications that are held out together
+    twins: TwinsChoice = "together"  # "apart" holds out one name at a time, which flatters every error
+    keep_failed: bool = False  # use the runs that an exit code or a status reports as failed
     time_unit: TimeUnit | None = None  # of the wall and pass times, whatever their names say
     # Ignored for losing in a choice of counters. Every application had a say in that, so no error is held out after it.
     dropped_counters: tuple[str, ...] = ()
@@ -82,11 +85,10 @@ class DataSettings:
         return replace(self, roles=tuple((kept | dict(changes)).items()))
 
 
-# A column of a table, with its role.
-
-
 @dataclass(frozen=True)
 class Column:
+    """A column of a table, with its role."""
+
     name: str
     role: Role
     why: str  # a few words for people

@@ -14,6 +14,7 @@ from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role
 from perfkit.runs.costs import Costs, Objective, objective_named, require, slowest_ratio
+from perfkit.runs.twins import Twins
 from perfkit.settings import Settings
 from perfkit.tables.columns.words import find
 from perfkit.wording import count
@@ -34,6 +35,7 @@ class Curves:
     logs: dict[str, Floats]  # quantity -> (cases, configurations)
     readings: Floats  # (cases, configurations, counters)
     settings: Settings = Settings()  # how the table was read
+    twins: Twins = Twins()
     simulated: bool = False
     notes: tuple[str, ...] = ()
 

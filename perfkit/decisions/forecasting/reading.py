@@ -22,12 +22,13 @@ from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.applications import Sieve, application_names, exclusions, groups_of
+from perfkit.runs.applications import RowFilter, application_names, exclusions
 from perfkit.runs.build import MOST_IMPOSSIBLE, is_simulated
 from perfkit.runs.costs import costs_of
 from perfkit.runs.measurements import Measurements, impossible_runs, measure
 from perfkit.runs.roles import BOOKKEEPING, assign_roles, with_role
 from perfkit.runs.settings import CONFIGURATION
+from perfkit.runs.twins import group_applications
 from perfkit.settings import Settings
 from perfkit.tables.columns import Kind, Term, meaning
 from perfkit.tables.table import Table
@@ -44,13 +45,17 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     whole = settings if isinstance(settings, Settings) else Settings(data=settings)
     columns = assign_roles(table, whole.data)
     names = application_names(table, columns)
-    sieve = exclusions(table, names, whole.data)
-    data = measure(table, columns, whole.data, sieve.in_use)
+    row_filter = exclusions(table, columns, names, whole.data)
+    for_any_target = row_filter.in_use
+    data = measure(table, columns, whole.data, row_filter.in_use)
     costs = costs_of(data)
     values = measured_values(data, costs)
-    rows = _usable_rows(data, values, sieve)
+    rows = _usable_rows(data, values, row_filter)
     apps = pd.Series(names, dtype="str")
-    groups = pd.Series(groups_of(table, names, whole.data))
+    group_names, twins = group_applications(data, names, whole.data, for_any_target, rows)
+    groups = pd.Series(group_names)
+    if problem := twins.too_few(table.name, groups[rows].nunique(), FEWEST_APPS):
+        raise problem
     _require_applications(table, groups[rows].nunique(), apps[rows].nunique())
 
     across, own, fixed = _sort_settings(data, rows, apps, groups)
@@ -79,18 +84,19 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
         logs={name: logs[name] for name in LABELS if np.isfinite(logs[name]).any()},
         readings=cells.medians(readings(data, [*counters], costs.has("time"))),
         settings=whole,
+        twins=twins,
         simulated=is_simulated(table),
     )
     if len(grid) < 2 or not curves.origins:
         raise _nothing_across(table, f"fewer than {FEWEST_APPS} applications share their {listing(grid.columns)}")
-    lost = Counter(one.why for one in sieve.left_out)
+    lost = Counter(one.why for one in row_filter.left_out)
     lost["a setting is empty"] = len(across) - len(complete)
     lost["no other application was run at that configuration"] = len(complete) - len(shared)
     repeats = values.iloc[kept].groupby(cells.codes)
     return replace(curves, notes=tuple(_notes(curves, data, lost, repeats.max() / repeats.min())))
 
 
-def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve) -> Ints:
+def _usable_rows(data: Measurements, values: pd.DataFrame, row_filter: RowFilter) -> Ints:
     unmeasured = values.isna().all(axis=1).to_numpy()
     if unmeasured.all():
         raise PerfkitError(
@@ -98,11 +104,13 @@ def _usable_rows(data: Measurements, values: pd.DataFrame, sieve: Sieve) -> Ints
             "Add a column such as runtime_s or power_w, or give one the role “wall_time”.",
             option="roles",
         )
-    sieve.leave_out(unmeasured, "no_target", "no time, power or energy")
-    impossible = np.isin(np.arange(len(values)), [fault.row for fault in impossible_runs(data)]) & sieve.in_use
-    if impossible.sum() <= MOST_IMPOSSIBLE * sieve.in_use.sum():  # more than that is a misread column, as in a score
-        sieve.leave_out(impossible, "impossible", "impossible counts")
-    return np.flatnonzero(sieve.in_use)
+    row_filter.leave_out(unmeasured, "no_target", "no time, power or energy")
+    impossible = np.isin(np.arange(len(values)), [fault.row for fault in impossible_runs(data)]) & row_filter.in_use
+    if (
+        impossible.sum() <= MOST_IMPOSSIBLE * row_filter.in_use.sum()
+    ):  # more than that is a misread column, as in a score
+        row_filter.leave_out(impossible, "impossible", "impossible counts")
+    return np.flatnonzero(row_filter.in_use)
 
 
 def _require_applications(table: Table, groups: int, apps: int) -> None:
@@ -185,4 +193,4 @@ def _notes(curves: Curves, data: Measurements, lost: Counter[str], spans: pd.Dat
             f"At {count(unlike, 'configuration')} an application's repeats differ more than twofold, and their median "
             "is used. If a column tells them apart, give it a configuration role."
         )
-    return notes
+    return notes + curves.twins.notes()

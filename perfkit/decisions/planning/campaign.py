@@ -63,7 +63,9 @@ def survey(runs: Runs) -> Campaign:
     flags = _flags(runs)
     rows = np.arange(len(data.wall))
     sound = (cell_of_row >= 0) & np.isin(rows, runs.rows) & ~np.isin(rows, list(flags))
-    cut_short = [one.row for one in failed_runs(runs)] + [one.row for one in runs.left_out if one.code == "unfinished"]
+    cut_short = [one.row for one in failed_runs(runs)] + [
+        one.row for one in runs.left_out if one.code in ("unfinished", "failed")
+    ]
     finished = (cell_of_row >= 0) & ~np.isin(rows, cut_short)
 
     def by_cell(values: Floats, kept: Mask) -> Floats:

@@ -4,7 +4,7 @@ import pandas as pd
 
 from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.runs import Role
-from perfkit.runs.giveaways import ENOUGH_APPS, GIVEAWAY_R2
+from perfkit.runs.giveaways import COPY_NOISE, ENOUGH_APPS, GIVEAWAY_R2
 from perfkit.wording import count, listing
 
 
@@ -50,7 +50,9 @@ CHECK = Check(
     "By name: rates, speedups and timestamps for a time; cycle counts for a time or cpi; voltage, current and energy "
     "for a power. By value: one or two columns or features that fit the log target with R² of "
     f"{GIVEAWAY_R2} or more, beyond what the configuration explains. With fewer than "
-    f"{ENOUGH_APPS} applications the fit must also hold within them. Such columns are left out, "
+    f"{ENOUGH_APPS} applications the fit must also hold within them. A column that is proportional to the "
+    f"target, or for a time to eta or the wall time, with up to {COPY_NOISE:.0%} of noise, is another reading of it. "
+    "Such columns are left out, "
     "unless you gave one a role that makes it a feature; the verdict is then *invalid data*.",
     run,
 )

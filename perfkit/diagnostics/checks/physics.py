@@ -10,7 +10,7 @@ from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Rem
 from perfkit.runs import Runs
 from perfkit.runs.build import MOST_IMPOSSIBLE
 from perfkit.runs.failures import IDLE, busy_cores, uncounted_runs
-from perfkit.runs.measurements import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO
+from perfkit.runs.measurements import TOP_GHZ, TOP_IPC, TOP_MISS_RATIO, TOP_PART
 from perfkit.runs.notes import places, time_without_unit, where
 from perfkit.runs.settings import TIME_UNITS
 from perfkit.tables.columns.units import UNITS
@@ -158,7 +158,8 @@ CHECK = Check(
     "V1",
     "Possible values",
     "Are the values physically possible?",
-    "Negative or wrapped counts, and zero cycles or instructions, become missing. A run with more than "
+    f"Negative or wrapped counts, zero cycles or instructions, and counts of over {TOP_PART:g} times the instructions "
+    "or cycles that they are a part of, become missing. A run with more than "
     f"{TOP_GHZ:g} GHz per core on a known core count, more than {TOP_IPC:g} instructions per cycle, or "
     f"{TOP_MISS_RATIO - 1:.0%} more misses than accesses is left out; when that is more than "
     f"{MOST_IMPOSSIBLE:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other eta "

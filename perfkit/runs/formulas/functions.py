@@ -13,6 +13,7 @@ from perfkit.runs.features import Feature
 from perfkit.runs.formulas.language import usable
 from perfkit.runs.measurements import Measurements
 from perfkit.runs.settings import FeatureFunction, function_name
+from perfkit.wording import listing
 
 MOST_TRIED_ROWS = 200
 TRIED_ALONE = 5
@@ -25,7 +26,6 @@ class FunctionFeature(Feature):
 
     source: str = ""  # the function's name
     reads: tuple[str, ...] = ()
-    uses_other_rows: bool = False
     result: Floats = field(default_factory=lambda: np.empty(0), compare=False, repr=False)
 
     @property
@@ -45,12 +45,18 @@ class FunctionFeature(Feature):
 
 
 def features_from(function: FeatureFunction, data: Measurements, rows: Ints) -> list[Feature]:
-    """The function is given the rows in use, with impossible counts made missing."""
+    """A feature for each column that the function makes of the rows in use. Impossible counts are missing there."""
     frame = _frame(data).iloc[rows]
     result = _call(function, frame)
     sample = frame.iloc[np.sort(np.random.default_rng(0).permutation(len(frame))[:MOST_TRIED_ROWS])]
     reads = _columns_read(function, sample)
-    entangled = _using_other_rows(function, sample, result)
+    if entangled := _using_other_rows(function, sample, result):
+        raise PerfkitError(
+            f"In the function {function_name(function)}, a run's {listing(sorted(entangled))} depends on other rows, "
+            "so it would leak from the held-out application.",
+            "Work each feature out from its own row, and leave scaling and filling gaps to the model.",
+            option="formulas",
+        )
     features: list[Feature] = []
     for name in result.columns:
         values = np.full(len(data.wall), np.nan)
@@ -62,7 +68,6 @@ def features_from(function: FeatureFunction, data: Measurements, rows: Ints) -> 
                 columns[0] if columns else name,
                 source=function_name(function),
                 reads=columns,
-                uses_other_rows=name in entangled,
                 result=values,
             )
         )

@@ -57,10 +57,14 @@ def with_mystery():
         ("success", "yes", "no"),
     ],
 )
-def test_a_reported_failure_is_named_and_kept(column, good, bad):
+def test_a_reported_failure_is_left_out_unless_it_is_kept(column, good, bad):
     frame = clean(6)
     frame[column] = [bad if row == 9 else good for row in range(len(frame))]
     runs = runs_of(frame)
+    assert check("V7", runs).values == {"rows": [10], "lines": [11]}
+    assert [(one.row, one.code) for one in runs.left_out] == [(9, "failed")]
+    assert "Left out 1 row: 1 reported as failed." in run_notes(runs)
+    runs = runs_of(frame, keep_failed=True)
     assert check("V7", runs).values == {"rows": [10], "lines": [11]}
     assert not runs.left_out
     assert "1 run of app02 may have failed, and is still in use: line 11." in run_notes(runs)
@@ -104,9 +108,9 @@ def test_five_copies_are_one_application(noise):
     frame = pd.read_csv(INPUTS / "five_copies.csv")
     measured = ["runtime_s", *frame.filter(like="PAPI")]
     frame[measured] *= np.random.default_rng(0).normal(1, noise, frame[measured].shape)
-    verdict = scored(runs_of(frame)).verdict
-    assert verdict.code == "cannot_tell"
-    assert "a = b = c = d = e" in verdict.text
+    with pytest.raises(PerfkitError, match=r"All the applications .* are twins of one another"):
+        scored(runs_of(frame))
+    assert check("V5", runs_of(frame)).status == "problem"
 
 
 def test_a_model_that_only_recognises_each_applications_copy_is_not_better():
@@ -114,7 +118,7 @@ def test_a_model_that_only_recognises_each_applications_copy_is_not_better():
     runs = runs_of(pd.concat([frame, frame.assign(app="x" + frame["app"])]))
     verdict = scoring.score_runs(fresh_runner(), runs, ModelSettings(model="trees")).verdict
     assert verdict.code == "cannot_tell"
-    assert "copies helped predict each other" in verdict.text
+    assert verdict.contests[0].test.units == 8
 
 
 def test_one_copy_does_not_spoil_a_good_model():

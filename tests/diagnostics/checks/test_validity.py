@@ -140,14 +140,16 @@ def test_v5_finds_twins_and_duplicates():
     twin = frame[frame["app"] == "app04"].assign(app="other", PAPI_TLB_DM=lambda f: f["PAPI_TLB_DM"] * 1.05)
     runs = runs_of(pd.concat([frame, twin, frame.iloc[:2]]))
     assert check("V5", runs).values == {"duplicate_rows": 2, "families": [["app04", "other"]]}
-    runs = fixed("V5", fixed("V5", runs, "Hold this family"), "Leave out 2 duplicates")
+    runs = fixed("V5", runs, "Leave out 2 duplicates")
     assert check("V5", runs).status == "ok"
     assert "app04 + other" in runs.group_names
 
 
-def test_v5_joins_sizes_of_one_program_but_not_a_suite():
-    names = {"app01": "copy_200m", "app02": "copy_700m"} | {f"app{n:02}": f"suite_{n}" for n in range(3, 13)}
-    assert check("V5", runs_of(clean().replace({"app": names}))).values["families"] == [["copy_200m", "copy_700m"]]
+def test_v5_warns_of_twins_that_are_held_out_apart():
+    frame = clean()
+    runs = runs_of(pd.concat([frame, frame.head(8).assign(app="other")]), twins="apart")
+    assert "app01 + other" in check("V5", runs).summary
+    assert "app01 + other" in fixed("V5", runs, "Hold twins out together").group_names
 
 
 def test_v6_names_the_application_and_the_feature():

@@ -47,12 +47,11 @@ def test_a_function_gives_what_the_formulas_give_however_it_orders_its_rows(fram
         runs = runs_of(frame, formulas=function, only_formulas=True)
         np.testing.assert_allclose(runs.x, expected)
         assert set(runs.features[1].columns) == {"PAPI_L2_DCM", "PAPI_TOT_INS"}
-        assert not any(feature.uses_other_rows for feature in runs.features)
 
 
 @pytest.mark.parametrize("centre", [lambda t: t.ncore.mean(), lambda t: t.groupby("app").ncore.transform("max")])
-def test_a_function_that_uses_other_rows_is_warned_of(frame, centre):
-    with pytest.warns(UserWarning, match="A run's scaled depends on other rows"):
+def test_a_function_that_uses_other_rows_is_refused(frame, centre):
+    with pytest.raises(PerfkitError, match="a run's scaled depends on other rows"):
         perfkit.score(frame, model="ridge", formulas=lambda t: mine(t).assign(scaled=t.PAPI_FP_OPS / centre(t)))
 
 

@@ -37,6 +37,8 @@ ROLES = {
     Role.IGNORED: "ignored",
 }
 DIVISORS = {"one": "1: counts are per rank", "cores": "cores: counts are summed"}
+TWINS = {"together": "held out together", "apart": "held out apart"}
+FAILED = {False: "left out", True: "kept"}
 
 
 def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[Column, ...]:
@@ -86,11 +88,27 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
         ),
     )
     apps = [app for name in with_role(columns, Role.APPLICATION) for app in table.labels(name).dropna().unique()]
-    st.multiselect(
+    first, second, third = st.columns(3)
+    first.multiselect(
         "Excluded applications",
         list(dict.fromkeys([*apps, *settings.exclude_apps])),
         placeholder="None",
         **follows("exclude", list(settings.exclude_apps), lambda names: replace(settings, exclude_apps=tuple(names))),
+    )
+    second.selectbox(
+        "Twins",
+        list(TWINS),
+        format_func=TWINS.__getitem__,
+        help="Copies of an application under other names, and codes with nearly the same counters. Held out apart, "
+        "they help predict each other, so the error is too low and is never called better.",
+        **follows("twins", settings.twins, lambda choice: replace(settings, twins=choice)),
+    )
+    third.selectbox(
+        "Failed runs",
+        list(FAILED),
+        format_func=FAILED.__getitem__,
+        help="Runs that an exit code, a signal or a status column reports as failed.",
+        **follows("keep_failed", settings.keep_failed, lambda keep: replace(settings, keep_failed=keep)),
     )
     return columns
 
