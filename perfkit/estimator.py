@@ -68,7 +68,7 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         self.reciprocal = reciprocal
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """`groups` names each run's application. Without it, every run counts as an application of its own."""
+        """Fit, and return self. `groups` names each run's application; without it, each run is one of its own."""
         x, y = validate_data(self, X, y, dtype=np.float64, order="C", y_numeric=True, ensure_all_finite="allow-nan")
         options = {name: value for name, value in self.get_params(deep=False).items() if value is not None}
         options.pop("configuration", None)
@@ -85,6 +85,7 @@ class PerfkitRegressor(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def predict(self, X: Any) -> Floats:
+        """The predictions, of shape (runs,), in the units of the `y` that was fitted."""
         check_is_fitted(self)
         x = validate_data(self, X, dtype=np.float64, order="C", ensure_all_finite="allow-nan", reset=False)
         return predict_final(self.members_, x)

@@ -27,6 +27,8 @@ SUBJECTS = {
 
 @dataclass(frozen=True)
 class TableQuestion:
+    """Something that the table could predict, as the Overview lists it."""
+
     name: str  # for sentences
     title: str
     settings: Settings  # that it is scored with while it is not the open one
@@ -76,11 +78,13 @@ def target_questions(runs: Runs, settings: Settings) -> list[TableQuestion]:
 
 
 def answer_target(runner: Runner, table: Table, settings: Settings, most_seconds: float) -> Outcome:
+    """The answer for the target in `settings`, or why there is none."""
     try:
         runs = load_runs(table, settings)
     except PerfkitError as problem:
         return NoAnswer(problem.cause)
-    if problem_of_runs := why_no_score(runs):
+    problem_of_runs = why_no_score(runs)
+    if problem_of_runs:
         return NoAnswer(problem_of_runs.cause)
     if seconds_to_score(runner, runs, settings.model) > most_seconds:
         return Untried()
@@ -99,7 +103,7 @@ def answer_of(score: Score) -> Answer:
 
 
 def summary(answers: dict[str, Answer]) -> str:
-    """`answers` are by the questions' names."""
+    """A sentence on what the table can predict. `answers` are by the questions' names."""
     wins = [name for name, answer in answers.items() if answer.is_win]
     others = [name for name in answers if name not in wins]
     if not wins:
@@ -110,19 +114,21 @@ def summary(answers: dict[str, Answer]) -> str:
 
 
 def _weak_wins(answers: dict[str, Answer]) -> list[str]:
+    """The names of the wins that do not pass Holm's correction."""
     # A clear loss has a small p too, and must not make room for a win.
     tests = holm([answer.test if answer.is_win else replace(answer.test, p=1.0) for answer in answers.values()])
     return [name for name, test in zip(answers, tests, strict=True) if answers[name].is_win and test.p > LEVEL]
 
 
 def allowing_for_several(answers: dict[str, Answer]) -> str:
-    """Each verdict is that of one test. This says which wins also pass Holm's correction for all that were tried."""
+    """A sentence on which wins also pass Holm's correction for all that were tried. Empty for one question."""
     if len(answers) < 2:
         return ""
     tried = f"{len(answers)} questions were tried, and each is a chance of a lucky “better”"
     wins = [name for name, answer in answers.items() if answer.is_win]
     if not wins:
         return f"{tried}."
-    if weak := _weak_wins(answers):
+    weak = _weak_wins(answers)
+    if weak:
         return f"{tried}. Allowing for that, {listing(weak)} could be luck."
     return f"{tried}. Allowing for that, {'this one still stands' if len(wins) == 1 else 'these still stand'}."

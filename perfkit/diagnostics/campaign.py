@@ -25,7 +25,10 @@ class Cell(IntEnum):
 
 @dataclass(frozen=True, eq=False)
 class Coverage:
-    """Where no setting varies, a column is no configuration: it is each application's first run, second run, …"""
+    """The numbers of runs used and left out, by application and configuration.
+
+    Where no setting varies, the columns are instead each application's first run, second run and so on.
+    """
 
     apps: list[str]  # with those that are left out
     settings: pd.DataFrame  # as text: one row a configuration, one column a setting, the slowest to change first
@@ -60,7 +63,7 @@ class Coverage:
 
 @remembered
 def coverage(runs: Runs) -> Coverage:
-    """Rows with no application name have no place in it."""
+    """The grid of applications and configurations. Rows with no application name are not in it."""
     labels = runs.table.labels(runs.app_column)
     rows = np.flatnonzero(labels.fillna("") != "")
     app_of_row, apps = pd.factorize(labels.iloc[rows])
@@ -84,5 +87,9 @@ def coverage(runs: Runs) -> Coverage:
 
 def _level_text(level: object) -> str:
     if isinstance(level, float):
-        return UNSTATED if np.isnan(level) else f"{level:.10g}"
-    return str(level) if isinstance(level, str) else UNSTATED
+        if np.isnan(level):
+            return UNSTATED
+        return f"{level:.10g}"
+    if isinstance(level, str):
+        return str(level)
+    return UNSTATED

@@ -101,7 +101,7 @@ BY_NAME = {step.name: step for step in STEPS}
 
 
 def first_settings(runs: Runs, settings: Settings) -> Settings:
-    """Unless a target was chosen, the demo predicts power where there is some: that leads on to picks for energy."""
+    """The settings that the demo starts with. Unless a target was chosen, it is power, which leads on to energy."""
     data = settings.data
     if data.target is None and (rails := Power.suggested(runs.data)):
         data = replace(data, target=rails[0])
@@ -109,14 +109,16 @@ def first_settings(runs: Runs, settings: Settings) -> Settings:
 
 
 def earlier_scores(runner: Runner, runs: Runs, name: str) -> dict[str, Score]:
-    """Those of the steps before this one, by their labels."""
+    """The scores of the steps before this one, by their labels."""
     steps = [step for step in STEPS[: STEPS.index(BY_NAME[name])] if step.label]
     scores = score_all(runner, runs, [step.model() for step in steps])
     return {step.label: score for step, score in zip(steps, scores, strict=True)}
 
 
 def quantity(runs: Runs) -> str:
-    return "power" if runs.target.kind == Power.KIND else runs.target.quantity
+    if runs.target.kind == Power.KIND:
+        return "power"
+    return runs.target.quantity
 
 
 def error_on(predictions: HeldOut, app: str) -> float:
@@ -136,7 +138,8 @@ def outcome(step: Step, now: Score, before: Score, app: str) -> tuple[str, str]:
     """What the change did, in a sentence, and the label of its test."""
     if step.toggles and now.settings == step.model():
         flipped = list(step.toggles)[-1]
-        if why := why_no_effect(now.runs, now.settings, flipped):
+        why = why_no_effect(now.runs, now.settings, flipped)
+        if why:
             return why, "no effect"
     test = now.against(before)
     opening = "This" if test.change < 0 else "This does not help here: it"

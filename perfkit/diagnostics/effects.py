@@ -77,6 +77,8 @@ def _sides(settings: ModelSettings, sides: Switch) -> tuple[ModelSettings, Model
 
 @dataclass(frozen=True)
 class Effect:
+    """The scores with a setting off and on, and the test of their difference."""
+
     switch: Switch
     off: Score
     on: Score
@@ -118,14 +120,11 @@ def effects(runner: Runner, runs: Runs, settings: ModelSettings, names: Sequence
     return found
 
 
-# The settings that are one click away, scored ahead so that the click finds its folds in the cache.
-
-
 MOST_SECONDS = 300  # of estimated work on one setting that nobody may ever ask for
 
 
 def neighbours(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
-    """Each toggle flipped, if it can act on these runs. A user's own code is run only when they ask."""
+    """The settings with each toggle flipped that can act on these runs. None for a user's own estimator."""
     if settings.is_own:
         return []
     found = []
@@ -138,7 +137,7 @@ def neighbours(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 
 
 def score_neighbours(runner: Runner, runs: Runs, settings: ModelSettings) -> None:
-    """The cheapest first."""
+    """Score the settings that are one click away, cheapest first, so that the click finds its folds cached."""
     seconds = {one: seconds_to_score(runner, runs, one) for one in neighbours(runs, settings)}
     for one in sorted(seconds, key=seconds.__getitem__):
         if seconds[one] <= MOST_SECONDS:

@@ -19,8 +19,6 @@ from perfkit.models.weighing import blended
 from perfkit.runs import Runs
 from perfkit.wording import count, listing, percent
 
-# Why one application was missed.
-
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
@@ -29,6 +27,7 @@ class Explanation:
 
 
 def explain(score: Score, app: str) -> Explanation:
+    """Why the model missed this application: its gaps, its features out of range, and its nearest neighbour."""
     runs, reach = score.runs, reaches(score.runs)[app]
     own = runs.apps == app
     off = score.task.percent_off(score.predicted)[own]
@@ -64,15 +63,15 @@ def explain(score: Score, app: str) -> Explanation:
     return Explanation(tuple(sentences), features)
 
 
-# One application as the additive cost model sees it: a stack of terms, fitted without that application.
-
-
 BASE = "base"
 
 
 @dataclass(frozen=True, eq=False)
 class CostTerms:
-    """Values are means over the application's runs, and add up to `predicted`."""
+    """One application as a stack of additive costs, fitted without it.
+
+    Values are means over the application's runs, and add up to `predicted`.
+    """
 
     app: str
     quantity: str  # what the terms add up to
@@ -95,8 +94,9 @@ class CostTerms:
 
 
 def cost_terms(runs: Runs, app: str) -> CostTerms:
-    """It takes one quick fit, and is the same whatever the chosen model."""
-    if problem := why_no_score(runs):
+    """The application's stack of costs. It takes one quick fit, and is the same whatever the chosen model."""
+    problem = why_no_score(runs)
+    if problem:
         raise problem
     if app not in runs.app_names:
         raise PerfkitError(f"There is no application “{app}” in {runs.table.name}.", "Choose one that is in use.")
@@ -138,11 +138,11 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
     )
 
 
-# Held-out permutation importance: how much the error grows when a feature takes another run's value.
-
-
 def importance(runner: Runner, runs: Runs, settings: ModelSettings) -> pd.DataFrame:
-    """Columns: feature, formula, rise (percentage points) and apps (how many got worse). Largest rise first."""
+    """Held-out permutation importance: how much the error grows when a feature takes another run's value.
+
+    The columns are feature, formula, rise (percentage points) and apps (how many got worse). Largest rise first.
+    """
     folds = application_folds(runs)
     task = score_task(runs)
     (results,) = fit_all(runner, [Experiment(task, Blend(effective_members(runs, settings), shuffle=True), folds)])

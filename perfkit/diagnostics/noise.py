@@ -24,7 +24,7 @@ class Noise:
 
 @remembered
 def noise(runs: Runs) -> Noise | None:
-    """From repeats where there are any, else from the passes if the target is a time."""
+    """The measurement noise: from repeats, or else from the passes if the target is a time. None without either."""
     return repeat_noise(runs) or (pass_noise(runs) if runs.target.follows_wall_time else None)
 
 
@@ -34,7 +34,9 @@ def repeat_noise(runs: Runs) -> Noise | None:
     found = _noise(runs, "repeats", np.abs(runs.y - same.transform("mean").to_numpy(float)), sizes)
     # With no repeat column, rows of one configuration may differ in some way that the table does not record.
     plausible = found and runs.is_config.any() and found.floor_pct < MOST_UNLABELLED_NOISE_PCT
-    return found if plausible or runs.data.column(Role.REPEAT) else None
+    if plausible or runs.data.column(Role.REPEAT):
+        return found
+    return None
 
 
 def pass_noise(runs: Runs) -> Noise | None:

@@ -29,7 +29,7 @@ MOST_AT_ONCE = 200  # columns whose roles an address can hold
 
 @dataclass(frozen=True)
 class SummaryLine:
-    """One line. `topic` says which controls can change it."""
+    """One line of the summary of a table. `topic` says which controls can change it."""
 
     topic: str  # "application", "time", "target", "columns" or "runs"
     title: str
@@ -40,7 +40,7 @@ class SummaryLine:
 
 
 def understanding(runs: Runs) -> list[SummaryLine]:
-    """The doubtful parts first."""
+    """The lines of the summary, with the doubtful ones first."""
     apps = f"{len(runs.app_names):,} in {runs.app_column}: {listing(runs.app_names, MOST_NAMED)}"
     parts = [
         *_suspect_runs(runs),
@@ -66,10 +66,12 @@ def time_unit(runs: Runs) -> TimeUnit:
 
 def _suspect_runs(runs: Runs) -> list[SummaryLine]:
     parts = []
-    if failed := failed_runs(runs):
+    failed = failed_runs(runs)
+    if failed:
         words = suspects_note(runs, failed, "may have failed")
         parts.append(SummaryLine("runs", "Failed runs", words, True, remedies=run_check("V7", Case(runs)).remedies))
-    if uncounted := uncounted_runs(runs):
+    uncounted = uncounted_runs(runs)
+    if uncounted:
         words = suspects_note(runs, uncounted, "had hardly any cycles counted")
         parts.append(SummaryLine("runs", "Lost counts", words, True, remedies=run_check("V1", Case(runs)).remedies))
     return parts
@@ -117,7 +119,8 @@ def _time(runs: Runs) -> SummaryLine:
 
 
 def _target(runs: Runs) -> SummaryLine:
-    if swapped := target_notes(runs):
+    swapped = target_notes(runs)
+    if swapped:
         return SummaryLine("target", "Target", " ".join(swapped), doubtful=True)
     words = runs.target.name
     if runs.target.quantity != runs.target.name:
@@ -144,7 +147,8 @@ def _left_out(runs: Runs) -> SummaryLine:
     sentences = [f"{count(len(names), 'column')}: {listing(names, MOST_NAMED)}."] if names else []
     if runs.left_out:
         sentences.append(rows_left_out(runs))
-    if skipped := runs.table.skipped:
+    skipped = runs.table.skipped
+    if skipped:
         sentences.append(f"Skipped: {listing([name for name, _ in skipped], 2)}.")
     lost_rows = any(one.code != "excluded" for one in runs.left_out)
     lost_category = any(column.too_many_labels for column in runs.data.columns)

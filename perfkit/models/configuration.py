@@ -11,6 +11,8 @@ from perfkit.models.training_set import order_of_codes
 
 @dataclass(frozen=True, eq=False)
 class ConfigurationMedians:
+    """The median log target at each configuration that training had."""
+
     setups: Floats  # (configurations, configuration features); model files hold it under this name
     medians: Floats
     otherwise: float  # for a configuration that is not listed
@@ -18,11 +20,12 @@ class ConfigurationMedians:
 
     @classmethod
     def fit(cls, config: Floats, y: Floats, groups: Ints, *, fewest_apps: int = 1) -> Self:
-        """Lists the configurations that at least `fewest_apps` applications ran."""
+        """The medians at the configurations that at least `fewest_apps` applications ran."""
         known = Configurations.of(config, groups, fewest_apps)
         return cls(known.setups[known.listed], known.medians(y)[known.listed], median(y))
 
     def predict(self, config: Floats) -> Floats:
+        """The log target for each row of `config`, which has the shape (runs, configuration features)."""
         listed = len(self.setups)
         distinct, ids = _distinct(np.vstack([self.setups, _comparable(config)]))
         values = np.full(len(distinct), self.otherwise)
@@ -33,7 +36,7 @@ class ConfigurationMedians:
         return values[ids[listed:]]
 
     def _between(self, config: Floats) -> Floats:
-        """Linear between the neighbouring levels of each column, and flat beyond the last."""
+        """Medians for unlisted configurations: linear between the neighbouring levels, and flat beyond the last."""
         nearness = np.ones((len(config), len(self.setups)))
         for listed, wanted in zip(self.setups.T, config.T, strict=True):
             levels, level = np.unique(listed, return_inverse=True)
@@ -60,15 +63,17 @@ class Configurations:
         return cls(setups, ids, np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // base) >= fewest_apps)
 
     def medians(self, y: Floats) -> Floats:
-        """For each setup. One that is not listed gets the median of all runs."""
+        """The median of `y` for each row of `setups`. One that is not listed gets the median of all runs."""
         rising = np.argsort(y)
         ordered, runs = y[rising[order_of_codes(self.ids[rising])]], np.bincount(self.ids)
         first = np.cumsum(runs) - runs
         medians: Floats = (ordered[first + (runs - 1) // 2] + ordered[first + runs // 2]) / 2
-        return medians if self.listed.all() else np.where(self.listed, medians, median(y))
+        if self.listed.all():
+            return medians
+        return np.where(self.listed, medians, median(y))
 
     def interpolating(self, y: Floats) -> ConfigurationMedians:
-        """Only in a sweep, where most runs share their configurations, do the listed ones speak for the others."""
+        """The medians of `y`, which interpolate only in a sweep, where most runs share their configurations."""
         is_sweep = bool(self.listed[self.ids].mean() > 0.5)
         medians = self.medians(y)[self.listed]
         return ConfigurationMedians(self.setups[self.listed], medians, median(y), is_sweep)
@@ -93,5 +98,5 @@ def _distinct(rows: Floats) -> tuple[Floats, Ints]:
 
 
 def _comparable(config: Floats) -> Floats:
-    """NaN equals nothing, so a missing value becomes a number that no run has."""
+    """The same values, with each NaN replaced by a number that no run has, since NaN equals nothing."""
     return np.where(np.isnan(config), np.finfo(float).min, config)

@@ -1,4 +1,4 @@
-"""What scoring asks of a model, and what a file in models/kinds gives it."""
+"""A member is one thing that a model fits. This is what scoring asks of it, and what its kind is told."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -27,19 +27,20 @@ class Fitted(ABC):
 
     @abstractmethod
     def predict(self, x: Floats) -> Floats:
-        """The log target, from raw features."""
+        """The log10 target of shape (runs,), from raw features of shape (runs, features)."""
 
     def by_seed(self, x: Floats) -> Floats:
-        """Shape (random seeds, runs). One row, unless the member averages several random starts."""
+        """The predictions, of shape (random seeds, runs). One row, unless the member averages random starts."""
         return self.predict(x)[None]
 
     @property
     def iterations(self) -> tuple[int, ...]:
-        """For each random seed, where the member is trained step by step."""
+        """The number of iterations for each random seed. Empty unless the member is trained step by step."""
         return ()
 
     @property
     def stop_reasons(self) -> tuple[str, ...]:
+        """Why training ended, for each random seed."""
         return ()
 
 
@@ -59,7 +60,10 @@ class Member(Protocol):
 
 @dataclass(frozen=True)
 class InnerCV:
-    """A lighter copy of a blend's member, whose errors on training applications give the member its weight."""
+    """The inner cross-validation that weighs a blend's member.
+
+    `member` is a lighter copy. It is fitted once without each of `blocks` blocks, and predicts `rows` runs in all.
+    """
 
     member: Member
     blocks: int
@@ -72,7 +76,7 @@ class InnerCV:
 
 @dataclass(frozen=True)
 class MemberSpec:
-    """All that a kind is told when it is asked for a member."""
+    """All that a kind's `member_for` needs to make a member."""
 
     settings: ModelSettings
     part: Part

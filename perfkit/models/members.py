@@ -24,9 +24,10 @@ def members_of(
     names: tuple[str, ...] = (),
     sign: float = 1,
 ) -> list[Member]:
-    """A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal.
+    """The members of the model that these settings describe.
 
-    `names` are the features', which only a user's estimator is told. `sign` is the target's.
+    A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal. `names` are
+    the features', which only a user's estimator is told. `sign` is the target's.
     """
     steps = Steps(
         log1p=settings.log1p,
@@ -62,14 +63,19 @@ def _own_member(settings: ModelSettings, steps: Steps, names: tuple[str, ...]) -
     if settings.solvers and settings.solver not in settings.solvers:
         cause = f"The net in {settings.title} is scikit-learn's, which has no solver {settings.solver}."
         raise PerfkitError(cause, f"Choose from {listing(settings.solvers)}.", option="solver")
-    return OwnMember(own, names, steps, settings.standardise, settings.solver if settings.solvers else None)
+    solver = None
+    if settings.solvers:
+        solver = settings.solver
+    return OwnMember(own, names, steps, settings.standardise, solver)
 
 
 def own_of(members: Iterable[Member]) -> OwnMember | None:
+    """The member that is a user's estimator, if there is one."""
     return next((member for member in members if isinstance(member, OwnMember)), None)
 
 
 def net_of(members: Iterable[Member]) -> NetMember | None:
+    """The member that is perfkit's net, if there is one."""
     return next((member for member in members if isinstance(member, NetMember)), None)
 
 

@@ -11,13 +11,15 @@ from perfkit.models.defaults import TYPICAL
 
 @dataclass(frozen=True)
 class Steps:
+    """The optional steps of preprocessing, named as in ModelSettings."""
+
     log1p: bool
     rescale: bool
     indicators: bool
     clip: bool
 
     def stored(self) -> dict[str, bool]:
-        """As model files and the keys of stored results hold them."""
+        """The steps by name, as model files and the keys of stored results hold them."""
         return {"log1p": self.log1p, "rescale": self.rescale, "indicators": self.indicators, "clip": self.clip}
 
 
@@ -28,7 +30,7 @@ def signed_log1p(x: Floats) -> Floats:
 
 
 def column_medians(x: Floats) -> Floats:
-    """Ignoring NaN, and NaN for an empty column. Much faster than np.nanmedian on small tables."""
+    """Each column's median, ignoring NaN. NaN for an empty column. Much faster than np.nanmedian on small tables."""
     ordered, present = np.sort(x, axis=0), np.isfinite(x).sum(axis=0)
     columns = np.arange(x.shape[1])
     medians: Floats = (ordered[(present - 1) // 2, columns] + ordered[present // 2, columns]) / 2
@@ -44,6 +46,8 @@ def log_units(x: Floats, rescale: bool) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Preprocessor:
+    """Drops constant features, takes logarithms, fills and flags gaps, clips, and standardises."""
+
     steps: Steps
     kept: Mask  # features that vary in training; the arrays below are for these
     unit: Floats
@@ -68,6 +72,7 @@ class Preprocessor:
         return cls(steps, kept, unit, fill, flagged, x.min(axis=0), x.max(axis=0), x.mean(axis=0), sd)
 
     def transform(self, x: Floats) -> Floats:
+        """The inputs, of shape (runs, inputs), for raw features of shape (runs, features)."""
         x = x[:, self.kept]
         x = _filled(signed_log1p(x / self.unit) if self.steps.log1p else x, self.fill, self.flagged)
         if self.steps.clip:

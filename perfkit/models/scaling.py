@@ -29,14 +29,22 @@ class Scaling:
     base: "ScaledFit | None" = None  # set where the estimator learnt what this one leaves over
 
     def inputs(self, x: Floats) -> Floats:
-        return self.features.transform(x if self.columns is None else x.take(self.columns, axis=1))
+        """The estimator's inputs, for raw features of shape (runs, features)."""
+        if self.columns is not None:
+            x = x.take(self.columns, axis=1)
+        return self.features.transform(x)
 
     def offset(self, x: Floats) -> Floats | float:
-        offset = self.centre + (self.configuration.predict(x[:, self.is_config]) if self.configuration else 0.0)
-        return offset + self.base.predict(x) if self.base else offset
+        """The part of each run's log target that does not come from the estimator."""
+        offset: Floats | float = self.centre
+        if self.configuration:
+            offset = offset + self.configuration.predict(x[:, self.is_config])
+        if self.base:
+            offset = offset + self.base.predict(x)
+        return offset
 
     def log_target(self, x: Floats, outputs: Floats) -> Floats:
-        """From an estimator's outputs for the runs with the raw features `x`."""
+        """The log10 target, from an estimator's outputs for the runs with the raw features `x`."""
         return self.offset(x) + self.spread * outputs
 
 
@@ -63,9 +71,13 @@ class Preparation:
         return key
 
     def rows(self, available: int) -> int:
-        return available if self.most_rows is None else min(available, self.most_rows)
+        """How many of the available runs the member learns from."""
+        if self.most_rows is None:
+            return available
+        return min(available, self.most_rows)
 
     def thinned(self, training: TrainingSet) -> TrainingSet:
+        """The runs that the member learns from, in its order."""
         if self.in_order:
             training = in_order(training)
         return training.only(even_sample(training.groups, self.most_rows))
@@ -77,7 +89,7 @@ class Preparation:
         return MemberScript("", lines, helpers=(script.EVEN_SAMPLE,), in_order=self.in_order)
 
     def apply(self, training: TrainingSet) -> tuple[Scaling, TrainingSet]:
-        """Fit the scaling, and give the scaled runs. Their columns are inputs, which `is_config` does not describe."""
+        """The fitted scaling, and the scaled runs. Their columns are inputs, which `is_config` does not describe."""
         training = self.thinned(training)
         x, y = training.x, training.y
         features = Preprocessor.fit(training.ordered(x), self.steps)
@@ -88,7 +100,7 @@ class Preparation:
         return scaling, replace(training, x=scaling.inputs(x), y=(y - centre) / spread)
 
     def around(self, estimator: MemberScript, rows: int) -> MemberScript:
-        """`apply` and its way back, as text, around lines that set `predicted` from scaled `x`, `y` and `new`."""
+        """The script of `apply` and its way back, around lines that set `predicted` from scaled `x`, `y` and `new`."""
         thinning = self.thinning_script(rows)
         before, helpers, result = list(thinning.lines), [script.INPUTS, *thinning.helpers], "predicted"
         if self.in_order:
@@ -113,6 +125,8 @@ class Prepared(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class ScaledFit(Fitted):
+    """A fitted estimator, with the scaling of its inputs and outputs."""
+
     scaling: Scaling
     estimator: Estimator
     weight: float = field(default=1.0, kw_only=True)  # among the members of a final fit
@@ -133,7 +147,7 @@ class ScaledMember(ABC):
 
     @abstractmethod
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Estimator:
-        """On inputs that are filled in and standardised, so one set of constants serves every table."""
+        """The estimator, fitted on inputs that are filled in and standardised."""
 
     def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[ScaledFit]:
         prepared = map(self.preparation.apply, sets)

@@ -1,4 +1,8 @@
-"""A member as the text of a script that needs only NumPy, pandas and scikit-learn. `exporting` does the rest."""
+"""A member as the text of a script that needs only NumPy, pandas and scikit-learn. `exporting` does the rest.
+
+The text is written for a reader, and is not perfkit's own source, which is built around caches, stacks of nets and
+the arrays of a model file.
+"""
 
 from dataclasses import dataclass
 from typing import Protocol, runtime_checkable
@@ -27,14 +31,14 @@ class Scripted(Protocol):
     """A member that can be exported."""
 
     def script(self, rows: int) -> MemberScript:
-        """`rows` is the most that a fold trains on, so that steps which never apply can be left out."""
+        """Its script. `rows` is the most that a fold trains on, so that steps which never apply can be left out."""
 
 
 def no_script(what: str, remedy: str) -> PerfkitError:
     return PerfkitError(f"{what} cannot be written as a scikit-learn script.", remedy)
 
 
-# Each of these does what the function or class of perfkit named beside it does. tests/exporting holds them equal.
+# Each of these does what the function or class of perfkit named beside it does. tests/decisions/test_script.py holds them equal.
 # Preprocessor
 INPUTS = '''\
 def inputs(x, new, log1p, typical, indicators, clip):
@@ -89,7 +93,7 @@ def between(x, y, groups, runs):
     total, medians = nearness.sum(axis=1), usual(x, y, groups, x[first[listed]], fewest_apps=2)
     return np.where(total > 0, nearness @ medians / total.clip(1e-300), predicted)
 '''
-# order.in_order
+# in_order
 IN_ORDER = '''\
 def in_order(x, y, groups):
     """Runs, applications and features in an order that comes from their values, so that the table's cannot matter."""

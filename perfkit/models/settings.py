@@ -25,7 +25,7 @@ OF_OUR_NET = ("hidden", "l2", "seeds", "early_stopping")  # and these do not
 
 @dataclass(frozen=True)
 class ModelSettings:
-    """The defaults are the recommended preset."""
+    """What to fit. The defaults are the recommended preset."""
 
     model: str = "blend"
     log1p: bool = True
@@ -42,7 +42,9 @@ class ModelSettings:
     def __post_init__(self) -> None:
         object.__setattr__(self, "hidden", checked(self.hidden))
         # Saved work must open where its estimator is absent, so that is refused only when it is to be fitted.
-        models = [self.model] if self.is_own else list(MODEL_TITLES)
+        models = list(MODEL_TITLES)
+        if self.is_own:
+            models = [self.model]
         for name, known in (("model", models), ("solver", list(SOLVERS))):
             if getattr(self, name) not in known:
                 raise PerfkitError(f"There is no {name} “{getattr(self, name)}”.", f"Choose from {listing(known, 20)}.")
@@ -57,13 +59,17 @@ class ModelSettings:
 
     @property
     def title(self) -> str:
-        return estimator.title_of(self.model) if self.is_own else MODEL_TITLES[self.model]
+        if self.is_own:
+            return estimator.title_of(self.model)
+        return MODEL_TITLES[self.model]
 
     @property
     def solvers(self) -> tuple[str, ...]:
-        """Those that can train the model. There are none unless it holds a net, perfkit's or the user's."""
+        """The solvers that can train the model. There are none unless it holds a net, perfkit's or the user's."""
         if not self.is_own:
-            return tuple(SOLVERS) if self.uses_net else ()
+            if self.uses_net:
+                return tuple(SOLVERS)
+            return ()
         if estimator.is_missing(self.model) or estimator.find(self.model).net is None:
             return ()
         return OWN_SOLVERS
@@ -75,18 +81,23 @@ class ModelSettings:
 
     @property
     def preset(self) -> str | None:
-        """The preset that these settings equal, if any."""
+        """The name of the preset that these settings equal, if any."""
         return next((name for name, settings in PRESETS.items() if settings == self), None)
 
     def changed(self, values: Mapping[str, Any]) -> "ModelSettings":
         return replace(self, **values)
 
     def with_model(self, model: str) -> "ModelSettings":
-        """A user's estimator starts as its author made it: with nothing in front of it, and its own solver."""
+        """These settings with another model.
+
+        A user's estimator starts as its author made it: with no preprocessing, and its own solver.
+        """
         chosen = replace(self, model=model)
         if model == self.model or not chosen.is_own:
             return chosen
-        solver = estimator.find(model).net.solver if chosen.solvers else self.solver
+        solver = self.solver
+        if chosen.solvers:
+            solver = estimator.find(model).net.solver
         return chosen.changed({**dict.fromkeys(IN_FRONT, False), "solver": solver})
 
 

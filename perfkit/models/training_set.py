@@ -1,4 +1,4 @@
-"""The runs that a member is fitted on, and how they are thinned. A held-out run is never among them."""
+"""The runs that a member is fitted on, and how they are thinned and ordered. A held-out run is never among them."""
 
 import hashlib
 import threading
@@ -15,6 +15,8 @@ TURN_BYTES = 16 * 2**20  # for the thinning of recent training sets, in each pro
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
+    """Raw features `x` of shape (runs, features), the log target `y`, and the number of each run's group."""
+
     x: Floats
     y: Floats
     groups: Ints
@@ -23,13 +25,14 @@ class TrainingSet:
     columns: Ints | None = None  # set by `in_order`: the order in which an estimator is given the features
 
     def only(self, rows: Ints | Mask) -> Self:
+        """The training set of just these rows, given as numbers or as a mask."""
         if rows.dtype == bool:
             rows = np.flatnonzero(rows)
         # `take` is several times faster than indexing on narrow tables.
         return replace(self, x=self.x.take(rows, axis=0), y=self.y[rows], groups=self.groups[rows])
 
     def digest(self) -> bytes:
-        """Of all that a fit can depend on."""
+        """A SHA-256 of all that a fit can depend on."""
         digest = hashlib.sha256(repr(self.x.shape).encode())
         for array in self.x, self.y, self.groups, self.is_config, self.columns:
             if array is not None:
@@ -37,7 +40,10 @@ class TrainingSet:
         return digest.digest()
 
     def ordered(self, x: Floats) -> Floats:
-        return x if self.columns is None else x.take(self.columns, axis=1)
+        """`x` with its features in the order of `columns`."""
+        if self.columns is None:
+            return x
+        return x.take(self.columns, axis=1)
 
 
 def inner_blocks(groups: Ints, blocks: int, random: np.random.RandomState | None = None) -> list[Mask]:
@@ -52,7 +58,7 @@ def inner_blocks(groups: Ints, blocks: int, random: np.random.RandomState | None
 
 
 def even_sample(groups: Ints, most: int | None) -> Ints:
-    """At most that many rows, in order. Each application gives one in turn, so only the largest lose any."""
+    """The numbers of at most `most` rows, rising. Each group gives one in turn, so only the largest lose any."""
     if most is None or len(groups) <= most:
         return np.arange(len(groups))
     return np.sort(_in_turn(groups)[:most])
@@ -82,13 +88,14 @@ def order_of_codes(codes: Ints) -> Ints:
     return np.argsort(codes.astype(np.min_scalar_type(codes.max(initial=0))), kind="stable")
 
 
-# One order for any table's rows, columns and applications, so that how a file was sorted cannot change a fit.
-#
-# Thinning, random starts and random splits all go by position. Here the positions come from the values.
-
-
 @dataclass(frozen=True, eq=False)
 class Order:
+    """An order of rows, groups and columns that comes from the values, so that how a file was sorted cannot change a
+    fit.
+
+    Thinning, random starts and random splits all go by position.
+    """
+
     rows: Ints
     groups: Ints  # each run's new number for its application, before the rows are moved
     columns: Ints
@@ -98,8 +105,10 @@ class Order:
 
 
 def in_order(training: TrainingSet) -> TrainingSet:
-    """The runs by target, and the applications numbered from 0 by their mean target. `columns` is set."""
-    return training if training.columns is not None else order_of(training).apply(training)
+    """The same set with its runs sorted by target, its groups numbered by their mean target, and `columns` set."""
+    if training.columns is not None:
+        return training
+    return order_of(training).apply(training)
 
 
 def order_of(training: TrainingSet) -> Order:
@@ -115,7 +124,7 @@ def order_of(training: TrainingSet) -> Order:
 
 
 def _column_order(x: Floats, y: Floats) -> Ints:
-    """By how a column's high and low values go with the target. That is the same in any unit, and is never rounded."""
+    """Column numbers, sorted by how high and low values go with the target. No unit or rounding can change that."""
     rank = np.searchsorted(np.sort(y), y) + 1.0
     middle = np.sort(x, axis=0)[len(x) // 2]
     above, below = x > middle, x < middle

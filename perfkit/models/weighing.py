@@ -1,7 +1,7 @@
-"""How much say each member of a blend gets. Only the training applications decide it.
+"""The weights of the members of a blend. Only the training applications decide them.
 
-It is an inner cross-validation: a lighter copy of each member is fitted without one block of the training applications,
-and predicts that block.
+They come from an inner cross-validation: a lighter copy of each member is fitted without one block of the training
+applications, and predicts that block.
 """
 
 from collections.abc import Sequence
@@ -13,19 +13,26 @@ from perfkit.models.member import InnerCV, Member, SetSize, Tick
 from perfkit.models.scaling import Prepared
 from perfkit.models.training_set import TrainingSet, even_sample, in_order, inner_blocks
 
-POWER = 4  # a member with twice the error has a sixteenth of the say
+POWER = 4  # a member with twice the error has a sixteenth of the weight
 ROUNDS = 3
 TINY = 1e-12  # a flat target is predicted without any error
 WILDEST = 30  # in powers of ten
 
 
 def inner_cv_of(member: Member) -> InnerCV | None:
-    return member.preparation.inner_cv if isinstance(member, Prepared) else None
+    """The member's inner cross-validation, or None unless it is part of a blend."""
+    if isinstance(member, Prepared):
+        return member.preparation.inner_cv
+    return None
 
 
 def seconds_with_inner_cv(member: Member, shape: SetSize) -> float:
+    """A rough time for one fit and its inner cross-validation."""
     inner_cv = inner_cv_of(member)
-    return member.seconds(shape) + (inner_cv.blocks * inner_cv.member.seconds(shape) if inner_cv else 0.0)
+    seconds = member.seconds(shape)
+    if inner_cv:
+        seconds += inner_cv.blocks * inner_cv.member.seconds(shape)
+    return seconds
 
 
 def inner_cv_errors(member: Member, sets: Sequence[TrainingSet], tick: Tick) -> Sequence[Floats | None]:
@@ -57,10 +64,10 @@ def inner_cv_errors(member: Member, sets: Sequence[TrainingSet], tick: Tick) -> 
 
 
 def weights_of(inner_errors: Sequence[Floats | None]) -> Floats | None:
-    """They add up to 1. None where the members are not weighed, and count alike.
+    """Each member's weight, adding up to 1, or None where the members are not weighed.
 
-    Weights by each member's own error overlook that members' misses cancel. The mix with the least error does not,
-    but is unsteady on few applications. So each has half the say.
+    Weights by each member's own error overlook that members' errors cancel. The mix with the least error does not,
+    but is unsteady on few applications. So the result is the mean of both.
     """
     known = [one for one in inner_errors if one is not None]
     if not known:
@@ -74,7 +81,7 @@ def weights_of(inner_errors: Sequence[Floats | None]) -> Floats | None:
 
 
 def _best_mix(misses: Floats, shares: Floats, weights: Floats) -> Floats:
-    """The least absolute miss, by reweighted least squares from these weights."""
+    """The weights whose mix has the least absolute error, by reweighted least squares from `weights`."""
     from scipy.optimize import nnls  # slow to load, and a saved model has its weights
 
     for _ in range(ROUNDS):
@@ -90,6 +97,7 @@ def _best_mix(misses: Floats, shares: Floats, weights: Floats) -> Floats:
 
 
 def blended(predictions: Sequence[Floats], weights: Sequence[float] | Floats | None) -> Floats:
+    """The weighted mean of the members' predictions, or their plain mean without weights."""
     mean: Floats = np.average(predictions, axis=0, weights=weights)
     return mean
 
@@ -98,7 +106,7 @@ def blended(predictions: Sequence[Floats], weights: Sequence[float] | Floats | N
 SCRIPT_IMPORTS = ("from sklearn.linear_model import LinearRegression",)
 SCRIPT = f'''\
 def weigh(members, x, y, groups, columns, blocks, most):
-    """Each member's say, from its misses on training applications that it was not fitted on."""
+    """Each member's weight, from its misses on training applications that it was not fitted on."""
     rows, block = even_sample(groups, most), groups % blocks
     misses = np.zeros((len(members), len(rows)))
     for number in np.unique(block):

@@ -25,6 +25,7 @@ _BAD_HEADER = (ValueError, TypeError, SyntaxError, RecursionError, MemoryError, 
 
 
 def pack(arrays: Mapping[str, NDArray[Any]], texts: Mapping[str, str] = {}) -> bytes:
+    """The bytes of a zip with NAME.npy for each array, and each text under its name."""
     entries = {name: text.encode() for name, text in texts.items()}
     for name, values in arrays.items():
         saved = io.BytesIO()
@@ -41,7 +42,7 @@ def pack(arrays: Mapping[str, NDArray[Any]], texts: Mapping[str, str] = {}) -> b
 
 
 def read_file(path: Path) -> bytes:
-    """No more of it than shows that it is too large."""
+    """The file's bytes, but no more of them than shows that it is too large."""
     try:
         with path.open("rb") as file:
             return file.read(MOST_BYTES + 1)
@@ -50,7 +51,7 @@ def read_file(path: Path) -> bytes:
 
 
 def entries_of(content: bytes) -> dict[str, bytes]:
-    """Raises ValueError, saying what is wrong. Each entry is checked against its CRC."""
+    """The zip's entries by name, each checked against its CRC. Raises ValueError, saying what is wrong."""
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             listed = archive.infolist()
@@ -68,7 +69,7 @@ def arrays_of(entries: Mapping[str, bytes]) -> Arrays:
 
 
 def _array(name: str, data: bytes) -> NDArray[Any]:
-    """The header is checked first, because `read_array` allocates whatever size it claims."""
+    """The array in a .npy entry. Its header is checked first, since `read_array` allocates whatever it claims."""
     stream = io.BytesIO(data)
     try:
         version = npy.read_magic(stream)
@@ -84,7 +85,7 @@ def _array(name: str, data: bytes) -> NDArray[Any]:
 
 
 def starts_like_a_model(start: bytes) -> bool:
-    """A model file's first entry is its JSON document, which is not compressed."""
+    """Whether these are the first bytes of a model file, which begins with its uncompressed JSON document."""
     return start.startswith(b"PK") and b'"perfkit_model"' in start
 
 
@@ -104,14 +105,12 @@ def newer(source: str, stated: int, known: int) -> PerfkitError:
     )
 
 
-# A fold's result as arrays of numbers, which is how run folders and a server's cache hold it.
-
-
 REQUIRED = ("held_out", "training_rows", "training", "by_seed")
 OPTIONAL = ("shuffled", "inner")
 
 
 def fold_arrays(result: FoldResult) -> Arrays:
+    """A fold's result as arrays of numbers, which is how run folders and a server's cache hold it."""
     arrays = {name: getattr(result, name) for name in OPTIONAL if getattr(result, name) is not None}
     if result.iterations:
         arrays["iterations"] = np.array(result.iterations, np.int64)
@@ -123,7 +122,7 @@ def fold_arrays(result: FoldResult) -> Arrays:
 
 
 def fold_from(arrays: Arrays) -> FoldResult | None:
-    """None if a part is missing."""
+    """The result that `fold_arrays` stored, or None if a part is missing."""
     if not arrays.keys() >= set(REQUIRED):
         return None
     return FoldResult(

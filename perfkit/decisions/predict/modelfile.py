@@ -61,6 +61,7 @@ class StoredMember:
 
 
 def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
+    """The bytes of the model file."""
     refuse_functions(card.settings.data, "a model file")
     arrays: Arrays = {}
     stored = [_store(member, str(number), arrays) for number, member in enumerate(members)]
@@ -69,7 +70,7 @@ def encode(card: Card, members: Sequence[ScaledFit]) -> bytes:
 
 
 def _store(member: ScaledFit, place: str, arrays: Arrays) -> dict[str, Any]:
-    """Adds the member's arrays, and gives the rest of it."""
+    """The member's entry in model.json. Its arrays are added to `arrays`."""
     scaling, medians, plain = member.scaling, member.scaling.configuration, member.estimator.to_plain()
     arrays |= _arrays(f"{place}/features", scaling.features, PREPROCESSOR)
     arrays |= _arrays(f"{place}/{plain.NAME}", plain, plain.SHAPES)
@@ -95,6 +96,7 @@ def _arrays(part: str, owner: object, shapes: Shapes) -> Arrays:
 
 
 def decode(content: bytes, source: str) -> tuple[Card, tuple[ScaledFit, ...]]:
+    """The card and the members in a model file. Raises PerfkitError, naming `source`, for any other bytes."""
     if len(content) > MOST_BYTES or DOCUMENT.encode() not in content[:100] + content[-100_000:]:
         raise PerfkitError(
             f"{source} is not a perfkit model file.", "Give a file saved from the Predict page or by perfkit fit."
@@ -112,7 +114,8 @@ def decode(content: bytes, source: str) -> tuple[Card, tuple[ScaledFit, ...]]:
         card, arrays = card_document.from_document(document), arrays_of(entries)
         return card, tuple(_member(card, entry, arrays, str(number)) for number, entry in enumerate(listed))
     except (ValueError, TypeError, RecursionError) as error:
-        if release := _later_release(document):  # which may have a setting or a solver that this one lacks
+        release = _later_release(document)
+        if release:  # which may have a setting or a solver that this one lacks
             raise PerfkitError(f"{source} comes from a newer perfkit ({release}).", "Upgrade perfkit.") from None
         why = "a part of it is missing" if isinstance(error, TypeError) else str(error)[:200]
         raise PerfkitError(f"The model file {source} is damaged: {why}.", REFIT) from None
@@ -125,12 +128,15 @@ def _finite(text: str) -> float:
 
 
 def _later_release(document: Any) -> str | None:
+    """The release that wrote the document, if that is later than this one."""
     try:
         release = str(dict(document["versions"])["perfkit"])[:40]
     except (KeyError, TypeError, ValueError):
         return None
     theirs, ours = ([int(part) for part in re.findall("[0-9]+", text)[:3]] for text in (release, __version__))
-    return release if theirs > ours else None
+    if theirs > ours:
+        return release
+    return None
 
 
 def _member(card: Card, entry: StoredMember, arrays: Arrays, place: str) -> ScaledFit:
@@ -173,9 +179,6 @@ def _take(arrays: Arrays, part: str, shapes: Shapes, lengths: dict[str, int]) ->
             raise ValueError(f"{part}/{name} has the wrong shape")
         taken[name] = values.astype(of)
     return taken
-
-
-# Tell the files that perfkit itself writes from tables of runs.
 
 
 HEAD = 200  # bytes; the mark is a settings file's first key

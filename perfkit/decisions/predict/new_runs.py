@@ -22,8 +22,6 @@ from perfkit.tables.reading import read
 from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.wording import count, listing
 
-# Find a model's columns in a table of new runs, and refuse one that lacks any that it needs.
-
 
 @dataclass(frozen=True)
 class Match:
@@ -33,7 +31,7 @@ class Match:
 
 
 def match_columns(card: Card, table: Table) -> Match:
-    """Raises PerfkitError if the table lacks a column that the model needs."""
+    """Where the model's columns are in the table. Raises PerfkitError if it lacks one that the model needs."""
     known = dict(card.roles)
     found, alike = same_columns(known, table)
     roles = {theirs: known[ours] for ours, theirs in found.items()}
@@ -101,6 +99,7 @@ def read_as_before(before: ReadOptions, sources: Sequence[Source], given: ReadOp
 
 
 def new_runs(card: Card, table: Table) -> NewRuns:
+    """The table's rows as the model's features, with the reason for each row that cannot be predicted."""
     match = match_columns(card, table)
     data, notes = _measure(card, table, match)
     x = _features(card, data, match.found)
@@ -181,10 +180,9 @@ def _features(card: Card, data: Measurements, found: dict[str, str]) -> Floats:
 def labels(new: NewRuns, column: str) -> "pd.Series[str]":
     """One of the model's columns as text, which is empty where the table lacks it."""
     table = new.data.table
-    return table.labels(new.found[column]).fillna("") if column in new.found else pd.Series("", table.frame.index)
-
-
-# New runs that lack counters of their own.
+    if column in new.found:
+        return table.labels(new.found[column]).fillna("")
+    return pd.Series("", table.frame.index)
 
 
 FEWEST_COUNTS = 2  # one count alone, such as the instructions, may well be the same at two configurations
@@ -192,7 +190,7 @@ USE_FORECAST = "For a run that was never made, use Forecast (the page, or `perfk
 
 
 def refuse_unmeasured(card: Card, new: NewRuns) -> None:
-    """Typical values may stand in for some counters. With none left, the held-out errors say nothing about the run."""
+    """Mark in `new.refused` the runs with no counter or wall time, about which the held-out errors say nothing."""
     if any(feature.per_second for feature in card.features):
         new.refused[(new.refused == "") & np.isnan(new.data.wall)] = "no wall time to divide its counts by"
     if not card.is_config.all():

@@ -68,12 +68,14 @@ class RunFolder:
             raise PerfkitError(
                 f"{self.path} was started on other data: {name} as it was then.", f"Give the same files. {AFRESH}"
             )
-        if changes := [f"{key} was {before[key]}" for key, now in _flat(settings).items() if now != before[key]]:
+        changes = [f"{key} was {before[key]}" for key, now in _flat(settings).items() if now != before[key]]
+        if changes:
             raise PerfkitError(
                 f"{self.path} was started with other settings: {listing(changes)}.", f"Give the same options. {AFRESH}"
             )
 
     def get(self, key: Hashable) -> FoldResult | None:
+        """The stored fold with this key, or None."""
         return fold_from(_read(self._fold_file(key)))
 
     def put(self, key: Hashable, value: object) -> None:
@@ -87,6 +89,7 @@ class RunFolder:
     def train(
         self, problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec, tick: Callable[[], None]
     ) -> list[list[Net]]:
+        """The same nets as `train` gives, going on from the folder's checkpoint and writing its log."""
         state = self._checkpoint(problems, seeds, spec)
         lines = self._logged() if state else {}
 
@@ -126,7 +129,7 @@ class RunFolder:
 
 
 def _read(path: Path) -> Arrays:
-    """Empty if the file is missing or damaged."""
+    """The file's arrays, or none if it is missing or damaged."""
     try:
         return arrays_of(entries_of(path.read_bytes()))
     except (OSError, ValueError):

@@ -19,8 +19,6 @@ from perfkit.models.net.types import weight_count
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import Runs
 
-# The net that the lab studies, and its folds, prepared exactly as scoring prepares them.
-
 
 def with_solver(settings: ModelSettings, solver: str) -> ModelSettings:
     """The same settings with this solver. A family that has no net gives way to the net."""
@@ -34,6 +32,7 @@ def with_solver(settings: ModelSettings, solver: str) -> ModelSettings:
 
 
 def net_member(runs: Runs, settings: ModelSettings) -> tuple[NetMember, NetSpec]:
+    """The net that the lab studies, exactly as scoring makes it, and how it is trained."""
     members = effective_members(runs, with_solver(settings, settings.solver))
     return next((member, member.net) for member in members if isinstance(member, NetMember))
 
@@ -52,6 +51,7 @@ class Trials:
 
 
 def run_trials(runner: Runner, runs: Runs, settings: ModelSettings) -> Trials:
+    """Every solver's loss curves and milliseconds per iteration, on a few of the folds."""
     members = {solver: net_member(runs, with_solver(settings, solver)) for solver in SOLVERS}
     member, spec = members[settings.solver]
     task, folds = score_task(runs), application_folds(runs)
@@ -99,6 +99,7 @@ class _Stopwatch(Monitor):
 
 
 def _time(task: Task, folds: Sequence[Fold], member: NetMember, specs: Sequence[NetSpec], tick: Tick) -> Floats:
+    """Milliseconds per iteration, of shape (solvers, repeats)."""
     problems = [replace(problem, stop_early=False) for problem in _problems(task, folds, member)]
 
     def iteration_ms(spec: NetSpec) -> float:

@@ -51,6 +51,8 @@ class Record:
 
 @dataclass(frozen=True, eq=False)
 class Watched:
+    """One net's monitored training, with the fold and scaling that it had."""
+
     runs: Runs
     fold: Fold
     spec: NetSpec
@@ -62,10 +64,12 @@ class Watched:
     def kept_at(self) -> int:
         """The iteration whose weights early stopping keeps."""
         seen = self.record.log["validation"].to_numpy()[: self.record.nets[EARLY].iterations]
-        return int(np.nan_to_num(seen, nan=np.inf).argmin()) + 1 if len(seen) else 0
+        if len(seen):
+            return int(np.nan_to_num(seen, nan=np.inf).argmin()) + 1
+        return 0
 
     def error_pct(self, kept: str) -> float:
-        """On the held-out runs, which neither training nor validation saw."""
+        """The error in percent on the held-out runs, with the weights of LAST, EARLY or AVERAGE."""
         runs, rows, scaling = self.runs, self.fold.test, self.scaling
         outputs = self.record.nets[kept].predict(scaling.inputs(runs.x[rows]))
         predicted = scaling.offset(runs.x[rows]) + scaling.spread * outputs
@@ -73,7 +77,7 @@ class Watched:
 
     @property
     def summary(self) -> str:
-        """Names no application, so that it holds none of the user's text."""
+        """A sentence on how training ended. It names no application, so it holds none of the user's text."""
         net, early = self.record.nets[LAST], self.record.nets[EARLY]
         ending = ENDINGS[net.stop_reason].format(count(net.iterations, "iteration"))
         text = f"{self.spec.solver} {ending}, and this net is {percent(self.error_pct(LAST))} off on the held-out runs"
@@ -86,11 +90,13 @@ class Watched:
     @property
     def warnings(self) -> list[str]:
         found, norms = [], monitors.GradientNorms
-        if at := self.record.explodes_at:
+        at = self.record.explodes_at
+        if at:
             found.append(
                 f"The gradient explodes: at iteration {at:,} it is over {norms.EXPLODED:g} times its first length."
             )
-        if at := self.record.vanishes_at:
+        at = self.record.vanishes_at
+        if at:
             found.append(f"The gradient vanishes: at iteration {at:,} the hidden layer's is below {norms.VANISHED:g}.")
         return found
 
@@ -140,7 +146,7 @@ class Watched:
 
 
 def watch_training(runner: Runner, runs: Runs, settings: ModelSettings, fold: Fold, seed: int = 0) -> Watched:
-    """Some training applications are set aside to validate on. The fit runs to its end even with early stopping on."""
+    """One net, trained to its end with every monitor on. Some training applications are set aside to validate on."""
     member, spec = net_member(runs, replace(settings, early_stopping=False, seeds=1))
     task = score_task(runs)
     scaling, problem = prepare(member, task.training(fold.train_mask), validate=True)

@@ -30,7 +30,10 @@ RECENT_FITS = 512  # kept in each process, since the member that corrects the co
 
 @dataclass(frozen=True, eq=False)
 class AdditiveCosts(PlainEstimator):
-    """`zero` is the scaled input at which a feature costs nothing. With `sign` -1, the costs add up to 1 / target."""
+    """A base, and a cost for each input. With `sign` -1, they add up to 1 / target.
+
+    `zero` is the scaled input at which a feature costs nothing.
+    """
 
     NAME = "costs"
     SHAPES: ClassVar[Shapes] = {
@@ -51,7 +54,7 @@ class AdditiveCosts(PlainEstimator):
             raise ValueError("its costs cannot add up to a target")
 
     def terms(self, x: Floats) -> Floats:
-        """Shape (runs, inputs). The base is not among them."""
+        """What each input adds to each run, of shape (runs, inputs). The base is not among them."""
         terms: Floats = (x - self.zero).clip(0) * self.costs
         return terms
 

@@ -38,7 +38,7 @@ class MedianMember:
 
 
 def _fit(training: TrainingSet) -> ScaledFit:
-    """In the form that model files hold: medians, and an estimator that has no inputs and adds nothing."""
+    """The medians, in the form that model files hold: with an estimator that has no inputs and adds nothing."""
     known = Configurations.of(training.x[:, training.is_config], training.groups, fewest_apps=2)
     no_features = Preprocessor.fit(np.zeros((1, training.x.shape[1])), NO_STEPS)
     scaling = Scaling(no_features, training.is_config, known.interpolating(training.y), 0.0, 1.0)

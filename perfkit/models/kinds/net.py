@@ -23,6 +23,8 @@ Trainer = Callable[..., list[list[Net]]]  # `train`, or a stand-in that adds mon
 
 @dataclass(frozen=True, eq=False)
 class Nets(PlainEstimator):
+    """The weights of several nets of one hidden layer, whose predictions are averaged."""
+
     NAME = "nets"
     SHAPES: ClassVar[Shapes] = {
         "w1": (float, "nets inputs hidden"),
@@ -56,7 +58,7 @@ class Nets(PlainEstimator):
             raise ValueError("a net has no weights")
 
     def each(self, x: Floats) -> Floats:
-        """Shape (nets, runs)."""
+        """Each net's predictions, of shape (nets, runs)."""
         activation: Activation = "tanh" if self.tanh else "relu"
         weights = zip(self.w1, self.b1, *self.middle, self.w2, self.b2, strict=True)
         return np.array([forward(x, layers, activation) for layers in weights])
@@ -137,7 +139,7 @@ class NetMember:
         return 1e-3 + self.seeds * iterations * (3e-6 + 2e-10 * rows * work)
 
     def fit_many(self, sets: Sequence[TrainingSet], tick: Tick, trainer: Trainer = train) -> list[NetFit]:
-        """The nets of all the sets are trained together, which is where the speed comes from."""
+        """One fit for each set. All their nets are trained together, which is where the speed comes from."""
         prepared = [prepare(self, training) for training in sets]
         trained = trainer([problem for _, problem in prepared], range(self.seeds), self.net, tick=tick)
         return [
@@ -169,7 +171,7 @@ class NetMember:
 
 
 def prepare(member: NetMember, training: TrainingSet, *, validate: bool = False) -> tuple[Scaling, Problem]:
-    """Fit the scaling and apply it. With `validate` or early stopping, whole applications are set aside."""
+    """The fitted scaling and the scaled runs. With `validate` or early stopping, whole applications are set aside."""
     scaling, scaled = member.preparation.apply(training)
     x, y = scaled.x, scaled.y
     if validate or member.early_stopping:
@@ -180,7 +182,7 @@ def prepare(member: NetMember, training: TrainingSet, *, validate: bool = False)
 
 
 def _validation_rows(groups: Ints) -> Mask:
-    """At least one application, so long as one is left to train on."""
+    """The runs to validate on: those of at least one application, so long as one is left to train on."""
     apps = np.random.default_rng(0).permutation(np.unique(groups))
     wanted = max(1, round(defaults.VALIDATION_SHARE * len(apps)))
     return np.isin(groups, apps[: min(wanted, len(apps) - 1)])
@@ -189,7 +191,9 @@ def _validation_rows(groups: Ints) -> Mask:
 def member_for(spec: MemberSpec) -> NetMember:
     settings = spec.settings
     limit = defaults.NET_ITERATIONS
-    if spec.part.short:
-        limit = defaults.SHORT_ITERATIONS if settings.solver == "lbfgs" else defaults.SHORT_EPOCHS
+    if spec.part.short and settings.solver == "lbfgs":
+        limit = defaults.SHORT_ITERATIONS
+    elif spec.part.short:
+        limit = defaults.SHORT_EPOCHS
     net = NetSpec(settings.hidden, "relu", settings.solver, float(settings.l2), limit, defaults.NET_TOLERANCE)
     return NetMember(Preparation.of(spec), net, settings.seeds, settings.early_stopping)

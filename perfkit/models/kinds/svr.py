@@ -36,7 +36,7 @@ class Kernels(PlainEstimator):
 
 
 def radial(x: Floats, centres: Floats, gamma: float) -> Floats:
-    """Shape (runs, centres). In place, since making arrays of this size takes longer than the arithmetic."""
+    """The kernel, of shape (runs, centres). Worked out in place: making such arrays takes longer than the arithmetic."""
     values: Floats = -2 * x @ centres.T
     values += np.vecdot(x, x)[:, None]
     values += np.vecdot(centres, centres)

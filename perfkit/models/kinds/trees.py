@@ -40,7 +40,7 @@ class Forest(PlainEstimator):
 
     @classmethod
     def of(cls, grown: Sequence["ExtraTreeRegressor"]) -> Self:
-        """Reads only the arrays of `tree_` that scikit-learn documents."""
+        """The forest of these trees. It reads only the arrays of `tree_` that scikit-learn documents."""
         shape = (len(grown), max(one.tree_.node_count for one in grown))
         left, right = np.full(shape, LEAF, np.intp), np.full(shape, LEAF, np.intp)
         inputs, threshold, value = np.zeros(shape, np.intp), np.zeros(shape), np.zeros(shape)
@@ -61,7 +61,7 @@ class Forest(PlainEstimator):
             raise ValueError("a tree asks for a feature that there is not")
 
     def predict(self, x: Floats) -> Floats:
-        """Walks every run down every tree at once. Nodes are numbered through the whole forest."""
+        """The trees' mean for each run. Every run walks down every tree at once, by node numbers through the forest."""
         trees, nodes = self.left.shape
         runs, width = x.shape
         cells = _single_precision(x).astype(float).ravel()

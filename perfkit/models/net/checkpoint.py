@@ -27,6 +27,7 @@ class Checkpoints:
 
 
 def fingerprint(problems: Sequence[Problem], seeds: Sequence[int], spec: NetSpec) -> NDArray[np.uint8]:
+    """A SHA-256 of all that decides the nets of one `train` call."""
     digest = hashlib.sha256(repr((FORMAT, [int(seed) for seed in seeds], spec.key)).encode())
     for problem in problems:
         digest.update(repr((problem.x.shape, problem.y.shape, problem.stop_early)).encode())
@@ -43,6 +44,7 @@ def seal(state: State, work: NDArray[np.uint8]) -> State:
 
 
 def check(state: State, work: NDArray[np.uint8]) -> None:
+    """Raise PerfkitError if the state is damaged, or belongs to work with another fingerprint."""
     if not np.array_equal(state.get("digest", ()), _digest(state)):
         raise PerfkitError("The checkpoint is damaged.", "Start the fit afresh.")
     if not np.array_equal(state.get("fingerprint", ()), work):

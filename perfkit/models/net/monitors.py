@@ -1,4 +1,7 @@
-"""Monitors that watch training, and early stopping, the one monitor that changes it."""
+"""Monitors that watch training, and early stopping, the one monitor that changes it.
+
+Use a fresh monitor for each call of `train`. They number its nets by problem, then seed.
+"""
 
 import time
 from collections import defaultdict
@@ -10,11 +13,12 @@ import numpy as np
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.models.net.stack import Memory, Monitor, NetStack
 
-# Values recorded for a whole stack at each iteration, and sorted out by net afterwards.
-
 
 class Series:
-    """Adding is one list append, since it happens inside the training loop. The arrays given must not change."""
+    """Values recorded for a whole stack at each iteration, and sorted out by net afterwards.
+
+    Adding is one list append, since it happens inside the training loop. The arrays given must not change.
+    """
 
     def __init__(self) -> None:
         self._parts: list[tuple[Ints, Mask, Floats]] = []
@@ -39,14 +43,9 @@ class Series:
         return mine
 
     def split(self, nets: int) -> list[Floats]:
-        """The same for every net."""
+        """The values of every net, oldest first."""
         ids, values = self.flat()
         return np.split(values[np.argsort(ids, kind="stable")], np.bincount(ids, minlength=nets).cumsum()[:-1])
-
-
-# Monitors that watch training without changing it. Early stopping, which does change it, is in stopping.py.
-#
-# Use a fresh monitor for each call of `train`. They number its nets by problem, then seed.
 
 
 @dataclass(frozen=True)
@@ -193,10 +192,10 @@ class PhaseTimes(Monitor):
 
 
 def _first(flags: Mask) -> int | None:
-    return int(flags.argmax()) + 1 if flags.any() else None
-
-
-# Early stopping on validation applications: the monitor that `Problem.stop_early` switches on.
+    """The first iteration that is flagged, counted from 1, or None."""
+    if flags.any():
+        return int(flags.argmax()) + 1
+    return None
 
 
 PATIENCE = 10  # scikit-learn's n_iter_no_change

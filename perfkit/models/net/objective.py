@@ -14,15 +14,9 @@ from perfkit.arrays import Floats, Ints
 from perfkit.models.net.layout import BATCH, WeightLayout
 from perfkit.models.net.types import Activation, NetSpec, Problem, activate
 
-# The forward and backward pass of some nets on some rows: one form tuned for one hidden layer, and one for several.
-
-
-if TYPE_CHECKING:  # it imports this module
-    pass
-
 
 class Tile:
-    """Nets of one hidden layer.
+    """The forward and backward pass of some nets of one hidden layer, on some rows.
 
     The units are stored as (unit, net, row), so that elementwise work runs in a few long loops, and are viewed as
     (net, unit, row) for the matrix products. The last unit is the constant.
@@ -81,7 +75,7 @@ class Tile:
 
 
 class DeepTile:
-    """Nets of several hidden layers. Each layer's units are (net, unit, row), and its last unit is the constant."""
+    """The same for several hidden layers. Their units are (net, unit, row), and the last of each is the constant."""
 
     def __init__(self, owner: "NetObjective", nets: slice, rows: slice, x: Floats, y: Floats) -> None:
         layout, count, width = owner.layout, nets.stop - nets.start, x.shape[-2]

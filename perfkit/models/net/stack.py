@@ -78,7 +78,7 @@ class NetStack:
         return loss
 
     def _initial_weights(self) -> Floats:
-        """Nets with the same number of features and the same seed start alike, so each start is drawn once."""
+        """The starting weights, (nets, size). Nets with the same features and seed start alike, and are drawn once."""
         random = np.random.RandomState(0)
         keys = [(self.problem(row).x.shape[1], self.seed(row)) for row in range(len(self.ids))]
         rows = {key: row for row, key in enumerate(keys)}

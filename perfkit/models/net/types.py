@@ -12,8 +12,6 @@ from perfkit.errors import PerfkitError
 from perfkit.wording import count
 
 # The size of a net: a number of hidden units, or one such number for each of several layers.
-
-
 Hidden = int | tuple[int, ...]
 
 MOST_LAYERS = 4
@@ -22,15 +20,19 @@ HOW = f"Use 1 to {MOST_UNITS} units in all, in up to {MOST_LAYERS} layers, such 
 
 
 def widths(hidden: Hidden) -> tuple[int, ...]:
-    return hidden if isinstance(hidden, tuple) else (hidden,)
+    if isinstance(hidden, tuple):
+        return hidden
+    return (hidden,)
 
 
 def checked(hidden: Hidden) -> Hidden:
-    """One layer is always a plain number, so that it has one key, one link and one JSON form."""
+    """The size with one layer as a plain number, so that it has one key. Raises PerfkitError if out of range."""
     layers = widths(hidden)
     if not 1 <= len(layers) <= MOST_LAYERS or min(layers) < 1 or sum(layers) > MOST_UNITS:
         raise PerfkitError(f"The setting hidden is {as_text(hidden)[:40] or 'empty'}.", HOW, option="hidden")
-    return layers[0] if len(layers) == 1 else layers
+    if len(layers) == 1:
+        return layers[0]
+    return layers
 
 
 def as_text(hidden: Hidden) -> str:
@@ -38,17 +40,19 @@ def as_text(hidden: Hidden) -> str:
 
 
 def read(text: str) -> Hidden:
-    """From "8" or "64,32". Raises ValueError for anything else; the sizes are not checked yet."""
+    """The size that "8" or "64,32" states, not checked yet. Raises ValueError for other text."""
     return tuple(int(width) for width in text.split(","))
 
 
 def units(hidden: Hidden) -> str:
-    """For sentences: "8 units", or "64 + 32 units"."""
-    return f"{' + '.join(map(str, hidden))} units" if isinstance(hidden, tuple) else count(hidden, "unit")
+    """The size for a sentence: "8 units", or "64 + 32 units"."""
+    if isinstance(hidden, tuple):
+        return f"{' + '.join(map(str, hidden))} units"
+    return count(hidden, "unit")
 
 
 def weight_count(inputs: int, hidden: Hidden) -> int:
-    """With the biases, for one output."""
+    """The number of weights and biases in a net with one output."""
     return sum((below + 1) * above for below, above in pairwise((inputs, *widths(hidden), 1)))
 
 
@@ -102,7 +106,9 @@ class Problem:
 
     @property
     def outputs(self) -> int:
-        return 1 if self.y.ndim == 1 else int(self.y.shape[1])
+        if self.y.ndim == 1:
+            return 1
+        return int(self.y.shape[1])
 
 
 @dataclass(frozen=True, eq=False)

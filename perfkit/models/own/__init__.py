@@ -1,1 +1,1 @@
-"""A user's own scikit-learn estimator as a model. Settings hold only its name; `registry` has the code behind it."""
+"""A user's own scikit-learn estimator as a model. Settings hold only its name; estimator.py has the code behind it."""

@@ -1,4 +1,7 @@
-"""A user's estimator, and what can be read from it. scikit-learn is slow to load, and waits until there is one."""
+"""Users' estimators, by the names that settings and links know them by. scikit-learn is loaded only once there is one.
+
+Looking a name up never imports anything, so a link or a settings file cannot bring code in.
+"""
 
 import hashlib
 from collections.abc import Iterator, Mapping
@@ -70,7 +73,9 @@ class OwnEstimator:
         """Its MLPRegressor as the user set it up, or None unless it holds exactly one."""
         if self.net_prefix is None:
             return None
-        return self.template.get_params()[self.net_prefix.removesuffix("__")] if self.net_prefix else self.template
+        if self.net_prefix:
+            return self.template.get_params()[self.net_prefix.removesuffix("__")]
+        return self.template
 
     def copy(self, **net_parameters: Any) -> Any:
         """A fresh estimator to fit, with these parameters of its net changed."""
@@ -80,7 +85,7 @@ class OwnEstimator:
 
 
 def _may_fill_gaps(part: Any) -> bool:
-    """An imputer does, and there is no telling what the user's own code does."""
+    """Whether a step may fill in missing values. An imputer does, and there is no telling what a user's code does."""
     from sklearn.preprocessing import FunctionTransformer
 
     module = type(part).__module__
@@ -102,18 +107,15 @@ def fitted_net(fitted: Any) -> Any:
     from sklearn.neural_network import MLPRegressor
 
     if isinstance(fitted, MLPRegressor):
-        return fitted if hasattr(fitted, "coefs_") else None
+        if hasattr(fitted, "coefs_"):
+            return fitted
+        return None
     inside: list[Any] = []
     if isinstance(fitted, BaseEstimator):
         inside = list(vars(fitted).values())
     elif isinstance(fitted, list | tuple):
         inside = list(fitted)
     return next((net for net in map(fitted_net, inside) if net is not None), None)
-
-
-# The estimators that this process was given, by the names that settings and links know them by.
-#
-# Looking a name up never imports anything, so a link or a settings file cannot bring code in.
 
 
 PREFIX = "own:"
@@ -129,11 +131,13 @@ def is_own(model: str) -> bool:
 
 def title_of(model: str) -> str:
     label, from_python, _ = model.removeprefix(PREFIX).partition("#")
-    return f"your {label}" if from_python else f"your estimator {label}"
+    if from_python:
+        return f"your {label}"
+    return f"your estimator {label}"
 
 
 def register(estimator: Any, label: str | None = None) -> str:
-    """Gives its value for the setting `model`."""
+    """Keep a copy of the estimator, and return its value for the setting `model`."""
     own = OwnEstimator.of(estimator)
     if label is None:
         digest = hashlib.sha256(repr(own.template.get_params()).encode()).hexdigest()[:12]
@@ -160,10 +164,12 @@ def offered() -> list[str]:
 
 
 def is_missing(model: str) -> bool:
+    """Whether this names a user's estimator that this process was not given."""
     return is_own(model) and model not in _known
 
 
 def find(model: str) -> OwnEstimator:
+    """The estimator of this name. Raises PerfkitError if this process was not given it."""
     if is_missing(model):
         raise PerfkitError(
             f"These settings use the estimator “{model.removeprefix(PREFIX)}”, which this perfkit was not started "

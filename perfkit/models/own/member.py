@@ -16,12 +16,13 @@ from perfkit.models.own.estimator import OwnEstimator, fitted_net
 from perfkit.models.preprocess import Steps, column_medians, log_units, signed_log1p
 from perfkit.models.training_set import TrainingSet
 
-# What the toggles do in front of a user's estimator. With all of them off, it gets the features as they are.
-
 
 @dataclass(frozen=True, eq=False)
 class OwnPreprocessor:
-    """Unlike Preprocessor, it scales and drops nothing: those steps are the estimator's own business."""
+    """What the toggles do in preprocessor of a user's estimator. With all of them off, it gets the features as they are.
+
+    Unlike Preprocessor, it scales and drops nothing: those steps are the estimator's own business.
+    """
 
     steps: Steps
     names: Sequence[str]
@@ -44,7 +45,7 @@ class OwnPreprocessor:
         )
 
     def transform(self, x: Floats) -> pd.DataFrame:
-        """A frame, so that a pipeline can pick features by name."""
+        """The inputs as a frame, so that a pipeline can pick features by name."""
         missing = np.isnan(x)
         if self.steps.clip:
             x = x.clip(self.low, self.high)
@@ -65,15 +66,15 @@ EMPTY_FEATURE = "Skipping features without any observed"  # an imputer would say
 
 @dataclass(frozen=True, eq=False)
 class OwnFit(Fitted):
-    front: OwnPreprocessor
+    preprocessor: OwnPreprocessor
     estimator: Any
     centre: float
     spread: float
     held_out: str
 
     def predict(self, x: Floats) -> Floats:
-        with _blamed("predicting", self.held_out):
-            outputs: Floats = np.asarray(self.estimator.predict(self.front.transform(x)), float).reshape(len(x))
+        with _in_users_code("predicting", self.held_out):
+            outputs: Floats = np.asarray(self.estimator.predict(self.preprocessor.transform(x)), float).reshape(len(x))
             if not np.isfinite(outputs).all():
                 raise ValueError("a prediction is not a finite number")
         return self.centre + self.spread * outputs
@@ -84,7 +85,9 @@ class OwnFit(Fitted):
 
     @property
     def iterations(self) -> tuple[int, ...]:
-        return () if self.net is None else (int(self.net.n_iter_),)
+        if self.net is None:
+            return ()
+        return (int(self.net.n_iter_),)
 
     @property
     def stop_reasons(self) -> tuple[str, ...]:
@@ -95,7 +98,9 @@ class OwnFit(Fitted):
             return ("max_iter",)
         if net.solver == "lbfgs":
             return ("converged",)
-        return ("early_stopping",) if net.early_stopping else ("no_improvement",)
+        if net.early_stopping:
+            return ("early_stopping",)
+        return ("no_improvement",)
 
 
 @dataclass(frozen=True)
@@ -112,7 +117,7 @@ class OwnMember:
         return ("own", self.own.token, self.feature_names, steps, self.standardise, self.solver)
 
     def seconds(self, shape: SetSize) -> float:
-        """There is no knowing. This is enough for a page to hand the work to a worker, where it can be stopped."""
+        """A guess, long enough for a page to hand the work to a worker, where it can be stopped."""
         return 0.25 + 1e-5 * shape.rows * shape.features
 
     def fit_many(self, sets: Sequence[TrainingSet], tick: Tick) -> list[OwnFit]:
@@ -124,7 +129,7 @@ class OwnMember:
         return fits
 
     def untrained(self, training: TrainingSet, seed: int) -> OwnFit:
-        """Every other step is fitted, and the net is left at its random start."""
+        """A fit in which every other step is fitted, and the net is left at its random start."""
         no_training = {"solver": "sgd", "max_iter": 1, "learning_rate_init": 1e-300, "early_stopping": False}
         return self._fit(training, self.own.copy(**no_training, random_state=seed, verbose=False))
 
@@ -132,20 +137,20 @@ class OwnMember:
         from sklearn.exceptions import ConvergenceWarning
 
         x, y = training.x, training.y
-        front = OwnPreprocessor.fit(x, self.feature_names, self.steps, fill_gaps=not self.own.handles_gaps)
+        preprocessor = OwnPreprocessor.fit(x, self.feature_names, self.steps, fill_gaps=not self.own.handles_gaps)
         centre, spread = 0.0, 1.0
         if self.standardise:
             centre, spread = float(y.mean()), float(y.std()) or 1.0
         groups = {"groups": training.groups} if _takes_groups(estimator) else {}
-        with _blamed("fitting", training.held_out):
+        with _in_users_code("fitting", training.held_out):
             if self.solver:  # H5 says how each net stopped
                 warnings.simplefilter("ignore", ConvergenceWarning)
-            estimator.fit(front.transform(x), (y - centre) / spread, **groups)
-        return OwnFit(front, estimator, centre, spread, training.held_out)
+            estimator.fit(preprocessor.transform(x), (y - centre) / spread, **groups)
+        return OwnFit(preprocessor, estimator, centre, spread, training.held_out)
 
 
 def _takes_groups(estimator: Any) -> bool:
-    """By name, or as a search whose splitter holds out groups."""
+    """Whether `fit` takes `groups`: by name, or as a search whose splitter holds out groups."""
     from sklearn.utils.metadata_routing import get_routing_for_object
     from sklearn.utils.validation import has_fit_parameter
 
@@ -155,8 +160,8 @@ def _takes_groups(estimator: Any) -> bool:
 
 
 @contextmanager
-def _blamed(doing: str, held_out: str) -> Iterator[None]:
-    """Run the user's code. Warning filters that are set inside end with it."""
+def _in_users_code(doing: str, held_out: str) -> Iterator[None]:
+    """Turn an error in the user's code into a PerfkitError. Warning filters that are set inside end with it."""
     try:
         with warnings.catch_warnings():
             warnings.filterwarnings("error", INTERRUPTED)

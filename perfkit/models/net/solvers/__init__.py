@@ -1,4 +1,4 @@
-"""The solvers. To add one, write a small file like adamw.py, and name it here."""
+"""The solvers. To add one, write a small class like AdamW, and name it here."""
 
 from perfkit.models.net.solvers.adam import Adam, AdamW, AdEMAMix, BgeAdam, HnAdam
 from perfkit.models.net.solvers.descent import Sgd

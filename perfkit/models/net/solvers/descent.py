@@ -74,7 +74,7 @@ class Descent(Solver):
         return waited > PATIENCE
 
     def converged(self) -> Mask:
-        """These solvers have no test of convergence: they stop only when the loss ceases to improve."""
+        """All false: these solvers have no test of convergence, and stop when the loss ceases to improve."""
         return np.zeros(len(self.stack.ids), bool)
 
     def _shuffle(self) -> Ints:
@@ -108,13 +108,12 @@ class _Shuffler:
         return self._rows
 
 
-# Gradient descent with Nesterov's momentum, as in scikit-learn.
-
-
 MOMENTUM = 0.9
 
 
 class Sgd(Descent):
+    """Gradient descent with Nesterov's momentum, as in scikit-learn."""
+
     summary = "Steps down the gradient, with momentum 0.9."
     averages = ("velocity",)
 
