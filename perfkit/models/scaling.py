@@ -1,19 +1,57 @@
-"""Members that learn on scaled inputs. They share the way from runs to those inputs, and back to the log target."""
+"""Members that learn on scaled inputs: the way from runs to those inputs and back, and the estimators between."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol, Self, runtime_checkable
+from typing import ClassVar, Protocol, Self, runtime_checkable
 
 from perfkit.arrays import Floats, Ints, Mask
+from perfkit.errors import PerfkitError
 from perfkit.models import script
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.defaults import TYPICAL
 from perfkit.models.member import Fitted, InnerCV, Key, MemberSpec, Tick
-from perfkit.models.plain import Estimator
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.script import MemberScript
 from perfkit.models.training_set import TrainingSet, even_sample, in_order
+
+
+Shapes = dict[str, tuple[type, str]]  # array -> (float, int or bool; the names of its axes)
+
+
+class Estimator(ABC):
+    """Predicts the scaled target from scaled inputs."""
+
+    @abstractmethod
+    def predict(self, x: Floats) -> Floats: ...
+
+    def to_plain(self) -> "PlainEstimator":
+        raise cannot_be_saved()
+
+
+class PlainEstimator(Estimator):
+    """A dataclass of arrays that predicts in NumPy, so that a saved model needs nothing of scikit-learn.
+
+    NAME and the names in SHAPES are part of the model file's format. Axes of one name must be of one length, and the
+    axis `inputs` is as long as the scaled inputs are wide.
+    """
+
+    NAME: ClassVar[str]
+    SHAPES: ClassVar[Shapes]
+    # By axis, and far above anything that perfkit fits. They bound the time and memory that a file can demand.
+    LONGEST: ClassVar[dict[str, int]] = {}
+
+    def to_plain(self) -> Self:
+        return self
+
+    def check(self, inputs: int) -> None:
+        """Raise a ValueError if arrays of the right shapes, read from a file, still cannot predict."""
+
+
+def cannot_be_saved() -> PerfkitError:
+    return PerfkitError(
+        "This kind of model can be scored, but has no form that a model file can hold.", "Fit another model family."
+    )
 
 
 @dataclass(frozen=True, eq=False)

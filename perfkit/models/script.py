@@ -38,7 +38,7 @@ def no_script(what: str, remedy: str) -> PerfkitError:
     return PerfkitError(f"{what} cannot be written as a scikit-learn script.", remedy)
 
 
-# Each of these does what the function or class of perfkit named beside it does. tests/decisions/test_script.py holds them equal.
+# Each of these does what the function or class of perfkit named beside it does. A test holds them equal.
 # Preprocessor
 INPUTS = '''\
 def inputs(x, new, log1p, typical, indicators, clip):

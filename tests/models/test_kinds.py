@@ -12,8 +12,7 @@ from perfkit.models.kinds.constants import ConfigurationMedian, Mean, Median
 from perfkit.models.kinds.trees import Forest
 from perfkit.models.member import InnerCV
 from perfkit.models.members import members_of
-from perfkit.models.plain import Estimator
-from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.scaling import Estimator, Preparation, ScaledMember
 from perfkit.models.settings import MODEL_TITLES, ModelSettings
 from perfkit.models.training_set import TrainingSet
 from perfkit.runs.examples import simulate

@@ -26,8 +26,7 @@ from perfkit.models.kinds.net import Trainer
 from perfkit.models.member import Member, SetSize
 from perfkit.models.members import fit_member
 from perfkit.models.net import train
-from perfkit.models.plain import cannot_be_saved
-from perfkit.models.scaling import ScaledFit
+from perfkit.models.scaling import ScaledFit, cannot_be_saved
 from perfkit.models.training_set import TrainingSet
 from perfkit.models.weighing import blended, inner_cv_errors, seconds_with_inner_cv, weights_of
 from perfkit.results import ChartSpec, Result, Section, with_headings

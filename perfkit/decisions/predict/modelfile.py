@@ -21,9 +21,8 @@ from perfkit.errors import PerfkitError
 from perfkit.migrations.settings import MARK
 from perfkit.models.configuration import ConfigurationMedians
 from perfkit.models.kinds import FORMS
-from perfkit.models.plain import Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
-from perfkit.models.scaling import ScaledFit, Scaling
+from perfkit.models.scaling import ScaledFit, Scaling, Shapes
 from perfkit.settings import refuse_functions
 from perfkit.typed_json import load_typed
 from perfkit.version import __version__

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 from perfkit.models.kinds import additive, corrected, median, net, ridge, svr, trees
 from perfkit.models.member import Member, MemberSpec
-from perfkit.models.plain import PlainEstimator
+from perfkit.models.scaling import PlainEstimator
 
 KINDS: dict[str, Callable[[MemberSpec], Member]] = {
     "net": net.member_for,

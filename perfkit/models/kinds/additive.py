@@ -16,9 +16,8 @@ from perfkit.arrays import Floats, Ints
 from perfkit.models import script
 from perfkit.models.configuration import Configurations, median
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
-from perfkit.models.plain import PlainEstimator, Shapes
 from perfkit.models.preprocess import Preprocessor, Steps
-from perfkit.models.scaling import Preparation, ScaledFit, Scaling
+from perfkit.models.scaling import PlainEstimator, Preparation, ScaledFit, Scaling, Shapes
 from perfkit.models.script import MemberScript
 from perfkit.models.training_set import TrainingSet
 

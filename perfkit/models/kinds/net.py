@@ -12,8 +12,7 @@ from perfkit.models import defaults
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
 from perfkit.models.net import Net, NetSpec, Problem, train
 from perfkit.models.net.types import Activation, forward, widths
-from perfkit.models.plain import PlainEstimator, Shapes
-from perfkit.models.scaling import Preparation, ScaledFit, Scaling
+from perfkit.models.scaling import PlainEstimator, Preparation, ScaledFit, Scaling, Shapes
 from perfkit.models.script import MemberScript, no_script
 from perfkit.models.training_set import TrainingSet
 

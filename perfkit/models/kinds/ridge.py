@@ -8,8 +8,7 @@ import numpy as np
 from perfkit.arrays import Floats
 from perfkit.models.defaults import RIDGE_ALPHA
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
-from perfkit.models.plain import PlainEstimator, Shapes
-from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.scaling import PlainEstimator, Preparation, ScaledMember, Shapes
 from perfkit.models.script import MemberScript
 
 

@@ -8,8 +8,7 @@ import numpy as np
 from perfkit.arrays import Floats
 from perfkit.models.defaults import SVR_C, SVR_EPSILON, SVR_GAMMA, SVR_TOLERANCE
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
-from perfkit.models.plain import PlainEstimator, Shapes
-from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.scaling import PlainEstimator, Preparation, ScaledMember, Shapes
 from perfkit.models.script import MemberScript
 
 
@@ -36,7 +35,7 @@ class Kernels(PlainEstimator):
 
 
 def radial(x: Floats, centres: Floats, gamma: float) -> Floats:
-    """The kernel, of shape (runs, centres). Worked out in place: making such arrays takes longer than the arithmetic."""
+    """The kernel, of shape (runs, centres). It is worked out in place, since new arrays cost more than the sums."""
     values: Floats = -2 * x @ centres.T
     values += np.vecdot(x, x)[:, None]
     values += np.vecdot(centres, centres)

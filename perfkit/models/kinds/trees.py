@@ -9,8 +9,7 @@ import numpy as np
 from perfkit.arrays import Floats, Ints
 from perfkit.models.defaults import ROWS_PER_LEAF_UP_TO
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
-from perfkit.models.plain import PlainEstimator, Shapes
-from perfkit.models.scaling import Preparation, ScaledMember
+from perfkit.models.scaling import PlainEstimator, Preparation, ScaledMember, Shapes
 from perfkit.models.script import MemberScript
 
 if TYPE_CHECKING:

@@ -6,7 +6,6 @@ needs no mask. The work is cut into tiles that fit the cache, and every view is 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from math import prod
-from typing import TYPE_CHECKING
 
 import numpy as np
 

@@ -19,7 +19,7 @@ from perfkit.models.training_set import TrainingSet
 
 @dataclass(frozen=True, eq=False)
 class OwnPreprocessor:
-    """What the toggles do in preprocessor of a user's estimator. With all of them off, it gets the features as they are.
+    """What the toggles do in front of a user's estimator. With all of them off, it gets the features as they are.
 
     Unlike Preprocessor, it scales and drops nothing: those steps are the estimator's own business.
     """

@@ -6,8 +6,6 @@ from perfkit.arrays import Floats
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
 
-# Adam as in scikit-learn, and the parts that its variants share.
-
 
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
@@ -46,13 +44,12 @@ def _accumulate(gradient: Floats, memory: Memory) -> tuple[Floats, Floats, Float
     return m, v, squares
 
 
-# AdamW: Adam, with weight decay applied to the weights and not through the gradient.
-
-
 DECAY = 0.01
 
 
 class AdamW(Descent):
+    """AdamW: Adam, with weight decay applied to the weights and not through the gradient."""
+
     summary = "Adam, and each step also shrinks the weights directly (decay 0.01)."
     averages = ("m", "v")
 
@@ -63,13 +60,12 @@ class AdamW(Descent):
         weights -= RATE * m / root
 
 
-# AdEMAMix: Adam, with a second and much slower average of the gradient.
-
-
 BETA3, MIX = 0.9999, 5.0
 
 
 class AdEMAMix(Descent):
+    """AdEMAMix: Adam, with a second and much slower average of the gradient."""
+
     summary = "Adam, plus 5 times a slow average of the gradient (beta 0.9999)."
     averages = ("m", "v", "slow")
 
@@ -82,13 +78,12 @@ class AdEMAMix(Descent):
         weights -= RATE * (m + MIX * slow) / root
 
 
-# BGE-Adam, by the rule of the trustformers-optim crate: the gradient's entropy sets its weights and Adam's betas.
-
-
 TINY = 1e-300  # makes 0 log 0 and 0 / 0 come out as 0
 
 
 class BgeAdam(Descent):
+    """BGE-Adam, by the rule of the trustformers-optim crate: the gradient's entropy sets its weights and Adam's betas."""
+
     summary = "AdamW, with the gradient and both betas adjusted by how evenly the gradient is spread."
     averages = ("m", "v")
 
@@ -107,10 +102,9 @@ class BgeAdam(Descent):
         weights -= RATE / (1 - beta1**number) * m / (np.sqrt(v / (1 - beta2**number)) + EPSILON)
 
 
-# HN-Adam, by the rule of the trustformers-optim crate: Adam's rate follows the length of its direction.
-
-
 class HnAdam(Descent):
+    """HN-Adam, by the rule of the trustformers-optim crate: Adam's rate follows the length of its direction."""
+
     summary = "Adam, with the rate cut by up to 90% when its direction is short."
     averages = ("m", "v")
 
