@@ -15,7 +15,6 @@ from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.script import MemberScript
 from perfkit.models.training_set import TrainingSet, even_sample, in_order
 
-
 Shapes = dict[str, tuple[type, str]]  # array -> (float, int or bool; the names of its axes)
 
 

@@ -10,7 +10,7 @@ from perfkit.decisions.predict.model import Model, fit_final, predict_final
 from perfkit.diagnostics.explain import cost_terms
 from perfkit.engine.blend import Blend, weights_in
 from perfkit.engine.cross_validation import cross_validate
-from perfkit.engine.score import effective_members, score_runs, score_task
+from perfkit.engine.score import effective_members, score_runs
 from perfkit.engine.task import application_folds
 from perfkit.models import weighing
 from perfkit.models.configuration import Configurations
@@ -133,7 +133,7 @@ def test_an_applications_terms_add_up_to_its_held_out_prediction(frame):
     runs = runs_of(frame)
     alone = score_runs(fresh_runner(), runs, replace(BLEND, model="additive"))
     terms, rows = cost_terms(runs, runs.app_names[1]), application_folds(runs)[1].test
-    assert terms.frame["value"].sum() == pytest.approx((10 ** (score_task(runs).sign * alone.predicted[rows])).mean())
+    assert terms.frame["value"].sum() == pytest.approx((10 ** (runs.target.sign * alone.predicted[rows])).mean())
     assert terms.frame[["share_pct", "others_share_pct"]].sum().tolist() == pytest.approx([100, 100])
     assert terms.error_pct == pytest.approx(alone.per_app[1])
     assert "fitted, not measured" in terms.sentence

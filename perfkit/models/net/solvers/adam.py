@@ -6,7 +6,6 @@ from perfkit.arrays import Floats
 from perfkit.models.net.solvers.descent import RATE, Descent
 from perfkit.models.net.stack import Memory
 
-
 BETA1, BETA2, EPSILON = 0.9, 0.999, 1e-8
 
 
@@ -82,7 +81,7 @@ TINY = 1e-300  # makes 0 log 0 and 0 / 0 come out as 0
 
 
 class BgeAdam(Descent):
-    """BGE-Adam, by the rule of the trustformers-optim crate: the gradient's entropy sets its weights and Adam's betas."""
+    """BGE-Adam, as in the trustformers-optim crate: the gradient's entropy weighs it and sets the betas."""
 
     summary = "AdamW, with the gradient and both betas adjusted by how evenly the gradient is spread."
     averages = ("m", "v")
