@@ -1,27 +1,24 @@
-"""Hold out families of problems in turn, and pick for them with a selector that learnt from the rest."""
+"""Score a selector on families of problems that it never saw, and pick for new problems."""
 
-from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Ints, Names
-from perfkit.decisions.tuning.picks import Picks, best_fixed, expected_within
+from perfkit.arrays import Mask, Names
+from perfkit.decisions.picks import taken
+from perfkit.decisions.tuning.picks import DEFAULT, FIXED, HeldOutPicks, as_numbers, tuning_task
 from perfkit.decisions.tuning.result import Tuned
-from perfkit.decisions.tuning.selectors import (
-    SELECTORS,
-    Forecast,
-    Lesson,
-    Selector,
-    best_single,
-    forecast,
-    forecast_seconds,
-    model_of,
-    unfamiliar,
-)
+from perfkit.decisions.tuning.selectors import SELECTORS, GainLearner, Gains, Selector, default_of
 from perfkit.decisions.tuning.sweep import Sweep
-from perfkit.engine.compute import Call, Runner
+from perfkit.engine.compute import Runner
+from perfkit.engine.cross_validation import (
+    CrossValidated,
+    Experiment,
+    cross_validate_all,
+    fit_for_new,
+    held_out_baselines,
+)
 from perfkit.engine.task import Fold, holding_out, random_folds
 from perfkit.errors import PerfkitError
 from perfkit.tables.columns.words import find
@@ -30,38 +27,22 @@ from perfkit.wording import listing
 FOLDS = 10
 
 
-def family_folds(sweep: Sweep) -> list[Fold]:
-    """Whole families, the largest first, each into the fold that is smallest so far."""
-    sizes = np.bincount(sweep.family_codes)
-    loads, block = np.zeros(min(FOLDS, len(sizes))), np.empty(len(sizes), dtype=np.intp)
-    shuffled = np.random.default_rng(0).permutation(len(sizes))
-    for family in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        block[family] = loads.argmin()
-        loads[block[family]] += sizes[family]
-    return [holding_out(f"families {part + 1}", block[sweep.family_codes] == part) for part in range(len(loads))]
-
-
 def tune(sweep: Sweep, selector: Selector = "cautious", default: str | None = None, runner: Runner = Runner()) -> Tuned:
-    """Without a `default`, each fold takes the best single candidate on its own training problems.
+    """The selector's picks for held-out families, and on a random split, with what they were worth.
 
-    Under a slowdown limit that is the fastest one, since the limit is measured from it.
+    Without a `default`, each fold takes the best single candidate on its own training problems. Under a slowdown
+    limit that is the fastest one, since the limit is measured from it.
     """
-    if selector not in SELECTORS:
-        raise PerfkitError(f"There is no selector “{selector}”.", f"There are {listing(SELECTORS)}.")
-    fixed, model = _place(sweep, default), model_of(selector)
-    by_family, at_random = family_folds(sweep), random_folds(len(sweep.problems))
-    lessons: list[tuple[Lesson, Ints, Hashable]] = []
+    learner = learner_of(sweep, selector, default)
+    task = tuning_task(sweep, learner.default)
     # Whoever splits at random knows of no families, so there each problem is its own.
-    for folds, families in (by_family, sweep.family_codes), (at_random, np.arange(len(sweep.problems))):
-        for fold in folds:
-            seen, new = fold.train, sweep.features.iloc[fold.test]
-            lesson = Lesson(model, sweep.features.iloc[seen], sweep.log_cost[seen], families[seen], fixed, new)
-            lessons.append((lesson, seen, (fold.name, fold.key)))
-    forecasts = _forecasts(runner, sweep, selector, lessons)
-    held_out = _gather(sweep, selector, by_family, forecasts[: len(by_family)])
-    random = _gather(sweep, selector, at_random, forecasts[len(by_family) :])
-    overall = best_single(sweep.log_time) if fixed is None else fixed
-    return Tuned(sweep, selector, sweep.candidates[overall], held_out, random)
+    unaware = replace(task, groups=task.apps)
+    experiments = [
+        Experiment(task, learner, family_folds(sweep)),
+        Experiment(unaware, learner, random_folds(len(sweep.problems))),
+    ]
+    held_out, random = (_picks(sweep, selector, found) for found in cross_validate_all(runner, experiments))
+    return Tuned(sweep, selector, sweep.candidates[default_of(sweep.log_time, learner.default)], held_out, random)
 
 
 def pick_new(
@@ -72,21 +53,38 @@ def pick_new(
     default: str | None = None,
     runner: Runner = Runner(),
 ) -> pd.DataFrame:
-    """A pick for each new problem, by a selector that learnt from the whole sweep."""
-    lesson = Lesson(
-        model_of(selector), sweep.features, sweep.log_cost, sweep.family_codes, _place(sweep, default), features
-    )
-    (expected,) = _forecasts(runner, sweep, selector, [(lesson, np.arange(len(sweep.problems)), features.to_csv())])
-    picks, odd = expected.picks(selector), unfamiliar(sweep.features, features)
+    """A row for each new problem, with the pick of a selector that learnt from the whole sweep."""
+    learner = learner_of(sweep, selector, default)
+    (gains,) = runner.map([fit_for_new(tuning_task(sweep), learner, as_numbers(sweep, features))])
+    picks, odd = gains.picks(selector == "cautious", sweep.max_slowdown), _unfamiliar(sweep.features, features)
     return pd.DataFrame(
         {
             "problem": problems,
             "pick": np.array(sweep.candidates, dtype=object)[picks],
-            "default": sweep.candidates[expected.default],
-            f"expected {sweep.gain}": np.exp(expected.gain[np.arange(len(picks)), picks]),
+            "default": sweep.candidates[gains.default],
+            f"expected {sweep.gain}": np.exp(taken(gains.held_out, picks)),
             "missing or out of range": [", ".join(name for name in odd if odd[name][row]) for row in range(len(picks))],
         }
     )
+
+
+def learner_of(sweep: Sweep, selector: Selector, default: str | None = None) -> GainLearner:
+    """Raises PerfkitError for a selector or a default that does not exist."""
+    if selector not in SELECTORS:
+        raise PerfkitError(f"There is no selector “{selector}”.", f"There are {listing(SELECTORS)}.")
+    is_text = tuple(dtype.kind != "f" for dtype in sweep.features.dtypes)
+    return GainLearner(selector == "net", len(sweep.candidates), is_text, _place(sweep, default))
+
+
+def family_folds(sweep: Sweep) -> list[Fold]:
+    """Up to FOLDS folds of whole families. Each family, the largest first, joins the fold that is smallest so far."""
+    sizes = np.bincount(sweep.family_codes)
+    loads, block = np.zeros(min(FOLDS, len(sizes))), np.empty(len(sizes), dtype=np.intp)
+    shuffled = np.random.default_rng(0).permutation(len(sizes))
+    for family in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
+        block[family] = loads.argmin()
+        loads[block[family]] += sizes[family]
+    return [holding_out(f"families {part + 1}", block[sweep.family_codes] == part) for part in range(len(loads))]
 
 
 def _place(sweep: Sweep, default: str | None) -> int | None:
@@ -97,35 +95,21 @@ def _place(sweep: Sweep, default: str | None) -> int | None:
     return sweep.candidates.index(find(wanted.get(default, default), sweep.candidates, "candidate", sweep.name))
 
 
-def _forecasts(
-    runner: Runner, sweep: Sweep, selector: Selector, lessons: Sequence[tuple[Lesson, Ints, Hashable]]
-) -> list[Forecast]:
-    """Each lesson comes with its training problems and its key. A slowdown limit takes a second model, of the time."""
-    if sweep.max_slowdown is None:
-        return runner.map([_task(sweep, lesson, key) for lesson, _, key in lessons])
-    tasks = []
-    for lesson, seen, key in lessons:
-        log_time = sweep.log_time[seen]
-        of_cost = replace(lesson, default=best_single(log_time)) if lesson.default is None else lesson
-        tasks += [_task(sweep, of_cost, key), _task(sweep, replace(of_cost, log_cost=log_time), ("time", key))]
-    found = runner.map(tasks)
-    return [
-        replace(cost, allowed=expected_within(timing, selector, sweep.max_slowdown))
-        for cost, timing in zip(found[::2], found[1::2], strict=True)
-    ]
+def _picks(sweep: Sweep, selector: Selector, found: CrossValidated[Gains]) -> HeldOutPicks:
+    picked = np.empty(len(sweep.problems), np.intp)
+    for fold, gains in zip(found.folds, found.results, strict=True):
+        picked[fold.test] = gains.picks(selector == "cautious", sweep.max_slowdown)
+    rivals = {name: one.predicted.astype(np.intp) for name, one in held_out_baselines(found.task, found.folds).items()}
+    return HeldOutPicks(sweep, picked, rivals[DEFAULT], rivals.get(FIXED))
 
 
-def _task(sweep: Sweep, lesson: Lesson, new_problems: Hashable) -> Call[Forecast]:
-    """`new_problems` stands for the problems to pick for, and so for those left to learn from."""
-    key = "picks", sweep.key, lesson.model, lesson.default, new_problems
-    return Call(key, forecast_seconds(lesson), forecast, (lesson,))
-
-
-def _gather(sweep: Sweep, selector: Selector, folds: Sequence[Fold], forecasts: Sequence[Forecast]) -> Picks:
-    picked: Ints = np.empty(len(sweep.problems), dtype=np.intp)
-    default, fixed = picked.copy(), picked.copy()
-    for fold, expected in zip(folds, forecasts, strict=True):
-        picked[fold.test], default[fold.test] = expected.picks(selector), expected.default
-        seen = fold.train
-        fixed[fold.test] = best_fixed(sweep.log_cost[seen], sweep.log_time[seen], expected.default, sweep.max_slowdown)
-    return Picks(sweep, picked, default, None if sweep.max_slowdown is None else fixed)
+def _unfamiliar(training: pd.DataFrame, new: pd.DataFrame) -> dict[str, Mask]:
+    """For each feature, the new problems where it is missing or unlike any in training."""
+    found = {}
+    for name, known in training.items():
+        if known.dtype.kind == "f":
+            familiar = new[name].between(known.min(), known.max())
+        else:
+            familiar = new[name].isin(known.dropna())
+        found[str(name)] = ~familiar.to_numpy(bool)
+    return found

@@ -1,75 +1,125 @@
-"""Held-out picks, and what they gained over the default."""
+"""A sweep as a task of the engine, and what held-out picks gained over the default."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
-from perfkit.arrays import Floats, Ints, Mask
-from perfkit.decisions.tuning.selectors import Forecast, Selector
+from perfkit.arrays import Floats, Ints
+from perfkit.decisions.picks import RISK, PickScore, best_fixed, taken
+from perfkit.decisions.tuning.selectors import default_of
 from perfkit.decisions.tuning.sweep import Sweep
-from perfkit.engine.paired import Paired, by_group, paired
-from perfkit.runs.costs import slowest_ratio
+from perfkit.engine.compute import Tick
+from perfkit.engine.task import Baseline, HeldOut, Learner, Loss, Prediction, Split, Task
+from perfkit.engine.verdict import Contest, contests
+from perfkit.models.member import Key
 
-# How picks fare against a slowdown limit, which is always measured from the default.
-
-
-ROUNDING = 1e-9
-MOST_TOO_SLOW = 0.1  # the share of training problems on which a fixed choice may break the limit
-
-
-def within(log_slowdown: Floats, max_slowdown: float | None) -> Mask:
-    return np.asarray(log_slowdown <= np.log(slowest_ratio(max_slowdown)) + ROUNDING)
-
-
-def expected_within(timing: Forecast, selector: Selector, max_slowdown: float | None) -> Mask:
-    """The cautious selector wants a standard deviation of the trees in hand."""
-    in_hand = timing.doubt if selector == "cautious" else 0.0
-    return within(in_hand - timing.gain, max_slowdown)
-
-
-def best_fixed(log_cost: Floats, log_time: Floats, default: int, max_slowdown: float | None) -> int:
-    """What a person would do without a model: the one candidate that costs least and is seldom too slow."""
-    too_slow = ~within(log_time - log_time[:, [default]], max_slowdown)
-    return int(np.where(too_slow.mean(axis=0) <= MOST_TOO_SLOW, log_cost.mean(axis=0), np.inf).argmin())
-
-
-SMALLEST_CHANGE = 0.02  # in log speedup. Folds share training problems, so a win must also be worth having
+LEAST_GAIN = 0.02  # folds share training problems, so a win must also be worth having
 MOST_UNITS = 1000  # of the test; more families than this are pooled
+DEFAULT, FIXED = "default", "best fixed"
+
+
+class LogCost(Loss):
+    """The log cost of the picked candidate, so that every problem weighs the same. A prediction is a candidate."""
+
+    def signed(self, predicted: Floats, truth: Floats) -> Floats:
+        return taken(truth, predicted.astype(np.intp))
+
+    def per_row(self, predicted: Floats, truth: Floats) -> Floats:
+        return self.signed(predicted, truth)
+
+    def gain(self, change: float, baseline: float) -> float:
+        return -change
+
+
+class TotalCost(Loss):
+    """The picked candidate's joules or core-hours, so that a gain is a share of the total."""
+
+    def signed(self, predicted: Floats, truth: Floats) -> Floats:
+        return np.exp(taken(truth, predicted.astype(np.intp)))
+
+
+@dataclass(frozen=True)
+class OneCandidate(Learner[Prediction]):
+    """The same pick for every problem: the default, or with `cheapest` the best that is seldom too slow."""
+
+    candidates: int
+    default: int | None
+    cheapest: bool = False
+    max_slowdown: float | None = None
+
+    @property
+    def key(self) -> Key:
+        return ("one candidate", self.candidates, self.default, self.cheapest, self.max_slowdown)
+
+    def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[Prediction]:
+        return [Prediction(np.full(len(split.new_x), float(self._choice(split.training.y)))) for split in splits]
+
+    def _choice(self, y: Floats) -> int:
+        log_cost, log_time = y[:, : self.candidates], y[:, -self.candidates :]
+        default = default_of(log_time, self.default)
+        if not self.cheapest:
+            return default
+        return best_fixed(np.exp(log_cost), np.exp(log_time), default, self.max_slowdown, RISK)
+
+
+def tuning_task(sweep: Sweep, default: int | None = None) -> Task:
+    """A row for each problem. `y` is the candidates' log costs and then, under a slowdown limit, their log times."""
+    y, candidates = sweep.log_cost, len(sweep.candidates)
+    if sweep.max_slowdown is not None:
+        y = np.hstack([y, sweep.log_time])
+    baselines = [Baseline(DEFAULT, "the default", OneCandidate(candidates, default))]
+    if sweep.saves or sweep.max_slowdown is not None:
+        fixed = OneCandidate(candidates, default, cheapest=True, max_slowdown=sweep.max_slowdown)
+        baselines.append(Baseline(FIXED, "the best fixed choice", fixed, decides=False))
+    return Task(
+        x=as_numbers(sweep, sweep.features),
+        y=y,
+        is_config=np.zeros(sweep.features.shape[1], bool),
+        apps=np.arange(len(y)),
+        app_names=sweep.problems.tolist(),
+        groups=sweep.family_codes,
+        loss=LogCost(),
+        baselines=baselines,
+        least_gain=LEAST_GAIN,
+    )
+
+
+def as_numbers(sweep: Sweep, features: pd.DataFrame) -> Floats:
+    """Shape (problems, features). A word becomes its place among the sweep's, or NaN if the sweep lacks it."""
+    columns = []
+    for name, known in sweep.features.items():
+        if known.dtype.kind == "f":
+            columns.append(features[name].to_numpy(float))
+        else:
+            codes = pd.Index(known.dropna().unique()).get_indexer(pd.Index(features[name]))
+            columns.append(np.where(codes < 0, np.nan, codes))
+    return np.column_stack(columns)
 
 
 @dataclass(frozen=True, eq=False)
-class Picks:
-    """For each problem, the candidate picked while it was held out, and its fold's default."""
+class HeldOutPicks:
+    """For each problem, the candidate picked while it was held out, and its fold's baselines."""
 
     sweep: Sweep
     picked: Ints
     default: Ints
-    fixed: Ints | None = None  # under a slowdown limit, its fold's best single candidate that seldom breaks it
+    fixed: Ints | None = None  # the best single candidate, where there is an objective other than time, or a limit
 
     @cached_property
-    def log_slowdown(self) -> Floats:
-        """Of every candidate, against the default."""
-        return self.sweep.log_time - taken(self.sweep.log_time, self.default)[:, None]
+    def score(self) -> PickScore:
+        """The picks in the table's own units: savings of the total, and who broke the limit."""
+        sweep = self.sweep
+        fixed = self.default if self.fixed is None else self.fixed
+        cost, time = np.exp(sweep.log_cost), np.exp(sweep.log_time)
+        return PickScore(cost, time, self.default, self.picked, fixed, sweep.max_slowdown, np.isfinite(sweep.values))
 
-    @cached_property
-    def keeps_limit(self) -> Mask:
-        return within(self.log_slowdown, self.sweep.max_slowdown)
-
-    def too_slow(self, choice: Ints) -> float:
-        """The share of problems on which this choice really broke the limit."""
-        return float((~self.keeps_limit[np.arange(len(choice)), choice]).mean())
-
-    def saving(self, choice: Ints) -> float:
-        """As a share of the default's cost, by the geometric mean."""
-        return float(1 - np.exp(-self.gains(choice).mean()))
-
-    @cached_property
+    @property
     def oracle(self) -> Ints:
-        """The best candidate that ran, and kept the limit."""
-        usable = np.isfinite(self.sweep.values) & self.keeps_limit
-        best: Ints = np.where(usable, self.sweep.log_cost, np.inf).argmin(axis=1)
-        return best
+        """Each problem's best candidate that ran, and kept the limit."""
+        return self.score.oracle
 
     def gains(self, choice: Ints) -> Floats:
         """Each problem's log speedup over the default."""
@@ -81,6 +131,7 @@ class Picks:
 
     @property
     def speedup(self) -> float:
+        """The geometric mean over problems."""
         return float(np.exp(self.gains(self.picked).mean()))
 
     @property
@@ -90,29 +141,40 @@ class Picks:
     @property
     def has_room(self) -> bool:
         """Whether any selector could gain something worth having."""
-        return bool(np.log(self.oracle_speedup) >= SMALLEST_CHANGE)
+        if self.sweep.saves:
+            return self.score.outcome(self.oracle).saving_pct >= 100 * LEAST_GAIN
+        return bool(np.log(self.oracle_speedup) >= LEAST_GAIN)
 
     @property
     def reached(self) -> float | None:
-        """The share of the oracle's gain. It is negative for a slowdown."""
-        return (self.speedup - 1) / (self.oracle_speedup - 1) if self.oracle_speedup > 1 + 1e-9 else None
+        """The share of the oracle's gain: negative for a slowdown, and None if there is nothing to gain."""
+        if self.oracle_speedup <= 1 + 1e-9:
+            return None
+        return (self.speedup - 1) / (self.oracle_speedup - 1)
 
     @property
     def switched(self) -> float:
+        """The share of problems that left the default."""
         return float((self.picked != self.default).mean())
 
     @cached_property
-    def test(self) -> Paired:
-        """The change in log cost, with the family as the unit of evidence."""
-        costs, units = -self.gains(self.picked), self.sweep.family_codes % MOST_UNITS
-        # Centred first, so that a large family is not stronger evidence merely for being large.
-        pulls = by_group(costs - costs.mean(), units)
-        return paired(costs.mean() + pulls, np.zeros(len(pulls)))
+    def contest(self) -> Contest:
+        """The picks against the default, in the headline's measure: the total that is saved, or else the speedup."""
+        if self.sweep.saves:
+            return self._against_default(TotalCost())
+        return self._in_logs
 
     @property
     def interval(self) -> tuple[float, float]:
-        return float(np.exp(-self.test.high)), float(np.exp(-self.test.low))
+        """The 90% interval of `speedup`."""
+        test = self._in_logs.test
+        return float(np.exp(-test.high)), float(np.exp(-test.low))
 
+    @cached_property
+    def _in_logs(self) -> Contest:
+        return self._against_default(LogCost())
 
-def taken(cells: Floats, choice: Ints) -> Floats:
-    return cells[np.arange(len(choice)), choice]
+    def _against_default(self, loss: Loss) -> Contest:
+        task = replace(tuning_task(self.sweep), loss=loss, groups=self.sweep.family_codes % MOST_UNITS)
+        ours, default = (HeldOut.of_all(task, choice.astype(float)) for choice in (self.picked, self.default))
+        return contests(ours, {DEFAULT: default})[0]

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.decisions.tuning.picks import SMALLEST_CHANGE, Picks, taken
+from perfkit.decisions.picks import taken
+from perfkit.decisions.tuning.picks import LEAST_GAIN, HeldOutPicks
 from perfkit.decisions.tuning.selectors import SELECTORS, Selector
 from perfkit.decisions.tuning.sweep import Sweep
-from perfkit.engine.verdict import Code
+from perfkit.engine.verdict import Code, decide
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.typed_json import strict_document
 from perfkit.wording import count, listing, p_value, percent
@@ -20,12 +21,21 @@ MOST_FAMILIES = 10  # in a chart, or on a terminal
 
 
 def times(speedup: float) -> str:
-    return f"{speedup:,.0f}×" if speedup >= 100 else f"{speedup:.2f}×" if speedup >= 0.1 else f"{speedup:.2g}×"
+    """A speedup as text, such as "1.27×"."""
+    if speedup >= 100:
+        return f"{speedup:,.0f}×"
+    if speedup >= 0.1:
+        return f"{speedup:.2f}×"
+    return f"{speedup:.2g}×"
 
 
 def share(fraction: float) -> str:
-    """Never rounded to none or all."""
-    return "under 1%" if 0 < fraction < 0.01 else "over 99%" if 0.99 < fraction < 1 else f"{fraction:.0%}"
+    """A share as text in per cent, never rounded to none or all."""
+    if 0 < fraction < 0.01:
+        return "under 1%"
+    if 0.99 < fraction < 1:
+        return "over 99%"
+    return f"{fraction:.0%}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,16 +43,13 @@ class Tuned(Result):
     sweep: Sweep
     selector: Selector
     default: str  # the user's, or the best single candidate on the whole table
-    held_out: Picks  # by family: the score to believe
-    random: Picks
+    held_out: HeldOutPicks  # by family: the score to believe
+    random: HeldOutPicks
     new_picks: pd.DataFrame | None = None  # for the `pick_for` of `perfkit.tune`
 
     @property
     def verdict(self) -> Code:
-        test = self.held_out.test
-        if test.label == "cannot tell" or abs(test.change) < SMALLEST_CHANGE:
-            return "cannot_tell"
-        return "better" if test.label == "helps" else "worse"
+        return decide([self.held_out.contest])
 
     @property
     def sentence(self) -> str:
@@ -51,17 +58,17 @@ class Tuned(Result):
         usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
         oracle = f"give {times(picks.oracle_speedup)}"
         if self.sweep.saves:
-            oracle = f"save {percent(100 * picks.saving(picks.oracle))}"
+            oracle = f"save {percent(picks.score.outcome(picks.oracle).saving_pct)}"
         if not picks.has_room:
-            return f"There is little to tune: even perfect picks would gain under {SMALLEST_CHANGE:.0%} on {usual}."
+            return f"There is little to tune: even perfect picks would gain under {LEAST_GAIN:.0%} on {usual}."
         if not picks.switched:
             return f"On unseen problem families, {who} never leaves {usual}; perfect picks would {oracle}."
         if self.sweep.saves:
-            saving = picks.saving(picks.picked)
+            saving = picks.score.outcome(picks.picked).saving_pct
             return (
-                f"On unseen problem families, {who}’s picks take {percent(100 * abs(saving))} "
-                f"{'less' if saving >= 0 else 'more'} {self.sweep.saves} than always using {usual}; perfect picks "
-                f"would {oracle}."
+                f"On unseen problem families, {who}’s picks take {percent(abs(saving))} "
+                f"{'less' if saving >= 0 else 'more'} {self.sweep.saves} in total than always using {usual}; "
+                f"perfect picks would {oracle}."
             )
         return (
             f"On unseen problem families, {who}’s picks run {times(picks.speedup)} as fast as always using {usual}; "
@@ -70,20 +77,15 @@ class Tuned(Result):
 
     @property
     def caveats(self) -> list[str]:
-        picks, notes = self.held_out, []
-        if picks.fixed is not None:
-            notes.append(
-                f"The picks broke the {self.sweep.max_slowdown:g}% limit on {share(picks.too_slow(picks.picked))} of "
-                f"problems. The best fixed choice ({listing(pd.unique(self._names(picks.fixed)), 2)}) saves "
-                f"{percent(100 * picks.saving(picks.fixed))}, and breaks it on {share(picks.too_slow(picks.fixed))}."
-            )
+        picks, notes = self.held_out, self._beside_fixed()
+        test = picks.contest.test
         if picks.switched and self.verdict == "cannot_tell":
-            if too_few := picks.test.too_few("families"):
+            if too_few := test.too_few("families"):
                 notes.append(f"{too_few}.")
-            elif picks.test.label == "cannot tell":
-                notes.append(f"The difference could be luck ({p_value(picks.test.p)}).")
+            elif test.label == "cannot tell":
+                notes.append(f"The difference could be luck ({p_value(test.p)}).")
             else:
-                notes.append(f"The difference is less than {SMALLEST_CHANGE:.0%}.")
+                notes.append(f"The difference is less than {LEAST_GAIN:.0%}.")
         if len(defaults := list(pd.unique(self._names(picks.default)))) > 1:
             notes.append(
                 f"The best single candidate depends on which families are held out ({listing(defaults, 3)}), which "
@@ -93,6 +95,25 @@ class Tuned(Result):
         if failed := int((np.isnan(taken(self.sweep.values, picks.picked)) & (picks.picked != picks.default)).sum()):
             notes.append(f"On {count(failed, 'problem')} it switched to a candidate that failed or went unmeasured.")
         return notes
+
+    def _beside_fixed(self) -> list[str]:
+        """Sentences on how the picks kept the limit, and on what one candidate for all would have done."""
+        picks, limit = self.held_out, self.sweep.max_slowdown
+        if picks.fixed is None or (limit is None and np.array_equal(picks.fixed, picks.default)):
+            return []
+        ours, fixed = picks.score.outcome(picks.picked), picks.score.outcome(picks.fixed)
+        effect = f"saves {percent(fixed.saving_pct)}"
+        if fixed.saving_pct < 0:
+            effect = f"costs {percent(-fixed.saving_pct)} more"
+        if fixed.saving_pct > max(ours.saving_pct, 0):
+            effect += ", which is more than the picks do"
+        rival = f"The best fixed choice ({listing(pd.unique(self._names(picks.fixed)), 2)}) {effect}"
+        if limit is None:
+            return [f"{rival}."]
+        return [
+            f"The picks broke the {limit:g}% limit on {share(ours.over_limit_pct / 100)} of problems. "
+            f"{rival}, and breaks the limit on {share(fixed.over_limit_pct / 100)}."
+        ]
 
     def _names(self, choice: Ints) -> Names:
         return np.array(self.sweep.candidates, dtype=object)[choice]
@@ -109,12 +130,15 @@ class Tuned(Result):
             frame[f"total {sweep.quantity}"] = [each.sum() for each in values]
         else:
             frame[f"mean {sweep.quantity}"] = [each.mean() for each in values]
+        outcomes = [picks.score.outcome(choice) for choice in choices.values()]
+        if sweep.saves:
+            frame["saved (%)"] = [outcome.saving_pct for outcome in outcomes]
         if sweep.max_slowdown is not None:
-            frame["too slow (%)"] = [100 * picks.too_slow(choice) for choice in choices.values()]
+            frame["too slow (%)"] = [outcome.over_limit_pct for outcome in outcomes]
         return frame
 
     def picks(self) -> pd.DataFrame:
-        """Every problem, in the table's order."""
+        """A row for each problem, in the table's order: its pick, default and oracle, and their values."""
         picks, sweep = self.held_out, self.sweep
         choices = {"pick": picks.picked, "default": picks.default, "oracle": picks.oracle}
         frame = pd.DataFrame(
@@ -123,7 +147,7 @@ class Tuned(Result):
             | {f"{name} {sweep.quantity}": taken(sweep.values, choice) for name, choice in choices.items()}
         )
         if sweep.max_slowdown is not None:
-            frame["slowdown_pct"] = 100 * np.expm1(taken(picks.log_slowdown, picks.picked))
+            frame["slowdown_pct"] = picks.score.slowdowns_pct(picks.picked)
         return frame
 
     def extremes(self, most: int = 5) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -134,7 +158,7 @@ class Tuned(Result):
         return lost.nsmallest(most, gain), gained.nlargest(most, gain)
 
     def per_family(self) -> pd.DataFrame:
-        """The largest family first."""
+        """A row for each family, the largest first."""
         picks = self.held_out
         each = {
             "gain": picks.gains(picks.picked),
@@ -206,10 +230,11 @@ class Tuned(Result):
             document |= {
                 "minimise": self.sweep.objective.name,
                 "max_slowdown": self.sweep.max_slowdown,
-                "saving_pct": 100 * picks.saving(picks.picked),
-                "oracle_saving_pct": 100 * picks.saving(picks.oracle),
+                "saving_pct": picks.score.outcome(picks.picked).saving_pct,
+                "oracle_saving_pct": picks.score.outcome(picks.oracle).saving_pct,
             }
         if picks.fixed is not None:
-            document["fixed_saving_pct"] = 100 * picks.saving(picks.fixed)
-            document["over_limit_pct"] = 100 * picks.too_slow(picks.picked)
+            document["fixed_saving_pct"] = picks.score.outcome(picks.fixed).saving_pct
+        if self.sweep.max_slowdown is not None:
+            document["over_limit_pct"] = picks.score.outcome(picks.picked).over_limit_pct
         return strict_document(document)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from perfkit.arrays import Ints
 from perfkit.decisions.tuning import SELECTORS, Selector, Tuned
-from perfkit.decisions.tuning.picks import Picks
+from perfkit.decisions.tuning.picks import HeldOutPicks
 from perfkit.decisions.tuning.result import times
 from perfkit.views.charts.basic import SHAPES
 from perfkit.views.charts.theme import BLUE, GREY, MARKER_LINE, ORANGE, RED, Chart, finish, rows_axis, series_colours
@@ -20,7 +20,7 @@ BANDS = ("under 0.5×", "0.5–0.8×", "0.8–0.95×", "about 1×", "1.05–1.25
 HELD_OUT, RANDOM = "unseen families", "random split"
 
 
-def distribution(picks: Picks) -> Chart:
+def distribution(picks: HeldOutPicks) -> Chart:
     """How many problems fall in each band of speedup."""
 
     def counts(choice: Ints) -> Ints:

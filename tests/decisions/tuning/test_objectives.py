@@ -35,14 +35,26 @@ def test_a_limit_keeps_the_clock_up_where_it_matters(tmp_path):
     result = tuned(minimise="energy", max_slowdown=30, selector="trees")
     document = result.to_dict()
     assert result.picks()["pick"].tolist() == ["freq_mhz=2000", "freq_mhz=1000"] * 8
-    assert document["saving_pct"] == pytest.approx(100 * (1 - (0.4 * 1.05) ** 0.5))
+    joules = clocks().query("freq_mhz == 2000").eval("runtime_s * power_w").to_numpy()
+    saving = 100 * (1 - 0.4 * 1.05) * joules[1::2].sum() / joules.sum()
+    assert document["saving_pct"] == pytest.approx(saving)
     assert document["oracle_saving_pct"] == pytest.approx(document["saving_pct"])
     assert (document["over_limit_pct"], document["fixed_saving_pct"]) == (0, 0)
-    assert "35% less energy than always using freq_mhz=2000" in repr(result)
+    assert f"{saving:.0f}% less energy in total than always using freq_mhz=2000" in repr(result)
     options = [written(clocks(), tmp_path / "runs.csv"), "--from-runs", "freq_mhz", "--minimise", "energy"]
     printed = json.loads(run(*options, "--max-slowdown", 30, "--selector", "trees", "--json").stdout)
     assert printed.pop("speedup_interval") == pytest.approx(document.pop("speedup_interval"))
     assert printed == pytest.approx(document)
+
+
+def test_short_runs_that_gain_much_are_no_saving_beside_long_ones_that_gain_nothing():
+    frame = clocks()
+    short = frame["app"].str[4:].astype(int) % 2 == 1
+    frame.loc[short, ["runtime_s", "PAPI_TOT_INS", "PAPI_L2_DCM"]] /= 100
+    document = tuned(frame, minimise="energy", max_slowdown=30, selector="trees").to_dict()
+    assert document["speedup"] > 1.5
+    assert document["saving_pct"] < 1
+    assert document["verdict"] == "cannot_tell"
 
 
 def test_a_held_out_time_cannot_save_its_own_pick():

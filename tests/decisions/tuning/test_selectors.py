@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from perfkit.decisions.tuning import SELECTORS, Tuned, evaluate, pick_new, tune
-from perfkit.decisions.tuning.evaluate import family_folds
-from perfkit.decisions.tuning.picks import Picks
+from perfkit.decisions.tuning import SELECTORS, Tuned, pick_new, tune
+from perfkit.decisions.tuning.evaluate import family_folds, learner_of
+from perfkit.decisions.tuning.picks import HeldOutPicks, tuning_task
 from perfkit.decisions.tuning.reading import new_problems
-from perfkit.decisions.tuning.selectors import best_single, forecast
-from perfkit.engine.compute import Call
+from perfkit.decisions.tuning.selectors import default_of
+from perfkit.engine.cross_validation import Experiment, fit_all
 from perfkit.engine.task import random_folds
 from perfkit.errors import PerfkitError
 from tests.decisions.tuning.sweeps import planted, sweep_of, table_of
+from tests.made_up import fresh_runner
 
 
 @pytest.fixture(scope="module")
@@ -52,33 +53,23 @@ def test_a_feature_in_words_can_carry_the_rule():
 
 
 @pytest.mark.parametrize("selector", ["cautious", "net"])
-def test_held_out_problems_never_influence_training_scaling_or_the_default(selector, monkeypatch):
-    """Wreck a fold's timings, and all its features but one problem's: that problem's forecast must not move."""
-    forecasts = []
-
-    def recorded(task, tick):
-        forecasts.append(forecast(task, tick))
-        return forecasts[-1]
-
-    monkeypatch.setattr(evaluate, "forecast", recorded)
-    monkeypatch.setattr(evaluate, "_task", lambda sweep, lesson, new: Call(None, 0, evaluate.forecast, (lesson,)))
+def test_held_out_problems_never_influence_training_scaling_or_the_default(selector):
+    """Wreck a fold's timings, and all its features but one problem's: that problem's gains must not move."""
     frame = planted(families=3, each=12)
     honest = sweep_of(frame)
-    for place, fold in (0, family_folds(honest)[0]), (3, random_folds(len(honest.problems))[0]):
-        wrecked = frame.copy()
-        wrecked.loc[fold.test, "large"] *= 1e-9
-        wrecked.loc[fold.test[1:], "size"] *= 1e6
-        wrecked.loc[fold.test[1:], "density"] = np.nan
-        seen = []
-        for sweep in honest, sweep_of(wrecked):
-            forecasts.clear()
-            seen.append((tune(sweep, selector), *forecasts[place : place + 2]))
-        (result, before, other_before), (wrecked_result, after, other_after) = seen
+    for folds in family_folds(honest)[:2], random_folds(len(honest.problems))[:2]:
+        wrecked, held_out = frame.copy(), folds[0].test
+        wrecked.loc[held_out, "large"] *= 1e-9
+        wrecked.loc[held_out[1:], "size"] *= 1e6
+        wrecked.loc[held_out[1:], "density"] = np.nan
+        (before, other_before), (after, other_after) = (
+            fit_all(fresh_runner(), [Experiment(tuning_task(sweep), learner_of(sweep, selector), folds)])[0]
+            for sweep in (honest, sweep_of(wrecked))
+        )
         assert (after.default, after.margin) == (before.default, before.margin)
-        np.testing.assert_array_equal(after.gain[0], before.gain[0])
-        np.testing.assert_array_equal(after.doubt[0], before.doubt[0])
+        np.testing.assert_array_equal(after.held_out[0], before.held_out[0])
+        np.testing.assert_array_equal(after.gain_std[0], before.gain_std[0])
         # The damage is real: wherever those problems are trained on, it changes the default.
-        assert (result.default, wrecked_result.default) == ("steady", "large")
         assert other_before.default != other_after.default
 
 
@@ -90,7 +81,7 @@ def test_a_family_is_never_on_both_sides():
 
 
 def test_the_default_is_the_best_on_average_not_the_most_frequent_winner():
-    assert best_single(np.log([[1, 0.9], [1, 0.9], [1, 100]])) == 0
+    assert default_of(np.log([[1, 0.9], [1, 0.9], [1, 100]])) == 0
 
 
 def test_the_users_default_is_kept(sweep):
@@ -104,7 +95,7 @@ def test_the_users_default_is_kept(sweep):
 def test_the_figures_follow_from_the_picks():
     frame = pd.DataFrame({"problem": list("abcdefgh"), "size": range(8), "old": 8.0, "new": [2, 4, 16, 0, 4, 8, 8, 8]})
     sweep = sweep_of(frame, candidates=("old", "new"))
-    picks = Picks(sweep, np.array([1, 1, 1, 1, 0, 0, 0, 0]), np.zeros(8, dtype=int))
+    picks = HeldOutPicks(sweep, np.array([1, 1, 1, 1, 0, 0, 0, 0]), np.zeros(8, dtype=int))
     result = Tuned(sweep, "trees", "old", picks, picks)
     assert picks.speedup == pytest.approx(4 ** (1 / 8))
     assert picks.oracle_speedup == pytest.approx(16 ** (1 / 8))
