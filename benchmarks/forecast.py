@@ -13,7 +13,6 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.common import against, data_folder, heading, row, timed
 from perfkit.decisions.forecasting import read_curves, score_forecasts
-from perfkit.decisions.forecasting.fitting import held_out_fits
 from perfkit.engine.compute import MemoryCache, Runner
 from perfkit.loading import load_table
 from perfkit.settings import Settings
@@ -53,8 +52,8 @@ def picks_and_cost(answers):
     path = data_folder() / PICKED
     curves, runner = curves_of(path), Runner(cache=MemoryCache())
     origin = curves.grid.find(answers["from"])
-    _, points = timed(lambda: held_out_fits(runner, curves, origin))
-    score, intervals = timed(lambda: score_forecasts(runner, curves, origin))
+    score, points = timed(lambda: score_forecasts(runner, curves, origin))
+    _, intervals = timed(lambda: score.quantities)
     _, further = timed(score.further_runs)
     picks, picking = timed(lambda: score.picks("energy", 10))
     print(

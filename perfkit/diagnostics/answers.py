@@ -43,7 +43,7 @@ class Answer:
 
     @property
     def is_win(self) -> bool:
-        return self.verdict.code == "better" and not self.verdict.rests_on
+        return self.verdict.code == "better"
 
 
 @dataclass(frozen=True)

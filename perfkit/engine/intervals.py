@@ -1,7 +1,7 @@
-"""How wide an interval must be, going by the held-out errors. The application is the unit of evidence.
+"""Prediction intervals from held-out errors. The group of applications is the unit of evidence.
 
-Each of the K applications has a weight of 1 / (K + 1), shared among its runs. The last share stands for the new
-application, which may be worse than any of them. So K applications can support a coverage of K / (K + 1) at most,
+Each of the K groups has a weight of 1 / (K + 1), shared among its runs. The last share stands for the new
+application, which may be worse than any of them. So K groups can support a coverage of K / (K + 1) at most,
 however many runs they have.
 """
 
@@ -24,11 +24,12 @@ def require_coverage(coverage: int) -> None:
 
 
 def highest_coverage(apps: int) -> int:
-    """In whole percent."""
+    """The highest coverage that this many groups can support, in whole percent."""
     return 100 * apps // (apps + 1)
 
 
 def apps_needed(coverage: int) -> int:
+    """The fewest groups that can support this coverage."""
     return math.ceil(coverage / (100 - coverage))
 
 
@@ -43,7 +44,7 @@ def span(width: float) -> str:
 
 
 def half_widths(misses: Floats, groups: Ints) -> tuple[float, ...]:
-    """For a coverage of 1%, 2% and so on up to the highest, the miss that an interval must allow either way."""
+    """Half-widths of an interval, in the unit of `misses`, for a coverage of 1%, 2% and so on up to the highest."""
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     order = np.argsort(np.abs(misses), kind="stable")
     covered = np.cumsum(1 / sizes[group[order]])

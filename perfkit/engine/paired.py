@@ -58,7 +58,9 @@ def fewest_units(together: int = 1) -> int:
 
 def paired(after: Floats, before: Floats) -> Paired:
     """A sign-flip test on the per-application differences."""
-    return _test(tuple(np.where(np.isclose(after, before, rtol=1e-9, atol=1e-12), 0.0, after - before).tolist()))
+    differences = after - before
+    differences[np.isclose(after, before, rtol=1e-9, atol=1e-12)] = 0
+    return _sign_flip_test(tuple(differences.tolist()))
 
 
 def paired_by_group(after: Floats, before: Floats, groups: Ints) -> Paired:
@@ -74,7 +76,7 @@ def by_group(values: Floats, groups: Ints) -> Floats:
 
 
 @lru_cache(maxsize=4096)
-def _test(values: tuple[float, ...]) -> Paired:
+def _sign_flip_test(values: tuple[float, ...]) -> Paired:
     differences = np.array(values)
     change, units, wins = float(differences.mean()), len(values), int((differences < 0).sum())
     if units < 2 or not change:

@@ -86,11 +86,12 @@ class Score(CrossValidated[BlendResult]):
 
     runs: Runs
     settings: ModelSettings
-    second_look: Verdict | None = None  # set where a better verdict did not stand up to `_second_look`
+    checked: Verdict | None = None  # set where `score_runs` has had its second look already
 
     @cached_property
     def verdict(self) -> Verdict:
-        return self.second_look or judge_runs(self.runs, self)
+        """A win that may rest on unconfirmed columns costs one more score, unless `score_runs` has paid for it."""
+        return self.checked or _second_look(Runner(), self)
 
     @cached_property
     def training_pct(self) -> Floats:
@@ -131,26 +132,28 @@ class Score(CrossValidated[BlendResult]):
 
 
 def score_runs(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:
+    """The score with each group held out in turn. All the work that its verdict needs is done on the runner."""
     if not unconfirmed(runs):
         return _score_once(runner, runs, settings)
     score = _score_once(runner.stage(0, 2), runs, settings)
-    if score.verdict.code != "better":
-        return score
     second = runner.stage(1, 2, errors=dict(zip(score.app_names, score.per_app.tolist(), strict=True)))
-    return replace(score, second_look=_second_look(second, score))
+    return replace(score, checked=_second_look(second, score))
 
 
-def _second_look(runner: Runner, score: Score) -> Verdict | None:
-    """Score again without what may have flattered a better verdict. None if it holds."""
-    runs, verdict = score.runs, score.verdict
-    if names := [column.name for column in unconfirmed(runs)]:
+def _second_look(runner: Runner, score: Score) -> Verdict:
+    """The score's verdict. A win stands only if it holds without the unconfirmed columns too."""
+    runs, verdict = score.runs, judge_runs(score.runs, score)
+    if verdict.code != "better":
+        return verdict
+    names = [column.name for column in unconfirmed(runs)]
+    if names:
         confirmed = without_columns(runs, names)
         if why_no_score(confirmed):
             return resting_on(verdict, names, None)
         without = _score_once(runner, confirmed, score.settings)
-        if without.verdict.code != "better":
+        if judge_runs(confirmed, without).code != "better":
             return resting_on(verdict, names, without.error_pct)
-    return None
+    return verdict
 
 
 def _score_once(runner: Runner, runs: Runs, settings: ModelSettings) -> Score:

@@ -13,6 +13,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.engine.compute import Tick
+from perfkit.engine.intervals import half_widths
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.errors import PerfkitError
 from perfkit.models.member import Key, SetSize
@@ -316,6 +317,11 @@ class HeldOut:
     def worst(self) -> tuple[str, float]:
         index = int(self.per_app.argmax())
         return self.app_names[index], float(self.per_app[index])
+
+    def half_widths(self) -> tuple[float, ...]:
+        """Half-widths of a prediction interval in the target's logs, for a coverage of 1%, 2% and so on. One output."""
+        misses = (self.predicted - self.task.y)[self.scored]
+        return half_widths(misses.clip(-WILDEST_MISS, WILDEST_MISS), self.task.groups[self.scored])
 
     def against(self, other: "HeldOut") -> Paired:
         if not np.array_equal(self.scored, other.scored):

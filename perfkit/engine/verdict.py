@@ -28,7 +28,7 @@ class Subject:
     has_counters: bool = True
     units: str = "applications"  # what the paired test counts
     why_invalid: str | None = None  # set where no score on the data can be believed
-    why_flattered: str | None = None  # set where twins were held out apart, so that no win counts
+    why_flattered: str | None = None  # set where the error was not truly held out, so that a win proves nothing
     against: str = USUAL_RIVAL  # the baselines, in a title
     given: str | None = None  # what a prediction starts from, where that is not the counters or the configuration
 
@@ -66,7 +66,9 @@ class Verdict:
     @property
     def title(self) -> str:
         title = _TEMPLATES[self.code].format(self.against)
-        return f"{title}, but only with {count(len(self.rests_on), 'unconfirmed column')}" if self.rests_on else title
+        if self.rests_on:
+            return f"{title}: the win rests on {count(len(self.rests_on), 'unconfirmed column')}"
+        return title
 
     @property
     def text(self) -> str:
@@ -125,7 +127,7 @@ def judge(model: HeldOut, rivals: Mapping[str, HeldOut], subject: Subject) -> Ve
 
 
 def resting_on(verdict: Verdict, columns: Sequence[str], error_without_pct: float | None) -> Verdict:
-    """A better verdict that does not hold without these columns. The error is None if they are all the features."""
+    """`cannot_tell`, for a win that does not hold without these columns. The error is None if no feature is left."""
     them = "it" if len(columns) == 1 else "them"
     without = "no feature is left"
     if error_without_pct is not None:
@@ -135,7 +137,7 @@ def resting_on(verdict: Verdict, columns: Sequence[str], error_without_pct: floa
         f"that was worked out from the target would flatter the score, so confirm {them} or leave {them} out (on the "
         "Overview page, or with --role or --ignore)."
     )
-    return replace(verdict, caveats=(caveat, *verdict.caveats), rests_on=tuple(columns))
+    return replace(verdict, code="cannot_tell", caveats=(caveat,), rests_on=tuple(columns))
 
 
 def _evidence(code: Code, deciding: Sequence[Contest], units: str) -> str:

@@ -43,7 +43,7 @@ def test_a_lone_win_among_several_needs_stronger_evidence():
 
 
 def test_a_win_that_rests_on_unconfirmed_columns_is_not_claimed():
-    found = summary({"eta": answer("better", 0.001, ("odd",)), "cpi": answer("better", 0.001)})
+    found = summary({"eta": answer("cannot_tell", 0.001, ("odd",)), "cpi": answer("better", 0.001)})
     assert found == "On a new application, a model beats a simple guess for cpi. That is not shown for eta."
 
 

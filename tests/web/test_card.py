@@ -19,13 +19,13 @@ def test_one_click_settles_an_unconfirmed_column_and_another_undoes_that(app, tm
     app.upload(written(with_mystery(), tmp_path / "runs.csv"))
     app.choose("Target", "power_w")
     shown = app.text()
-    assert "but only with 1 unconfirmed column" in shown
+    assert "rests on 1 unconfirmed column" in shown
     assert shown.index("Unrecognised zq") < shown.index("Applications 12 in app")
     app.click("Keep")
     assert "unconfirmed" not in app.text()
     assert "Role of zq: metric" in app.text()
     app.click("Undo")
-    assert "but only with 1 unconfirmed column" in app.text()
+    assert "rests on 1 unconfirmed column" in app.text()
 
 
 def test_it_asks_for_the_application_and_the_time_and_takes_a_unit(app, tmp_path):

@@ -1,18 +1,16 @@
 """From one run of an application to its time, power and energy at the other configurations. See docs/forecasting.md."""
 
-from perfkit.decisions.forecasting.baselines import BASELINES
 from perfkit.decisions.forecasting.case import CaseForecast
 from perfkit.decisions.forecasting.curves import Curves
 from perfkit.decisions.forecasting.forecaster import Forecaster, is_forecaster
 from perfkit.decisions.forecasting.grid import Grid
-from perfkit.decisions.forecasting.more_runs import first_runs
 from perfkit.decisions.forecasting.new_forecasts import NewForecasts
 from perfkit.decisions.forecasting.picks import Pick, Picks
 from perfkit.decisions.forecasting.quantities import LABELS, UNITS
 from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.decisions.forecasting.report import ForecastReport
-from perfkit.decisions.forecasting.scoring import ForecastScore, score_forecasts
-from perfkit.decisions.forecasting.verdict import QuantityScore
+from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, first_runs, score_forecasts
+from perfkit.decisions.forecasting.task import BASELINES
 
 __all__ = [
     "BASELINES",

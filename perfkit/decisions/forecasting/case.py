@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
+from perfkit.decisions.forecasting.case_ratios import CaseRatios
 from perfkit.decisions.forecasting.grid import Configuration, Grid, weights_for, why_unreachable
-from perfkit.decisions.forecasting.outlook import Outlook
 from perfkit.decisions.forecasting.picks import Pick, pick_for
 from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed
@@ -20,7 +20,7 @@ VALUES = ["predicted", "low", "high", "typical"]
 class CaseForecast:
     case: str
     app: str
-    outlook: Outlook
+    case_ratios: CaseRatios
     measured: dict[str, Floats]  # logs. The forecast uses those of the given runs, and the rest are only shown
     given: tuple[int, ...]  # the origin first
     cautions: tuple[str, ...] = ()
@@ -29,29 +29,29 @@ class CaseForecast:
 
     @property
     def grid(self) -> Grid:
-        return self.outlook.curves.grid
+        return self.case_ratios.curves.grid
 
     @property
     def origin(self) -> int:
-        return self.outlook.origin
+        return self.case_ratios.origin
 
     @property
     def quantities(self) -> list[str]:
         """Those that were measured at the origin: a ratio needs something to multiply."""
-        return [name for name in self.outlook.forecast if np.isfinite(self.measured[name][self.origin])]
+        return [name for name in self.case_ratios.forecast if np.isfinite(self.measured[name][self.origin])]
 
     @property
     def warnings(self) -> tuple[str, ...]:
         warnings = list(self.cautions)
-        learnt = self.outlook.fit.learnt
+        learnt = self.case_ratios.fit.learnt
         if plain := [LABELS[name] for name in learnt if not learnt[name].share and name in self.quantities]:
             warnings.append(f"The typical curve is used for {listing(plain)}: in training, nothing improved on it.")
-        if len(set(self.outlook.groups)) < (needed := apps_needed(self.coverage)):
+        if len(set(self.case_ratios.groups)) < (needed := apps_needed(self.coverage)):
             warnings.append(f"An interval that holds {self.coverage}% needs {needed} applications to learn from.")
         return tuple(warnings)
 
     def pick(self, objective: str = "energy", max_slowdown: float | None = None) -> Pick:
-        return pick_for(self.outlook, objective, max_slowdown)
+        return pick_for(self.case_ratios, objective, max_slowdown)
 
     def frame(self, objective: str | None = None, max_slowdown: float | None = None) -> pd.DataFrame:
         """One row for each quantity and configuration."""
@@ -92,9 +92,9 @@ class CaseForecast:
 
     def _logs(self, quantity: str, shown: Grid) -> tuple[Floats, list[str]]:
         """A row of VALUES for each configuration, and what there is to say of it."""
-        forecast, width = self.outlook.forecast[quantity], self.outlook.half_width(quantity, self.coverage)
+        forecast, width = self.case_ratios.forecast[quantity], self.case_ratios.half_width(quantity, self.coverage)
         width = np.where(np.isin(np.arange(len(width)), self.given) & np.isfinite(self.measured[quantity]), 0, width)
-        ratios = np.column_stack([forecast, forecast - width, forecast + width, self.outlook.typical[quantity]])
+        ratios = np.column_stack([forecast, forecast - width, forecast + width, self.case_ratios.typical[quantity]])
         known = {one: ratios[place] for one, place in self.grid.places.items() if np.isfinite(forecast[place])}
         rows, remarks = [], []
         for one in shown.configurations:
@@ -108,5 +108,5 @@ class CaseForecast:
 
 
 def given_ratios(ratios: dict[str, Floats], given: tuple[int, ...]) -> dict[str, Floats]:
-    """A case's ratios with all but the given runs blanked. Nothing else of it goes into an Outlook."""
+    """A case's ratios with all but the given runs blanked. Nothing else of it goes into a CaseRatios."""
     return {name: np.where(np.isin(np.arange(len(row)), given), row, np.nan) for name, row in ratios.items()}

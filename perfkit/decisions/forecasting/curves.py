@@ -38,6 +38,7 @@ class Curves:
     twins: Twins = Twins()
     simulated: bool = False
     notes: tuple[str, ...] = ()
+    unconfirmed: tuple[str, ...] = ()  # counters that nothing recognised, on which no win may rest
 
     @property
     def quantities(self) -> list[str]:
@@ -136,8 +137,13 @@ class Curves:
             readings=self.readings[cases],
         )
 
+    def without_unconfirmed(self) -> "Curves":
+        kept = [place for place, name in enumerate(self.counters) if name not in self.unconfirmed]
+        layout = replace(self.layout, counters=tuple(self.counters[place] for place in kept))
+        return replace(self, layout=layout, readings=self.readings[:, :, kept], unconfirmed=())
+
     @cached_property
     def key(self) -> str:
         """A digest of everything that a forecast can depend on."""
-        described = (self.grid, self.layout, self.cases, self.apps, self.quantities)
+        described = (self.grid, self.layout, self.cases, self.apps, self.quantities, self.unconfirmed)
         return digest(described, self.groups, self.readings, *self.logs.values())

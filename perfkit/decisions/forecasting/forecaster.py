@@ -1,4 +1,8 @@
-"""A forecaster that can be saved, and used on new applications later."""
+"""A forecaster that can be saved and used on new applications later, and its file.
+
+The file is a zip of `forecaster.json` and the training curves. Files of every earlier format must go on opening, so a
+change to what is written needs a new FORMAT.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,11 +32,6 @@ from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.typed_json import load_typed
 
-# The forecaster file: `forecaster.json` and the training curves, in a zip. docs/forecasting.md describes it.
-#
-# Files of every earlier format must go on opening, so a change to what is written needs a new FORMAT.
-
-
 FORMAT = 1
 MARK = "perfkit_forecaster"
 DOCUMENT = "forecaster.json"
@@ -58,7 +57,7 @@ class Document:
 
 
 def is_forecaster(start: bytes) -> bool:
-    """From a file's first bytes: its first entry is its JSON document, which is not compressed."""
+    """Whether a file that starts so is a forecaster. Its first entry is its JSON document, not compressed."""
     return start.startswith(b"PK") and f'"{MARK}"'.encode() in start[:200]
 
 
@@ -124,7 +123,16 @@ def _curves(document: Document, arrays: Arrays, settings: Settings) -> Curves:
         raise ValueError("its counters hold the wrong numbers")
     cases, apps = document.cases, document.apps
     curves = Curves(
-        document.name, grid, document.layout, cases, apps, groups, logs, readings, settings, document.simulated
+        document.name,
+        grid,
+        document.layout,
+        cases,
+        apps,
+        groups,
+        logs,
+        readings,
+        settings,
+        simulated=document.simulated,
     )
     if document.origin not in curves.origins:
         raise ValueError("its origin is not one of its configurations")

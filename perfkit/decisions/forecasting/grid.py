@@ -129,14 +129,14 @@ class Grid:
         return total
 
 
-# Configurations between the measured levels. Logs of the values are joined by straight lines in logs of the levels.
-
-
 Weights = dict[Configuration, float]
 
 
 def weights_for(grid: Grid, known: Collection[Configuration], wanted: Configuration) -> Weights | None:
-    """The known configurations around `wanted`, each with its weight. None where they do not surround it."""
+    """The known configurations around `wanted`, each with its weight. None where they do not surround it.
+
+    The weights interpolate linearly in the logs of the levels.
+    """
     return _between(grid, known, wanted, [axis for axis, numeric in enumerate(grid.numeric) if numeric])
 
 

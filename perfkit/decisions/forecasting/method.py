@@ -1,5 +1,11 @@
-"""Learn one quantity's curves from the training cases. It is given nothing of the cases to forecast but features."""
+"""The forecast's learner, and the correction of its curves by further runs.
 
+Extra trees find the training cases that resemble a run, and the forecast is a middle of their curves. Below, `x` has
+the training cases' rows followed by the rows to forecast, and each row gets a curve. A training case's own curve
+comes from trees that never saw its group, so inner validation costs nothing more.
+"""
+
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
@@ -9,14 +15,12 @@ import numpy as np
 from perfkit.arrays import Floats, Ints
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM
 from perfkit.decisions.forecasting.grid import Grid
-from perfkit.decisions.forecasting.quantities import error_pct, mean_of_each, mean_of_known, median_of_known
+from perfkit.decisions.forecasting.quantities import mean_of_each, median_of_known
 from perfkit.engine.compute import Tick
-
-# Extra trees, used to find the training cases that resemble a run. The forecast is a middle of their curves.
-#
-# The features are the training cases' rows followed by the rows to forecast, and each row gets a curve. A training
-# case's own curve comes from trees that never saw its group, so it is a held-out forecast at no extra cost.
-
+from perfkit.engine.task import Learner, PercentError, Split, mean_of_known
+from perfkit.models.kinds.trees import grow_tree
+from perfkit.models.member import Key, SetSize
+from perfkit.models.training_set import inner_blocks
 
 BLOCKS = 10  # each tree leaves out a tenth of the groups
 SHAPES = 5  # the curves' main components, which are all that a split needs to see
@@ -33,30 +37,23 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
     Such blends let a tree answer between the few cases that there are.
     """
-    import sklearn  # slow to load, and `perfkit predict` imports this module whatever its model
-    from sklearn.tree import ExtraTreeRegressor
-
     cases = len(curves)
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
     # The last digits depend on the processor, and would decide between splits that are equally good.
     shapes = (directions * sizes)[:, :SHAPES].round(DECIMALS)
     single = np.ascontiguousarray(x, np.float32)
     random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
-    tree = ExtraTreeRegressor(max_features=None, random_state=random)
     weights = np.zeros((len(x), cases))
-    with sklearn.config_context(skip_parameter_validation=True):
-        for _ in range(max(1, trees // blocks)):
-            tick()
-            block_of_case = random.permutation(int(groups.max()) + 1)[groups] % blocks
-            for block in range(blocks):
-                seen = np.flatnonzero(block_of_case != block)
-                unseen = np.append(np.flatnonzero(block_of_case == block), np.arange(cases, len(x)))
-                pairs, shares = _blends(seen, blends, random)
-                blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
-                tree.fit(blended, (shapes[pairs] * shares[..., None]).sum(axis=0), check_input=False)
-                together = tree.tree_.apply(single[unseen])[:, None] == tree.tree_.apply(blended)
-                row, blend = np.nonzero(together)
-                np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
+    for _ in range(max(1, trees // blocks)):
+        tick()
+        for held in inner_blocks(groups, blocks, random):
+            unseen = np.append(np.flatnonzero(held), np.arange(cases, len(x)))
+            pairs, shares = _blends(np.flatnonzero(~held), blends, random)
+            blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
+            tree = grow_tree(blended, (shapes[pairs] * shares[..., None]).sum(axis=0), random).tree_
+            together = tree.apply(single[unseen])[:, None] == tree.apply(blended)
+            row, blend = np.nonzero(together)
+            np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
     normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
     return normalised
 
@@ -90,7 +87,7 @@ def middle_with_slopes(weights: Floats, x: Floats, curves: Floats, groups: Ints)
 
 
 def _standardised(x: Floats, cases: int) -> Floats:
-    """A feature is followed for one standard deviation beyond what was seen, and no further."""
+    """Z-scores by the first `cases` rows, clipped one standard deviation beyond the range of those."""
     seen = x[:cases]
     spread = seen.std(axis=0)
     scores: Floats = (x.clip(seen.min(axis=0) - spread, seen.max(axis=0) + spread) - seen.mean(axis=0)) / spread
@@ -140,14 +137,39 @@ class Estimate:
 
 
 @dataclass(frozen=True, eq=False)
-class Learnt:
+class CurveFit:
+    """One quantity's forecasts, and the typical curve that they are shrunk towards."""
+
     forecast: Estimate
     typical: Estimate
     share: float  # how much of the counters' departure from the typical curve is taken
 
+    @property
+    def held_out(self) -> Floats:
+        return self.forecast.curves
 
-def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, tick: Tick) -> Learnt:
-    """The last feature is the run's length."""
+
+@dataclass(frozen=True)
+class CurveForest(Learner[CurveFit]):
+    """From the features of one run to a whole curve of log ratios. The last feature is the run's length."""
+
+    trees: int = TREES
+
+    @property
+    def key(self) -> Key:
+        return ("curve forest", self.trees)
+
+    def seconds(self, shape: SetSize) -> float:
+        return self.trees * (2e-4 + 1.5e-5 * shape.rows + 4e-7 * shape.rows * shape.features)
+
+    def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[CurveFit]:
+        return [
+            _fit_curves(one.training.x, one.training.y, one.training.groups, one.new_x, self.trees, tick)
+            for one in splits
+        ]
+
+
+def _fit_curves(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, tick: Tick) -> CurveFit:
     runs_there = np.isfinite(mean_of_each(ratios, groups)).sum(axis=0)
     known = runs_there >= FEWEST_TO_LEARN_FROM
     useful = np.isfinite(ratios[:, known]).sum(axis=1) > 1  # more than the given run itself
@@ -160,12 +182,12 @@ def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, ti
 
     if not cases:
         nothing = estimate(np.full((len(new_x), known.sum()), np.nan))
-        return Learnt(nothing, nothing, 0.0)
+        return CurveFit(nothing, nothing, 0.0)
     truth, owners = ratios[np.ix_(useful, known)], np.unique(groups[useful], return_inverse=True)[1]
     typical = _typical(truth, owners, len(new_x))
     features, has_length = _usable_features(x[useful], new_x)
     if owners.max() + 1 < FEWEST_FOR_COUNTERS or not features.size:
-        return Learnt(estimate(typical), estimate(typical), 0.0)
+        return CurveFit(estimate(typical), estimate(typical), 0.0)
 
     filled = _without_gaps(truth)
     rates = features[:, :-1] if has_length and features.shape[1] > 1 else features
@@ -173,10 +195,11 @@ def learn(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, ti
     blended = neighbour_weights(with_balances(rates, cases), filled, owners, trees, BLENDS, tick)
     departure = (middle(plain, filled) + middle_with_slopes(blended, features, filled, owners)) / 2 - typical
     share = _share(typical[:cases], departure[:cases], truth, owners)
-    return Learnt(estimate(typical + share * departure), estimate(typical), share)
+    return CurveFit(estimate(typical + share * departure), estimate(typical), share)
 
 
 def _typical(truth: Floats, groups: Ints, new_cases: int) -> Floats:
+    """The median curve, for each training case without its own group, and then for each new case."""
     rows = np.tile(median_of_known(truth), (len(truth) + new_cases, 1))
     for group in np.unique(groups):
         rows[np.flatnonzero(groups == group)] = median_of_known(truth[groups != group])
@@ -198,7 +221,7 @@ def _usable_features(x: Floats, new_x: Floats) -> tuple[Floats, bool]:
 
 
 def _without_gaps(truth: Floats) -> Floats:
-    """A gap takes the typical value, moved as far along the curves' main shape as the case's measured values are."""
+    """The curves, with each gap at the typical value, moved along their main shape as far as the case's own values."""
     gaps, typical = np.isnan(truth), median_of_known(truth)
     if not gaps.any():
         return truth
@@ -210,21 +233,16 @@ def _without_gaps(truth: Floats) -> Floats:
 
 
 def _share(typical: Floats, departure: Floats, truth: Floats, groups: Ints) -> float:
-    """All of the departure, unless the inner errors lean against it; none where they clearly do.
+    """The share of the departure to take: all, unless the inner errors lean against it; none where they clearly do.
 
     Inner errors of a few applications are noisy, and the share with the least of them forecasts worse than this.
     """
-    gain = error_pct(typical, truth) - error_pct(typical + departure / 2, truth)
+    loss = PercentError(base=math.e)
+    gain = loss.per_row(typical, truth) - loss.per_row(typical + departure / 2, truth)
     by_group = np.nan_to_num(mean_of_each(gain, groups))
     resamples = np.random.default_rng(0).dirichlet(np.ones(len(by_group)), RESAMPLES)
     chance_of_gain = float((resamples @ by_group > 0).mean())
     return float(np.interp(chance_of_gain, [UNLIKELY, 0.5], [0.0, 1.0]))
-
-
-# Correct a forecast by the residuals of further runs, most strongly where residuals have gone with theirs.
-#
-# This is kriging. The covariance is that of the training cases' held-out residuals, mixed with one that falls with the
-# distance between configurations, because a few applications cannot estimate it alone.
 
 
 PRIOR_CASES = 3  # how many cases the covariance by distance is worth
@@ -232,7 +250,11 @@ NOISE = 0.05  # the share of a residual's variance that belongs to that one run
 
 
 def _covariance(grid: Grid, origin: int, residuals: Floats, places: Sequence[int]) -> Floats:
-    """Between every configuration and each of `places`."""
+    """The residuals' covariance, shape (configurations, places).
+
+    That of the training cases is mixed with one that falls with the distance between configurations, because a few
+    applications cannot estimate it alone.
+    """
     chosen = np.array(places, np.intp)
     spread = np.sqrt(np.nan_to_num(mean_of_known(residuals**2, axis=0))) + 1e-6
     # Each case counts alike, or the one that was furthest off would decide how all residuals go together.
@@ -249,7 +271,10 @@ def _covariance(grid: Grid, origin: int, residuals: Floats, places: Sequence[int
 
 
 def corrected(grid: Grid, origin: int, residuals: Floats, forecast: Floats, given: Floats) -> Floats:
-    """`given` holds the log ratios of the given runs, and NaN elsewhere. `residuals` are those of other groups."""
+    """The forecast's log ratios, corrected by kriging on its residuals at the given runs.
+
+    `given` holds the log ratios of those runs, and NaN elsewhere. `residuals` are those of other groups.
+    """
     places = [int(place) for place in np.flatnonzero(np.isfinite(given - forecast)) if place != origin]
     if places and len(residuals):
         covariance = _covariance(grid, origin, residuals, places)

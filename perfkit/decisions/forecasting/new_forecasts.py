@@ -1,4 +1,4 @@
-"""Forecast new applications from all the known ones."""
+"""Read new applications' runs by the rules of the training table, and forecast them from all the known ones."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,12 +9,12 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.case import CaseForecast
+from perfkit.decisions.forecasting.case_ratios import CaseRatios
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
-from perfkit.decisions.forecasting.fitting import cases_at, fit_task
 from perfkit.decisions.forecasting.grid import Configuration, is_same_level, weights_for, why_unreachable
 from perfkit.decisions.forecasting.layout import READINGS, Cells, case_labels, measured_values, readings, setting_values
-from perfkit.decisions.forecasting.outlook import Outlook
 from perfkit.decisions.forecasting.quantities import LABELS
+from perfkit.decisions.forecasting.task import fit_new_cases
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section
@@ -26,9 +26,6 @@ from perfkit.runs.settings import Column
 from perfkit.tables.collectors.slurm_jobs import why_unfinished
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
-
-# A table of new applications' runs into cases, by the rules that the training table was read with.
-
 
 MOST_NEW_CASES = 1000
 UNNAMED = "new application"
@@ -113,7 +110,7 @@ def _measure(known: Curves, table: Table) -> tuple[Measurements, dict[str, str],
 
 
 def _core_hours_a_second(known: Curves) -> Floats:
-    """For new runs that do not state a core count which was the same in all of training."""
+    """The log of core-hours per second at each configuration, for new runs that do not state their cores."""
     logs: Floats = pd.DataFrame(known.logs["core_hours"] - known.logs["runtime"]).median().to_numpy(float)
     stated = {*known.grid.columns, *dict(known.grid.fixed)}.issuperset(known.layout.named(Role.CORES))
     return logs if stated else logs * np.nan
@@ -150,7 +147,7 @@ def _require_a_run(known: Curves, table: Table, usable: int, strays: list[str]) 
 
 
 def _require_the_fixed_settings(known: Curves, table: Table, found: dict[str, str]) -> None:
-    """Such a run is at an unknown configuration too, however well its other settings match."""
+    """Refuse a run at another level of a setting that never varied in training."""
     for name, only in known.grid.fixed:
         if name in found:
             for level in table.labels(found[name]).dropna().unique():
@@ -206,11 +203,9 @@ def forecast_cases(
     batches: dict[tuple[int, bytes], list[int]] = {}
     for case, origin in enumerate(origins):
         batches.setdefault((origin, np.isnan(features[origin][case]).tobytes()), []).append(case)
-    tasks = [
-        fit_task(known, origin, cases_at(known, origin), features[origin][b]) for (origin, _), b in batches.items()
-    ]
+    fits = fit_new_cases(runner, known, [(origin, features[origin][batch]) for (origin, _), batch in batches.items()])
     forecasts = {}
-    for ((origin, _), batch), fit in zip(batches.items(), runner.map(tasks), strict=True):
+    for ((origin, _), batch), fit in zip(batches.items(), fits, strict=True):
         ratios, seen = curves.ratios(origin), known.features(origin)[fit.training]
         for row, case in enumerate(batch):
             label = curves.cases[case]
@@ -218,7 +213,9 @@ def forecast_cases(
             forecasts[case] = CaseForecast(
                 case=label,
                 app=curves.apps[case],
-                outlook=Outlook(known, origin, fit, row, {name: values[case] for name, values in ratios.items()}),
+                case_ratios=CaseRatios(
+                    known, origin, fit, row, {name: values[case] for name, values in ratios.items()}
+                ),
                 measured=measured,
                 given=tuple(dict.fromkeys([origin, *curves.measured(label)])),
                 cautions=_cautions(known, curves.apps[case], seen, features[origin][case]),

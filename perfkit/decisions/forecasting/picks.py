@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Mask
+from perfkit.decisions.forecasting.case_ratios import CaseRatios, Ratios
 from perfkit.decisions.forecasting.curves import Curves
-from perfkit.decisions.forecasting.outlook import Outlook, Ratios
 from perfkit.decisions.forecasting.quantities import cost_ratios, mean_of_each, with_derived
 from perfkit.decisions.picks import RISK, ROUNDING, PickScore, best_fixed, keeps_limit, pick
 from perfkit.runs.costs import Objective
 from perfkit.wording import percent
 
-MARGINS = np.linspace(0, 5, 51)  # in usual misses of the time at each configuration
+MARGINS = np.linspace(0, 5, 51)  # in mean misses of the time at each configuration
 
 
 @dataclass(frozen=True)
@@ -88,16 +88,16 @@ def _measured(curves: Curves, objective: Objective, origin: int) -> tuple[Floats
     return cost * given_cost[:, [origin]], time * given_time[:, [origin]]
 
 
-def _margin(outlook: Outlook, objective: Objective, max_slowdown: float | None) -> Floats:
+def _margin(ratios: CaseRatios, objective: Objective, max_slowdown: float | None) -> Floats:
     """What to add to each configuration's log time: the least with which the training cases' picks keep to the RISK."""
     if max_slowdown is None:
-        return np.zeros(len(outlook.curves.grid))
-    usual, true_time = outlook.usual_miss("runtime"), np.exp(outlook.inner_truth["runtime"])
-    cost, time = _cost_and_time(objective, outlook.inner)
+        return np.zeros(len(ratios.curves.grid))
+    usual, true_time = ratios.mean_miss("runtime"), np.exp(ratios.inner_truth["runtime"])
+    cost, time = _cost_and_time(objective, ratios.inner)
     measured = np.isfinite(true_time)
-    picks = [pick(cost, time, outlook.origin, max_slowdown, size * usual, measured) for size in MARGINS]
-    too_slow = measured & ~keeps_limit(true_time, outlook.origin, max_slowdown)
-    by_group = mean_of_each(np.take_along_axis(too_slow, np.transpose(picks), axis=1).astype(float), outlook.groups)
+    picks = [pick(cost, time, ratios.origin, max_slowdown, size * usual, measured) for size in MARGINS]
+    too_slow = measured & ~keeps_limit(true_time, ratios.origin, max_slowdown)
+    by_group = mean_of_each(np.take_along_axis(too_slow, np.transpose(picks), axis=1).astype(float), ratios.groups)
     # As for intervals, the new application counts as one more, and may be worse than any that was seen.
     allowed = max(0.0, RISK * (len(by_group) + 1) - 1)
     safe = np.flatnonzero(by_group.sum(axis=0) <= allowed + ROUNDING)
@@ -105,52 +105,52 @@ def _margin(outlook: Outlook, objective: Objective, max_slowdown: float | None) 
     if len(safe):
         size = MARGINS[safe[0]]
     # That rests on a few picks. The interval rests on every run, and leaves the same risk above its upper end.
-    interval = outlook.half_width("runtime", round(100 * (1 - 2 * RISK)))
+    interval = ratios.half_width("runtime", round(100 * (1 - 2 * RISK)))
     margin: Floats = np.fmax(usual * size, interval)
     return margin
 
 
-def _choose(outlook: Outlook, objective: Objective, max_slowdown: float | None, allowed: Mask | bool = True) -> int:
+def _choose(ratios: CaseRatios, objective: Objective, max_slowdown: float | None, allowed: Mask | bool = True) -> int:
     """The picked configuration's place in the grid."""
-    cost, time = _cost_and_time(objective, outlook.forecast)
-    return int(pick(cost, time, outlook.origin, max_slowdown, _margin(outlook, objective, max_slowdown), allowed)[0])
+    cost, time = _cost_and_time(objective, ratios.forecast)
+    return int(pick(cost, time, ratios.origin, max_slowdown, _margin(ratios, objective, max_slowdown), allowed)[0])
 
 
-def pick_for(outlook: Outlook, objective: str, max_slowdown: float | None) -> Pick:
+def pick_for(ratios: CaseRatios, objective: str, max_slowdown: float | None) -> Pick:
     """One case's pick, with what it is forecast to save."""
-    chosen = outlook.curves.goal(objective, max_slowdown)
-    place = _choose(outlook, chosen, max_slowdown)
-    label = outlook.curves.grid.label(place)
-    saving = 100 * (1 - float(np.exp(cost_ratios(chosen, outlook.forecast)[place])))
+    chosen = ratios.curves.goal(objective, max_slowdown)
+    place = _choose(ratios, chosen, max_slowdown)
+    label = ratios.curves.grid.label(place)
+    saving = 100 * (1 - float(np.exp(cost_ratios(chosen, ratios.forecast)[place])))
     slowdown = np.nan
-    if "runtime" in outlook.forecast:
-        slowdown = 100 * float(np.expm1(outlook.forecast["runtime"][place]))
-    if place == outlook.origin:
+    if "runtime" in ratios.forecast:
+        slowdown = 100 * float(np.expm1(ratios.forecast["runtime"][place]))
+    if place == ratios.origin:
         within = "" if max_slowdown is None else f" safely within a {max_slowdown:g}% slowdown"
         sentence = f"Stay at {label}: no other configuration is forecast to take less {chosen.label}{within}."
     else:
         sentence = f"Run at {label}: it is forecast to take {percent(saving)} less {chosen.label}"
         if chosen.name != "time" and np.isfinite(slowdown):
             sentence += f" and {percent(abs(slowdown))} {'more' if slowdown > 0 else 'less'} time"
-        sentence += f" than at {outlook.curves.grid.label(outlook.origin)}."
+        sentence += f" than at {ratios.curves.grid.label(ratios.origin)}."
     return Pick(place, label, saving, slowdown, sentence)
 
 
 def score_picks(
-    curves: Curves, held_out: Sequence[tuple[int, Outlook]], objective: str, max_slowdown: float | None
+    curves: Curves, held_out: Sequence[tuple[int, CaseRatios]], objective: str, max_slowdown: float | None
 ) -> Picks:
     """What the held-out cases' picks saved. Each is among the configurations that its case was really run at."""
     chosen = curves.goal(objective, max_slowdown)
     origin = held_out[0][1].origin
     cost, time = _measured(curves, chosen, origin)
     checkable = np.isfinite(cost + time)
-    held_out = [(case, outlook) for case, outlook in held_out if checkable[case, origin]] or held_out
+    held_out = [(case, ratios) for case, ratios in held_out if checkable[case, origin]] or held_out
     cases = np.array([case for case, _ in held_out])
     picked, fixed = [], []
-    for case, outlook in held_out:
-        seen = outlook.fit.training
-        picked.append(_choose(outlook, chosen, max_slowdown, checkable[case]))
-        fixed.append(best_fixed(cost[seen], time[seen], origin, max_slowdown, RISK, checkable[case], outlook.groups))
+    for case, ratios in held_out:
+        seen = ratios.fit.training
+        picked.append(_choose(ratios, chosen, max_slowdown, checkable[case]))
+        fixed.append(best_fixed(cost[seen], time[seen], origin, max_slowdown, RISK, checkable[case], ratios.groups))
     score = PickScore(
         cost[cases],
         time[cases],

@@ -86,6 +86,7 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
         settings=whole,
         twins=twins,
         simulated=is_simulated(table),
+        unconfirmed=tuple(column.name for column in columns if column.unconfirmed and column.name in counters),
     )
     if len(grid) < 2 or not curves.origins:
         raise _nothing_across(table, f"fewer than {FEWEST_APPS} applications share their {listing(grid.columns)}")
@@ -106,9 +107,8 @@ def _usable_rows(data: Measurements, values: pd.DataFrame, row_filter: RowFilter
         )
     row_filter.leave_out(unmeasured, "no_target", "no time, power or energy")
     impossible = np.isin(np.arange(len(values)), [fault.row for fault in impossible_runs(data)]) & row_filter.in_use
-    if (
-        impossible.sum() <= MOST_IMPOSSIBLE * row_filter.in_use.sum()
-    ):  # more than that is a misread column, as in a score
+    # More than that share is a misread column, as in a score.
+    if impossible.sum() <= MOST_IMPOSSIBLE * row_filter.in_use.sum():
         row_filter.leave_out(impossible, "impossible", "impossible counts")
     return np.flatnonzero(row_filter.in_use)
 

@@ -7,17 +7,17 @@ from typing import Any
 import pandas as pd
 
 from perfkit.decisions.forecasting.curves import Curves
-from perfkit.decisions.forecasting.fitting import cases_at, fit_task
 from perfkit.decisions.forecasting.forecaster import Forecaster, require_goal
+from perfkit.decisions.forecasting.method import CurveForest
 from perfkit.decisions.forecasting.new_forecasts import NewForecasts
 from perfkit.decisions.forecasting.picks import Picks
 from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.decisions.forecasting.reading import read_curves
-from perfkit.decisions.forecasting.scoring import ForecastScore, score_forecasts
-from perfkit.decisions.forecasting.verdict import QuantityScore
+from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, score_forecasts
+from perfkit.decisions.forecasting.task import forecast_tasks
 from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, Untried
 from perfkit.engine.compute import Runner
-from perfkit.engine.task import MOST_FOLDS
+from perfkit.engine.cross_validation import Experiment
 from perfkit.errors import PerfkitError
 from perfkit.loading import table_notes
 from perfkit.results import ChartSpec, Result, Section
@@ -147,11 +147,8 @@ def forecast_table(
     return ForecastReport(score, Forecaster.of(score, minimise, max_slowdown), picks, forecasts, notes)
 
 
-# Forecasts as one of the questions that a table may answer.
-
-
 def answer_forecasts(runner: Runner, table: Table, settings: Settings, most_seconds: float) -> Outcome:
-    """On the first quantity, as the Forecast page's headline is. The best of them would flatter the answer."""
+    """Whether the table can be forecast, by its first quantity. The best of them would flatter the answer."""
     try:
         curves = read_curves(table, settings)
         if _seconds(curves) > most_seconds:
@@ -160,14 +157,12 @@ def answer_forecasts(runner: Runner, table: Table, settings: Settings, most_seco
     except PerfkitError as problem:
         return NoAnswer(problem.cause)
     quantity, first = next(iter(score.quantities.items()))
-    (typical,) = first.verdict.contests
+    typical, mean = first.verdict.contests
     figures = f"{percent(first.error_pct)} off in {LABELS[quantity]}; {typical.phrase} {percent(typical.baseline_pct)}"
-    return Answer(first.verdict, figures, typical.test)
+    return Answer(first.verdict, figures, max(typical.test, mean.test, key=lambda test: test.p))
 
 
 def _seconds(curves: Curves) -> float:
-    """About one fit on all the cases for each group that is held out."""
-    origin = curves.usual_origin
-    cases = cases_at(curves, origin)
-    one_fit = fit_task(curves, origin, cases, curves.features(origin)[:0])
-    return one_fit.seconds * min(len(set(curves.groups[cases])), MOST_FOLDS)
+    """The estimated time of a score from the usual origin."""
+    tasks = forecast_tasks(curves, curves.usual_origin).values()
+    return sum(fit.seconds for task in tasks for fit in Experiment(task, CurveForest(), task.folds).fits())

@@ -8,8 +8,8 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.decisions.forecasting import Curves
-from perfkit.decisions.forecasting.fitting import cases_at
 from perfkit.decisions.forecasting.report import Setting, settings_in
+from perfkit.decisions.forecasting.task import cases_at
 from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.loading import notes_of

@@ -1,22 +1,22 @@
-"""Shift an application's predictions by how far off they were on its measured runs, and rehearse what that gains.
+"""Shift an application's predictions by how far off they were on its measured runs, and score what that gains.
 
 A run's repeats would flatter the gain, so what counts as one measured run is one configuration. Only in a table
 without configuration columns does every run count.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, Names
-from perfkit.engine.intervals import WILDEST, half_widths, is_possible
-from perfkit.engine.paired import paired_by_group
-from perfkit.engine.score import Score, baselines
-from perfkit.engine.task import FEWEST_APPS
+from perfkit.engine.intervals import is_possible
+from perfkit.engine.score import BY_CONFIGURATION, MEDIAN, Score, baselines
+from perfkit.engine.task import FEWEST_APPS, HeldOut, Task
+from perfkit.engine.verdict import contests, decide
 from perfkit.wording import count, error_change, percent
 
-GIVEN = (1, 2, 3, 5)  # the numbers of measured runs that are rehearsed
+GIVEN = (1, 2, 3, 5)  # the numbers of measured runs that are scored
 DRAWS = 8  # of those runs, for each application
 CONSTANT, TYPICAL_CURVE = "a constant", "the typical curve"
 
@@ -30,7 +30,7 @@ class Calibration:
     uncalibrated_error_pct: float
     baseline: str  # the better of CONSTANT and TYPICAL_CURVE, when shifted by the same runs
     baseline_error_pct: float
-    beats_baseline: bool  # by a paired test over applications
+    beats_baseline: bool  # by the rule of every verdict, against both
     half_widths: tuple[float, ...]
 
     def __post_init__(self) -> None:
@@ -42,7 +42,7 @@ class Calibration:
         if self.beats_baseline:
             ending = "so the model adds something"
         elif self.error_pct < self.baseline_error_pct:
-            ending = "and the model's lead could be luck"
+            ending = "and the model's lead is small or could be luck"
         else:
             ending = "so the model adds nothing to it"
         return (
@@ -52,16 +52,10 @@ class Calibration:
         )
 
 
-def rehearse(score: Score) -> tuple[Calibration, ...]:
-    """One for each number in GIVEN that leaves enough applications with something to predict."""
-    runs, known = score.runs, baselines(score.runs)
-    predicted = {"model": score.predicted, CONSTANT: known.median.predicted}
-    if known.configuration:
-        predicted[TYPICAL_CURVE] = known.configuration.predicted
-    # Logs of predicted over measured, in the user's quantity.
-    misses = pd.DataFrame({name: runs.target.sign * (logs - runs.y) for name, logs in predicted.items()})
-    setups = setups_of(runs.x, runs.is_config)
-    found = (_rehearse(given, misses, setups, runs.app_codes, runs.group_of_app) for given in GIVEN)
+def score_calibrations(score: Score) -> tuple[Calibration, ...]:
+    """One for each number in GIVEN that leaves enough groups with something to predict."""
+    setups = setups_of(score.runs.x, score.runs.is_config)
+    found = (_score_calibration(score, setups, given) for given in GIVEN)
     return tuple(calibration for calibration in found if calibration)
 
 
@@ -72,37 +66,55 @@ def setups_of(x: Floats, is_config: Mask) -> Ints:
     return np.unique(np.nan_to_num(x[:, is_config], nan=np.inf), axis=0, return_inverse=True)[1]
 
 
-def _rehearse(given: int, misses: pd.DataFrame, setups: Ints, apps: Ints, group_of_app: Ints) -> Calibration | None:
-    random, values = np.random.default_rng(0), misses.to_numpy()
-    scored, shifted = [], []
-    for app in range(len(group_of_app)):
-        rows = np.flatnonzero(apps == app)
+def _draws(task: Task, setups: Ints, given: int) -> list[tuple[Ints, Ints]]:
+    """Pairs of rows, DRAWS for each application: `given` runs taken as measured, and its runs at other setups."""
+    random, draws = np.random.default_rng(0), []
+    for app in range(len(task.app_names)):
+        rows = np.flatnonzero(task.apps == app)
         if len(np.unique(setups[rows])) <= given:
             continue
         for _ in range(DRAWS):
             shuffled = random.permutation(rows)
             first_of_each = np.sort(np.unique(setups[shuffled], return_index=True)[1])
             measured = shuffled[first_of_each[:given]]
-            others = rows[~np.isin(setups[rows], setups[measured])]
-            scored.append(others)
-            shifted.append(values[others] - values[measured].mean(axis=0))
-    if len({group_of_app[apps[rows[0]]] for rows in scored}) < FEWEST_APPS:
+            draws.append((measured, rows[~np.isin(setups[rows], setups[measured])]))
+    return draws
+
+
+def _score_calibration(score: Score, setups: Ints, given: int) -> Calibration | None:
+    """The score's held-out predictions and its baselines', all shifted by the same runs. Nothing is fitted again."""
+    whole, known = score.task, baselines(score.runs)
+    draws = _draws(whole, setups, given)
+    if len({whole.groups[measured[0]] for measured, _ in draws}) < FEWEST_APPS:
         return None
-    rows = np.concatenate(scored)
-    after = pd.DataFrame(np.vstack(shifted), columns=misses.columns).assign(uncalibrated=values[rows, 0])
-    after = after.clip(-WILDEST, WILDEST)
-    per_app = (100 * (10**after - 1).abs()).groupby(apps[rows]).mean()
-    errors = per_app.mean()
-    baseline = str(errors.drop(["model", "uncalibrated"]).idxmin())
-    test = paired_by_group(per_app["model"].to_numpy(), per_app[baseline].to_numpy(), group_of_app[per_app.index])
+    rows = np.concatenate([others for _, others in draws])
+    task = replace(
+        whole,
+        x=np.empty((len(rows), 0)),
+        is_config=np.empty(0, bool),
+        y=whole.y[rows],
+        apps=whole.apps[rows],
+        groups=whole.groups[rows],
+        baselines=(replace(MEDIAN, phrase=CONSTANT), replace(BY_CONFIGURATION, phrase=TYPICAL_CURVE, decides=True)),
+    )
+
+    def shifted(held_out: HeldOut) -> HeldOut:
+        misses = held_out.predicted - whole.y
+        pieces = [held_out.predicted[others] - misses[measured].mean() for measured, others in draws]
+        return HeldOut.of_all(task, np.concatenate(pieces))
+
+    model = shifted(score)
+    rivals = {one.name: shifted(known.by_name[one.name]) for one in task.baselines if one.name in known.by_name}
+    results = contests(model, rivals)
+    best = min(results, key=lambda contest: contest.baseline_pct)
     return Calibration(
         given=given,
-        error_pct=float(errors["model"]),
-        uncalibrated_error_pct=float(errors["uncalibrated"]),
-        baseline=baseline,
-        baseline_error_pct=float(errors[baseline]),
-        beats_baseline=test.label == "helps",
-        half_widths=half_widths(after["model"].to_numpy(), group_of_app[apps[rows]]),
+        error_pct=model.error_pct,
+        uncalibrated_error_pct=HeldOut.of_all(task, score.predicted[rows]).error_pct,
+        baseline=best.phrase,
+        baseline_error_pct=best.baseline_pct,
+        beats_baseline=decide(results) == "better",
+        half_widths=model.half_widths(),
     )
 
 

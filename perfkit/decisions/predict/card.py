@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from perfkit.arrays import Mask
-from perfkit.decisions.predict.calibration import Calibration, rehearse
-from perfkit.engine.intervals import USUAL_COVERAGE, WILDEST, apps_needed, half_widths, is_possible, span
+from perfkit.decisions.predict.calibration import Calibration, score_calibrations
+from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed, is_possible, span
 from perfkit.engine.score import Score, baselines
 from perfkit.engine.verdict import TITLES, Code
 from perfkit.errors import PerfkitError
@@ -168,8 +168,8 @@ def describe(score: Score, settings: Settings) -> Card:
         baseline_error_pct=baselines(runs).median.error_pct,
         verdict=verdict.code,
         verdict_text=verdict.text,
-        half_widths=half_widths((score.predicted - runs.y).clip(-WILDEST, WILDEST), runs.group_codes),
-        calibrations=rehearse(score),
+        half_widths=score.half_widths(),
+        calibrations=score_calibrations(score),
     )
 
 

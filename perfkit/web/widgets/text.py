@@ -21,7 +21,7 @@ BADGES: dict[str, Badge] = {
     "waiting": ("needs the score", "plain"),
     "provisional": ("provisional", "info"),
     "better": ("better", "good"),
-    "unconfirmed": ("better, but unconfirmed", "warn"),
+    "unconfirmed": ("cannot tell until confirmed", "warn"),
     "worse": ("worse", "bad"),
     "invalid": ("invalid data", "bad"),
     "following": ("following", "info"),

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from perfkit import PerfkitError
-from perfkit.decisions.forecasting import first_runs, fitting, score_forecasts
+from perfkit.decisions.forecasting import first_runs, method, score_forecasts
 from perfkit.decisions.forecasting.method import TREES
 from perfkit.engine.compute import Runner
 from tests.decisions.forecasting.sweeps import TOP, curves_of, score_of, sweep
@@ -29,7 +29,7 @@ def score():
 @pytest.mark.parametrize("name", TABLES)
 def test_baselines_equal_the_independent_reference(data, name):
     expected = json.loads((data / "sweeps/forecast_expected.json").read_text())[f"{name}.csv"]
-    curves = curves_of(data / f"{name}.csv")
+    curves = curves_of(data / f"{name}.csv", twins="apart")
     curves = replace(curves, layout=replace(curves.layout, counters=()), readings=curves.readings[:, :, :0])  # quicker
     score = score_forecasts(Runner(), curves, curves.grid.find(expected["from"]), trees=10)
     assert score.quantities.keys() - {"energy"} == expected.keys() - {"from", "pick"}
@@ -73,7 +73,7 @@ def test_further_runs_lower_the_error_on_what_is_left(score):
 
 
 def test_picks_refit_nothing_and_report_what_was_measured(score, monkeypatch):
-    monkeypatch.setattr(fitting, "learn", None)
+    monkeypatch.setattr(method, "_fit_curves", None)
     assert all(score.picks(objective, 5).oracle_saving_pct >= 0 for objective in score.curves.objectives)
     picks, runs = score.picks("energy", 30), sweep()
     runs["pick"] = "freq_mhz=" + runs.freq_mhz.astype(str) + ", cores=" + runs.cores.astype(str)

@@ -141,13 +141,14 @@ def test_every_column_that_is_left_out_is_in_a_note():
 def test_a_verdict_that_rests_on_an_unconfirmed_column_says_so_until_it_is_settled():
     frame = with_mystery()
     result = diagnose(fresh_runner(), runs_of(frame, target="power_w"), RIDGE)
-    assert result.verdict.title == "Better than a constant, but only with 1 unconfirmed column"
+    assert result.verdict.title == "Cannot tell: the win rests on 1 unconfirmed column"
     assert "Confirm or leave out zq" in result.next_steps()["action"].tolist()
     for document in result.to_dict(), ScoreReport(result.score).to_dict():
-        assert (document["verdict"], document["unconfirmed"], document["rests_on"]) == ("better", ["zq"], ["zq"])
+        assert (document["verdict"], document["unconfirmed"], document["rests_on"]) == ("cannot_tell", ["zq"], ["zq"])
         assert document["roles"]["zq"] == "metric"
         assert "zq" in document["summary"]
         assert any("zq" in note for note in document["notes"])
+    assert scoring.score_all(fresh_runner(), result.runs, [RIDGE])[0].verdict == result.verdict
     confirmed = scored(runs_of(frame, target="power_w", roles=(("zq", "metric"),))).verdict
     assert (confirmed.title, confirmed.rests_on) == ("Better than a constant", ())
 

@@ -10,16 +10,19 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints
 from perfkit.decisions.forecasting.curves import Curves
-from perfkit.decisions.forecasting.fitting import Fit
 from perfkit.decisions.forecasting.method import Estimate, corrected
-from perfkit.decisions.forecasting.quantities import mean_of_known, with_derived
+from perfkit.decisions.forecasting.quantities import with_derived
+from perfkit.decisions.forecasting.task import Fit
 from perfkit.engine.intervals import half_widths
+from perfkit.engine.task import mean_of_known
 
 Ratios = dict[str, Floats]
 
 
 @dataclass(frozen=True, eq=False)
-class Outlook:
+class CaseRatios:
+    """Ratios are natural logs against the run at `origin`. The last axis of every array is the configuration."""
+
     curves: Curves
     origin: int
     fit: Fit
@@ -28,15 +31,18 @@ class Outlook:
 
     @cached_property
     def groups(self) -> Ints:
+        """The group of each training case."""
         return self.curves.groups[self.fit.training]
 
     @cached_property
     def inner_truth(self) -> Ratios:
+        """The training cases' measured ratios."""
         training = self.curves.only(self.fit.training)
         return self._derived(training.ratios(self.origin))
 
     @cached_property
     def forecast(self) -> Ratios:
+        """This case's ratios, corrected by its given runs."""
         return self._derived({name: self._corrected(name, one.forecast) for name, one in self.fit.learnt.items()})
 
     @cached_property
@@ -66,20 +72,26 @@ class Outlook:
         return with_derived(ratios, self.curves.core_ratios(self.origin))
 
     def misses(self, quantity: str) -> Floats:
+        """The absolute errors in inner validation, in log units. Shape (training cases, configurations)."""
         return np.abs(self.inner_truth[quantity] - self.inner[quantity])
 
-    def usual_miss(self, quantity: str) -> Floats:
-        """For each configuration. It is zero at a given run."""
+    def mean_miss(self, quantity: str) -> Floats:
+        """The mean of `misses` at each configuration. It is zero at a given run."""
         return mean_of_known(self.misses(quantity), axis=0)
 
     def half_width(self, quantity: str, coverage: int) -> Floats:
-        """The usual miss, times what covers that share of the training cases. NaN if they are too few to tell."""
-        misses, usual = self.misses(quantity), self.usual_miss(quantity)
-        # A new case has no part in the usual miss, so a training case is measured against the others' too.
-        number = np.isfinite(misses).sum(axis=0)
-        of_others = (usual * number - misses) / np.maximum(number - 1, 1)
+        """Half-width of the prediction interval at each configuration, in log units. NaN with too few groups."""
+        misses, usual = self.misses(quantity), self.mean_miss(quantity)
+        # A new case has no part in the mean miss, so a training case is measured against the other groups' too.
+        known, group = np.isfinite(misses), np.unique(self.groups, return_inverse=True)[1]
+        in_group = (np.arange(group.max() + 1)[:, None] == group).astype(float)
+        totals, numbers = in_group @ np.where(known, misses, 0), in_group @ known
+        others = (totals.sum(axis=0) - totals) / np.maximum(numbers.sum(axis=0) - numbers, 1)
+        of_others = np.where(known, others[group], np.nan)
         cases, places = np.nonzero(of_others > 1e-9)
         if not len(cases):
             return np.where(usual <= 1e-9, 0.0, np.nan)
         factors = half_widths(misses[cases, places] / of_others[cases, places], self.groups[cases])
-        return usual * (factors[coverage - 1] if coverage <= len(factors) else np.nan)
+        if coverage > len(factors):
+            return np.full(len(usual), np.nan)
+        return usual * factors[coverage - 1]
