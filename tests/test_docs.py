@@ -89,27 +89,37 @@ def output_of(command):
 
 
 def assert_shows(output, shown):
-    """The words must be the same but for line breaks and what `...` leaves out. Numbers may round differently."""
+    """The words must be the same, but for line breaks and what `...` leaves out. Figures depend on the processor."""
     rest = " ".join(output.split())
     for passage in filter(None, " ".join(shown.split()).split("...")):
-        passage = passage.strip()
-        pattern = f"({NUMBER.pattern})".join(map(re.escape, NUMBER.split(passage)))
-        found = re.search(pattern, rest)
+        found = re.search(NUMBER.pattern.join(map(re.escape, NUMBER.split(passage.strip()))), rest)
         assert found, f"Not printed: {passage}\n\n{output}"
-        printed = [float(number.replace(",", "")) for number in found.groups()]
-        stated = [float(number.replace(",", "")) for number in NUMBER.findall(passage)]
-        assert printed == pytest.approx(stated, rel=0.05), f"Other numbers: {passage}\n\n{output}"
         rest = rest[found.end() :]
 
 
-def test_the_tutorial_shows_what_its_commands_print(tmp_path, monkeypatch):
+def test_the_tutorial_shows_what_its_commands_print_and_its_story_is_true(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     transcript = "".join(blocks(ROOT / "docs" / "tutorial.md", "console")).replace("\\\n", " ")
-    steps = re.split(r"(?m)^\$ ", transcript)[1:]
-    assert steps
-    for step in steps:
+    printed = ""
+    for step in re.split(r"(?m)^\$ ", transcript)[1:]:
         command, _, shown = step.partition("\n")
-        assert_shows(output_of(command), shown)
+        output = output_of(command)
+        assert_shows(output, shown)
+        if not command.startswith("perfkit"):  # the table itself is the same everywhere
+            assert output.split() == shown.split()
+        printed += output
+
+    errors = re.findall(r"(?m)^ *(\w+) +16 +([\d.]+) +([\d.]+)$", printed)
+    assert len(errors) == 14
+    assert all(float(model) < float(constant) for _, model, constant in errors)
+    assert max(errors, key=lambda row: float(row[1]))[0] == "crash"
+
+    clock, cores = map(int, re.search(r"stencil: Run at freq_mhz=(\d+), cores=(\d+)", printed).groups())
+    assert (clock, cores) == (2500, 64)  # the run that the tutorial checks
+    stencil = pd.read_csv("energy.csv").query("app == 'stencil'").set_index(["freq_mhz", "cores"])
+    picked, given = stencil.loc[clock, cores], stencil.loc[3000, 64]
+    assert picked["runtime_s"] < 1.1 * given["runtime_s"]
+    assert picked["runtime_s"] * picked["power_w"] < 0.9 * given["runtime_s"] * given["power_w"]
 
 
 def test_the_glossary_explains_each_term_as_the_app_does():
@@ -177,7 +187,7 @@ def test_every_public_name_is_in_the_table_of_python_names():
     assert set(perfkit.__all__) - set(re.findall(r"\w+", first_cells)) == set()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "benchmarks" / "README.md"], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
