@@ -23,15 +23,17 @@ from perfkit.wording import count, listing
 
 # A counter's tolerance is how far apart twins may be in it, in natural logarithms.
 NEAR = 0.12  # of the typical difference between two applications
-LEAST_TOLERANCE = 0.06
-MOST_NOISE = 0.12  # the tolerance that the spread between repeats can earn
+LEAST_TOLERANCE = 0.08
 MOST_TOLERANCE = 0.25
+NOISE = 3.0  # standard errors of an application's level, where that is more
+MOST_NOISE = 0.12  # a counter whose levels spread more than this tells applications apart, however noisy it is
 NAMESAKES = 2.5  # times the tolerance, for applications with related names
 CHANCE = 0.02  # pairs of unrelated applications that a table may be expected to have within the tolerance
 ODD_ONE_IN = 5  # the counters that differ most, one in this many, are passed over
 FEWEST_COUNTERS = 3  # with fewer that tell applications apart, outcomes are compared too
 EQUAL = 0.02  # outcomes within this share of each other
 SAME_SHAPE = 0.2  # of the typical difference between two applications' outcomes, once their sizes are taken out
+FEWEST_TO_STAND_AMONG = 3  # applications at one configuration
 NEIGHBOURS = 24  # of each application, that are compared with it closely
 MOST_COLUMNS = 64
 MANY, FEW_COLUMNS = 6000, 12  # for more owners in so few columns, a tree finds neighbours sooner
@@ -201,29 +203,50 @@ def _by_counters(logs: pd.DataFrame, owners: Ints, setups: Ints, names: Sequence
     """A label for each owner, and the number of columns that tell owners apart."""
     cells = logs.groupby([owners, setups]).median()
     profiles, left = _profiles(cells)
-    tolerance = _tolerances(profiles, _noise(logs, owners, setups, left))
     spread = profiles.std().fillna(0).to_numpy()
-    telling = spread > tolerance
-    if not telling.any() and len(telling) >= FEWEST_COUNTERS:
-        reach, columns = 1.0, ~telling  # every difference is within the noise
-    elif telling.sum() >= 2:
-        typical = math.sqrt(2) * math.exp(np.log(spread[telling] / tolerance[telling]).mean())
-        reach, columns = typical * _chance_distance(len(profiles), int(telling.sum())), telling
-    else:
+    typical = (profiles.quantile(0.75) - profiles.quantile(0.25)).fillna(0).to_numpy()
+    # A copy shares its original's noise, and a code that was measured again does not. Each gets a tolerance.
+    of_copies = (NEAR * typical).clip(LEAST_TOLERANCE, MOST_TOLERANCE)
+    of_repeats = np.maximum(of_copies, _noise(logs, owners, setups, left))
+    telling = spread > np.maximum(of_copies, np.minimum(of_repeats, MOST_NOISE))
+    all_alike = not telling.any() and len(telling) >= FEWEST_COUNTERS
+    if telling.sum() < 2 and not all_alike:
         return np.arange(len(profiles)), int(telling.sum())
 
-    points = (profiles / tolerance).to_numpy()[:, columns]
-    pairs = _nearest_pairs(points)
-    overall = _distances(points[pairs[:, 0]] - points[pairs[:, 1]])
-    # Twins that were run at different sets of configurations are most alike at those that they share.
-    shared = _differences_where_shared((cells / tolerance).loc[:, columns], pairs)
-    apart = np.minimum(overall, _distances(shared.groupby(level=0).mean().reindex(range(len(pairs))).to_numpy()))
-    limit = np.full(len(pairs), min(1.0, reach))
+    columns = telling | all_alike
+    points = (profiles / of_copies).to_numpy()[:, columns]
+    pairs, differences = _candidates(points, (cells / of_copies).loc[:, columns])
+    namesakes = np.zeros(len(pairs), bool)
     if names is not None and telling.sum() >= FEWEST_COUNTERS:
-        limit[_are_namesakes(names, pairs)] = NAMESAKES
-    linked = np.flatnonzero(apart <= limit)
-    linked = linked[np.argsort(apart[linked], kind="stable")]
-    return _merged(points, pairs[linked], overall[linked] + 1), int(telling.sum())
+        namesakes = _are_namesakes(names, pairs)
+    apart = np.full(len(pairs), np.inf)  # as a share of what twins are allowed
+    for tolerance in of_copies, of_repeats:
+        reach = 1.0
+        if not all_alike:
+            reach = min(reach, _chance_distance(len(points), (spread / tolerance)[columns]))
+        distances = np.min([_distances(one * (of_copies / tolerance)[columns]) for one in differences], axis=0)
+        apart = np.minimum(apart, distances / np.where(namesakes, NAMESAKES, reach))
+    linked = np.flatnonzero(apart <= 1)
+    return _merged(points, pairs[linked[np.argsort(apart[linked], kind="stable")]]), int(telling.sum())
+
+
+def _candidates(points: Floats, cells: pd.DataFrame) -> tuple[Ints, list[Floats]]:
+    """The pairs of owners that may be twins, shape (pairs, 2), and their differences, each (pairs, columns).
+
+    Owners that were run at different configurations are also compared at those that they share, and by how they stand
+    among the other owners at their own.
+    """
+    by_setup = cells.groupby(level=1)
+    owners_at = by_setup.size()
+    views = [points]
+    if (owners_at < len(points)).any():
+        standing = (cells - by_setup.transform("mean")).where(by_setup.transform("count") >= FEWEST_TO_STAND_AMONG)
+        views.append(standing.groupby(level=0).median().to_numpy())
+    pairs = _nearest_pairs(views)
+    differences = [view[pairs[:, 0]] - view[pairs[:, 1]] for view in views]
+    shared = _differences_where_shared(cells, pairs).groupby(level=0).mean()
+    differences.append(shared.reindex(range(len(pairs))).to_numpy())
+    return pairs, differences
 
 
 def _profiles(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -237,49 +260,48 @@ def _profiles(cells: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _noise(logs: pd.DataFrame, owners: Ints, setups: Ints, left: pd.DataFrame) -> Floats:
-    """For each column, the standard error of an owner's level: from repeats, or else from what the profiles leave."""
-    spread = logs.groupby([owners, setups]).std().median()
-    spread = spread.fillna(left.groupby(level=0).std().median()).fillna(0)
-    noise: Floats = 1.25 * spread.to_numpy() / math.sqrt(np.median(np.bincount(owners)))  # of a median, not a mean
+    """For each column, how far apart two measurements of one owner's level may be.
+
+    Without repeats it comes from what the profiles leave. That holds real effects too, so it is capped.
+    """
+    per_spread = NOISE * 1.25 / math.sqrt(np.median(np.bincount(owners)))  # 1.25: the level is a median
+    of_repeats = logs.groupby([owners, setups]).std().median() * per_spread
+    of_rest = (left.groupby(level=0).std().median() * per_spread).clip(upper=MOST_NOISE)
+    noise: Floats = of_repeats.clip(upper=MOST_TOLERANCE).fillna(of_rest).fillna(0).to_numpy()
     return noise
 
 
-def _tolerances(profiles: pd.DataFrame, noise: Floats) -> Floats:
-    typical = (profiles.quantile(0.75) - profiles.quantile(0.25)).fillna(0).to_numpy()
-    tolerance: Floats = np.maximum(NEAR * typical, np.minimum(3 * noise, MOST_NOISE))
-    return tolerance.clip(LEAST_TOLERANCE, MOST_TOLERANCE)
-
-
-def _chance_distance(owners: int, columns: int) -> float:
-    """The share of the typical distance within which CHANCE pairs fall, if all are independent and normal."""
+def _chance_distance(owners: int, spreads: Floats) -> float:
+    """The distance within which CHANCE pairs of owners fall, if their columns are normal with these spreads."""
+    columns, typical = len(spreads), math.sqrt(2) * math.exp(np.log(spreads).mean())
     kept = columns - columns // ODD_ONE_IN
     share = CHANCE / math.comb(owners, 2) / math.comb(columns, kept)
-    # The lower tail of chi-squared: share = (kept * distance² / 2) ^ (kept / 2) / Γ(kept / 2 + 1).
-    return math.sqrt(2 / kept) * math.exp((math.log(share) + math.lgamma(kept / 2 + 1)) / kept)
+    # The lower tail of chi-squared: share = (kept * (distance / typical)² / 2) ^ (kept / 2) / Γ(kept / 2 + 1).
+    return typical * math.sqrt(2 / kept) * math.exp((math.log(share) + math.lgamma(kept / 2 + 1)) / kept)
 
 
-def _nearest_pairs(points: Floats) -> Ints:
-    """Shape (pairs, 2): each owner with its NEIGHBOURS nearest, over the columns that both have."""
-    total = len(points)
+def _nearest_pairs(views: Sequence[Floats]) -> Ints:
+    """Shape (pairs, 2): each owner with its NEIGHBOURS nearest in any of the views, each (owners, columns)."""
+    total = len(views[0])
     if total <= NEIGHBOURS + 1:
         return np.column_stack(np.triu_indices(total, 1))
-    centred = np.nan_to_num(points - pd.DataFrame(points).mean().to_numpy())
-    if total > MANY and points.shape[1] <= FEW_COLUMNS:
+    nearest = np.hstack([_nearest(points) for points in views])
+    first, second = np.repeat(np.arange(total), nearest.shape[1]), nearest.ravel()
+    codes = pd.unique((np.minimum(first, second) * total + np.maximum(first, second))[first != second])
+    return np.column_stack(np.divmod(np.sort(codes), total))
+
+
+def _nearest(points: Floats) -> Ints:
+    """Shape (owners, NEIGHBOURS + 1): each owner and its nearest, over the columns that both have."""
+    centred = np.nan_to_num(points - pd.DataFrame(points).mean().to_numpy()).astype(np.float32)
+    if len(points) > MANY and points.shape[1] <= FEW_COLUMNS:
         from scipy.spatial import KDTree  # slow to load
 
-        nearest = KDTree(centred).query(centred, NEIGHBOURS + 1)[1]
-    else:
-        nearest = _nearest(centred.astype(np.float32), np.isfinite(points).astype(np.float32))
-    first, second = np.repeat(np.arange(total), NEIGHBOURS + 1), np.ravel(nearest)
-    codes = np.unique((np.minimum(first, second) * total + np.maximum(first, second))[first != second])
-    return np.column_stack(np.divmod(codes, total))
-
-
-def _nearest(centred: Floats, known: Floats) -> Ints:
-    """Shape (owners, NEIGHBOURS + 1): each owner and its nearest. `known` is 0 at a gap, and otherwise 1."""
+        return np.asarray(KDTree(centred).query(centred, NEIGHBOURS + 1)[1], np.intp)
+    known = np.isfinite(points).astype(np.float32)
     left, right = np.hstack([centred**2, known, -2 * centred]), np.hstack([known, centred**2, centred])
     nearest = []
-    for start in range(0, len(centred), 256):  # all rows at once would take memory that grows with their square
+    for start in range(0, len(points), 256):  # all rows at once would take memory that grows with their square
         squares = left[start : start + 256] @ right.T
         if not known.all():
             both = known[start : start + 256] @ known.T
@@ -319,13 +341,14 @@ def _are_namesakes(names: Sequence[str], pairs: Ints) -> Mask:
     return related
 
 
-def _merged(points: Floats, pairs: Ints, widest: Floats) -> Ints:
-    """Labels from joining the pairs in order, unless their groups' centres are further apart than `widest`.
+def _merged(points: Floats, pairs: Ints) -> Ints:
+    """Labels from joining the pairs in order, unless their groups' centres are a tolerance further apart than they are.
 
     That stops a chain of codes, each a little unlike the last, from becoming one group.
     """
     labels = np.arange(len(points))
     sums, counts = np.nan_to_num(points), np.isfinite(points).astype(float)
+    widest = _distances(points[pairs[:, 0]] - points[pairs[:, 1]]) + 1
     refused = set()
     for (first, second), limit in zip(pairs.tolist(), widest.tolist(), strict=True):
         one, other = sorted((labels[first], labels[second]))
@@ -348,7 +371,7 @@ def _equal_outcomes(outcomes: Floats, owners: Ints, setups: Ints) -> Ints:
     if logs.empty:
         return np.empty((0, 2), np.intp)
     cells = logs.groupby([owners, setups]).median()
-    pairs = _nearest_pairs(_profiles(cells)[0].to_numpy())
+    pairs = _nearest_pairs([_profiles(cells)[0].to_numpy()])
     by_pair = _differences_where_shared(cells, pairs).stack().dropna().groupby(level=0)
     offset, unevenness = by_pair.mean(), by_pair.std(ddof=0)
 
