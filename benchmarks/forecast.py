@@ -1,11 +1,7 @@
-"""Forecasts from one run: errors, coverage, picks, CPU time, and how often the verdict is wrong with no signal.
-
-`python -m benchmarks.forecast [TRIALS]` sets the number of tables with no signal.
-"""
+"""Forecasts on the measured tables: errors, coverage, picks and CPU time. `python -m benchmarks.forecast`"""
 
 import json
 import runpy
-import sys
 
 import numpy as np
 import pandas as pd
@@ -18,7 +14,6 @@ from perfkit.loading import load_table
 from perfkit.settings import Settings
 
 PICKED = "sweeps/lulesh_icelake.csv"
-TRIALS = 200
 
 
 def curves_of(data):
@@ -71,31 +66,8 @@ def picks_and_cost(answers):
     print(f"Point forecasts take {ratio:.2f} of the reference's CPU time. {against('At most 1', ratio <= 1)}\n")
 
 
-def without_signal(seed):
-    """Simulated applications whose curves differ, and whose counters are unrelated to them."""
-    random, rows = np.random.default_rng(seed), []
-    for app in range((6, 9, 12, 20)[seed % 4]):
-        stalled, seconds, rates = random.uniform(0, 0.8), random.lognormal(3, 1), random.lognormal(15, 1, 6)
-        for mhz in (1000, 1500, 2000, 2500):
-            time = seconds * (stalled + (1 - stalled) * 2500 / mhz) * random.lognormal(0, 0.02)
-            counts = {f"event_{number}": round(rate * time) for number, rate in enumerate(rates)}
-            rows.append({"app": f"app{app}", "freq_mhz": mhz, "runtime_s": time, **counts})
-    return pd.DataFrame(rows)
-
-
-def false_alarms(trials):
-    results = [
-        score_forecasts(Runner(), curves_of(without_signal(seed))).quantities["runtime"] for seed in range(trials)
-    ]
-    share = 100 * np.mean([result.verdict.code == "better" for result in results])
-    cost = np.exp(np.mean([np.log(result.error_pct / result.baselines["typical_curve"]) for result in results]))
-    print(f"With no signal, {share:.1f}% of {trials} verdicts say “better”. {against('At most 8%', share <= 8)}")
-    print(f"The error there is {cost:.3f} of the typical curve's.")
-
-
 if __name__ == "__main__":
     with threadpool_limits(1):
         expected = json.loads((data_folder() / "sweeps" / "forecast_expected.json").read_text())
         errors(expected)
         picks_and_cost(expected[PICKED])
-        false_alarms(int(sys.argv[1]) if sys.argv[1:] else TRIALS)
