@@ -4,7 +4,7 @@ import streamlit as st
 
 from perfkit.web.pages import applications
 from perfkit.web.shell import state
-from perfkit.web.widgets import cost_stack, parts
+from perfkit.web.widgets import parts
 
 st.title("Applications")
 view, runs = state.require()
@@ -12,6 +12,6 @@ portrait = applications.chosen_portrait(view, runs)
 applications.headline(portrait)
 applications.curves(portrait)
 applications.counters(portrait)
-cost_stack.show(runs, portrait.app)
+applications.cost_model_terms(runs, portrait.app)
 applications.tables(portrait)
 parts.method(applications.METHOD)

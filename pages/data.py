@@ -16,7 +16,10 @@ else:
         contents.headline(view)
         files.offer_fold(view)
     with st.container():
-        columns = column_roles.controls(view.table, view.settings.data, view.runs) if view.table else ()
+        if view.table:
+            columns = column_roles.controls(view.table, view.settings.data, view.runs)
+        else:
+            columns = ()
         changes.made(view)
     contents.tabs(view, columns)
     open_data.other_data()

@@ -2,29 +2,29 @@
 
 import streamlit as st
 
+from perfkit.web.pages import predict
 from perfkit.web.pages.forecast import scoring
-from perfkit.web.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.web.pages.forecast.one_case import OpenForecaster
 from perfkit.web.pages.library import saved_files
-from perfkit.web.pages.predict import model_inputs, results
 from perfkit.web.widgets import parts
 
 heading = st.container(horizontal=True, vertical_alignment="center")
 heading.title("Predict", width="stretch")
-opened = model_inputs.current_model()
+opened = predict.current_model()
 if opened:
     with heading:
         saved_files.offer_model(opened)
 if opened is None:
-    model_inputs.ways_to_a_model()
+    predict.offer_models()
 elif isinstance(opened, OpenForecaster):
-    results.show(opened)
+    predict.show_forecaster(opened)
 else:
-    result = results.headline(opened)
-    model_inputs.toolbar(opened, result)
+    result = predict.headline(opened)
+    predict.toolbar(opened, result)
     if result:
-        results.predictions(result)
+        predict.predictions(result)
     else:
-        model_inputs.runs_uploader(opened)
-        results.evidence(opened.model.card)
-    results.record(opened.model.card)
-parts.method(scoring.METHOD if isinstance(opened, OpenForecaster) else results.METHOD)
+        predict.runs_uploader(opened)
+        predict.evidence(opened.model.card)
+    predict.model_file_contents(opened.model.card)
+parts.method(scoring.METHOD if isinstance(opened, OpenForecaster) else predict.METHOD)

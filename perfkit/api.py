@@ -82,6 +82,7 @@ class DataOptions(TypedDict, total=False):
     # "name = arithmetic on columns", several of those, names mapped to arithmetic, or functions from frame to frame
     formulas: str | FeatureFunction | Sequence[str | FeatureFunction] | Mapping[str, str]
     only_formulas: bool  # without the built-in features
+    dropped_counters: Sequence[str]  # ignored since a choice of counters left them out; `keep_only` sets it
 
 
 class Options(DataOptions, total=False):
@@ -102,14 +103,14 @@ class Options(DataOptions, total=False):
 
 
 def runs_of(data: Data, settings: Settings) -> Runs:
-    """Call it straight from a public function, so that a warning names the user's own line."""
+    """The data as runs. Call it straight from a public function, so that a warning names the user's own line."""
     loaded = load(data, settings)
     warn_of_lost_rows(loaded.table, loaded.runs, stacklevel=3)
     return loaded.runs
 
 
 def table_of(data: Data, settings: Settings) -> Table:
-    """As `runs_of`, for work that needs no target."""
+    """The data as a table, for work that needs no target. It warns as `runs_of` does."""
     table = load_table(data, settings)
     warn_of_lost_rows(table, None, stacklevel=3)
     return table
@@ -265,7 +266,8 @@ def judge(
     settings = settings.with_options(**options)
     runs = runs_of(data, settings)
     submission = read_submission(held_out, runs, settings.read.decimal)
-    if unmatched := unmatched_sentences(submission.matched):
+    unmatched = unmatched_sentences(submission.matched)
+    if unmatched:
         warnings.warn(f"{' '.join(unmatched[:3])} The result's .unmatched() lists every row.", stacklevel=2)
     with Runner(jobs) as runner:
         return Judgement(submission, score_runs(runner, runs, settings.model))
@@ -449,7 +451,8 @@ def tune(
     else:
         table = table_of(data, settings)
         sweep, repairs = tuning.sweep_of_table(table, layout), table_notes(table)
-        if warning := direction_warning(table, sweep, "lower_is_better=True"):
+        warning = direction_warning(table, sweep, "lower_is_better=True")
+        if warning:
             warnings.warn(f"In {table.name}, {warning}", UserWarning, stacklevel=2)
     sweep = replace(sweep, notes=(*repairs, *sweep.notes))
     new = None
@@ -457,7 +460,9 @@ def tune(
         new = new_problems(sweep, load_table(pick_for, Settings(read=ReadOptions(decimal=settings.read.decimal))))
     with Runner(jobs) as runner:
         result = tuning.tune(sweep, selector, default, runner)
-        return replace(result, new_picks=tuning.pick_new(sweep, *new, selector, default, runner)) if new else result
+        if new:
+            return replace(result, new_picks=tuning.pick_new(sweep, *new, selector, default, runner))
+        return result
 
 
 def _names(given: Sequence[str]) -> tuple[str, ...]:

@@ -26,18 +26,23 @@ from perfkit.tables.files.sources import read_paths
 from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.wording import listing
 
-# `--estimator MODULE:NAME`: the only place where perfkit imports a user's code.
+if TYPE_CHECKING:
+    from perfkit.engine.compute import Runner
 
+Decorator = Callable[[Command], Command]
 
-EXAMPLE = "For the variable pipeline in mine.py, in this folder, give --estimator mine:pipeline."
+ESTIMATOR_HINT = "For the variable pipeline in mine.py, in this folder, give --estimator mine:pipeline."
 
 
 def import_estimator(label: str) -> Any:
-    """NAME is an estimator, or a class or function that gives one when it is called with no arguments."""
+    """The estimator that MODULE:NAME names. This is the only place where perfkit imports a user's code.
+
+    NAME is an estimator, or a class or function that gives one when it is called with no arguments.
+    """
     module_name, _, name = label.partition(":")
     module_name = module_name.removesuffix(".py")
     if not all(part.isidentifier() for part in (*module_name.split("."), name)):
-        raise PerfkitError(f"--estimator {label} is not MODULE:NAME.", EXAMPLE)
+        raise PerfkitError(f"--estimator {label} is not MODULE:NAME.", ESTIMATOR_HINT)
     here = str(Path.cwd())
     if here not in sys.path:
         sys.path.append(here)  # last, so that no file here hides a library. Workers inherit the path.
@@ -47,11 +52,8 @@ def import_estimator(label: str) -> Any:
         return found() if is_maker else found
     except Exception as error:  # the user's code can raise anything
         raise PerfkitError(
-            f"--estimator {label} cannot be loaded. {type(error).__name__}: {error}.", EXAMPLE
+            f"--estimator {label} cannot be loaded. {type(error).__name__}: {error}.", ESTIMATOR_HINT
         ) from error
-
-
-# Read the files that a command was given, and say what was repaired, guessed and left out.
 
 
 def read_files(files: Sequence[Path]) -> tuple[Source, ...]:
@@ -59,13 +61,14 @@ def read_files(files: Sequence[Path]) -> tuple[Source, ...]:
 
 
 def load_table(files: Sequence[Path], settings: Settings) -> Table:
+    """The files as one table. Prints what was repaired or skipped."""
     table = loading.load_table(read_files(files), settings)
     note_repairs(table)
     return table
 
 
 def load_runs(files: Sequence[Path], settings: Settings) -> Runs:
-    """The table's repairs are printed first, as they may be why it makes no runs."""
+    """The files as runs. Prints the table's repairs first, as they may be why it makes no runs."""
     runs = loading.load_runs(load_table(files, settings), settings)
     note_each([*run_notes(runs), *formula_notes(runs)])
     return runs
@@ -78,12 +81,6 @@ def note_repairs(table: Table) -> None:
 
 def read_settings(file: Path) -> Settings:
     return Settings.from_json(file.read_bytes(), str(file))
-
-
-if TYPE_CHECKING:
-    from perfkit.engine.compute import Runner
-
-Decorator = Callable[[Command], Command]
 
 
 class FiniteFloat(click.types.FloatParamType):
@@ -194,7 +191,7 @@ def _read_keywords(values: dict[str, Any]) -> dict[str, Any]:
 
 
 def _data_keywords(values: dict[str, Any], start: DataSettings) -> dict[str, Any]:
-    """A repeatable option adds to the list in the settings file, so the keyword is the whole new list."""
+    """The data options as Python keywords. A repeatable one adds to the list in the settings file."""
     return {
         "roles": _roles(values),
         "exclude_apps": start.exclude_apps + values.pop("exclude_app"),

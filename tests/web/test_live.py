@@ -5,7 +5,8 @@ import threading
 from perfkit.engine.compute import MemoryCache
 from perfkit.engine.compute import runner as dispatch
 from perfkit.engine.score import score_runs
-from perfkit.web.widgets import cost_stack, live
+from perfkit.web.pages import applications
+from perfkit.web.widgets import live
 
 
 def test_a_provisional_figure_stands_in_for_the_score_and_gives_no_verdict(app, monkeypatch):
@@ -43,8 +44,8 @@ def test_a_provisional_figure_stands_in_for_the_score_and_gives_no_verdict(app, 
 
 
 def test_cost_terms_are_fitted_once_for_any_number_of_redraws(app, monkeypatch):
-    fitted, cost_terms = [], cost_stack.cost_terms
-    monkeypatch.setattr(cost_stack, "cost_terms", lambda runs, name: fitted.append(name) or cost_terms(runs, name))
+    fitted, cost_terms = [], applications.cost_terms
+    monkeypatch.setattr(applications, "cost_terms", lambda runs, name: fitted.append(name) or cost_terms(runs, name))
     app.goto("/applications?model=ridge")
     app.example()
     app.run()

@@ -17,8 +17,7 @@ from perfkit.engine.score import score_runs
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import ModelSettings
 from perfkit.runs.examples import simulate
-from perfkit.views.charts.findings import learning_curve
-from perfkit.views.charts.runs import predicted_against_measured
+from perfkit.views.charts.runs import learning_curve, predicted_against_measured
 from perfkit.web.widgets import open_data, parts
 from perfkit.wording import cell
 from tests.made_up import RIDGE, clean, fresh_runner, runs_at, runs_of, written

@@ -107,8 +107,14 @@ def _standard_layout(table: Table, settings: DataSettings) -> pd.DataFrame:
         displaced = column.name not in renamed and column.name in renamed.values()
         name = renamed.get(column.name, f"{column.name} (unused)" if displaced else column.name)
         # The file is read without --time-unit, so a time is written in the unit that its new name implies.
-        factor = settings.seconds_in(column.name) / meaning(name).seconds if column.role in RUN_TIMES else 1.0
-        columns[name] = table.labels(column.name) if name == APP else _values(table, column.name, factor)
+        if column.role in RUN_TIMES:
+            factor = settings.seconds_in(column.name) / meaning(name).seconds
+        else:
+            factor = 1.0
+        if name == APP:
+            columns[name] = table.labels(column.name)
+        else:
+            columns[name] = _values(table, column.name, factor)
     frame = pd.DataFrame(columns)
     apps = frame[APP].dropna().unique()
     excluded = [find(name, apps, "application", table.name) for name in settings.exclude_apps]

@@ -33,7 +33,8 @@ def report(
     if not (output or bundle or as_json):
         raise click.UsageError("Say what to write: -o/--output report.html, --bundle report.zip, or both.")
     contents = gather(runner, diagnosis.diagnose(runner, load_runs(files, settings), settings.model), settings)
-    if (output or bundle) and (reason := why_no_charts()):
+    reason = why_no_charts()
+    if reason and (output or bundle):
         note(f"Note: {reason}")
     if output:
         write(output, Report(contents).html().encode())

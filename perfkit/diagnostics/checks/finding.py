@@ -12,7 +12,7 @@ from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
 from perfkit.wording import count
 
-# What a finding's chart shows, as plain data. `charts/findings.py` draws each of these shapes.
+# What a finding's chart shows, as plain data. `diagnosis.evidence_chart` names the chart for each shape.
 
 
 MOST_FEATURES = 15  # rows of a chart of features or counters

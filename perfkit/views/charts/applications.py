@@ -69,7 +69,10 @@ def counters_among_others(portrait: Portrait) -> Chart:
     for frame in (others, own):
         frame["value"] = frame["ratio"].clip(1 / WIDEST_RATIO, WIDEST_RATIO)
     values = pd.concat([others["value"], own["value"]])
-    ticks = [0.01, 0.1, 1, 10, 100] if values.max() > 12 * values.min() else [0.1, 0.2, 0.5, 1, 2, 5, 10]
+    if values.max() > 12 * values.min():
+        ticks = [0.01, 0.1, 1, 10, 100]
+    else:
+        ticks = [0.1, 0.2, 0.5, 1, 2, 5, 10]
     x = alt.X(
         "value:Q",
         title="times the others’ median, log scale",

@@ -62,10 +62,16 @@ def bars(
     axis = number_axis(frame["value"], title)
     base = alt.Chart(frame).encode(alt.X("value:Q", **axis), rows_axis(labels), tooltip=_tooltip(title, "label"))
     log = needs_log_scale(frame["value"])
-    marks = base.mark_circle(size=190, opacity=1) if log else base.mark_bar(cornerRadiusEnd=3, height={"band": 0.72})
+    if log:
+        marks = base.mark_circle(size=190, opacity=1)
+    else:
+        marks = base.mark_bar(cornerRadiusEnd=3, height={"band": 0.72})
     beside = base.mark_text(align="left", dx=11 if log else 5, color=GREY, fontSize=14, fontWeight=600)
     # A marker's line would run through the figures, so they then stand in a column at the right.
-    beside = beside.encode(x=alt.value("width")) if marker else beside.transform_calculate(value="max(datum.value, 0)")
+    if marker:
+        beside = beside.encode(x=alt.value("width"))
+    else:
+        beside = beside.transform_calculate(value="max(datum.value, 0)")
     layers: list[Any] = [marks.encode(color=alt.Color("colour:N", scale=None)), beside.encode(text="text:N")]
     if marker:
         layers.append(_marker(*marker))

@@ -38,7 +38,10 @@ def campaign_map(runs: Runs, height: int = HEIGHT) -> Chart:
     marks = _marks(found)
     names, colours = zip(*(series for series in SERIES.values() if series[0] in set(marks["series"])), strict=True)
     scale = alt.Scale(domain=[0, columns], nice=False)
-    rules = list(range(1, columns)) if columns <= MOST_RULED_COLUMNS else _level_starts(found)[1:MOST_RULED_COLUMNS]
+    if columns <= MOST_RULED_COLUMNS:
+        rules = list(range(1, columns))
+    else:
+        rules = _level_starts(found)[1:MOST_RULED_COLUMNS]
     # The grid is drawn over the marks, which cuts a merged stretch back into its cells.
     grid: dict[str, Any] = {"values": rules, "grid": True, "gridColor": "white", "gridOpacity": 0.5, "zindex": 1}
     levels = _named_levels(found)

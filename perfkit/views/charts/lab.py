@@ -69,7 +69,10 @@ def _rule(channel: str, value: float, text: str) -> alt.LayerChart:
 def loss_curves(comparison: SolverComparison) -> Chart:
     frame = comparison.curves().rename(columns={"solver": "series", "iteration": "x", "loss": "value"})
     lines = _lines(frame, list(comparison.solvers), "iteration", "best loss so far", log_x=True, dashed=True)
-    common = [_rule("value", comparison.common_loss, "common loss")] if comparison.common_loss else []
+    if comparison.common_loss:
+        common = [_rule("value", comparison.common_loss, "common loss")]
+    else:
+        common = []
     return finish(alt.layer(lines, *common), 220)
 
 

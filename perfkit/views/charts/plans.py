@@ -20,11 +20,9 @@ from perfkit.views.charts.theme import (
     series_colours,
 )
 
-# Charts of a choice of counters.
-
-
 MOST_BARS = 9
 SERIES = {"chosen set": BLUE, "random sets": ORANGE, "every counter": PALETTE[2], "no counters": GREY}
+MOST_ROWS = 15
 
 
 def error_by_events(result: CounterSet) -> Chart:
@@ -57,12 +55,6 @@ def times_chosen(result: CounterSet) -> Chart:
     shares = shares.head(max(MOST_BARS, len(result.events))).sort_values("folds_pct", ascending=False, kind="stable")
     title = "folds that chose it (%)"
     return bars(shares["event"].tolist(), shares["folds_pct"].to_numpy(), title, highlight=result.events, suffix="%")
-
-
-# Where a run plan's budget goes.
-
-
-MOST_ROWS = 15
 
 
 def spending(plan: RunPlan) -> Chart:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from perfkit.decisions.forecasting import Forecaster, NewForecasts, score_forecasts
 from perfkit.engine.compute import Runner
 from perfkit.results import ChartSpec
-from perfkit.views.charts import basic, findings, forecast, lab, plans, predict, runs, tuning
+from perfkit.views.charts import basic, forecast, lab, plans, predict, runs, tuning
 from perfkit.views.charts.theme import Chart
 
 
@@ -34,8 +34,8 @@ CHARTS: dict[str, Callable[..., Chart]] = {
     "errors_by_application": runs.errors_by_application,
     "predicted_against_measured": runs.predicted_against_measured,
     "by_application": runs.by_application,
-    "learning_curve": findings.learning_curve,
-    "effect_intervals": findings.effect_intervals,
+    "learning_curve": runs.learning_curve,
+    "effect_intervals": runs.effect_intervals,
     "loss_curves": lab.loss_curves,
     "step_times": lab.step_times,
     "held_out_errors": predict.held_out_errors,

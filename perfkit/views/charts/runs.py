@@ -1,7 +1,7 @@
-"""Charts of runs and their scores."""
+"""Charts of runs, their scores, and what changes those."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import altair as alt
 import numpy as np
@@ -9,11 +9,13 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.diagnostics.checks.finding import MOST_APPS
+from perfkit.diagnostics.effects import Effect
+from perfkit.diagnostics.learning_curve import LearningCurve
 from perfkit.engine.score import Score, baselines
 from perfkit.engine.task import HeldOut
 from perfkit.results import ERROR_AXIS
 from perfkit.runs import Runs
-from perfkit.views.charts.basic import dots
+from perfkit.views.charts.basic import curve, dots, intervals
 from perfkit.views.charts.theme import (
     BLUE,
     GREY,
@@ -29,6 +31,9 @@ from perfkit.views.charts.theme import (
 )
 
 OTHERS = "the other applications"
+MOST_RUNS = 60
+MEASURED, CONSTANT = "measured", "constant guess"
+HIGHEST_ERROR_PCT = 10_000  # a net that was trained on two applications can miss by twenty powers of ten
 
 
 def by_application(runs: Runs, values: Floats, title: str, *, most: int = MOST_APPS) -> Chart:
@@ -96,13 +101,6 @@ def predicted_against_measured(score: Score, *, on_target: bool = False, picked:
     return finish(alt.layer(alt.Chart(ends).mark_line(color=GREY, strokeDash=[5, 4]).encode(x, y), points), 240)
 
 
-# One hidden application's runs, beside what was guessed for them.
-
-
-MOST_RUNS = 60
-MEASURED, CONSTANT = "measured", "constant guess"
-
-
 def hidden_runs(runs: Runs, app: str, guesses: Mapping[str, HeldOut]) -> Chart:
     """Its runs stand in the order of what was measured. `guesses` holds one model's predictions, or none."""
     rows = np.flatnonzero(runs.apps == app)
@@ -126,3 +124,25 @@ def hidden_runs(runs: Runs, app: str, guesses: Mapping[str, HeldOut]) -> Chart:
         size=150 if len(rows) <= 24 else 60, opacity=0.9
     )
     return finish(alt.layer(constant, points), 230)
+
+
+def learning_curve(growth: LearningCurve) -> Chart:
+    errors = [min(error, HIGHEST_ERROR_PCT) for error in growth.curve.values()]
+    if max(errors) == HIGHEST_ERROR_PCT:
+        axis = f"{ERROR_AXIS}, cut off at {HIGHEST_ERROR_PCT:,}"
+    else:
+        axis = ERROR_AXIS
+    return curve(list(growth.curve), errors, "training applications", axis)
+
+
+def effect_intervals(effects: Sequence[Effect]) -> Chart:
+    frame = pd.DataFrame(
+        [(e.switch.title, e.test.change, e.test.low, e.test.high, e.label) for e in effects],
+        columns=["label", "value", "low", "high", "series"],
+    )
+    apps = effects[0].on.runs.app_names
+    each = pd.concat(
+        pd.DataFrame({"label": e.switch.title, "app": apps, "value": e.on.per_app - e.off.per_app}).head(2 * MOST_APPS)
+        for e in effects
+    )
+    return intervals(frame, each, "change in error (points); each tick is an application")

@@ -10,11 +10,18 @@ import altair as alt
 import numpy as np
 import pandas as pd
 
-# Shorten long names for an axis, keeping the words that tell them apart.
-
-
 WORD = re.compile(r"[^\W_]{1,14}")
 CAPITAL_PX, OTHER_PX = 9.0, 6.2  # typical widths at the theme's font size
+Chart = alt.Chart | alt.LayerChart
+# After Okabe and Ito's colour-blind-safe palette, with its yellow darkened and its black replaced.
+PALETTE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a200", "#8d7bd6")
+BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
+GREY = "#8a94a0"
+LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
+MARKER_LINE: dict[str, Any] = {"color": GREY, "strokeDash": [5, 4], "strokeWidth": 1.5}  # at a limit or a baseline
+LOG_SPAN = 30  # positive values that span more than this many times get a log scale
+LABEL_ROOM, LABEL_SLACK = 270, 70  # pixels. A name may overrun the room by the slack to stay distinct
+MOST_MARKS = 600  # a repaint takes a second longer at 2,000
 
 
 def shortened(names: Sequence[str], room: int) -> dict[str, str]:
@@ -63,19 +70,6 @@ def _width(text: str) -> float:
     return sum(CAPITAL_PX if letter.isupper() else OTHER_PX for letter in text)
 
 
-Chart = alt.Chart | alt.LayerChart
-
-# After Okabe and Ito's colour-blind-safe palette, with its yellow darkened and its black replaced.
-PALETTE = ("#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#b8a200", "#8d7bd6")
-BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
-GREY = "#8a94a0"
-LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
-MARKER_LINE: dict[str, Any] = {"color": GREY, "strokeDash": [5, 4], "strokeWidth": 1.5}  # at a limit or a baseline
-LOG_SPAN = 30  # positive values that span more than this many times get a log scale
-LABEL_ROOM, LABEL_SLACK = 270, 70  # pixels. A name may overrun the room by the slack to stay distinct
-MOST_MARKS = 600  # a repaint takes a second longer at 2,000
-
-
 def finish(chart: Any, height: int) -> Chart:
     """Apply the theme. Every chart ends here."""
     themed: Chart = (
@@ -96,7 +90,8 @@ def rows_height(rows: int) -> int:
 
 def names_axis(names: Sequence[str], room: int = LABEL_ROOM, **options: Any) -> alt.Axis:
     """Vega would cut long names at the end, where counters often differ. The data and tooltips keep them whole."""
-    if short := shortened(names, room):
+    short = shortened(names, room)
+    if short:
         place = f"indexof({json.dumps(list(short))}, datum.value)"  # as JSON strings, names cannot become code
         options["labelExpr"] = f"{place} < 0 ? datum.label : {json.dumps(list(short.values()))}[{place}]"
     # Left to the page, the first name would be pushed down onto the second.

@@ -91,7 +91,10 @@ def _stem(folder: str, chapter: str, title: str) -> str:
 
 
 def _caption(title: str, table: pd.DataFrame, simulated: bool) -> str:
-    cut = f", the first {MOST_LATEX_ROWS} of {len(table):,} rows" if len(table) > MOST_LATEX_ROWS else ""
+    if len(table) > MOST_LATEX_ROWS:
+        cut = f", the first {MOST_LATEX_ROWS} of {len(table):,} rows"
+    else:
+        cut = ""
     return f"{title}{cut}{' (simulated data)' if simulated else ''}."
 
 
@@ -99,7 +102,8 @@ def _index(chapters: Mapping[str, Sequence[Section]], simulated: bool) -> str:
     lines = ["Each figure is an SVG, a PDF and a CSV of what it draws. The LaTeX tables need \\usepackage{booktabs}."]
     if simulated:
         lines.append("The data is simulated.")
-    if reason := why_no_images():
+    reason = why_no_images()
+    if reason:
         lines.append(f"The figures are here as CSV only: {reason}")
     for chapter, sections in chapters.items():
         lines += ["", f"{chapter}. {sections[0].text}"]

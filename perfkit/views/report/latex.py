@@ -44,4 +44,6 @@ def table(frame: pd.DataFrame, caption: str) -> str:
 def _alignment(values: "pd.Series[float]") -> str:
     if values.dtype.kind in "fiu":
         return "r"
-    return r"p{0.35\linewidth}" if any(len(cell(value)) > WIDEST_CELL for value in values) else "l"
+    if any(len(cell(value)) > WIDEST_CELL for value in values):
+        return r"p{0.35\linewidth}"
+    return "l"

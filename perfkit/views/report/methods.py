@@ -18,7 +18,8 @@ MOST_FEATURES = 12  # that are named
 
 def methods_paragraph(diagnosis: Diagnosis) -> str:
     sentences = _data(diagnosis.runs)
-    if score := diagnosis.score:
+    score = diagnosis.score
+    if score:
         sentences += [*_model(score.settings), *_preparation(score), *_protocol(score)]
     sentences.append(f"The verdict was “{diagnosis.verdict.title.lower()}”. {diagnosis.verdict.text}")
     sentences.append(f"The analysis was made with perfkit {__version__}.")
@@ -27,19 +28,26 @@ def methods_paragraph(diagnosis: Diagnosis) -> str:
 
 def _data(runs: Runs) -> list[str]:
     target, kind = runs.target, "simulated run" if runs.simulated else "run"
-    defined = "" if target.formula == target.name else f", defined as {target.formula}"
+    if target.formula == target.name:
+        defined = ""
+    else:
+        defined = f", defined as {target.formula}"
     sentences = [
         f"We used {count(len(runs.y), kind)} of {count(len(runs.app_names), 'application')}.",
         f"The target was the base-10 logarithm of {target.name}{defined}.",
     ]
-    if names := [feature.name for feature in runs.features]:
+    names = [feature.name for feature in runs.features]
+    if names:
         sentences.append(f"It was learnt from {count(len(names), 'feature')}: {listing(names, MOST_FEATURES)}.")
     return [*sentences, *run_notes(runs)]
 
 
 def _model(settings: ModelSettings) -> list[str]:
     if settings.is_own:
-        solver = f", with its net trained by {settings.solver}" if settings.solvers else ""
+        if settings.solvers:
+            solver = f", with its net trained by {settings.solver}"
+        else:
+            solver = ""
         return [f"The model was the scikit-learn estimator {settings.title}{solver}."]
     parts = PARTS[settings.model]
     members = listing((TITLES[part.kind] for part in parts), 9)
@@ -50,7 +58,10 @@ def _model(settings: ModelSettings) -> list[str]:
     if settings.uses_net:
         sizes = [int(size) for size in np.atleast_1d(settings.hidden)]
         layers = "one hidden layer" if len(sizes) == 1 else "hidden layers"
-        stopping = " with early stopping" if settings.early_stopping and settings.solver != "lbfgs" else ""
+        if settings.early_stopping and settings.solver != "lbfgs":
+            stopping = " with early stopping"
+        else:
+            stopping = ""
         sentences.append(
             f"The net had {layers} of {listing(sizes)} units and an L2 penalty of {settings.l2:g}, was trained by "
             f"{settings.solver}{stopping}, and was averaged over {count(settings.seeds, 'random seed')}."
@@ -74,9 +85,15 @@ def _preparation(score: Score) -> list[str]:
 
 def _protocol(score: Score) -> list[str]:
     runs = score.runs
-    unit = "application" if len(runs.group_names) == len(runs.app_names) else "group of related applications"
+    if len(runs.group_names) == len(runs.app_names):
+        unit = "application"
+    else:
+        unit = "group of related applications"
     known = baselines(runs)
-    others = "the training mean and the per-configuration median" if known.configuration else "the training mean"
+    if known.configuration:
+        others = "the training mean and the per-configuration median"
+    else:
+        others = "the training mean"
     return [
         f"Each {unit} was held out whole ({count(len(score.folds), 'fold')}), and the model and its preprocessing "
         "were fitted on the others alone.",

@@ -19,7 +19,16 @@ from perfkit.web.server import resources
 from perfkit.web.widgets import choices, parts, text
 from perfkit.wording import count
 
-# One user's items and quota, and handing them over or deleting them.
+MOST_BARS = 12
+METHOD = f"""
+A **transfer** changes only who may edit and delete an item: its links keep working. A **deleted** item waits in its
+owner's bin for {BIN_DAYS} days.
+
+A **quota** covers a user's saved files, bin and unsaved uploads, with equal files counted once. Beyond it new files
+are refused, and what is there still opens. Admins see the size of unsaved uploads, but not their names or contents.
+
+`perfkit library` does the same from the command line.
+"""
 
 
 def show_user(admin: Admin, users: Sequence[Usage]) -> None:
@@ -84,21 +93,6 @@ def quota_form(admin: Admin, owner: str, now: int) -> None:
             done(f"{whose} is now {size_in_words(resources.store().usage(owner).quota)}.")
 
 
-# Who keeps how much, and whether the store is sound.
-
-
-MOST_BARS = 12
-METHOD = f"""
-A **transfer** changes only who may edit and delete an item: its links keep working. A **deleted** item waits in its
-owner's bin for {BIN_DAYS} days.
-
-A **quota** covers a user's saved files, bin and unsaved uploads, with equal files counted once. Beyond it new files
-are refused, and what is there still opens. Admins see the size of unsaved uploads, but not their names or contents.
-
-`perfkit library` does the same from the command line.
-"""
-
-
 def show_overview() -> None:
     admin = Admin(resources.store().folder, resources.user())
     users = admin.usage()
@@ -120,7 +114,10 @@ def _usage(users: Sequence[Usage]) -> None:
     largest = users[:MOST_BARS]
     if len(largest) > 1:
         chart = bars([one.owner for one in largest], [one.used / 1e6 for one in largest], "Space used (MB)")
-        title = f"The {MOST_BARS} largest of {len(users):,} users" if len(users) > MOST_BARS else None
+        if len(users) > MOST_BARS:
+            title = f"The {MOST_BARS} largest of {len(users):,} users"
+        else:
+            title = None
         parts.chart(chart, title, simulated=False)
     parts.table(listings.usage_table(users))
 

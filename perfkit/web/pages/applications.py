@@ -8,13 +8,16 @@ from perfkit.decisions.applications import MeasuredRuns, Portrait, known_runs, n
 from perfkit.decisions.applications import portrait as bound
 from perfkit.decisions.applications.measured import OUTCOME_TITLES
 from perfkit.decisions.predict.new_runs import read_as_before
+from perfkit.diagnostics.explain import CostTerms, cost_terms
+from perfkit.engine.compute import Runner
+from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.tables.table import ReadOptions
 from perfkit.views.charts.applications import comparable_counters, counters_among_others, measured_curves
-from perfkit.views.charts.basic import bars
+from perfkit.views.charts.basic import bars, dots
 from perfkit.web.shell import sidebar, state, uploads
-from perfkit.web.widgets import choices, new_application, parts, text
+from perfkit.web.widgets import choices, live, new_application, parts, text
 
 APP, ACROSS, TABLE = "applications-app", "applications-across", "applications-table"  # in the address
 METHOD = f"""
@@ -35,6 +38,7 @@ runs. A new application is compared with the others' runs at its own configurati
 Where several clocks were measured, they must agree: under {bound.FOLLOWS_CLOCK:.0%} of a memory-bound application's
 time may follow the clock, and at least that of the others'. Otherwise nothing is said. A profiler can settle it.
 """
+MOST_TERMS = 8
 
 
 def chosen_portrait(view: state.View, runs: Runs) -> Portrait:
@@ -104,12 +108,17 @@ def counters(portrait: Portrait) -> None:
     if portrait.own_rates.empty:
         text.small("It shares no counter with another application, so there are none to compare.")
         return
-    if names := comparable_counters(portrait):
-        some = f" ({len(names)} of {len(portrait.own_rates)})" if len(names) < len(portrait.own_rates) else ""
+    names = comparable_counters(portrait)
+    if names:
+        if len(names) < len(portrait.own_rates):
+            some = f" ({len(names)} of {len(portrait.own_rates)})"
+        else:
+            some = ""
         parts.chart(counters_among_others(portrait), f"Its counters among the others’, the most unusual first{some}")
     if portrait.bound is None:
         text.small("The counters do not point clearly to one thing that bounds it.")
-    if len(near := portrait.neighbours):
+    near = portrait.neighbours
+    if len(near):
         parts.chart(bars(list(near.index), near, "distance (a typical pair is 1 apart)"), "Its nearest neighbours")
 
 
@@ -121,3 +130,21 @@ def tables(portrait: Portrait) -> None:
     if portrait.runs.notes:
         with st.expander("How the new runs were read"):
             text.bullets(portrait.runs.notes)
+
+
+def cost_model_terms(runs: Runs, app: str) -> None:
+    """`runs` are the open ones. Nothing is drawn for an application that they lack, or with no counters or no score."""
+    if app not in runs.app_names or runs.is_config.all() or why_no_score(runs):
+        return
+    terms = live.of_runs(_terms, app, doing="Fitting the additive cost model")
+    if terms is None:
+        return
+    shown = terms.frame.head(MOST_TERMS)
+    text.name("Its terms in the additive cost model")
+    text.body(terms.sentence)
+    series = {"this application": shown["share_pct"], "the others": shown["others_share_pct"]}
+    parts.chart(dots(shown["term"].tolist(), series, f"share of {terms.quantity} (%)"))
+
+
+def _terms(runner: Runner, runs: Runs, app: str) -> CostTerms:
+    return cost_terms(runs, app)

@@ -111,13 +111,15 @@ def judge_upload() -> None:
         read_submission(sources, runs, decimal)
         choices.remember(HELD_OUT, uploads.keep(sources))
 
-    if upload_id := address.get(HELD_OUT):
+    upload_id = address.get(HELD_OUT)
+    if upload_id:
         try:
             submission = _submission(repr((uploads.key(upload_id), view.runs_key)), upload_id, runs, decimal)
         except PerfkitError as problem:  # the runs have changed since, or the upload is gone
             text.error(problem)
         else:
-            if score := live.score():
+            score = live.score()
+            if score:
                 _judgement(Judgement(submission, score))
         st.button("Close these predictions", on_click=choices.remember, args=(HELD_OUT, None))
     else:

@@ -11,16 +11,20 @@ from perfkit.diagnostics.learning_curve import NoCurve, learning_curve
 from perfkit.engine.score import why_invalid
 from perfkit.engine.task import why_no_score
 from perfkit.runs import Runs
-from perfkit.views.charts import findings as charts
+from perfkit.views.charts import runs as charts
 from perfkit.views.charts.basic import bars
 from perfkit.web.shell import state
 from perfkit.web.widgets import diagnostic, live, parts, text
 from perfkit.wording import listing, percent
 
-# What H1 shows beside its finding.
+TITLES = {"early_stopping": "Early stopping", "l2": "L2 penalty", "seeds": "Averaging nets"}
+CODES = [code for code in CHECKS if CHECKS[code].page == "validity"]
+WORST_FIRST = (*FLAGGED, "ok", "not_applicable")
+METHOD = "\n\n".join(f"**{code}.** {CHECKS[code].method}" for code in CODES)
 
 
 def starting_point() -> None:
+    """Draw what H1 shows beside its finding."""
     finding = diagnostic.find("H1")
     if finding and finding.values["untrained_sd"] is not None:
         spreads = {
@@ -29,9 +33,6 @@ def starting_point() -> None:
             "its distance from the target": finding.values["untrained_distance"],
         }
         parts.chart(bars(list(spreads), list(spreads.values()), "log10 units"), "Where training starts")
-
-
-# What H4 shows beside its finding.
 
 
 def more_applications() -> None:
@@ -47,12 +48,6 @@ def more_applications() -> None:
     if curve:
         text.body(growth_sentence(curve))
         parts.chart(charts.learning_curve(curve))
-
-
-# What H5 shows beside its finding.
-
-
-TITLES = {"early_stopping": "Early stopping", "l2": "L2 penalty", "seeds": "Averaging nets"}
 
 
 def steadying_settings() -> None:
@@ -74,17 +69,9 @@ def steadying_settings() -> None:
         text.body(f"Over {len(singles)} random seeds, the error with one net runs from {low} to {high}.")
 
 
-# The parts of the Validity page.
-
-
-CODES = [code for code in CHECKS if CHECKS[code].page == "validity"]
-WORST_FIRST = (*FLAGGED, "ok", "not_applicable")
-METHOD = "\n\n".join(f"**{code}.** {CHECKS[code].method}" for code in CODES)
-
-
 def findings() -> list[Finding]:
     """Worst first. A check that is waiting for the score is left out."""
-    found = [finding for code in CODES if (finding := diagnostic.find(code))]
+    found = [finding for finding in map(diagnostic.find, CODES) if finding]
     return sorted(found, key=lambda finding: WORST_FIRST.index(finding.status))
 
 

@@ -31,15 +31,18 @@ from perfkit.web.shell import navigation, state, uploads
 from perfkit.web.widgets import changes, jobs, live, open_data, parts, text, upload
 from perfkit.wording import count
 
-# The first screen, before any table is open.
-
-
 PROMISES = {
     "What do my runs predict?": "Time, cycles and power of an application that was held out, beside a simple guess.",
     "Why is my model weak?": "Five diagnostics, with toggles that score as you flip them. Bring your own model too.",
     "Where should a new code run?": "From one run, forecasts of time and energy at other clocks and core counts.",
     "What should I measure next?": "A plan of the counters to collect, and of the runs that fit your core-hours.",
 }
+MOST_SECONDS = 30.0  # of estimated work on a question that nobody has asked; a longer one waits for its button
+FORECASTS = "forecasts"
+DOING = "Trying it"
+MAP_HEIGHT = 232
+BADGES = {"better": "better", "worse": "worse", "cannot_tell": "cannot tell", "invalid_data": "invalid"}
+MOST_STEPS = 6
 
 
 def show_welcome() -> None:
@@ -53,21 +56,12 @@ def show_welcome() -> None:
     navigation.link("demo", "New here? Take the ten-minute guided demo →")
 
 
-# What can this table tell me? A line for each question, and a picture of the campaign.
-#
-# The open target's line is the live score. The others start when that is in, one after another, so they never compete
-# with it. They do not follow the sidebar's model, so a toggle costs them nothing.
-
-
-MOST_SECONDS = 30.0  # of estimated work on a question that nobody has asked; a longer one waits for its button
-FORECASTS = "forecasts"
-DOING = "Trying it"
-MAP_HEIGHT = 232
-BADGES = {"better": "better", "worse": "worse", "cannot_tell": "cannot tell", "invalid_data": "invalid"}
-
-
 def show_questions(view: state.View, runs: Runs, score: Score | None) -> bool:
-    """Gives whether a question is still to come."""
+    """Draw a line for each question that the table can answer, and return whether one is still to come.
+
+    The open target's line is the live score. The others start when that is in, one after another, so they never
+    compete with it. They do not follow the sidebar's model, so a toggle costs them nothing.
+    """
     if len(runs.group_names) < FEWEST_APPS:
         _picture(runs)
         return False
@@ -103,7 +97,8 @@ def _questions(view: state.View, runs: Runs) -> list[TableQuestion]:
 
 
 def _open_outcome(runs: Runs, score: Score | None) -> Outcome | None:
-    if problem := why_no_score(runs):
+    problem = why_no_score(runs)
+    if problem:
         return NoAnswer(problem.cause)
     if score is None:
         text.small("Being scored…")
@@ -141,7 +136,10 @@ def _line(
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         with st.container(gap=None):
             text.name(question.title)
-            outcome = _open_outcome(runs, score) if is_open else _other_outcome(view, question, may_start=may_start)
+            if is_open:
+                outcome = _open_outcome(runs, score)
+            else:
+                outcome = _other_outcome(view, question, may_start=may_start)
             _say(outcome)
         with st.container(width="content"):
             if is_open:
@@ -169,7 +167,8 @@ def _footnote(view: state.View, questions: list[TableQuestion], found: dict[str,
     sentences = [answers.allowing_for_several(found)]
     if len(questions) > 1 and view.settings.model != questions[0].settings.model:
         sentences.append("Only the open question follows the sidebar’s model.")
-    if words := " ".join(sentences).strip():
+    words = " ".join(sentences).strip()
+    if words:
         text.small(words)
 
 
@@ -182,18 +181,13 @@ def _picture(runs: Runs) -> None:
     with st.container(gap="xxsmall"):
         text.small(coverage(runs).sentence)
         parts.chart(_map(runs))
-        if doubts := sum(part.doubtful for part in understanding(runs)):
-            text.small(f"{count(doubts, 'point')} to check in how it was read, below.", "warning")
-
-
-# What the Overview says of the open question: its verdict, the checks, the next steps and the downloads.
-
-
-MOST_STEPS = 6
+        to_check = sum(part.doubtful for part in understanding(runs))
+        if to_check:
+            text.small(f"{count(to_check, 'point')} to check in how it was read, below.", "warning")
 
 
 def verdict(runs: Runs) -> Score | None:
-    """Gives the score, where there is one and it is ready."""
+    """Draw the verdict, and return the score if there is one and it is ready."""
     if why_no_score(runs):
         parts.verdict(verdict_of(runs, None))
         return None
@@ -220,7 +214,9 @@ def next_steps(view: state.View, runs: Runs, *, waiting: bool) -> None:
     text.name("What to do next")
     if waiting:
         text.small("The advice follows the scores.")
-    elif diagnosis := live.of_runs(diagnose, view.settings.model, doing="Finding out whether more data would help"):
+        return
+    diagnosis = live.of_runs(diagnose, view.settings.model, doing="Finding out whether more data would help")
+    if diagnosis:
         _steps(diagnosis.next_steps(), runs.simulated)
 
 
@@ -246,10 +242,12 @@ def downloads(view: state.View, runs: Runs) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         key = (view.runs_key, settings.model)
         try:
-            if report := jobs.on_request("Make the report", key, _report, runs, settings, doing="Making the report"):
+            report = jobs.on_request("Make the report", key, _report, runs, settings, doing="Making the report")
+            if report:
                 parts.download("Download the report", report, "report.html")
             doing = "Comparing settings and drawing figures"
-            if bundle := jobs.on_request("Make figures and tables", key, _bundle, runs, settings, doing=doing):
+            bundle = jobs.on_request("Make figures and tables", key, _bundle, runs, settings, doing=doing)
+            if bundle:
                 parts.download("Download figures and tables", bundle, "bundle.zip")
         except PerfkitError as problem:
             text.error(problem)

@@ -14,8 +14,9 @@ from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.runs import predicted_against_measured
+from perfkit.web.pages import applications
 from perfkit.web.shell import state
-from perfkit.web.widgets import choices, cost_stack, jobs, live, parts, sections, text
+from perfkit.web.widgets import choices, jobs, live, parts, sections, text
 from perfkit.wording import points
 
 MOST_FEATURES = 15
@@ -71,7 +72,7 @@ def why_missed(score: Score) -> None:
     explanation = explain(score, app)
     text.bullets(explanation.sentences)
     parts.table(explanation.features)
-    cost_stack.show(score.runs, app)
+    applications.cost_model_terms(score.runs, app)
 
 
 def what_matters(score: Score) -> None:

@@ -68,13 +68,14 @@ def describe(view: state.View | None) -> None:
             text.small("", "simulated")
     if view and view.runs:
         for setting in TOGGLES:
-            if setting in places and (why := why_no_effect(view.runs, view.settings.model, setting)):
+            why = why_no_effect(view.runs, view.settings.model, setting) if setting in places else None
+            if why:
                 with places[setting]:
                     text.small(why)
 
 
 def score() -> Score | None:
-    """The headline error, or its progress. Every page that uses the model has it, so scoring goes on among them."""
+    """Draw the headline error or its progress, and return the score once it is ready."""
     places = st.session_state["sidebar_places"]
     if "score" not in places:
         return None
@@ -113,7 +114,7 @@ def _headline(result: Score) -> None:
 
 
 def _change_since_last_setting(result: Score) -> float | None:
-    """None for the first setting that is tried on these runs."""
+    """The change of the error in points. None for the first setting that is tried on these runs."""
     runs_key, history = st.session_state.get("score_history", (None, []))  # the last two (settings, error)
     if runs_key != result.runs.key:
         history = []

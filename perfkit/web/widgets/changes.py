@@ -15,9 +15,7 @@ from perfkit.web.shell import address, state
 from perfkit.web.widgets import text
 from perfkit.wording import count, listing
 
-# Fixes that change the model, each with an undo. A model has no untouched state, so the address holds the old one.
-
-
+# A model has no untouched state, so the address holds the one that each fix replaced, for its undo.
 FIXED = "fixed"  # in the address, once for each fix: "solver=adam>solver=lbfgs"
 
 
@@ -92,7 +90,8 @@ def import_settings(dataset_id: str, file: Source) -> None:
         raise view.problem
     changed = [name.replace("_", " ") for name, value in settings.flat().items() if value != before.get(name)]
     report = [f"{file.name} changed {listing(changed, 12) or 'nothing'}."]
-    if view.table and (rows := settings.data.exclude_rows):
+    rows = settings.data.exclude_rows
+    if view.table and rows:
         places = listing([f"({view.table.place(row - 1)})" for row in rows], 3)
         report.append(
             f"It leaves out {count(len(rows), 'row')} by number: {places}. If it was made for another table, "

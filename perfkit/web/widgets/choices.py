@@ -1,4 +1,8 @@
-"""Widgets whose value is a parameter of the address. One that the address lacks, or gets wrong, has its default."""
+"""Widgets whose value is a parameter of the address. One that the address lacks, or gets wrong, has its default.
+
+A draft is text that is being tried out, and is not yet a setting. It outlasts a reload, and goes with what it was
+typed for.
+"""
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
@@ -14,6 +18,7 @@ from perfkit.tables.table import Source
 from perfkit.web.shell import address, uploads
 
 T = TypeVar("T")
+MOST_IN_ADDRESS = 1000  # characters. Proxies refuse long addresses, so more than this goes in the store
 
 
 def showing(key: str, value: Any, act: Callable[[Any], None]) -> dict[str, Any]:
@@ -100,34 +105,28 @@ def lazy_tabs(name: str, contents: Mapping[str, Callable[[], None]]) -> None:
                 draw()
 
 
-# Text that is being tried out, and is not yet a setting. It outlasts a reload, and goes with what it was typed for.
-
-
-MOST_IN_ADDRESS = 1000  # characters. Proxies refuse long addresses, so more than this goes in the store
-
-
-def box(name: str, start: str, about: object) -> dict[str, Any]:
+def draft_box(name: str, start: str, about: object) -> dict[str, Any]:
     """Arguments for a text box. It holds `start` until something is typed, and again when `about` changes."""
     tag = hashlib.sha256(repr((start, about)).encode()).hexdigest()[:8]
     typed = _typed(name) if address.get(f"{name}-for") == tag else None
     value = start if typed is None else typed
     # Not choices.showing: it sets the text on every run, so a job that ends would wipe a half-typed line.
-    if st.session_state.get(widget_key(name), value) != value:
-        renew(name)
-    key = widget_key(name)
+    if st.session_state.get(draft_key(name), value) != value:
+        renew_draft(name)
+    key = draft_key(name)
     return {"value": value, "key": key, "on_change": lambda: _keep(name, tag, st.session_state[key])}
 
 
-def widget_key(name: str) -> str:
+def draft_key(name: str) -> str:
     return f"draft_{name}_{st.session_state.get(f'drafts_{name}', 0)}"
 
 
-def renew(name: str) -> None:
+def renew_draft(name: str) -> None:
     """Replace the widget with a new one, which forgets what was typed into it."""
     st.session_state[f"drafts_{name}"] = st.session_state.get(f"drafts_{name}", 0) + 1
 
 
-def discard(name: str) -> None:
+def discard_draft(name: str) -> None:
     """For callbacks."""
     address.change(dict.fromkeys([name, f"{name}-for", f"{name}-file"]))
 

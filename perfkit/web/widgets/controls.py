@@ -44,7 +44,8 @@ def model_setting(setting: str, *, twin: bool = False, fixes: Sequence[state.Cha
     key = f"page_{setting}" if twin else setting
     if setting == "hidden":
         st.text_input(label, help=hint, **follows(key, types.as_text(current.hidden), _with_hidden))
-        if refused := st.session_state.pop(REFUSED_SIZE, None):
+        refused = st.session_state.pop(REFUSED_SIZE, None)
+        if refused:
             text.small(refused, "problem")
         return
     common = choices.showing(key, getattr(current, setting), lambda value: _use(_changed(setting, value), fixes))
@@ -77,7 +78,9 @@ def _with_hidden(typed: str) -> ModelSettings:
 
 
 def _changed(setting: str, value: Any) -> ModelSettings:
-    return state.model().with_model(value) if setting == "model" else replace(state.model(), **{setting: value})
+    if setting == "model":
+        return state.model().with_model(value)
+    return replace(state.model(), **{setting: value})
 
 
 def _family_label(model: str) -> str:

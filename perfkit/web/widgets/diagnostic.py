@@ -25,7 +25,7 @@ ORDER = ("overview", "h1", "h2", "h3", "h4", "h5", "validity", "scores")
 
 
 def find(code: str) -> Finding | None:
-    """None while a score that the check needs is being worked out."""
+    """The check's finding, or None while a score that it needs is being worked out."""
     view, runs = state.require()
     score = None
     if CHECKS[code].needs_score and not why_no_score(runs):
@@ -102,7 +102,8 @@ def _try_both_ways(setting: str, finding: Finding) -> None:
 
 def _try_smaller_net(current: ModelSettings, offered: ModelSettings) -> None:
     """The net that is scored is the one that the button sets."""
-    if scores := live.after_score(score_all, (current, offered), doing="Scoring it both ways"):
+    scores = live.after_score(score_all, (current, offered), doing="Scoring it both ways")
+    if scores:
         now, then = f"{as_text(current.hidden)} units", f"{offered.hidden} units"
         sides = Switch("hidden", f"using {then} instead of {now}", current.hidden, offered.hidden, now, then)
         effect = Effect(sides, scores[0], scores[1], scores[1].against(scores[0]))

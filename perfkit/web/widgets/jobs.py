@@ -63,7 +63,8 @@ def begin(view: state.View | None) -> None:
     if view_key != watch.view_key:
         for job in watch.for_this_view.values():
             job.cancel(resources.user())
-        if idle := resources.jobs().idle:
+        idle = resources.jobs().idle
+        if idle:
             idle.withdraw(watch.tab_id)
         st.session_state["jobs"] = _Watch(watch.tab_id, view_key)
 

@@ -26,7 +26,7 @@ def score(*, with_chart: bool = True) -> Score | None:
 
 
 def headline_score() -> Score | None:
-    """The same for the sidebar, where the provisional error stands in for the headline."""
+    """The score for the sidebar, or None while the provisional error stands in for it."""
     return _score(_headline_so_far, with_chart=False)
 
 
@@ -70,13 +70,13 @@ def warn_if_invalid(runs: Runs) -> None:
 
 
 def of_runs(function: Callable[..., T], *arguments: Hashable, doing: str) -> T | None:
-    """`function(runner, runs, *arguments)`. The key is made from the runs and the arguments, so it misses nothing."""
+    """`function(runner, runs, *arguments)`, or None while it runs. It is cached by the runs and the arguments."""
     view, runs = state.require()
     return jobs.result_of((view.runs_key, arguments), function, runs, *arguments, doing=doing)
 
 
 def after_score(function: Callable[..., T], *arguments: Hashable, doing: str) -> T | None:
-    """The same for work that includes the score. Started beside it, it would fit the same folds a second time."""
+    """As `of_runs`, but started once the score is in: beside it, it would fit the same folds a second time."""
     if score(with_chart=False) is None:
         return None
     return of_runs(function, *arguments, doing=doing)

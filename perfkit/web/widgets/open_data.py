@@ -19,11 +19,20 @@ from perfkit.web.server import resources
 from perfkit.web.shell import address, navigation, state, uploads
 from perfkit.web.widgets import changes, choices, parts, text, upload
 
-# The button that offers the measured examples. Nothing is downloaded until one of them is chosen.
+UPLOADER = "runs"
+WAITING_SETTINGS = "open-settings"  # in the address: a settings file that came before its table
+WHOLE_FOLDER = "open-folder"  # likewise
+HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-badge, .pk-labelled, .pk-small,
+  [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
+LABEL = (
+    "A table of runs (CSV, JSON, Parquet, a spreadsheet), the output of perf, LIKWID, PAPI, CrayPat, Caliper, "
+    "Nsight Compute, EAR or sacct, or a zip of them"
+)
 
 
-def button() -> None:
+def measured_examples_button() -> None:
     # Each data set has its own key, so that the list closes once an example is open.
+    """Offer the measured examples. Nothing is downloaded until one of them is chosen."""
     with st.popover("Measured examples", key=f"measured_examples_{address.get(link.DATA)}"):
         for name, example in MEASURED.items():
             with st.container(gap="xxsmall"):
@@ -58,17 +67,6 @@ def _offer(name: str, example: Measured) -> None:
         text.error(problem)
     else:
         st.rerun()
-
-
-UPLOADER = "runs"
-WAITING_SETTINGS = "open-settings"  # in the address: a settings file that came before its table
-WHOLE_FOLDER = "open-folder"  # likewise
-HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-badge, .pk-labelled, .pk-small,
-  [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
-LABEL = (
-    "A table of runs (CSV, JSON, Parquet, a spreadsheet), the output of perf, LIKWID, PAPI, CrayPat, Caliper, "
-    "Nsight Compute, EAR or sacct, or a zip of them"
-)
 
 
 def open_example(settings: Settings | None = None, name: str = "campaign") -> None:
@@ -111,7 +109,7 @@ def chooser() -> None:
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         example_button()
-        button()
+        measured_examples_button()
         parts.download("Download a template", template_csv(), "runs-template.csv")
         choices.toggle(WHOLE_FOLDER, "Choose a whole folder")
 
@@ -142,7 +140,8 @@ def _accept(sources: list[Source]) -> None:
         st.switch_page(navigation.page("predict"), query_params=query)
     runs = [source for source in sources if not is_settings_file(source.data)]
     settings_files = [source for source in sources if is_settings_file(source.data)]
-    if waiting := address.get(WAITING_SETTINGS):
+    waiting = address.get(WAITING_SETTINGS)
+    if waiting:
         settings_files += uploads.sources(waiting)
     if len(settings_files) > 1 and runs:
         raise PerfkitError("There is more than one settings file.", "Give the runs with one at most.")

@@ -40,7 +40,7 @@ def begin() -> None:
 
 
 def chart(drawn: Chart, title: str | None = None, *, simulated: bool | None = None) -> None:
-    """With its downloads, which are drawn on the click. Say whether it is `simulated` unless it shows the open runs."""
+    """Draw a chart with its downloads. Say whether it is `simulated` unless it shows the open runs."""
     if title:
         text.name(title)
     if simulated is None:
@@ -55,7 +55,8 @@ def chart(drawn: Chart, title: str | None = None, *, simulated: bool | None = No
 
 def _chart_files(figure: Figure, stem: str, number: int) -> None:
     files: dict[str, tuple[str, Callable[[], bytes]]] = {}
-    if reason := why_no_images():
+    reason = why_no_images()
+    if reason:
         text.small(f"This server cannot make images: {reason}")
     else:
         files = {"svg": ("As SVG", figure.svg), "png": ("As PNG", figure.png)}
@@ -67,7 +68,7 @@ def _chart_files(figure: Figure, stem: str, number: int) -> None:
 
 
 def table(frame: pd.DataFrame) -> None:
-    """Whole numbers are shown whole, and others to three or four figures."""
+    """Draw a table. Whole numbers are shown whole, and others to three or four figures."""
     shown = frame.head(MOST_ROWS)
     formats = {
         str(name): st.column_config.NumberColumn(format=_format(values.dropna()))
@@ -93,7 +94,7 @@ def _format(values: "pd.Series[float]") -> str:
 def download(
     label: str, content: bytes | Callable[[], bytes], file_name: str, *, made_from: str = "", key: str | None = None
 ) -> None:
-    """Content that is made on the click must say what it is `made_from`.
+    """Draw a download button. Content that is made on the click must say what it is `made_from`.
 
     Streamlit can mix up two large downloads of one name and length, so the name carries a digest.
     """

@@ -31,11 +31,13 @@ def uploader(
     """`accept` keeps the files and changes the address, or raises PerfkitError. `if_refused` is said under an error."""
     uploads_so_far = st.session_state.get(f"uploads_{name}", 0)  # part of the key, since a new key empties the widget
     key = f"upload_{name}_{several}_{uploads_so_far}"
-    if given := st.file_uploader(label, extension, several, key):
+    given = st.file_uploader(label, extension, several, key)
+    if given:
         files = given if isinstance(given, list) else [given]
         st.session_state[f"uploads_{name}"] = uploads_so_far + 1
         attempt(name, lambda: accept([Source(file.name, file.getvalue()) for file in files]))
-    if problem := refusal(name):
+    problem = refusal(name)
+    if problem:
         _show(name, problem, if_refused)
 
 

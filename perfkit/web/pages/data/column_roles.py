@@ -123,7 +123,9 @@ def _measured(table: Table, columns: tuple[Column, ...], settings: DataSettings)
 def column_for(role: Role, columns: tuple[Column, ...], settings: DataSettings) -> None:
     def change(name: str) -> DataSettings:
         changed = settings.with_roles({name: role})
-        return replace(changed, exclude_apps=(), families=()) if role is Role.APPLICATION else changed
+        if role is Role.APPLICATION:
+            return replace(changed, exclude_apps=(), families=())
+        return changed
 
     st.selectbox(
         f"{ROLES[role].capitalize()} column",

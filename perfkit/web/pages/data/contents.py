@@ -22,15 +22,16 @@ from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import choices, live, parts, text, upload
 from perfkit.wording import count
 
-# Data page: add runs as a new version, and compare two versions.
-
-
 TITLE = "Add runs"
 JUST_ADDED = "just_added"  # the new version's id, and what happened on the way in
 MOST_APPS = 30
+ROLES, READING, LEFT_OUT = "Column roles", "Files and repairs", "Left out"
+MOST_REPAIRS = 200
+FIRST_ROWS = 100
 
 
-def show(view: state.View, table: Table) -> None:
+def versions_tab(view: state.View, table: Table) -> None:
+    """Draw the tab that adds runs as a new version, and compares two versions."""
     dataset_id, added, notes = st.session_state.get(JUST_ADDED, (None, "", ()))
     if dataset_id == view.dataset_id:
         text.callout("The runs were added", added, *notes[:10], tone="good")
@@ -51,7 +52,10 @@ def _other_versions(view: state.View) -> None:
     if others:
         text.small("Other versions, oldest first:")
     for other in others:
-        settings = Settings.from_json(other.settings, "A saved item") if other.settings else view.settings
+        if other.settings:
+            settings = Settings.from_json(other.settings, "A saved item")
+        else:
+            settings = view.settings
         navigation.link("data", text.code(other.name), state.opening(other.id, settings))
 
 
@@ -86,11 +90,6 @@ def _comparison(view: state.View, runs: Runs, versions: list[int]) -> None:
     parts.table(result.errors.rename(columns=headings).rename_axis("application").reset_index())
 
 
-ROLES, READING, LEFT_OUT = "Column roles", "Files and repairs", "Left out"
-MOST_REPAIRS = 200
-FIRST_ROWS = 100
-
-
 def headline(view: state.View) -> None:
     if view.problem:
         text.error(view.problem)
@@ -101,7 +100,10 @@ def headline(view: state.View) -> None:
 
 def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
     table, runs = view.table, view.runs
-    repairs = [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped)] if table else []
+    if table:
+        repairs = [*table.notes, *(f"Skipped {name}: {why}" for name, why in table.skipped)]
+    else:
+        repairs = []
     roles, reading, left_out, features, own, rows, more = choices.tabs(
         "data-tab",
         [ROLES, READING, LEFT_OUT, "Features", formulas.TITLE, "Table", TITLE],
@@ -123,7 +125,7 @@ def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
             parts.download_table("Download the whole table", table.frame, "runs")
         if more.open:  # it may score both versions
             with more:
-                show(view, table)
+                versions_tab(view, table)
     if runs:
         with left_out:
             _left_out(runs)

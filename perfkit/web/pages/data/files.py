@@ -40,7 +40,7 @@ def pattern(view: state.View) -> None:
         return
     typed = st.text_input(
         "Path pattern",
-        **choices.box(PATTERN_DRAFT, used or suggested or "", view.dataset_id),
+        **choices.draft_box(PATTERN_DRAFT, used or suggested or "", view.dataset_id),
         placeholder="{machine}/{app}_{pass}.txt",
         help="`{app}` names the application, `{pass}` a counter pass and `{repeat}` a repeat. Any other name in braces "
         "becomes a configuration column. Press Enter to see the result.",
@@ -59,7 +59,7 @@ def pattern(view: state.View) -> None:
 
 def _use_pattern(view: state.View, typed: str) -> None:
     state.use(_reading(view, pattern=typed or None))
-    choices.discard(PATTERN_DRAFT)
+    choices.discard_draft(PATTERN_DRAFT)
 
 
 def options(view: state.View) -> None:

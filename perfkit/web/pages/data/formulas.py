@@ -26,7 +26,7 @@ MOST_NAMED = 40
 def editor(view: state.View) -> None:
     """It works without runs too, since a formula in a link may be why there are none."""
     settings = view.settings.data
-    box = choices.box(DRAFT, "\n".join(settings.formulas), view.dataset_id)
+    box = choices.draft_box(DRAFT, "\n".join(settings.formulas), view.dataset_id)
     typed = st.text_area(
         "Your own features, one on each line",
         **box,
@@ -55,7 +55,7 @@ def editor(view: state.View) -> None:
 def _use(settings: DataSettings, key: str) -> None:
     """The click may bring text that was typed since the preview."""
     state.use(_with_formulas(settings, tuple(lines_of(st.session_state[key]))))
-    choices.discard(DRAFT)
+    choices.discard_draft(DRAFT)
 
 
 def _with_formulas(settings: DataSettings, formulas: tuple[str, ...]) -> DataSettings:
@@ -80,7 +80,10 @@ def _tried(view: state.View, draft: DataSettings) -> Runs | None:
     try:
         return load_runs(view.table, replace(view.settings, data=draft))
     except FormulaError as mistake:
-        line = f"Line {draft.formulas.index(mistake.text) + 1}: " if mistake.text in draft.formulas else ""
+        if mistake.text in draft.formulas:
+            line = f"Line {draft.formulas.index(mistake.text) + 1}: "
+        else:
+            line = ""
         text.callout(line + mistake.problem, mistake.remedy, tone="bad")
         st.code(mistake.marked, None)
     except PerfkitError as problem:

@@ -7,9 +7,8 @@ import streamlit as st
 
 from perfkit.decisions.forecasting import CaseForecast, Forecaster, ForecastScore
 from perfkit.errors import PerfkitError
-from perfkit.web.pages.forecast import new_forecasts, one_case
-from perfkit.web.pages.forecast.controls import Goal
-from perfkit.web.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.web.pages.forecast import one_case
+from perfkit.web.pages.forecast.one_case import Goal, OpenForecaster
 from perfkit.web.pages.library import saved_files
 from perfkit.web.shell import address, sidebar, state, uploads
 from perfkit.web.widgets import choices, new_application, parts, text
@@ -19,36 +18,36 @@ NEW = "new: "  # before a new application's name, which a known one may share
 
 
 @dataclass(frozen=True)
-class Chosen:
+class ShownApplication:
     name: str
     is_revealed: bool
     new: CaseForecast | None = None
     notes: tuple[str, ...] = ()  # on how a new application's runs were read
 
 
-def chosen(score: ForecastScore) -> Chosen | None:
-    """Draws the sidebar's controls. New applications come first. None while they are being forecast."""
+def choose_application(score: ForecastScore) -> ShownApplication | None:
+    """Draw the sidebar's controls, and return the application to show. None while new ones are being forecast."""
     opened, new_id, view = _forecaster(score), new_application.upload_id(), state.view()
-    new: dict[str, Chosen] = {}
+    new: dict[str, ShownApplication] = {}
     if new_id:
         try:
-            result = new_forecasts.forecasts(opened, new_id)
+            result = one_case.forecast_new_runs(opened, new_id)
         except PerfkitError as problem:
             text.error(problem)
         else:
             if result is None:
                 return None
             new = {
-                NEW + case.case: Chosen(case.case, is_revealed=True, new=case, notes=tuple(result.notes))
+                NEW + case.case: ShownApplication(case.case, is_revealed=True, new=case, notes=tuple(result.notes))
                 for case in result.cases
             }
     with sidebar.page_controls():
         name = choices.select(CASE, "Application", [*new, *score.cases])
-        one = new[name] if name in new else Chosen(name, _reveal_toggle(name))
+        one = new[name] if name in new else ShownApplication(name, _reveal_toggle(name))
         if new_id:
             new_application.close_button(uploads.name(new_id) if new else None)
         elif view:
-            new_application.chooser(view, partial(new_forecasts.table, opened), forget=CASE)
+            new_application.chooser(view, partial(one_case.read_new_runs, opened), forget=CASE)
     return one
 
 
@@ -66,7 +65,7 @@ def _forecaster(score: ForecastScore) -> OpenForecaster:
     )
 
 
-def show(score: ForecastScore, one: Chosen | None, goal: Goal) -> None:
+def show(score: ForecastScore, one: ShownApplication | None, goal: Goal) -> None:
     if one is None:
         return
     opened = _forecaster(score)

@@ -1,25 +1,101 @@
-"""One application's forecast: its pick, its curve along a setting, and its table."""
+"""One application's forecast, for the Forecast, Predict and demo pages: its controls, pick, curve and table."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from perfkit.decisions.applications.scaling import level
-from perfkit.decisions.forecasting import LABELS, CaseForecast
-from perfkit.decisions.forecasting.new_forecasts import ONLY_FOR_CHARTS
-from perfkit.runs.costs import slowest_ratio
+from perfkit.decisions.forecasting import LABELS, CaseForecast, Forecaster, Grid, NewForecasts
+from perfkit.decisions.forecasting.grid import Configuration
+from perfkit.decisions.forecasting.new_forecasts import ONLY_FOR_CHARTS, read_new_cases
+from perfkit.engine.compute import Runner
+from perfkit.runs.costs import OBJECTIVES, slowest_ratio
+from perfkit.tables.table import Table
 from perfkit.views.charts.forecast import axis_title, forecast_curve, time_against
-from perfkit.web.pages.forecast import controls
-from perfkit.web.pages.forecast.controls import Goal
-from perfkit.web.widgets import choices, parts, text
+from perfkit.web.shell import address, uploads
+from perfkit.web.widgets import choices, jobs, parts, text
 from perfkit.wording import listing, percent
 
+OBJECTIVE, LIMIT = "forecast-minimise", "forecast-limit"  # in the address
+NO_LIMIT = "none"
+LIMITS = ("0", "2", "5", "10", "15", "20", "30", "50", "100", NO_LIMIT)
+USUAL_OBJECTIVE, USUAL_LIMIT = "energy", "10"
+PREFIX = "forecast-at-"  # in the address, before a column's name
 QUANTITY, ACROSS, HELD = "forecast-quantity", "forecast-across", "forecast-with-"  # in the address
 
 
+@dataclass(frozen=True)
+class Goal:
+    objective: str | None = None  # None where the table has nothing to pick by
+    max_slowdown: float | None = None
+
+
+def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT) -> Goal:
+    """Draw the controls of a pick, and return what it is to have least of and how much slower it may be."""
+    if not objectives:
+        return Goal()
+    objective = choices.select(
+        OBJECTIVE,
+        "Pick the configuration with",
+        list(objectives),
+        USUAL_OBJECTIVE if USUAL_OBJECTIVE in objectives else None,
+        format_func=lambda name: f"least {OBJECTIVES[name].label}",
+        width=210,
+    )
+    if objective == "time" or "time" not in objectives:
+        return Goal(objective)
+    limit = choices.select(
+        LIMIT,
+        "Slower than the given run by",
+        LIMITS,
+        usual_limit,
+        format_func=lambda limit: "any amount" if limit == NO_LIMIT else f"at most {limit}%",
+        width=210,
+    )
+    return Goal(objective, None if limit == NO_LIMIT else float(limit))
+
+
+def _numeric(grid: Grid) -> list[str]:
+    return [name for name, is_numeric in zip(grid.columns, grid.numeric, strict=True) if is_numeric]
+
+
+def _level(column: str) -> float | None:
+    try:
+        value = float(address.get(PREFIX + column) or "")
+    except ValueError:
+        return None
+    return value if math.isfinite(value) else None
+
+
+def asked_configuration(case: CaseForecast) -> Configuration | None:
+    """The configuration that the user typed, if any. A setting that is left empty stays as in the given run."""
+    typed = {name: _level(name) for name in _numeric(case.grid)}
+    levels = {name: value for name, value in typed.items() if value is not None}
+    if levels:
+        return case.grid.parse({**case.grid.settings(case.origin), **levels})
+    return None
+
+
+def with_asked(case: CaseForecast) -> CaseForecast:
+    configuration = asked_configuration(case)
+    if configuration is None or configuration in case.asked:
+        return case
+    return replace(case, asked=(*case.asked, configuration))
+
+
+def configuration_inputs(grid: Grid, given: Mapping[str, object]) -> None:
+    for name in _numeric(grid):
+        kept = choices.showing(f"forecast_at_{name}", _level(name), partial(choices.remember, PREFIX + name))
+        label = f"Ask for {text.code(name)}"
+        st.number_input(label, value=None, step=1.0, format="%g", placeholder=f"{given[name]:g}", width=170, **kept)
+
+
 def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
-    frame, asked = controls.with_asked(case).frame(goal.objective, goal.max_slowdown), controls.asked(case)
+    frame, asked = with_asked(case).frame(goal.objective, goal.max_slowdown), asked_configuration(case)
     quantities = list(frame["quantity"].unique())
     quantity = choices.chosen(QUANTITY, quantities)
     given = case.grid.settings(case.origin)
@@ -48,8 +124,11 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
             choices.select(ACROSS, "across", settings, width=150)
         for name, (options, value) in held.items():
             choices.select(HELD + name, f"with {text.code(name)}", options, value, width=130)
-        controls.inputs(case.grid, given)
-    band = f"The band is the {case.coverage}% interval. " if rows["low"][~rows["given"]].notna().any() else ""
+        configuration_inputs(case.grid, given)
+    if rows["low"][~rows["given"]].notna().any():
+        band = f"The band is the {case.coverage}% interval. "
+    else:
+        band = ""
     text.small(
         band + ("On the right, each dot is a configuration; the far costlier ones are left out." if cost else "")
     )
@@ -66,8 +145,11 @@ def pick_sentence(case: CaseForecast, frame: pd.DataFrame, goal: Goal, *, reveal
 
 
 def cost_beside_time(quantities: Sequence[str], goal: Goal) -> str | None:
-    """What the chart of picks draws against time, if there can be one."""
-    costs = ["core_hours", "energy"] if goal.objective == "core-hours" else ["energy", "core_hours"]
+    """The quantity that the chart of picks draws against time, or None if there can be no such chart."""
+    if goal.objective == "core-hours":
+        costs = ["core_hours", "energy"]
+    else:
+        costs = ["energy", "core_hours"]
     return next((name for name in costs if name in quantities and "runtime" in quantities), None)
 
 
@@ -98,12 +180,15 @@ def _measured_at_pick(case: CaseForecast, frame: pd.DataFrame, reveal: bool) -> 
 
 
 def _answer(rows: pd.DataFrame, case: CaseForecast) -> None:
-    """At the configuration that was asked for."""
+    """Draw the forecast at the configuration that was asked for."""
     title = f"At {rows['configuration'].iloc[0]}"
     remark = rows["warning"].iloc[0].removesuffix(" ".join(case.warnings)).strip()  # the rest has its own box
     figures = []
     for row in rows.dropna(subset="predicted").to_dict("records"):
-        interval = f" ({_figure(row['low'])} to {_figure(row['high'])})" if pd.notna(row["low"]) else ""
+        if pd.notna(row["low"]):
+            interval = f" ({_figure(row['low'])} to {_figure(row['high'])})"
+        else:
+            interval = ""
         figures.append(f"{axis_title(row['quantity'])}: {_figure(row['predicted'])}{interval}")
     if figures:
         text.callout(title, "; ".join(figures), remark)
@@ -116,7 +201,7 @@ def _figure(value: float) -> str:
 
 
 def _table(rows: pd.DataFrame, quantity: str, reveal: bool) -> pd.DataFrame:
-    """The pick first."""
+    """The forecast of one quantity at each configuration, with the pick first."""
     rows = rows.assign(measured=rows["measured"].where(rows["given"] | reveal))
     shown = rows.sort_values("pick", ascending=False, kind="stable")
     shown = shown[["configuration", "predicted", "low", "high", "measured", "pick"]]
@@ -124,7 +209,35 @@ def _table(rows: pd.DataFrame, quantity: str, reveal: bool) -> pd.DataFrame:
 
 
 def download(cases: Sequence[CaseForecast], goal: Goal) -> None:
-    frames = [controls.with_asked(case).frame(goal.objective, goal.max_slowdown) for case in cases]
+    frames = [with_asked(case).frame(goal.objective, goal.max_slowdown) for case in cases]
     parts.download_table(
         "Download the forecast", pd.concat(frames, ignore_index=True).drop(columns=ONLY_FOR_CHARTS), "forecast"
     )
+
+
+@dataclass(frozen=True)
+class OpenForecaster:
+    forecaster: Forecaster
+    key: str  # equal for equal forecasters
+
+
+def read_new_runs(opened: OpenForecaster, upload_id: str) -> Table:
+    """The upload as a table. Raises PerfkitError if its runs do not suit the forecaster."""
+    return _read(repr((opened.key, uploads.key(upload_id))), opened.forecaster, upload_id)
+
+
+@st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
+def _read(key: str, _forecaster: Forecaster, _upload_id: str) -> Table:
+    runs = _forecaster.read(uploads.sources(_upload_id))
+    read_new_cases(_forecaster.curves, runs)
+    return runs
+
+
+def _predict(runner: Runner, forecaster: Forecaster, runs: Table) -> NewForecasts:
+    return forecaster.predict(runs, runner=runner)
+
+
+def forecast_new_runs(opened: OpenForecaster, upload_id: str) -> NewForecasts | None:
+    """The upload's forecasts, or None while they are being made. Raises as `read_new_runs` does."""
+    key, runs = (opened.key, uploads.key(upload_id)), read_new_runs(opened, upload_id)
+    return jobs.result_of(key, _predict, opened.forecaster, runs, doing="Forecasting the new runs")

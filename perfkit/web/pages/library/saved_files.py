@@ -13,9 +13,9 @@ from perfkit.settings import Settings
 from perfkit.storage import DatasetInfo
 from perfkit.storage.items import MAX_NAME, NOUNS, FileKind
 from perfkit.tables.table import Source
-from perfkit.web.pages.forecast.new_forecasts import OpenForecaster
+from perfkit.web.pages.forecast.one_case import OpenForecaster
 from perfkit.web.pages.library.saving import changing, fresh, take_done
-from perfkit.web.pages.predict.model_inputs import MODEL_FILE, NEW_RUNS, OpenModel
+from perfkit.web.pages.predict import MODEL_FILE, NEW_RUNS, OpenModel
 from perfkit.web.pages.tuning import new_problems, open_sweep
 from perfkit.web.pages.tuning.open_sweep import FROM_RUNS, SWEEP
 from perfkit.web.server import resources

@@ -105,12 +105,12 @@ def _grid(sweep: Sweep, problems: pd.DataFrame, kept_id: str | None) -> None:
         text.small(f"More than {MOST_ROWS:,} problems cannot be edited here, or saved with the sweep.")
         return
     showing, start = st.session_state.get(_GRID, (None, problems))
-    if showing != (sweep.key, kept_id) or choices.widget_key(_GRID) not in st.session_state:
-        choices.renew(_GRID)
+    if showing != (sweep.key, kept_id) or choices.draft_key(_GRID) not in st.session_state:
+        choices.renew_draft(_GRID)
         start = problems
         st.session_state[_GRID] = ((sweep.key, kept_id), start)
         st.session_state.pop(_NOT_KEPT, None)
-    key = choices.widget_key(_GRID)
+    key = choices.draft_key(_GRID)
 
     def keep_edits() -> None:
         try:

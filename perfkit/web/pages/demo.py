@@ -1,37 +1,121 @@
-"""The guided demo's screens."""
+"""The guided demo: the moves between its steps, and each step's screen.
+
+The step and the hidden application are in the address. The screens show the sidebar's settings, so a toggle acts at
+once.
+"""
 
 from contextlib import suppress
 
 import pandas as pd
 import streamlit as st
 
+from perfkit import settings
 from perfkit.decisions.forecasting import LABELS, CaseForecast, ForecastScore, read_curves, score_forecasts
 from perfkit.diagnostics import demo
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
 from perfkit.diagnostics.checks.finding import FLAGGED
 from perfkit.diagnostics.comparison import constant_marker
-from perfkit.diagnostics.demo import STEPS, Step, earlier_scores
+from perfkit.diagnostics.demo import BY_NAME, STEPS, Step, earlier_scores, first_settings
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import baselines
+from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.runs.costs import slowest_ratio
+from perfkit.settings import Settings
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.forecast import forecast_curve, savings_beside_others, time_against
 from perfkit.views.charts.runs import by_application, hidden_runs
-from perfkit.web.pages.forecast import controls, one_case, scoring
+from perfkit.web.pages.forecast import one_case, scoring
 from perfkit.web.pages.forecast.application import CASE, REVEALED
-from perfkit.web.shell import navigation, sidebar, state
-from perfkit.web.widgets import choices, live, parts, text
+from perfkit.web.shell import address, navigation, sidebar, state
+from perfkit.web.widgets import choices, live, open_data, parts, text
 from perfkit.wording import count, listing, percent
 
-# The demo's screens on the codes and on the model. They show the sidebar's settings, so a toggle acts at once.
-
-
+HIDDEN = "demo-app"  # in the address
+EXAMPLE = "energy"
+HIDDEN_IN_EXAMPLE = "graph"  # it has extreme counters, lacks one, and waits for memory, so every step bears on it
 DIAGNOSTICS = ("H1", "H2", "H3", "H4", "H5")
 MOST_CODES = 15  # rows that fit on a projector
 WORST_CODES = 6
 BY_HAND = "your settings"
+WORTH_SAVING_PCT = 10
+
+
+def current_step() -> Step | None:
+    """None unless the demo is under way."""
+    if state.view():
+        return BY_NAME.get(address.get(state.DEMO_STEP) or "")
+    return None
+
+
+def introduction() -> None:
+    st.title("Guided demo")
+    text.lead(
+        "A new code arrives at your centre. What can the codes that you have measured tell you about it, and where "
+        "should it run? Every figure is worked out live, and a step that does not help says so."
+    )
+    view = state.view()
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Start the demo", type="primary"):
+            _start_on_example()
+        if view and view.runs and not why_no_score(view.runs):
+            label = f"Give it on {text.code(view.name)}"
+            st.button(label, on_click=_start, args=(view, state.settings_before_demo()))
+        open_data.measured_examples_button()
+    text.small("It starts on 14 imaginary codes, and needs no network. Open another table to give it on that.")
+    half = len(STEPS) // 2
+    for column, steps in zip(st.columns(2, border=True), (STEPS[:half], STEPS[half:]), strict=True):
+        with column:
+            for step in steps:
+                text.body(f"{STEPS.index(step) + 1}. {step.title}")
+
+
+def _start_on_example() -> None:
+    before = state.settings_for_new_data()
+    open_data.open_example(before, EXAMPLE)
+    _start(state.load(address.get(settings.DATA) or "", before), before)
+    choices.remember(HIDDEN, HIDDEN_IN_EXAMPLE)
+    st.rerun()
+
+
+def _start(view: state.View, before: Settings) -> None:
+    assert view.runs
+    state.open_view(view.dataset_id, first_settings(view.runs, view.settings))
+    address.change({**state.entering_demo(STEPS[0].name, before), HIDDEN: None})
+
+
+def header(step: Step, runs: Runs) -> str:
+    """Draws the title and the buttons, and gives the hidden application."""
+    place = STEPS.index(step)
+    st.title(step.title)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.button("← Back", on_click=_go_to, args=(place - 1,), disabled=place == 0)
+        st.button("Next →", type="primary", on_click=_go_to, args=(place + 1,), disabled=step == STEPS[-1])
+        text.small(f"Step {place + 1} of {len(STEPS)}", "simulated" if runs.simulated else None)
+        if place:
+            choices.select(
+                HIDDEN,
+                "The hidden code",
+                runs.app_names,
+                format_func=lambda app: f"Hidden: {app}",
+                label_visibility="collapsed",
+                width=250,
+            )
+        st.button("Leave the demo", type="tertiary", on_click=_leave)
+    return choices.chosen(HIDDEN, runs.app_names)
+
+
+def _go_to(place: int) -> None:
+    if 0 <= place < len(STEPS):
+        state.use(STEPS[place].model())
+        choices.remember(state.DEMO_STEP, STEPS[place].name)
+
+
+def _leave() -> None:
+    view, _ = state.require()
+    state.open_view(view.dataset_id, state.settings_before_demo())
+    choices.remember(HIDDEN, None)
 
 
 def codes(step: Step, runs: Runs, hidden: str) -> None:
@@ -41,7 +125,10 @@ def codes(step: Step, runs: Runs, hidden: str) -> None:
     )
     text.small(step.story)
     parts.chart(by_application(runs, runs.measured, runs.target.axis, most=MOST_CODES).properties(height=310))
-    some = " An even spread of the codes is shown." if len(runs.app_names) > MOST_CODES else ""
+    if len(runs.app_names) > MOST_CODES:
+        some = " An even spread of the codes is shown."
+    else:
+        some = ""
     text.small(f"Each dot is a run.{some}")
 
 
@@ -57,7 +144,10 @@ def hide(step: Step, runs: Runs, hidden: str) -> None:
 
 def guess(step: Step, runs: Runs, hidden: str) -> None:
     scores = live.after_score(demo.earlier_scores, step.name, doing="Scoring the earlier steps")
-    if scores is None or (now := live.score()) is None:
+    if scores is None:
+        return
+    now = live.score()
+    if now is None:
         return
     if scores:
         text.lead(*demo.outcome(step, now, list(scores.values())[-1], hidden))
@@ -89,7 +179,10 @@ def why(step: Step, runs: Runs, hidden: str) -> None:
         return
     findings = {code: run_check(code, Case(runs, score.settings, score)) for code in DIAGNOSTICS}
     flagged = [code for code, finding in findings.items() if finding.status in FLAGGED]
-    found = f"{listing(flagged)} found something." if flagged else "None found anything."
+    if flagged:
+        found = f"{listing(flagged)} found something."
+    else:
+        found = "None found anything."
     text.lead(f"{found} {step.story}")
     with st.container(gap="xsmall"):
         for code, finding in findings.items():
@@ -98,12 +191,6 @@ def why(step: Step, runs: Runs, hidden: str) -> None:
                 navigation.link(CHECKS[code].page, f"**{code}** {CHECKS[code].title}")
             with words:
                 text.body(finding.summary, finding.status)
-
-
-# The demo's last two screens: the hidden code's forecast from one run, and its pick.
-
-
-WORTH_SAVING_PCT = 10
 
 
 def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
@@ -126,7 +213,8 @@ def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
 
 
 def forecast(step: Step, runs: Runs, hidden: str) -> None:
-    if (found := _forecast_of(hidden)) is None:
+    found = _forecast_of(hidden)
+    if found is None:
         return
     score, case = found
     frame = case.frame()
@@ -161,10 +249,10 @@ def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
 
 def _limit_with_a_choice(score: ForecastScore, case: CaseForecast) -> tuple[str, str]:
     """The usual limit, or else a wider one that leaves something to choose, with the reason for it."""
-    usual = controls.USUAL_LIMIT
+    usual = one_case.USUAL_LIMIT
     if not {"time", "energy"} <= set(score.curves.objectives):
         return usual, ""
-    wider = controls.LIMITS[controls.LIMITS.index(usual) + 1 : -1]
+    wider = one_case.LIMITS[one_case.LIMITS.index(usual) + 1 : -1]
     if not _worth_saving(score, usual):  # widely spaced clocks may all be too slow
         for limit in wider:
             if _worth_saving(score, limit):
@@ -186,12 +274,13 @@ def _told_to_move(case: CaseForecast, limit: str) -> bool:
 
 
 def pick(step: Step, runs: Runs, hidden: str) -> None:
-    if (found := _forecast_of(hidden)) is None:
+    found = _forecast_of(hidden)
+    if found is None:
         return
     score, case = found
     limit, why_wider = _limit_with_a_choice(score, case)
     with sidebar.page_controls():
-        wanted = controls.controls(score.curves.objectives, limit)
+        wanted = one_case.goal_controls(score.curves.objectives, limit)
         if why_wider:
             text.small(why_wider)
     if wanted.objective is None:
@@ -202,7 +291,8 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
     text.small(step.story)
     left, right = st.columns(2, gap="medium")
     with left:
-        if cost := one_case.cost_beside_time(case.quantities, wanted):
+        cost = one_case.cost_beside_time(case.quantities, wanted)
+        if cost:
             origin, slowest = case.grid.label(case.origin), slowest_ratio(wanted.max_slowdown)
             parts.chart(time_against(frame, cost, origin, slowest, reveal=True).properties(height=230), case.case)
     with right:
@@ -212,15 +302,13 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
         same = {
             CASE: case.case,
             REVEALED: case.case,
-            controls.LIMIT: choices.chosen(controls.LIMIT, controls.LIMITS, limit),
+            one_case.LIMIT: choices.chosen(one_case.LIMIT, one_case.LIMITS, limit),
         }
         navigation.link("forecast", "Go on with it on the Forecast page →", same)
 
 
-# The later steps' work, done while the presenter talks. Like any job, it must not touch Streamlit.
-
-
 def work_ahead(runner: Runner, runs: Runs) -> None:
+    """Do the later steps' work while the presenter talks. Like any job, it must not touch Streamlit."""
     earlier_scores(runner, runs, STEPS[-1].name)
     with suppress(PerfkitError):  # the forecast's own step says why there is none
         score_forecasts(runner, read_curves(runs.table, runs.settings))
