@@ -12,7 +12,7 @@ from perfkit.runs.notes import formula_notes, left_out_note, run_notes
 from perfkit.settings import Settings, reading_changes
 from perfkit.tables.files.sources import Data, sources_of
 from perfkit.tables.reading import read
-from perfkit.tables.table import Source, Table
+from perfkit.tables.table import KeptFiles, Source, Table
 
 MOST_SKIPPED = 20  # files that are named one by one
 MOST_WARNED_OF = 3
@@ -34,22 +34,22 @@ def load(data: Data | Sequence[Source], settings: Settings) -> Loaded:
 
 def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
     """`data` is a frame, a path, a list of paths, or files that are already in memory."""
-    if isinstance(data, Sequence) and all(isinstance(item, Source) for item in data):
+    if isinstance(data, KeptFiles) or (isinstance(data, Sequence) and all(isinstance(item, Source) for item in data)):
         sources = cast(Sequence[Source], data)
     else:
         sources = sources_of(cast(Data, data))
-    with _naming_reading_options(settings):
+    with naming_reading_options(settings):
         return read(sources, settings.read)
 
 
 def load_runs(table: Table, settings: Settings) -> Runs:
-    with _naming_reading_options(settings):
+    with naming_reading_options(settings):
         return build_runs(table, settings.data)
 
 
 @contextmanager
-def _naming_reading_options(settings: Settings) -> Iterator[None]:
-    """A wrong reading option shows up later, as what looks like a fault of the file."""
+def naming_reading_options(settings: Settings) -> Iterator[None]:
+    """Add the chosen reading options to any error: a wrong one shows up as what looks like a fault of the file."""
     try:
         yield
     except PerfkitError as problem:

@@ -46,4 +46,19 @@ MIGRATIONS: list[tuple[str, ...]] = [
         END""",
         "CREATE TABLE quotas (owner TEXT PRIMARY KEY, size INTEGER NOT NULL)",  # the owner * sets the default
     ),
+    # Each upload's parsed tables. Those of the uploads that are here already are made by migrations/uploads.py.
+    (
+        "ALTER TABLE datasets RENAME COLUMN from_release_1 TO old_release",  # 0 for an upload made since
+        "UPDATE datasets SET old_release = 2 WHERE old_release = 0",
+        """CREATE TABLE tables (
+            dataset_id TEXT NOT NULL REFERENCES datasets (id) ON DELETE CASCADE,
+            options TEXT NOT NULL,  -- JSON: the reading options that are not left to a guess
+            sha256 TEXT NOT NULL,   -- names the Parquet file
+            size INTEGER NOT NULL,
+            version TEXT NOT NULL,  -- of the perfkit that read it
+            used REAL,              -- NULL once stored work may rest on it, and then it never expires
+            confirmed TEXT,         -- JSON: the only rows that may be excluded unasked. NULL if all may
+            PRIMARY KEY (dataset_id, options)
+        )""",
+    ),
 ]

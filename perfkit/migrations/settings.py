@@ -71,3 +71,11 @@ def upgrade(stored: Document) -> Document:
             raise ValueError(f"settings.{part} must hold names and values")
         document[part] = unstated | given
     return document
+
+
+def has_old_frame_digest(setup: Document) -> bool:
+    """Whether release 1 or 2 started this run folder on a data frame, whose digest was then that of its CSV.
+
+    It cannot be compared, and need not be: each fold and checkpoint is found by a digest of its own training values.
+    """
+    return bool(setup["data_name"] == "data frame" and setup["settings"].get(MARK, 1) < 3)

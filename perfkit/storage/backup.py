@@ -11,10 +11,8 @@ from perfkit.errors import PerfkitError
 from perfkit.files import PARTIAL, sync_folder
 from perfkit.storage.database import FILE_NAME, explained, require_library, transaction, version
 from perfkit.storage.files import Files, damaged
-from perfkit.storage.items import Kind
+from perfkit.storage.items import Kind, content_files
 from perfkit.wording import count
-
-# Copying a store while a server is using it.
 
 
 def back_up(folder: Path, destination: Path) -> Counter[Kind]:
@@ -60,8 +58,8 @@ def _copy_files(folder: Path, copy: Path) -> None:
     source, target = Files(folder), Files(copy)
     target.folder.mkdir(mode=0o700)
     with transaction(copy) as db:
-        wanted = db.execute("SELECT id, name, sha256 FROM datasets").fetchall()
-    for dataset_id, name, sha256 in wanted:
+        wanted = content_files(db)
+    for dataset_id, name, _, _, sha256 in wanted:
         if (target.folder / sha256).exists():
             continue
         with explained(folder):
@@ -71,10 +69,14 @@ def _copy_files(folder: Path, copy: Path) -> None:
                 target.keep(partial, sha256)
             continue
         with transaction(folder) as db:
-            if db.execute("SELECT 1 FROM datasets WHERE id = ?", (dataset_id,)).fetchone():
-                raise damaged(name)
+            still_there = {row["sha256"] for row in content_files(db) if row["id"] == dataset_id}
+        if sha256 in still_there:
+            raise damaged(name)
         with transaction(copy, write=True) as db:
-            db.execute("DELETE FROM datasets WHERE id = ?", (dataset_id,))
+            if still_there:  # only this table has expired
+                db.execute("DELETE FROM tables WHERE dataset_id = ? AND sha256 = ?", (dataset_id, sha256))
+            else:
+                db.execute("DELETE FROM datasets WHERE id = ?", (dataset_id,))
 
 
 # Checking a store: its database against itself, and each file against its digest.
@@ -115,14 +117,12 @@ def check(folder: Path) -> Integrity:
         complaints = [row[0] for row in db.execute("PRAGMA integrity_check") if row[0] != "ok"]
         if db.execute("PRAGMA foreign_key_check").fetchone():
             complaints.append("An analysis refers to a data set that is not there.")
-        digests = {row["sha256"] for row in db.execute("SELECT sha256 FROM datasets")}
+        digests = {row["sha256"] for row in content_files(db)}
     with explained(folder):
         bad = {sha256 for sha256 in digests if Files(folder).read(sha256) is None}
     with transaction(folder) as db:  # read again, since a file may have gone with its item
-        stored = db.execute("SELECT id, name, owner, sha256, saved FROM datasets").fetchall()
+        stored = {row["id"]: row for row in content_files(db) if row["sha256"] in bad}
     damaged = [
-        Damage(row["id"], row["name"] if row["saved"] else "an unsaved upload", row["owner"])
-        for row in stored
-        if row["sha256"] in bad
+        Damage(row["id"], row["name"] if row["saved"] else "an unsaved upload", row["owner"]) for row in stored.values()
     ]
     return Integrity(len(digests), damaged, complaints)

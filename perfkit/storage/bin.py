@@ -61,16 +61,17 @@ class Bin:
 
 
 def sweep(folder: Path) -> None:
-    """Delete expired uploads and what has had its time in the bin, then the files that nothing refers to."""
+    """Delete the uploads, tables and binned items that have expired, then the files that nothing refers to."""
     with transaction(folder, write=True) as db:
         db.execute("DELETE FROM datasets WHERE saved IS NULL AND used < ?", (items.upload_expiry(),))
+        db.execute("DELETE FROM tables WHERE used < ?", (items.upload_expiry(),))
         expired = items.items(db, "deleted < ?", time.time() - items.BIN_DAYS * 86400)
         for item in expired:
             db.execute(f"DELETE FROM {items.table(item)} WHERE id = ?", (item.id,))
     if expired:
         LOG.info("expired from the bin ids=%r", [item.id for item in expired])
     with transaction(folder, write=True) as db:  # the lock keeps out an upload of the same content
-        Files(folder).remove_all_but({row["sha256"] for row in db.execute("SELECT sha256 FROM datasets")})
+        Files(folder).remove_all_but({row["sha256"] for row in items.content_files(db)})
 
 
 def dependants(analyses: Iterable[SavedAnalysis], item_ids: Iterable[str]) -> Counter[str]:

@@ -165,6 +165,7 @@ def _to_json(item: object, keys: tuple[str, ...]) -> str:
 
 
 UPLOAD_DAYS = 7  # an upload that is neither saved nor opened for this long is deleted
+TOUCH_EVERY_S = 3600  # how often a use is written down
 BIN_DAYS = 30
 MAX_NAME = 120
 MAX_NOTES = 10_000
@@ -236,6 +237,14 @@ def visible(db: sqlite3.Connection, dataset_id: str, user: str) -> DatasetInfo:
 def parts(db: sqlite3.Connection, info: DatasetInfo) -> list[tuple[str, int]]:
     row = db.execute("SELECT parts FROM datasets WHERE id = ?", (info.id,)).fetchone()
     return [(name, size) for name, size in json.loads(row["parts"])]
+
+
+def content_files(db: sqlite3.Connection) -> list[sqlite3.Row]:
+    """The id, name, owner, saved and sha256 for each upload's files, and again for each of its parsed tables."""
+    query = "SELECT id, name, owner, saved, sha256 FROM datasets"
+    if db.execute("SELECT 1 FROM sqlite_master WHERE name = 'tables'").fetchone():  # a backup never migrates
+        query += " UNION ALL SELECT id, name, owner, saved, t.sha256 FROM datasets JOIN tables t ON id = dataset_id"
+    return db.execute(query).fetchall()
 
 
 def to_info(row: sqlite3.Row) -> DatasetInfo:

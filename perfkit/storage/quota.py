@@ -64,9 +64,12 @@ def require_room(db: sqlite3.Connection, owner: str, name: str, sha256: str, siz
 
 
 def _files(db: sqlite3.Connection, owner: str) -> list[sqlite3.Row]:
+    """One row for each distinct file that the owner keeps: uploads, and the tables parsed from them."""
     return db.execute(
         "SELECT sha256, size, max(saved IS NOT NULL AND deleted IS NULL) AS is_saved, "
         "max(deleted IS NOT NULL) AS in_bin "
-        "FROM datasets WHERE owner = ? AND (saved IS NOT NULL OR used >= ?) GROUP BY sha256",
+        "FROM (SELECT sha256, size, owner, saved, deleted, used FROM datasets UNION ALL "
+        "SELECT t.sha256, t.size, owner, saved, deleted, d.used FROM tables t JOIN datasets d ON id = dataset_id) "
+        "WHERE owner = ? AND (saved IS NOT NULL OR used >= ?) GROUP BY sha256",
         (owner, rows.upload_expiry()),
     ).fetchall()

@@ -13,7 +13,6 @@ from perfkit.engine.score import Score
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.storage.items import Resolved, SavedAnalysis, SavedScores
-from perfkit.storage.release1_roles import roles_in_release_1
 from perfkit.version import __version__
 from perfkit.wording import count, listing, percent
 
@@ -170,9 +169,8 @@ def _settings(saved: Settings, now: Settings) -> list[Reason]:
 
 def _columns(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:
     before, now = analysis.scores.resolved, resolved_of(runs)
-    if before is None:  # saved by release 1, whose guesses can be made again
-        guessed = roles_in_release_1(runs.table, runs.settings)
-        return _roles({column: str(role) for column, role in guessed.items()}, now.roles)
+    if before is None:
+        return []
     return _roles(before.roles, now.roles) or _features(before, now)
 
 
@@ -222,7 +220,7 @@ def _nothing_found(analysis: SavedAnalysis) -> Reason:
     if analysis.scores.resolved is None:
         return Reason(
             "unrecorded",
-            f"The settings, roles, target and number of runs are the same. {releases} Its features were not "
+            f"The settings, target and number of runs are the same. {releases} Its roles and features were not "
             f"recorded, so either a column is now read or judged differently, or {rounding}.",
         )
     return Reason(

@@ -28,98 +28,8 @@ from perfkit.storage.items import (
 from perfkit.version import __version__
 from perfkit.wording import encodable
 
-# Turning uploads into the team's items. Saving the same thing twice gives one item.
-
-
-def dataset(db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, user: str, shape: Shape | None) -> str:
-    """An upload keeps its id, so that the links to it now work for everyone."""
-    if info.kind != "runs":
-        raise PerfkitError(f"{info.name} is saved as a {NOUNS[info.kind]}.", "Download it, and upload it as runs.")
-    if info.saved is None:
-        for twin in _twins(db, info, "runs", user):
-            if twin.name == name and twin.settings == settings:
-                return twin.id
-            if twin.name == name:
-                raise PerfkitError(
-                    f"You have already saved these files as {name}, with other settings.",
-                    "Choose another name, or open that data set and update it.",
-                )
-    dataset_id = info.id
-    if info.owner == EVERYONE:  # the launcher's files stay as they are for the next visitor
-        dataset_id = _copy(db, info, user)
-    else:
-        items.require_owner(info, user)
-    db.execute(
-        "UPDATE datasets SET name = ?, settings = ?, shape = ?, saved = ? WHERE id = ?",
-        (name, settings, shape.to_json() if shape else None, time.time(), dataset_id),
-    )
-    return dataset_id
-
-
-def file(db: sqlite3.Connection, info: DatasetInfo, kind: FileKind, name: str, view: str, user: str) -> str:
-    """A new item that shares the content, since the same files may also be open as a data set."""
-    for twin in _twins(db, info, kind, user):
-        if (twin.name, twin.settings) == (name, view):
-            return twin.id
-    file_id = _copy(db, info, user)
-    db.execute(
-        "UPDATE datasets SET kind = ?, name = ?, settings = ?, saved = ? WHERE id = ?",
-        (kind, name, view, time.time(), file_id),
-    )
-    return file_id
-
-
-def analysis(
-    db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, notes: str, scores: SavedScores, user: str
-) -> str:
-    dataset_id = info.id
-    if info.saved is None:
-        twins = _twins(db, info, "runs", user)
-        dataset_id = twins[0].id if twins else dataset(db, info, info.name, settings, user, scores.shape)
-    content = (name, user, dataset_id, settings, notes, scores.to_json())
-    same = db.execute(
-        "SELECT id FROM analyses WHERE deleted IS NULL "
-        "AND (name, owner, dataset_id, settings, notes, scores) = (?, ?, ?, ?, ?, ?)",
-        content,
-    ).fetchone()
-    if same:
-        return str(same["id"])
-    analysis_id = items.new_id()
-    resolved = scores.resolved.to_json() if scores.resolved else None
-    db.execute(
-        "INSERT INTO analyses (name, owner, dataset_id, settings, notes, scores, id, saved, sha256, resolved, version) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        (*content, analysis_id, time.time(), info.sha256, resolved, __version__),
-    )
-    return analysis_id
-
-
-def _twins(db: sqlite3.Connection, info: DatasetInfo, kind: FileKind, user: str) -> list[DatasetInfo]:
-    """The user's saved items that hold the same files, are read alike and follow the same version."""
-    alike = "sha256, parts, from_release_1, ifnull(previous, '')"
-    found = db.execute(
-        f"{items.INFO} WHERE owner = ? AND kind = ? AND saved IS NOT NULL AND deleted IS NULL "
-        f"AND ({alike}) = (SELECT {alike} FROM datasets WHERE id = ?) ORDER BY saved DESC",
-        (user, kind, info.id),
-    )
-    return [items.to_info(row) for row in found]
-
-
-def _copy(db: sqlite3.Connection, info: DatasetInfo, user: str) -> str:
-    quota.require_room(db, user, info.name, info.sha256, info.size)
-    copy_id = items.new_id()
-    db.execute(
-        "INSERT INTO datasets (id, owner, name, sha256, size, used, parts, from_release_1, previous) "
-        "SELECT ?, ?, name, sha256, size, used, parts, from_release_1, previous FROM datasets WHERE id = ?",
-        (copy_id, user, info.id),
-    )
-    return copy_id
-
-
 if TYPE_CHECKING:
     from perfkit.tables.table import Source
-
-TOUCH_EVERY_S = 3600
 
 
 class Store:
@@ -158,7 +68,7 @@ class Store:
             quota.require_room(db, user, name, sha256, len(content))
             self._files.keep(partial, sha256)
             same = db.execute(
-                "SELECT id FROM datasets WHERE saved IS NULL AND NOT from_release_1 "  # those keep its misreadings
+                "SELECT id FROM datasets WHERE saved IS NULL AND NOT old_release "  # those keep their misreadings
                 "AND (name, owner, sha256, parts) = (?, ?, ?, ?) AND previous IS ?",
                 (name, user, sha256, parts, previous),
             ).fetchone()
@@ -175,7 +85,7 @@ class Store:
         with transaction(self.folder) as db:
             info = items.visible(db, dataset_id, user)
             used = db.execute("SELECT used FROM datasets WHERE id = ?", (info.id,)).fetchone()["used"]
-        if info.saved is None and time.time() - used > TOUCH_EVERY_S:
+        if info.saved is None and time.time() - used > items.TOUCH_EVERY_S:
             with suppress(StorageError), transaction(self.folder, write=True) as db:  # a full disk still reads
                 db.execute("UPDATE datasets SET used = ? WHERE id = ?", (time.time(), info.id))
         return info
@@ -187,22 +97,29 @@ class Store:
     def open(self, dataset_id: str, user: str) -> Dataset:
         with transaction(self.folder) as db:
             info = items.visible(db, dataset_id, user)
-            parts = items.parts(db, info)
-            from_release_1 = bool(
-                db.execute("SELECT from_release_1 FROM datasets WHERE id = ?", (info.id,)).fetchone()[0]
-            )
-        with explained(self.folder):
-            content = self._files.read(info.sha256)
-        if content is None:
+        try:
+            return Dataset(**vars(info), sources=self.files_of(info.id))
+        except PerfkitError:
             self.describe(dataset_id, user)  # says so if it has just been deleted
-            raise damaged(info.name)
+            raise
+
+    def files_of(self, dataset_id: str) -> tuple["Source", ...]:
+        """An upload's files, even in the bin. This checks nobody's access: pages use `open`."""
         from perfkit.tables.table import Source  # brings in pandas, which a backup has no use for
 
+        with transaction(self.folder) as db:
+            row = db.execute("SELECT name, sha256, parts FROM datasets WHERE id = ?", (dataset_id,)).fetchone()
+        if row is None:
+            raise damaged("that upload")
+        with explained(self.folder):
+            content = self._files.read(row["sha256"])
+        if content is None:
+            raise damaged(row["name"])
         sources, start = [], 0
-        for name, size in parts:
-            sources.append(Source(name, content[start : start + size], from_release_1=from_release_1))
+        for name, size in json.loads(row["parts"]):
+            sources.append(Source(name, content[start : start + size]))
             start += size
-        return Dataset(**vars(info), sources=tuple(sources))
+        return tuple(sources)
 
     def versions(self, dataset_id: str, user: str) -> list[DatasetInfo]:
         """This data set with its earlier and later versions, oldest first, as far as `user` may open them."""
@@ -235,14 +152,15 @@ class Store:
             now = items.visible(db, dataset_id, user)
             if was and (now.name, now.settings) not in ((was.name, was.settings), (name, settings)):
                 raise _conflict(now.name)
-            event["id"] = saved_id = dataset(db, now, name, settings, user, shape)
+            event["id"] = saved_id = _save_dataset(db, now, name, settings, user, shape)
+            _keep_tables(db, now.id, saved_id)
         return saved_id
 
     def save_file(self, upload_id: str, kind: FileKind, name: str, view: dict[str, list[str]], user: str) -> str:
         """Save a sweep, model file or forecaster for the team, with its page's choices. Returns the item's id."""
         name, choices = items.checked_name(name), json.dumps(view, sort_keys=True)
         with recorded("save", user, kind=kind) as event, transaction(self.folder, write=True) as db:
-            event["id"] = saved_id = file(db, items.visible(db, upload_id, user), kind, name, choices, user)
+            event["id"] = saved_id = _save_file(db, items.visible(db, upload_id, user), kind, name, choices, user)
         return saved_id
 
     def save_analysis(
@@ -252,7 +170,7 @@ class Store:
         name, notes = items.checked_name(name), items.checked_notes(notes)
         with recorded("save", user, kind="analysis") as event, transaction(self.folder, write=True) as db:
             info = items.visible(db, dataset_id, user)
-            event["id"] = analysis_id = analysis(db, info, name, settings, notes, scores, user)
+            event["id"] = analysis_id = _save_analysis(db, info, name, settings, notes, scores, user)
             return items.to_analysis(db.execute(f"{items.ANALYSES} AND a.id = ?", (analysis_id,)).fetchone())
 
     def datasets(self, kind: FileKind = "runs") -> list[DatasetInfo]:
@@ -305,3 +223,111 @@ def _conflict(name: str) -> Conflict:
         f"Not saved: {name} was changed in another tab.",
         "What you typed is still here. Save again to replace the other change.",
     )
+
+
+# Turning uploads into the team's items. Saving the same thing twice gives one item.
+
+
+def _save_dataset(
+    db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, user: str, shape: Shape | None
+) -> str:
+    """An upload keeps its id, so that the links to it now work for everyone."""
+    if info.kind != "runs":
+        raise PerfkitError(f"{info.name} is saved as a {NOUNS[info.kind]}.", "Download it, and upload it as runs.")
+    if info.saved is None:
+        for same in _already_saved(db, info, "runs", user):
+            if same.name == name and same.settings == settings:
+                return same.id
+            if same.name == name:
+                raise PerfkitError(
+                    f"You have already saved these files as {name}, with other settings.",
+                    "Choose another name, or open that data set and update it.",
+                )
+    dataset_id = info.id
+    if info.owner == EVERYONE:  # the launcher's files stay as they are for the next visitor
+        dataset_id = _copy(db, info, user)
+    else:
+        items.require_owner(info, user)
+    db.execute(
+        "UPDATE datasets SET name = ?, settings = ?, shape = ?, saved = ? WHERE id = ?",
+        (name, settings, shape.to_json() if shape else None, time.time(), dataset_id),
+    )
+    return dataset_id
+
+
+def _save_file(db: sqlite3.Connection, info: DatasetInfo, kind: FileKind, name: str, view: str, user: str) -> str:
+    """A new item that shares the content, since the same files may also be open as a data set."""
+    for same in _already_saved(db, info, kind, user):
+        if (same.name, same.settings) == (name, view):
+            _keep_tables(db, info.id, same.id)
+            return same.id
+    file_id = _copy(db, info, user)
+    db.execute(
+        "UPDATE datasets SET kind = ?, name = ?, settings = ?, saved = ? WHERE id = ?",
+        (kind, name, view, time.time(), file_id),
+    )
+    return file_id
+
+
+def _save_analysis(
+    db: sqlite3.Connection, info: DatasetInfo, name: str, settings: str, notes: str, scores: SavedScores, user: str
+) -> str:
+    dataset_id = info.id
+    if info.saved is None:
+        saved = _already_saved(db, info, "runs", user)
+        dataset_id = saved[0].id if saved else _save_dataset(db, info, info.name, settings, user, scores.shape)
+    _keep_tables(db, info.id, dataset_id)
+    content = (name, user, dataset_id, settings, notes, scores.to_json())
+    same = db.execute(
+        "SELECT id FROM analyses WHERE deleted IS NULL "
+        "AND (name, owner, dataset_id, settings, notes, scores) = (?, ?, ?, ?, ?, ?)",
+        content,
+    ).fetchone()
+    if same:
+        return str(same["id"])
+    analysis_id = items.new_id()
+    resolved = scores.resolved.to_json() if scores.resolved else None
+    db.execute(
+        "INSERT INTO analyses (name, owner, dataset_id, settings, notes, scores, id, saved, sha256, resolved, version) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (*content, analysis_id, time.time(), info.sha256, resolved, __version__),
+    )
+    return analysis_id
+
+
+def _already_saved(db: sqlite3.Connection, info: DatasetInfo, kind: FileKind, user: str) -> list[DatasetInfo]:
+    """The user's saved items that hold the same files, are read alike and follow the same version."""
+    alike = "sha256, parts, old_release, ifnull(previous, '')"
+    read_otherwise = (
+        "SELECT theirs.dataset_id FROM tables theirs JOIN tables ours USING (options) "
+        "WHERE ours.dataset_id = ? AND ours.sha256 != theirs.sha256"
+    )
+    found = db.execute(
+        f"{items.INFO} WHERE owner = ? AND kind = ? AND saved IS NOT NULL AND deleted IS NULL "
+        f"AND ({alike}) = (SELECT {alike} FROM datasets WHERE id = ?) AND id NOT IN ({read_otherwise}) "
+        "ORDER BY saved DESC",
+        (user, kind, info.id, info.id),
+    )
+    return [items.to_info(row) for row in found]
+
+
+def _keep_tables(db: sqlite3.Connection, read_id: str, saved_id: str) -> None:
+    """Give a saved item, for good, the tables that were read from the upload behind it."""
+    db.execute(
+        "INSERT OR IGNORE INTO tables SELECT ?, options, sha256, size, version, used, confirmed FROM tables "
+        "WHERE dataset_id = ?",
+        (saved_id, read_id),
+    )
+    db.execute("UPDATE tables SET used = NULL WHERE dataset_id = ?", (saved_id,))
+
+
+def _copy(db: sqlite3.Connection, info: DatasetInfo, user: str) -> str:
+    quota.require_room(db, user, info.name, info.sha256, info.size)
+    copy_id = items.new_id()
+    db.execute(
+        "INSERT INTO datasets (id, owner, name, sha256, size, used, parts, old_release, previous) "
+        "SELECT ?, ?, name, sha256, size, used, parts, old_release, previous FROM datasets WHERE id = ?",
+        (copy_id, user, info.id),
+    )
+    _keep_tables(db, info.id, copy_id)
+    return copy_id

@@ -9,8 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from perfkit.tables import release_1
-from perfkit.tables.files.text import decode
+from perfkit.tables.files.text import Decoder, decode, detect
 
 Cells: TypeAlias = pa.Array  # one column: text, or numbers where its source has types; null where a cell is empty
 
@@ -39,22 +38,16 @@ class File:
     data: bytes = field(repr=False)
     notes: list[str] = field(default_factory=list)
     losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
-    from_release_1: bool = False
+    decoder: Decoder = detect
 
     def note_loss(self, note: str) -> None:
         self.notes.append(note)
         self.losses.add(note)
 
-    def may_correct(self, fault: str) -> bool:
-        """Ask before a correction that changes rows or names. If it must be held back, a note gives the fault."""
-        if self.from_release_1:
-            self.notes.append(release_1.held_back(fault))
-        return not self.from_release_1
-
     @cached_property
     def text(self) -> str:
         """The content with every line ending in a plain newline."""
-        text, notes = decode(self.name, self.data, from_release_1=self.from_release_1)
+        text, notes = decode(self.name, self.data, self.decoder)
         self.notes += notes
         return text
 

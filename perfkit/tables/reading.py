@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from perfkit.errors import PerfkitError
-from perfkit.tables import release_1
 from perfkit.tables import table as limits
 from perfkit.tables.collectors import caliper, craypat, ear, likwid, nsight, papi, planned, sacct
 from perfkit.tables.collectors.common import mark_crashes, sheet_of_runs
@@ -17,7 +16,7 @@ from perfkit.tables.columns.events import bare_event
 from perfkit.tables.files.labelling import FileSheet, label
 from perfkit.tables.files.patterns import PASS, Pattern
 from perfkit.tables.files.sources import unpack
-from perfkit.tables.files.text import FORMATS
+from perfkit.tables.files.text import FORMATS, Decoder, detect
 from perfkit.tables.formats import delimited, json_table, typed, workbooks
 from perfkit.tables.formats.cells import respell
 from perfkit.tables.formats.stack import column_key, stack
@@ -26,14 +25,14 @@ from perfkit.tables.reshape import units
 from perfkit.tables.reshape.aggregate import aggregate, suggest_keys
 from perfkit.tables.reshape.passes import fill_late_passes, merge_passes, own_pass_column
 from perfkit.tables.reshape.pivot import guess_pivot, pivot
-from perfkit.tables.table import ReadOptions, Source, Table
+from perfkit.tables.table import KeptFiles, ReadOptions, Source, Table
 from perfkit.wording import count, listing
 
+Reader = Callable[[File, ReadOptions], Content | None]
+
 # One reader per format. Each looks at a file's content, and returns None unless the file is its own.
-
-
 # Binary formats come first, as asking a binary file for its text is an error. Any other text is tried as a table.
-READERS: tuple[Callable[[File, ReadOptions], Content | None], ...] = (
+READERS: tuple[Reader, ...] = (
     workbooks.read_xls_or_ods,
     workbooks.read_xlsx,
     typed.read_parquet,
@@ -53,6 +52,15 @@ READERS: tuple[Callable[[File, ReadOptions], Content | None], ...] = (
 )
 
 
+@dataclass(frozen=True)
+class Rules:
+    """How bytes become text, and which formats are known. Only the migration of old uploads gives other ones."""
+
+    decoder: Decoder = detect
+    readers: tuple[Reader, ...] = READERS
+
+
+_TODAY = Rules()
 _GUESS_EVERYTHING = ReadOptions()
 _MOST_NOTES = 50
 
@@ -69,20 +77,21 @@ class _Contents:
     losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
 
 
-def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) -> Table:
+def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, rules: Rules = _TODAY) -> Table:
     """One table from any mix of tables, collector output and archives of them.
 
     A file that cannot be read is listed in `skipped`. It is an error only if no other can be.
     """
+    if isinstance(sources, KeptFiles):
+        return sources.table(options)
     _check(sources, options)
     unpacked = unpack(sources)
-    from_release_1 = all(source.from_release_1 for source in sources)
-    contents = _read_files(unpacked.files, options, from_release_1)
+    contents = _read_files(unpacked.files, options, rules)
     contents.failures[:0] = unpacked.damaged
     if not (contents.tables or contents.runs or contents.jobs):
         raise _nothing_read(sources, contents.failures)
     skipped = [(path, str(error)) for path, error in contents.failures] + unpacked.skipped
-    entries = _collected(contents, from_release_1) + contents.tables
+    entries = _collected(contents) + contents.tables
     if not options.pattern:
         entries, strangers = _related(entries)
         skipped += strangers
@@ -91,16 +100,15 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING) ->
     if not entries:
         sheets, unfinished, job_notes = sheets_of_jobs(jobs)
         entries, jobs, skipped = [FileSheet(*sheet) for sheet in sheets], [], skipped + unfinished
-    labelled = label(entries, options.pattern, from_release_1)
+    labelled = label(entries, options.pattern)
     skipped += labelled.skipped
-    if not from_release_1:
-        units.name_differing_units([entry.sheet for entry in labelled.entries])
+    units.name_differing_units([entry.sheet for entry in labelled.entries])
     table = stack([(entry.path, entry.sheet) for entry in labelled.entries], name_of(sources), _digest(sources))
     file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
     notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *table.notes, *job_notes)
     table = replace(table, notes=notes, skipped=tuple(skipped), named_from_paths=labelled.guessed_app)
 
-    table = _one_row_for_each_run(table, options, from_release_1)
+    table = _one_row_for_each_run(table, options)
     if jobs:
         table = join_jobs(table, jobs, labelled.unnamed)
     if column := PASS if PASS in labelled.fields and PASS in table.frame else own_pass_column(table):
@@ -125,13 +133,13 @@ def _check(sources: Sequence[Source], options: ReadOptions) -> None:
         Pattern.parse(options.pattern)
 
 
-def _read_files(sources: Sequence[Source], options: ReadOptions, from_release_1: bool) -> _Contents:
+def _read_files(sources: Sequence[Source], options: ReadOptions, rules: Rules) -> _Contents:
     contents = _Contents()
     rows = 0
     for source in sources:
-        file = File(source.name, source.data, from_release_1=from_release_1)
+        file = File(source.name, source.data, decoder=rules.decoder)
         try:
-            content = _recognise(file, source, options)
+            content = _recognise(file, source, options, rules.readers)
         except limits.LimitError:
             raise
         except PerfkitError as error:
@@ -151,12 +159,12 @@ def _read_files(sources: Sequence[Source], options: ReadOptions, from_release_1:
     return contents
 
 
-def _recognise(file: File, source: Source, options: ReadOptions) -> Content:
+def _recognise(file: File, source: Source, options: ReadOptions, readers: Sequence[Reader]) -> Content:
     content: Content
     if source.frame is not None:
         content = typed.read_frame(file, source.frame)
     else:
-        content = next(found for reader in READERS if (found := reader(file, options)) is not None)
+        content = next(found for reader in readers if (found := reader(file, options)) is not None)
     if isinstance(content, Sheet):
         respell(content, file, options.decimal)
     elif isinstance(content, list):
@@ -166,26 +174,22 @@ def _recognise(file: File, source: Source, options: ReadOptions) -> Content:
     return content
 
 
-def _collected(contents: _Contents, from_release_1: bool) -> list[FileSheet]:
+def _collected(contents: _Contents) -> list[FileSheet]:
     """The collectors' runs as sheets, with each folder of rank files as one run."""
     entries = []
-    for one in executions(contents.runs, [path for path, _ in contents.failures], from_release_1):
+    for one in executions(contents.runs, [path for path, _ in contents.failures]):
         for note in one.notes:
             contents.notes[note].append(one.path)
         runs = one.runs
-        entries.append(FileSheet(one.path, sheet_of_runs(runs, from_release_1), [run.program for run in runs]))
+        entries.append(FileSheet(one.path, sheet_of_runs(runs), [run.program for run in runs]))
     return entries
 
 
-def _one_row_for_each_run(table: Table, options: ReadOptions, from_release_1: bool) -> Table:
+def _one_row_for_each_run(table: Table, options: ReadOptions) -> Table:
     wanted = guess_pivot(table) if options.pivot is None else options.pivot
-    corrected = units.unify(ear.steps_as_runs(pivot(table, wanted) if wanted else table))
-    if not from_release_1:
-        return corrected
-    table = pivot(table, wanted, from_release_1=True) if wanted else table
-    if table.frame.equals(corrected.frame):
-        return table
-    return table.noting(release_1.held_back("its units, or the rows that make up a run, are now read differently"))
+    if wanted:
+        table = pivot(table, wanted)
+    return units.unify(ear.steps_as_runs(table))
 
 
 def _related(entries: list[FileSheet]) -> tuple[list[FileSheet], list[tuple[str, str]]]:

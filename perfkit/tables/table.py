@@ -1,5 +1,7 @@
-"""What goes into intake, and what comes out."""
+"""What goes into the reader, what comes out, and the limits on both."""
 
+from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -29,9 +31,8 @@ class Source:
 
     name: str
     data: bytes = field(repr=False)
-    # A data frame is read from here, with its types. Its `data` is its CSV, which only gives it a digest.
+    # A data frame is read from here, with its types. Its `data` is only a digest of it.
     frame: pd.DataFrame | None = field(default=None, repr=False, compare=False)
-    from_release_1: bool = field(default=False, compare=False)  # it stored this upload, so its text is read as then
 
 
 @dataclass(frozen=True)
@@ -96,9 +97,14 @@ class Table:
         return f"{file}, line {line}" if line else str(file)
 
 
+class KeptFiles(Sequence[Source]):
+    """Files whose tables are kept, as a library's are. `read` gives the kept table, and does not parse them again."""
+
+    @abstractmethod
+    def table(self, options: ReadOptions) -> Table: ...
+
+
 # How much input perfkit takes.
-
-
 MAX_BYTES = 200 * 1024 * 1024  # a file, or everything inside one archive
 MAX_TOTAL_BYTES = 5 * MAX_BYTES
 MAX_ROWS = 1_000_000

@@ -51,3 +51,12 @@ def test_the_net_goes_on_from_the_checkpoint(name, tmp_path):
     (folder / "log.csv").unlink()
     perfkit.fit(runs, settings, resume=folder)
     assert pd.read_csv(folder / "log.csv")["epoch"].min() > logged / 2 > 1
+
+
+def test_a_folder_that_was_started_on_a_data_frame_takes_one(tmp_path):
+    folder, runs, settings = started("release 2, net", tmp_path)
+    setup = json.loads((folder / "setup.json").read_text())
+    (folder / "setup.json").write_text(json.dumps(setup | {"data_name": "data frame"}))
+    frame = pd.read_csv(runs)
+    resumed, fresh = (perfkit.fit(frame, settings, resume=given).predict(frame).frame for given in (folder, None))
+    np.testing.assert_allclose(resumed["predicted"], fresh["predicted"], rtol=1e-3)

@@ -21,7 +21,7 @@ AS_METRICS = {"dram-bw": "metric", "GBS": "metric", "IO_MBS": "metric"}
 def test_the_same_runs_stay_excluded_and_the_correction_stands_beside_both_scores(store):
     sources, settings = (Source(PATH.name, PATH.read_bytes()),), RIDGE.with_options(exclude_rows=[2, 7])
     then, now = scored(settings.with_options(roles=AS_METRICS), sources), scored(settings, sources)
-    scores = replace(to_saved(ScoreReport(then)), resolved=None)
+    scores = to_saved(ScoreReport(then))
     found = drift(replace(saved(store), settings=settings.to_json(), scores=scores), settings, now)
     assert [row.row for row in now.runs.left_out] == [row.row for row in then.runs.left_out] == [1, 6]
     assert list(reasons(found)) == ["role"]

@@ -76,14 +76,6 @@ def test_a_damaged_database_is_explained_and_left_alone(old):
     assert len(list((old / "files").iterdir())) == 2
 
 
-def test_only_the_uploads_of_release_1_are_read_as_it_read_them(old):
-    store = Store(old)
-    earlier = store.datasets()[0].id
-    later = store.add_upload("new.csv", [Source("new.csv", b"x\n3\n")], "anyone")
-    assert all(source.from_release_1 for source in store.open(earlier, "anyone").sources)
-    assert not store.open(later, "anyone").sources[0].from_release_1
-
-
 def contents(folder, columns=None):
     """Every row, by table and column, and every file."""
     tables = ("datasets", "analyses")

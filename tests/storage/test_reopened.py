@@ -2,19 +2,17 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import score_runs
 from perfkit.runs import build_runs
-from perfkit.runs.examples import example_source, simulate
+from perfkit.runs.examples import example_source
 from perfkit.settings import Settings
 from perfkit.storage import Store
 from perfkit.storage.scores import drift, to_saved
 from perfkit.tables.reading import read
-from perfkit.tables.table import Source
 from perfkit.wording import percent
 from tests.storage.samples import ADA
 
@@ -90,12 +88,3 @@ def test_an_analysis_of_release_1_has_no_resolved_roles_and_says_what_it_can(tmp
     assert drift(analysis, settings, score) is None
     moved = replace(analysis, scores=replace(analysis.scores, error_pct=2 * score.error_pct))
     assert list(reasons(drift(moved, settings, score))) == ["unrecorded"]
-
-
-def test_a_role_that_release_1_guessed_wrongly_is_named(store):
-    frame = simulate()
-    frame["kernelTime"] = frame["runtime_s"] * np.random.default_rng(0).uniform(0.6, 0.95, len(frame))
-    sources = (Source("runs.csv", frame.to_csv(index=False).encode()),)
-    as_release_1 = to_saved(ScoreReport(scored(RIDGE.with_options(roles={"kernelTime": "metric"}), sources)))
-    analysis = replace(saved(store), scores=replace(as_release_1, resolved=None))
-    assert "kernelTime (metric → outcome)" in reasons(drift(analysis, RIDGE, scored(RIDGE, sources)))["role"]

@@ -1,9 +1,6 @@
-"""Made-up inputs, in misread/, that release 1 read wrongly: their right results, and what its stored uploads keep."""
+"""Made-up inputs, in misread/, that release 1 read wrongly, and their right results."""
 
-import io
-import json
 import math
-from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -11,15 +8,11 @@ import pytest
 from click.testing import CliRunner
 
 from perfkit.cli import main
-from perfkit.errors import PerfkitError
-from perfkit.loading import load
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.roles import assign_roles
-from perfkit.settings import Settings
 from perfkit.tables.files.sources import read_paths
 from perfkit.tables.reading import read
 from perfkit.tables.table import ReadOptions
-from tests.made_up import clean
 from tests.tables import samples
 
 FOLDER = Path(__file__).parent / "misread"
@@ -66,9 +59,8 @@ def convert(name, tmp_path):
     return CliRunner().invoke(main, ["convert", str(FOLDER / name), "-o", str(tmp_path / "runs.csv"), *pattern])
 
 
-def table_of(name, *, stored=False):
-    sources = [replace(source, from_release_1=stored) for source in read_paths([FOLDER / name])]
-    return read(sources, OPTIONS.get(name, ReadOptions()))
+def table_of(name):
+    return read(read_paths([FOLDER / name]), OPTIONS.get(name, ReadOptions()))
 
 
 @pytest.mark.parametrize("name", RIGHT)
@@ -109,38 +101,6 @@ def test_a_decimal_in_a_path_is_one_number():
     )
     files = {f"{app}_{clock}.txt": samples.PERF_CSV for app in ("ice", "ocean") for clock in ("1.2", "2")}
     assert samples.table_of(files).frame[["app", "config1"]].to_numpy().tolist()[:2] == [["ice", 1.2], ["ice", 2]]
-
-
-@pytest.mark.parametrize(("name", "then"), json.loads((FOLDER / "release_1.json").read_text()).items())
-def test_a_stored_upload_keeps_its_rows_and_names(name, then):
-    """release_1.json holds what release 1 read in each input, or null where it refused."""
-    if then is None:
-        with pytest.raises(PerfkitError):
-            table_of(name, stored=True)
-        return
-    table = table_of(name, stored=True)
-    assert [table.place(row) for row in range(len(table.frame))] == then["rows"]
-    assert set(table.frame.columns) >= set(then["columns"])
-    assert (table.labels("app").tolist() if "app" in table.frame else None) == then["apps"]
-
-
-def test_the_same_runs_stay_excluded_where_a_newly_readable_file_lies_among_them():
-    runs = clean().to_csv(index=False)
-    files = {"a.json": clean().head(3).to_json(orient="records"), "b.csv": runs}
-    stored = [replace(source, from_release_1=True) for source in samples.sources_of(files)]
-    loaded = load(stored, Settings(data=DataSettings(exclude_rows=(2,))))
-    assert [loaded.table.place(one.row) for one in loaded.runs.left_out if one.code == "excluded"] == ["b.csv, line 3"]
-    assert len(loaded.table.frame) == len(pd.read_csv(io.StringIO(runs)))
-    assert len(samples.table_of(files).frame) == len(loaded.table.frame) + 3
-
-
-def test_a_stored_upload_is_told_of_a_correction_that_it_does_not_get():
-    assert any("Upload the files again" in note for note in table_of("ncu_long.csv", stored=True).notes)
-    assert table_of("sacct_step_failed.txt", stored=True).frame["job_state"].tolist() == [
-        "STEP_OUT_OF_MEMORY",
-        "STEP_FAILED",
-        "COMPLETED",
-    ]
 
 
 def test_names_made_from_files_are_no_configuration_once_regions_are_the_applications():

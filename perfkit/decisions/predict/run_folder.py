@@ -15,6 +15,7 @@ from perfkit.decisions.predict.archive import Arrays, arrays_of, entries_of, fol
 from perfkit.engine.blend import FoldResult
 from perfkit.errors import PerfkitError
 from perfkit.files import PARTIAL, write_atomically
+from perfkit.migrations.settings import has_old_frame_digest
 from perfkit.models.net import Checkpoints, Epoch, EpochLog, Net, NetSpec, Problem, State, train
 from perfkit.models.net.checkpoint import check, fingerprint
 from perfkit.runs import Runs
@@ -64,7 +65,7 @@ class RunFolder:
             before = _flat(Settings.from_document(setup["settings"]))
         except (ValueError, TypeError, KeyError, RecursionError):
             raise PerfkitError(f"{self.path / SETUP} is damaged, or is not perfkit's.", AFRESH) from None
-        if sha256 != runs.table.sha256:
+        if sha256 != runs.table.sha256 and not has_old_frame_digest(setup):
             raise PerfkitError(
                 f"{self.path} was started on other data: {name} as it was then.", f"Give the same files. {AFRESH}"
             )

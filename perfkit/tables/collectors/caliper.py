@@ -29,7 +29,7 @@ _COUNT_FORMS = ("sum#inclusive#", "inclusive#", "sum#", "any#", "avg#", "")
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
-    if not file.text[:100].lstrip().startswith("__rec=") or not file.may_correct("it is a Caliper profile"):
+    if not file.text[:100].lstrip().startswith("__rec="):
         return None
     table.check_shape(file.name, file.text.count("__rec=ctx"), 0)
     profile = CaliperReader()

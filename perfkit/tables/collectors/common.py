@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Mask
-from perfkit.tables import release_1, table
+from perfkit.tables import table
 from perfkit.tables.columns.events import bare_event, common_name
 from perfkit.tables.parts import File, Run, Sheet, cells_of
 from perfkit.tables.table import STATE, Table
@@ -79,8 +79,7 @@ def failed_inside_a_job(table: Table) -> Mask:
 # What a collector saw, laid out as a sheet with the standard column names.
 
 
-def sheet_of_runs(runs: Sequence[Run], from_release_1: bool = False) -> Sheet:
-    own_names = release_1.UNKNOWN_EVENTS if from_release_1 else frozenset()
+def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
     rows: list[dict[str, object]] = []
     for run in runs:
         row: dict[str, object] = {table.RUNTIME: run.wall, table.REGION: run.region or None, table.CORES: run.cores}
@@ -88,7 +87,7 @@ def sheet_of_runs(runs: Sequence[Run], from_release_1: bool = False) -> Sheet:
         names: dict[str, str] = {}
         taken: set[str] = set()
         for event in sorted(run.counts, key=lambda event: (math.isnan(run.counts[event]), event != bare_event(event))):
-            names[event] = event if event in own_names or common_name(event) in taken else common_name(event)
+            names[event] = event if common_name(event) in taken else common_name(event)
             taken.add(names[event])
         for first in (table.CYCLES, table.INSTRUCTIONS):
             row |= {name: run.counts[event] for event, name in names.items() if name == first}
@@ -96,8 +95,6 @@ def sheet_of_runs(runs: Sequence[Run], from_release_1: bool = False) -> Sheet:
         row |= {table.CPU_TIME: run.cpu_time, table.SCOPE: run.scope, table.RUNNING: run.running}
         if run.wall:
             row[table.ESTIMATED] = "yes" if run.estimated else "no"
-        elif from_release_1 and run.cpu_time:  # it may have made an estimate, and its settings may name the column
-            row[table.ESTIMATED] = math.nan
         if run.crashed:
             row[table.STATE] = CRASHED
         rows.append(row)

@@ -35,7 +35,7 @@ class _Group:
 def read(file: File, options: ReadOptions) -> list[Run] | None:
     header = _EVENTS.search(file.text) if "Counter" in file.text else None
     if not header:
-        if _TIMELINE.search(file.text, 0, 100_000) and file.may_correct("its rows are LIKWID's samples, not runs"):
+        if _TIMELINE.search(file.text, 0, 100_000):
             raise PerfkitError(
                 f"{file.name} is from LIKWID's timeline mode (-t), whose rows are samples and not runs.",
                 "Run likwid-perfctr again without -t.",
@@ -70,10 +70,10 @@ def _groups(file: File, separator: str) -> list[_Group]:
             cells = [cell.strip() for cell in text.rstrip(separator + " ").split(separator)]
         name, group = cells[0], groups[-1]
         if title := _TITLE.match(text):
-            groups.append(_Group(line, _region(file, title["region"] or ""), title["group"]))
+            groups.append(_Group(line, (title["region"] or "").strip(), title["group"]))
             table = ""
         elif title := re.fullmatch(r"(Region|Group)[:,] ?([^,]+),*", text):  # likwid-mpirun
-            region = _region(file, title[2]) if title[1] == "Region" else region
+            region = title[2].strip() if title[1] == "Region" else region
             groups.append(_Group(line, region, title[2] if title[1] == "Group" else "1"))
             table = ""
         elif name in ("Event", "Metric", "Region Info", "TABLE", "STRUCT") or text.startswith("TABLE,"):
@@ -90,11 +90,6 @@ def _groups(file: File, separator: str) -> list[_Group]:
             if re.fullmatch(r"[A-Z][\w:=]*", cells[1]):
                 group.events.append((name, cells[1], [number(cell) for cell in cells[2:]] if whole else []))
     return [group for group in groups if group.events]
-
-
-def _region(file: File, name: str) -> str:
-    padded = name != name.strip()
-    return name.strip() if padded and file.may_correct("a region's name has spaces around it") else name
 
 
 def _counts(file: File, group: _Group) -> dict[str, float]:

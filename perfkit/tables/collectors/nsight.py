@@ -47,7 +47,7 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
     records = list(_records(file, found.start(), found[1]))
     is_long = bool(records) and all(name in records[0][1] for name in _LONG)
     has_units = bool(records) and records[0][1].get("ID") == "" and any("__" in name for name in records[0][1])
-    if not (is_long or has_units) or not file.may_correct("it is Nsight Compute output, with units that vary"):
+    if not (is_long or has_units):
         return None
     launches = _long(records) if is_long else _raw(records)
     if not launches:

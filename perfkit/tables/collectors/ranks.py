@@ -6,7 +6,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from perfkit.tables import release_1
 from perfkit.tables.files.patterns import is_rank_file, run_folder
 from perfkit.tables.parts import Run
 from perfkit.wording import listing
@@ -50,7 +49,7 @@ def add_ranks(ranks: Sequence[Run]) -> Run:
     )
 
 
-def executions(files: Sequence[Counted], unreadable: Sequence[str], from_release_1: bool) -> list[Execution]:
+def executions(files: Sequence[Counted], unreadable: Sequence[str]) -> list[Execution]:
     """Each folder of PAPI's rank files is one execution, and so is any other file."""
     folders: dict[tuple[str, int], Execution] = {}
     seen: Counter[str] = Counter()  # an upload without folders can hold one name twice
@@ -61,9 +60,6 @@ def executions(files: Sequence[Counted], unreadable: Sequence[str], from_release
     found = list(folders.values())
     for *renamed, last in list(_split_runs(found)):
         moved = listing(_folder(one.path) for one in renamed)
-        if from_release_1:
-            last.notes.append(release_1.held_back(f"other ranks of this run are in {moved}"))
-            continue
         last.files += [file for one in renamed for file in one.files]
         last.notes.append(f"A late rank made PAPI rename the folder, so the ranks in {moved} were added to this run.")
         for one in renamed:

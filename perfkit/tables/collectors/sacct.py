@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from perfkit.errors import PerfkitError
-from perfkit.tables import release_1
 from perfkit.tables.collectors.common import UNFINISHED, number
 from perfkit.tables.columns import meaning
 from perfkit.tables.columns.units import clock_seconds
@@ -42,8 +41,6 @@ def read(file: File, options: ReadOptions) -> Accounts | None:
         if not layout:
             ruled = bool(re.fullmatch(r"-+( -+)+ *", "".join(head[at + 1 : at + 2])))
             layout = _layout(line, _ANY_FIELD, ruled)
-            if layout and not file.may_correct("it is sacct output, whose steps are not runs"):
-                return None
         if layout:
             return Accounts(_jobs(file, list(_records(file, at + 1, *layout))))
     first = next((line for line in head if line.strip()), "")
@@ -143,13 +140,11 @@ def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
     """One job per allocation row. Its steps overlap it in time, so they are never added."""
     if records and not {"elapsed", "elapsedraw"} & set(records[0][1]):
         raise PerfkitError(f"{file.name} is sacct output with no Elapsed column.", _COMMAND)
-    several = len({record.get("cluster") for _, record in records}) > 1
     steps = defaultdict(list)
     allocations = {}
     for line, record in records:
         job, _, step = (record.get("jobid") or record.get("jobidraw", "")).partition(".")
-        # Release 1 took jobs with one number for one job, whatever their clusters.
-        cluster = "" if file.from_release_1 else record.get("cluster", "")
+        cluster = record.get("cluster", "")
         if step:
             steps[cluster, job].append((step, record))
         elif re.fullmatch(_JOB_ID, job):
@@ -162,8 +157,6 @@ def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
         file.notes.append("sacct's State column is absent, so jobs that failed or timed out could not be left out.")
     if steps:
         file.notes.append("Job steps overlap their jobs in time, so they are not runs of their own.")
-    if several and file.from_release_1:
-        file.notes.append(release_1.held_back("jobs with one number on several clusters were taken for one"))
     if cut := dict.fromkeys(name for _, row in allocations.values() if _is_cut(name := row.get("jobname", ""))):
         file.notes.append(
             f"sacct cut the name {listing(cut)} short, so it may stand for several applications. "

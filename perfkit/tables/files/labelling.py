@@ -32,13 +32,13 @@ class Labelled:
     skipped: list[tuple[str, str]] = field(default_factory=list)
 
 
-def label(entries: list[FileSheet], pattern: str | None, from_release_1: bool = False) -> Labelled:
+def label(entries: list[FileSheet], pattern: str | None) -> Labelled:
     if pattern:
         result = _by_pattern(entries, pattern)
-    elif not from_release_1 and all(map(_is_table_without_names, entries)):
+    elif all(map(_is_table_without_names, entries)):
         result = _tables_by_guess(entries)
     else:
-        result = _by_guess(entries, from_release_1)
+        result = _by_guess(entries)
     for entry in filter(_needs_name, result.entries):
         programs = entry.programs or [""] * len(entry.sheet.lines)
         entry.sheet.columns = {APP: cells_of([name or stem(entry.path) for name in programs])} | entry.sheet.columns
@@ -89,9 +89,9 @@ def mismatch(pattern: str, paths: Sequence[str]) -> PerfkitError:
     return PerfkitError(f"No file matches the pattern {pattern}. The paths look like {paths[0]}.", remedy)
 
 
-def _by_guess(entries: list[FileSheet], from_release_1: bool) -> Labelled:
+def _by_guess(entries: list[FileSheet]) -> Labelled:
     nameless = list(filter(_needs_name, entries))
-    text = guess_pattern([entry.path for entry in nameless], split_decimals=from_release_1)
+    text = guess_pattern([entry.path for entry in nameless])
     if text is None:
         return Labelled(entries)
     pattern = Pattern.parse(text)

@@ -132,8 +132,8 @@ def suggest_pattern(sources: Sequence[Source]) -> str | None:
     return guess_pattern([file.name for file in unpack(sources).files])
 
 
-def guess_pattern(paths: Sequence[str], *, split_decimals: bool = False) -> str | None:
-    """As `suggest_pattern`, from the paths alone. Release 1 split a number such as 1.2 into two fields."""
+def guess_pattern(paths: Sequence[str]) -> str | None:
+    """As `suggest_pattern`, from the paths alone."""
     runs = sorted({run_folder(path) for path in paths})
     if len(runs) < 2:
         return None
@@ -143,7 +143,7 @@ def guess_pattern(paths: Sequence[str], *, split_decimals: bool = False) -> str 
     if len(alike) < 2:
         return None
     rows = [run.removesuffix(suffix).split("/") for run in alike]
-    levels = [_pieces(list(values), split_decimals) for values in zip(*rows, strict=True)]
+    levels = [_pieces(list(values)) for values in zip(*rows, strict=True)]
     while len(levels) > 1 and all(isinstance(piece, str) for piece in levels[0]):
         del levels[0]
     varying = [piece for level in levels for piece in level if isinstance(piece, _Varying)]
@@ -190,18 +190,18 @@ _PREFIXES = {
 }
 
 
-def _pieces(values: list[str], split_decimals: bool) -> list[str | _Varying]:
+def _pieces(values: list[str]) -> list[str | _Varying]:
     """One folder level. Tokens such as `64`, `run2` or `passB` are peeled off its end while every name has one."""
     if len(set(values)) == 1:
         return ["*" if re.search(r"[{}*]", values[0]) else values[0]]
     if whole := _token(values):
         return [whole]
-    if not split_decimals and _are_decimals(values):
+    if _are_decimals(values):
         return [_Varying(set(values), is_number=True)]
     tail: list[str | _Varying] = []
     while True:
         splits = [re.fullmatch(r"(.+)([_-])([^_-]+)", value) for value in values]
-        decimals = not split_decimals and _are_decimals([split[3] if split else "" for split in splits])
+        decimals = _are_decimals([split[3] if split else "" for split in splits])
         if not decimals:
             splits = [re.fullmatch(r"(.+)([_.-])([^_.-]+)", value) for value in values]
         tokens = [split[3] for split in splits if split]
@@ -214,7 +214,7 @@ def _pieces(values: list[str], split_decimals: bool) -> list[str | _Varying]:
         values = [split[1] for split in splits if split]
     while tail and isinstance(tail[1], str):  # a shared last word, as in `multi-thread`, is part of the name
         values, tail = [f"{value}{tail[0]}{tail[1]}" for value in values], tail[2:]
-    is_number = not split_decimals and _are_decimals(values)
+    is_number = _are_decimals(values)
     return [_token(values) or _Varying(set(values), is_number=is_number), *tail]
 
 

@@ -30,8 +30,17 @@ Data = pd.DataFrame | Location | Sequence[Location]
 def sources_of(data: Data) -> tuple[Source, ...]:
     """What the Python API accepts: a data frame, a path or a list of paths."""
     if isinstance(data, pd.DataFrame):
-        return (Source("data frame", csv_bytes(data), frame=data),)
+        return (Source("data frame", _fingerprint(data), frame=data),)
     return read_paths([Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data])
+
+
+def _fingerprint(frame: pd.DataFrame) -> bytes:
+    """Bytes that are equal for frames with equal labels and cells."""
+    try:
+        rows = pd.util.hash_pandas_object(frame, index=False)
+    except (TypeError, ValueError):  # cells that hold lists, or no columns
+        return csv_bytes(frame)
+    return ascii(list(frame.columns)).encode() + rows.to_numpy().tobytes()
 
 
 def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Source, ...]:

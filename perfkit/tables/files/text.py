@@ -1,30 +1,42 @@
 """Bytes to text, whatever saved them."""
 
 import re
+from collections.abc import Callable
 
 from charset_normalizer import CharsetMatch, from_bytes
 
 from perfkit.errors import PerfkitError
-from perfkit.tables.files import release_1_text
 
 # The likeliest first. A table has too few words for more code pages: "µs" would become Japanese.
 ENCODINGS = ["utf_8", "cp1252", "cp1251", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
 # The detector's default limit on odd characters rules out valid names, such as Chinese among numbers.
 _MOST_CHAOS = 3.0
 _SAMPLE = 65_536
+# From a file's name and bytes to its text, and its encoding in words unless that is UTF-8.
+Decoder = Callable[[str, bytes], tuple[str, str]]
 FORMATS = (
     "Give a table (CSV, TSV, JSON, xlsx, xls, ods or Parquet) or the output of perf stat, LIKWID, PAPI, CrayPat, "
     "Caliper, Nsight Compute, EAR or sacct."
 )
 
 
-def decode(name: str, data: bytes, *, from_release_1: bool = False) -> tuple[str, list[str]]:
+def detect(name: str, data: bytes) -> tuple[str, str]:
+    """The text, and its encoding unless that is UTF-8."""
+    # A file may quote another's "charset=", so what it declares is not believed.
+    matches = from_bytes(data, threshold=_MOST_CHAOS, cp_isolation=ENCODINGS, preemptive_behaviour=False)
+    match = min(matches, key=_rank, default=None)
+    if match is None:
+        raise not_text(name, data)
+    return str(match), "" if match.encoding == "utf_8" else match.encoding
+
+
+def decode(name: str, data: bytes, decoder: Decoder = detect) -> tuple[str, list[str]]:
     """The text, with plain newlines, and a note if its encoding was not UTF-8."""
-    text, encoding = release_1_text.decode(data) if from_release_1 else _detect(name, data)
+    text, encoding = decoder(name, data)
     text = text.rstrip("\0\x1a").replace("\ufeff", "")
     sample = text[:_SAMPLE]
     if len(re.findall(r"[\0-\x07\x0e-\x1a\x1c-\x1e\ufffd]", sample)) > 2 + len(sample) / 100:
-        raise _not_text(name, data)
+        raise not_text(name, data)
     text = text.replace("\0", "")  # padding from fixed-width exports
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
@@ -37,22 +49,12 @@ def decode(name: str, data: bytes, *, from_release_1: bool = False) -> tuple[str
     return text, [f"The text was read as {encoding}. If names look wrong, save the file as UTF-8 with a BOM."]
 
 
-def _detect(name: str, data: bytes) -> tuple[str, str]:
-    """The text, and its encoding unless that is UTF-8."""
-    # A file may quote another's "charset=", so what it declares is not believed.
-    matches = from_bytes(data, threshold=_MOST_CHAOS, cp_isolation=ENCODINGS, preemptive_behaviour=False)
-    match = min(matches, key=_rank, default=None)
-    if match is None:
-        raise _not_text(name, data)
-    return str(match), "" if match.encoding == "utf_8" else match.encoding
-
-
 def _rank(match: CharsetMatch) -> tuple[bool, int, int]:
     """Valid UTF-8 is never an accident. Otherwise the likeliest encoding wins, unless its reading is mostly garbled."""
     return match.encoding != "utf_8", round(match.chaos), ENCODINGS.index(match.encoding)
 
 
-def _not_text(name: str, data: bytes) -> PerfkitError:
+def not_text(name: str, data: bytes) -> PerfkitError:
     if data.startswith(b"PERFILE"):
         return PerfkitError(
             f"{name} is a binary file that perf recorded.", "Run `perf stat` rather than `perf record`."

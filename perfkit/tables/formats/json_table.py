@@ -29,7 +29,7 @@ _DECODER = json.JSONDecoder(parse_float=StoredNumber, parse_int=str, parse_const
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
-    if not re.match(START, file.text[:200].lstrip()) or not file.may_correct("it is JSON"):
+    if not re.match(START, file.text[:200].lstrip()):
         return None
     try:
         documents = list(_documents(file))

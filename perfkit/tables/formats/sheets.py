@@ -145,10 +145,10 @@ def text_sheet(
     if 2 * len(comments) <= len(lines):  # otherwise # starts the values themselves
         drop(np.isin(lines, list(comments)), "Comments were")
     keep &= ~_rules(header, columns)
-    if keep.sum() > 1 and _only_dashes(columns, int(keep.argmax())) and file.may_correct("its first row is dashes"):
+    if keep.sum() > 1 and _only_dashes(columns, int(keep.argmax())):
         drop(np.arange(len(keep)) == keep.argmax(), "A row of dashes was")
     rows = np.flatnonzero(keep)
-    units = _units_in(file, columns, rows[0]) if len(rows) > 1 else []
+    units = _units_in(columns, rows[0]) if len(rows) > 1 else []
     if units:
         header = [_with_unit(name, unit) for name, unit in zip(header, units, strict=True)]
         file.notes.append(f"The units on line {lines[rows[0]]} were added to the column names.")
@@ -238,7 +238,7 @@ def _only_dashes(columns: Sequence[Cells], row: int) -> bool:
     return all(cells[row].as_py() in (None, "-") for cells in columns)
 
 
-def _units_in(file: File, columns: Sequence[Cells], row: int) -> list[str]:
+def _units_in(columns: Sequence[Cells], row: int) -> list[str]:
     """The row's cells, if it holds units and nothing else."""
     texts = [cells[row].as_py() or "" for cells in columns]
     filled = [text for text in texts if text not in ("", "-")]
@@ -247,7 +247,7 @@ def _units_in(file: File, columns: Sequence[Cells], row: int) -> list[str]:
         return []
     if others and (texts[0] in others and len(filled) == 1):  # a run called B, with nothing measured
         return []
-    return texts if not others or file.may_correct("its first row holds units") else []
+    return texts
 
 
 def _with_unit(name: str, cell: str) -> str:

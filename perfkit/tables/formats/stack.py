@@ -117,7 +117,7 @@ def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
 
 
 def _footers_last(sheets: Sequence[tuple[str, Sheet]]) -> list[tuple[str, Sheet]]:
-    """Saved settings exclude runs by row number, and release 1 numbered them with every footer dropped."""
+    """The sheets with their doubtful last rows at the end, where they move no other row's number."""
     bodies, footers = [], []
     for path, sheet in sheets:
         if sheet.footer_rows:

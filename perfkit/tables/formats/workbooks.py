@@ -118,8 +118,7 @@ def _load_xlsx(file: File, wanted: str | None) -> dict[str, Rows]:
         paths, visible = _worksheets(archive)
         for title in candidates(file, visible, wanted):
             xml = archive.read(paths[title])
-            if not file.from_release_1:  # it went by the rows that it found, so what it stored is within the limits
-                _check_stated_size(file, xml)
+            _check_stated_size(file, xml)
             merged[title] = _MERGED.findall(xml)  # openpyxl hides these when it streams
     book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, data_only=True, keep_links=False)
     try:
@@ -193,7 +192,7 @@ _BYTES_PER_CELL = 32  # calamine holds every cell of a sheet's rectangle, filled
 
 
 def read_xls_or_ods(file: File, options: ReadOptions) -> Sheet | None:
-    if not (file.data.startswith(_XLS) or _is_ods(file.data)) or not file.may_correct("it is an xls or ods workbook"):
+    if not (file.data.startswith(_XLS) or _is_ods(file.data)):
         return None
     try:
         sheets = _load(file, options.sheet)

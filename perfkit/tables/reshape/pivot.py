@@ -27,7 +27,7 @@ def guess_pivot(table: Table) -> tuple[str, ...]:
     return (metrics[0], values[0]) if len(metrics) == len(values) == 1 else ()
 
 
-def pivot(table: Table, wanted: tuple[str, ...], from_release_1: bool = False) -> Table:
+def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
     if len(wanted) != 2 or wanted[0] == wanted[1]:
         raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
     metric, value = (find(name, table.frame.columns, "column", table.name) for name in wanted)
@@ -35,11 +35,11 @@ def pivot(table: Table, wanted: tuple[str, ...], from_release_1: bool = False) -
         raise PerfkitError(f"Column {value} holds text, so it cannot give the values.", "Name a column of numbers.")
     others = [name for name in table.frame.columns if name not in (metric, value)]
     units = saying(Term.METRIC_UNIT, others)
-    if not from_release_1:
-        units = units or [name for name in saying(Term.UNIT_COLUMN, others) if _is_unit_of(name, metric, value)]
-        table = one_unit_for_each_metric(table, metric, value, units[0]) if units else table
+    units = units or [name for name in saying(Term.UNIT_COLUMN, others) if _is_unit_of(name, metric, value)]
+    if units:
+        table = one_unit_for_each_metric(table, metric, value, units[0])
     which, headings = pd.factorize(_headings(table, metric, units))
-    keys, dropped = _keys(table, [name for name in others if name not in units], which + 1, from_release_1)
+    keys, dropped = _keys(table, [name for name in others if name not in units], which + 1)
     groups = group_by(table, keys)
     cells = combine(groups, which + 1)
     files = pd.factorize(table.origin["file"])[0]
@@ -103,14 +103,14 @@ def _may_sum_up_readings(table: Table, name: str) -> bool:
     return named.kind is Kind.UNKNOWN and bool((values.dropna() % 1 != 0).any())
 
 
-def _keys(table: Table, others: list[str], metrics: Groups, from_release_1: bool) -> tuple[list[str], list[str]]:
+def _keys(table: Table, others: list[str], metrics: Groups) -> tuple[list[str], list[str]]:
     """Columns that identify a run, and those that describe a single reading, such as its spread or its own time."""
     doubtful = [
         name
         for name in others
         if meaning(name).says(Term.METRIC_DETAIL)
         or (meaning(name).is_measured and table.frame[name].dtype.kind == "f")
-        or (not from_release_1 and _may_sum_up_readings(table, name))
+        or _may_sum_up_readings(table, name)
     ]
     groups = group_by(table, [name for name in others if name not in doubtful])
     dropped = []

@@ -16,6 +16,7 @@ from perfkit.errors import PerfkitError
 from perfkit.log import LOG, error_named, start_log
 from perfkit.runs.examples.measured import Shelf
 from perfkit.storage import EVERYONE, Store, items
+from perfkit.storage.uploads import migrate_uploads
 from perfkit.web.server.fold_cache import FoldCache, disk_caches, this_build
 from perfkit.web.server.instance import Instance, SignIn, default_data_dir
 from perfkit.web.server.sessions import Sessions
@@ -154,5 +155,6 @@ def _sweep() -> None:
             store().describe(dataset_id, EVERYONE)  # so that it lasts as long as the server
         if known := sessions():
             known.sweep()
+        migrate_uploads(store())
     except (PerfkitError, OSError) as error:
         LOG.warning("Expired uploads were not cleared. %s", error)

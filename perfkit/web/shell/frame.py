@@ -32,6 +32,8 @@ def run(pages_folder: Path) -> None:
     with notices:
         open_data.hide_results_of_other_data()
         view = _view_or_error()
+        if view:
+            reopened.old_upload(view, offer_rereading=navigation.current_name() in ("overview", "data"))
     jobs.begin(view)
     sidebar.describe(view)
     if view and navigation.uses_model():

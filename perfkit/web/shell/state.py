@@ -1,6 +1,7 @@
 """The view: which data set is open, and with what settings. It is read from the address on every run."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from urllib.parse import parse_qsl, urlencode
@@ -9,10 +10,11 @@ import streamlit as st
 
 from perfkit import settings as link
 from perfkit.errors import PerfkitError
-from perfkit.loading import load_runs, load_table
+from perfkit.loading import load_runs, naming_reading_options
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
 from perfkit.settings import Settings
+from perfkit.storage.uploads import KeptTable
 from perfkit.tables.table import Table
 from perfkit.web.server import resources
 from perfkit.web.shell import address, uploads
@@ -20,6 +22,10 @@ from perfkit.web.shell import address, uploads
 DEMO_STEP = "demo-step"
 BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
 MODEL_FILE = "predict-model"
+
+_UNCONFIRMED = PerfkitError(
+    "Nothing is scored until the excluded runs are confirmed.", "Answer the question at the top of the page."
+)
 
 Change = Settings | DataSettings | ModelSettings
 
@@ -37,11 +43,13 @@ class View:
     table: Table | None = None
     runs: Runs | None = None
     problem: PerfkitError | None = None  # why there is no table, or no runs
+    unconfirmed_rows: tuple[int, ...] = ()  # excluded rows that may have been other runs when they were excluded
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner="Reading the files…")
-def _table(key: str, _dataset_id: str, _settings: Settings) -> Table:
-    return load_table(uploads.sources(_dataset_id), _settings)
+def _table(key: str, _dataset_id: str, _settings: Settings) -> KeptTable:
+    with naming_reading_options(_settings):
+        return uploads.sources(_dataset_id).kept_table(_settings.read)
 
 
 @st.cache_resource(max_entries=24, ttl="2h", show_spinner=False)
@@ -51,13 +59,18 @@ def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
 
 def load(dataset_id: str, settings: Settings) -> View:
     """Go as far as the data allows. Raises only when this user cannot open the data set."""
-    table_key = repr((uploads.key(dataset_id), settings.read))
-    runs_key = repr((table_key, settings.data))
-    view = View(dataset_id, uploads.name(dataset_id), settings, runs_key)
+    table_key = repr((dataset_id, settings.read))
+    view = View(dataset_id, uploads.name(dataset_id), settings, table_key)
     try:
-        table = _table(table_key, dataset_id, settings)
-        view = replace(view, table=table)
-        return replace(view, runs=_runs(runs_key, table, settings))
+        kept = _table(table_key, dataset_id, settings)
+        runs_key = repr((kept.sha256, settings.data))
+        view = replace(view, table=kept.table, runs_key=runs_key)
+        if settings.data.exclude_rows:
+            upload = uploads.sources(dataset_id)
+            upload.keep_for_good(settings.read)
+            if rows := upload.unconfirmed(settings.read, settings.data.exclude_rows):
+                return replace(view, unconfirmed_rows=rows, problem=_UNCONFIRMED)
+        return replace(view, runs=_runs(runs_key, kept.table, settings))
     except PerfkitError as problem:
         return replace(view, problem=problem)
 
@@ -201,4 +214,15 @@ def use(change: Change) -> None:
         change = replace(settings(), model=change)
     elif isinstance(change, DataSettings):
         change = replace(settings(), data=change)
+    _confirm_new_exclusions(change)
     address.change(_showing(address.get(link.DATA) or "", change))
+
+
+def _confirm_new_exclusions(wanted: Settings) -> None:
+    """A row that is excluded while its table is on the screen needs no confirming."""
+    shown = view()
+    if shown and shown.table and shown.settings.read == wanted.read:
+        added = set(wanted.data.exclude_rows) - set(shown.settings.data.exclude_rows)
+        if added:
+            with suppress(PerfkitError):  # the page will ask, or say that the data set has gone
+                uploads.sources(shown.dataset_id).confirm(wanted.read, added)

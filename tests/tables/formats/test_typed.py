@@ -1,4 +1,3 @@
-import hashlib
 import io
 
 import numpy as np
@@ -25,11 +24,17 @@ def parquet(frame):
     return buffer.getvalue()
 
 
-def test_a_frame_gives_the_table_the_lines_and_the_digest_of_its_csv():
+def test_a_frame_gives_the_table_and_the_lines_of_its_csv():
     ours, theirs = taken(FRAME), table_of(csv_bytes(FRAME))
     pd.testing.assert_frame_equal(ours.frame, theirs.frame, check_exact=True)
     assert ours.origin["line"].tolist() == theirs.origin["line"].tolist()
-    assert ours.sha256 == hashlib.sha256(csv_bytes(FRAME)).hexdigest()
+
+
+def test_a_frame_s_digest_follows_its_cells_names_and_order():
+    frame = pd.DataFrame({"app": ["a", "b"], "time": [1.0, 2.0]})
+    others = [frame.assign(time=[1.0, 2.5]), frame.rename(columns={"time": "t"}), frame[::-1].reset_index(drop=True)]
+    assert taken(frame).sha256 == taken(frame.copy()).sha256
+    assert len({taken(one).sha256 for one in [frame, *others]}) == 4
 
 
 def test_an_application_called_sum_in_the_last_row_is_scored():

@@ -15,7 +15,6 @@ SOCKET = r"[SN]\d+(?:-[A-Z]+\d+)*"  # followed by its number of CPUs
 THREAD = r"CPU\d+|[A-Za-z][\w./:+-]{0,30}-\d+"
 ANY_THREAD = r"[^\s#{excluded}][^#{excluded}]{{0,30}}?-\d+"  # a program may give its threads any name
 UNIT = r" \[(?P<pmu>[A-Za-z]\w*)\]"  # --no-merge prints an event once for each unit that counts it
-PASSED_OVER = "some of perf's lines were passed over"
 _CORE_TYPE = re.compile(r"(cpu_core|cpu_atom|cpu_lowpower|armv\d\w+|apple_\w+_pmu)/([^/]+)/([a-zA-Z]*)")
 _CLOCKS = ("task-clock", "cpu-clock")
 
@@ -62,11 +61,10 @@ def _interleaved(counts: Sequence[Count]) -> bool:
 
 
 def refuse_interleaved(file: File) -> None:
-    if file.may_correct("the output of several perf processes is interleaved in it"):
-        raise PerfkitError(
-            f"{file.name} holds the interleaved output of several perf processes, so its runs cannot be told apart.",
-            "Add --label to srun, or give each perf a file of its own with -o.",
-        )
+    raise PerfkitError(
+        f"{file.name} holds the interleaved output of several perf processes, so its runs cannot be told apart.",
+        "Add --label to srun, or give each perf a file of its own with -o.",
+    )
 
 
 def _starts_run(block: list[Count], counts: Sequence[Count], index: int, starts: set[int]) -> bool:

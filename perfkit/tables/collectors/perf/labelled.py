@@ -24,7 +24,7 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
         if found := _LABELLED_LINE.fullmatch(text):
             lines[found[1] or found[2]].append((number, found[3]))
     ranks = [runs for own in lines.values() if (runs := _runs_of_rank(file, own, options))]
-    if not ranks or not file.may_correct("its lines have rank labels"):
+    if not ranks:
         return None
     if len({len(runs) for runs in ranks}) > 1:
         raise PerfkitError(

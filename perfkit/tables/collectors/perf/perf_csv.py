@@ -10,7 +10,6 @@ import re
 from functools import lru_cache
 from itertools import pairwise
 
-from perfkit.tables import release_1
 from perfkit.tables.collectors import common as numbers
 from perfkit.tables.collectors.perf import common
 from perfkit.tables.columns.events import quantity_of
@@ -27,11 +26,9 @@ _EDGE = 100  # lines at each end of a file in which to look for a first row
 
 
 @lru_cache(maxsize=32)
-def _grammar(separator: str, from_release_1: bool) -> re.Pattern[str]:
+def _grammar(separator: str) -> re.Pattern[str]:
     s = re.escape(separator)
     thread, unit = f"{common.THREAD}|{common.ANY_THREAD.format(excluded=s)}", f"(?:{common.UNIT})?"
-    if from_release_1:
-        thread, unit = common.THREAD, "(?P<pmu>)"
     decimal = r"\d+(?:[.,]\d+)?"
     spread = rf"(?:{s}{decimal}%)?"
     return re.compile(
@@ -43,11 +40,11 @@ def _grammar(separator: str, from_release_1: bool) -> re.Pattern[str]:
     )
 
 
-def _match(line: str, separator: str, from_release_1: bool) -> re.Match[str] | None:
+def _match(line: str, separator: str) -> re.Match[str] | None:
     if len(line) >= 1000:
         return None
-    grammar = _grammar(separator, from_release_1)
-    if not from_release_1 and separator in (",", ";", "\t") and ('"' in line or separator != ","):
+    grammar = _grammar(separator)
+    if separator in (",", ";", "\t") and ('"' in line or separator != ","):
         line = _ungrouped(line, separator)
     return grammar.fullmatch(line.replace('"', "").strip(" "))
 
@@ -69,14 +66,14 @@ def _is_perf(row: re.Match[str]) -> bool:
     return row["unit"] is not None and (bool(known) or (row["unit"] == "" and len(row["share"]) > 3))
 
 
-def _separator(text: str, from_release_1: bool) -> str | None:
+def _separator(text: str) -> str | None:
     """The separator under which some line is a perf row, unless a header shows that this is somebody's table."""
     head = text[:50_000].split("\n")[:_EDGE]
     lines = head + text[-50_000:].split("\n")[-_EDGE:]
     seen = (found[1] for line in lines if (found := re.search(r"\d([^\d.]{1,3})\d{1,3}[.,]\d\d\1", line[:1000])))
     for separator in list(dict.fromkeys([",", ";", "\t", "|", *seen]))[:8]:
         for index, line in enumerate(lines):
-            if separator in line and (row := _match(line, separator, from_release_1)) and _is_perf(row):
+            if separator in line and (row := _match(line, separator)) and _is_perf(row):
                 above = [cell.strip() for cell in lines[index - 1].split(separator)] if index else []
                 headed = len(above) == line.count(separator) + 1 and all(above) and not any(map(looks_numeric, above))
                 perfs_own = row["share"] and headed and re.search("(?i)value|count|time|interval", above[0])
@@ -85,13 +82,11 @@ def _separator(text: str, from_release_1: bool) -> str | None:
 
 
 def read(file: File, options: ReadOptions) -> list[Run] | None:
-    separator = _separator(file.text, file.from_release_1)
+    separator = _separator(file.text)
     if separator is None:
         return None
     lines = file.numbered_lines()
-    rows = [(number, row) for number, line in lines if (row := _match(line, separator, file.from_release_1))]
-    if file.from_release_1 and len(rows) < sum(bool(_match(line, separator, False)) for _, line in lines):
-        file.notes.append(release_1.held_back(common.PASSED_OVER))
+    rows = [(number, row) for number, line in lines if (row := _match(line, separator))]
     if any(row["share"] for _, row in rows):
         rows = [(number, row) for number, row in rows if row["share"] or row["value"].startswith("<")]
     counts = [

@@ -29,7 +29,7 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
         if fields.get("event") and "counter-value" in fields:
             counts.append(count := _count(line, fields))
             unit = re.search(rf"{common.UNIT}$", count.event)
-            if unit and file.may_correct("an event has a column for each unit that counted it"):
+            if unit:
                 count.event = count.event[: unit.start()]
                 count.counted_on(unit["pmu"])
         elif "counter-value" in found[0]:

@@ -43,15 +43,9 @@ def read(file: File, options: ReadOptions) -> list[Run] | None:
     return runs
 
 
-def _row(file: File, line: str) -> re.Match[str] | None:
+def _row(line: str) -> re.Match[str] | None:
     unquoted = re.sub(r'"(\d[\d.,]*)"', r"\1", line)
-    row = _ROW.fullmatch(unquoted)
-    if not row:
-        return None
-    odd_thread = row["thread"] and not re.fullmatch(common.THREAD, row["thread"])
-    if (odd_thread or not _ROW.fullmatch(line)) and not file.may_correct(common.PASSED_OVER):
-        return None
-    return row
+    return _ROW.fullmatch(unquoted)
 
 
 def _blocks(file: File) -> list[_Block]:
@@ -60,7 +54,7 @@ def _blocks(file: File) -> list[_Block]:
     for number, line in file.numbered_lines():
         if len(line) > 2000 and _START not in line:
             continue
-        row = _row(file, line)
+        row = _row(line)
         if _START in line:
             if blocks and not blocks[-1].title and not blocks[-1].seconds:
                 blocks.pop()  # intervals, followed by their own --summary
@@ -97,7 +91,7 @@ def _run(file: File, block: _Block, decimal: str | None) -> Run | None:
 
     counts: list[common.Count] = []
     for line, text in block.rows:
-        if row := _row(file, text):
+        if row := _row(text):
             utilized = re.search(r"#\s*([\d.,]+)\s+CPUs\s+(CPUs_)?utilized", text)
             count = common.Count(line, row["event"], number(row["value"]), "msec" if row["msec"] else row["unit"] or "")
             count.cpus_utilized = numbers.number(utilized[1]) if utilized else None
@@ -118,13 +112,13 @@ def _run(file: File, block: _Block, decimal: str | None) -> Run | None:
         run.cpu_time = seconds["user"] + seconds.get("sys", 0)
     command = re.match(r"'(.*)'", block.title)
     if command and not everywhere:
-        run.program = _program(file, command[1])
+        run.program = _program(command[1])
     return run
 
 
-def _program(file: File, command: str) -> str:
+def _program(command: str) -> str:
     names = [word.rpartition("/")[2] for word in command.split()]
     words = [name for name in names if not _LAUNCHERS.fullmatch(name)]
-    if words and _WRAPPERS.fullmatch(words[0]) and file.may_correct(f"{words[0]} only starts the program"):
+    if words and _WRAPPERS.fullmatch(words[0]):
         return next((word for word in words if not _WRAPPERS.fullmatch(word)), words[0])
     return words[0] if words else ""

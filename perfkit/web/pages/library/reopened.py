@@ -1,16 +1,23 @@
-"""The box above a page that says which saved analysis is open, and whether it still gives its stored score."""
+"""The boxes above a page about stored work: does an analysis still give its score, and an upload its table?"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
+from perfkit.storage.rereading import differences, read_again
 from perfkit.storage.scores import drift
+from perfkit.tables.table import Table
 from perfkit.web.server import resources
-from perfkit.web.shell import state
-from perfkit.web.widgets import text
-from perfkit.wording import percent
+from perfkit.web.shell import state, uploads
+from perfkit.web.widgets import parts, text
+from perfkit.wording import count, listing, percent
 
 SHORT_NOTE = 300
+_READ_AGAIN = "read_again"  # the new version's id, and what was not carried over to it
 
 
 def show(view: state.View, analysis_id: str, score: Score | None) -> None:
@@ -42,3 +49,67 @@ def notes(words: str) -> None:
             st.text(words)
     elif words:
         text.body(f"“{words}”")
+
+
+def old_upload(view: state.View, offer_rereading: bool) -> None:
+    """Ask to confirm exclusions that may have moved, and offer today's reading of the files where it differs."""
+    dataset_id, left_behind = st.session_state.get(_READ_AGAIN, (None, ()))
+    if dataset_id == view.dataset_id and (left_behind or offer_rereading):
+        text.callout(
+            "The files were read again",
+            *(left_behind or ["Your exclusions and roles were carried over."]),
+            "This version is private until you save it. The earlier one is as it was.",
+            tone="warn" if left_behind else "good",
+        )
+    if view.table is None:
+        return
+    if view.unconfirmed_rows:
+        _ask_to_confirm(view, view.table)
+    elif offer_rereading and (found := _differences(repr((view.dataset_id, view.settings.read)), view)):
+        text.callout("perfkit now reads these files differently", " ".join(found), tone="warn")
+        if st.button("Read them again, as a new version"):
+            _change(partial(_read_again, view))
+
+
+@st.cache_resource(max_entries=256, show_spinner="Checking the files…")
+def _differences(key: str, _view: state.View) -> list[str]:
+    return differences(uploads.sources(_view.dataset_id), _view.settings.read)
+
+
+def _read_again(view: state.View) -> None:
+    new = read_again(uploads.sources(view.dataset_id), view.settings)
+    st.session_state[_READ_AGAIN] = (new.dataset_id, new.left_behind)
+    state.open_view(new.dataset_id, new.settings)
+
+
+def _ask_to_confirm(view: state.View, table: Table) -> None:
+    rows = [row for row in view.unconfirmed_rows if row <= len(table.frame)]
+    sentences = ["They were excluded by row number, and perfkit cannot prove that it still numbers these rows alike."]
+    if beyond := [str(row) for row in view.unconfirmed_rows if row > len(table.frame)]:
+        sentences.append(f"The table has {count(len(table.frame), 'row')}, so there is no row {listing(beyond)}.")
+    text.callout("Are these the runs that were meant to be left out?", *sentences, tone="warn")
+    if rows:
+        shown = table.frame.iloc[[row - 1 for row in rows]].copy()
+        shown.insert(0, "excluded row", [f"{row} ({table.place(row - 1)})" for row in rows], allow_duplicates=True)
+        parts.table(shown)
+    with st.container(horizontal=True):
+        if rows and st.button("Yes, leave them out", type="primary"):
+            _change(partial(_answer, view, rows))
+        if st.button("No, put them back"):
+            _change(partial(_answer, view, []))
+
+
+def _answer(view: state.View, confirmed: list[int]) -> None:
+    uploads.sources(view.dataset_id).confirm(view.settings.read, confirmed)
+    put_back = set(view.unconfirmed_rows) - set(confirmed)
+    data = view.settings.data
+    state.use(replace(data, exclude_rows=tuple(row for row in data.exclude_rows if row not in put_back)))
+
+
+def _change(action: Callable[[], None]) -> None:
+    try:
+        action()
+    except PerfkitError as problem:
+        text.error(problem)
+    else:
+        st.rerun()

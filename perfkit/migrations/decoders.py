@@ -1,12 +1,15 @@
-"""How release 1 turned bytes into text. Frozen, and only for the uploads that it stored.
+"""How releases 1 and 2 turned bytes into text. Frozen: never mend these, and never use them for new input.
 
-Their settings name columns and applications as release 1 read them, rightly or not. New input never comes here.
+Stored settings name columns and applications as these decoded them, rightly or not. Each returns the text, and its
+encoding in words unless that is UTF-8.
 """
 
 import codecs
 import re
 
 from charset_normalizer import from_bytes
+
+from perfkit.tables.files.text import not_text
 
 _MARKS = [
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -17,8 +20,7 @@ _MARKS = [
 _SAMPLE = 65_536
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """The text, and its encoding in words unless that is UTF-8."""
+def release_1(name: str, data: bytes) -> tuple[str, str]:
     for mark, encoding in _MARKS:
         if data.startswith(mark):
             return data.decode(encoding, errors="replace"), encoding.upper()
@@ -40,3 +42,14 @@ def decode(data: bytes) -> tuple[str, str]:
         if guess:
             return data.decode(guess.encoding, errors="replace"), f"{guess.encoding} (a guess)"
     return data.decode("cp1252", errors="replace"), "Windows-1252 (a guess)"
+
+
+def release_2(name: str, data: bytes) -> tuple[str, str]:
+    encodings = ["utf_8", "cp1252", "cp1251", "utf_16", "utf_16_le", "utf_16_be", "utf_32"]
+    matches = from_bytes(data, threshold=3.0, cp_isolation=encodings, preemptive_behaviour=False)
+    if not matches:
+        raise not_text(name, data)
+    best = min(matches, key=lambda one: (one.encoding != "utf_8", round(one.chaos), encodings.index(one.encoding)))
+    if best.encoding == "utf_8":
+        return str(best), ""
+    return str(best), best.encoding
