@@ -10,8 +10,9 @@ from joblib import Parallel, delayed
 from benchmarks.common import against, heading, row
 from perfkit.decisions.forecasting import Forecaster, read_curves, score_forecasts
 from perfkit.decisions.predict.model import fit_runs
+from perfkit.engine.score import score_runs
 from perfkit.loading import load_table
-from perfkit.models.settings import MODEL_TITLES
+from perfkit.models.settings import MODEL_TITLES, ModelSettings
 from perfkit.runs.examples import simulate
 from perfkit.settings import Settings
 from tests.made_up import fresh_runner, runs_of
@@ -93,6 +94,12 @@ def forecast(apps, signal, twins, seed, family):
     )
 
 
+def says_configuration_only(seed, family):
+    runs = runs_of(simulate(12, seed=seed, signal="configuration"))
+    verdict = score_runs(fresh_runner(), runs, ModelSettings(model=family)).verdict
+    return "add nothing beyond the configuration" in verdict.text
+
+
 QUESTIONS = {"score": score, "forecast": forecast}
 
 
@@ -115,6 +122,12 @@ def main(tables, questions, family, jobs):
             if np.isfinite(covered):
                 coverage = [f"{covered:.1%}", against("70 to 92%", COVERED[0] <= covered <= COVERED[1])]
             row(name, title, f"{better:.1%}", target, *coverage)
+    if "score" in (questions or QUESTIONS):
+        share = np.mean(Parallel(jobs)(delayed(says_configuration_only)(seed, family) for seed in range(tables)))
+        print(
+            f"\nWhere only the configuration matters, {share:.1%} of scores say so.",
+            against("At least 92%", share >= 0.92),
+        )
 
 
 if __name__ == "__main__":

@@ -7,12 +7,16 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from perfkit.decisions.forecasting.method import CurveForest
+from perfkit.decisions.forecasting.task import LinearProjection, forecast_tasks
 from perfkit.diagnostics.best_of import family_settings, pick_the_best
 from perfkit.engine import blend
-from perfkit.engine.score import baselines, score_runs
+from perfkit.engine.cross_validation import cross_validate, held_out_baselines
+from perfkit.engine.score import baselines, effective_members, score_runs, score_task
 from perfkit.engine.task import application_folds, blocks
 from perfkit.models.settings import MODEL_TITLES, PRESETS, ModelSettings
 from perfkit.runs.examples import simulate
+from tests.decisions.forecasting.sweeps import curves_of, sweep
 from tests.made_up import clean, fresh_runner, runs_of
 
 HELD_OUT = "ocean"
@@ -106,3 +110,32 @@ def test_no_application_is_on_both_sides_of_a_fold():
         folds = application_folds(runs)
         assert sorted(np.concatenate([fold.test for fold in folds])) == list(range(len(runs.y)))
         assert all(set(runs.groups[fold.train]).isdisjoint(runs.groups[fold.test]) for fold in folds)
+
+
+def scoring():
+    runs = runs_of(clean(6))
+    return score_task(runs), blend.Blend(effective_members(runs, ModelSettings()))
+
+
+def forecasting():
+    return forecast_tasks(curves_of(sweep()), origin=0)["runtime"], CurveForest(trees=10)
+
+
+def projecting():
+    return forecasting()[0], LinearProjection(())
+
+
+@pytest.mark.parametrize("kind", [scoring, forecasting, projecting])
+def test_a_held_out_group_s_targets_reach_neither_its_predictions_nor_its_baselines(kind):
+    task, learner = kind()
+    task = replace(task, groups=np.maximum(task.groups - 1, 0))  # the first two applications make one group
+    held = task.groups == 0
+    y = task.y.copy()
+    y[held] += np.random.default_rng(0).normal(0, 1, y[held].shape)
+    before, after = (
+        [cross_validate(one, learner, fresh_runner()), *held_out_baselines(one).values()]
+        for one in (task, replace(task, y=y))
+    )
+    for one, other in zip(before, after, strict=True):
+        np.testing.assert_array_equal(one.predicted[held], other.predicted[held])
+        assert not np.array_equal(one.predicted[~held], other.predicted[~held])

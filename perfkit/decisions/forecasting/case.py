@@ -7,9 +7,9 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.case_ratios import CaseRatios
+from perfkit.decisions.forecasting.curves import LABELS
 from perfkit.decisions.forecasting.grid import Configuration, Grid, weights_for, why_unreachable
 from perfkit.decisions.forecasting.picks import Pick, pick_for
-from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed
 from perfkit.wording import listing
 

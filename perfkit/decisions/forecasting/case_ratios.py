@@ -9,9 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
-from perfkit.decisions.forecasting.curves import Curves
+from perfkit.decisions.forecasting.curves import Curves, with_derived
 from perfkit.decisions.forecasting.method import Estimate, corrected
-from perfkit.decisions.forecasting.quantities import with_derived
 from perfkit.decisions.forecasting.task import Fit
 from perfkit.engine.intervals import half_widths
 from perfkit.engine.task import mean_of_known

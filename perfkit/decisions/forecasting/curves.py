@@ -1,5 +1,7 @@
-"""A table as curves: for each case, its values at each configuration."""
+"""A table as curves: the quantities that can be forecast, the columns read, and each case's values on the grid."""
 
+import math
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,16 +10,151 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.decisions.forecasting.grid import Grid
-from perfkit.decisions.forecasting.layout import Layout
-from perfkit.decisions.forecasting.quantities import FACTORS, learnt_quantities
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role
-from perfkit.runs.costs import Costs, Objective, objective_named, require, slowest_ratio
+from perfkit.runs.costs import OBJECTIVES, Costs, Objective, objective_named, require, slowest_ratio
+from perfkit.runs.measurements import Measurements
+from perfkit.runs.settings import COUNTS, TEXTUAL
 from perfkit.runs.twins import Twins
 from perfkit.settings import Settings
 from perfkit.tables.columns.words import find
+from perfkit.tables.table import Table
 from perfkit.wording import count
+
+LABELS = {"runtime": "time", "power": "power", "energy": "energy", "core_hours": "core-hours"}
+UNITS = {"runtime": "s", "power": "W", "energy": "J", "core_hours": "core-hours"}
+
+# The quantities whose product is each objective.
+FACTORS = {
+    "time": ("runtime",),
+    "energy": ("energy",),
+    "edp": ("energy", "runtime"),
+    "core-hours": ("core_hours",),
+}
+
+
+def learnt_quantities(quantities: Collection[str]) -> list[str]:
+    """The quantities that get a model of their own. The rest are derived, so that the forecasts agree."""
+    learnt = [name for name in ("runtime", "power") if name in quantities]
+    if "energy" in quantities and len(learnt) < 2:
+        learnt.append("energy")
+    return learnt
+
+
+def with_derived(ratios: Mapping[str, Floats], core_ratios: Floats | None) -> dict[str, Floats]:
+    """Add energy and core-hours to the log ratios of time and power. The last axis is the configuration."""
+    full = dict(ratios)
+    if "runtime" in full and "power" in full:
+        full["energy"] = full["runtime"] + full["power"]
+    if "runtime" in full and core_ratios is not None:
+        full["core_hours"] = full["runtime"] + core_ratios
+    return full
+
+
+def cost_ratios(objective: Objective, ratios: Mapping[str, Floats]) -> Floats:
+    """The log ratio of the objective."""
+    total: Floats = np.sum([ratios[name] for name in FACTORS[objective.name]], axis=0)
+    return total
+
+
+def median_of_known(values: Floats) -> Floats:
+    """The median of each column's finite values. NaN, and no warning, where there are none."""
+    ordered, number = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)  # NaN sorts last
+    columns = np.arange(values.shape[1])
+    median: Floats = (ordered[(number - 1) // 2, columns] + ordered[number // 2, columns]) / 2
+    return median
+
+
+def mean_of_each(values: Floats, owners: Ints) -> Floats:
+    """The mean of each owner's rows, in the order of the owners' numbers."""
+    means: Floats = pd.DataFrame(values).groupby(owners).mean().to_numpy(float)
+    return means if values.ndim > 1 else means[:, 0]
+
+
+READINGS = (*COUNTS, Role.RATE, Role.METRIC, Role.CPU_TIME)
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Which columns a forecast reads. New runs are read by the same rules."""
+
+    roles: tuple[tuple[str, Role], ...]
+    counters: tuple[str, ...]  # the columns that describe the given run
+    case_columns: tuple[str, ...]  # settings that each application has its own levels of
+    power_column: str | None
+    energy_column: str | None
+
+    def named(self, *roles: Role) -> list[str]:
+        return [name for name, role in self.roles if role in roles]
+
+
+def setting_values(table: Table, name: str, role: Role) -> pd.Series:
+    """Text for a category, and otherwise numbers."""
+    if role in TEXTUAL:
+        return table.labels(name)
+    return pd.to_numeric(table.frame[name], errors="coerce").replace([np.inf, -np.inf], np.nan)
+
+
+def case_labels(table: Table, apps: pd.Series, columns: list[str]) -> pd.Series:
+    labels = apps
+    for name in columns:
+        labels = labels + f", {name}=" + table.labels(name).fillna("")
+    return labels
+
+
+def measured_values(data: Measurements, costs: Costs) -> pd.DataFrame:
+    """One row for each of the table's, and a column for each quantity."""
+    core_hours = OBJECTIVES["core-hours"].of(costs) if data.column(Role.CORES) else np.nan
+    return pd.DataFrame({"runtime": costs.time, "power": costs.power, "energy": costs.energy, "core_hours": core_hours})
+
+
+def readings(data: Measurements, columns: list[str | None], per_second: bool) -> Floats:
+    """Shape (table rows, columns), with NaN for a column that is None.
+
+    Totals become rates, since how long a run lasted says nothing of its kind.
+    """
+    roles = {column.name: column.role for column in data.columns}
+    values = np.full((len(data.wall), len(columns)), np.nan)
+    for place, name in enumerate(columns):
+        if name is not None and name in data.numbers:
+            values[:, place] = data.numbers[name].to_numpy(float)
+            if per_second and roles[name] in (*COUNTS, Role.CPU_TIME):
+                values[:, place] /= data.wall
+    return np.where(np.abs(values) < 1e30, values, np.nan)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Where a table's rows belong among cases and configurations. The rows of one cell are repeats."""
+
+    rows: Ints
+    cases: Ints  # of each of those rows
+    places: Ints  # in the grid
+    shape: tuple[int, int]  # (cases, configurations)
+
+    @property
+    def codes(self) -> Ints:
+        return self.cases * self.shape[1] + self.places
+
+    @property
+    def first_rows(self) -> Ints:
+        """The first row of each case."""
+        return self.rows[np.unique(self.cases, return_index=True)[1]]
+
+    def medians(self, values: Floats) -> Floats:
+        """The median of each cell's repeats, shape (cases, configurations, columns), from (table rows, columns)."""
+        medians = pd.DataFrame(values[self.rows]).groupby(self.codes).median()
+        return medians.reindex(range(math.prod(self.shape))).to_numpy(float).reshape(*self.shape, values.shape[1])
+
+    def logs(self, values: pd.DataFrame) -> dict[str, Floats]:
+        """The log of each quantity's medians. Energy is made to be power × time, which the medians need not be."""
+        medians = self.medians(values.to_numpy(float))
+        every = np.log(np.where(np.isfinite(medians) & (medians > 0), medians, np.nan))
+        logs = {name: every[:, :, place].copy() for place, name in enumerate(values.columns)}
+        product = logs["runtime"] + logs["power"]
+        return logs | {"energy": np.where(np.isnan(product), logs["energy"], product)}
+
 
 FEWEST_TO_LEARN_FROM = FEWEST_APPS - 1
 
@@ -32,7 +169,7 @@ class Curves:
     cases: tuple[str, ...]
     apps: tuple[str, ...]  # of each case
     groups: Ints  # of each case: what is held out together
-    logs: dict[str, Floats]  # quantity -> (cases, configurations)
+    logs: dict[str, Floats]  # quantity -> natural logs, shape (cases, configurations)
     readings: Floats  # (cases, configurations, counters)
     settings: Settings = Settings()  # how the table was read
     twins: Twins = Twins()
@@ -58,7 +195,7 @@ class Curves:
 
     @cached_property
     def has_run(self) -> Mask:
-        """(cases, configurations)"""
+        """Whether anything was measured, shape (cases, configurations)."""
         found: Mask = np.any([np.isfinite(logs) for logs in self.logs.values()], axis=0)
         return found
 
@@ -90,6 +227,11 @@ class Curves:
         return max(self.origins, key=lambda place: (counted[place] + self.support[place], place))
 
     def require_origin(self, origin: int) -> None:
+        if not self.origins:
+            raise PerfkitError(
+                f"With twins counted once, fewer than {FEWEST_APPS} applications in {self.name} share a configuration.",
+                "Add runs of other applications.",
+            )
         if origin not in self.origins:
             raise PerfkitError(
                 f"{self.name} has runs of {count(int(self.support[origin]), 'application')} at "
@@ -136,6 +278,17 @@ class Curves:
             logs={name: logs[cases] for name, logs in self.logs.items()},
             readings=self.readings[cases],
         )
+
+    def with_twins_together(self) -> "Curves":
+        """The same curves with each set of twins in one group, even if the user had them held out apart."""
+        if not self.twins.split:
+            return self
+        groups = self.groups.copy()
+        for names in self.twins.sets:
+            joined = groups[np.isin(self.apps, names)]
+            if len(joined):
+                groups[np.isin(groups, joined)] = joined[0]
+        return replace(self, groups=pd.factorize(groups)[0], twins=replace(self.twins, split=False))
 
     def without_unconfirmed(self) -> "Curves":
         kept = [place for place, name in enumerate(self.counters) if name not in self.unconfirmed]

@@ -12,11 +12,9 @@ from typing import Self
 
 import numpy as np
 
-from perfkit.decisions.forecasting.curves import Curves
+from perfkit.decisions.forecasting.curves import LABELS, Curves, Layout, learnt_quantities, with_derived
 from perfkit.decisions.forecasting.grid import Grid, Level
-from perfkit.decisions.forecasting.layout import Layout
 from perfkit.decisions.forecasting.new_forecasts import NewForecasts, forecast_cases, read_new_cases
-from perfkit.decisions.forecasting.quantities import LABELS, learnt_quantities, with_derived
 from perfkit.decisions.forecasting.reading import MOST_CASES, MOST_CONFIGURATIONS
 from perfkit.decisions.forecasting.scoring import ForecastScore
 from perfkit.decisions.predict.archive import MOST_BYTES, Arrays, arrays_of, entries_of, pack, read_file, take_format
@@ -151,7 +149,9 @@ class Forecaster(Result):
 
     @classmethod
     def of(cls, score: ForecastScore, minimise: str | None = None, max_slowdown: float | None = None) -> Self:
-        return cls(score.curves, score.origin, score.summary, minimise, max_slowdown)
+        """Twins are always together here: held apart, they would make a new application's intervals too narrow."""
+        summary = " ".join(filter(None, [score.summary, score.curves.twins.caveat]))
+        return cls(score.curves.with_twins_together(), score.origin, summary, minimise, max_slowdown)
 
     @property
     def grid(self) -> Grid:
@@ -185,6 +185,7 @@ class Forecaster(Result):
     ) -> NewForecasts:
         """Forecast each application in `data` from its measured runs, at every known configuration and those `at`."""
         require_coverage(coverage)
+        self.curves.require_origin(self.origin)
         if minimise is None:
             minimise, max_slowdown = self.minimise, self.max_slowdown if max_slowdown is None else max_slowdown
         require_goal(self.curves, minimise, max_slowdown)
@@ -200,6 +201,7 @@ class Forecaster(Result):
         return NewForecasts(cases, [*notes, *new.notes, *remarks], minimise, max_slowdown)
 
     def to_bytes(self) -> bytes:
+        self.curves.require_origin(self.origin)
         return encode(self.curves, self.origin, self.summary, self.minimise, self.max_slowdown)
 
     def save(self, path: Location) -> None:

@@ -13,9 +13,8 @@ from itertools import combinations
 import numpy as np
 
 from perfkit.arrays import Floats, Ints
-from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM
+from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, mean_of_each, median_of_known
 from perfkit.decisions.forecasting.grid import Grid
-from perfkit.decisions.forecasting.quantities import mean_of_each, median_of_known
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import Learner, PercentError, Split, mean_of_known
 from perfkit.models.kinds.trees import grow_tree

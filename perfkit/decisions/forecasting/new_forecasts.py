@@ -10,10 +10,18 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.case import CaseForecast
 from perfkit.decisions.forecasting.case_ratios import CaseRatios
-from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
+from perfkit.decisions.forecasting.curves import (
+    FEWEST_TO_LEARN_FROM,
+    LABELS,
+    READINGS,
+    Cells,
+    Curves,
+    case_labels,
+    measured_values,
+    readings,
+    setting_values,
+)
 from perfkit.decisions.forecasting.grid import Configuration, is_same_level, weights_for, why_unreachable
-from perfkit.decisions.forecasting.layout import READINGS, Cells, case_labels, measured_values, readings, setting_values
-from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.decisions.forecasting.task import fit_new_cases
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError

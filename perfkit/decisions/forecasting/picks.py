@@ -9,8 +9,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Mask
 from perfkit.decisions.forecasting.case_ratios import CaseRatios, Ratios
-from perfkit.decisions.forecasting.curves import Curves
-from perfkit.decisions.forecasting.quantities import cost_ratios, mean_of_each, with_derived
+from perfkit.decisions.forecasting.curves import Curves, cost_ratios, mean_of_each, with_derived
 from perfkit.decisions.picks import RISK, ROUNDING, PickScore, best_fixed, keeps_limit, pick
 from perfkit.runs.costs import Objective
 from perfkit.wording import percent

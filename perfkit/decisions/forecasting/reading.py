@@ -7,18 +7,19 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints
-from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, Curves
-from perfkit.decisions.forecasting.grid import Grid, level_text
-from perfkit.decisions.forecasting.layout import (
+from perfkit.decisions.forecasting.curves import (
+    FEWEST_TO_LEARN_FROM,
+    LABELS,
     READINGS,
     Cells,
+    Curves,
     Layout,
     case_labels,
     measured_values,
     readings,
     setting_values,
 )
-from perfkit.decisions.forecasting.quantities import LABELS
+from perfkit.decisions.forecasting.grid import Grid, level_text
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role

@@ -6,12 +6,11 @@ from typing import Any
 
 import pandas as pd
 
-from perfkit.decisions.forecasting.curves import Curves
+from perfkit.decisions.forecasting.curves import LABELS, Curves
 from perfkit.decisions.forecasting.forecaster import Forecaster, require_goal
 from perfkit.decisions.forecasting.method import CurveForest
 from perfkit.decisions.forecasting.new_forecasts import NewForecasts
 from perfkit.decisions.forecasting.picks import Picks
-from perfkit.decisions.forecasting.quantities import LABELS
 from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, score_forecasts
 from perfkit.decisions.forecasting.task import forecast_tasks
@@ -133,9 +132,10 @@ def forecast_table(
         raise PerfkitError("Further configurations are forecast for new applications only.", "Give their runs too.")
     forecasts = None
     if new is not None:
-        unscored, asked = Forecaster(curves, start, "", minimise, max_slowdown), [settings_in(one) for one in at]
+        unscored = Forecaster(curves.with_twins_together(), start, "", minimise, max_slowdown)
+        asked = [settings_in(one) for one in at]
         forecasts = unscored.predict(new, at=asked, runner=runner)
-        starts = [case.origin for case in forecasts.cases if case.origin in curves.origins]
+        starts = [case.origin for case in forecasts.cases if case.origin in unscored.curves.origins]
         if origin is None and starts and start not in starts:
             start = max(starts, key=starts.count)
             forecasts = replace(unscored, origin=start).predict(new, at=asked, runner=runner)

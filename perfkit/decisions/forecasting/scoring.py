@@ -12,10 +12,9 @@ import pandas as pd
 from perfkit.arrays import Floats, Mask
 from perfkit.decisions.forecasting.case import CaseForecast, given_ratios
 from perfkit.decisions.forecasting.case_ratios import CaseRatios, Ratios
-from perfkit.decisions.forecasting.curves import Curves
+from perfkit.decisions.forecasting.curves import LABELS, Curves, mean_of_each, with_derived
 from perfkit.decisions.forecasting.method import TREES, CurveFit, CurveForest, most_telling
 from perfkit.decisions.forecasting.picks import Picks, score_picks
-from perfkit.decisions.forecasting.quantities import LABELS, mean_of_each, with_derived
 from perfkit.decisions.forecasting.task import (
     BASELINES,
     TYPICAL_CURVE,

@@ -8,9 +8,8 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints
-from perfkit.decisions.forecasting.curves import Curves
+from perfkit.decisions.forecasting.curves import Curves, median_of_known
 from perfkit.decisions.forecasting.method import CurveFit, CurveForest
-from perfkit.decisions.forecasting.quantities import median_of_known
 from perfkit.engine.compute import Runner, Tick
 from perfkit.engine.cross_validation import fit_for_new
 from perfkit.engine.task import Baseline, Learner, PercentError, Prediction, Split, Task, mean_of_known

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from perfkit.arrays import Floats, Ints, Mask
-from perfkit.decisions.forecasting.quantities import median_of_known
+from perfkit.decisions.forecasting.curves import median_of_known
 from perfkit.decisions.planning.counter_question import Cases
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import mean_by

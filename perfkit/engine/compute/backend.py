@@ -12,9 +12,6 @@ from typing import Any, Generic, Protocol, TypeVar
 
 from threadpoolctl import OpenBLASController, ThreadpoolController
 
-# What a runner runs.
-
-
 R = TypeVar("R", covariant=True)
 
 Tick = Callable[[], None]
@@ -74,10 +71,8 @@ def run_batch(tasks: Sequence[Work[Any]], tick: Tick) -> Sequence[Any]:
     return [task.run(tick) for task in tasks]
 
 
-# Hold BLAS and OpenMP to one thread: the matrices are small, and every back end then sums in the same order.
-
-
-# For libraries that are not loaded yet.
+# BLAS and OpenMP get one thread: the matrices are small, and every back end then sums in the same order.
+# This is for libraries that are not loaded yet.
 ONE_THREAD_ENVIRONMENT = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"], "1"
 )
@@ -118,9 +113,6 @@ def one_thread() -> Iterator[None]:
 def _controller(modules_imported: int) -> Any:
     """Finding the loaded libraries takes milliseconds, and only an import can change the answer."""
     return ThreadpoolController()
-
-
-# What a runner needs of the place where tasks run, and the simplest such place: this thread.
 
 
 Batch = Sequence[Work[Any]]

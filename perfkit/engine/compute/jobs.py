@@ -16,17 +16,15 @@ from perfkit.engine.compute.runner import Progress, Runner
 from perfkit.errors import PerfkitError
 from perfkit.log import LOG, error_named
 
-# Work that is worth doing only while a server has nothing else to do. All that it leaves is in the cache.
-
-
 QUIET_S = 1.0  # a page that has just had its result is still drawing it, and may be about to ask for more
 MOST_WISHES = 8
 
 
 class IdleWork:
-    """One wish for each owner, done newest first. It is dropped at the next tick of real work, and called again later.
+    """Work that fills the cache while a server has nothing else to do: one wish for each owner, newest first.
 
-    `runner` is a background one. `is_busy` says whether anyone has real work.
+    A wish is dropped at the next tick of real work, and called again later. `runner` is a background one. `is_busy`
+    says whether anyone has real work.
     """
 
     def __init__(self, runner: Runner, is_busy: Callable[[], bool]) -> None:

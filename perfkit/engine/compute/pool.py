@@ -16,9 +16,6 @@ import loky
 from perfkit.engine.compute.backend import ONE_THREAD_ENVIRONMENT, Abandoned, Batch, Submit, run_batch
 from perfkit.errors import PerfkitError
 
-# One worker process of a pool, and the code that runs inside it.
-
-
 ATTEMPTS = 3
 GRACE_S = 2.0  # an abandoned task that has not reached a Tick by then is killed with its process
 BACKGROUND_GRACE_S = 20.0  # on a busy machine it hardly runs, and no real work needs its process

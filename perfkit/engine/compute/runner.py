@@ -17,13 +17,6 @@ from perfkit.engine.compute.cache import SHARED_CACHE, Cache
 from perfkit.engine.compute.cluster import Cluster
 from perfkit.engine.compute.pool import Background, Pool
 
-# Get tasks done on a back end, without doing any that another caller is doing.
-#
-# A task is claimed only as it is handed over. So callers who want the same tasks share them out, and a quick caller
-# never
-# waits for the far end of a slow caller's queue.
-
-
 BATCH_SECONDS = 0.5  # small enough to lose little when a toggle flips, large enough to stack nets
 
 # What is being computed anywhere in this process. A claim ends in the result, or in None if its holder gave up.
@@ -52,7 +45,9 @@ def batches(tasks: Sequence[Work[Any]]) -> list[list[Work[Any]]]:
 class Dispatch:
     """One caller's tasks, no two with the same key. Each wave is handed over before the next, and shares no batch.
 
-    A caller that does not `share` claims nothing, so nobody ever waits for it.
+    A task is claimed only as it is handed over. So callers who want the same tasks share them out, and a quick caller
+    never waits for the far end of a slow caller's queue. A caller that does not `share` claims nothing, so
+    nobody ever waits for it.
     """
 
     def __init__(

@@ -133,3 +133,10 @@ def test_three_applications_get_the_typical_curve_and_no_interval():
 def test_a_table_that_cannot_be_forecast_says_why(runs, cause):
     with pytest.raises(PerfkitError, match=cause):
         curves_of(runs)
+
+
+def test_a_win_that_rests_on_an_unconfirmed_column_does_not_count_until_it_is_confirmed():
+    runs = sweep(apps=10).drop(columns="power_w").rename(columns={"cache-misses": "zq"})
+    verdict = score_of(runs).quantities["runtime"].verdict
+    assert (verdict.code, verdict.rests_on) == ("cannot_tell", ("zq",))
+    assert score_of(runs, roles={"zq": "counter"}).quantities["runtime"].verdict.code == "better"
