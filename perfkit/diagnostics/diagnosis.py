@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -14,6 +14,7 @@ from perfkit.engine.compute import Runner
 from perfkit.engine.score import Score, score_runs, why_invalid
 from perfkit.engine.task import why_no_score
 from perfkit.engine.verdict import Verdict
+from perfkit.errors import PerfkitError
 from perfkit.loading import notes_of
 from perfkit.models.settings import RECOMMENDED, ModelSettings
 from perfkit.results import ChartSpec, Result, Section
@@ -21,6 +22,9 @@ from perfkit.runs import Runs
 from perfkit.runs.notes import data_document, summary
 from perfkit.typed_json import strict_json
 from perfkit.wording import error_change, listing
+
+if TYPE_CHECKING:
+    import altair as alt
 
 # Rank what to do next: first what stands between the user and a verdict, then what has most error behind it.
 
@@ -135,6 +139,12 @@ class Diagnosis(Result):
         yield self.checks_section()
         yield from self.finding_sections()
         yield self.steps_section()
+
+    def chart(self) -> "alt.Chart | alt.LayerChart":
+        """The error on each application. With no score it raises, as a finding's chart would pass for that one."""
+        if self.score is None:
+            raise PerfkitError(f"There is no score to draw. {why_no_score(self.runs)}", "See .next_steps().")
+        return super().chart()
 
     def checks_section(self) -> Section:
         """Each check's question and status. A terminal has them in the findings' titles."""

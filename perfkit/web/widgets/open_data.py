@@ -31,8 +31,8 @@ LABEL = (
 
 
 def measured_examples_button() -> None:
-    # Each data set has its own key, so that the list closes once an example is open.
     """Offer the measured examples. Nothing is downloaded until one of them is chosen."""
+    # Each data set has its own key, so that the list closes once an example is open.
     with st.popover("Measured examples", key=f"measured_examples_{address.get(link.DATA)}"):
         for name, example in MEASURED.items():
             with st.container(gap="xxsmall"):
