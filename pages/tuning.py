@@ -24,6 +24,8 @@ try:
 except PerfkitError as problem:
     opened, result = None, None
     text.error(problem)
+    if choice.upload and problem.option == "twins":
+        sweep_inputs.twins()
     sweep_inputs.columns(choice, None)
 if opened and result:
     results.show(opened, result, choice)

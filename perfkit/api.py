@@ -433,6 +433,7 @@ def tune(
         default: The candidate that you use today.
         selector: How readily to leave the default.
         pick_for: New problems' features. Their picks become the result's `new_picks`.
+        **options: Single settings to change, such as `twins="apart"`, which lets twin problems into different folds.
 
     Returns:
         The score, with `sentence`, `verdict`, `totals()`, `picks()`, `notes`, `chart()` and `to_dict()`.
@@ -450,7 +451,7 @@ def tune(
         sweep, repairs = tuning.sweep_of_runs(runs, from_runs, minimise, max_slowdown), notes_of(runs)
     else:
         table = table_of(data, settings)
-        sweep, repairs = tuning.sweep_of_table(table, layout), table_notes(table)
+        sweep, repairs = tuning.sweep_of_table(table, layout, settings.data.twins), table_notes(table)
         warning = direction_warning(table, sweep, "lower_is_better=True")
         if warning:
             warnings.warn(f"In {table.name}, {warning}", UserWarning, stacklevel=2)

@@ -74,6 +74,16 @@ class DataSettings:
     only_formulas: bool = False  # without the built-in features
     functions: tuple[FeatureFunction, ...] = ()  # more features. Code is never stored: it comes only from Python
 
+    @property
+    def why_not_held_out(self) -> str | None:
+        """Why no error under these settings is that of a new application, or None if it is."""
+        if not self.dropped_counters:
+            return None
+        return (
+            "The counters that you kept were chosen on these same applications, so this is no held-out figure. "
+            "The held-out error of that choice is under Plan, Counters, and in `perfkit counters`."
+        )
+
     def seconds_in(self, column: str) -> float:
         """What 1 is worth in a column of wall or pass times."""
         return UNITS[self.time_unit].factor if self.time_unit else meaning(column).seconds

@@ -3,7 +3,7 @@ import pytest
 from perfkit.storage import Store
 from perfkit.storage.admin import Admin
 from perfkit.storage.bin import Bin
-from tests.decisions.tuning.sweeps import planted
+from tests.decisions.tuning.sweeps import planted, renamed_copies
 from tests.made_up import written
 
 # Streamlit puts None in a column of numbers, in the copy of the grid that it returns and the page does not use.
@@ -98,3 +98,13 @@ def test_uploaded_problems_outlast_a_reload_and_are_saved_with_the_sweep(tuning,
     assert "simulated data" not in tuning.text()
     tuning.click("Open")
     assert new_picks(tuning) == picks
+
+
+def test_twins_can_be_held_out_apart(app, tmp_path):
+    app.visit("tuning")
+    app.upload(written(renamed_copies(planted(families=3, each=4), noise=0), tmp_path / "sweep.csv"))
+    assert "24 problems in 3 families" in app.text()
+    app.set("selectbox", "Twins", "apart")
+    app.goto(f"/tuning?{app.query()}")
+    assert "24 problems in 6 families" in app.text()
+    assert "not really unseen" in app.lead()

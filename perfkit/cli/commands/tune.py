@@ -12,6 +12,7 @@ from perfkit.cli.options import (
     read_options,
     read_settings,
     runner_options,
+    twins_option,
 )
 from perfkit.cli.outputs import Output, has_columns, result_options
 from perfkit.cli.printing import note, note_each
@@ -21,6 +22,7 @@ from perfkit.decisions.tuning.reading import direction_warning, new_problems, re
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.runs.costs import OBJECTIVES
+from perfkit.runs.settings import TwinsChoice
 from perfkit.settings import Settings
 from perfkit.tables.table import ReadOptions, Table
 
@@ -35,6 +37,7 @@ FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--value", metavar="COLUMN", help="The measurement, in a table with a row for each.")
 @click.option("--lower-is-better", is_flag=True, help="The values are times.  [default: throughputs]")
 @click.option("--family", metavar="COLUMN", help="What is held out together.  [default: a name's first letters]")
+@twins_option
 @click.option("--default", metavar="CANDIDATE", help="What you use today.  [default: the best single candidate]")
 @click.option("--selector", type=click.Choice(list(SELECTORS)), default="cautious", show_default=True)
 @click.option("--from-runs", metavar="COLUMN", help="The files hold runs: choose this configuration column.")
@@ -56,6 +59,7 @@ def tune(
     value: str | None,
     lower_is_better: bool,
     family: str | None,
+    twins: TwinsChoice | None,
     default: str | None,
     selector: Selector,
     from_runs: str | None,
@@ -78,11 +82,13 @@ def tune(
         raise PerfkitError("--settings describes a table of runs.", "Add --from-runs COLUMN, or leave it out.")
     if from_runs:
         given = {name: value for name, value in vars(options).items() if value != getattr(ReadOptions(), name)}
+        if twins:
+            given["twins"] = twins
         saved = read_settings(settings) if settings else Settings()
         runs = load_runs(files, saved.with_options(**given))
         sweep = tuning.sweep_of_runs(runs, from_runs, minimise, max_slowdown)
     else:
-        sweep = _sweep(load_table(files, Settings(read=options)), layout)
+        sweep = _sweep(load_table(files, Settings(read=options)), layout, twins or "together")
     note_each(sweep.notes)
     new = None
     if pick_for:
@@ -94,8 +100,8 @@ def tune(
         out.show(result, rows=result.picks)
 
 
-def _sweep(table: Table, layout: SweepColumns) -> Sweep:
-    sweep = tuning.sweep_of_table(table, layout)
+def _sweep(table: Table, layout: SweepColumns, twins: TwinsChoice) -> Sweep:
+    sweep = tuning.sweep_of_table(table, layout, twins)
     if warning := direction_warning(table, sweep, "--lower-is-better"):
         note(f"Warning: {warning}")
     if sweep.simulated:

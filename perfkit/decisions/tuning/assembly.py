@@ -1,7 +1,7 @@
 """Rows of measurements into a sweep, with a note of whatever is merged or left out."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,8 @@ from perfkit.decisions.tuning.sweep_columns import SweepColumns
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs.build import is_simulated
+from perfkit.runs.settings import TwinsChoice
+from perfkit.runs.twins import Twins, twin_labels
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
@@ -197,8 +199,51 @@ def _families(source: str, problems: Names, given: Names, notes: list[str]) -> N
     if number >= FEWEST_FAMILIES:
         notes.append("Problems whose names start with the same letters are one family, and are held out together.")
         return families
-    notes.append(
-        f"The names give fewer than {FEWEST_FAMILIES} families, so each problem is held out by itself. If some are "
-        "near twins, the score flatters: name a family column."
-    )
-    return problems if len(set(problems)) >= FEWEST_FAMILIES else np.arange(len(problems)).astype(str).astype(object)
+    notes.append(f"The names give fewer than {FEWEST_FAMILIES} families, so each problem is held out by itself.")
+    if len(set(problems)) >= FEWEST_FAMILIES:
+        return problems
+    return np.arange(len(problems)).astype(str).astype(object)
+
+
+def with_twins(sweep: Sweep, choice: TwinsChoice) -> Sweep:
+    """The sweep with the families that share twin problems made one, or with `apart` marked as flattered."""
+    numbers = sweep.features.select_dtypes("number").to_numpy(float)
+    labels = twin_labels(numbers, outcomes=sweep.values)
+    joined = _joined_families(sweep.family_codes, labels)
+    if joined.max() + 1 < FEWEST_FAMILIES:
+        # Sizes that every family was run at are settings, and no sign of twins. Only equal measurements can show them.
+        labels = twin_labels(numbers[:, :0], outcomes=sweep.values)
+        joined = _joined_families(sweep.family_codes, labels)
+    across = pd.Series(sweep.family_codes).groupby(labels).transform("nunique").to_numpy() > 1
+    if not across.any():
+        return sweep
+    sets = [tuple(names) for _, names in pd.Series(sweep.problems[across]).groupby(labels[across])]
+    twins = Twins(tuple(sorted(sets, key=len, reverse=True)), split=choice == "apart")
+    if twins.split:
+        why = (
+            f"Twin problems are held out apart, so they give each other's picks away: {twins.named}. Hold them out "
+            "together for a verdict."
+        )
+        return replace(sweep, twins=twins, why_flattered=why)
+    if joined.max() + 1 < FEWEST_FAMILIES:
+        raise PerfkitError(
+            f"{sweep.name} has fewer than {FEWEST_FAMILIES} families of problems once twins count as one "
+            f"({twins.named}): too few to hold one out.",
+            "Add other problems. Holding twins apart (--twins apart) says nothing about a new one.",
+            option="twins",
+        )
+    members = pd.DataFrame({"joined": joined, "family": sweep.families}).drop_duplicates().groupby("joined")["family"]
+    names = members.first().where(members.size() == 1, members.first() + " and twins").to_numpy(object)
+    note = f"Families that share twin problems are held out together: {twins.named}."
+    return replace(sweep, families=names[joined], twins=twins, notes=(*sweep.notes, note))
+
+
+def _joined_families(families: Ints, labels: Ints) -> Ints:
+    """A number for each problem, from 0, which is equal for the families that twins link."""
+    from scipy.sparse import coo_array  # slow to load
+    from scipy.sparse.csgraph import connected_components
+
+    number = families.max() + 1
+    nodes = number + labels.max() + 1
+    links = coo_array((np.ones(len(labels)), (families, number + labels)), shape=(nodes, nodes))
+    return pd.factorize(connected_components(links, directed=False)[1][families])[0]

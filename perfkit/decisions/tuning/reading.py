@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Names
-from perfkit.decisions.tuning.assembly import Rows, assemble
+from perfkit.decisions.tuning.assembly import FEWEST_FAMILIES, Rows, assemble, with_twins
 from perfkit.decisions.tuning.sweep import Sweep
 from perfkit.decisions.tuning.sweep_columns import (
     SweepColumns,
@@ -23,6 +23,7 @@ from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.runs.costs import costs_of, objective_named, require, slowest_ratio
 from perfkit.runs.roles import BOOKKEEPING
+from perfkit.runs.settings import TwinsChoice
 from perfkit.tables.collectors.slurm_jobs import why_unfinished
 from perfkit.tables.columns import Term, saying
 from perfkit.tables.columns.words import find, words
@@ -30,7 +31,7 @@ from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
 
-def sweep_of_table(table: Table, asked: SweepColumns = SweepColumns()) -> Sweep:
+def sweep_of_table(table: Table, asked: SweepColumns = SweepColumns(), twins: TwinsChoice = "together") -> Sweep:
     """The sweep in a wide or a long table. Columns that `asked` leaves out are guessed."""
     asked, only = _candidates_by_name(table, asked)
     layout = complete(table, asked)
@@ -56,7 +57,7 @@ def sweep_of_table(table: Table, asked: SweepColumns = SweepColumns()) -> Sweep:
     rows = Rows(problems, families, described, values)
     if which is not None:
         rows = _long_rows(rows, which, only)
-    sweep = assemble(table, layout, rows, notes)
+    sweep = with_twins(assemble(table, layout, rows, notes), twins)
     layout = replace(layout, features=tuple(sweep.features.columns))
     return replace(sweep, layout=layout, notes=(*_guesses(table, asked, layout, sweep), *sweep.notes))
 
@@ -185,6 +186,8 @@ def sweep_of_runs(runs: Runs, column: str, minimise: str = "time", max_slowdown:
             f"{table.name} has no configuration column that varies.",
             "Tuning needs each application timed at several settings. Check the column roles.",
         )
+    if problem := runs.twins.too_few(table.name, len(runs.group_names), FEWEST_FAMILIES):
+        raise problem
     costs, objective = costs_of(runs.data, runs.rows), objective_named(minimise)
     objective.require(costs, table.name)
     if np.isfinite(slowest_ratio(max_slowdown)):
@@ -220,4 +223,5 @@ def sweep_of_runs(runs: Runs, column: str, minimise: str = "time", max_slowdown:
     if max_slowdown is not None:
         medians = pd.Series(costs.time).groupby([problems, which]).median().unstack()
         seconds = medians.reindex(index=sweep.problems, columns=sweep.candidates).to_numpy(float)
-    return replace(sweep, objective=objective, seconds=seconds, max_slowdown=max_slowdown)
+    why_flattered = runs.settings.why_not_held_out or runs.twins.caveat
+    return replace(sweep, why_flattered=why_flattered, objective=objective, seconds=seconds, max_slowdown=max_slowdown)

@@ -49,12 +49,18 @@ class Tuned(Result):
 
     @property
     def verdict(self) -> Code:
-        return decide([self.held_out.contest])
+        code = decide([self.held_out.contest])
+        if code == "better" and self.sweep.why_flattered:
+            return "cannot_tell"
+        return code
 
     @property
     def sentence(self) -> str:
         picks = self.held_out
         who = "the cautious selector" if self.selector == "cautious" else f"the {SELECTORS[self.selector].lower()}"
+        where = "On unseen problem families"
+        if self.sweep.why_flattered:
+            where = "On problems that are not really unseen"
         usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
         oracle = f"give {times(picks.oracle_speedup)}"
         if self.sweep.saves:
@@ -62,16 +68,16 @@ class Tuned(Result):
         if not picks.has_room:
             return f"There is little to tune: even perfect picks would gain under {LEAST_GAIN:.0%} on {usual}."
         if not picks.switched:
-            return f"On unseen problem families, {who} never leaves {usual}; perfect picks would {oracle}."
+            return f"{where}, {who} never leaves {usual}; perfect picks would {oracle}."
         if self.sweep.saves:
             saving = picks.score.outcome(picks.picked).saving_pct
             return (
-                f"On unseen problem families, {who}’s picks take {percent(abs(saving))} "
+                f"{where}, {who}’s picks take {percent(abs(saving))} "
                 f"{'less' if saving >= 0 else 'more'} {self.sweep.saves} in total than always using {usual}; "
                 f"perfect picks would {oracle}."
             )
         return (
-            f"On unseen problem families, {who}’s picks run {times(picks.speedup)} as fast as always using {usual}; "
+            f"{where}, {who}’s picks run {times(picks.speedup)} as fast as always using {usual}; "
             f"perfect picks would {oracle}."
         )
 
@@ -79,7 +85,9 @@ class Tuned(Result):
     def caveats(self) -> list[str]:
         picks, notes = self.held_out, self._beside_fixed()
         test = picks.contest.test
-        if picks.switched and self.verdict == "cannot_tell":
+        if self.sweep.why_flattered:
+            notes.insert(0, self.sweep.why_flattered)
+        elif picks.switched and self.verdict == "cannot_tell":
             if too_few := test.too_few("families"):
                 notes.append(f"{too_few}.")
             elif test.label == "cannot tell":

@@ -9,6 +9,7 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Names, digest
 from perfkit.decisions.tuning.sweep_columns import SweepColumns
 from perfkit.runs.costs import Objective
+from perfkit.runs.twins import Twins
 from perfkit.wording import count
 
 
@@ -23,6 +24,8 @@ class Sweep:
     values: Floats  # (problems, candidates), as measured; NaN for a failed run
     notes: tuple[str, ...]
     simulated: bool
+    twins: Twins = Twins()  # those that their names or the family column do not put together
+    why_flattered: str | None = None  # set where the picks are not really held out, so that no win counts
     # Only a table of runs has these.
     objective: Objective | None = None  # what `values` holds
     seconds: Floats | None = None  # shaped as `values`

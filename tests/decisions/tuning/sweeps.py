@@ -25,6 +25,16 @@ def planted(families=8, each=8, seed=0):
     )
 
 
+def renamed_copies(frame, copies=2, noise=0.002, seed=0):
+    """Each problem under several names that share no first letters, with that much noise on every number."""
+    random, numbers = np.random.default_rng(seed), frame.select_dtypes("number")
+    parts = []
+    for letter in "abcdefgh"[:copies]:
+        noisy = numbers * random.lognormal(0, noise, numbers.shape)
+        parts.append(frame.assign(problem=letter + frame["problem"], **noisy))
+    return pd.concat(parts, ignore_index=True)
+
+
 def long_form(wide):
     return wide.melt(["problem", "size", "density"], var_name="kernel", value_name="time_s")
 

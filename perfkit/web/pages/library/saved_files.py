@@ -29,7 +29,7 @@ SIMULATED = "simulated"  # stored with anything that was made from simulated dat
 
 def _sweep_parameters() -> list[str]:
     layout = open_sweep.with_layout(open_sweep.TuningOptions().layout)
-    return [*layout, FROM_RUNS, open_sweep.SELECTOR, open_sweep.MINIMISE, open_sweep.MAX_SLOWDOWN]
+    return [*layout, FROM_RUNS, open_sweep.SELECTOR, open_sweep.MINIMISE, open_sweep.MAX_SLOWDOWN, open_sweep.TWINS]
 
 
 def offer_sweep(choice: open_sweep.TuningOptions, sweep: Sweep) -> None:

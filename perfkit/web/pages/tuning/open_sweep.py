@@ -8,6 +8,7 @@ from perfkit.decisions.tuning import SELECTORS, Selector, Sweep, SweepColumns, s
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.runs.costs import OBJECTIVES
+from perfkit.runs.settings import TwinsChoice
 from perfkit.tables.reading import read
 from perfkit.tables.table import Table
 from perfkit.web.shell import address, state, uploads
@@ -17,6 +18,8 @@ DIRECTIONS = {"lower": True, "higher": False}
 SELECTOR, DEFAULT, TAB, NEW_PROBLEMS = "selector", "default", "tuning-tab", "tuning-new"  # in the address
 SWEEP, FROM_RUNS = "sweep", "from-runs"
 MINIMISE, MAX_SLOWDOWN = "tuning-minimise", "tuning-max-slowdown"
+TWINS = "tuning-twins"
+TWINS_CHOICES: dict[TwinsChoice, str] = {"together": "Twins held out together", "apart": "Twins held out apart"}
 LIMITS = ("none", "0", "2", "5", "10", "20", "50", "100")  # in percent
 
 
@@ -29,6 +32,7 @@ class TuningOptions:
     default: str | None = None
     minimise: str = "time"  # these two are for runs
     max_slowdown: float | None = None
+    twins: TwinsChoice = "together"  # for an upload; runs have theirs among their settings
 
 
 @dataclass(frozen=True)
@@ -56,6 +60,7 @@ def choice() -> TuningOptions:
         address.get(DEFAULT) or None,
         choices.chosen(MINIMISE, list(OBJECTIVES)),
         None if limit == LIMITS[0] else float(limit),
+        choices.chosen(TWINS, list(TWINS_CHOICES)),
     )
 
 
@@ -76,7 +81,7 @@ def with_layout(layout: SweepColumns) -> address.Changes:
 def opening(wanted: TuningOptions) -> address.Changes:
     """The changes to the address that open another table, at its result."""
     table = {SWEEP: wanted.upload, FROM_RUNS: wanted.from_runs, MINIMISE: wanted.minimise, MAX_SLOWDOWN: None}
-    return {**table, **with_layout(wanted.layout), TAB: None, NEW_PROBLEMS: None}
+    return {**table, **with_layout(wanted.layout), TWINS: None, TAB: None, NEW_PROBLEMS: None}
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
@@ -85,8 +90,8 @@ def _table(key: str, _upload: str) -> Table:
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
-def _sweep(key: str, _table: Table, _layout: SweepColumns) -> Sweep:
-    return sweep_of_table(_table, _layout)
+def _sweep(key: str, _table: Table, _current: TuningOptions) -> Sweep:
+    return sweep_of_table(_table, _current.layout, _current.twins)
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner=False)
@@ -101,8 +106,8 @@ def table(upload: str) -> Table:
 def load(current: TuningOptions) -> OpenSweep | None:
     """The sweep that the address names, or None when nothing is open."""
     if current.upload:
-        key = repr((uploads.key(current.upload), current.layout))
-        return OpenSweep(_sweep(key, table(current.upload), current.layout), key)
+        key = repr((uploads.key(current.upload), current.layout, current.twins))
+        return OpenSweep(_sweep(key, table(current.upload), current), key)
     if not current.from_runs:
         return None
     view = state.view()

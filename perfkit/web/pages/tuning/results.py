@@ -16,7 +16,8 @@ BADGES = {"better": "helps", "worse": "hurts", "cannot_tell": "cannot tell"}
 METHOD = """
 - **Speedup** is the geometric mean, over problems, of how much faster the pick ran than the default. The **oracle**
   always picks the fastest, so nothing can beat it. Picking a run that failed costs that problem's worst result.
-- Whole **families** of problems are held out, in up to 10 folds. The scaling, the selector, its margin and the default
+- Whole **families** of problems are held out, in up to 10 folds, and families that share twins count as one. The
+  scaling, the selector, its margin and the default
   (unless you name one) come from the other folds alone. A **random split** lets a selector recognise near twins, so it
   flatters. The interval is 90%, with the family as the unit of evidence.
 - The **neural net** (one hidden layer of 100 tanh units, an output per candidate) and the **tree ensemble** predict
@@ -24,7 +25,8 @@ METHOD = """
 - The **cautious** selector uses the same trees, each grown on half of the families, and leaves the default only where
   the expected gain exceeds their disagreement by a margin. It takes the smallest margin at which, on training families
   that the trees had not seen, its switches won ten times what they lost. If there is none, it never switches.
-- On the open runs, **gain** is the default's energy, energy × delay or core-hours over the pick's. A **slowdown limit**
+- On the open runs, **gain** is the default's energy, energy × delay or core-hours over the pick's, and a **saving** is
+  a share of the total over all problems. A **slowdown limit**
   is measured from the default, which is then the fastest single candidate unless you name one. A second model, of the
   time, rules out candidates, and the oracle keeps the limit too.
 - The sidebar's settings are for the runtime model, and do not act here.
@@ -126,6 +128,8 @@ def show(opened: OpenSweep, result: Tuned, current: TuningOptions) -> None:
         picks(result)
     with columns:
         notes(opened.sweep, current)
+        if current.upload and opened.sweep.twins.sets:
+            sweep_inputs.twins()
         sweep_inputs.columns(current, opened.sweep)
     with another:
         sweep_inputs.chooser()

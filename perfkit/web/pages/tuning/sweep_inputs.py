@@ -59,6 +59,14 @@ def objective() -> None:
         )
 
 
+def twins() -> None:
+    """Draw the choice of how twin problems are held out."""
+    options = open_sweep.TWINS_CHOICES
+    choices.select(
+        open_sweep.TWINS, "Twins", list(options), format_func=options.get, label_visibility="collapsed", width=230
+    )
+
+
 def _limit_in_words(limit: str) -> str:
     return "No slowdown limit" if limit == open_sweep.LIMITS[0] else f"At most {limit}% slower"
 
@@ -91,7 +99,7 @@ def columns(current: TuningOptions, sweep: Sweep | None) -> None:
         shown = sweep.layout if sweep else complete(table, shown)
     if layout := _form(table, shown):
         try:
-            open_sweep.load(TuningOptions(current.upload, layout=layout))
+            open_sweep.load(TuningOptions(current.upload, layout=layout, twins=current.twins))
         except PerfkitError as problem:
             text.error(problem)
         else:
