@@ -12,9 +12,13 @@ from perfkit.decisions import tuning
 from perfkit.decisions.exporting import Export, export_score
 from perfkit.decisions.forecasting import Forecaster, ForecastReport, read_curves
 from perfkit.decisions.forecasting.report import Setting, forecast_table
-from perfkit.decisions.planning.counter_choice import check_slots, choose_counters
-from perfkit.decisions.planning.counter_question import forecast_question, origin_of, target_question
-from perfkit.decisions.planning.counter_set import CounterSet
+from perfkit.decisions.planning.counter_choice import CounterSet, check_slots, choose_counters
+from perfkit.decisions.planning.counter_question import (
+    forecast_question,
+    origin_of,
+    target_question,
+    with_every_counter,
+)
 from perfkit.decisions.planning.run_plan import RunPlan, plan_runs
 from perfkit.decisions.predict import Model
 from perfkit.decisions.predict.model import fit_runs
@@ -153,7 +157,7 @@ def counters(
         ['PAPI_TOT_CYC', 'PAPI_TOT_INS', 'PAPI_BR_MSP']
     """
     check_slots(slots)
-    settings = settings.with_options(**options)
+    settings = with_every_counter(settings.with_options(**options))
     if forecast or origin:
         table = table_of(data, settings)
         curves = read_curves(table, settings)

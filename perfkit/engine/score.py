@@ -201,7 +201,7 @@ def judge_runs(runs: Runs, model: HeldOut) -> Verdict:
         has_counters=not runs.is_config.all(),
         units=runs.evidence,
         why_invalid=why_invalid(runs) if runs.invalid else None,
-        why_flattered=runs.twins.caveat,
+        why_flattered=runs.settings.why_not_held_out or runs.twins.caveat,
     )
     return judge(model, rivals, subject)
 

@@ -111,8 +111,9 @@ def judge(model: HeldOut, rivals: Mapping[str, HeldOut], subject: Subject) -> Ve
         return Verdict("invalid_data", subject.why_invalid, (), results, subject.against)
     code, quoted = decide(results), deciding[0]
     given = "its counters" if subject.has_counters else "its configuration"
+    scored_on = "these applications" if subject.why_flattered else "a new application"
     sentence = (
-        f"On a new application, {subject.quantity} is typically {percent(model.error_pct)} off, given "
+        f"On {scored_on}, {subject.quantity} is typically {percent(model.error_pct)} off, given "
         f"{subject.given or given}; {quoted.phrase} is {percent(quoted.baseline_pct)} off."
     )
     if subject.why_flattered:

@@ -96,6 +96,8 @@ def run_notes(runs: Runs) -> list[str]:
         notes.append(suspects_note(runs, failed, "may have failed"))
     if uncounted := uncounted_runs(runs):
         notes.append(suspects_note(runs, uncounted, "had hardly any cycles counted"))
+    if runs.settings.why_not_held_out:
+        notes.append(runs.settings.why_not_held_out)
     return notes + runs.twins.notes()
 
 

@@ -80,9 +80,16 @@ class DataSettings:
         if not self.dropped_counters:
             return None
         return (
-            "The counters that you kept were chosen on these same applications, so this is no held-out figure. "
-            "The held-out error of that choice is under Plan, Counters, and in `perfkit counters`."
+            "The counters that you kept were chosen on these same applications, so errors with them are too low, "
+            "and are not held-out errors. Plan's Counters tab and perfkit counters give the held-out one."
         )
+
+    @property
+    def scored_on(self) -> str:
+        """What an error under these settings is the error on, for sentences."""
+        if self.dropped_counters:
+            return "the applications that chose the counters"
+        return "a new application"
 
     def seconds_in(self, column: str) -> float:
         """What 1 is worth in a column of wall or pass times."""

@@ -62,6 +62,10 @@ def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
     sentence = (
         f"On a new application, A is typically {percent(a.scores.error_pct)} off and B {percent(b.scores.error_pct)}."
     )
+    for analysis in a, b:
+        flattered = Settings.from_json(analysis.settings, "A saved analysis").data.why_not_held_out
+        if flattered:
+            return SideBySide(f"These errors cannot be compared. {flattered}", None, errors, differences)
     if why := _why_unlike(a, b, same_exclusions=first["exclude_rows"] == second["exclude_rows"]):
         return SideBySide(f"{sentence} {why}", None, errors, differences)
     groups = pd.factorize(errors.index.map(a.scores.held_out_as), sort=True)[0]

@@ -7,7 +7,13 @@ def test_choosing_keeping_and_undoing(app):
     assert any(code.value.startswith("perf stat") for code in app.main.code)
 
     app.click("Keep only these counters")
-    assert "All 3 events fit" in app.lead()
+    assert app.lead() == first
+    assert "not held out" not in app.text()
+    for page in "scores", "forecast":
+        app.visit(page)
+        assert "The errors on this page are not held out" in app.text()
+        assert not any("new application" in metric.label for metric in app.sidebar.metric)
+    app.visit("plan")
     app.click("Forget my choices")
     assert app.lead() == first
 

@@ -10,7 +10,12 @@ from perfkit.cli.outputs import Output, result_options
 from perfkit.cli.printing import note_each
 from perfkit.decisions.forecasting import read_curves
 from perfkit.decisions.planning.counter_choice import check_slots, choose_counters
-from perfkit.decisions.planning.counter_question import forecast_question, origin_of, target_question
+from perfkit.decisions.planning.counter_question import (
+    forecast_question,
+    origin_of,
+    target_question,
+    with_every_counter,
+)
 from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
 
@@ -38,6 +43,7 @@ def counters(
 ) -> None:
     """Choose the events to count in one pass, and score the choice on applications that had no part in it."""
     check_slots(slots)
+    settings = with_every_counter(settings)
     if forecast or origin:
         curves = read_curves(load_table(files, settings), settings)
         question = forecast_question(curves, origin_of(curves, origin))

@@ -194,4 +194,6 @@ def _notes(curves: Curves, data: Measurements, lost: Counter[str], spans: pd.Dat
             f"At {count(unlike, 'configuration')} an application's repeats differ more than twofold, and their median "
             "is used. If a column tells them apart, give it a configuration role."
         )
+    if curves.settings.data.why_not_held_out:
+        notes.append(curves.settings.data.why_not_held_out)
     return notes + curves.twins.notes()

@@ -147,7 +147,7 @@ class ForecastScore:
             quantity=f"{LABELS[quantity]} at the other configurations",
             given="one run",
             units="applications" if len(set(curves.apps)) == len(set(curves.groups)) else "application groups",
-            why_flattered=curves.twins.caveat,
+            why_flattered=curves.settings.data.why_not_held_out or curves.twins.caveat,
             against=TYPICAL_CURVE.phrase,
         )
         verdict = judge(forecast, self._rivals(quantity), subject)
@@ -202,8 +202,9 @@ class ForecastScore:
         scores = {LABELS[name]: score for name, score in self.quantities.items()}
         errors = listing(f"{label} to {percent(score.error_pct)}" for label, score in scores.items())
         typical = listing(percent(score.baselines["typical_curve"]) for score in scores.values())
+        whose = "these applications'" if self.curves.settings.data.dropped_counters else "a new application's"
         return (
-            f"One run at {self.curves.grid.label(self.origin)} gives a new application's {errors} at the other "
+            f"One run at {self.curves.grid.label(self.origin)} gives {whose} {errors} at the other "
             f"configurations; the typical curve gives {typical}."
         )
 

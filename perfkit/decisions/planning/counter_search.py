@@ -1,4 +1,4 @@
-"""A greedy forward search over events, by kernel ridge's closed-form error on each application left out in turn."""
+"""The learner that chooses counters: a greedy search over events, by kernel ridge's error in inner validation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,14 +7,16 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import lapack
 
-from perfkit.arrays import Floats, Ints, Mask
+from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.decisions.forecasting.curves import median_of_known
-from perfkit.decisions.planning.counter_question import Cases
+from perfkit.decisions.planning.counter_question import ErrorOfSets
 from perfkit.engine.compute import Tick
-from perfkit.engine.task import mean_by
+from perfkit.engine.task import Learner, Split, mean_by
 from perfkit.models.configuration import ConfigurationMedians
+from perfkit.models.kinds.svr import radial
+from perfkit.models.member import Key, SetSize
 from perfkit.models.preprocess import Preprocessor, Steps
-from perfkit.models.training_set import even_sample
+from perfkit.models.training_set import TrainingSet, even_sample
 
 STEPS = Steps(log1p=True, rescale=True, indicators=False, clip=True)
 GAMMA = 0.25  # over the number of features, as for the support vectors
@@ -22,42 +24,102 @@ PENALTY = 0.3
 SEARCH_ROWS = 200  # the work grows with the cube of the rows, and further runs of one application add little
 FIT_ROWS = 400
 RANDOM_ORDERS = 10  # in each fold
-WILDEST_MISS = 50  # in natural logs; keeps an error finite
+NO_COUNTERS, EVERY_COUNTER, FIRST_STEP = 0, 1, 2  # places among a fold's sets
 
 
 @dataclass(frozen=True, eq=False)
 class Search:
-    """Events are places in the question's list of them."""
+    """What one fold's search found."""
 
-    is_config: Mask
-    needs: Mask
+    order: tuple[int, ...]  # the events that it added
+    inner_errors: Floats  # (steps + 1,): in per cent, on its training applications, after each step from 0
+    held_out: Floats  # (new rows, sets, outputs). `GreedyCounters.sets_at` gives the places of the sets
+
+    def best_steps(self, most: int) -> int:
+        """How many of its events to take, up to `most`. The held-out rows have no say, so the number cannot flatter."""
+        return int(self.inner_errors[: most + 1].argmin())
+
+
+@dataclass(frozen=True, eq=False)
+class GreedyCounters(Learner[Search]):
+    """Adds events one at a time, and predicts with each set on the way. Events are places in the question's list."""
+
+    needs: Mask  # (features, events)
     start: tuple[int, ...]  # taken before the search begins
     candidates: tuple[int, ...]
     steps: int
 
-    def features(self, events: Sequence[int]) -> Mask:
-        """Those that can be worked out from these events."""
-        still_needed = np.delete(self.needs, list(events), axis=1).sum(axis=1)
-        usable: Mask = still_needed == 0
-        return usable
+    @property
+    def key(self) -> Key:
+        return ("greedy counters", digest(self.needs.shape, self.needs), self.start, self.candidates, self.steps)
+
+    def seconds(self, shape: SetSize) -> float:
+        one_fit = 1e-4 + 1.5e-10 * min(shape.rows, SEARCH_ROWS) ** 3
+        return (self.steps + 1) * (len(self.candidates) + RANDOM_ORDERS) * one_fit
+
+    def sets_at(self, step: int) -> Ints:
+        """The places of the sets with that many added events: the chosen one, and then the random ones."""
+        return FIRST_STEP + step + (self.steps + 1) * np.arange(1 + RANDOM_ORDERS)
+
+    def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[Search]:
+        searches = []
+        for split in splits:
+            order, errors = self._search(split.training, tick)
+            searches.append(Search(order, errors, self._predict(split, order, tick)))
+        return searches
+
+    def _features(self, events: Sequence[int]) -> Mask:
+        """The features that can be worked out from these events."""
+        return np.asarray(~np.delete(self.needs, list(events), axis=1).any(axis=1))
+
+    def _search(self, training: TrainingSet, tick: Tick) -> tuple[tuple[int, ...], Floats]:
+        """The events to add in turn, each for leaving the least inner error, and that error after each step."""
+        ridge = SubsetRidge(training, SEARCH_ROWS)
+        truth, groups = ridge.training.y, ridge.training.groups
+
+        def inner_error(added: Sequence[int]) -> float:
+            tick()
+            predicted = truth + ridge.inner_cv_misses(self._features([*self.start, *added]))
+            return float(mean_by(groups, ErrorOfSets().per_row(predicted[:, None], truth)).mean())
+
+        order: list[int] = []
+        errors = [inner_error(order)]
+        for _ in range(self.steps):
+            error, event = min((inner_error([*order, event]), event) for event in self.candidates if event not in order)
+            order.append(event)
+            errors.append(error)
+        return tuple(order), np.array(errors)
+
+    def _predict(self, split: Split, order: Sequence[int], tick: Tick) -> Floats:
+        """Shape (new rows, sets, outputs): with no counters, with all, then step by step in each order."""
+        predicted = np.empty((len(split.new_x), self.sets_at(self.steps)[-1] + 1, split.training.y.shape[1]))
+        if not len(split.new_x):
+            return predicted
+        ridge = SubsetRidge(split.training, FIT_ROWS)
+        inputs, usual = ridge.scaling.transform(split.new_x), ridge.usual(split.new_x)
+
+        def with_events(events: Sequence[int]) -> Floats:
+            tick()
+            features = self._features(events)
+            columns = ridge.columns(features)
+            return usual + kernel_between(inputs[:, columns], ridge.inputs[:, columns]) @ ridge.solve(features)[1]
+
+        random = np.random.default_rng(int(split.training_rows.sum()))  # other random sets in each fold
+        orders = [order, *(random.permutation(self.candidates).tolist() for _ in range(RANDOM_ORDERS))]
+        predicted[:, NO_COUNTERS] = usual
+        predicted[:, EVERY_COUNTER] = with_events(range(self.needs.shape[1]))
+        predicted[:, self.sets_at(0)] = with_events(self.start)[:, None]
+        for step in range(1, self.steps + 1):
+            for place, added in zip(self.sets_at(step), orders, strict=True):
+                predicted[:, place] = with_events([*self.start, *added[:step]])
+        return predicted
 
 
-@dataclass(frozen=True, eq=False)
-class FoldErrors:
-    """The last axis is the held-out applications, and the first of `chosen` and `random` is the steps taken, from 0."""
+class SubsetRidge:
+    """Kernel ridge on any subset of the features, whose inner validation has a closed form and needs no refit."""
 
-    order: tuple[int, ...]
-    chosen: Floats
-    random: Floats
-    every: Floats
-    none: Floats
-
-
-class Ridge:
-    """Kernel ridge on any subset of the features. All that it knows comes from the training cases."""
-
-    def __init__(self, training: Cases, is_config: Mask, most_rows: int) -> None:
-        self.is_config = is_config
+    def __init__(self, training: TrainingSet, most_rows: int) -> None:
+        self.is_config = is_config = training.is_config
         self.typical = median_of_known(training.y)
         self.by_configuration = None
         if is_config.any():
@@ -65,11 +127,9 @@ class Ridge:
                 training.x[:, is_config], training.y[:, 0], training.groups, fewest_apps=2
             )
         self.scaling = Preprocessor.fit(training.x, STEPS)
-        self.cases = training.only(even_sample(training.groups, most_rows))
-        self.inputs = self.scaling.transform(self.cases.x)
-        residuals = self.cases.y - self.usual(self.cases.x)
-        self.known = np.isfinite(residuals)
-        self.residuals = np.nan_to_num(residuals)
+        self.training = training.only(even_sample(training.groups, most_rows))
+        self.inputs = self.scaling.transform(self.training.x)
+        self.residuals = np.nan_to_num(self.training.y - self.usual(self.training.x))
 
     def usual(self, x: Floats) -> Floats:
         """The prediction that uses no counters. The kernel learns what it leaves."""
@@ -78,12 +138,13 @@ class Ridge:
         return self.by_configuration.predict(x[:, self.is_config])[:, None]
 
     def columns(self, features: Mask) -> Ints:
+        """The places of these features among the scaled inputs."""
         return np.flatnonzero(features[self.scaling.kept])
 
     def solve(self, features: Mask) -> tuple[Floats, Floats]:
-        """The lower Cholesky factor of the penalised kernel, and the weights of the training cases."""
+        """The lower Cholesky factor of the penalised kernel, and the weights of the training rows."""
         inputs = self.inputs[:, self.columns(features)]
-        kernel = kernel_of(inputs, inputs)
+        kernel = kernel_between(inputs, inputs)
         kernel[np.diag_indices_from(kernel)] += PENALTY
         factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True, clean=False)[0]
         return factor, lapack.dpotrs(factor, self.residuals, lower=True)[0]
@@ -91,11 +152,11 @@ class Ridge:
     @cached_property
     def _stacks(self) -> list[Ints]:
         """The rows of each group. Groups of one size make one array, so that they are solved together."""
-        members = [np.flatnonzero(self.cases.groups == group) for group in np.unique(self.cases.groups)]
+        members = [np.flatnonzero(self.training.groups == group) for group in np.unique(self.training.groups)]
         return [np.array([rows for rows in members if len(rows) == size]) for size in set(map(len, members))]
 
-    def left_out_misses(self, features: Mask) -> Floats:
-        """How far off each training case would be, had the kernel been fitted without its group."""
+    def inner_cv_misses(self, features: Mask) -> Floats:
+        """Shape (rows, outputs): predicted less measured logs, had the kernel been fitted without the row's group."""
         factor, weights = self.solve(features)
         inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
         misses = np.empty_like(weights)
@@ -106,59 +167,6 @@ class Ridge:
         return misses
 
 
-def kernel_of(a: Floats, b: Floats) -> Floats:
-    scale = GAMMA / max(1, a.shape[1])
-    exponent = a @ (2 * scale * b.T)
-    exponent -= scale * np.vecdot(a, a)[:, None]
-    exponent -= scale * np.vecdot(b, b)
-    kernel: Floats = np.exp(exponent, out=exponent)
-    return kernel
-
-
-def _app_errors(misses: Floats, known: Mask, apps: Ints) -> Floats:
-    """In per cent. `misses` are the predicted logs less the measured ones."""
-    off = np.abs(np.expm1(np.where(known, misses, 0.0).clip(max=WILDEST_MISS)))
-    return mean_by(apps, 100 * off.sum(axis=1) / np.maximum(1, known.sum(axis=1)))
-
-
-def greedy_order(search: Search, training: Cases, tick: Tick) -> tuple[int, ...]:
-    """The events to add, in turn: each leaves the least error on training applications that are left out."""
-    ridge = Ridge(training, search.is_config, SEARCH_ROWS)
-
-    def left_out_error(events: list[int]) -> float:
-        tick()
-        misses = ridge.left_out_misses(search.features(events))
-        return float(_app_errors(misses, ridge.known, ridge.cases.apps).mean())
-
-    order: list[int] = []
-    for _ in range(search.steps):
-        left = [event for event in search.candidates if event not in order]
-        order.append(min(left, key=lambda event: left_out_error([*search.start, *order, event])))
-    return tuple(order)
-
-
-def fold_errors(search: Search, training: Cases, held_out: Cases, seed: int, tick: Tick) -> FoldErrors:
-    """Choose without the held-out applications, then predict them."""
-    order = greedy_order(search, training, tick)
-    ridge = Ridge(training, search.is_config, FIT_ROWS)
-    inputs = ridge.scaling.transform(held_out.x)
-    usual_misses = ridge.usual(held_out.x) - held_out.y
-    known = np.isfinite(usual_misses)
-
-    def errors(events: Sequence[int]) -> Floats:
-        tick()
-        features = search.features(events)
-        columns = ridge.columns(features)
-        learnt = kernel_of(inputs[:, columns], ridge.inputs[:, columns]) @ ridge.solve(features)[1]
-        return _app_errors(usual_misses + learnt, known, held_out.apps)
-
-    at_start = errors(search.start)
-
-    def along(added: Sequence[int]) -> Floats:
-        return np.array([at_start, *(errors([*search.start, *added[: step + 1]]) for step in range(search.steps))])
-
-    generator = np.random.default_rng(seed)
-    random = [along(generator.permutation(search.candidates).tolist()) for _ in range(RANDOM_ORDERS)]
-    every = errors(range(search.needs.shape[1]))
-    none = _app_errors(usual_misses, known, held_out.apps)
-    return FoldErrors(order, along(order), np.mean(random, axis=0), every, none)
+def kernel_between(a: Floats, b: Floats) -> Floats:
+    """Shape (rows of a, rows of b): the radial kernel, as wide for few features as for many."""
+    return radial(a, b, GAMMA / max(1, a.shape[1]))

@@ -116,7 +116,7 @@ class Card:
         runs = count(sum(app.rows for app in self.held_out), "simulated run" if self.simulated else "run")
         coverage = min(USUAL_COVERAGE, self.highest_coverage)
         return (
-            f"Fitted on {runs} of {count(len(self.held_out), 'application')}. On a new application, "
+            f"Fitted on {runs} of {count(len(self.held_out), 'application')}. On {self.settings.data.scored_on}, "
             f"{self.target.quantity} is typically {percent(self.error_pct)} off, given its counters, and the "
             f"{coverage}% interval is {self.span(coverage)}."
         )

@@ -4,7 +4,7 @@ import altair as alt
 import pandas as pd
 
 from perfkit.decisions.planning.candidates import KINDS
-from perfkit.decisions.planning.counter_set import CounterSet
+from perfkit.decisions.planning.counter_choice import CounterSet
 from perfkit.decisions.planning.run_plan import RunPlan
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.theme import (

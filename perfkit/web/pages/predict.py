@@ -298,7 +298,9 @@ def model_file_contents(card: Card) -> None:
         "Data": f"{card.data_name} (simulated)" if card.simulated else card.data_name,
         "SHA-256": card.data_sha256,
         "Target": target.name if target.formula == target.name else f"{target.name} = {target.formula}",
-        "Held-out error": f"{percent(card.error_pct)}; a constant guess is {percent(card.baseline_error_pct)} off",
+        f"Error on {card.settings.data.scored_on}": (
+            f"{percent(card.error_pct)}; a constant guess is {percent(card.baseline_error_pct)} off"
+        ),
         "Verdict": f"{TITLES[card.verdict]}. {card.verdict_text}",
         "Settings": model.preset or ", ".join(f"{name} {value}" for name, value in vars(model).items()),
         "Columns that new runs need": ", ".join(card.needs),

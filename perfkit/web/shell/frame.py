@@ -34,6 +34,8 @@ def run(pages_folder: Path) -> None:
         view = _view_or_error()
         if view:
             reopened.old_upload(view, offer_rereading=navigation.current_name() in ("overview", "data"))
+        if view and view.settings.data.why_not_held_out and _shows_errors():
+            text.callout("The errors on this page are not held out", view.settings.data.why_not_held_out, tone="warn")
     jobs.begin(view)
     sidebar.describe(view)
     if view and navigation.uses_model():
@@ -50,6 +52,11 @@ def run(pages_folder: Path) -> None:
         _no_runs(view)
     except PerfkitError as problem:
         text.error(problem)
+
+
+def _shows_errors() -> bool:
+    """Whether the page scores models or forecasts on the open runs."""
+    return navigation.uses_model() or navigation.current_name() == "forecast"
 
 
 def _view_or_error() -> state.View | None:

@@ -100,7 +100,7 @@ def _headline(result: Score) -> None:
         delta = "no change"
     with st.container(border=True, gap="xxsmall"):
         st.metric(
-            "Error on a new application",
+            f"Error on {result.runs.settings.scored_on}",
             percent(result.error_pct),
             delta,
             delta_color="inverse" if moved else "off",

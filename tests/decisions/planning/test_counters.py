@@ -69,25 +69,26 @@ def test_the_event_that_the_forecast_needs_is_found(frame):
     assert "forecast from freq_mhz=1000" in result.summary
 
 
-def test_a_fold_chooses_without_its_own_application():
+def test_a_fold_chooses_its_events_and_their_number_without_its_own_application():
     question = target_question(runs_of(planted(6), target="power_w"))
-    cases, own = question.cases, question.cases.groups == 0
-    x, y = cases.x.copy(), cases.y.copy()
-    x[np.ix_(own, ~question.is_config)] *= 50
+    task, own = question.task, question.task.groups == 0
+    x, y = task.x.copy(), task.y.copy()
+    x[np.ix_(own, ~task.is_config)] *= 50
     y[own] += 3
     before, after = (
-        choose_counters(fresh_runner(), replace(question, cases=one), 4) for one in (cases, replace(cases, x=x, y=y))
+        choose_counters(fresh_runner(), replace(question, task=one), 4) for one in (task, replace(task, x=x, y=y))
     )
-    fold = list(before.app_groups).index(0)
-    assert before.folds[fold].order == after.folds[fold].order
-    assert [one.order for one in before.folds] != [one.order for one in after.folds]
+    fold = [0 in one.test for one in before.found.folds].index(True)
+    assert before.searches[fold].order == after.searches[fold].order
+    np.testing.assert_array_equal(before.searches[fold].inner_errors, after.searches[fold].inner_errors)
+    assert [one.order for one in before.searches] != [one.order for one in after.searches]
 
 
 def test_the_closed_form_is_a_refit_without_each_application():
     question = target_question(runs_of(planted(6).iloc[1:], target="power_w"))
-    ridge = counter_search.Ridge(question.cases, question.is_config, 100)
-    kernel, groups = counter_search.kernel_of(ridge.inputs, ridge.inputs), ridge.cases.groups
-    misses = ridge.left_out_misses(np.ones(len(question.is_config), bool))
+    ridge = counter_search.SubsetRidge(question.task.training(), 100)
+    kernel, groups = counter_search.kernel_between(ridge.inputs, ridge.inputs), ridge.training.groups
+    misses = ridge.inner_cv_misses(np.ones(len(question.task.is_config), bool))
     for group in set(groups):
         out, seen = groups == group, groups != group
         penalised = kernel[np.ix_(seen, seen)] + counter_search.PENALTY * np.eye(seen.sum())
@@ -112,9 +113,22 @@ def test_wishes_hold_in_every_fold():
 
 def test_the_fewest_and_the_most_slots():
     assert perfkit.counters(planted(4), slots=2).events == ALWAYS
-    roomy = perfkit.counters(planted(4), slots=20)
+    roomy = perfkit.counters(planted(4), slots=20, require=PLANTED + OTHERS)
     assert roomy.summary.startswith("All 9 events fit in 20 slots")
     assert roomy.error_pct == pytest.approx(roomy.all_error_pct)
+
+
+def test_slots_stay_empty_where_more_events_are_worse(frame):
+    result = perfkit.counters(frame, slots=8, target="power_w")
+    assert set(result.events) == {*ALWAYS, *PLANTED}
+    assert result.error_pct < 0.8 * result.curve().set_index("events").loc[8, "error_pct"]
+    assert "room for 4 more events" in " ".join(result.notes)
+
+
+def test_three_events_beat_seven_on_the_table_that_showed_it(data):
+    result = perfkit.counters(data / "faults/evidence/odd_counters.csv", slots=7)
+    assert result.events == [*ALWAYS, "PAPI_BR_MSP"]
+    assert result.curve()["error_pct"].min() <= result.error_pct < 0.7 * result.all_error_pct
 
 
 @pytest.mark.parametrize(
@@ -141,7 +155,19 @@ def test_keeping_the_set_is_a_change_that_can_be_undone(frame, four):
     kept = four.keep_only(before)
     runs = perfkit.score(frame, kept, model="ridge").score.runs
     assert {name for feature in runs.features for name in feature.columns} == {*four.events, "freq_mhz"}
-    assert [change.undone for change in changes_in(kept) if change.option == "roles"] == [before]
+    assert [change.undone for change in changes_in(kept) if change.option == "dropped_counters"] == [before]
+
+
+def test_the_held_out_error_stays_after_keeping_the_set(frame, four):
+    kept = perfkit.Settings.from_json(four.keep_only(perfkit.Settings().with_options(target="power_w")).to_json())
+    assert perfkit.counters(frame, kept, slots=4).to_dict() == four.to_dict()
+    assert perfkit.score(frame, model="ridge", target="power_w").verdict.code == "better"
+    verdicts = [perfkit.score(frame, kept, model="ridge").verdict]
+    verdicts += [one.verdict for one in perfkit.forecast(frame, kept).score.quantities.values()]
+    for verdict in verdicts:
+        assert verdict.code != "better"
+        assert "not held-out errors" in verdict.text
+        assert "new application" not in verdict.text
 
 
 def test_each_tool_gets_its_own_names_and_nothing_else():

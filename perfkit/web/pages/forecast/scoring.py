@@ -94,7 +94,8 @@ def score(curves: Curves) -> ForecastScore | None:
     if result:
         quantity, first = next(iter(result.quantities.items()))
         with place, st.container(border=True, gap="xxsmall"):
-            st.metric(f"Error in a new application’s {LABELS[quantity]}", percent(first.error_pct))
+            whose = "these applications’" if curves.settings.data.dropped_counters else "a new application’s"
+            st.metric(f"Error in {whose} {LABELS[quantity]}", percent(first.error_pct))
             text.small(f"The typical curve: {percent(first.baselines['typical_curve'])}")
     return result
 

@@ -152,8 +152,9 @@ def _analysis(item: SavedAnalysis) -> None:
             with st.popover("Edit", key=fresh(f"edit_{item.id}")):
                 edit_form(f"form_{item.id}", item, _edit_analysis)
             _delete(item, "Its notes and scores go with it. The data set stays.")
+    scored_on = Settings.from_json(item.settings, "A saved item").data.scored_on
     text.body(
-        f"{VERDICTS.get(scores.verdict, scores.verdict)}: {percent(scores.error_pct)} off on a new application, "
+        f"{VERDICTS.get(scores.verdict, scores.verdict)}: {percent(scores.error_pct)} off on {scored_on}, "
         f"against {percent(scores.baseline_error_pct)} for a constant guess."
     )
     reopened.notes(item.notes)

@@ -4,13 +4,17 @@ from functools import partial
 
 import streamlit as st
 
-from perfkit.decisions.planning.counter_choice import FEWEST_SLOTS, MOST_SLOTS, choose_counters
+from perfkit.decisions.planning.counter_choice import FEWEST_SLOTS, MOST_SLOTS, CounterSet, choose_counters
 from perfkit.decisions.planning.counter_lines import ToolLines
-from perfkit.decisions.planning.counter_question import Question, forecast_question, target_question
-from perfkit.decisions.planning.counter_set import CounterSet
+from perfkit.decisions.planning.counter_question import (
+    CounterQuestion,
+    forecast_question,
+    target_question,
+    with_every_counter,
+)
 from perfkit.errors import PerfkitError
 from perfkit.views.charts.plans import error_by_events, times_chosen
-from perfkit.web.pages.forecast.scoring import ORIGIN, open_curves
+from perfkit.web.pages.forecast.scoring import ORIGIN, curves_of, open_curves
 from perfkit.web.shell import address, state
 from perfkit.web.widgets import changes, choices, jobs, parts, text
 from perfkit.wording import count, listing
@@ -19,10 +23,12 @@ USUAL_SLOTS = 6
 TARGET, FORECAST = "the target", "the forecast"
 METHOD = """
 Cycles and instructions are always counted. Events are then added one at a time: each is the one that leaves the least
-error on applications that are left out in turn. A ratio is used only once both of its events are in the set.
+error on applications that are left out in turn. The set stops where that error is least, even with slots to spare.
+A ratio is used only once both of its events are in the set.
 
 The set that you see is chosen on every application. The errors are not: each application is predicted with a set that
-was chosen without it, and *how often each event is chosen* counts those sets. *Random sets* have the same size and obey
+was chosen, and sized, without it, and
+*how often each event is chosen* counts those sets. *Random sets* have the same size and obey
 the same wishes. *No counters* is the median of the other applications at the same configuration.
 
 All these errors come from one quick model, kernel ridge regression. Compare them with each other: the model of the
@@ -34,16 +40,17 @@ def show() -> None:
     view = state.view()
     if view is None or view.table is None:
         raise state.NoData
+    whole = state.load(view.dataset_id, with_every_counter(view.settings))
     answer = st.container(gap="xsmall")
     purpose_column, slots_column, *wish_columns = st.columns([3, 2, 4, 4])
     with purpose_column:
-        purpose = choices.select("plan-for", "Choose for", [TARGET, FORECAST], TARGET if view.runs else FORECAST)
+        purpose = choices.select("plan-for", "Choose for", [TARGET, FORECAST], TARGET if whole.runs else FORECAST)
     with slots_column:
         allowed = range(FEWEST_SLOTS, MOST_SLOTS + 1)
         slots = choices.select("plan-slots", "Slots", allowed, USUAL_SLOTS, help="With cycles and instructions.")
     try:
         with answer:
-            question = _question(view, purpose)
+            question = _question(whole, purpose)
         if question is None:
             return
         with wish_columns[0]:
@@ -51,7 +58,7 @@ def show() -> None:
         with wish_columns[1]:
             forbid = _events("plan-forbid", "Forbid", question)
         wishes = (slots, require, forbid)
-        key = (view.runs_key, question.subject, wishes)
+        key = (whole.runs_key, question.subject, wishes)
         with answer:
             result = jobs.result_of(key, choose_counters, question, *wishes, doing="Choosing counters in each fold")
     except PerfkitError as problem:
@@ -66,20 +73,21 @@ def show() -> None:
     parts.method(METHOD)
 
 
-def _question(view: state.View, purpose: str) -> Question | None:
-    """None once it has drawn why there is nothing to forecast. A forecast starts where the Forecast page's does."""
+def _question(view: state.View, purpose: str) -> CounterQuestion | None:
+    """The question, or None once it has drawn why there is no forecast. That starts where the Forecast page's does."""
     if purpose == TARGET:
         if view.runs is None:
             raise view.problem or state.NoData
         return target_question(view.runs)
-    if (curves := open_curves()) is None:
+    if open_curves() is None or view.table is None:
         return None
+    curves = curves_of(view, view.table)
     origins = {curves.grid.label(origin): origin for origin in curves.origins}
     return forecast_question(curves, origins.get(address.get(ORIGIN) or ""))
 
 
-def _events(name: str, label: str, question: Question) -> tuple[str, ...]:
-    """The address may name events of another table, which are passed over."""
+def _events(name: str, label: str, question: CounterQuestion) -> tuple[str, ...]:
+    """The events picked in a new select box. Those of another table in the address are passed over."""
     picked = [event for event in address.get_all(name) if event in question.optional]
     kept = choices.showing(f"choice_{name}", picked, lambda new: address.change({name: new}))
     st.multiselect(label, question.optional, placeholder="No event", **kept)
@@ -108,10 +116,16 @@ def _keeping(view: state.View, result: CounterSet) -> None:
     if result.dropped:
         with st.container(horizontal=True, vertical_alignment="center"):
             kept = result.keep_only(view.settings)
-            st.button("Keep only these counters", type="primary", on_click=state.use, args=(kept,))
+            st.button(
+                "Keep only these counters",
+                type="primary",
+                on_click=state.use,
+                args=(kept,),
+                disabled=kept == view.settings,
+            )
             text.small(
-                f"Every page then ignores {count(len(result.dropped), 'other counter')}, until you undo it. Scores "
-                "will flatter a little, since every application had a say in this set."
+                f"Every page then ignores {count(len(result.dropped), 'other counter')}, until you undo it. Every "
+                "application had a say in this set, so the error above stays the only held-out one."
             )
         features = view.runs.features if view.runs else ()
         if own := [one.name for one in features if one.is_users and set(one.columns) & set(result.dropped)]:
