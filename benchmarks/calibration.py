@@ -8,8 +8,10 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from benchmarks.common import against, heading, row
+from perfkit.decisions import tuning
 from perfkit.decisions.forecasting import Forecaster, read_curves, score_forecasts
 from perfkit.decisions.predict.model import fit_runs
+from perfkit.decisions.tuning.example import simulate_sweep
 from perfkit.engine.score import score_runs
 from perfkit.loading import load_table
 from perfkit.models.settings import MODEL_TITLES, ModelSettings
@@ -22,6 +24,7 @@ CLOCKS = (1000, 1500, 2000, 2500)
 # Known names, since a win that rests on unconfirmed columns never counts, and that would hide false wins.
 EVENTS = ("PAPI_L3_TCM", "PAPI_TOT_INS", "PAPI_BR_MSP", "PAPI_BR_INS", "PAPI_FP_OPS", "PAPI_TLB_DM")
 TWIN_NOISE = (0.002, 0.02)  # of a copy, and of a near-twin
+PROBLEMS_EACH = 12  # in a family of a sweep
 COVERED = (0.70, 0.92)
 
 
@@ -94,13 +97,27 @@ def forecast(apps, signal, twins, seed, family):
     )
 
 
+def tune(apps, signal, twins, seed, family):
+    """`apps` families of problems. Without a signal their features are another simulation's."""
+    frame, other = (simulate_sweep(PROBLEMS_EACH, seed=one)[: apps * PROBLEMS_EACH] for one in (seed, seed + 10_000))
+    if not signal:
+        frame = frame.assign(rows=other["rows"], nonzeros=other["nonzeros"])
+    if twins:
+        numbers = frame.select_dtypes("number")
+        numbers = numbers * np.random.default_rng([seed, 1]).lognormal(0, TWIN_NOISE[seed % 2], numbers.shape)
+        twin = frame.assign(matrix="other" + frame["matrix"], **numbers).round({"rows": 0, "nonzeros": 0})
+        frame = pd.concat([frame, twin])
+    tuned = tuning.tune(tuning.sweep_of_table(load_table(frame, Settings())), runner=fresh_runner())
+    return Outcome(tuned.verdict == "better", np.nan)
+
+
 def says_configuration_only(seed, family):
     runs = runs_of(simulate(12, seed=seed, signal="configuration"))
     verdict = score_runs(fresh_runner(), runs, ModelSettings(model=family)).verdict
     return "add nothing beyond the configuration" in verdict.text
 
 
-QUESTIONS = {"score": score, "forecast": forecast}
+QUESTIONS = {"score": score, "forecast": forecast, "tune": tune}
 
 
 @click.command()

@@ -7,10 +7,10 @@ import pandas as pd
 
 from perfkit.arrays import Mask, Names
 from perfkit.decisions.picks import taken
-from perfkit.decisions.tuning.picks import DEFAULT, FIXED, HeldOutPicks, as_numbers, tuning_task
 from perfkit.decisions.tuning.result import Tuned
 from perfkit.decisions.tuning.selectors import SELECTORS, GainLearner, Gains, Selector, default_of
 from perfkit.decisions.tuning.sweep import Sweep
+from perfkit.decisions.tuning.task import DEFAULT, FIXED, HeldOutPicks, as_numbers, tuning_task
 from perfkit.engine.compute import Runner
 from perfkit.engine.cross_validation import (
     CrossValidated,

@@ -9,9 +9,9 @@ import pandas as pd
 
 from perfkit.arrays import Ints, Names
 from perfkit.decisions.picks import taken
-from perfkit.decisions.tuning.picks import LEAST_GAIN, HeldOutPicks
 from perfkit.decisions.tuning.selectors import SELECTORS, Selector
 from perfkit.decisions.tuning.sweep import Sweep
+from perfkit.decisions.tuning.task import LEAST_GAIN, HeldOutPicks
 from perfkit.engine.verdict import Code, decide
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.typed_json import strict_document

@@ -8,8 +8,8 @@ import pandas as pd
 
 from perfkit.arrays import Ints
 from perfkit.decisions.tuning import SELECTORS, Selector, Tuned
-from perfkit.decisions.tuning.picks import HeldOutPicks
 from perfkit.decisions.tuning.result import times
+from perfkit.decisions.tuning.task import HeldOutPicks
 from perfkit.views.charts.basic import SHAPES
 from perfkit.views.charts.theme import BLUE, GREY, MARKER_LINE, ORANGE, RED, Chart, finish, rows_axis, series_colours
 

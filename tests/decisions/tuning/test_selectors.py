@@ -8,9 +8,9 @@ import pytest
 
 from perfkit.decisions.tuning import SELECTORS, Tuned, pick_new, tune
 from perfkit.decisions.tuning.evaluate import family_folds, learner_of
-from perfkit.decisions.tuning.picks import HeldOutPicks, tuning_task
 from perfkit.decisions.tuning.reading import new_problems
 from perfkit.decisions.tuning.selectors import default_of
+from perfkit.decisions.tuning.task import HeldOutPicks, tuning_task
 from perfkit.engine.cross_validation import Experiment, fit_all
 from perfkit.engine.task import random_folds
 from perfkit.errors import PerfkitError

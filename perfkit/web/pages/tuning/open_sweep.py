@@ -106,8 +106,9 @@ def table(upload: str) -> Table:
 def load(current: TuningOptions) -> OpenSweep | None:
     """The sweep that the address names, or None when nothing is open."""
     if current.upload:
-        key = repr((uploads.key(current.upload), current.layout, current.twins))
-        return OpenSweep(_sweep(key, table(current.upload), current), key)
+        uploaded = table(current.upload)
+        key = repr((uploaded.sha256, uploaded.name, current.layout, current.twins))  # saving gives it another id
+        return OpenSweep(_sweep(key, uploaded, current), key)
     if not current.from_runs:
         return None
     view = state.view()
