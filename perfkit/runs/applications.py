@@ -20,7 +20,7 @@ MOST_STATES = 50  # different values in a column that says how runs ended
 NO = ("false", "no", "n", "none", "ok")
 YES = ("true", "yes", "y", "1")
 
-Code = Literal["unfinished", "failed", "no_application", "excluded", "no_runtime", "no_target", "impossible"]
+LeftOutCode = Literal["unfinished", "failed", "no_application", "excluded", "no_runtime", "no_target", "impossible"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class LeftOut:
     """A row that is not used, with the first reason that was found against it."""
 
     row: int  # of the table, from 0
-    code: Code
+    code: LeftOutCode
     why: str  # for people
 
 
@@ -39,8 +39,8 @@ class RowFilter:
         self.in_use: Mask = np.ones(rows, bool)
         self._left_out: dict[int, LeftOut] = {}
 
-    def leave_out(self, rows: Mask, code: Code, why: str | Names) -> None:
-        """`why` is one text, or one for each row of the table. A row that is already out keeps its reason."""
+    def leave_out(self, rows: Mask, code: LeftOutCode, why: str | Names) -> None:
+        """Take these rows out, unless they already are. `why` is one text, or one for each row of the table."""
         for row in np.flatnonzero(rows & self.in_use).tolist():
             self._left_out[row] = LeftOut(row, code, why if isinstance(why, str) else why[row])
         self.in_use = self.in_use & ~rows
@@ -109,6 +109,7 @@ def why_failed(table: Table, columns: tuple[Column, ...], settings: DataSettings
 
 
 def _bad_endings(name: str, cells: "pd.Series[str]") -> list[str]:
+    """The values of a status column that mean a failure."""
     named, states = meaning(name), list(cells.dropna().unique())
     if named.says(Term.SUCCEEDED):
         bad = [state for state in states if state.casefold() in ("false", "no", "n", "0")]
@@ -123,5 +124,5 @@ def _bad_endings(name: str, cells: "pd.Series[str]") -> list[str]:
 
 
 def _is_zero(state: str) -> bool:
-    """As in 0, 0.0 and Slurm's 0:0."""
+    """Whether a status is zero, as in 0, 0.0 and Slurm's 0:0."""
     return not state.strip("0.:- ")

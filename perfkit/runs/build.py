@@ -64,7 +64,7 @@ class Runs:
 
     @cached_property
     def all_apps(self) -> list[str]:
-        """With those that are left out."""
+        """The names of all the table's applications, with those that are left out."""
         return list(self.table.labels(self.app_column).dropna().unique())
 
     @cached_property
@@ -87,7 +87,7 @@ class Runs:
 
     @property
     def evidence(self) -> str:
-        """What a paired test counts, for sentences."""
+        """The word for what a paired test counts: "applications" or "application groups"."""
         return "applications" if len(self.group_names) == len(self.app_names) else "application groups"
 
     @cached_property

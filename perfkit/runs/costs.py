@@ -118,7 +118,7 @@ def new_costs(data: Measurements, power_column: str | None, energy_column: str |
 
 
 def _costs(data: Measurements, power_column: str | None, energy_column: str | None, rows: Ints | None) -> Costs:
-    """Energy is power × time. Where a run lacks one of those, the energy column gives what it can."""
+    """Each run's time, power and energy. Where a run lacks time or power, the energy column gives what it can."""
     power = _values(data, power_column) * watts(power_column or "")
     stated_energy = _values(data, energy_column) * joules(energy_column or "")
     energy = power * data.wall
@@ -129,7 +129,7 @@ def _costs(data: Measurements, power_column: str | None, energy_column: str | No
 
 
 def _columns(data: Measurements) -> tuple[str | None, str | None]:
-    """Of several rails, the one that the workloads move most. An energy-delay product is no energy."""
+    """The power and the energy column. Of several rails, the one that the workloads move most."""
     energies = [
         column.name
         for column in varying_columns(data, Role.OUTCOME)

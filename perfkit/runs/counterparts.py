@@ -33,7 +33,7 @@ def unmatched_columns(table: Table, matched: Mapping[str, Role]) -> list[Column]
 
 
 def carried_time_unit(known: Mapping[str, Role], found: Mapping[str, str], stated: TimeUnit | None) -> TimeUnit | None:
-    """The unit that the user stated is that of the known table's time column, and says nothing of another."""
+    """The unit that the user stated, if the new table has the time column that it was stated for."""
     return stated if any(known[name] in RUN_TIMES for name in found) else None
 
 

@@ -18,27 +18,27 @@ MOSTLY = 0.7
 
 
 @dataclass(frozen=True)
-class Suspect:
+class SuspectRun:
     row: int  # of the table, from 0
     why: str  # for people
 
 
 @remembered
-def failed_runs(runs: Runs) -> tuple[Suspect, ...]:
+def failed_runs(runs: Runs) -> tuple[SuspectRun, ...]:
     """The runs in use that are far shorter than their repeats, or that are reported as failed and were kept."""
     found = {one.row: one for one in _cut_short(runs)}
     if runs.settings.keep_failed:
         why = why_failed(runs.table, runs.data.columns, runs.settings)
-        found |= {row: Suspect(row, why[row]) for row in runs.rows.tolist() if why[row]}
+        found |= {row: SuspectRun(row, why[row]) for row in runs.rows.tolist() if why[row]}
     return tuple(found[row] for row in sorted(found))
 
 
 @remembered
-def uncounted_runs(runs: Runs) -> tuple[Suspect, ...]:
+def uncounted_runs(runs: Runs) -> tuple[SuspectRun, ...]:
     """The runs with so few cycles for their wall time that the counters must have watched something else."""
     share = busy_cores(runs)
     return tuple(
-        Suspect(int(runs.rows[run]), f"its cycles would keep one core busy for {100 * share[run]:.2g}% of its time")
+        SuspectRun(int(runs.rows[run]), f"its cycles would keep one core busy for {100 * share[run]:.2g}% of its time")
         for run in np.flatnonzero(share < IDLE)
     )
 
@@ -72,9 +72,9 @@ def _usual_wall(runs: Runs) -> Floats:
     return np.where((sizes > 1) & (agreeing >= sizes / 2), usual, np.nan)
 
 
-def _cut_short(runs: Runs) -> list[Suspect]:
+def _cut_short(runs: Runs) -> list[SuspectRun]:
     share = runs.data.wall[runs.rows] / _usual_wall(runs)
     return [
-        Suspect(int(runs.rows[run]), f"it took {percent(100 * share[run])} of the time of its repeats")
+        SuspectRun(int(runs.rows[run]), f"it took {percent(100 * share[run])} of the time of its repeats")
         for run in np.flatnonzero(share < SHORT)
     ]

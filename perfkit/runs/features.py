@@ -48,7 +48,7 @@ class Feature:
         return f"{ratio} / wall time" if self.per_second else ratio
 
     def renamed(self, names: Mapping[str, str]) -> "Feature":
-        """For a table that calls the columns otherwise."""
+        """The same feature, for a table that calls the columns otherwise."""
         return replace(
             self,
             column=names[self.column],
@@ -97,7 +97,7 @@ def totals(data: Measurements) -> list[Feature]:
 
 
 def per_second(data: Measurements) -> list[Feature]:
-    """In a table with no wall time, the totals."""
+    """A feature for each count over the wall time, or the totals in a table with no wall time."""
     if not np.isfinite(data.wall).any():
         return totals(data)
     return [Feature(f"{_label(name)} per second", name, per_second=True) for name in with_role(data.columns, *COUNTS)]
@@ -118,7 +118,7 @@ def per_instruction(data: Measurements, instructions: str) -> list[Feature]:
 
 
 def work_done(data: Measurements, target: str) -> list[Feature]:
-    """For a target column that grows with the amount of work, which ratios alone do not show."""
+    """Counts per instruction and the instructions themselves, for a target that grows with the amount of work."""
     instructions = data.column(Role.INSTRUCTIONS)
     if instructions is None or instructions == target:
         return totals(data)
@@ -151,6 +151,6 @@ def _label(column: str) -> str:
 
 
 def distinctly_named(features: list[Feature]) -> list[Feature]:
-    """Two columns can count the same quantity: call their features by their formulas."""
+    """The same features, with those that share a name called by their formulas."""
     taken = [feature.name for feature in features]
     return [replace(f, name=f.formula) if taken.count(f.name) > 1 else f for f in features]

@@ -29,6 +29,12 @@ MOST_LEFT_WITHIN_APPS = 0.05
 COPY_NOISE = 0.08  # a column that is proportional to the target within this standard deviation is a reading of it
 COPY_SHARE = 0.4  # provided that this is no more of the target's own, beyond what the configuration explains
 
+# Of two columns that fit the target together, the more suspect is left out. Other roles are never left out by value.
+SUSPICION = {Role.OUTCOME: 4, Role.RATE: 3, Role.METRIC: 2, Role.CONFIG_NUMBER: 2, Role.COUNTER: 1}
+NEVER_FEATURES = (Role.APPLICATION, Role.WALL_TIME, Role.PASS_TIME, Role.CPU_TIME)
+MOST_LEVELS_AS_FLAGS = 12  # a setting with more levels enters the basis as its logarithm
+MOST_GAP_PATTERNS = 8
+
 
 class CloseFit(NamedTuple):
     first: int
@@ -55,7 +61,7 @@ def close_fits(x: Floats, basis: Floats, y: Floats, apps: Ints) -> list[CloseFit
 
 
 def _r2_of_pairs(residuals: Floats) -> Floats:
-    """Column 0 is the target. The diagonal has each other column alone, and the upper triangle each pair."""
+    """R² against column 0, shape (others, others): each column alone on the diagonal, and each pair above it."""
     target, columns = residuals[:, 0], residuals[:, 1:]
     with_target, among = target @ columns, columns.T @ columns  # correlations, since each has length 1
     independence = 1 - among**2
@@ -65,7 +71,7 @@ def _r2_of_pairs(residuals: Floats) -> Floats:
 
 
 def _holding_within_apps(fits: list[CloseFit], x: Floats, basis: Floats, y: Floats, apps: Ints) -> list[CloseFit]:
-    """Two columns can fit a few applications' levels by luck. A give-away also fits how their runs differ."""
+    """The fits that also explain how an application's runs differ. Luck can fit a few applications' levels."""
     app_flags = apps[:, None] == np.unique(apps)
     within = _normalised_residuals(np.column_stack([y, x]), np.column_stack([basis, app_flags]))
     target, columns = within[:, :1], within[:, 1:]
@@ -86,18 +92,11 @@ def _residuals(columns: Floats, basis: Floats) -> Floats:
 
 
 def _normalised_residuals(columns: Floats, basis: Floats) -> Floats:
-    """Scaled to length 1, or zero where only rounding errors are left."""
+    """The residuals, each column scaled to length 1, or zero where only rounding errors are left."""
     rest = _residuals(columns, basis)
     size = np.linalg.norm(rest, axis=0)
     rounding = 1e-6 * np.linalg.norm(columns - columns.mean(axis=0), axis=0) + 1e-12
     return rest / np.where(size > rounding, size, np.inf)
-
-
-# Of two columns that fit the target together, the more suspect is left out. Other roles are never left out by value.
-SUSPICION = {Role.OUTCOME: 4, Role.RATE: 3, Role.METRIC: 2, Role.CONFIG_NUMBER: 2, Role.COUNTER: 1}
-NEVER_FEATURES = (Role.APPLICATION, Role.WALL_TIME, Role.PASS_TIME, Role.CPU_TIME)
-MOST_LEVELS_AS_FLAGS = 12  # a setting with more levels enters the basis as its logarithm
-MOST_GAP_PATTERNS = 8
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ SHORTLIST = 16
 
 
 def counts_per_second(frame: pd.DataFrame, columns: Iterable[Column]) -> list[Column]:
-    """Some tables hold counts per second without saying so: long runs whose fractional cycles stop at the clock."""
+    """All the counts as rates, if the runs are long and their fractional cycles stop at the clock. Else none."""
     guessed = [column for column in columns if not column.chosen]
     wall = next((column.name for column in guessed if column.role is Role.WALL_TIME), None)
     counts = [column.name for column in guessed if column.role in COUNTS]
@@ -76,7 +76,7 @@ def _is_named_ratio(column: Column) -> bool:
 
 
 def _divisors(wall: Floats, cores: Floats) -> Iterator[tuple[Floats, str]]:
-    """A rate may be the whole run's where the counts are one rank's, or the other way round."""
+    """The log times that a count may be divided by, with their words. A rate may be one rank's or the run's."""
     yield wall, "wall time"
     if _ranges(cores[None])[0] > 0:
         yield wall - cores, "wall time, times the cores"
@@ -111,7 +111,7 @@ class _Search:
 
 
 def _spread_over(wall: Floats) -> Ints:
-    """Runs from the shortest to the longest."""
+    """The places of at most MOST_RUNS runs, from the shortest to the longest."""
     order = np.argsort(wall, kind="stable")[: np.isfinite(wall).sum()]
     return order[:: 1 + len(order) // MOST_RUNS]
 

@@ -61,7 +61,7 @@ def key_columns(frame: pd.DataFrame, free: list[str], chosen: dict[str, Role]) -
 
 
 def _cpu_times(numbers: list[str]) -> list[str]:
-    """The collectors' own column first, and user time last, since it lacks the system's share."""
+    """The columns that could be the CPU time: the collectors' own first, and user time last."""
     times = [name for name in saying(Term.CPU_TIME, numbers) if not meaning(name).says(Term.SYSTEM)]
     return sorted(times, key=lambda name: (name != standard.CPU_TIME, meaning(name).says(Term.USER)))
 
@@ -79,7 +79,7 @@ def _counts_instructions(named: Meaning) -> bool:
 
 
 def _clocks(frame: pd.DataFrame, numbers: list[str]) -> list[str]:
-    """A clock that was set comes before one that was measured, and then the one that was varied most."""
+    """The columns that could be the clock: set ones before measured ones, and then the most varied first."""
 
     def rank(name: str) -> tuple[bool, bool, int]:
         named, levels = meaning(name), frame[name].nunique()
@@ -108,7 +108,7 @@ def _holds_clock_steps(values: "pd.Series[float]") -> bool:
 
 
 def _wobbles(values: "pd.Series[float]") -> bool:
-    """A setting comes back in run after run, where a reading is seldom the same twice."""
+    """Whether the values are readings, which are seldom the same twice, rather than a setting."""
     return values.count() >= FEWEST_TO_WOBBLE and values.nunique() > 0.75 * values.count()
 
 
@@ -139,7 +139,7 @@ def _core_factors(frame: pd.DataFrame, numbers: list[str], cycle_rate: Floats) -
 
 
 def _cycles_follow_threads(cycle_rate: Floats, threads: Floats, cores: Floats) -> bool:
-    """Each hardware thread counts its own cycles, so physical cores are too few. The machine's cores are too many."""
+    """Whether the cycles fit the count of hardware threads, each of which counts its own, better than the cores."""
     usable = np.isfinite(cycle_rate) & (cycle_rate > 0) & (threads > 0) & (cores > 0)
     cycle_rate, threads, cores = cycle_rate[usable], threads[usable], cores[usable]
     if not usable.any() or (threads == cores).all():

@@ -23,6 +23,8 @@ WRAPPED = 2.0**63  # a 64-bit counter that ran backwards lands between here and 
 TOP_PART = 4.0  # times its whole: a fused multiply-add counts twice, and some events count speculated work
 KINDS_OF_INSTRUCTION = ("branches", "branch_misses", "loads", "stores")
 WORDS_FOR_INSTRUCTIONS = {"ins", "inst", "instr", "instructions", "retired"}
+WORDS_FOR_WARPS = {"executed", "issued", "warp"}  # a GPU counts such an instruction once, and its parts for each thread
+WIDEST_WARP = 64
 NOT_INSTRUCTIONS = {"cycles", "stall", "stalls", "slots", "uops", "ops", "flops", "bytes", "thread", "latency"}
 TOP_GHZ = 7.0
 TOP_IPC = 10.0
@@ -83,7 +85,7 @@ class Measurements:
 
 
 def measure(table: Table, columns: tuple[Column, ...], settings: DataSettings, wanted: Mask) -> Measurements:
-    """Read the table by its roles. `wanted` marks the rows that the user has not excluded."""
+    """The table's numbers, read by their roles. `wanted` marks the rows that the user has not excluded."""
     _require_numbers(table, columns, wanted)
     numbers = table.frame.select_dtypes("float64").replace([np.inf, -np.inf], np.nan)
     found = [*_blank_impossible_cells(numbers, columns), *_blank_parts_above_their_whole(numbers, columns)]
@@ -192,8 +194,11 @@ def _blank_parts_above_their_whole(numbers: pd.DataFrame, columns: tuple[Column,
             continue
         values = numbers[name].to_numpy(float)
         times = values / numbers[wholes[role]].to_numpy(float)
-        above = times > TOP_PART
-        if above.sum() >= (times <= TOP_PART).sum():  # a column that is mostly above has another unit or scope
+        limit = TOP_PART
+        if WORDS_FOR_WARPS & set(words(wholes[role]).split()):
+            limit *= WIDEST_WARP
+        above = times > limit
+        if above.sum() >= (times <= limit).sum():  # a column that is mostly above has another unit or scope
             continue
         for row in np.flatnonzero(above).tolist():
             why = f"a part that is {times[row]:.3g} times all the {role}"
@@ -278,7 +283,7 @@ def _guess_summed(eta: Floats, cores: Floats, busy: Floats) -> tuple[bool, str]:
 
 
 def known_events(data: Measurements) -> dict[str, str]:
-    """Quantity to column. Of several columns for one quantity, the first."""
+    """The column for each known quantity. Of several columns for one quantity, the first."""
     counters = reversed(with_role(data.columns, *COUNTS))
     return {quantity: name for name in counters if (quantity := quantity_of(name))}
 

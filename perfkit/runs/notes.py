@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.runs.applications import Code
+from perfkit.runs.applications import LeftOutCode
 from perfkit.runs.build import Runs
-from perfkit.runs.failures import Suspect, failed_runs, uncounted_runs
+from perfkit.runs.failures import SuspectRun, failed_runs, uncounted_runs
 from perfkit.runs.roles import BOOKKEEPING, with_role
 from perfkit.runs.settings import CONFIGURATION, Column, Role
 from perfkit.runs.targets import TARGETS
@@ -136,7 +136,7 @@ def time_without_unit(runs: Runs) -> str | None:
     return name if name and not runs.settings.time_unit and meaning(name).unit is None else None
 
 
-def suspects_note(runs: Runs, suspects: Sequence[Suspect], did: str) -> str:
+def suspects_note(runs: Runs, suspects: Sequence[SuspectRun], did: str) -> str:
     rows = [one.row for one in suspects]
     apps = listing(runs.table.labels(runs.app_column).iloc[rows].unique(), 3)
     return (
@@ -174,7 +174,7 @@ def rows_left_out(runs: Runs) -> str:
 
 
 def _tally(runs: Runs) -> str:
-    words: dict[Code, str] = {
+    words: dict[LeftOutCode, str] = {
         "unfinished": "not completed",
         "failed": "reported as failed",
         "no_application": "with no application name",

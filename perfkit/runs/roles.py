@@ -25,6 +25,8 @@ FEW_KINDS = 4
 LARGE = 1e4
 PASS_TO_WALL = 10  # a pass lasts about as long as the run: within this factor
 SAMPLE = 20_000  # rows that a guess looks at
+MOST_OFFERED = 5  # columns, in a question about a role
+MOST_NUMBERED_APPS = 200
 
 # For a column of numbers that won none of the roles that columns compete for.
 ROLE_OF_KIND = {
@@ -88,7 +90,7 @@ def _why_not_data(name: str, values: "pd.Series[float]") -> str | None:
 def _against_name(
     name: str, values: "pd.Series[float]", apps: "pd.Series[str] | None", wall: "pd.Series[float] | None"
 ) -> Column | None:
-    """Where the values show that the name does not mean what it usually does."""
+    """The role that the values show, where the name does not mean what it usually does. Else None."""
     if values.dtype.kind != "f":
         return None
     named, numbers = meaning(name), np.asarray(values, float)
@@ -107,7 +109,7 @@ def _against_name(
 
 
 def _by_name(name: str, values: "pd.Series[float]") -> Column | None:
-    """None where the values have to decide."""
+    """The role that the name shows, or None where the values have to decide."""
     named, is_text = meaning(name), values.dtype.kind != "f"
     if pd.isna(values.to_numpy()).all():
         return Column(name, Role.COUNTER, "a known event") if named.event else Column(name, Role.IGNORED, "empty")
@@ -167,7 +169,7 @@ def _category(name: str, values: "pd.Series[float]", apps: "pd.Series[str] | Non
 
 
 def _levels(values: "pd.Series[float]") -> int:
-    """As `nunique`, which is slow enough to show on a table of thousands of columns."""
+    """The number of different values. `nunique` is slow enough to show on a table of thousands of columns."""
     distinct = pd.unique(values.to_numpy())
     return int(pd.notna(distinct).sum())
 
@@ -209,39 +211,34 @@ def _may_be_a_rate(column: Column) -> bool:
     return column.role is Role.METRIC
 
 
-# What to ask of a table that makes no runs because its application or its time was not found.
-
-
-MOST_OFFERED = 5
-MOST_NUMBERED_APPS = 200
-
-
 @dataclass(frozen=True)
-class Question:
+class RoleQuestion:
+    """What to ask of a table that makes no runs because its application or its time was not found."""
+
     role: Role
     words: str
     likeliest: dict[str, str]  # column: a preview of its values
 
 
-def question_for(table: Table, settings: DataSettings, problem: PerfkitError) -> Question | None:
-    """None if the problem is another, or no column could be the answer."""
+def question_for(table: Table, settings: DataSettings, problem: PerfkitError) -> RoleQuestion | None:
+    """The question whose answer would solve the problem. None if it is another, or no column could be the answer."""
     try:
         columns = assign_roles(table, settings)
     except PerfkitError:  # a role names a column that is not there, which is the problem
         return None
     if not with_role(columns, Role.APPLICATION):
-        question = Question(Role.APPLICATION, "Which column names the application?", _applications(table))
+        question = RoleQuestion(Role.APPLICATION, "Which column names the application?", _applications(table))
     elif problem.option == "target" and settings.target is None and not with_role(columns, Role.WALL_TIME):
         last = with_role(columns, *COUNTS, *CONFIGURATION, Role.IGNORED, Role.REPEAT)
         names = sorted(table.frame.columns, key=lambda name: name in last)
-        question = Question(Role.WALL_TIME, "Which column holds each run's wall time?", _times(table, names))
+        question = RoleQuestion(Role.WALL_TIME, "Which column holds each run's wall time?", _times(table, names))
     else:
         return None
     return question if question.likeliest else None
 
 
 def _applications(table: Table) -> dict[str, str]:
-    """Text before whole numbers, and names that several rows share before those that each have their own."""
+    """A preview of each column that may name the application: text before numbers, and shared names first."""
     ranked = []
     for name, values in table.frame.items():
         levels, is_number = values.nunique(), values.dtype.kind == "f"

@@ -120,9 +120,9 @@ def _twin_sets(data: Measurements, apps: Names, settings: DataSettings, compared
     columns = _with_ignored(data, settings)
     numbers = data.numbers[compared]
     configuration = data.table.frame.loc[compared, with_role(columns, *CONFIGURATION)]
-    setups = np.zeros(len(owners), np.intp)
+    setups: Ints = np.zeros(len(owners), np.intp)
     if not configuration.empty:
-        setups = configuration.groupby(list(configuration), dropna=False).ngroup().to_numpy(np.intp)
+        setups = np.asarray(configuration.groupby(list(configuration), dropna=False).ngroup(), np.intp)
     measured = with_role(columns, *RUN_TIMES, *COUNTS, Role.RATE, Role.METRIC, Role.OUTCOME)
     outcomes = numbers.filter(measured).to_numpy(float)
     labels = twin_labels(_counter_ratios(numbers, columns), owners, setups, list(names), outcomes)
@@ -146,9 +146,10 @@ def _counter_ratios(numbers: pd.DataFrame, columns: tuple[Column, ...]) -> Float
         if amounts.shape[1] < 2:
             continue
         positive = amounts.where(amounts > 0)
-        present, size = positive.count(), positive.median().fillna(0)
+        mostly_known = (positive.count() > len(amounts) / 2).to_dict()
+        size = positive.median().fillna(0).to_dict()
         instructions = with_role(columns, Role.INSTRUCTIONS)
-        work = max(amounts, key=lambda name: (present[name] > len(amounts) / 2, name in instructions, size[name]))
+        work = max(size, key=lambda name: (mostly_known[name], name in instructions, size[name]))
         parts.append(amounts.drop(columns=work).div(positive[work], axis=0))
     return np.column_stack([part.to_numpy(float) for part in parts])
 

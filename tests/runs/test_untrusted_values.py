@@ -71,3 +71,11 @@ def test_a_noisy_reading_of_power_goes_and_a_strong_feature_stays():
     assert "zq" not in columns_in_use(runs)
     runs = runs_of(frame.assign(zq=(frame["power_w"] / 100 * noise**3) ** 3), target="power_w")
     assert "zq" in columns_in_use(runs)
+
+
+def test_a_gpu_counts_parts_for_each_thread_and_the_whole_for_each_warp():
+    frame = clean(6).rename(columns={"PAPI_TOT_INS": "inst_executed"})
+    frame["integer_instructions"] = (frame["inst_executed"] * np.resize([1, 2, 30], len(frame))).round()
+    runs = runs_of(frame)
+    assert np.isfinite(runs.data.instructions).all()
+    assert not runs.faults

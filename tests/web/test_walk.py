@@ -66,7 +66,8 @@ def in_every_sidebar(start):
 
 @pytest.mark.parametrize("page", ENTRIES)
 def test_every_choice_on_a_page_outlasts_a_reload(start, in_every_sidebar, page):
-    walk_page(page, start, lambda choice: choice.place == "sidebar" and choice.label in in_every_sidebar)
+    made = walk_page(page, start, lambda choice: choice.place == "sidebar" and choice.label in in_every_sidebar)
+    print("WALKED", page, sorted({choice.label for choice in made}))
 
 
 def test_every_choice_in_the_sidebar_outlasts_a_reload(start):

@@ -8,7 +8,7 @@ import click
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note
 from perfkit.runs.examples import EXAMPLES
-from perfkit.runs.examples.measured import AUTHORS, MEASURED, ORIGIN_VARIABLE, Measured, Shelf
+from perfkit.runs.examples.measured import AUTHORS, MEASURED, ORIGIN_VARIABLE, ExampleCache, MeasuredExample
 from perfkit.web.server.instance import default_data_dir
 
 ABOUT = [
@@ -40,13 +40,13 @@ def example(name: str, examples_from: str, output: Path) -> None:
     if name in EXAMPLES:
         write(output, EXAMPLES[name].source().data)
         return
-    measured, shelf = MEASURED[name], Shelf(default_data_dir(), examples_from)
-    write(output, shelf.get(measured).data)
+    measured, cache = MEASURED[name], ExampleCache(default_data_dir(), examples_from)
+    write(output, cache.get(measured).data)
     note(f"{measured.credited_title}. The source and the text of its licence are at\n  {measured.home_page}")
     note(f"Score it with this command. diagnose and serve take the same options.\n  {_next_command(measured, output)}")
 
 
-def _next_command(measured: Measured, file: Path) -> str:
+def _next_command(measured: MeasuredExample, file: Path) -> str:
     words = ["perfkit", "score", str(file), "--target", measured.target]
     if measured.fold_by:
         words += ["--fold-by", ",".join(measured.fold_by)]

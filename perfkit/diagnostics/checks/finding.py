@@ -12,10 +12,8 @@ from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
 from perfkit.wording import count
 
-# What a finding's chart shows, as plain data. `diagnosis.evidence_chart` names the chart for each shape.
-
-
 MOST_FEATURES = 15  # rows of a chart of features or counters
+MOST_EXCLUDED = 500  # rows that a link can hold
 MOST_APPS = 100  # rows of a chart of applications or folds
 
 
@@ -60,10 +58,8 @@ class ShareGrid:
     shares: pd.DataFrame
 
 
+# What a finding's chart shows, as plain data. `views.charts` draws each of these shapes.
 Plot = RunValues | Bars | Dots | ShareGrid
-
-
-MOST_EXCLUDED = 500
 
 Status = Literal["ok", "warning", "problem", "not_applicable"]
 FLAGGED: tuple[Status, ...] = ("problem", "warning")  # the worse first

@@ -97,13 +97,13 @@ def run(case: Case) -> Finding:
 
 
 def _runs_of_net(settings: ModelSettings, available: int) -> int:
-    """In a blend, the net learns from a sample of a large table."""
+    """The number of runs that the net learns from. In a blend, that is a sample of a large table."""
     net = net_of(members_of(settings)) if settings.uses_net else None
     return net.preparation.rows(available) if net else available
 
 
 def _size(case: Case, fewest_runs: int, weights: int | None, budget: int) -> str:
-    """`weights` is None for a model with no net."""
+    """A sentence on the size of the folds. `weights` is None for a model with no net."""
     rows = count(fewest_runs, "run")
     if weights is None and case.settings.is_own:
         return f"The budget of weights does not apply: there is no single MLPRegressor in {case.settings.title}."

@@ -130,7 +130,7 @@ def _gaps_plot(shares: pd.DataFrame) -> ShareGrid:
 
 
 def _explained(missing: Mask, groups: Ints) -> float:
-    """Adjusted for the number of groups, so that one run a group explains nothing."""
+    """The share of the variance that the groups explain, adjusted so that one run a group explains nothing."""
     levels, values = len(np.unique(groups)), missing.astype(float)
     if levels >= len(values):
         return 0.0
@@ -150,7 +150,7 @@ def _pattern(runs: Runs, missing: Mask) -> Gaps:
 
 
 def _fill_errors(runs: Runs) -> dict[str, float]:
-    """Hide each application's known values, fill them from the others, and take the typical miss. By counter."""
+    """For each counter, the typical miss when an application's known values are filled from the others'."""
     block, off = blocks(runs.group_codes, 10), np.full(runs.x.shape, np.nan)
     if block.max() == 0:  # there are no others to fill from
         return {}

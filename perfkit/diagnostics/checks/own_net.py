@@ -41,7 +41,7 @@ def layers_phrase(layers: Sequence[int]) -> str:
 
 
 def stops_early(member: OwnMember) -> bool:
-    """MLPRegressor ignores the parameter under lbfgs."""
+    """Whether the user's net stops early. MLPRegressor ignores the parameter under lbfgs."""
     return member.solver not in (None, "lbfgs") and bool(member.own.net.early_stopping)
 
 

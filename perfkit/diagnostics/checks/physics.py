@@ -82,7 +82,7 @@ def _with_doubts(finding: Finding, doubts: list[Finding]) -> Finding:
 
 
 def _hardly_counted(runs: Runs) -> Finding | None:
-    """A tiny eta is not impossible either: the counters missed the program, or the time is in a smaller unit."""
+    """The warning on a tiny eta, if any: the counters missed the program, or the time is in a smaller unit."""
     uncounted = uncounted_runs(runs)
     if not uncounted:
         return None
@@ -106,14 +106,14 @@ def _hardly_counted(runs: Runs) -> Finding | None:
 
 
 def _without(runs: Runs, rows: list[int], apps: tuple[str, ...]) -> tuple[Remedy, ...]:
-    """Whole applications are left out by name, which still means the same once the table has grown."""
+    """The remedy that leaves these rows out. Whole applications go by name, which outlasts a change of the table."""
     if pd.Series(runs.apps).isin(apps).sum() > len(rows):
         return leaving_out(runs, rows, "uncounted run")
     return (leaving_out_apps(runs, apps),)
 
 
 def _smaller_unit(runs: Runs) -> tuple[Remedy, ...]:
-    """Offered only for a time that states no unit, and only if it makes every run plausible."""
+    """The remedy that reads the time in a smaller unit, if it states none and that makes every run plausible."""
     if not time_without_unit(runs):
         return ()
     for unit, word in reversed(TIME_UNITS.items()):
@@ -130,7 +130,7 @@ def _cured_by_cores(runs: Runs) -> bool:
 
 
 def _above_the_clock(runs: Runs) -> Finding | None:
-    """An eta above 1 is not impossible: it means that the clock or the divisor is not what we think."""
+    """The warning on an eta above 1, if any: the clock or the divisor is not what we think."""
     eta = 10**runs.y
     if not runs.target.is_share_of_clock or runs.impossible_kept or not (high := eta > ROUNDING).any():
         return None

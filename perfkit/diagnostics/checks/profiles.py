@@ -27,7 +27,7 @@ def distances(runs: Runs) -> Floats | None:
 
 
 def distances_between(logs: Floats, app_codes: Ints) -> Floats | None:
-    """Between applications' median counter features, where the typical pair is 1 apart. Infinite on the diagonal."""
+    """Distances (apps, apps) between median counter features. The typical pair is 1 apart, the diagonal infinite."""
     frame = pd.DataFrame(logs)
     if frame.empty or not 2 <= len(np.unique(app_codes)) <= MOST_APPS:
         return None

@@ -57,7 +57,7 @@ def reaches(runs: Runs) -> dict[str, Reach]:
 
 
 def _range(x: Floats) -> tuple[Floats, Floats]:
-    """Of each column, passing over gaps. Unlike nanmin, fmin does not warn of an empty column."""
+    """Each column's least and greatest value. Unlike nanmin, fmin does not warn of an empty column."""
     return np.fmin.reduce(x, axis=0), np.fmax.reduce(x, axis=0)
 
 

@@ -92,7 +92,7 @@ def _ignored_threads(runs: Runs) -> Faults | None:
 
 
 def _same_counts(runs: Runs) -> Faults | None:
-    """Different programs that execute the same instructions: the launcher was measured."""
+    """The faults of different programs that execute the same instructions: the launcher was measured."""
     instructions = runs.data.column(Role.INSTRUCTIONS)
     if instructions is None or len(runs.app_names) < 2:
         return None

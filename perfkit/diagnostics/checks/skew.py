@@ -76,7 +76,7 @@ def run(case: Case) -> Finding:
 
 
 def _summary(features: int, before: int, after: int, rescaled: int, log1p: bool) -> str:
-    """The heavy tails are counted without log1p, with it, and with it after rescaling."""
+    """The finding's sentence, from the heavy tails without log1p, with it, and with it after rescaling."""
     inputs = f"of the model's {count(features, 'input')}"
     if not before and not (log1p and after):
         return f"In none {inputs} do a few runs lie so far from the rest that they would decide the fit."

@@ -72,7 +72,7 @@ def run(case: Case) -> Finding:
 
 
 def _start(settings: ModelSettings, distance: float | None) -> str:
-    """Guessing the average misses by one spread, so a distance in spreads is a multiple of that miss."""
+    """A sentence on how far off an untrained net starts. Guessing the average misses by one spread."""
     if distance is None:
         return f"where a net starts does not apply: there is no single MLPRegressor in {settings.title}"
     if not settings.solvers:

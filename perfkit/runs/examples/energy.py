@@ -23,7 +23,7 @@ IDLE_W, MEMORY_W = 70.0, 45.0  # the second at full bandwidth
 
 
 @dataclass(frozen=True)
-class Code:
+class SimulatedCode:
     """An imaginary application. Rates are per instruction."""
 
     name: str
@@ -38,25 +38,25 @@ class Code:
 
 NO_FLOPS, NO_BRANCHES = ("PAPI_FP_OPS",), ("PAPI_BR_INS", "PAPI_BR_MSP")
 CODES = (
-    Code("climate", 0.55, 7e-3, 0.010, 0.50, 0.06, 5e-4),
-    Code("chemistry", 0.36, 2e-4, 0.004, 2.60, 0.03, 1e-5),
-    Code("stencil", 0.45, 2.0e-2, 0.002, 0.55, 0.02, 2e-4, NO_BRANCHES),
-    Code("particles", 0.48, 6e-4, 0.002, 1.10, 0.09, 6e-5),
-    Code("graph", 0.90, 2.6e-2, 0.020, 0.002, 0.19, 4e-2, NO_FLOPS),
-    Code("montecarlo", 0.75, 1e-4, 0.001, 0.35, 0.15, 4e-6),
-    Code("sparse", 0.60, 3.2e-2, 0.006, 0.22, 0.08, 6e-3),
-    Code("spectral", 0.42, 4e-3, 0.015, 0.95, 0.04, 1e-3, NO_BRANCHES),
-    Code("genome", 0.70, 2e-3, 0.070, 0.001, 0.21, 3e-3, NO_FLOPS),
-    Code("seismic", 0.40, 1.1e-2, 0.003, 1.30, 0.02, 1e-4),
-    Code("mesher", 0.85, 1.2e-3, 0.110, 0.08, 0.17, 8e-4),
-    Code("plasma", 0.50, 2.6e-3, 0.006, 0.80, 0.07, 3e-4, ("PAPI_TLB_DM",)),
-    Code("crash", 0.62, 5e-3, 0.040, 0.40, 0.11, 4e-4),
-    Code("combustion", 0.52, 1.5e-2, 0.012, 0.60, 0.05, 7e-4),
+    SimulatedCode("climate", 0.55, 7e-3, 0.010, 0.50, 0.06, 5e-4),
+    SimulatedCode("chemistry", 0.36, 2e-4, 0.004, 2.60, 0.03, 1e-5),
+    SimulatedCode("stencil", 0.45, 2.0e-2, 0.002, 0.55, 0.02, 2e-4, NO_BRANCHES),
+    SimulatedCode("particles", 0.48, 6e-4, 0.002, 1.10, 0.09, 6e-5),
+    SimulatedCode("graph", 0.90, 2.6e-2, 0.020, 0.002, 0.19, 4e-2, NO_FLOPS),
+    SimulatedCode("montecarlo", 0.75, 1e-4, 0.001, 0.35, 0.15, 4e-6),
+    SimulatedCode("sparse", 0.60, 3.2e-2, 0.006, 0.22, 0.08, 6e-3),
+    SimulatedCode("spectral", 0.42, 4e-3, 0.015, 0.95, 0.04, 1e-3, NO_BRANCHES),
+    SimulatedCode("genome", 0.70, 2e-3, 0.070, 0.001, 0.21, 3e-3, NO_FLOPS),
+    SimulatedCode("seismic", 0.40, 1.1e-2, 0.003, 1.30, 0.02, 1e-4),
+    SimulatedCode("mesher", 0.85, 1.2e-3, 0.110, 0.08, 0.17, 8e-4),
+    SimulatedCode("plasma", 0.50, 2.6e-3, 0.006, 0.80, 0.07, 3e-4, ("PAPI_TLB_DM",)),
+    SimulatedCode("crash", 0.62, 5e-3, 0.040, 0.40, 0.11, 4e-4),
+    SimulatedCode("combustion", 0.52, 1.5e-2, 0.012, 0.60, 0.05, 7e-4),
 )
-NEW_CODE = Code("newcomer", 0.50, 9e-3, 0.005, 0.70, 0.05, 4e-4)
+NEW_CODE = SimulatedCode("newcomer", 0.50, 9e-3, 0.005, 0.70, 0.05, 4e-4)
 
 
-def simulate_energy(codes: tuple[Code, ...] = CODES, *, seed: int = 0) -> pd.DataFrame:
+def simulate_energy(codes: tuple[SimulatedCode, ...] = CODES, *, seed: int = 0) -> pd.DataFrame:
     """One run of each application at each clock and core count. Counts are summed over the cores."""
     rng = np.random.default_rng(seed)
     rows = []
@@ -86,7 +86,7 @@ def simulate_energy(codes: tuple[Code, ...] = CODES, *, seed: int = 0) -> pd.Dat
 
 
 def _seconds(
-    code: Code, instructions: float, misses: float, own_wait: float, mhz: int, cores: int
+    code: SimulatedCode, instructions: float, misses: float, own_wait: float, mhz: int, cores: int
 ) -> tuple[float, float]:
     """The wall time, and the time that the cores are busy, added up. A core that waits for memory is busy."""
     on_one_core = instructions * code.cpi / (mhz * 1e6) + misses * MISS_WAIT_S * own_wait
@@ -106,7 +106,12 @@ def _watts(mhz: int, busy_cores: float, ipc: float, misses_per_s: float) -> floa
 
 
 def _counts(
-    code: Code, instructions: float, cycles: float, misses: float, mispredicted: float, rng: np.random.Generator
+    code: SimulatedCode,
+    instructions: float,
+    cycles: float,
+    misses: float,
+    mispredicted: float,
+    rng: np.random.Generator,
 ) -> dict[str, float]:
     branches = instructions * code.branches * rng.lognormal(0, 0.02)
     return {

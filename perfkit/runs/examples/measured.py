@@ -19,7 +19,7 @@ ARMPM_COMMIT = "d3822e73263eec086e8f1509057a4494240e9717"
 
 
 @dataclass(frozen=True)
-class Measured:
+class MeasuredExample:
     title: str
     about: str
     authors: str
@@ -44,7 +44,7 @@ class Measured:
 
     @property
     def home_page(self) -> str:
-        """It has the text of the licence."""
+        """The address of the authors' repository, which has the text of the licence."""
         return f"https://github.com/{self.repository}/tree/{self.commit}"
 
     @property
@@ -58,7 +58,7 @@ class Measured:
 
 # By the name that `perfkit example --name` takes.
 MEASURED = {
-    "parsec": Measured(
+    "parsec": MeasuredExample(
         title="PARSEC",
         about="9 parallel codes at 3 clocks × 2 core counts on a Cortex-A15, with power.",
         authors="Kris Nikov",
@@ -71,7 +71,7 @@ MEASURED = {
         target="A15 Power(W)",
         fold_by=("Benchmark", "Run(#)", "Cores(#)", "CPU(4) Frequency(MHz)"),
     ),
-    "cbench": Measured(
+    "cbench": MeasuredExample(
         title="cBench",
         about="30 serial codes at 3 clocks on a Cortex-A15, with power.",
         authors="Kris Nikov",
@@ -84,7 +84,7 @@ MEASURED = {
         target="A15 Power(W)",
         fold_by=("Benchmark", "Run(#)", "CPU(4) Frequency(MHz)"),
     ),
-    "powmon-a15": Measured(
+    "powmon-a15": MeasuredExample(
         title="powmon-a15",
         about="2,160 runs of 60 workloads on a Cortex-A15, with power. The slowest to score.",
         authors="Matthew Walker et al.",
@@ -99,16 +99,13 @@ MEASURED = {
 }
 
 
-# Get a measured example: from the data folder if it is there, and else from where the operator allows.
-
-
 ORIGIN_VARIABLE = "PERFKIT_EXAMPLES_FROM"
 AUTHORS, OFF = "authors", "off"  # any other origin is a mirror's address
 PATIENCE_S = 20  # for the connection, and for each piece of the answer
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ExampleCache:
     """Where this installation keeps measured examples, and where it may get those that it lacks."""
 
     data_dir: Path
@@ -118,25 +115,25 @@ class Shelf:
     def from_environment(cls, data_dir: Path) -> Self:
         return cls(data_dir, os.environ.get(ORIGIN_VARIABLE) or AUTHORS)
 
-    def place(self, example: Measured) -> Path:
+    def place(self, example: MeasuredExample) -> Path:
         return self.data_dir / "examples" / example.folder / example.file_name
 
-    def has(self, example: Measured) -> bool:
+    def has(self, example: MeasuredExample) -> bool:
         return os.path.isfile(self.place(example))  # noqa: PTH113, as Path.is_file raises for a locked folder
 
-    def address(self, example: Measured) -> str | None:
-        """None if downloads are switched off."""
+    def address(self, example: MeasuredExample) -> str | None:
+        """Where the example would be downloaded from, or None if downloads are switched off."""
         if self.origin == OFF:
             return None
         if self.origin == AUTHORS:
             return example.published_at
         return f"{self.origin.rstrip('/')}/{example.folder}/{example.file_name}"
 
-    def get(self, example: Measured) -> Source:
+    def get(self, example: MeasuredExample) -> Source:
         content = self._read(example) if self.has(example) else self._download(example)
         return Source(example.file_name, content)
 
-    def _read(self, example: Measured) -> bytes:
+    def _read(self, example: MeasuredExample) -> bytes:
         place = self.place(example)
         try:
             with place.open("rb") as file:
@@ -150,7 +147,7 @@ class Shelf:
             )
         return content
 
-    def _download(self, example: Measured) -> bytes:
+    def _download(self, example: MeasuredExample) -> bytes:
         check_origin(self.origin)
         by_hand = f"save {example.published_at} as {self.place(example)}"
         address = self.address(example)
@@ -177,7 +174,7 @@ class Shelf:
 
 
 def check_origin(origin: str) -> None:
-    """A mistyped "off" must not pass for anything else."""
+    """Refuse an origin that is no keyword or address: a mistyped "off" must not pass for anything else."""
     if origin not in (AUTHORS, OFF) and not is_web_address(origin):
         raise PerfkitError(
             f"--examples-from or ${ORIGIN_VARIABLE} is {origin}.",
@@ -185,12 +182,12 @@ def check_origin(origin: str) -> None:
         )
 
 
-def _is_published(example: Measured, content: bytes) -> bool:
+def _is_published(example: MeasuredExample, content: bytes) -> bool:
     return hashlib.sha256(content).hexdigest() == example.sha256
 
 
 def _fetch(address: str, most_bytes: int) -> bytes:
-    """Every failure is a ConnectionError that says why."""
+    """The bytes at an address. Every failure is a ConnectionError that says why."""
     from http.client import HTTPException  # slow to import, and wanted only now
     from urllib.error import HTTPError, URLError
     from urllib.request import urlopen

@@ -20,15 +20,17 @@ from perfkit.wording import listing
 
 
 @dataclass(frozen=True, eq=False)
-class Chosen:
+class ChosenFeatures:
     features: tuple[Feature, ...]
     x: Floats  # (rows in use, features)
     giveaways: tuple[Giveaway, ...]
     unused: tuple[tuple[str, str], ...]  # (one of the user's features, why it is left out)
 
 
-def choose_features(data: Measurements, target: Target, settings: DataSettings, rows: Ints, apps: Ints) -> Chosen:
-    """`rows` are the table's rows in use, and `apps` numbers their applications."""
+def choose_features(
+    data: Measurements, target: Target, settings: DataSettings, rows: Ints, apps: Ints
+) -> ChosenFeatures:
+    """The features that the model sees, and their values in `rows`. `apps` numbers those rows' applications."""
     own = own_features(data, target, settings, rows)
     built_in = target.features(data)
     if settings.only_formulas:  # the check still has to know what the configuration explains
@@ -59,16 +61,16 @@ def choose_features(data: Measurements, target: Target, settings: DataSettings, 
         if feature.is_users and not keep:
             unused[feature.name] = "it is the same, or missing, in every run"
     in_use = tuple(feature for feature, keep in zip(features, varies, strict=True) if keep)
-    return Chosen(in_use, np.ascontiguousarray(x[:, varies]), tuple(giveaways.values()), tuple(unused.items()))
+    return ChosenFeatures(in_use, np.ascontiguousarray(x[:, varies]), tuple(giveaways.values()), tuple(unused.items()))
 
 
 def wanted_target(settings: DataSettings) -> str | None:
-    """A target that names one of the formulas means that formula."""
+    """The target that the settings ask for, with a formula's name replaced by its definition."""
     return next((one.text for one in parse_all(settings.formulas) if one.name == settings.target), settings.target)
 
 
 def own_features(data: Measurements, target: Target, settings: DataSettings, rows: Ints) -> list[Feature]:
-    """All that the user defined, but for a formula that is the target."""
+    """The features that the user defined, but for a formula that is the target."""
     if settings.only_formulas and not (settings.formulas or settings.functions):
         cause = "Only formulas are to be used as features, but there are none."
         raise PerfkitError(cause, "Give a formula, or keep the built-in features.", option="formulas")
@@ -90,7 +92,7 @@ def own_features(data: Measurements, target: Target, settings: DataSettings, row
 
 
 def _reads_the_answer(feature: Feature, data: Measurements, target: Target) -> str | None:
-    """Built-in features never use these columns, so the check by name does not look at them."""
+    """Why a user's feature gives the target away by the columns that it uses, or None."""
     roles = {column.name: column.role for column in data.columns}
     for column in feature.columns:
         if column in target.hidden_columns(data):
@@ -113,5 +115,5 @@ def _with_stand_ins(data: Measurements, stand_ins: dict[str, Feature]) -> Measur
 
 
 def _unsettled(column: Column) -> Column:
-    """The check skips a column that the user ignores. A formula brings it back."""
+    """The column as the check for give-aways must see it: one that is ignored counts again if a formula uses it."""
     return replace(column, chosen=False) if column.role is Role.IGNORED else column

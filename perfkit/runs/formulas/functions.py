@@ -77,7 +77,7 @@ def features_from(function: FeatureFunction, data: Measurements, rows: Ints) -> 
 def results_for_new_runs(
     functions: Sequence[FeatureFunction], data: Measurements, found: Mapping[str, str], columns: Sequence[str]
 ) -> dict[str, Floats]:
-    """The functions see the training table's `columns`. `found` gives the new table's name for those that it has."""
+    """Each function feature's values for new runs. `found` gives the new table's name for the training `columns`."""
     if not functions:
         return {}
     frame = _frame(data)[list(found.values())].set_axis(list(found), axis=1).reindex(columns=list(columns))
@@ -118,7 +118,7 @@ def _call(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def _try(function: FeatureFunction, frame: pd.DataFrame) -> pd.DataFrame:
-    """The function need not cope with a made-up frame. Then it has shown nothing."""
+    """The function's result on a made-up frame, or no columns if it cannot cope with one."""
     with warnings.catch_warnings(action="ignore"):
         try:
             return _call(function, frame)

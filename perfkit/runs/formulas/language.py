@@ -99,7 +99,7 @@ class Formula:
         return tuple(dict.fromkeys(mention.name for mention in self.mentions))
 
     def values(self, numbers: pd.DataFrame) -> Floats:
-        """One for each row. It is missing where a column is, and where the arithmetic has no answer."""
+        """A value for each row. It is missing where a column is, and where the arithmetic has no answer."""
         with np.errstate(all="ignore"):
             return usable(_work_out(self.tree, numbers))
 
@@ -138,7 +138,7 @@ def parse_all(texts: tuple[str, ...]) -> list[Formula]:
 
 @lru_cache(maxsize=4 * MOST_FORMULAS)
 def parse(text: str) -> Formula:
-    """Raises FormulaError for anything but a name, "=", and arithmetic on at least one column."""
+    """The formula in this text. Raises FormulaError unless it is a name, "=", and arithmetic on a column or more."""
     if len(text) > MOST_CHARACTERS:
         remedy = f"Keep a formula to {MOST_CHARACTERS} characters."
         raise FormulaError("it is too long.", remedy, text, MOST_CHARACTERS, MOST_CHARACTERS)
@@ -226,9 +226,6 @@ def _work_out(node: _Step | Name | float, numbers: pd.DataFrame) -> Floats:
         return np.array(node)
     result: Floats = node.function(*(_work_out(argument, numbers) for argument in node.arguments))
     return result
-
-
-# Find the columns that a formula names in a table.
 
 
 def bound(formula: Formula, data: Measurements) -> Formula:

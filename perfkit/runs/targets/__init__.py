@@ -42,7 +42,7 @@ def choose_target(data: Measurements, wanted: str | None) -> Target:
 
 
 def restore_target(stored: Target) -> Target:
-    """A model file holds only a target's name and kind. This gives it its kind's rules again."""
+    """The target for the name and the kind that a model file holds."""
     for kind in TARGETS:
         if stored.kind == kind.KIND:
             return kind(stored.name, stored.kind)

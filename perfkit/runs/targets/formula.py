@@ -45,7 +45,7 @@ class FormulaTarget(Target):
         return FormulaTarget(parse(self.name).renamed(found).text, self.kind).measured(data)
 
     def hidden_columns(self, data: Measurements) -> set[str]:
-        """All that it measures. Beside another measurement, the instructions only say how much work was done."""
+        """The formula's columns. Beside another measurement the instructions are none: they only say how much work."""
         measured = set(self.columns) - set(with_role(data.columns, *CONFIGURATION))
         return (measured - set(with_role(data.columns, Role.INSTRUCTIONS))) or measured or set(self.columns)
 

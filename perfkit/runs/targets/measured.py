@@ -8,13 +8,12 @@ from perfkit.runs.settings import Role
 from perfkit.runs.targets.target import Clue, Target, varying_columns
 from perfkit.tables.columns import Term, meaning
 
-# A column that holds a time, or cycles, which are time on another clock.
-
-
 TIME_ROLES = (Role.WALL_TIME, Role.PASS_TIME, Role.CPU_TIME, Role.CYCLES)
 
 
 class Time(Target):
+    """A column that holds a time, or cycles, which are time on another clock."""
+
     KIND = "time"
     may_not_see = frozenset({Clue.TIMES, Clue.TIMESTAMPS, Clue.CYCLES, Clue.MADE_OF_CYCLES})
     follows_wall_time = True
@@ -31,10 +30,9 @@ class Time(Target):
         return features.work_done(data, self.name) + features.standard_ratios(data)
 
 
-# A power reading. It follows how fast things happen, so counts are taken per second.
-
-
 class Power(Target):
+    """A power reading. It follows how fast things happen, so counts are taken per second."""
+
     KIND = "power"
 
     @classmethod
@@ -51,10 +49,9 @@ class Power(Target):
         return features.per_second(data) + features.as_given(data, Role.RATE)
 
 
-# Any other column of numbers, such as energy or a speedup.
-
-
 class AnyColumn(Target):
+    """Any other column of numbers, such as energy or a speedup."""
+
     KIND = "other"
 
     @classmethod

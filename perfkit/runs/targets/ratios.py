@@ -11,11 +11,9 @@ from perfkit.runs.roles import with_role
 from perfkit.runs.settings import Role
 from perfkit.runs.targets.target import CLOCK, CORES, CYCLES, INSTRUCTIONS, WALL_TIME, Clue, Need, Target, Trained
 
-# What the targets that are worked out from a run's measurements share.
-
 
 class Ratio(Target):
-    """Named after its kind. One of its needs is what gets predicted, and the others make its scale."""
+    """A target made of a run's measurements. One of its needs gets predicted, and the others make its scale."""
 
     predicts: ClassVar[Need]
 
@@ -51,10 +49,9 @@ class Ratio(Target):
         return [f"{self.name} is {self.formula}."]
 
 
-# eta: the share of the peak clock's cycles that a run used. With the run's own cycles, it gives the runtime.
-
-
 class Eta(Ratio):
+    """eta: the share of the peak clock's cycles that a run used. With the run's own cycles, it gives the runtime."""
+
     KIND = "eta"
     needs = (CYCLES, WALL_TIME, CLOCK, CORES)
     predicts = WALL_TIME
@@ -91,10 +88,9 @@ def _scope(data: Measurements) -> str:
     return "summed over cores" if data.summed.any() else "per rank"
 
 
-# cpi: cycles per instruction. With the run's own instructions, it gives the cycle count.
-
-
 class Cpi(Ratio):
+    """cpi: cycles per instruction. With the run's own instructions, it gives the cycle count."""
+
     KIND = "cpi"
     needs = (CYCLES, INSTRUCTIONS)
     predicts = CYCLES

@@ -16,10 +16,6 @@ from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Column, Divisor, Role
 from perfkit.tables.columns.words import find
 
-# The measurements that a target can be worked out from.
-#
-# Each knows whether a table has it, which columns a saved model must ask for, and which new runs lack it.
-
 
 class Trained(Protocol):
     """What a saved model remembers of how its training runs were measured."""
@@ -36,6 +32,8 @@ class Trained(Protocol):
 
 @dataclass(frozen=True)
 class Need:
+    """A measurement that a target is worked out from. It knows whether a table has it, and which new runs lack it."""
+
     role: Role
     in_table: str  # follows "eta needs"
     in_run: str  # follows "no usable"

@@ -14,7 +14,7 @@ from perfkit.engine.compute.cache import DiskCaches
 from perfkit.engine.compute.jobs import Jobs
 from perfkit.errors import PerfkitError
 from perfkit.log import LOG, error_named, start_log
-from perfkit.runs.examples.measured import Shelf
+from perfkit.runs.examples.measured import ExampleCache
 from perfkit.storage import EVERYONE, Store, items
 from perfkit.storage.uploads import migrate_uploads
 from perfkit.web.server.fold_cache import FoldCache, disk_caches, this_build
@@ -35,8 +35,8 @@ def store() -> Store:
     return Store(default_data_dir())
 
 
-def examples() -> Shelf:
-    return Shelf.from_environment(default_data_dir())
+def examples() -> ExampleCache:
+    return ExampleCache.from_environment(default_data_dir())
 
 
 @cache

@@ -11,8 +11,8 @@ from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings
 from perfkit.runs.examples import EXAMPLES, template_csv
-from perfkit.runs.examples.measured import MEASURED, Measured
-from perfkit.runs.roles import Question, question_for
+from perfkit.runs.examples.measured import MEASURED, MeasuredExample
+from perfkit.runs.roles import RoleQuestion, question_for
 from perfkit.settings import Settings
 from perfkit.tables.table import Source
 from perfkit.web.server import resources
@@ -46,9 +46,9 @@ def open_measured_example(name: str) -> None:
     state.open_view(dataset_id, wanted)
 
 
-def _offer(name: str, example: Measured) -> None:
-    shelf = resources.examples()
-    is_here, origin = shelf.has(example), shelf.address(example)
+def _offer(name: str, example: MeasuredExample) -> None:
+    cache = resources.examples()
+    is_here, origin = cache.has(example), cache.address(example)
     with st.container(horizontal=True, vertical_alignment="center"):
         verb = "Open" if is_here else "Download"
         chosen = st.button(f"{verb} {example.title}", key=f"measured_{name}", disabled=not (is_here or origin))
@@ -128,7 +128,7 @@ def hide_results_of_other_data() -> None:
     st.html(f"<style>{HIDE_STALE if is_other else ' '}</style>")
 
 
-def question(view: state.View) -> Question | None:
+def question(view: state.View) -> RoleQuestion | None:
     if view.table is None or view.problem is None:
         return None
     return question_for(view.table, view.settings.data, view.problem)

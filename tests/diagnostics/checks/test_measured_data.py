@@ -2,7 +2,6 @@
 
 import json
 
-import numpy as np
 import pytest
 
 from perfkit.diagnostics.checks import Case, run_check
@@ -12,6 +11,7 @@ from perfkit.tables.table import ReadOptions
 from tests.made_up import RIDGE, fresh_runner, runs_at
 
 ARMPM = "raw/armpm-xu3/xu3_cset_perfcpu_{}_eMMC_big.data"
+TOO_FEW_OR_UNLIKE = ("raw/rodinia-k40", "raw/npb-papi-long", "raw/shortcut-perf")  # for ridge to beat a constant
 FREQUENCY = "CPU(4) Frequency(MHz)"
 
 
@@ -34,15 +34,27 @@ def test_the_campaign(data, expected, path):
     assert [check(code, runs).status for code in ("V1", "V2")] == ["ok", "ok"]
 
 
-@pytest.mark.parametrize("table", ["parsec_a15.csv", "cbench_a15.csv"])
-@pytest.mark.parametrize("target", ["eta", "cpi", "power_w"])
+@pytest.mark.parametrize(
+    ("table", "target", "verdict", "beats_a_constant"),
+    [
+        ("parsec_a15.csv", "eta", "better", True),
+        ("parsec_a15.csv", "cpi", "cannot_tell", True),
+        ("parsec_a15.csv", "power_w", "better", True),
+        ("cbench_a15.csv", "eta", "cannot_tell", False),
+        ("cbench_a15.csv", "cpi", "better", True),
+        ("cbench_a15.csv", "power_w", "better", True),
+    ],
+)
 @pytest.mark.slow
-def test_the_six_tasks(data, expected, table, target):
-    runs, answers = runs_at(data / "tables" / table, target=target), expected[table][target]
-    assert baselines(runs).median.error_pct == pytest.approx(answers["constant"], abs=6e-4)
-    assert baselines(runs).configuration.error_pct == pytest.approx(answers["per_configuration"], abs=6e-4)
+def test_the_six_tasks(data, expected, table, target, verdict, beats_a_constant):
+    apart, answers = runs_at(data / "tables" / table, target=target, twins="apart"), expected[table][target]
+    assert baselines(apart).median.error_pct == pytest.approx(answers["constant"], abs=6e-4)
+    assert baselines(apart).configuration.error_pct == pytest.approx(answers["per_configuration"], abs=6e-4)
+    runs = runs_at(data / "tables" / table, target=target)
     assert [check(code, runs).status for code in ("V1", "V2")] == ["ok", "ok"]
-    assert score_runs(fresh_runner(), runs, ModelSettings()).error_pct <= 1.05 * answers["constant"]
+    score = score_runs(fresh_runner(), runs, ModelSettings())
+    assert score.verdict.code == verdict
+    assert (score.error_pct < 0.9 * baselines(runs).median.error_pct) == beats_a_constant
 
 
 def test_impossible_counts(data):
@@ -111,9 +123,50 @@ def test_raw_tables_are_scored_without_their_give_aways(data, path, options, tar
     assert (len(runs.y), len(runs.app_names)) == (rows, apps)
     assert set(giveaways) <= set(check("V2", runs).values["columns"])
     assert not any("throughput" in feature.formula for feature in runs.features)
-    assert np.isfinite(score_runs(fresh_runner(), runs, RIDGE).error_pct)
+    assert not runs.faults
+    score = score_runs(fresh_runner(), runs, RIDGE)
+    assert (score.verdict.code == "better") == (path not in TOO_FEW_OR_UNLIKE)
+    assert score.error_pct > 5  # a give-away that got through would bring it near zero
 
 
-def test_the_bandwidth_twins_are_found(data):
-    families = check("V5", runs_at(data / "raw/powmon-a15", target="Power A15")).values["families"]
-    assert any({"bw_mem_cp_200m", "bw_mem_cp_700m", "bw_mem_cp_2000m"} <= set(family) for family in families)
+@pytest.mark.parametrize(
+    ("path", "target", "twins", "unlike", "fewest"),
+    [
+        ("tables/cbench_a15.csv", "eta", "security_blowfish_d security_blowfish_e", "security_sha", 20),
+        ("raw/powmon-a15", "Power A15", "bw_mem_cp_200m bw_mem_cp_700m bw_mem_cp_2000m", "dhrystone", 35),
+        ("sweeps/titanx_power.csv", "power_w", "old_2MM old_3MM old_GEMM", "ATAX", 25),
+        ("sweeps/rajaperf_quartz.csv", "runtime_s", "Basic_DAXPY Basic_DAXPY_ATOMIC", "Algorithm_SORT", 30),
+        (
+            "sweeps/lulesh_sapphire.csv",
+            "power_w",
+            "CalcEnergyForElems:KERNEL_1 CalcEnergyForElems:KERNEL_2",
+            "IntegrateStressForElems",
+            12,
+        ),
+    ],
+)
+def test_known_twins_are_grouped_and_most_applications_remain(data, path, target, twins, unlike, fewest):
+    runs = runs_at(data / path, target=target)
+    group = dict(zip(runs.apps, runs.groups, strict=True))
+    assert len({group[name] for name in twins.split()}) == 1
+    assert group[unlike] != group[twins.split()[0]]
+    assert len(runs.group_names) >= fewest
+
+
+@pytest.mark.parametrize("path", ["tables/parsec_a15.csv", "sweeps/spechpc_tiny.csv", "sweeps/loghin_x86.csv"])
+def test_suites_of_different_codes_have_no_twins(data, path):
+    assert not runs_at(data / path).twins.sets
+
+
+def test_lulesh_has_wrapped_counts_of_512_bit_instructions(data):
+    runs, column = runs_at(data / "sweeps/lulesh_icelake.csv"), "FP_ARITH_INST_RETIRED_512B_PACKED_DOUBLE"
+    values = check("V1", runs).values
+    assert (len(values["lines"]), values["columns"]) == (628, [column])
+    assert runs.data.numbers[column].isna().sum() == 628
+
+
+@pytest.mark.parametrize("target", ["eta", "runtime_s"])
+def test_a_utilisation_that_is_eta_with_noise_is_no_feature(data, target):
+    runs = runs_at(data / "faults/evidence/leak_util.csv", target=target)
+    assert "cpu_util" in check("V2", runs).values["columns"]
+    assert not any("cpu_util" in feature.columns for feature in runs.features)

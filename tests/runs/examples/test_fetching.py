@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from perfkit.cli import main
 from perfkit.errors import PerfkitError
 from perfkit.runs.examples import example_source, measured
-from perfkit.runs.examples.measured import MEASURED, Shelf
+from perfkit.runs.examples.measured import MEASURED, ExampleCache
 from tests.mirror import mirror
 
 CONTENT = b"app,power\nmade-up,1\n"
@@ -29,18 +29,18 @@ def served(tmp_path):
         yield server
 
 
-def refusal(shelf):
+def refusal(cache):
     with pytest.raises(PerfkitError) as caught:
-        shelf.get(SMALL)
+        cache.get(SMALL)
     assert SMALL.published_at in caught.value.remedy
-    assert str(shelf.place(SMALL)) in str(caught.value)
+    assert str(cache.place(SMALL)) in str(caught.value)
     return caught.value.cause
 
 
 def test_the_default_address_is_the_authors_file_at_a_fixed_commit(tmp_path, monkeypatch):
-    assert Shelf.from_environment(tmp_path).address(SMALL) is None  # as in every test
+    assert ExampleCache.from_environment(tmp_path).address(SMALL) is None  # as in every test
     monkeypatch.delenv(measured.ORIGIN_VARIABLE)
-    assert Shelf.from_environment(tmp_path).address(MEASURED["powmon-a15"]) == (
+    assert ExampleCache.from_environment(tmp_path).address(MEASURED["powmon-a15"]) == (
         "https://raw.githubusercontent.com/mattw200/gemstone-applypower/9a64fc663988a7cc7f69bfca8f5bd97566199ec3/"
         "sample-input-data/asrtpm-A15-powmon-data.csv"
     )
@@ -48,47 +48,47 @@ def test_the_default_address_is_the_authors_file_at_a_fixed_commit(tmp_path, mon
 
 def test_an_example_is_downloaded_once_into_a_private_folder(served, tmp_path):
     put(served.file, CONTENT)
-    shelf = Shelf(tmp_path / "data", served.url + "/")
-    assert shelf.get(SMALL).data == shelf.get(SMALL).data == CONTENT
+    cache = ExampleCache(tmp_path / "data", served.url + "/")
+    assert cache.get(SMALL).data == cache.get(SMALL).data == CONTENT
     assert len(served.asked) == 1
-    assert shelf.data_dir.stat().st_mode & 0o077 == 0
+    assert cache.data_dir.stat().st_mode & 0o077 == 0
 
 
 def test_a_data_folder_that_cannot_be_written_does_not_cost_the_download(served, tmp_path):
     put(served.file, CONTENT)
     put(tmp_path / "data", b"a file")
-    assert Shelf(tmp_path / "data", served.url).get(SMALL).data == CONTENT
+    assert ExampleCache(tmp_path / "data", served.url).get(SMALL).data == CONTENT
 
 
 @pytest.mark.parametrize("sent", [b"", CONTENT[:-1], CONTENT + b"x", CONTENT.upper()])
 def test_other_content_is_refused_and_not_kept(served, tmp_path, sent):
     put(served.file, sent)
-    assert "digest differs" in refusal(Shelf(tmp_path / "data", served.url))
+    assert "digest differs" in refusal(ExampleCache(tmp_path / "data", served.url))
     assert not (tmp_path / "data").exists()
 
 
 def test_a_mirror_that_lacks_the_file(served, tmp_path):
-    assert "status 404" in refusal(Shelf(tmp_path, served.url))
+    assert "status 404" in refusal(ExampleCache(tmp_path, served.url))
 
 
 def test_a_server_that_is_down_and_one_that_stalls(tmp_path, monkeypatch):
     monkeypatch.setattr(measured, "PATIENCE_S", 0.1)
     with socket.socket() as listener:
         listener.bind(("127.0.0.1", 0))
-        shelf = Shelf(tmp_path, f"http://127.0.0.1:{listener.getsockname()[1]}")
-        assert "refused" in refusal(shelf)
+        cache = ExampleCache(tmp_path, f"http://127.0.0.1:{listener.getsockname()[1]}")
+        assert "refused" in refusal(cache)
         listener.listen()
-        assert "silent for 0.1 s" in refusal(shelf)
+        assert "silent for 0.1 s" in refusal(cache)
 
 
 def test_a_file_put_in_place_is_checked_and_works_with_downloads_off(tmp_path):
-    shelf = Shelf(tmp_path, "off")
-    assert "switched off" in refusal(shelf)
-    put(shelf.place(SMALL), b"something else")
-    assert "digest differs" in refusal(shelf)
-    assert shelf.place(SMALL).read_bytes() == b"something else"
-    put(shelf.place(SMALL), CONTENT)
-    assert shelf.get(SMALL).data == CONTENT
+    cache = ExampleCache(tmp_path, "off")
+    assert "switched off" in refusal(cache)
+    put(cache.place(SMALL), b"something else")
+    assert "digest differs" in refusal(cache)
+    assert cache.place(SMALL).read_bytes() == b"something else"
+    put(cache.place(SMALL), CONTENT)
+    assert cache.get(SMALL).data == CONTENT
 
 
 @pytest.mark.parametrize("command", ["example --name parsec -o runs.csv", "serve"])

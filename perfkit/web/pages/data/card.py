@@ -6,7 +6,7 @@ import streamlit as st
 
 from perfkit.diagnostics.understanding import SummaryLine, time_unit, understanding
 from perfkit.runs import Role, Runs
-from perfkit.runs.roles import Question
+from perfkit.runs.roles import RoleQuestion
 from perfkit.runs.settings import TIME_UNITS
 from perfkit.runs.targets import available_targets
 from perfkit.web.pages.data import column_roles
@@ -66,7 +66,7 @@ def _role(key: str, name: str, runs: Runs) -> None:
             st.selectbox(text.code(name), list(Role), format_func=column_roles.ROLES.__getitem__, **chosen)
 
 
-def ask(view: state.View, question: Question) -> None:
+def ask(view: state.View, question: RoleQuestion) -> None:
     assert view.table is not None
     text.lead(question.words)
     text.small(f"perfkit read {len(view.table.frame):,} rows from {view.name}, but cannot tell that from the headers.")
