@@ -26,14 +26,14 @@ class Loaded:
 
 
 def load(data: Data | Sequence[Source], settings: Settings) -> Loaded:
-    """Both steps at once. A caller that shows or caches the table by itself takes them one at a time."""
+    """The table, its runs and the notes on both. To show or cache the table by itself, take the steps one at a time."""
     table = load_table(data, settings)
     runs = load_runs(table, settings)
     return Loaded(table, runs, notes_of(runs))
 
 
 def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
-    """`data` is a frame, a path, a list of paths, or files that are already in memory."""
+    """The table in `data`: a frame, a path, a list of paths, or files that are already in memory."""
     if isinstance(data, KeptFiles) or (isinstance(data, Sequence) and all(isinstance(item, Source) for item in data)):
         sources = cast(Sequence[Source], data)
     else:

@@ -5,6 +5,7 @@ setting gets an entry that says what perfkit did before it existed. A setting th
 gets a new step.
 """
 
+import json
 from collections.abc import Callable
 from typing import Any
 
@@ -71,6 +72,12 @@ def upgrade(stored: Document) -> Document:
             raise ValueError(f"settings.{part} must hold names and values")
         document[part] = unstated | given
     return document
+
+
+def has_retired_model(stored: str) -> bool:
+    """Whether these settings, as JSON, were scored with release 1's constants, which release 2 kept as recipe 1."""
+    document = json.loads(stored)
+    return bool(document.get(MARK, 1) < 3 and document.get("recipe", 1) == 1)
 
 
 def has_old_frame_digest(setup: Document) -> bool:

@@ -21,7 +21,7 @@ from perfkit.tables.collectors import caliper, nsight
 from perfkit.tables.collectors.perf import labelled
 from perfkit.tables.files.sources import unpack
 from perfkit.tables.formats import json_table, workbooks
-from perfkit.tables.reading import READERS, Rules
+from perfkit.tables.reading import READERS, ReadingRules
 from perfkit.tables.table import Source, Table
 
 # A reader of a new format goes into the first list, or files that an old release skipped would add rows.
@@ -35,8 +35,8 @@ _NOT_IN_RELEASE_1 = (
     json_table.read,
 )
 RULES = {
-    1: Rules(decoders.release_1, tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_1)),
-    2: Rules(decoders.release_2, tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_2)),
+    1: ReadingRules(decoders.release_1, tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_1)),
+    2: ReadingRules(decoders.release_2, tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_2)),
 }
 
 

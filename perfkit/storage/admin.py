@@ -27,12 +27,12 @@ class Admin:
         return Bin(self.folder, self.by, as_admin=True)
 
     def items(self, owner: str | None = None) -> list[Item]:
-        """Newest first, with those in the bin. Unsaved uploads are private even from admins."""
+        """Saved items, newest first, with those in the bin. Unsaved uploads are private even from admins."""
         with transaction(self.folder) as db:
             return rows.items(db) if owner is None else rows.items(db, "owner = ?", encodable(owner))
 
     def usage(self) -> list[Usage]:
-        """Of everyone who keeps something or has a quota of their own, largest first."""
+        """The usage of everyone who keeps something or has a quota of their own, largest first."""
         owners = "SELECT owner FROM datasets UNION SELECT owner FROM analyses UNION SELECT owner FROM quotas"
         with transaction(self.folder) as db:
             found = [quota.usage(db, owner) for (owner,) in db.execute(owners).fetchall() if owner != EVERYONE]
@@ -51,7 +51,7 @@ class Admin:
                 db.execute("INSERT INTO quotas VALUES (?, ?)", (owner, size))
 
     def transfer(self, owner: str, new_owner: str, item_ids: tuple[str, ...] = ()) -> list[Item]:
-        """Hand over these items of `owner`, or all of them, bin included. No quota stops this."""
+        """The items that were handed over: these of `owner`, or all of them, bin included. No quota stops this."""
         new_owner = checked_owner(new_owner)
         if new_owner == owner:
             raise PerfkitError(f"These items already belong to {owner}.", "Name somebody else as the new owner.")
@@ -71,7 +71,7 @@ class Admin:
 
 
 def checked_owner(text: str) -> str:
-    """As sign-in spells it."""
+    """The address as sign-in spells it. Raises PerfkitError if it is none."""
     address = text.strip().lower()
     local, _, domain = address.partition("@")
     is_plain = address.isascii() and address.isprintable() and " " not in address and len(address) <= 254

@@ -112,7 +112,7 @@ class Integrity:
 
 
 def check(folder: Path) -> Integrity:
-    """Changes nothing, and holds no lock while it reads the files."""
+    """What is damaged in the database or the files. Changes nothing, and holds no lock while it reads the files."""
     with transaction(folder) as db:
         complaints = [row[0] for row in db.execute("PRAGMA integrity_check") if row[0] != "ok"]
         if db.execute("PRAGMA foreign_key_check").fetchone():

@@ -23,7 +23,7 @@ class Bin:
     as_admin: bool = False
 
     def items(self) -> list[Item]:
-        """The last to be deleted comes first."""
+        """What is in the bin, the last to be deleted first."""
         with transaction(self.folder) as db:
             found = items.items(db, "deleted IS NOT NULL AND (owner = ? OR ?)", self.user, self.as_admin)
         return sorted(found, key=lambda item: item.deleted or 0, reverse=True)

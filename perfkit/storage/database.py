@@ -132,6 +132,7 @@ def migrate(folder: Path) -> None:
 
 
 def version(db: sqlite3.Connection, folder: Path) -> int:
+    """The number of migrations that the database has had. Raises PerfkitError if a newer perfkit wrote it."""
     found: int = db.execute("PRAGMA user_version").fetchone()[0]
     if found > len(MIGRATIONS):
         raise PerfkitError(

@@ -33,7 +33,7 @@ PLURALS: dict[Kind, str] = {"analysis": "analyses"}
 
 
 def in_words(counts: Mapping[Kind, int]) -> str:
-    """Such as "2 data sets, 1 sweep and 3 analyses"."""
+    """A tally such as "2 data sets, 1 sweep and 3 analyses"."""
     said = [count(counts[kind], noun, PLURALS.get(kind)) for kind, noun in NOUNS.items() if counts.get(kind)]
     return listing(said) or "no items"
 
@@ -223,6 +223,7 @@ def upload_expiry() -> float:
 
 
 def visible(db: sqlite3.Connection, dataset_id: str, user: str) -> DatasetInfo:
+    """The upload or saved file with this id. Raises PerfkitError unless `user` may open it."""
     row = db.execute(f"{INFO} WHERE id = ? AND {MAY_OPEN}", (encodable(dataset_id), *viewer(user))).fetchone()
     if row is None:
         # One message for every reason, so that it does not tell a stranger which ids exist.

@@ -36,7 +36,7 @@ def size_in_words(size: int) -> str:
 
 
 def limit(db: sqlite3.Connection, owner: str) -> int:
-    """That of EVERYONE is the default."""
+    """The owner's quota in bytes. That of EVERYONE is the default."""
     limits: dict[str, int] = dict(db.execute("SELECT owner, size FROM quotas").fetchall())
     return limits.get(owner, limits.get(EVERYONE, DEFAULT_BYTES))
 

@@ -1,4 +1,4 @@
-"""Read an upload again with today's reader, as a new version, and carry its settings over to the new table."""
+"""Read an upload again with today's reader, as a new data set, and carry its settings over to the new table."""
 
 from dataclasses import dataclass, replace
 
@@ -47,10 +47,10 @@ def differences(upload: Upload, options: ReadOptions) -> list[str]:
 
 
 def read_again(upload: Upload, settings: Settings) -> Reread:
-    """A private new version of the same files, with settings that mean the same runs. The old one is not changed."""
+    """A new private upload of the same files, with settings that mean the same runs. The old one is not changed."""
     store, user = upload.store, upload.user
     name = f"{store.describe(upload.id, user).name}, read again"
-    new = Upload(store, store.add_upload(name, upload.files, user, previous=upload.id), user)
+    new = Upload(store, store.add_upload(name, upload.files, user), user)
     data, left_behind = carry_over(settings.data, upload.table(settings.read), new.table(settings.read))
     return Reread(new.id, replace(settings, data=data), tuple(left_behind))
 

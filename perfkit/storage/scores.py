@@ -1,4 +1,4 @@
-"""Scores on their way into the library, and two saved analyses side by side."""
+"""Saved scores: what is kept of one, two side by side, and why one has moved since it was saved."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.engine.score import Score
+from perfkit.migrations.settings import has_retired_model
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.storage.items import Resolved, SavedAnalysis, SavedScores
@@ -18,6 +19,7 @@ from perfkit.wording import count, listing, percent
 
 
 def to_saved(result: ScoreReport) -> SavedScores:
+    """What the library keeps of a score."""
     runs = result.score.runs
     return SavedScores(
         target=runs.target.name,
@@ -49,6 +51,7 @@ class SideBySide:
 
 
 def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
+    """The errors and settings of two analyses, with a paired test if they held out the same runs."""
     errors = pd.DataFrame({"A": a.scores.per_app, "B": b.scores.per_app})
     first, second = _flat_settings(a), _flat_settings(b)
     differences = pd.DataFrame(
@@ -117,7 +120,7 @@ def shown(value: object) -> str:
 # A saved analysis is scored afresh when it is opened. If that no longer gives its stored score, say why.
 
 
-Code = Literal["settings", "role", "target", "runs", "features", "unrecorded", "arithmetic"]
+Code = Literal["settings", "role", "target", "runs", "features", "groups", "model", "unrecorded", "arithmetic"]
 
 
 @dataclass(frozen=True)
@@ -147,7 +150,7 @@ class Drift:
 
 
 def drift(analysis: SavedAnalysis, settings: Settings, score: Score) -> Drift | None:
-    """`score` is that of `settings` on the analysis's data. None if it reads as the stored one does."""
+    """Why `score`, that of `settings` on the analysis's data, is not the stored one. None if it reads the same."""
     stored, runs = analysis.scores, score.runs
     saved_settings = Settings.from_json(analysis.settings, "The saved analysis")
     other_question = _target(analysis, runs) + _runs(analysis, runs)
@@ -157,7 +160,12 @@ def drift(analysis: SavedAnalysis, settings: Settings, score: Score) -> Drift | 
     if (saved_settings.read, saved_settings.data) == (settings.read, settings.data):
         # Otherwise other roles and features may be the user's own doing, which the settings already name.
         reasons += _columns(analysis, runs)
+        reasons += _groups(analysis, runs)
     reasons += other_question
+    if has_retired_model(analysis.settings):
+        reasons.append(
+            Reason("model", "It was scored with release 1's constants, and perfkit's model has changed since.")
+        )
     return Drift(stored.error_pct, score.error_pct, tuple(reasons or [_nothing_found(analysis)]))
 
 
@@ -196,6 +204,15 @@ def _features(before: Resolved, now: Resolved) -> list[Reason]:
     if new := [name for name in now.features if name not in before.features]:
         reasons.append(Reason("features", f"The model now also sees {listing(new)}."))
     return reasons
+
+
+def _groups(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:
+    now = dict(zip(runs.apps, runs.groups, strict=True))
+    shared = [app for app in analysis.scores.held_out_as if app in now]
+    before, after = (len({groups[app] for app in shared}) for groups in (analysis.scores.held_out_as, now))
+    if after >= before:
+        return []
+    return [Reason("groups", f"Twins are now held out together, so its {before:,} held-out groups are {after:,}.")]
 
 
 def _target(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:

@@ -81,7 +81,7 @@ class Store:
         return dataset_id
 
     def describe(self, dataset_id: str, user: str) -> DatasetInfo:
-        """Check access without reading the files. Counts as a use, which puts off an upload's expiry."""
+        """What is known of an upload, without reading its files. Checks access, and puts off its expiry."""
         with transaction(self.folder) as db:
             info = items.visible(db, dataset_id, user)
             used = db.execute("SELECT used FROM datasets WHERE id = ?", (info.id,)).fetchone()["used"]
@@ -95,6 +95,7 @@ class Store:
             return [name for name, _ in items.parts(db, items.visible(db, dataset_id, user))]
 
     def open(self, dataset_id: str, user: str) -> Dataset:
+        """An upload or saved file with its contents. Raises PerfkitError unless `user` may open it."""
         with transaction(self.folder) as db:
             info = items.visible(db, dataset_id, user)
         try:
@@ -185,7 +186,7 @@ class Store:
             return [items.to_analysis(row) for row in db.execute(f"{items.ANALYSES} ORDER BY a.saved DESC")]
 
     def analysis(self, analysis_id: str) -> SavedAnalysis | None:
-        """None if it has been deleted, or never was."""
+        """The analysis with this id. None if it has been deleted, or never was."""
         with transaction(self.folder) as db:
             row = db.execute(f"{items.ANALYSES} AND a.id = ?", (encodable(analysis_id),)).fetchone()
         return items.to_analysis(row) if row else None

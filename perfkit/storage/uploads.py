@@ -26,7 +26,7 @@ from perfkit.storage.database import LOG, StorageError, explained, recorded, tra
 from perfkit.storage.files import Files
 from perfkit.storage.items import SavedScores
 from perfkit.storage.store import Store
-from perfkit.tables.reading import Rules, read
+from perfkit.tables.reading import ReadingRules, read
 from perfkit.tables.table import BadCell, KeptFiles, ReadOptions, Source, Table
 from perfkit.version import __version__
 
@@ -143,7 +143,7 @@ def _parse_and_keep(
     lost: sqlite3.Row | None = None,
 ) -> KeptTable:
     """`lost` is the database's row for a table whose file is damaged."""
-    table = read(files, options, RULES.get(old_release, Rules()))
+    table = read(files, options, RULES.get(old_release, ReadingRules()))
     content = to_parquet(table)
     sha256 = hashlib.sha256(content).hexdigest()
 

@@ -29,9 +29,6 @@ from perfkit.tables.reshape.passes import count_late_passes, filled_note
 from perfkit.tables.table import VERSION, ReadOptions, Source, Table
 from perfkit.wording import count, error_change, first_places, listing, percent
 
-# Give new runs the column names and units of the table that they join.
-
-
 Roles = dict[str, Role]
 
 
@@ -139,7 +136,7 @@ def version_numbers(table: Table) -> Ints:
 
 
 def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Added:
-    """`sources` are any files that perfkit reads. Raises PerfkitError if they hold no run that the table lacks."""
+    """The next version, with the runs in `sources`. Raises PerfkitError if they hold no run that the table lacks."""
     new = read_as_before(settings.read, sources)
     new_rows, notes = align(table, settings.data, new)
     roles = roles_of(table, settings.data)
@@ -211,7 +208,7 @@ class VersionComparison:
 
 
 def compare_versions(runner: Runner, runs: Runs, model: ModelSettings, earlier: int, later: int) -> VersionComparison:
-    """Both are scored with the same settings, and shared applications on the same runs: only the training differs."""
+    """The errors of two versions, with the same settings and on the same runs: only the training differs."""
     old_runs, new_runs = runs_in_version(runs, earlier), runs_in_version(runs, later)
     first, second = runner.stages(2)
     new = score_runs(first, new_runs, model)
@@ -241,6 +238,7 @@ def compare_versions(runner: Runner, runs: Runs, model: ModelSettings, earlier: 
 
 
 def runs_in_version(runs: Runs, version: int) -> Runs:
+    """The runs without those that were added after this version."""
     added_later = np.flatnonzero(version_numbers(runs.table) > version) + 1
     if not len(added_later):
         return runs

@@ -52,7 +52,7 @@ class File:
         return text
 
     def numbered_lines(self) -> list[tuple[int, str]]:
-        """Collectors write short lines. A very long one is the program's own output, and is passed over."""
+        """Each line with its number, from 1. A very long line is the program's own output, and is passed over."""
         lines = self.text.replace("\u00a0", " ").split("\n")
         return [(number, line) for number, line in enumerate(lines, 1) if len(line) < 100_000]
 
@@ -104,7 +104,7 @@ class Run:
 
 
 @dataclass(frozen=True)
-class Job:
+class SlurmJob:
     """One Slurm allocation."""
 
     file: str
@@ -125,7 +125,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Accounts:
-    jobs: list[Job]
+    jobs: list[SlurmJob]
 
 
 Content = Sheet | list[Run] | Accounts

@@ -20,7 +20,7 @@ from perfkit.tables.files.text import FORMATS, Decoder, detect
 from perfkit.tables.formats import delimited, json_table, typed, workbooks
 from perfkit.tables.formats.cells import respell
 from perfkit.tables.formats.stack import column_key, stack
-from perfkit.tables.parts import Accounts, Content, File, Job, Run, Sheet
+from perfkit.tables.parts import Accounts, Content, File, Run, Sheet, SlurmJob
 from perfkit.tables.reshape import units
 from perfkit.tables.reshape.aggregate import aggregate, suggest_keys
 from perfkit.tables.reshape.passes import fill_late_passes, merge_passes, own_pass_column
@@ -53,14 +53,14 @@ READERS: tuple[Reader, ...] = (
 
 
 @dataclass(frozen=True)
-class Rules:
+class ReadingRules:
     """How bytes become text, and which formats are known. Only the migration of old uploads gives other ones."""
 
     decoder: Decoder = detect
     readers: tuple[Reader, ...] = READERS
 
 
-_TODAY = Rules()
+_TODAY = ReadingRules()
 _GUESS_EVERYTHING = ReadOptions()
 _MOST_NOTES = 50
 
@@ -71,13 +71,13 @@ class _Contents:
 
     tables: list[FileSheet] = field(default_factory=list)
     runs: list[tuple[str, list[Run]]] = field(default_factory=list)
-    jobs: dict[str, Job] = field(default_factory=dict)
+    jobs: dict[str, SlurmJob] = field(default_factory=dict)
     failures: list[tuple[str, PerfkitError]] = field(default_factory=list)
     notes: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # the files that each is about
     losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
 
 
-def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, rules: Rules = _TODAY) -> Table:
+def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, rules: ReadingRules = _TODAY) -> Table:
     """One table from any mix of tables, collector output and archives of them.
 
     A file that cannot be read is listed in `skipped`. It is an error only if no other can be.
@@ -133,7 +133,7 @@ def _check(sources: Sequence[Source], options: ReadOptions) -> None:
         Pattern.parse(options.pattern)
 
 
-def _read_files(sources: Sequence[Source], options: ReadOptions, rules: Rules) -> _Contents:
+def _read_files(sources: Sequence[Source], options: ReadOptions, rules: ReadingRules) -> _Contents:
     contents = _Contents()
     rows = 0
     for source in sources:
@@ -239,7 +239,7 @@ def _nothing_read(sources: Sequence[Source], failures: Sequence[tuple[str, Perfk
 
 
 def name_of(sources: Sequence[Source]) -> str:
-    """Always singular, since messages go on with "has" or "is"."""
+    """A name for the files in messages. It is always singular, since they go on with "has" or "is"."""
     if len(sources) == 1:
         return sources[0].name
     return f"{sources[0].name} (with {count(len(sources) - 1, 'other file')})"

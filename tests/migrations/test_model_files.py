@@ -1,11 +1,11 @@
-"""Release 1's model files predict what they did."""
+"""The model files and forecasters of releases 1 and 2 predict what they did."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from perfkit import Model
-from tests.migrations.pinned import FORMAT1, perfkit
+from tests.migrations.pinned import FORMAT1, HERE, perfkit
 
 
 @pytest.mark.parametrize("name", ["blend", "ridge"])
@@ -22,3 +22,23 @@ def test_a_model_file_gives_the_same_predictions(name, tmp_path):
         assert set(frame) >= set(expected)
         assert list(frame["app"]) == list(expected["app"])
         np.testing.assert_allclose(frame[numbers].astype(float), expected[numbers], rtol=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("model", "printed", "options"),
+    [
+        *(
+            (f"models/{name}", f"models/{name}", ())
+            for name in ("additive", "blend", "formula", "net", "recipe1", "ridge", "svr", "trees")
+        ),
+        ("models/blend", "models/blend-coverage-50", ("--coverage", 50)),
+        ("forecaster/energy", "forecaster/forecasts", ()),
+    ],
+)
+def test_a_file_of_release_2_gives_the_same_predictions(model, printed, options, tmp_path):
+    model = HERE / "release2" / f"{model}.perfkit"
+    perfkit("predict", model, model.with_name("new.csv"), "-o", tmp_path / "now.csv", *options)
+    now, then = pd.read_csv(tmp_path / "now.csv"), pd.read_csv(HERE / "release2" / f"{printed}.csv")
+    assert set(now) >= set(then)
+    same = ["app", "quantity", "predicted", "low", "high", "measured"]
+    pd.testing.assert_frame_equal(now[same], then[same], rtol=1e-9)

@@ -215,7 +215,7 @@ def test_unproved_exclusions_are_shown_and_scored_only_once_confirmed(served):
     assert App(link["address"]).score() == app.score()
 
 
-def test_a_misread_upload_is_read_again_as_a_new_version_with_its_exclusions(tmp_path):
+def test_a_misread_upload_is_read_again_as_a_new_data_set_with_its_exclusions(tmp_path):
     then = ONE["uploads"]["cp932-read-as-cp1252.csv"]
     store = old_library(1, tmp_path / "store")
     with serving(store.folder):
@@ -226,4 +226,3 @@ def test_a_misread_upload_is_read_again_as_a_new_version_with_its_exclusions(tmp
         assert "were carried over" in app.text()
         assert then["data"] not in app.query()
         assert app.score() == score == App(then["link"]).score()
-    assert len(store.versions(then["data"], "local")) == 2

@@ -2,17 +2,19 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import score_runs
 from perfkit.runs import build_runs
-from perfkit.runs.examples import example_source
+from perfkit.runs.examples import example_source, simulate
 from perfkit.settings import Settings
 from perfkit.storage import Store
 from perfkit.storage.scores import drift, to_saved
 from perfkit.tables.reading import read
+from perfkit.tables.table import Source
 from perfkit.wording import percent
 from tests.storage.samples import ADA
 
@@ -87,4 +89,12 @@ def test_an_analysis_of_release_1_has_no_resolved_roles_and_says_what_it_can(tmp
     assert analysis.scores.resolved is None
     assert drift(analysis, settings, score) is None
     moved = replace(analysis, scores=replace(analysis.scores, error_pct=2 * score.error_pct))
-    assert list(reasons(drift(moved, settings, score))) == ["unrecorded"]
+    assert list(reasons(drift(moved, settings, score))) == ["model"]
+
+
+def test_twins_that_were_held_out_apart_are_named_as_the_reason(store):
+    frame = simulate()
+    both = pd.concat([frame, frame[frame["app"] == "ocean"].assign(app="copy")])
+    sources = (Source("runs.csv", both.to_csv(index=False).encode()),)
+    then = to_saved(ScoreReport(scored(RIDGE.with_options(twins="apart"), sources)))
+    assert "groups" in reasons(drift(replace(saved(store), scores=then), RIDGE, scored(RIDGE, sources)))

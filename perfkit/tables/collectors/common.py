@@ -13,8 +13,6 @@ from perfkit.tables.columns.events import bare_event, common_name
 from perfkit.tables.parts import File, Run, Sheet, cells_of
 from perfkit.tables.table import STATE, Table
 
-# Numbers as collectors print them.
-
 
 def number(text: str | None) -> float:
     """A number with no digit grouping and either decimal mark, or NaN."""
@@ -76,10 +74,8 @@ def failed_inside_a_job(table: Table) -> Mask:
     return states.str.startswith((CRASHED, STEP), na=False).to_numpy(bool)
 
 
-# What a collector saw, laid out as a sheet with the standard column names.
-
-
 def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
+    """A sheet with a row for each run, under the standard column names."""
     rows: list[dict[str, object]] = []
     for run in runs:
         row: dict[str, object] = {table.RUNTIME: run.wall, table.REGION: run.region or None, table.CORES: run.cores}
@@ -102,7 +98,7 @@ def sheet_of_runs(runs: Sequence[Run]) -> Sheet:
 
 
 def sheet_of_rows(rows: Sequence[Mapping[str, object]], lines: Sequence[int]) -> Sheet:
-    """None leaves a column out unless another row has it. NaN keeps it, as a count that was asked for."""
+    """A sheet of these rows. None leaves a column out unless another row has it; NaN, an uncounted event, keeps it."""
     names = dict.fromkeys(
         name for row in rows for name, value in row.items() if value is not None or name == table.RUNTIME
     )

@@ -30,7 +30,7 @@ _FIRST_SPECIAL_STEP = 2**32 - 16  # Slurm numbers its batch and extern steps dow
 
 
 def steps_as_runs(table: Table) -> Table:
-    """Any other table comes back as it is."""
+    """EAR's table with one row for each job step. Any other table comes back as it is."""
     known = {spelling(name): name for name in table.frame.columns}
     own = {part: known[key] for part, names in _COLUMNS.items() for key in map(spelling, names) if key in known}
     if not own.keys() >= _NEEDED or table.frame[own["time"]].dtype.kind != "f":

@@ -30,7 +30,7 @@ class Execution:
 
 
 def add_ranks(ranks: Sequence[Run]) -> Run:
-    """An event that any rank lacks is missing, not smaller."""
+    """One run with the ranks' counts added up. An event that any rank lacks is missing, not smaller."""
     counts = {}
     for event in dict.fromkeys(event for rank in ranks for event in rank.counts):
         total = sum(rank.counts.get(event, math.nan) for rank in ranks)
@@ -50,7 +50,7 @@ def add_ranks(ranks: Sequence[Run]) -> Run:
 
 
 def executions(files: Sequence[Counted], unreadable: Sequence[str]) -> list[Execution]:
-    """Each folder of PAPI's rank files is one execution, and so is any other file."""
+    """The files grouped by execution: one for each folder of PAPI's rank files, and one for any other file."""
     folders: dict[tuple[str, int], Execution] = {}
     seen: Counter[str] = Counter()  # an upload without folders can hold one name twice
     for path, runs in files:

@@ -9,7 +9,7 @@ from perfkit.errors import PerfkitError
 from perfkit.tables.collectors.common import UNFINISHED, number
 from perfkit.tables.columns import meaning
 from perfkit.tables.columns.units import clock_seconds
-from perfkit.tables.parts import Accounts, File, Job
+from perfkit.tables.parts import Accounts, File, SlurmJob
 from perfkit.tables.table import ReadOptions
 from perfkit.wording import listing
 
@@ -136,7 +136,7 @@ def _failed_step(states: dict[str, str]) -> tuple[str, str] | None:
     return next(((step, state) for step, state in states.items() if state not in harmless), None)
 
 
-def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
+def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[SlurmJob]:
     """One job per allocation row. Its steps overlap it in time, so they are never added."""
     if records and not {"elapsed", "elapsedraw"} & set(records[0][1]):
         raise PerfkitError(f"{file.name} is sacct output with no Elapsed column.", _COMMAND)
@@ -174,7 +174,7 @@ def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[Job]:
             "energy_j": _amount(record.get("consumedenergyraw") or record.get("consumedenergy", "")) or math.nan,
         }
         jobs.append(
-            Job(
+            SlurmJob(
                 file.name,
                 line,
                 tuple(dict.fromkeys([job, record.get("jobidraw") or job])),

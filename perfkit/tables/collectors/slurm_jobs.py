@@ -12,7 +12,7 @@ from perfkit.arrays import Names
 from perfkit.errors import PerfkitError
 from perfkit.tables.collectors.common import CRASHED, STEP, UNFINISHED, sheet_of_rows
 from perfkit.tables.columns import Term, meaning, saying
-from perfkit.tables.parts import Job, Sheet
+from perfkit.tables.parts import Sheet, SlurmJob
 from perfkit.tables.reshape.groups import keep_rows
 from perfkit.tables.table import APP, ESTIMATED, JOB, RUNTIME, STATE, Table
 from perfkit.wording import count, listing
@@ -25,7 +25,7 @@ _OUTCOMES = {
 }
 
 
-def _fault(job: Job) -> str | None:
+def _fault(job: SlurmJob) -> str | None:
     """Why a job's elapsed time is not a run time."""
     if job.state != "COMPLETED":
         after = f" after {job.elapsed:.0f} s" if job.elapsed else ""
@@ -43,11 +43,11 @@ def why_unfinished(table: Table) -> Names:
     return found.to_numpy(object)
 
 
-def _state(job: Job) -> str:
+def _state(job: SlurmJob) -> str:
     return STEP + job.failed_step[1] if job.failed_step and not _fault(job) else job.state
 
 
-def _step_notes(jobs: Sequence[Job]) -> list[str]:
+def _step_notes(jobs: Sequence[SlurmJob]) -> list[str]:
     failed = [
         f"job {job.title} (step {job.failed_step[0]}, {job.failed_step[1]})"
         for job in jobs
@@ -58,7 +58,7 @@ def _step_notes(jobs: Sequence[Job]) -> list[str]:
     return [f"A step failed although its job completed, so the runs of {listing(failed, 20)} are left out."]
 
 
-def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]], list[str]]:
+def sheets_of_jobs(jobs: Sequence[SlurmJob]) -> tuple[list[tuple[str, Sheet]], list[tuple[str, str]], list[str]]:
     """The completed jobs as rows, the others with the reason, and notes.
 
     If none completed, the rows are the unfinished jobs, whose state keeps them from being scored.
@@ -72,7 +72,7 @@ def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[t
             f"{listing(f'job {job} {fault}' for job, fault in faults.items())}.",
             "Only a completed job has a true run time. Give sacct output that has some.",
         )
-    by_file: dict[str, list[Job]] = {}
+    by_file: dict[str, list[SlurmJob]] = {}
     for job in kept:
         by_file.setdefault(job.file, []).append(job)
     several_clusters = len({job.cluster for job in kept}) > 1
@@ -90,8 +90,8 @@ def sheets_of_jobs(jobs: Sequence[Job]) -> tuple[list[tuple[str, Sheet]], list[t
     return sheets, skipped, notes + _step_notes(kept)
 
 
-def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Table:
-    """Add each run's job, found by a job column or by a number in its path. Job names fill in for `unnamed` files."""
+def join_jobs(table: Table, jobs: Sequence[SlurmJob], unnamed: Collection[str]) -> Table:
+    """The table with each run's job, found by a job column or a number in its path. Job names fill in for `unnamed`."""
     clusters = defaultdict(set)
     for job in jobs:
         clusters[job.ids[0]].add(job.cluster)
@@ -140,14 +140,14 @@ def join_jobs(table: Table, jobs: Sequence[Job], unnamed: Collection[str]) -> Ta
     return keep_rows(joined, np.array([not fault for fault in faults]))
 
 
-def _job_in_path(path: str, by_id: dict[str, Job]) -> Job | None:
+def _job_in_path(path: str, by_id: dict[str, SlurmJob]) -> SlurmJob | None:
     for found in reversed(list(re.finditer(r"(?<!\d)(?=((\d{3,})(?:[_+]\d+)?))", path))):
         if job := by_id.get(found[1]) or by_id.get(found[2]):
             return job
     return None
 
 
-def _fill_times(frame: pd.DataFrame, matched: Sequence[Job | None]) -> list[str]:
+def _fill_times(frame: pd.DataFrame, matched: Sequence[SlurmJob | None]) -> list[str]:
     """Give sacct's time to runs with none, or with only an estimate. A job of several runs times none of them."""
     ids = pd.Series([job and job.ids[0] for job in matched], dtype="str")
     times = pd.Series([(job.step_elapsed or job.elapsed or None) if job else None for job in matched], dtype="float64")

@@ -86,8 +86,7 @@ def _quantities() -> dict[str, str]:
 # What to ask perf, PAPI or LIKWID for, to count what a column holds.
 #
 # tool_names.csv gives each tool's name for the quantities of events.csv. LIKWID's names depend on the processor's
-# maker,
-# and one that only a fixed register can count carries that register.
+# maker, and one that only a fixed register can count carries that register.
 
 
 MAKERS = ("Intel", "AMD", "Arm")
@@ -98,7 +97,7 @@ _PAPI_EVENT = re.compile(r"PAPI_[A-Z0-9]+_[A-Z]{2,3}|[A-Z][A-Z0-9_]+(:[A-Z][A-Z0
 
 
 def perf_name(column: str) -> str | None:
-    """None where perfkit does not know one, as for the other tools."""
+    """perf's name for the event. None where perfkit does not know one."""
     if _PERF_EVENT.fullmatch(column):
         return column
     return _listed(column, "perf")

@@ -154,6 +154,7 @@ class Meaning:
 
 @lru_cache(maxsize=8192)
 def meaning(name: str) -> Meaning:
+    """What a column's name says about its kind and unit."""
     tokens = tokenise(name)
     terms = terms_in(tokens)
     unit = perf_unit(name) or stated_unit(tokens, speaks_of_time=Term.UNIT_MAY_FOLLOW in terms)

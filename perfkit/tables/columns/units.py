@@ -45,7 +45,7 @@ _CLOCK = re.compile(r"(?:(\d{1,6})(?:-| days?,? ))?(?:(\d{1,9}):)?(\d{1,9}):([0-
 
 
 def rescaled(number: float, factor: float) -> float:
-    """In another unit, without the noise in the last digits that a file would show: 1100 × 0.001 is 1.1."""
+    """The value times the factor, without the noise in the last digits that a file would show: 1100 × 0.001 is 1.1."""
     return float(f"{number * factor:.15g}")
 
 

@@ -120,7 +120,7 @@ class Term(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class VocabularyRow:
     term: Term
     words: re.Pattern[str]
     unless: frozenset[Term]
@@ -143,7 +143,7 @@ def words_say(words: str, term: Term) -> bool:
 
 
 @cache
-def entries() -> tuple[Entry, ...]:
+def entries() -> tuple[VocabularyRow, ...]:
     lines = files("perfkit.tables.columns").joinpath("vocabulary.csv").read_text(encoding="utf-8").splitlines()
     words_of = {"time_unit": [word for word, unit in UNITS.items() if unit.kind == "time"]}
     found = []
@@ -151,5 +151,5 @@ def entries() -> tuple[Entry, ...]:
         words = re.sub(r"<(\w+)>|_", lambda mark: "|".join(words_of[mark[1]]) if mark[1] else " ?", row["words"])
         words_of.setdefault(row["term"], []).append(words)
         unless = frozenset(map(Term, row["unless"].split()))
-        found.append(Entry(Term(row["term"]), re.compile(rf"\b(?:{words})\b"), unless))
+        found.append(VocabularyRow(Term(row["term"]), re.compile(rf"\b(?:{words})\b"), unless))
     return tuple(found)

@@ -9,9 +9,6 @@ from functools import lru_cache
 from perfkit.errors import PerfkitError
 from perfkit.wording import listing
 
-# Split a name into words, so that its case, its separators and its camelCase make no difference.
-
-
 _WORD = re.compile(r"[^\W_]+")
 # kernel|Time, CPU|Time and l2|Misses, but not MHz, CPUs or 0x1B.
 _HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[0-9])(?=[A-Z][a-z])")
@@ -67,9 +64,6 @@ def _split_humps(chunk: str) -> list[str]:
         else:
             pieces.append(piece)
     return [piece.casefold() for piece in pieces]
-
-
-# Find the column, application or other named thing that the user asks for.
 
 
 def find(wanted: str, names: Iterable[str], kind: str, source: str) -> str:

@@ -33,6 +33,7 @@ class Labelled:
 
 
 def label(entries: list[FileSheet], pattern: str | None) -> Labelled:
+    """The sheets with the columns that their paths give, by the pattern or else by a guess."""
     if pattern:
         result = _by_pattern(entries, pattern)
     elif all(map(_is_table_without_names, entries)):

@@ -28,7 +28,7 @@ Data = pd.DataFrame | Location | Sequence[Location]
 
 
 def sources_of(data: Data) -> tuple[Source, ...]:
-    """What the Python API accepts: a data frame, a path or a list of paths."""
+    """Sources for what the Python API accepts: a data frame, a path or a list of paths."""
     if isinstance(data, pd.DataFrame):
         return (Source("data frame", _fingerprint(data), frame=data),)
     return read_paths([Path(data)] if isinstance(data, str | os.PathLike) else [Path(path) for path in data])
@@ -108,7 +108,7 @@ class Unpacked:
 
 
 def unpack(sources: Sequence[Source]) -> Unpacked:
-    """Open archives and compressed files, and set aside licences, notes and hidden files."""
+    """The files with archives opened, and with licences, notes and hidden files set aside."""
     opener = _Opener()
     for source in sources:
         if source.frame is not None:

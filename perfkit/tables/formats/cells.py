@@ -39,7 +39,7 @@ class Numbers:
 
 
 def looks_numeric(text: str) -> bool:
-    """A loose test that suits any locale, for finding separators and headers."""
+    """Whether text may be a number in some locale. It is loose, and is for finding separators and headers."""
     return bool(_NUMERIC.fullmatch(text))
 
 

@@ -30,6 +30,7 @@ _BLOCK = 20_000
 
 
 def read(file: File, options: ReadOptions) -> Sheet:
+    """The table in a text file, below any title lines. Raises PerfkitError if it holds none."""
     text = file.text
     _refuse_other_formats(file)
     limits.check_shape(file.name, text.count("\n") // 3, 0)  # at once, allowing for blank lines; exactly later

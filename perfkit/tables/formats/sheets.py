@@ -1,4 +1,4 @@
-"""The cells below a header become a sheet: clear away the rows that are not data, and name the columns."""
+"""Cells become a sheet: find the header, clear away the rows that are not data, and name the columns."""
 
 import re
 import unicodedata
@@ -20,9 +20,6 @@ from perfkit.tables.csv import NEUTRALISED
 from perfkit.tables.formats.cells import MISSING, looks_numeric
 from perfkit.tables.parts import Cells, File, Sheet, cells_of, is_text, stored_numbers
 from perfkit.wording import count, listing
-
-# Where a table's names are: in a header row, or beside each value.
-
 
 Row = Sequence[str]
 

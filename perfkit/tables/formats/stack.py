@@ -27,7 +27,7 @@ _MOST_NAMES = 10_000  # a column with more distinct numbers than this does not h
 
 
 def column_key(name: str) -> str:
-    """Equal for two spellings of one column."""
+    """A key that is equal for two spellings of one column."""
     return spelling(bare_event(common_name(name)))
 
 
@@ -57,7 +57,7 @@ def text_series(cells: Cells) -> "pd.Series[str]":
 
 
 def stack(sheets: Sequence[tuple[str, Sheet]], name: str, sha256: str) -> Table:
-    """Put the sheets one below another, and decide each column's type."""
+    """One table of the sheets, one below another, with a type decided for each column."""
     notes: list[str] = []
     sheets = _footers_last(sheets)
     verbatim = all(sheet.verbatim for _, sheet in sheets)

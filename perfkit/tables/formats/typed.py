@@ -14,13 +14,11 @@ from perfkit.tables.parts import Cells, File, Sheet, cells_of, is_text
 from perfkit.tables.table import ReadOptions
 from perfkit.wording import count, encodable
 
-# Data frames, taken with their own types. The index is not read.
-
-
 FIRST_LINE = 2  # rows are numbered as in the frame's CSV, below a header
 
 
 def read_frame(file: File, frame: pd.DataFrame) -> Sheet:
+    """A data frame's columns, with their own types. Its index is not read."""
     if frame.columns.empty:
         raise PerfkitError(f"The {file.name} is empty.", "Give a row for each run, and a column for each measurement.")
     limits.check_shape(file.name, *frame.shape)
@@ -46,9 +44,6 @@ def _text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e20:
         return str(int(value))  # a size of 16 is the same level whether pandas holds it as 16 or as 16.0
     return encodable(str(value))
-
-
-# Parquet files, taken with their own types.
 
 
 def read_parquet(file: File, options: ReadOptions) -> Sheet | None:

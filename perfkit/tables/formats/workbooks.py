@@ -20,9 +20,6 @@ from perfkit.tables.parts import File, Sheet, StoredNumber, cells_of, stored_num
 from perfkit.tables.table import ReadOptions
 from perfkit.wording import count, listing
 
-# What every kind of workbook shares: choosing a sheet, and finding the table on it.
-
-
 Rows = list[list[str]]
 
 REMEDY = "Save it again as .xlsx or CSV, without a password."
@@ -38,6 +35,7 @@ def candidates(file: File, visible: Mapping[str, bool], wanted: str | None) -> l
 
 
 def fullest_table(file: File, sheets: Mapping[str, Rows]) -> Sheet:
+    """The table on the sheet with the most filled cells."""
     if not any(sheets.values()):
         raise PerfkitError(f"{file.name} is empty.", "Put the runs on a sheet, under a row of column names.")
     title = max(sheets, key=lambda name: sum(len(row) - row.count("") for row in sheets[name]))

@@ -26,7 +26,7 @@ def own_pass_column(table: Table) -> str | None:
 
 
 def merge_passes(table: Table, column: str, fields: Sequence[str], from_tables: bool) -> Table:
-    """Rows that differ only in their pass become one. `fields` are the columns that came from paths."""
+    """The table with one row for rows that differ only in their pass. `fields` are the columns that came from paths."""
     frame = table.frame
     passes = codes(table, column)
     keys = [name for name in (*fields, REGION) if name in frame and name != column and not meaning(name).says(Term.JOB)]
@@ -77,7 +77,7 @@ LATE_PASS = "late_pass_of"  # in such a row: a JSON list of the columns that it 
 
 
 def fill_late_passes(table: Table) -> Table:
-    """Only empty cells are filled. A pass whose run is not in the table stays as a row of its own."""
+    """The table with later passes in their runs' empty cells. A pass whose run is not there stays a row of its own."""
     if LATE_PASS not in table.frame:
         return table
     frame = table.frame.copy()

@@ -28,6 +28,7 @@ def guess_pivot(table: Table) -> tuple[str, ...]:
 
 
 def pivot(table: Table, wanted: tuple[str, ...]) -> Table:
+    """A long table made wide, with a column for each metric. `wanted` names the metric and value columns."""
     if len(wanted) != 2 or wanted[0] == wanted[1]:
         raise PerfkitError("A pivot needs two different columns.", "Name the column of metrics, then that of values.")
     metric, value = (find(name, table.frame.columns, "column", table.name) for name in wanted)

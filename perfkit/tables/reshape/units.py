@@ -41,7 +41,7 @@ def _is_scaled(unit: str) -> bool:
 
 
 def one_unit_for_each_metric(table: Table, metric: str, value: str, unit: str) -> Table:
-    """In a long table, every reading of a metric is put in the unit of its first."""
+    """The long table with every reading of a metric in the unit of its first."""
     units = table.labels(unit)
     scales = {text: scale for text in units.dropna().unique() if (scale := scale_of(text))}
     bases = units.map({text: scale.base for text, scale in scales.items()})
@@ -57,7 +57,7 @@ def one_unit_for_each_metric(table: Table, metric: str, value: str, unit: str) -
 
 
 def unify(table: Table) -> Table:
-    """A table with no mixed units comes back as it is."""
+    """The table with each quantity in one column and one unit."""
     for name in saying(Term.UNIT_COLUMN, table.frame.columns):
         table = _apply_column_of_units(table, name)
     return _merge_columns(table)

@@ -46,6 +46,8 @@ def run(pages_folder: Path) -> None:
         if analysis_id and navigation.current_entry().announces_reopened:
             with notices:
                 reopened.show(view, analysis_id, score)
+    if view and view.unconfirmed_rows and navigation.current_name() != "library":
+        return
     try:
         page.run()
     except state.NoData:

@@ -58,7 +58,7 @@ def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
 
 
 def load(dataset_id: str, settings: Settings) -> View:
-    """Go as far as the data allows. Raises only when this user cannot open the data set."""
+    """The view, with a table and runs as far as the data allows. Raises only if this user cannot open the data set."""
     table_key = repr((dataset_id, settings.read))
     view = View(dataset_id, uploads.name(dataset_id), settings, table_key)
     try:

@@ -9,7 +9,7 @@ from perfkit.web.server import resources
 
 
 def keep(sources: Sequence[Source], name: str | None = None) -> str:
-    """Returns the id."""
+    """The id under which these files are now stored, for this user alone."""
     return resources.store().add_upload(name or _name_of(sources), sources, resources.user())
 
 

@@ -86,7 +86,7 @@ def import_settings(dataset_id: str, file: Source) -> None:
     """Open a data set with the settings in a file. Raises if they do not suit it."""
     settings, before = Settings.from_json(file.data, file.name), state.settings().flat()
     view = state.load(dataset_id, settings)
-    if view.problem:
+    if view.problem and not view.unconfirmed_rows:
         raise view.problem
     changed = [name.replace("_", " ") for name, value in settings.flat().items() if value != before.get(name)]
     report = [f"{file.name} changed {listing(changed, 12) or 'nothing'}."]

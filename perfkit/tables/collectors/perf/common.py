@@ -84,7 +84,7 @@ def _starts_run(block: list[Count], counts: Sequence[Count], index: int, starts:
 
 
 def to_run(file: File, counts: Sequence[Count], elapsed: float | None = None, system_wide: bool = False) -> Run:
-    """Add up intervals and CPUs, combine core types, and find the wall time."""
+    """One run from perf's counts: intervals and CPUs added up, core types combined, and the wall time found."""
     if timed := [count for count in counts if count.time is not None]:
         counts = timed  # the rest are --summary rows
         file.notes.append("Counts from perf's intervals were added up.")

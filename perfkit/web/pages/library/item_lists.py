@@ -30,9 +30,6 @@ from perfkit.web.shell import address, navigation, state
 from perfkit.web.widgets import choices, parts, text
 from perfkit.wording import count, percent
 
-# A list of items, one card each, that grows on request.
-
-
 PER_PAGE = 10
 
 Listed = TypeVar("Listed", SavedAnalysis, DatasetInfo, Item)
@@ -282,9 +279,6 @@ def draw_side_by_side(analyses: Sequence[SavedAnalysis]) -> None:
     with right:
         text.name("Error per application")
         parts.table(errors.add_suffix(" (%)").rename_axis("Application").reset_index())
-
-
-# The things that the Library shows, one at a time.
 
 
 ANALYSES, DATASETS, FILES, COMPARE, BIN = "Analyses", "Data sets", "Sweeps and models", "Compare two", "Bin"

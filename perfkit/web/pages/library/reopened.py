@@ -17,7 +17,7 @@ from perfkit.web.widgets import parts, text
 from perfkit.wording import count, listing, percent
 
 SHORT_NOTE = 300
-_READ_AGAIN = "read_again"  # the new version's id, and what was not carried over to it
+_READ_AGAIN = "read_again"  # the new data set's id, and what was not carried over to it
 
 
 def show(view: state.View, analysis_id: str, score: Score | None) -> None:
@@ -58,7 +58,7 @@ def old_upload(view: state.View, offer_rereading: bool) -> None:
         text.callout(
             "The files were read again",
             *(left_behind or ["Your exclusions and roles were carried over."]),
-            "This version is private until you save it. The earlier one is as it was.",
+            "This data set is private until you save it. The earlier one is as it was.",
             tone="warn" if left_behind else "good",
         )
     if view.table is None:
@@ -67,7 +67,7 @@ def old_upload(view: state.View, offer_rereading: bool) -> None:
         _ask_to_confirm(view, view.table)
     elif offer_rereading and (found := _differences(repr((view.dataset_id, view.settings.read)), view)):
         text.callout("perfkit now reads these files differently", " ".join(found), tone="warn")
-        if st.button("Read them again, as a new version"):
+        if st.button("Read them again, as a new data set"):
             _change(partial(_read_again, view))
 
 
@@ -85,6 +85,7 @@ def _read_again(view: state.View) -> None:
 def _ask_to_confirm(view: state.View, table: Table) -> None:
     rows = [row for row in view.unconfirmed_rows if row <= len(table.frame)]
     sentences = ["They were excluded by row number, and perfkit cannot prove that it still numbers these rows alike."]
+    sentences.append("Nothing is scored until you answer. If they are not, put them back and exclude the right ones.")
     if beyond := [str(row) for row in view.unconfirmed_rows if row > len(table.frame)]:
         sentences.append(f"The table has {count(len(table.frame), 'row')}, so there is no row {listing(beyond)}.")
     text.callout("Are these the runs that were meant to be left out?", *sentences, tone="warn")

@@ -1,4 +1,4 @@
-"""Saving the open data set, or an analysis of it."""
+"""Saving and editing from a page. Success is reported only once it is on disk, and a failure keeps what was typed."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,9 +16,6 @@ from perfkit.storage.scores import to_saved
 from perfkit.web.server import resources
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import live, open_data, text
-
-# Changing the library from a page. Success is reported only once it is on disk, and a failure keeps what was typed.
-
 
 Edited = TypeVar("Edited", SavedAnalysis, DatasetInfo)
 
