@@ -91,7 +91,7 @@ def import_settings(dataset_id: str, file: Source) -> None:
     changed = [name.replace("_", " ") for name, value in settings.flat().items() if value != before.get(name)]
     report = [f"{file.name} changed {listing(changed, 12) or 'nothing'}."]
     rows = settings.data.exclude_rows
-    if view.table and rows:
+    if view.runs and view.table and rows:
         places = listing([f"({view.table.place(row - 1)})" for row in rows], 3)
         report.append(
             f"It leaves out {count(len(rows), 'row')} by number: {places}. If it was made for another table, "
