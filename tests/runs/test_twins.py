@@ -168,3 +168,13 @@ def test_the_choice_is_stored_and_is_together_where_it_was_not():
     assert Settings.from_json(json.dumps(document)) == Settings()
     with pytest.raises(PerfkitError, match="twins"):
         Settings().with_options(twins="separate")
+
+
+@pytest.mark.parametrize("twins", ["together", "apart"])
+def test_copies_do_not_narrow_a_models_intervals(twins):
+    frame = clean(8, signal="none")
+    alone = perfkit.fit(frame, model="trees").card
+    doubled = perfkit.fit(pd.concat([frame, copy_of(frame, noise=0.002)]), model="trees", twins=twins).card
+    assert doubled.groups == alone.groups == 8
+    assert doubled.error_pct == pytest.approx(alone.error_pct, rel=0.2)
+    assert doubled.half_widths[-1] == pytest.approx(alone.half_widths[-1], rel=0.2)

@@ -30,7 +30,7 @@ from perfkit.models.scaling import ScaledFit, cannot_be_saved
 from perfkit.models.training_set import TrainingSet
 from perfkit.models.weighing import blended, inner_cv_errors, seconds_with_inner_cv, weights_of
 from perfkit.results import ChartSpec, Result, Section, with_headings
-from perfkit.runs import Runs
+from perfkit.runs import Runs, build_runs
 from perfkit.runs.examples import Profile, simulate
 from perfkit.settings import Settings
 from perfkit.tables.csv import csv_bytes
@@ -126,6 +126,10 @@ def fit_runs(
             "Fit it in your own script, or choose one of perfkit's model families.",
             option="model",
         )
+    if runs.twins.split:
+        say("A model's intervals are for new applications, so its twins are held out together after all.")
+        settings = replace(settings, data=replace(settings.data, twins="together"))
+        runs = build_runs(runs.table, replace(runs.settings, twins="together"))
     application_folds(runs)  # too few applications are refused before a folder is made
     folder = RunFolder(resume, runs, settings, say) if resume else None
     scoring, fitting = runner.stages(2)
