@@ -42,8 +42,14 @@ def differences(upload: Upload, options: ReadOptions) -> list[str]:
     if len(old.frame) == len(new.frame):
         changed = [name for name in old.frame if name in new.frame and not old.frame[name].equals(new.frame[name])]
         if changed:
-            found.append(f"Cells would change in {listing(changed)}.")
+            found.append(f"Cells would change in {listing(changed)}: {_first_change(old, new, changed[0])}.")
     return found
+
+
+def _first_change(old: Table, new: Table, column: str) -> str:
+    before, after = old.labels(column).fillna(""), new.labels(column).fillna("")
+    row = int((before != after).to_numpy().argmax())
+    return f"“{before[row][:40]}” would be “{after[row][:40]}”"
 
 
 def read_again(upload: Upload, settings: Settings) -> Reread:

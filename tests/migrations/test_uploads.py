@@ -222,6 +222,7 @@ def test_a_misread_upload_is_read_again_as_a_new_data_set_with_its_exclusions(tm
         assert "differently" not in App(ONE["uploads"]["utf-8.csv"]["link"].replace("/scores", "/data")).text()
         app = App(then["link"].replace("/scores", "/data"))
         score = app.score()
+        assert f"“{then['apps'][0]}” would be" in app.text()
         app.click("Read them again")
         assert "were carried over" in app.text()
         assert then["data"] not in app.query()

@@ -66,7 +66,8 @@ def old_upload(view: state.View, offer_rereading: bool) -> None:
     if view.unconfirmed_rows:
         _ask_to_confirm(view, view.table)
     elif offer_rereading and (found := _differences(repr((view.dataset_id, view.settings.read)), view)):
-        text.callout("perfkit now reads these files differently", " ".join(found), tone="warn")
+        advice = "Read them again only if that is the right reading."
+        text.callout("perfkit now reads these files differently", " ".join(found), advice)
         if st.button("Read them again, as a new data set"):
             _change(partial(_read_again, view))
 
