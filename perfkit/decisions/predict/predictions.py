@@ -314,18 +314,13 @@ class Predictions(Result):
     @property
     def notes(self) -> list[str]:
         """Everything that a reader of the predictions should know, one sentence each."""
-        return [*self.notes_on_predicting, *table_notes(self.new.data.table)]
-
-    @property
-    def notes_on_predicting(self) -> list[str]:
-        """Those that are not about reading the files."""
         card = self.card
         model = ["The model was fitted on simulated data."] if card.simulated else []
         if card.doubt:
             model.append(f"The model's verdict: {card.doubt}")
         if self.calibration:
             model.append(self.calibration.sentence)
-        return [*model, *self.warnings, *self.assumptions]
+        return [*model, *self.warnings, *self.assumptions, *table_notes(self.new.data.table)]
 
 
 def _require_calibrations(card: Card) -> None:

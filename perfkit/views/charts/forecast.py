@@ -151,7 +151,7 @@ def beside_baselines(score: ForecastScore, quantity: str) -> Chart:
 
 
 def errors_by_application(score: ForecastScore, quantity: str) -> Chart:
-    """The worst first."""
+    """A chart of each application's error in one quantity, the worst first."""
     worst = score.quantities[quantity].per_app.nlargest(MOST_ROWS, "error_pct")
     series = {FORECAST: worst["error_pct"].to_numpy(), TYPICAL: worst["typical_curve_error_pct"].to_numpy()}
     return dots(list(worst["app"]), series, f"error in {LABELS[quantity]} (%)")

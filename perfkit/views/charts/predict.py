@@ -16,7 +16,7 @@ PREDICTED, MEASURED = "predicted", "measured"
 
 
 def held_out_errors(card: Card) -> Chart:
-    """Worst first."""
+    """A chart of each training application's held-out error, the worst first."""
     apps = sorted(card.held_out, key=lambda app: -app.error_pct)[:MOST_APPS]
     errors = [app.error_pct for app in apps]
     return bars([app.app for app in apps], errors, ERROR_AXIS, suffix="%")

@@ -56,7 +56,7 @@ def by_application(runs: Runs, values: Floats, title: str, *, most: int = MOST_A
 
 
 def errors_by_application(series: Mapping[str, HeldOut]) -> Chart:
-    """Worst first, by the first series."""
+    """A chart of each application's error in each series, the worst of the first series first."""
     first = next(iter(series.values()))
     order = np.argsort(-first.per_app, kind="stable")[:MOST_APPS]
     names = [first.app_names[index] for index in order]

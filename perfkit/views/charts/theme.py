@@ -71,7 +71,7 @@ def _width(text: str) -> float:
 
 
 def finish(chart: Any, height: int) -> Chart:
-    """Apply the theme. Every chart ends here."""
+    """The chart with the theme applied and this height in pixels. Every chart ends here."""
     themed: Chart = (
         chart.properties(height=height, autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
         .configure_axis(labelFontSize=14, titleFontSize=14, titleFontWeight="normal", labelLimit=300)
@@ -82,14 +82,14 @@ def finish(chart: Any, height: int) -> Chart:
 
 
 def rows_height(rows: int) -> int:
-    """Room for one labelled row each."""
+    """The height in pixels of a chart with this many labelled rows."""
     if rows <= 6:
         return 36 * rows
     return 26 * rows if rows <= 14 else 19 * rows
 
 
 def names_axis(names: Sequence[str], room: int = LABEL_ROOM, **options: Any) -> alt.Axis:
-    """Vega would cut long names at the end, where counters often differ. The data and tooltips keep them whole."""
+    """An axis whose long names are shortened in the middle. Vega would cut the end, where counters often differ."""
     short = shortened(names, room)
     if short:
         place = f"indexof({json.dumps(list(short))}, datum.value)"  # as JSON strings, names cannot become code
@@ -121,7 +121,7 @@ def number_axis(
 
 
 def _number_format(highest: float) -> str:
-    """In d3-format's notation."""
+    """A format for an axis's numbers, in d3-format's notation."""
     if highest >= 1e5:
         return "~s"  # 1.5M
     if 0 < highest < 1e-3:
@@ -130,7 +130,7 @@ def _number_format(highest: float) -> str:
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
-    """The wider the span, the fewer ticks in each decade. Of very many decades, some get none."""
+    """The ticks of a log axis. The wider the span, the fewer in each decade."""
     steps: tuple[float, ...] = (1,)
     if high < 8 * low:
         steps = (1, 1.5, 2, 3, 5, 7)

@@ -65,6 +65,7 @@ def _parameters(model: ModelSettings) -> dict[str, str]:
 
 
 def made(view: state.View) -> None:
+    """Draw the list of what the user has changed, each with its undo."""
     with st.container():  # always there, so that what follows keeps its place
         _imported(view)
         changes = changes_in(view.settings)

@@ -98,7 +98,7 @@ def tabs(
 
 
 def lazy_tabs(name: str, contents: Mapping[str, Callable[[], None]]) -> None:
-    """Only the open tab is worked out."""
+    """Draw tabs, and call only the open one's function."""
     for tab, draw in zip(tabs(name, list(contents)), contents.values(), strict=True):
         if tab.open:
             with tab:
@@ -127,7 +127,7 @@ def renew_draft(name: str) -> None:
 
 
 def discard_draft(name: str) -> None:
-    """For callbacks."""
+    """Take the draft out of the address. For callbacks."""
     address.change(dict.fromkeys([name, f"{name}-for", f"{name}-file"]))
 
 

@@ -36,7 +36,7 @@ def follows(key: str, value: Any, change: Callable[[Any], state.Change]) -> dict
 
 
 def model_setting(setting: str, *, twin: bool = False, fixes: Sequence[state.Change] = ()) -> None:
-    """A choice that amounts to one of the `fixes` on offer gets an undo, as that fix's button would."""
+    """Draw one setting's control. A choice that amounts to one of `fixes` gets an undo, as that fix's button would."""
     label, hint = LABELS[setting]
     current = state.model()
     if current.is_own and setting in OF_OUR_NET:  # its value would pass for that of the user's net

@@ -94,7 +94,7 @@ def result_of(
 
 
 def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments: object, doing: str) -> T | None:
-    """The same for work that waits for a button, and then goes on whatever else is clicked."""
+    """As `result_of`, for work that waits for a button and then goes on whatever else is clicked."""
     key, work = (function, key), _on_open_data(function, arguments)
 
     def start() -> None:
@@ -185,7 +185,7 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
 
 @st.fragment(run_every=FIRST_FIGURE_POLL_S)
 def _first_figure(job: Job[Any], so_far: SoFar) -> None:
-    """Its quick polls end when `_progress` no longer calls it."""
+    """Draw the first provisional figure. Its quick polls end when `_progress` no longer calls it."""
     so_far(job.progress.errors)
 
 

@@ -20,7 +20,10 @@ def upload_id() -> str | None:
 
 
 def chooser(view: state.View, check: Callable[[str], object], forget: str) -> None:
-    """`check` takes an upload's id, and raises PerfkitError if it will not do. `forget` names a choice to drop."""
+    """Draw the ways to give a new application's runs.
+
+    `check` takes an upload's id, and raises PerfkitError if it will not do. `forget` names a choice to drop.
+    """
 
     def accept(files: list[Source]) -> None:
         new_id = uploads.keep(files)

@@ -1,6 +1,7 @@
 """The Streamlit renderer: a result, or one of its sections, on a page."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -16,7 +17,8 @@ def show(result: Result | None) -> None:
         return
     answer, *evidence = result.sections()
     headline(answer)
-    for section in evidence:
+    rest_of_answer = replace(answer, verdict=None, text="", notes=())
+    for section in [rest_of_answer, *evidence]:
         draw(section, simulated=answer.simulated)
     notes([note for note in result.notes if note not in answer.notes])
 

@@ -28,7 +28,10 @@ def uploader(
     extension: str | None = None,
     if_refused: str = "",
 ) -> None:
-    """`accept` keeps the files and changes the address, or raises PerfkitError. `if_refused` is said under an error."""
+    """Draw an uploader.
+
+    `accept` keeps the files and changes the address, or raises PerfkitError. `if_refused` is said under an error.
+    """
     uploads_so_far = st.session_state.get(f"uploads_{name}", 0)  # part of the key, since a new key empties the widget
     key = f"upload_{name}_{several}_{uploads_so_far}"
     given = st.file_uploader(label, extension, several, key)
