@@ -12,6 +12,8 @@ from tests.web.driver import App, serving
 
 pytestmark = pytest.mark.slow
 
+WITHOUT_CONTROLS = ("validity", "solvers")  # of their own; on any other page, finding none is a failure
+
 
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
@@ -67,7 +69,7 @@ def in_every_sidebar(start):
 @pytest.mark.parametrize("page", ENTRIES)
 def test_every_choice_on_a_page_outlasts_a_reload(start, in_every_sidebar, page):
     made = walk_page(page, start, lambda choice: choice.place == "sidebar" and choice.label in in_every_sidebar)
-    print("WALKED", page, sorted({choice.label for choice in made}))
+    assert bool(made) == (page not in WITHOUT_CONTROLS)
 
 
 def test_every_choice_in_the_sidebar_outlasts_a_reload(start):
