@@ -126,7 +126,7 @@ def main():
     heading("Table", "Target", "Constant", *(PEERS[peer][0] for peer in peers), "Blend", "Verdict", "CPU time")
     results = {}
     for table, target in tasks:
-        runs = runs_at(data / table, READING.get(table, ReadOptions()), target=target)
+        runs = runs_at(data / table, READING.get(table, ReadOptions()), target=target, twins="apart")
         one = {"constant": Measured(baselines(runs).median)} | {peer: by_peer(runs, PEERS[peer][1]) for peer in peers}
         one["blend"] = by_blend(runs)
         verdict = judge_runs(runs, one["blend"].found).title.lower()

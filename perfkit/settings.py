@@ -16,11 +16,12 @@ from perfkit.tables.table import ReadOptions
 from perfkit.typed_json import load_typed, strict_json
 from perfkit.wording import count, listing
 
-# The `formulas=` option. Text is a setting like any other; a function is carried beside the settings.
-
 
 def texts_and_functions(given: object) -> tuple[list[object], tuple[FeatureFunction, ...]]:
-    """From lines of text, a mapping of names to expressions, a function, or a list of texts and functions."""
+    """The formulas and the functions in the `formulas=` option. Only the formulas can be stored.
+
+    `given` is lines of text, a mapping of names to expressions, a function, or a list of texts and functions.
+    """
     if given is None:
         return [], ()
     if isinstance(given, str):
@@ -39,7 +40,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def refuse_functions(data: DataSettings, where: str) -> None:
-    """Storing the rest without them would give other numbers when it is opened."""
+    """Raise PerfkitError for features from functions: stored without them, the rest would give other numbers."""
     if data.functions:
         raise PerfkitError(
             f"Features from a Python function ({listing(map(function_name, data.functions))}) cannot go into {where}: "
@@ -49,19 +50,16 @@ def refuse_functions(data: DataSettings, where: str) -> None:
         )
 
 
-# Every choice behind a result, as one JSON document that the app exports and `--settings` reads.
-
-
 @dataclass(frozen=True)
 class Settings:
-    """How files are read, how the table becomes runs, and what is fitted."""
+    """How files are read, how the table becomes runs, and what is fitted. `--settings` reads its JSON form."""
 
     read: ReadOptions = ReadOptions()
     data: DataSettings = DataSettings()
     model: ModelSettings = ModelSettings()
 
     def with_options(self, **options: Any) -> "Settings":
-        """Change single values, named as the fields of the three parts. A `preset` applies first."""
+        """A copy with single values changed, named as the fields of the three parts. A `preset` applies first."""
         model = self.model
         family = options.get("model", model.model)
         if not isinstance(family, str):
@@ -114,13 +112,16 @@ class Settings:
         """The reading and data settings that are not left to be guessed, for a URL. `from_json` reads it."""
         document, stated = self.to_document(), {}
         for part, unstated in UNSTATED.items():
-            if values := {name: value for name, value in document[part].items() if value != unstated[name]}:
+            values = {name: value for name, value in document[part].items() if value != unstated[name]}
+            if values:
                 stated[part] = values
-        return json.dumps({MARK: FORMAT, **stated}, separators=(",", ":"), ensure_ascii=False) if stated else ""
+        if stated:
+            return json.dumps({MARK: FORMAT, **stated}, separators=(",", ":"), ensure_ascii=False)
+        return ""
 
     @classmethod
     def from_document(cls, stored: object) -> "Settings":
-        """Read the stored form, of any format. A value of the wrong kind raises a ValueError that names its place."""
+        """The settings in a stored document of any format. Raises a ValueError that names a wrong value's place."""
         if not isinstance(stored, dict):
             raise ValueError("settings must hold names and values")
         settings: Settings = load_typed(cls, upgrade(stored), "settings")
@@ -155,7 +156,7 @@ MEND = "Copy the whole link again, or take that part out of the address."
 def to_query(
     settings: Settings, dataset_id: str, analysis_id: str | None = None, *, short: bool = False
 ) -> dict[str, str]:
-    """With `short`, model values that are the recommended ones are left out."""
+    """The query parameters of an address. With `short`, model values that are the recommended ones are left out."""
     query = {DATA: dataset_id} if dataset_id else {}
     if analysis_id:
         query[ANALYSIS] = analysis_id
@@ -163,7 +164,8 @@ def to_query(
         value = getattr(settings.model, name)
         if not short or value != recommended:
             query[name] = _text(value)
-    if setup := settings.to_link():
+    setup = settings.to_link()
+    if setup:
         query[SETUP] = setup
     return query
 
@@ -172,7 +174,7 @@ Value = str | bool | int | float
 
 
 def from_query(query: Mapping[str, str]) -> Settings:
-    """What the address leaves out is as recommended. Raises PerfkitError for a value that cannot be."""
+    """The settings in an address. What it leaves out is as recommended. Raises PerfkitError for an impossible value."""
     given = {
         name: _value(name, query[name], type(recommended))
         for name, recommended in asdict(RECOMMENDED).items()
@@ -186,7 +188,9 @@ def from_query(query: Mapping[str, str]) -> Settings:
 def _text(value: Value | types.Hidden) -> str:
     if isinstance(value, tuple):
         return types.as_text(value)
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    return str(value)
 
 
 def _value(name: str, text: str, kind: type[Value]) -> Value | types.Hidden:
@@ -229,16 +233,17 @@ class Change:
 
 
 def changes_in(settings: Settings) -> list[Change]:
+    """Each reading or data setting that the user has set, with the settings that undo it."""
     return [*reading_changes(settings), *_data_changes(settings)]
 
 
 def reset(settings: Settings) -> Settings:
-    """Everything about the table is guessed again. The model stays."""
+    """The same model, with everything about the table left to be guessed again."""
     return Settings(model=settings.model)
 
 
 def with_reading(settings: Settings, **options: Any) -> Settings:
-    """Rows are numbered afresh when the table is read another way, so those excluded by number are put back."""
+    """The settings with other reading options, and no excluded rows: another reading numbers rows afresh."""
     return replace(settings, read=replace(settings.read, **options), data=replace(settings.data, exclude_rows=()))
 
 
@@ -266,7 +271,8 @@ def _data_changes(settings: Settings) -> Iterator[Change]:
     for app in data.exclude_apps:
         others_out = tuple(other for other in data.exclude_apps if other != app)
         yield change("exclude_apps", f"Application left out: {app}", others_out)
-    if rows := data.exclude_rows:
+    rows = data.exclude_rows
+    if rows:
         yield change("exclude_rows", f"{count(len(rows), 'row')} left out: {listing(rows, 8)}", ())
     for family in data.families:
         rest = tuple(other for other in data.families if other != family)
@@ -285,5 +291,9 @@ def _shown(value: object) -> str:
     if isinstance(value, tuple):
         return listing(map(_shown, value)) or "none"
     if isinstance(value, bool):
-        return "on" if value else "off"
-    return f"“{value}”" if isinstance(value, str) else str(value)
+        if value:
+            return "on"
+        return "off"
+    if isinstance(value, str):
+        return f"“{value}”"
+    return str(value)

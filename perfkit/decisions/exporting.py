@@ -33,11 +33,9 @@ from perfkit.tables.files.sources import Location
 from perfkit.version import __version__
 from perfkit.wording import percent
 
-# A model as the functions of a script: one for each member, and `predict`, which puts them together.
-
 
 def model_scripts(score: Score) -> list[MemberScript]:
-    """Each under a name of its own, with `predict` last. Raises PerfkitError for a model that has no script."""
+    """A function for each member, and `predict` last. Raises PerfkitError for a model that has no script."""
     rows = max(fold.training_size for fold in application_folds(score.runs))
     scripts: list[MemberScript] = []
 
@@ -45,7 +43,8 @@ def model_scripts(score: Score) -> list[MemberScript]:
         if not isinstance(member, Scripted):
             raise no_script(f"The model {score.settings.title}", "Choose one of perfkit's own model families.")
         script = member.script(rows)
-        if same := [earlier for earlier in scripts if earlier.lines == script.lines]:
+        same = [earlier for earlier in scripts if earlier.lines == script.lines]
+        if same:
             return same[0].name
         is_taken = any(earlier.name == script.name for earlier in scripts)
         scripts.append(replace(script, name=f"{script.name}_{suffix}") if is_taken else script)
@@ -58,7 +57,8 @@ def model_scripts(score: Score) -> list[MemberScript]:
         predict = MemberScript("predict", ("x, y, groups, columns = in_order(x, y, groups)",), helpers=(IN_ORDER,))
     arguments = _arguments(scripts[0])
     each = f"[member({arguments}) for member in members]"
-    if inner_cvs := [one for member in members if (one := weighing.inner_cv_of(member))]:
+    inner_cvs = [one for member in members if (one := weighing.inner_cv_of(member))]
+    if inner_cvs:
         lighter, rules = [name_of(one.member, "light") for one in inner_cvs], inner_cvs[0]
         lines = [
             f"members = {_listed(names)}",
@@ -78,20 +78,21 @@ def function_text(script: MemberScript) -> str:
 
 
 def _arguments(script: MemberScript) -> str:
-    return "x, y, groups, new, columns" if script.in_order else "x, y, groups, new"
+    if script.in_order:
+        return "x, y, groups, new, columns"
+    return "x, y, groups, new"
 
 
 def _listed(names: Sequence[str]) -> str:
     return f"[{', '.join(names)}]"
 
 
-# The table that a script reads, and the expressions that make its features and target.
-#
-# Users' names enter the script only through `repr`, as strings.
-
-
 class ScriptTable:
-    """The runs in use, with impossible counts made missing. Asking for an expression adds the columns that it needs."""
+    """The table that a script reads: the runs in use, with impossible counts made missing.
+
+    Its methods return Python expressions, and add the columns that those need. Users' names enter the script only
+    through `repr`, as strings.
+    """
 
     def __init__(self, runs: Runs) -> None:
         self.runs = runs
@@ -107,7 +108,9 @@ class ScriptTable:
     def groups(self) -> str:
         """What is held out together."""
         is_app = len(self.runs.group_names) == len(self.runs.app_names)
-        return self.app if is_app else self._add("held_out_with", self.runs.groups)
+        if is_app:
+            return self.app
+        return self._add("held_out_with", self.runs.groups)
 
     def feature(self, feature: Feature) -> str:
         if isinstance(feature, FunctionFeature):  # its code stays with the user, and its values come along
@@ -131,7 +134,8 @@ class ScriptTable:
             divisor = self._constant_or_column("cores_counted", runs.data.divisor[runs.rows])
             peak = clock if divisor == "1.0" else f"({clock} * {divisor})"
             return f"-np.log10({self._wall()} / ({self._need(CYCLES)} / {peak}))"
-        if expression := self._plain_target():
+        expression = self._plain_target()
+        if expression:
             return f"np.log10({expression})"
         return self._add(f"log10 of {target.name}", runs.y)
 
@@ -153,7 +157,9 @@ class ScriptTable:
         return self._add("wall_time_s", self.runs.data.wall[self.runs.rows])
 
     def _constant_or_column(self, name: str, values: Floats) -> str:
-        return repr(float(values[0])) if np.ptp(values) == 0 else self._add(name, values)
+        if np.ptp(values) == 0:
+            return repr(float(values[0]))
+        return self._add(name, values)
 
     def _formula(self, formula: Formula) -> str:
         text = formula.rewritten(self._number, lambda name: f"np.{FUNCTIONS[name].__name__}")
@@ -164,7 +170,9 @@ class ScriptTable:
         return ast.unparse(tree)
 
     def _number(self, column: str) -> str:
-        return f"pd.to_numeric({_cell(column)}, errors='coerce')" if column in self.texts else _cell(column)
+        if column in self.texts:
+            return f"pd.to_numeric({_cell(column)}, errors='coerce')"
+        return _cell(column)
 
     def _labels(self, column: str) -> str:
         if column not in self.texts:
@@ -191,9 +199,6 @@ def missing_where_absurd(features: tuple[Feature, ...]) -> str:
 
 def _cell(column: str) -> str:
     return f"table[{as_written(column)!r}]"
-
-
-# Put a script together from the table's expressions and each member's own text.
 
 
 _TEMPLATE = '''\
@@ -246,7 +251,7 @@ _BLOCKS = (
 
 
 def script_text(score: Score, table: ScriptTable, table_name: str) -> str:
-    """Adds to `table` the columns that the script needs."""
+    """The whole script. Adds to `table` the columns that it needs."""
     runs, members = score.runs, model_scripts(score)
     features = [f"    {feature.name!r}: {table.feature(feature)}," for feature in runs.features]
     target, groups = table.target(), table.groups()
@@ -286,9 +291,6 @@ def _cautions(runs: Runs, members: Sequence[MemberScript]) -> str:
     if runs.invalid:
         lines.append("The verdict was “invalid data”, so this error means nothing.")
     return "".join(f"\n{line}" for line in dict.fromkeys(lines))
-
-
-# A script with the table that it reads.
 
 
 USUAL_NAME = Path("held_out.py")
@@ -351,7 +353,7 @@ class Export(Result):
 
 
 def export_score(score: Score) -> Export:
-    """Raises PerfkitError for a model that has no script."""
+    """The score as a script and its table. Raises PerfkitError for a model that has no script."""
     model_scripts(score)
     return Export(score)
 

@@ -30,14 +30,17 @@ def grid_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
 
 
 def family_settings(settings: ModelSettings) -> list[ModelSettings]:
-    """Users' estimators stand as they were made. Toggles that suit one of those would handicap perfkit's families."""
+    """The settings for each family, and for each user's estimator as it was made.
+
+    The toggles of a user's estimator would handicap perfkit's families, which then get the recommended ones.
+    """
     ours = RECOMMENDED if settings.is_own else settings
     built_in = [replace(ours, model=family) for family in MODEL_TITLES]
     return built_in + [settings.with_model(name) for name in _estimators(settings)]
 
 
 def candidate_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
-    """What the Compare page picks from. It grows from the recommended preset, so using the best does not change it."""
+    """The settings that Compare picks from. They grow from the recommended preset, so using the best changes nothing."""
     start = RECOMMENDED
     candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in MODEL_TITLES)]
     for name in _estimators(settings):
@@ -72,7 +75,7 @@ class Nested:
 
 
 def pick_the_best(runner: Runner, runs: Runs, candidates: Sequence[ModelSettings]) -> Nested:
-    """Applications are dealt into blocks. The pick for a block comes from models that never trained on it."""
+    """The best candidate, and the nested error, for which each block gets the pick of models that never saw it."""
     distinct = list({tuple(member.key for member in effective_members(runs, one)): one for one in candidates}.values())
     scoring, picking = runner.stages(2)
     scores = score_all(scoring, runs, distinct)

@@ -30,9 +30,6 @@ from perfkit.runs import Runs
 from perfkit.typed_json import strict_json
 from perfkit.wording import listing, p_value, percent
 
-# The way from the naive preset to the recommended one, a fix at a time.
-
-
 # Each fix's title, and the settings that it takes from the recommended preset.
 FIXES = {
     "Standardise the target": ("standardise",),
@@ -62,7 +59,7 @@ def path_settings() -> list[ModelSettings]:
 
 
 def path(runner: Runner, runs: Runs) -> list[FixStep]:
-    """The naive model and each fix in turn."""
+    """The score of the naive model, and then after each fix in turn."""
     scores = score_all(runner, runs, path_settings())
     found = [FixStep("Naive net", scores[0], None)]
     for title, score in zip(FIXES, scores[1:], strict=True):
@@ -130,6 +127,7 @@ def _entry(score: Score, *settings: str) -> dict[str, Any]:
 
 
 def compare(runner: Runner, runs: Runs, settings: ModelSettings) -> Comparison:
+    """The effect of each toggle, every combination and family, the way from naive, and the nested best."""
     stages = runner.stages(5)
     candidates = candidate_settings(runs, settings)
     return Comparison(
@@ -291,7 +289,7 @@ def references_section(found: Sequence[Reference]) -> Section:
 
 
 def references(runner: Runner, score: Score) -> list[Reference]:
-    """Worst first."""
+    """The other scores to set beside this one, worst first."""
     return sorted(_references(runner, score), key=lambda reference: -reference.error_pct)
 
 
@@ -311,5 +309,6 @@ def _references(runner: Runner, score: Score) -> Iterator[Reference]:
     yield Reference("ridge", ridge.error_pct, "a straight-line fit to the same features")
     yield Reference("extra trees", trees.error_pct, "decision trees on the same features")
     yield Reference(RANDOM, random.error_pct, "runs held out at random, so the model has seen each application")
-    if floor := noise(runs):
+    floor = noise(runs)
+    if floor:
         yield Reference("noise floor", floor.floor_pct, f"how much {floor.source} of the same run differ")

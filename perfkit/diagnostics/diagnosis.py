@@ -26,8 +26,6 @@ from perfkit.wording import error_change, listing
 if TYPE_CHECKING:
     import altair as alt
 
-# Rank what to do next: first what stands between the user and a verdict, then what has most error behind it.
-
 
 MOST_PER_CHECK = 4
 WORTH_IT = 0.05  # the least cut in error that counts as a gain
@@ -35,6 +33,7 @@ PROBLEM_STAKE = 0.5
 
 
 def next_steps(findings: Sequence[Finding], score: Score | None, growth: LearningCurve | None) -> pd.DataFrame:
+    """The ranked advice: first what stands between the user and a verdict, then what has most error behind it."""
     ranked = [
         (advice, finding.code, _stake(advice, finding, score)) for finding in findings for advice in finding.advice
     ]
@@ -61,15 +60,22 @@ def _stake(advice: Advice, finding: Finding, score: Score | None) -> float:
     else:
         concerned = pd.Index(score.runs.app_names).isin(advice.apps)
         share = float(score.per_app[concerned].sum() / score.per_app.sum())
-    return share + PROBLEM_STAKE if finding.status == "problem" else share
+    if finding.status == "problem":
+        return share + PROBLEM_STAKE
+    return share
 
 
 def _gain(halving: Halving | None) -> float:
-    return 1 - halving.full_pct / halving.half_pct if halving and halving.half_pct else 0.0
+    """The share by which the error falls from half of the data to all of it."""
+    if halving and halving.half_pct:
+        return 1 - halving.full_pct / halving.half_pct
+    return 0.0
 
 
 def _proven_gain(halving: Halving | None) -> float:
-    return _gain(halving) if halving and halving.test.label == "helps" else 0.0
+    if halving and halving.test.label == "helps":
+        return _gain(halving)
+    return 0.0
 
 
 def growth_sentence(growth: LearningCurve) -> str:
@@ -82,7 +88,7 @@ def growth_sentence(growth: LearningCurve) -> str:
 
 
 def _more_data(growth: LearningCurve, settings: ModelSettings) -> tuple[Advice, float] | None:
-    """None where the only gain could be luck: that is no ground for measuring more, nor for giving up."""
+    """Advice on what to measure more of, and its gain. None where the only gain could be luck."""
     apps, runs = _proven_gain(growth.apps), _proven_gain(growth.runs)
     if max(apps, runs) < WORTH_IT:
         if max(_gain(growth.apps), _gain(growth.runs)) >= WORTH_IT:
@@ -224,13 +230,18 @@ def verdict_of(runs: Runs, score: Score | None) -> Verdict:
 
 
 def diagnose(runner: Runner, runs: Runs, settings: ModelSettings) -> Diagnosis:
+    """Every check's finding, with the score and the learning curve where the runs allow them."""
     scoring, thinning = runner.stages(2)
-    score = None if why_no_score(runs) else score_runs(scoring, runs, settings)
+    score = None
+    if not why_no_score(runs):
+        score = score_runs(scoring, runs, settings)
     findings = tuple(run_check(code, Case(runs, settings, score)) for code in CHECKS)
+    if score is None or runs.invalid:
+        return Diagnosis(runs, findings, score, None)
     # What to measure next should not turn on a handicap that a toggle removes for free.
-    at_its_best = settings if settings.is_own else RECOMMENDED.changed({"model": settings.model})
+    if not settings.is_own:
+        settings = RECOMMENDED.changed({"model": settings.model})
     try:
-        grown = learning_curve(thinning, runs, at_its_best) if score and not runs.invalid else None
+        return Diagnosis(runs, findings, score, learning_curve(thinning, runs, settings))
     except NoCurve as why:
         return Diagnosis(runs, findings, score, None, (why.cause,))
-    return Diagnosis(runs, findings, score, grown)

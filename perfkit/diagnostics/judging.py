@@ -26,9 +26,6 @@ from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.typed_json import strict_document
 from perfkit.wording import count, listing, percent
 
-# Match a file of predictions to the runs. A row that cannot be matched for certain is named, and never guessed.
-
-
 SAME_MEASUREMENT = 0.01  # relative; the file may have rounded it
 
 Key = tuple[str, ...]
@@ -42,7 +39,10 @@ class Matched:
 
 
 def match(runs: Runs, given: Table) -> Matched:
-    """Rows that agree on the key columns pair off in order, if there are as many on each side."""
+    """The file's rows matched to the runs. A row that cannot be matched for certain is named, and never guessed.
+
+    Rows that agree on the key columns pair off in order, if there are as many on each side.
+    """
     values = _numbers(given, "predicted")
     if values is None:
         raise PerfkitError(
@@ -82,7 +82,7 @@ def match(runs: Runs, given: Table) -> Matched:
 
 
 def _column(table: Table, name: str) -> str | None:
-    """A heading as it is, or else in another case."""
+    """The table's heading that equals `name`, in any case, or None."""
     if name in table.frame:
         return name
     return next((column for column in table.frame.columns if column.casefold() == name.casefold()), None)
@@ -90,7 +90,9 @@ def _column(table: Table, name: str) -> str | None:
 
 def _numbers(table: Table, name: str) -> Floats | None:
     column = _column(table, name)
-    return None if column is None else pd.to_numeric(table.frame[column], errors="coerce").to_numpy(float)
+    if column is None:
+        return None
+    return pd.to_numeric(table.frame[column], errors="coerce").to_numpy(float)
 
 
 def _key_columns(runs: Runs, given: Table) -> dict[str, "pd.Series[str]"]:
@@ -118,7 +120,7 @@ def _rows_by_key(columns: Sequence["pd.Series[str]"], rows: int) -> dict[Key, li
 
 
 def _plain(text: str) -> str:
-    """pandas writes 16 as 16.0 once its column has a gap."""
+    """The text without the ".0" that pandas adds to whole numbers once their column has a gap."""
     return text.removesuffix(".0")
 
 
@@ -143,7 +145,7 @@ class Submission:
 
 
 def read_submission(data: Data | Sequence[Source], runs: Runs, decimal: str | None = None) -> Submission:
-    """The file is read as any table is, under the same limits."""
+    """The predictions in a file, which is read as any table is, under the same limits."""
     table = load_table(data, Settings(read=ReadOptions(pivot=(), decimal=decimal)))
     matched = match(runs, table)
     scored = ~np.isnan(matched.predicted)

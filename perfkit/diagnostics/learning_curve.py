@@ -26,7 +26,7 @@ Thinning = Callable[[Mask, np.random.Generator], Mask]  # picks the runs to trai
 
 
 class NoCurve(PerfkitError):
-    """A user's estimator may need more runs or groups than the curve leaves it. Its score stands all the same."""
+    """Raised where a user's estimator needs more runs or groups than the curve leaves it. Its score still stands."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class LearningCurve:
 
 
 def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> LearningCurve:
+    """The held-out error with fewer training applications, and with half of the runs of each."""
     task, model = score_task(runs), effective_members(runs, settings)
     block = blocks(task.groups, BLOCKS)
     held = [block == number for number in range(block.max() + 1)]

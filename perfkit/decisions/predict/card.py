@@ -1,6 +1,4 @@
-"""All that a model knows besides its weights: what it was fitted on, how to read new runs, and how far to trust it.
-
-card_document.py says how a model file holds it."""
+"""All that a model knows besides its weights: what it was fitted on, how to read new runs, and how far to trust it."""
 
 from dataclasses import dataclass, replace
 from importlib.metadata import version
@@ -107,7 +105,7 @@ class Card:
         return span(self.half_widths[coverage - 1])
 
     def calibration(self, given: int) -> Calibration | None:
-        """The rehearsal that holds for this many measured runs: the largest that had no more of them."""
+        """The calibration trial that holds for this many measured runs: the largest that had no more of them."""
         fitting = [one for one in self.calibrations or () if one.given <= given]
         return max(fitting, key=lambda one: one.given, default=None)
 
@@ -130,7 +128,7 @@ class Card:
         return f"{units} can support a coverage of up to {self.highest_coverage}%{more}."
 
     @property
-    def doubt(self) -> str | None:
+    def verdict_warning(self) -> str | None:
         """Why the model should not be trusted, if its verdict gives a reason."""
         return None if self.verdict == "better" else f"{TITLES[self.verdict]}. {self.verdict_text}"
 

@@ -53,8 +53,8 @@ class Model(Result):
     def sections(self) -> Iterator[Section]:
         card = self.card
         notes = [card.support]
-        if card.doubt:
-            notes.append(card.doubt)
+        if card.verdict_warning:
+            notes.append(card.verdict_warning)
         yield Section(text=card.summary, notes=notes, simulated=card.simulated)
         title = "Each training application, when held out"
         table = with_headings(pd.DataFrame(card.held_out), HEADINGS)
@@ -89,7 +89,9 @@ class Model(Result):
             why = f"{table.place(0)}: {new.refused[0]}" if len(predicted) else "it has no rows"
             raise PerfkitError(f"No run in {table.name} can be predicted ({why}).", "Check the values of those runs.")
         result = Predictions(self.card, new, np.where(new.refused == "", predicted, np.nan), int(coverage))
-        return result.calibrated() if calibrate else result
+        if calibrate:
+            return result.calibrated()
+        return result
 
     def predict_log(self, x: Floats) -> Floats:
         """The log target, from features of shape (runs, features)."""
@@ -119,7 +121,7 @@ def fit_runs(
     resume: Path | None = None,
     say: Callable[[str], None] = lambda text: None,
 ) -> Model:
-    """Measure the held-out error, then fit on every application. `say` is told what becomes of the run folder."""
+    """The model of every application, with its held-out errors. `say` is told what becomes of the run folder."""
     if settings.model.is_own:
         raise PerfkitError(
             f"A model file holds numbers and never code, so {settings.model.title} cannot be saved as one.",
@@ -146,7 +148,7 @@ def fit_runs(
 def fit_final(
     runner: Runner, task: Task, members: Sequence[Member], folder: RunFolder | None = None
 ) -> tuple[ScaledFit, ...]:
-    """Fit on every sample. A model file and PerfkitRegressor both get their members here."""
+    """The weighted members, fitted on every row. A model file and PerfkitRegressor both get theirs here."""
     fits, inner_errors = zip(*runner.map([_final_fit(task, member, folder) for member in members]), strict=True)
     weights = weights_of(inner_errors)
     if weights is None:
@@ -175,9 +177,6 @@ def _fit_one(member: Member, training: TrainingSet, trainer: Trainer, tick: Tick
     if not isinstance(fitted, ScaledFit):
         raise cannot_be_saved()
     return fitted.to_plain(), inner_cv_errors(member, [training], tick)[0]
-
-
-# Simulated new runs, to try a model of the example on.
 
 
 NEW_APPLICATIONS = (

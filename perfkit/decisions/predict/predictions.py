@@ -21,9 +21,6 @@ from perfkit.runs.measurements import impossible_runs
 from perfkit.runs.roles import ORIGIN
 from perfkit.wording import count, first_places, listing, percent
 
-# Where new runs leave the ground that training covered.
-
-
 OUTSIDE, MISSING, IMPOSSIBLE = "outside the training range", "missing", "impossible count"
 COPIED = "copied from another configuration, so use Forecast"
 ROUNDING = 1e-9
@@ -31,6 +28,8 @@ ROUNDING = 1e-9
 
 @dataclass(frozen=True, eq=False)
 class Caution:
+    """The new runs that leave the ground of training in one way, for one feature or column."""
+
     kind: str
     about: str  # a feature or a column
     rows: Mask
@@ -138,7 +137,7 @@ class Predictions(Result):
 
     @property
     def calibration(self) -> Calibration | None:
-        """The rehearsal that holds for most of the calibrated runs."""
+        """The calibration trial that holds for most of the calibrated runs."""
         if self.given is None:
             return None
         return self.card.calibration(int(np.bincount(self.given[self.given > 0]).argmax()))
@@ -258,7 +257,7 @@ class Predictions(Result):
         return with_headings(frame[[*first, *frame.columns.drop(first)]], headings)
 
     def _tested(self) -> list[str]:
-        """Applications that the model has seen are kept apart: their error says little about new ones."""
+        """Sentences on the measured runs. Applications seen in training stand apart: they say little about new ones."""
         sentences = []
         for seen, kind in (("no", "new application"), ("yes", "training application"), ("", "")):
             apps = self.per_app[self.per_app["in_training"] == seen]
@@ -278,16 +277,18 @@ class Predictions(Result):
             places = [f"{self.new.data.table.place(row)}: {self.new.refused[row]}" for row in refused[:MOST_NAMED]]
             warnings.append(f"No prediction for {count(len(refused), 'run')} ({first_places(places, len(refused))}).")
         for kind, effect in ((OUTSIDE, "the interval may not hold"), (MISSING, "typical values stand in")):
-            if found := sorted((c for c in self.cautions if c.kind == kind), key=lambda c: -c.rows.sum()):
+            found = sorted((c for c in self.cautions if c.kind == kind), key=lambda c: -c.rows.sum())
+            if found:
                 rows = int(np.any([caution.rows for caution in found], axis=0).sum())
                 names = listing((caution.about for caution in found), MOST_NAMED)
                 warnings.append(f"Features are {kind} in {count(rows, 'run')}, so {effect}: {names}.")
-        if copied := next((caution for caution in self.cautions if caution.kind == COPIED), None):
+        copied = next((caution for caution in self.cautions if caution.kind == COPIED), None)
+        if copied:
             warnings.append(
                 f"The counts of {count(int(copied.rows.sum()), 'run')} also stand at another configuration. Counts "
                 f"change with the configuration, so a copied row's prediction is wrong. {USE_FORECAST}"
             )
-        if (rehearsed := self.calibration) and rehearsed.error_pct > rehearsed.uncalibrated_error_pct:
+        if self.calibration and self.calibration.error_pct > self.calibration.uncalibrated_error_pct:
             warnings.append("On the training applications, calibrating did more harm than good.")
         if self.in_training.any():
             seen = pd.unique(self.new.apps[self.in_training])
@@ -316,8 +317,8 @@ class Predictions(Result):
         """Everything that a reader of the predictions should know, one sentence each."""
         card = self.card
         model = ["The model was fitted on simulated data."] if card.simulated else []
-        if card.doubt:
-            model.append(f"The model's verdict: {card.doubt}")
+        if card.verdict_warning:
+            model.append(f"The model's verdict: {card.verdict_warning}")
         if self.calibration:
             model.append(self.calibration.sentence)
         return [*model, *self.warnings, *self.assumptions, *table_notes(self.new.data.table)]
@@ -340,4 +341,6 @@ def _require_calibrations(card: Card) -> None:
 
 
 def _figure(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= value < 1e6 else f"{value:.3g}"
+    if 100 <= value < 1e6:
+        return f"{value:,.0f}"
+    return f"{value:.3g}"

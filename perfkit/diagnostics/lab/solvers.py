@@ -23,9 +23,6 @@ from perfkit.runs import Runs
 from perfkit.runs.notes import summary as runs_summary
 from perfkit.wording import count, listing, percent
 
-# What is measured of one solver.
-
-
 HEADINGS = {
     "error_pct": "error (%)",
     "net_error_pct": "net alone (%)",
@@ -75,7 +72,9 @@ class Measures:
 
 def _median(values: Floats) -> float:
     middle = float(np.median(values))
-    return middle if np.isfinite(middle) else np.nan
+    if np.isfinite(middle):
+        return middle
+    return np.nan
 
 
 # Name the best solver for each purpose, and the solvers that cannot be told apart from it.
@@ -151,7 +150,7 @@ def _leaders(
 
 
 def _by_net(after: Floats, before: Floats) -> Paired:
-    """On logarithms, so that every net weighs the same. A diverged net counts as very bad, not as infinitely so."""
+    """The paired test over nets, on logarithms so that each weighs the same. A diverged net counts as very bad."""
     return paired(np.log(after.clip(1e-12, 1e12)), np.log(before.clip(1e-12, 1e12)))
 
 
@@ -255,7 +254,8 @@ class SolverComparison(Result):
         """The lowest training loss so far, as the median over each solver's nets, until the last of them stops."""
         rows: list[tuple[str, int, float]] = []
         for solver, every in self.trials.curves.items():
-            if curves := [np.fmin.accumulate(curve) for curve in every if len(curve)]:
+            curves = [np.fmin.accumulate(curve) for curve in every if len(curve)]
+            if curves:
                 steps = np.unique(np.geomspace(1, max(map(len, curves)), CURVE_POINTS).round().astype(int))
                 loss = np.median([curve[np.minimum(steps, len(curve)) - 1] for curve in curves], axis=0)
                 rows += [(solver, *point) for point in zip(steps.tolist(), loss.tolist(), strict=True)]
@@ -279,7 +279,7 @@ class SolverComparison(Result):
 
 
 def compare_solvers(runner: Runner, runs: Runs, settings: ModelSettings) -> SolverComparison:
-    """The errors are those of the current model with only its solver changed, so they are what adopting one gives."""
+    """Every solver's measures and the awards. The errors are those of the current model with only its solver changed."""
     settings = with_solver(settings, settings.solver)
     seeded = replace(settings, seeds=max(settings.seeds, FEWEST_SEEDS))
     scoring, trying = runner.stages(2)
@@ -304,8 +304,10 @@ def common_losses(trials: Trials) -> Floats:
 
 
 def _iterations_to(loss: float, curve: Floats) -> float:
-    """Infinite for a net that diverged, whose curve is empty."""
-    return float(np.argmax(curve <= loss) + 1) if len(curve) else np.inf
+    """The iterations that a net took to reach this loss. Infinite for one that diverged, whose curve is empty."""
+    if len(curve):
+        return float(np.argmax(curve <= loss) + 1)
+    return np.inf
 
 
 def _measures(solver: str, score: Score, several: Score, trials: Trials, common: Floats) -> Measures:
