@@ -16,7 +16,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.common import against, data_folder, heading, row, timed
 from perfkit.engine.blend import Blend
 from perfkit.engine.cross_validation import cross_validate
-from perfkit.engine.score import baselines, effective_members, judge_runs, score_task
+from perfkit.engine.score import baselines, effective_members, score_task
 from perfkit.engine.task import HeldOut, application_folds, mean_by
 from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import RECOMMENDED
@@ -123,14 +123,13 @@ def main():
     ]
 
     print("Held-out error, with the mean absolute log error in brackets.\n")
-    heading("Table", "Target", "Constant", *(PEERS[peer][0] for peer in peers), "Blend", "Verdict", "CPU time")
+    heading("Table", "Target", "Constant", *(PEERS[peer][0] for peer in peers), "Blend", "CPU time")
     results = {}
     for table, target in tasks:
         runs = runs_at(data / table, READING.get(table, ReadOptions()), target=target, twins="apart")
         one = {"constant": Measured(baselines(runs).median)} | {peer: by_peer(runs, PEERS[peer][1]) for peer in peers}
         one["blend"] = by_blend(runs)
-        verdict = judge_runs(runs, one["blend"].found).title.lower()
-        row(table.split("/")[1], target, *one.values(), verdict, f"{one['blend'].seconds:.1f} s")
+        row(table.split("/")[1], target, *one.values(), f"{one['blend'].seconds:.1f} s")
         results[table, target] = one
     if counted := [results[task] for task in scored if task in results]:
         print()

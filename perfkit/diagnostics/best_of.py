@@ -40,7 +40,7 @@ def family_settings(settings: ModelSettings) -> list[ModelSettings]:
 
 
 def candidate_settings(runs: Runs, settings: ModelSettings) -> list[ModelSettings]:
-    """The settings that Compare picks from. They grow from the recommended preset, so using the best changes nothing."""
+    """The settings that Compare picks from. They grow from the recommended preset, so using the best keeps them."""
     start = RECOMMENDED
     candidates = [*grid_settings(runs, start), *(replace(start, model=family) for family in MODEL_TITLES)]
     for name in _estimators(settings):

@@ -279,7 +279,7 @@ class SolverComparison(Result):
 
 
 def compare_solvers(runner: Runner, runs: Runs, settings: ModelSettings) -> SolverComparison:
-    """Every solver's measures and the awards. The errors are those of the current model with only its solver changed."""
+    """The measures and the awards. The errors are those of the current model with only its solver changed."""
     settings = with_solver(settings, settings.solver)
     seeded = replace(settings, seeds=max(settings.seeds, FEWEST_SEEDS))
     scoring, trying = runner.stages(2)
