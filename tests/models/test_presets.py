@@ -61,7 +61,7 @@ def test_presets_agree_with_scikit_learn_on_the_example():
 @pytest.mark.parametrize("target", ["eta", "cpi", "power_w"])
 def test_presets_give_the_recorded_errors_of_scikit_learn_on_measured_data(data, table, target):
     expected = json.loads((data / "tables" / "expected.json").read_text())[table][target]
-    runs = runs_at(data / "tables" / table, target=target)
+    runs = runs_at(data / "tables" / table, target=target, twins="apart")  # as they were recorded
     # The recorded pipelines had no standard ratios, and had instructions per cycle last.
     kept = [index for index, feature in enumerate(runs.features) if not feature.name.endswith(" ratio")]
     kept.sort(key=lambda index: runs.features[index].name == "instructions per cycle")
