@@ -36,8 +36,8 @@ class CaseRatios:
     @cached_property
     def inner_truth(self) -> Ratios:
         """The training cases' measured ratios."""
-        training = self.curves.only(self.fit.training)
-        return self._derived(training.ratios(self.origin))
+        ratios = self.curves.ratios(self.origin)
+        return self._derived({name: values[self.fit.training] for name, values in ratios.items()})
 
     @cached_property
     def forecast(self) -> Ratios:

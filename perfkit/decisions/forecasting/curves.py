@@ -269,16 +269,6 @@ class Curves:
         power, time = (self.logs.get(name, unknown)[:, origin] for name in ("power", "runtime"))
         return np.column_stack([self.readings[:, origin], np.exp(power), time])
 
-    def only(self, cases: Ints) -> "Curves":
-        return replace(
-            self,
-            cases=tuple(self.cases[place] for place in cases),
-            apps=tuple(self.apps[place] for place in cases),
-            groups=self.groups[cases],
-            logs={name: logs[cases] for name, logs in self.logs.items()},
-            readings=self.readings[cases],
-        )
-
     def with_twins_together(self) -> "Curves":
         """The same curves with each set of twins in one group, even if the user had them held out apart."""
         if not self.twins.split:

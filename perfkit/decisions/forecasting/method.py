@@ -17,7 +17,7 @@ from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, mean_of_e
 from perfkit.decisions.forecasting.grid import Grid
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import Learner, PercentError, Split, mean_of_known
-from perfkit.models.kinds.trees import grow_tree
+from perfkit.models.kinds.trees import tree_grower
 from perfkit.models.member import Key, SetSize
 from perfkit.models.training_set import inner_blocks
 
@@ -43,16 +43,17 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     single = np.ascontiguousarray(x, np.float32)
     random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
     weights = np.zeros((len(x), cases))
-    for _ in range(max(1, trees // blocks)):
-        tick()
-        for held in inner_blocks(groups, blocks, random):
-            unseen = np.append(np.flatnonzero(held), np.arange(cases, len(x)))
-            pairs, shares = _blends(np.flatnonzero(~held), blends, random)
-            blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
-            tree = grow_tree(blended, (shapes[pairs] * shares[..., None]).sum(axis=0), random).tree_
-            together = tree.apply(single[unseen])[:, None] == tree.apply(blended)
-            row, blend = np.nonzero(together)
-            np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
+    with tree_grower(random) as grow:
+        for _ in range(max(1, trees // blocks)):
+            tick()
+            for held in inner_blocks(groups, blocks, random):
+                unseen = np.append(np.flatnonzero(held), np.arange(cases, len(x)))
+                pairs, shares = _blends(np.flatnonzero(~held), blends, random)
+                blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
+                tree = grow(blended, (shapes[pairs] * shares[..., None]).sum(axis=0)).tree_
+                together = tree.apply(single[unseen])[:, None] == tree.apply(blended)
+                row, blend = np.nonzero(together)
+                np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
     normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
     return normalised
 

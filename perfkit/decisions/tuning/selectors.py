@@ -16,7 +16,7 @@ from perfkit.decisions.picks import pick, taken
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import Learner, Split
 from perfkit.models.defaults import MOST_ROWS
-from perfkit.models.kinds.trees import grow_tree
+from perfkit.models.kinds.trees import tree_grower
 from perfkit.models.member import Key, SetSize
 from perfkit.models.net import NetSpec, Problem, train
 from perfkit.models.preprocess import Preprocessor, Steps
@@ -165,15 +165,16 @@ def _by_trees(x: Floats, gains: Floats, families: Ints, new: Floats, default: in
     everyone = np.ascontiguousarray(np.vstack([x, new]), dtype=np.float32)
     total, squares = np.zeros((2, len(everyone), gains.shape[1]))
     votes = np.zeros((len(everyone), 1))
-    for _ in range(TREES):
-        tick()
-        seen = inner_blocks(families, 2, random)[0]
-        tree = grow_tree(everyone[:known][seen], gains[seen], random, leaf=leaf, weights=weights[seen])
-        unseen = np.append(~seen, np.ones(len(new), dtype=bool))
-        predicted = tree.predict(everyone[unseen], check_input=False)
-        total[unseen] += predicted
-        squares[unseen] += predicted**2
-        votes[unseen] += 1
+    with tree_grower(random, leaf=leaf) as grow:
+        for _ in range(TREES):
+            tick()
+            seen = inner_blocks(families, 2, random)[0]
+            tree = grow(everyone[:known][seen], gains[seen], weights[seen])
+            unseen = np.append(~seen, np.ones(len(new), dtype=bool))
+            predicted = tree.predict(everyone[unseen], check_input=False)
+            total[unseen] += predicted
+            squares[unseen] += predicted**2
+            votes[unseen] += 1
     mean = total / np.maximum(votes, 1)
     std = np.sqrt(np.maximum(squares / np.maximum(votes, 1) - mean**2, 0))
     margin = _safe_margin(Gains(mean[:known], std[:known], default, 0.0), gains * weights[:, None])

@@ -1,6 +1,7 @@
 """Extra trees."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -82,26 +83,24 @@ class Forest(PlainEstimator):
         return mean
 
 
-def grow_tree(
-    x: np.typing.NDArray[np.float32],
-    y: Floats,
-    random: np.random.RandomState,
-    *,
-    leaf: int = 1,
-    features: int | None = None,
-    weights: Floats | None = None,
-) -> "ExtraTreeRegressor":
-    """One extra tree, with at least `leaf` rows in a leaf, that tries `features` (or all) for each split.
+@contextmanager
+def tree_grower(
+    random: np.random.RandomState, *, leaf: int = 1, features: int | None = None
+) -> Iterator[Callable[..., "ExtraTreeRegressor"]]:
+    """A function of contiguous single-precision `x`, `y` and optional row weights, which returns a new extra tree.
 
-    `x` must be contiguous. Nothing is checked, since on a small table scikit-learn's checks take most of the time.
+    A leaf has at least `leaf` rows, and a split tries `features`, or all. Within the block nothing is checked, since
+    on a small table scikit-learn's checks take most of the time.
     """
     import sklearn  # slow to load, and a saved model does not need it
     from sklearn.tree import ExtraTreeRegressor
 
-    tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=features, random_state=random)
+    def grow(x: np.typing.NDArray[np.float32], y: Floats, weights: Floats | None = None) -> ExtraTreeRegressor:
+        tree = ExtraTreeRegressor(min_samples_leaf=leaf, max_features=features, random_state=random)
+        return tree.fit(x, y, sample_weight=weights, check_input=False)
+
     with sklearn.config_context(skip_parameter_validation=True):
-        tree.fit(x, y, sample_weight=weights, check_input=False)
-    return tree
+        yield grow
 
 
 def _single_precision(x: Floats) -> np.typing.NDArray[np.float32]:
@@ -131,9 +130,10 @@ class TreesMember(ScaledMember):
         leaf = max(1, len(y) // ROWS_PER_LEAF_UP_TO)
         tried = min(x.shape[1], self.most_features_per_split)
         grown = []
-        for _ in range(self.trees):
-            tick()
-            grown.append(grow_tree(single, y, random, leaf=leaf, features=tried))
+        with tree_grower(random, leaf=leaf, features=tried) as grow:
+            for _ in range(self.trees):
+                tick()
+                grown.append(grow(single, y))
         return Forest.of(grown)
 
     def script(self, rows: int) -> MemberScript:
