@@ -42,7 +42,7 @@ def differences(upload: Upload, options: ReadOptions) -> list[str]:
     if len(old.frame) == len(new.frame):
         changed = [name for name in old.frame if name in new.frame and not old.frame[name].equals(new.frame[name])]
         if changed:
-            found.append(f"Cells would change in {listing(changed)}: {_first_change(old, new, changed[0])}.")
+            found.append(f"Cells would change in {listing(changed)}: {_first_change(old, new, str(changed[0]))}.")
     return found
 
 
