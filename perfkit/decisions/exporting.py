@@ -341,7 +341,7 @@ class Export(Result):
         return ScoreReport(self.score).to_dict()
 
     def sections(self) -> Iterator[Section]:
-        error = f"{percent(self.error_pct)} on {self.score.runs.settings.scored_on}"
+        error = f"{percent(self.error_pct)} on {self.score.runs.scored_on}"
         text = f"A script that fits {self.score.settings.title}, for an error of {error}."
         chart = ChartSpec("Error on each held-out application", "beside_baseline", self.score)
         yield Section(text=text, charts=[chart], simulated=self.score.runs.simulated)

@@ -90,6 +90,11 @@ class Runs:
         """The word for what a paired test counts: "applications" or "application groups"."""
         return "applications" if len(self.group_names) == len(self.app_names) else "application groups"
 
+    @property
+    def scored_on(self) -> str:
+        """What an error on these runs holds for, to follow "on". It is "a new application" unless it is flattered."""
+        return "these applications" if self.twins.split else self.settings.scored_on
+
     @cached_property
     def configuration_id(self) -> Ints:
         """A number that is equal for runs of the same configuration."""

@@ -63,8 +63,11 @@ def _why_no_feature(runs: Runs, name: str) -> str:
 
 def summary(runs: Runs) -> str:
     kind = "simulated run" if runs.simulated else "run"
+    apps = count(len(runs.app_names), "application")
+    if runs.twins.sets and not runs.twins.split:
+        apps += f" ({len(runs.group_names):,} with twins counted once)"
     return (
-        f"{count(len(runs.y), kind)} of {count(len(runs.app_names), 'application')}, with "
+        f"{count(len(runs.y), kind)} of {apps}, with "
         f"{count(len(runs.features), 'feature')} to predict {runs.target.name}."
     )
 

@@ -139,19 +139,19 @@ def _with_ignored(data: Measurements, settings: DataSettings) -> tuple[Column, .
 
 def _counter_ratios(numbers: pd.DataFrame, columns: tuple[Column, ...]) -> Floats:
     """Shape (rows, ratios): what stays the same when a code runs for longer, or faster."""
-    parts = [numbers.filter(with_role(columns, Role.METRIC))]
+    parts = [numbers.filter(with_role(columns, Role.METRIC)).to_numpy(float)]
+    instructions = with_role(columns, Role.INSTRUCTIONS)
     for roles in (Role.INSTRUCTIONS, Role.COUNTER), (Role.RATE,):
-        names = [name for name in with_role(columns, *roles) if not _is_time_in_cycles(name)]
-        amounts = numbers.filter(names)
-        if amounts.shape[1] < 2:
+        names = [name for name in with_role(columns, *roles) if name in numbers and not _is_time_in_cycles(name)]
+        if len(names) < 2:
             continue
-        positive = amounts.where(amounts > 0)
-        mostly_known = (positive.count() > len(amounts) / 2).to_dict()
-        size = positive.median().fillna(0).to_dict()
-        instructions = with_role(columns, Role.INSTRUCTIONS)
-        work = max(size, key=lambda name: (mostly_known[name], name in instructions, size[name]))
-        parts.append(amounts.drop(columns=work).div(positive[work], axis=0))
-    return np.column_stack([part.to_numpy(float) for part in parts])
+        amounts = numbers[names].to_numpy(float)
+        positive = pd.DataFrame(np.where(amounts > 0, amounts, np.nan))
+        # The measure of work is the instructions, or failing that the largest count, provided that most runs have it.
+        mostly_known = positive.count().to_numpy() > len(amounts) / 2
+        work = np.lexsort([positive.median().fillna(0).to_numpy(), np.isin(names, instructions), mostly_known])[-1]
+        parts.append(np.delete(amounts, work, axis=1) / positive.to_numpy()[:, [work]])
+    return np.column_stack(parts)
 
 
 def _is_time_in_cycles(name: str) -> bool:

@@ -11,7 +11,7 @@ from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.errors import PerfkitError
 from perfkit.runs.examples import simulate_energy
 from perfkit.runs.examples.energy import CODES
-from perfkit.runs.notes import run_notes
+from perfkit.runs.notes import run_notes, summary
 from perfkit.runs.twins import twin_labels
 from perfkit.settings import Settings, from_query, to_query
 from tests.made_up import clean, runs_of
@@ -136,6 +136,7 @@ def test_three_codes_under_four_names_are_three_for_scores_and_forecasts(three_a
     curves = read_curves(runs.table)
     assert {frozenset(names) for names in runs.twins.sets} == pairs(simulate_energy(CODES[:3]), "wxyz")
     assert (len(runs.group_names), len(set(curves.groups))) == (3, 3)
+    assert "12 applications (3 with twins counted once)" in summary(runs)
     for notes in run_notes(runs), curves.notes:
         assert any("held out together: wclimate + xclimate + yclimate + zclimate" in note for note in notes)
 
@@ -143,6 +144,7 @@ def test_three_codes_under_four_names_are_three_for_scores_and_forecasts(three_a
 def test_apart_is_one_fold_a_name_and_never_better(three_as_twelve):
     runs = runs_of(three_as_twelve, twins="apart")
     assert runs.groups.tolist() == runs.apps.tolist()
+    assert runs.scored_on == "these applications"
     together, apart = (perfkit.score(three_as_twelve, model="trees", twins=one) for one in ("together", "apart"))
     assert apart.error_pct < together.error_pct / 3
     assert apart.verdict.code == together.verdict.code == "cannot_tell"

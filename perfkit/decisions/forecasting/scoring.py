@@ -202,7 +202,8 @@ class ForecastScore:
         scores = {LABELS[name]: score for name, score in self.quantities.items()}
         errors = listing(f"{label} to {percent(score.error_pct)}" for label, score in scores.items())
         typical = listing(percent(score.baselines["typical_curve"]) for score in scores.values())
-        whose = "these applications'" if self.curves.settings.data.dropped_counters else "a new application's"
+        is_flattered = self.curves.twins.split or self.curves.settings.data.dropped_counters
+        whose = "these applications'" if is_flattered else "a new application's"
         return (
             f"One run at {self.curves.grid.label(self.origin)} gives {whose} {errors} at the other "
             f"configurations; the typical curve gives {typical}."

@@ -100,7 +100,7 @@ def _headline(result: Score) -> None:
         delta = "no change"
     with st.container(border=True, gap="xxsmall"):
         st.metric(
-            f"Error on {result.runs.settings.scored_on}",
+            f"Error on {result.runs.scored_on}",
             percent(result.error_pct),
             delta,
             delta_color="inverse" if moved else "off",
