@@ -18,7 +18,8 @@ ROUNDING = 1e-9
 
 def taken(cells: Floats, choice: Ints | int) -> Floats:
     """Each case's value at its chosen candidate, shape (cases,)."""
-    return cells[np.arange(len(cells)), choice]
+    values: Floats = cells[np.arange(len(cells)), choice]
+    return values
 
 
 def keeps_limit(time: Floats, default: Ints | int, max_slowdown: float | None, margin: Floats | float = 0.0) -> Mask:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 from scipy.linalg import lapack
@@ -98,20 +98,21 @@ class GreedyCounters(Learner[Search]):
         ridge = SubsetRidge(split.training, FIT_ROWS)
         inputs, usual = ridge.scaling.transform(split.new_x), ridge.usual(split.new_x)
 
-        def with_events(events: Sequence[int]) -> Floats:
+        @cache
+        def with_events(events: frozenset[int]) -> Floats:
             tick()
-            features = self._features(events)
+            features = self._features(list(events))
             columns = ridge.columns(features)
             return usual + kernel_between(inputs[:, columns], ridge.inputs[:, columns]) @ ridge.solve(features)[1]
 
         random = np.random.default_rng(int(split.training_rows.sum()))  # other random sets in each fold
         orders = [order, *(random.permutation(self.candidates).tolist() for _ in range(RANDOM_ORDERS))]
         predicted[:, NO_COUNTERS] = usual
-        predicted[:, EVERY_COUNTER] = with_events(range(self.needs.shape[1]))
-        predicted[:, self.sets_at(0)] = with_events(self.start)[:, None]
+        predicted[:, EVERY_COUNTER] = with_events(frozenset(range(self.needs.shape[1])))
+        predicted[:, self.sets_at(0)] = with_events(frozenset(self.start))[:, None]
         for step in range(1, self.steps + 1):
             for place, added in zip(self.sets_at(step), orders, strict=True):
-                predicted[:, place] = with_events([*self.start, *added[:step]])
+                predicted[:, place] = with_events(frozenset([*self.start, *added[:step]]))
         return predicted
 
 
@@ -146,7 +147,7 @@ class SubsetRidge:
         inputs = self.inputs[:, self.columns(features)]
         kernel = kernel_between(inputs, inputs)
         kernel[np.diag_indices_from(kernel)] += PENALTY
-        factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True, clean=False)[0]
+        factor = lapack.dpotrf(kernel.T, lower=True, overwrite_a=True)[0]
         return factor, lapack.dpotrs(factor, self.residuals, lower=True)[0]
 
     @cached_property
@@ -158,11 +159,11 @@ class SubsetRidge:
     def inner_cv_misses(self, features: Mask) -> Floats:
         """Shape (rows, outputs): predicted less measured logs, had the kernel been fitted without the row's group."""
         factor, weights = self.solve(features)
-        inverse = lapack.dpotri(factor, lower=True, overwrite_c=True)[0]
+        root = lapack.dtrtri(factor, lower=True, overwrite_c=True)[0].T  # the kernel's inverse is root @ root.T
         misses = np.empty_like(weights)
         for rows in self._stacks:
-            down, across = rows[:, :, None], rows[:, None, :]
-            blocks = inverse[np.maximum(down, across), np.minimum(down, across)]  # only the lower triangle is filled
+            own = root[rows]
+            blocks = own @ own.mT
             misses[rows] = -np.linalg.solve(blocks, weights[rows])
         return misses
 

@@ -14,12 +14,13 @@ from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs.build import is_simulated
 from perfkit.runs.settings import TwinsChoice
-from perfkit.runs.twins import Twins, twin_labels
+from perfkit.runs.twins import FEWEST_COUNTERS, Twins, twin_labels
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
 FEWEST_PROBLEMS = 8
 FEWEST_FAMILIES = FEWEST_APPS
+MOSTLY_TWINS = 0.7  # of a family's distinct problems
 MOST_CANDIDATES = 500
 MOST_CELLS = 20_000_000
 
@@ -209,11 +210,13 @@ def with_twins(sweep: Sweep, choice: TwinsChoice) -> Sweep:
     """The sweep with the families that share twin problems made one, or with `apart` marked as flattered."""
     numbers = sweep.features.select_dtypes("number").to_numpy(float)
     labels = twin_labels(numbers, outcomes=sweep.values)
-    joined = _joined_families(sweep.family_codes, labels)
+    if numbers.shape[1] < FEWEST_COUNTERS:
+        labels = _joined(labels, _twins_by_measurements(sweep, numbers, _joined(sweep.family_codes, labels)))
+    joined = _joined(sweep.family_codes, labels)
     if joined.max() + 1 < FEWEST_FAMILIES:
         # Sizes that every family was run at are settings, and no sign of twins. Only equal measurements can show them.
         labels = twin_labels(numbers[:, :0], outcomes=sweep.values)
-        joined = _joined_families(sweep.family_codes, labels)
+        joined = _joined(sweep.family_codes, labels)
     across = pd.Series(sweep.family_codes).groupby(labels).transform("nunique").to_numpy() > 1
     if not across.any():
         return sweep
@@ -238,12 +241,32 @@ def with_twins(sweep: Sweep, choice: TwinsChoice) -> Sweep:
     return replace(sweep, families=names[joined], twins=twins, notes=(*sweep.notes, note))
 
 
-def _joined_families(families: Ints, labels: Ints) -> Ints:
-    """A number for each problem, from 0, which is equal for the families that twins link."""
+def _twins_by_measurements(sweep: Sweep, numbers: Floats, families: Ints) -> Ints:
+    """A label for each problem, where the features are too few to show near twins without how the candidates compare.
+
+    Single problems then match by chance, so a match counts only between families that mostly match each other.
+    """
+    relative = np.exp(sweep.log_cost - sweep.log_cost.mean(axis=1, keepdims=True))
+    labels = twin_labels(np.hstack([numbers, relative]))
+    problems = pd.DataFrame({"label": labels, "family": families})
+    kinds = problems.drop_duplicates()
+    pairs = kinds.merge(kinds.rename(columns={"family": "other"}), on="label")
+    matches = pairs.groupby(["family", "other"]).size().reset_index(name="shared")
+    sizes = np.bincount(kinds["family"])
+    mostly = matches[matches["shared"] > MOSTLY_TWINS * np.maximum(sizes[matches["family"]], sizes[matches["other"]])]
+    # Each family matches itself, so every family has a row.
+    linked = _joined(mostly["family"].to_numpy(), mostly["other"].to_numpy())
+    problems["linked"] = pd.Series(linked).groupby(mostly["family"].to_numpy()).first().to_numpy()[families]
+    return problems.groupby(["label", "linked"]).ngroup().to_numpy(np.intp)
+
+
+def _joined(families: Ints, labels: Ints) -> Ints:
+    """A number for each problem, from 0, which is equal for problems that either grouping links, however indirectly."""
     from scipy.sparse import coo_array  # slow to load
     from scipy.sparse.csgraph import connected_components
 
     number = families.max() + 1
     nodes = number + labels.max() + 1
     links = coo_array((np.ones(len(labels)), (families, number + labels)), shape=(nodes, nodes))
-    return pd.factorize(connected_components(links, directed=False)[1][families])[0]
+    joined: Ints = pd.factorize(connected_components(links, directed=False)[1][families])[0]
+    return joined

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import perfkit
+from perfkit.decisions.tuning.example import simulate_sweep
 from tests.decisions.tuning.sweeps import planted, renamed_copies, sweep_of
 from tests.decisions.tuning.test_command import run
 from tests.decisions.tuning.test_objectives import clocks
@@ -33,6 +34,13 @@ def test_twins_are_held_out_together_unless_asked_and_then_never_win(tmp_path):
     assert apart["speedup_interval"][0] > 1.1
     assert apart["verdict"] == "cannot_tell"
     assert "held out apart" in printed.stderr
+
+
+def test_near_twins_are_found_with_only_two_features():
+    frame = simulate_sweep().rename(columns={"matrix": "problem"})
+    assert len(set(sweep_of(frame).families)) == 24
+    families = sweep_of(renamed_copies(frame, noise=0.02)).families
+    assert list(families[:288]) == list(families[288:])
 
 
 def test_copies_of_two_families_are_refused():
