@@ -117,7 +117,7 @@ def test_a_fix_clears_its_finding_and_an_undo_brings_it_back(server, name):
             app.click(remedy.label, app.main)
         assert status_line(app, finding.code).startswith("✓ ok"), remedy.label
         app.goto(f"/{page}?{app.query()}")  # the undo outlasts a reload
-        assert undos(app)
+        assert undos(app) or remedy.change == DataSettings()  # a fix that restores the defaults leaves no change
         while undos(app):  # a fix that leaves out two applications has one for each
             app.click("Undo", app.main)
         if settings.data == DataSettings():  # otherwise the undo has also taken back what caused the fault

@@ -63,9 +63,9 @@ def test_using_the_best_names_what_it_sets():
 
 
 def test_a_verdict_says_that_the_average_was_tested_and_not_the_tally(data):
-    runs = runs_at(data / "sweeps" / "lulesh_sapphire.csv")
+    runs = runs_at(data / "tables" / "parsec_a15.csv", target="power_w")
     verdict = score_runs(fresh_runner(), runs, RIDGE).verdict
-    assert re.search(r"closer on \d+ of 15 application groups\. Averaged over them, its error is", verdict.text)
+    assert re.search(r"closer on \d+ of 9 applications\. Averaged over them, its error is", verdict.text)
 
 
 def test_why_one_was_missed_quotes_the_medians_of_h1(score):
