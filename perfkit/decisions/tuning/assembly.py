@@ -257,7 +257,7 @@ def _twins_by_measurements(sweep: Sweep, numbers: Floats, families: Ints) -> Int
     # Each family matches itself, so every family has a row.
     linked = _joined(mostly["family"].to_numpy(), mostly["other"].to_numpy())
     problems["linked"] = pd.Series(linked).groupby(mostly["family"].to_numpy()).first().to_numpy()[families]
-    return problems.groupby(["label", "linked"]).ngroup().to_numpy(np.intp)
+    return np.asarray(problems.groupby(["label", "linked"]).ngroup(), np.intp)
 
 
 def _joined(families: Ints, labels: Ints) -> Ints:
