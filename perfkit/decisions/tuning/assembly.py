@@ -14,7 +14,7 @@ from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs.build import is_simulated
 from perfkit.runs.settings import TwinsChoice
-from perfkit.runs.twins import FEWEST_COUNTERS, Twins, twin_labels
+from perfkit.runs.twins import FEWEST_COUNTERS, MOST_TOLERANCE, Twins, twin_labels
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
@@ -209,9 +209,11 @@ def _families(source: str, problems: Names, given: Names, notes: list[str]) -> N
 def with_twins(sweep: Sweep, choice: TwinsChoice) -> Sweep:
     """The sweep with the families that share twin problems made one, or with `apart` marked as flattered."""
     numbers = sweep.features.select_dtypes("number").to_numpy(float)
-    labels = twin_labels(numbers, outcomes=sweep.values)
-    if numbers.shape[1] < FEWEST_COUNTERS:
+    if 0 < numbers.shape[1] < FEWEST_COUNTERS:
+        labels = twin_labels(numbers)
         labels = _joined(labels, _twins_by_measurements(sweep, numbers, _joined(sweep.family_codes, labels)))
+    else:
+        labels = twin_labels(numbers, outcomes=sweep.values)
     joined = _joined(sweep.family_codes, labels)
     if joined.max() + 1 < FEWEST_FAMILIES:
         # Sizes that every family was run at are settings, and no sign of twins. Only equal measurements can show them.
@@ -248,6 +250,10 @@ def _twins_by_measurements(sweep: Sweep, numbers: Floats, families: Ints) -> Int
     """
     relative = np.exp(sweep.log_cost - sweep.log_cost.mean(axis=1, keepdims=True))
     labels = twin_labels(np.hstack([numbers, relative]))
+    # Like measurements are not enough: the comparison passes over one column, which may be a feature.
+    usual = pd.DataFrame(numbers).groupby(labels).transform("median").to_numpy()
+    alike = np.isclose(numbers, usual, rtol=MOST_TOLERANCE, atol=0, equal_nan=True).all(axis=1)
+    labels = np.where(alike, labels, len(labels) + np.arange(len(labels)))
     problems = pd.DataFrame({"label": labels, "family": families})
     kinds = problems.drop_duplicates()
     pairs = kinds.merge(kinds.rename(columns={"family": "other"}), on="label")

@@ -43,5 +43,5 @@ def table_of(frame, name="sweep.csv"):
     return read([Source(name, csv_bytes(frame))])
 
 
-def sweep_of(frame, twins="together", **layout):
-    return sweep_of_table(table_of(frame), SweepColumns(**layout), twins)
+def sweep_of(frame, **layout):
+    return sweep_of_table(table_of(frame), SweepColumns(**layout))

@@ -148,7 +148,7 @@ def test_families_come_from_a_column_or_else_the_names():
     frame = planted().assign(family=list("wxyz") * 16)
     frame.loc[:3, "problem"] = ["BEAM_x", "3elt_dual", "007", "Łódź2"]
     assert list(sweep_of(frame).families[:5]) == list("wxyzw")
-    assert list(sweep_of(frame, twins="apart", family="").families[:5]) == ["beam", "3elt", "007", "łódź", "beam"]
+    assert list(sweep_of(frame, family="").families[:5]) == ["beam", "3elt", "007", "łódź", "beam"]
 
 
 @pytest.mark.parametrize(
