@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import cast
 
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs, build_runs
+from perfkit.runs.measured import MeasuredRuns, measured_runs
 from perfkit.runs.notes import formula_notes, left_out_note, run_notes
 from perfkit.settings import Settings, reading_changes
 from perfkit.tables.files.sources import Data, sources_of
@@ -45,6 +46,13 @@ def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
 def load_runs(table: Table, settings: Settings) -> Runs:
     with naming_reading_options(settings):
         return build_runs(table, settings.data)
+
+
+def load_measured(table: Table, settings: Settings) -> MeasuredRuns:
+    """The runs for a question that needs no target. Their notes begin with the table's."""
+    with naming_reading_options(settings):
+        runs = measured_runs(table, settings.data)
+    return replace(runs, notes=(*table_notes(table), *runs.notes))
 
 
 @contextmanager

@@ -164,13 +164,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
         row_filter.leave_out(np.isnan(data.wall), "no_runtime", "no runtime")
     row_filter.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
 
-    impossible = tuple(fault for fault in impossible_runs(data) if row_filter.in_use[fault.row])
-    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * row_filter.in_use.sum()
-    if not kept:
-        why = np.full(len(y), "", object)
-        for fault in impossible:
-            why[fault.row] = f"impossible: {fault.why}"
-        row_filter.leave_out(why != "", "impossible", why)
+    impossible, kept = leave_out_impossible(data, row_filter)
     rows = np.flatnonzero(row_filter.in_use)
     _require_a_target_that_varies(table, target, y[rows], row_filter)
 
@@ -190,10 +184,22 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
         left_out=row_filter.left_out,
         faults=faults,
         impossible=impossible,
-        impossible_kept=bool(kept),
+        impossible_kept=kept,
         giveaways=chosen.giveaways,
         unused_formulas=chosen.unused,
     )
+
+
+def leave_out_impossible(data: Measurements, row_filter: RowFilter) -> tuple[tuple[Fault, ...], bool]:
+    """The faults of the impossible runs in use, and whether they are so many that they were kept."""
+    impossible = tuple(fault for fault in impossible_runs(data) if row_filter.in_use[fault.row])
+    kept = len({fault.row for fault in impossible}) > MOST_IMPOSSIBLE * row_filter.in_use.sum()
+    if not kept:
+        why = np.full(len(data.wall), "", object)
+        for fault in impossible:
+            why[fault.row] = f"impossible: {fault.why}"
+        row_filter.leave_out(why != "", "impossible", why)
+    return impossible, bool(kept)
 
 
 def _require_a_target_that_varies(table: Table, target: Target, y: Floats, row_filter: RowFilter) -> None:

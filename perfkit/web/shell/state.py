@@ -10,9 +10,10 @@ import streamlit as st
 
 from perfkit import settings as link
 from perfkit.errors import PerfkitError
-from perfkit.loading import load_runs, naming_reading_options
+from perfkit.loading import load_measured, load_runs, naming_reading_options
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
+from perfkit.runs.measured import MeasuredRuns
 from perfkit.settings import Settings
 from perfkit.storage.uploads import KeptTable
 from perfkit.tables.table import Table
@@ -55,6 +56,11 @@ def _table(key: str, _dataset_id: str, _settings: Settings) -> KeptTable:
 @st.cache_resource(max_entries=24, ttl="2h", show_spinner=False)
 def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
     return load_runs(_table, _settings)
+
+
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
+def _measured(key: Hashable, _table: Table, _settings: Settings) -> MeasuredRuns:
+    return load_measured(_table, _settings)
 
 
 def load(dataset_id: str, settings: Settings) -> View:
@@ -114,6 +120,19 @@ def require() -> tuple[View, Runs]:
     if current is None or current.runs is None:
         raise NoData
     return current, current.runs
+
+
+def require_measured() -> tuple[View, MeasuredRuns]:
+    """The view and its runs as they were measured, for a page that needs no target."""
+    current = view()
+    if current is None or current.table is None:
+        raise NoData
+    try:
+        return current, _measured(current.runs_key, current.table, current.settings)
+    except PerfkitError:
+        if current.problem:  # the shell shows it, with the way to put it right
+            raise NoData from None
+        raise
 
 
 def previous() -> tuple[str, str, Settings] | None:
