@@ -48,14 +48,14 @@ def check_writable(path: Path) -> None:
 
 
 @contextmanager
-def staged(folder: Path, content: bytes, like: Path | None = None) -> Iterator[Path]:
+def staged(folder: Path, content: bytes, like: Path | None = None, mode: int = 0o666) -> Iterator[Path]:
     """The content on disk under a hidden name in `folder`, to be renamed. It is removed if it is not.
 
     If the file `like` exists, its permissions are copied first, so that private content is never readable by others.
     """
     partial = folder / f".{uuid4().hex}{PARTIAL}"
     try:
-        with partial.open("xb") as file:
+        with open(partial, "xb", opener=lambda path, flags: os.open(path, flags, mode)) as file:
             if like is not None and like.exists():
                 _copy_permissions(like, partial)
             file.write(content)

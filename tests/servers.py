@@ -1,6 +1,7 @@
 """Real servers on loopback and a real browser, for tests, benchmarks and screenshots."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 from playwright.sync_api import sync_playwright
@@ -20,6 +22,7 @@ PERFKIT = (sys.executable, "-m", "perfkit")
 # A request for any other host still shows in page.on("request"), but goes nowhere.
 LOOPBACK_ONLY = ["--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"]
 NO_GPU = "--disable-gpu"  # emulating one costs more CPU time than the app does
+WAYS_IN = {}  # by port: the address that a server printed, with its secret
 
 
 def free_port():
@@ -90,7 +93,19 @@ def server(*args, data_dir, env=None, port=None, launcher=PERFKIT, cwd=ROOT):
     command = [*launcher, "serve", *args, "--port", port, "--data-dir", data_dir, "--no-browser"]
     with running(command, port=port, env=env, cwd=cwd) as process:
         process.url = f"http://127.0.0.1:{port}"
+        note_way_in(process, port)
         yield process
+
+
+def note_way_in(process, port):
+    WAYS_IN[port] = wait_until(lambda: re.search(r"perfkit is at (\S+)\n", process.output()), "the address")[1]
+
+
+def let_in(context, url):
+    """Give a browser profile the secret of the server at `url`, as its owner's first visit does."""
+    address = WAYS_IN.get(urlsplit(url).port, "")
+    if "token=" in address:
+        assert context.request.get(address, max_redirects=0).status == 303
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 
 from perfkit.web.shell.navigation import PAGES
+from tests.servers import let_in
 
 PATIENCE_MS = 180_000
 expect.set_options(timeout=60_000)
@@ -62,6 +63,7 @@ class App:
         ]
         page.add_init_script(f"({COUNT_RUNS})({finished})")
         page.on("request", self._note_request)
+        let_in(page.context, url)
 
     @classmethod
     @contextmanager

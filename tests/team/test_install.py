@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 from perfkit.diagnostics.demo import STEPS
 from perfkit.web.shell.navigation import ENTRIES
 from tests.browser.driver import App
-from tests.servers import ROOT, free_port, running, serve
+from tests.browser.test_private import assert_shut_out
+from tests.servers import ROOT, free_port, note_way_in, running, serve
 
 pytestmark = pytest.mark.team
 
@@ -88,6 +89,7 @@ def test_an_installed_perfkit_looks_the_same_and_runs_the_demo(route, repository
     command = [programs / "perfkit", "--port", port, "--no-browser"]
     env = {"PERFKIT_DATA_DIR": tmp_path / "store", "PYTHONPATH": ""}
     with running(command, port=port, env=env, cwd=tmp_path) as process:
+        note_way_in(process, port)
         assert look_of(browser, f"http://127.0.0.1:{port}") == expected
         give_the_demo(browser, f"http://127.0.0.1:{port}")
         process.send_signal(signal.SIGINT)
@@ -99,6 +101,8 @@ def test_an_installed_perfkit_looks_the_same_and_runs_the_demo(route, repository
 def test_streamlit_run_serves_the_same_app(expected, browser, tmp_path):
     port = free_port()
     command = [sys.executable, "-m", "streamlit", "run", "app.py", f"--server.port={port}", "--server.headless=true"]
-    with running(command, port=port, env={"PERFKIT_DATA_DIR": tmp_path}):
+    with running(command, port=port, env={"PERFKIT_DATA_DIR": tmp_path}) as process:
+        note_way_in(process, port)
+        assert_shut_out(browser, f"http://127.0.0.1:{port}/scores")
         assert look_of(browser, f"http://127.0.0.1:{port}") == expected
-    assert len(list((tmp_path / "files").iterdir())) == 1
+    assert len(list((tmp_path / "files").iterdir())) == 2  # the example and its table

@@ -28,6 +28,7 @@ from perfkit.runs.examples.measured import ORIGIN_VARIABLE, check_origin
 from perfkit.settings import Settings
 from perfkit.storage import EVERYONE, Store
 from perfkit.web.server.instance import DATA_DIR_VARIABLE, DEFAULT_CACHE_MB, Instance, SignIn, is_loopback
+from perfkit.web.server.secret import Secret, announcement, secret_of
 from perfkit.wording import is_web_address
 
 DEFAULT_PORTS = range(8501, 8601)
@@ -52,7 +53,7 @@ DEFAULT_PORTS = range(8501, 8601)
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Require sign-in, with the OIDC provider and the allow-list in this TOML file.",
 )
-@click.option("--no-sign-in", is_flag=True, help="Let in everyone who can reach the server from another machine.")
+@click.option("--no-sign-in", is_flag=True, help="Let in everyone who can reach the server, without its secret.")
 @click.option("--public-url", metavar="URL", help="The address that users open, behind a proxy with no sign-in.")
 @examples_from_option
 @runner_options
@@ -84,6 +85,7 @@ def serve(
         scheduler=runner.scheduler,
         public_url=public_url,
         open_to_all=no_sign_in,
+        is_announced=True,
         startup_dataset=dataset,
         startup_settings=settings.to_json() if dataset else None,
         cache_mb=cache_size,
@@ -93,7 +95,10 @@ def serve(
     host_in_url = f"[{reach}]" if ":" in reach else reach  # an IPv6 address needs brackets
     url = public_url or f"http://{host_in_url}:{port}"
     browser = not no_browser and public_url is None and _has_desktop()
-    threading.Thread(target=_announce, args=(reach, port, url, store.folder, browser), daemon=True).start()
+    secret = None
+    if not (sign_in or no_sign_in):
+        secret = secret_of(store.folder)
+    threading.Thread(target=_announce, args=(reach, port, url, store.folder, browser, secret), daemon=True).start()
     _run_streamlit(_streamlit_flags(host, port, public_url, sign_in))
 
 
@@ -127,8 +132,8 @@ def _check_access(host: str, sign_in: Path | None, no_sign_in: bool, public_url:
         for name in (host, urlsplit(public_url or "").hostname):
             if name is not None and not is_loopback(name) and not no_sign_in:
                 raise PerfkitError(
-                    f"Anyone who can reach {name} could read and delete everything in the library.",
-                    "Require sign-in with --sign-in FILE, or accept that with --no-sign-in.",
+                    f"A private server answers to this machine only, and {name} can be reached from others.",
+                    "Use an ssh tunnel, require sign-in with --sign-in FILE, or let everyone in with --no-sign-in.",
                 )
         return public_url
     if no_sign_in:
@@ -190,16 +195,16 @@ def _has_desktop() -> bool:
     return bool(os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"))
 
 
-def _announce(host: str, port: int, url: str, data_dir: Path, browser: bool) -> None:
+def _announce(host: str, port: int, url: str, data_dir: Path, browser: bool, secret: Secret | None = None) -> None:
     while True:
         try:
             socket.create_connection((host, port), timeout=1).close()
             break
         except OSError:
             time.sleep(0.1)
-    note(f"perfkit is at {url}\nUploads and saved work are in {data_dir}\nPress Ctrl-C to stop.")
+    note(f"{announcement(url, port, secret)}\nUploads and saved work are in {data_dir}\nPress Ctrl-C to stop.")
     if browser:
-        webbrowser.open(url)
+        webbrowser.open(secret.opener(url) if secret else url)
 
 
 def _streamlit_flags(host: str, port: int, public_url: str | None, sign_in: Path | None) -> list[str]:

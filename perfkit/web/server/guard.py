@@ -3,11 +3,12 @@
 import asyncio
 import re
 from dataclasses import dataclass
-from urllib.parse import quote, unquote, urlsplit
+from html import escape
+from urllib.parse import quote, unquote, urlencode, urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
-from starlette.responses import PlainTextResponse
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from perfkit.errors import PerfkitError
@@ -16,12 +17,10 @@ from perfkit.storage.database import require_sound
 from perfkit.web.server import provider, resources, sockets
 from perfkit.web.server import sessions as streamlit_cookie
 from perfkit.web.server.instance import CALLBACK, is_loopback
+from perfkit.web.server.secret import PARAMETER, Secret
 from perfkit.web.server.sessions import Sessions, log_refusal
 
-# A health address that opens the store. Streamlit's own says only that the server is up.
-
-
-PATH = "/health"
+PATH = "/health"  # opens the store. Streamlit's own health address says only that the server is up
 
 
 async def answer_health() -> PlainTextResponse:
@@ -45,6 +44,11 @@ LOGIN, LOGOUT = "/auth/login", "/auth/logout"
 LINK_COOKIE = "perfkit_link"
 LINK_SECONDS = 3600
 MAX_LINK = 3500  # browsers drop a cookie of 4 kB
+ASK_FOR_SECRET = """<h1>This perfkit is private</h1>{wrong}
+<p>If it is yours, open the address that it printed when it started, or paste the secret from
+<code>{file}</code>. Only the user who started it can read that file.</p>
+<form>{link}<label>Secret <input name="{name}" type="password" autocomplete="off" required autofocus></label>
+<button>Open perfkit</button></form>"""
 
 
 @dataclass(frozen=True)
@@ -53,12 +57,13 @@ class Rules:
     public_url: str | None = None
     sessions: Sessions | None = None  # None where there is no sign-in
     open_to_all: bool = False
+    secret: Secret | None = None  # what lets a visitor in otherwise
 
 
 def configured_rules() -> Rules:
     sessions, instance = resources.sessions(), resources.instance()
     public_url = sessions.rules.public_url if sessions else instance.public_url
-    return Rules(resources.path_prefix(), public_url, sessions, instance.open_to_all)
+    return Rules(resources.path_prefix(), public_url, sessions, instance.open_to_all, resources.secret())
 
 
 class Guard:
@@ -75,10 +80,39 @@ class Guard:
         elif scope["type"] == "http" and scope["path"] == self._rules.prefix + PATH:
             answer = await answer_health()
             await answer(scope, receive, send)
-        elif self._rules.sessions is None:
+        elif self._rules.sessions:
+            await self._behind_sign_in(self._rules.sessions, request, receive, send)
+        elif self._rules.secret:
+            await self._behind_secret(self._rules.secret, request, receive, send)
+        else:
+            await self._app(scope, receive, send)
+
+    async def _behind_secret(self, secret: Secret, request: HTTPConnection, receive: Receive, send: Send) -> None:
+        scope = request.scope
+        path = scope["path"].removeprefix(self._rules.prefix)
+        is_read, is_owner = scope.get("method") in ("GET", "HEAD"), secret.is_among(request.cookies)
+        if is_read and PAGE.fullmatch(path) and (PARAMETER in request.query_params or not is_owner):
+            await self._take_secret(secret, request, path)(scope, receive, send)
+        elif is_owner or (is_read and PUBLIC.fullmatch(path)):
             await self._app(scope, receive, send)
         else:
-            await self._behind_sign_in(self._rules.sessions, request, receive, send)
+            await _refuse("This server is private. Open the address that it printed.", scope, receive, send)
+
+    def _take_secret(self, secret: Secret, request: HTTPConnection, path: str) -> Response:
+        """The page that asks for the secret, or a redirect that swaps it for a cookie, so that no link holds it."""
+        given = request.query_params.get(PARAMETER)
+        link = [(name, value) for name, value in request.query_params.multi_items() if name != PARAMETER]
+        headers = {"cache-control": "no-store", "referrer-policy": "no-referrer"}
+        if secret.matches(given or "") or secret.is_among(request.cookies):
+            headers["set-cookie"] = secret.cookie(self._rules.prefix or "/")
+            return RedirectResponse(f"{self._rules.prefix}{path or '/'}?{urlencode(link)}".rstrip("?"), 303, headers)
+        form = ASK_FOR_SECRET.format(
+            wrong='<p role="alert"><strong>That is not its secret.</strong></p>' if given else "",
+            file=escape(str(secret.file)),
+            link="".join(f'<input type="hidden" name="{escape(key)}" value="{escape(value)}">' for key, value in link),
+            name=PARAMETER,
+        )
+        return HTMLResponse(provider.PLAIN_PAGE.format(form), 403, headers)
 
     async def _behind_sign_in(self, sessions: Sessions, request: HTTPConnection, receive: Receive, send: Send) -> None:
         scope = request.scope

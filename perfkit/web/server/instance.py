@@ -38,7 +38,8 @@ class Instance:
     jobs: int | None = None
     scheduler: str | None = None
     public_url: str | None = None
-    open_to_all: bool = False  # the operator has accepted visitors from other machines with no sign-in
+    open_to_all: bool = False  # the operator lets everyone in, with neither sign-in nor the secret
+    is_announced: bool = False  # the launcher prints the address
     startup_dataset: str | None = None
     startup_settings: str | None = None
     cache_mb: int = DEFAULT_CACHE_MB  # for finished folds on disk; with 0, they are kept only in memory

@@ -19,19 +19,24 @@ HINTS = {  # by OAuth error code
     "access_denied": "The sign-in was cancelled, or your account at the provider may not use perfkit.",
     "invalid_request": f'{ASK}: some providers need client_kwargs = {{ prompt = "login" }} in the sign-in file.',
 }
-PROBLEM_PAGE = """<!doctype html>
+# For what must be said before the app may be loaded.
+PLAIN_PAGE = """<!doctype html>
 <html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
-<title>Sign in · perfkit</title>
+<title>perfkit</title>
 <style>
 :root {{ color-scheme: light dark; font: 16px/1.5 system-ui, sans-serif }}
 main {{ max-width: 30rem; margin: 15vh auto; padding: 1rem 1.5rem 1.5rem; border: 1px solid #8885; border-radius: 8px }}
 h1 {{ font-size: 1.3rem }}
-a {{ display: block; padding: .5rem; border-radius: 8px; background: #1c6ea8; color: #fff; text-align: center;
-     text-decoration: none }}
+a, button, input {{ display: block; box-sizing: border-box; width: 100%; padding: .5rem; border-radius: 8px;
+                   font: inherit }}
+a, button {{ border: 0; background: #1c6ea8; color: #fff; text-align: center; text-decoration: none }}
+input {{ margin: .25rem 0 .75rem; border: 1px solid #888 }}
+code {{ overflow-wrap: anywhere }}
 </style>
-<main><h1>perfkit could not sign you in</h1>
-<p role="alert"><strong>{cause}</strong></p><p>{remedy}</p><a href="{back}">Try again</a></main>
+<main>{}</main>
 </html>"""
+PROBLEM = """<h1>perfkit could not sign you in</h1>
+<p role="alert"><strong>{cause}</strong></p><p>{remedy}</p><a href="{back}">Try again</a>"""
 
 
 async def leave(app: ASGIApp, request: HTTPConnection, receive: Receive, back: str) -> Response:
@@ -109,7 +114,7 @@ def _cookies_set(headers: Headers) -> dict[str, str]:
 def _problem_page(problem: PerfkitError, status: int, answer: Response, back: str) -> Response:
     LOG.warning("sign-in failed cause=%r", problem.cause)
     words = {"cause": escape(problem.cause), "remedy": escape(problem.remedy), "back": escape(back)}
-    page = HTMLResponse(PROBLEM_PAGE.format(**words), status, {"cache-control": "no-store"})
+    page = HTMLResponse(PLAIN_PAGE.format(PROBLEM.format(**words)), status, {"cache-control": "no-store"})
     for cookie in answer.headers.getlist("set-cookie"):
         page.headers.append("set-cookie", cookie)
     return page

@@ -1,6 +1,7 @@
 """What every session of one server shares: its store, its runner, its jobs and its rules for signing in."""
 
 import asyncio
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
@@ -19,6 +20,7 @@ from perfkit.storage import EVERYONE, Store, items
 from perfkit.storage.uploads import migrate_uploads
 from perfkit.web.server.fold_cache import FoldCache, disk_caches, this_build
 from perfkit.web.server.instance import Instance, SignIn, default_data_dir
+from perfkit.web.server.secret import Secret, announcement, secret_of
 from perfkit.web.server.sessions import Sessions
 
 LOCAL_USER = items.LOCAL_USER
@@ -82,6 +84,13 @@ def sessions() -> Sessions | None:
     return None if rules is None else Sessions(rules, default_data_dir() / "sessions")
 
 
+def secret() -> Secret | None:
+    """None where there is sign-in, or everyone is let in."""
+    if sign_in() or instance().open_to_all:
+        return None
+    return secret_of(default_data_dir())
+
+
 def path_prefix() -> str:
     """Empty, or such as "/perfkit"."""
     return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
@@ -133,6 +142,9 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     if instance().cache_mb:
         folds_on_disk()
         this_build()  # now, since the files on disk may be upgraded under a running server
+    if not instance().is_announced and secret():  # under `streamlit run`
+        port = st.get_option("server.port")
+        sys.stderr.write(announcement(f"http://127.0.0.1:{port}{path_prefix()}", port, secret()) + "\n")
     sweeper = asyncio.create_task(_keep_sweeping())
     try:
         with one_thread():  # for the work that pages do themselves
