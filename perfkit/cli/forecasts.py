@@ -27,6 +27,12 @@ def goal_options(command: Command) -> Command:
             help="Pick only what is at most this much slower than the given run.",
         ),
         click.option(
+            "--hold",
+            metavar="COL",
+            multiple=True,
+            help="A setting that picks must not change. They never change the size or the input. Repeatable.",
+        ),
+        click.option(
             "--at",
             metavar=CONFIGURATION,
             multiple=True,

@@ -11,9 +11,18 @@ import numpy as np
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.runs.costs import slowest_ratio
+from perfkit.tables.columns import Term, meaning
 
 RISK = 0.10  # the share of cases for which a forecast pick may turn out too slow
 ROUNDING = 1e-9
+
+
+def changes_the_work(setting: str) -> bool:
+    """Whether a setting names the problem's size or input, which no pick may change. A block's size is free."""
+    named = meaning(setting)
+    if named.says(Term.PROBLEM_SIZE, Term.PROBLEM):
+        return True
+    return named.says(Term.PROBLEM_FEATURE) and not named.says(Term.PIECE)
 
 
 def taken(cells: Floats, choice: Ints | int) -> Floats:

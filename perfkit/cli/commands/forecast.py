@@ -55,6 +55,7 @@ def forecast(
     new: tuple[Path, ...],
     minimise: str | None,
     max_slowdown: float | None,
+    hold: tuple[str, ...],
     at: tuple[str, ...],
     best_first: bool,
     save: Path | None,
@@ -70,7 +71,15 @@ def forecast(
         new_table = read_as_before(settings.read, read_files(new))
         note_repairs(new_table)
     result = forecast_table(
-        runner, table, settings, origin=origin, minimise=minimise, max_slowdown=max_slowdown, new=new_table, at=at
+        runner,
+        table,
+        settings,
+        origin=origin,
+        minimise=minimise,
+        max_slowdown=max_slowdown,
+        new=new_table,
+        at=at,
+        hold=hold,
     )
     if best_first:
         result = replace(result, first_runs=first_runs(runner, result.score.curves).drop(columns="origin"))

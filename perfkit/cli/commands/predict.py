@@ -47,6 +47,7 @@ def predict(
     calibrate: bool,
     minimise: str | None,
     max_slowdown: float | None,
+    hold: tuple[str, ...],
     at: tuple[str, ...],
     options: ReadOptions,
 ) -> None:
@@ -62,15 +63,17 @@ def predict(
         table = forecaster.read(read_files(files), options)
         note_repairs(table)
         asked = [settings_in(one) for one in at]
-        forecasts = forecaster.predict(table, coverage, at=asked, minimise=minimise, max_slowdown=max_slowdown)
+        forecasts = forecaster.predict(
+            table, coverage, at=asked, minimise=minimise, max_slowdown=max_slowdown, hold=hold
+        )
         note_each(forecasts.notes)
         say(forecaster.summary)
         write_forecasts(forecasts, output)
         return
     model = Model.from_bytes(content, str(model_file))
-    if minimise or max_slowdown is not None or at:
+    if minimise or max_slowdown is not None or at or hold:
         raise PerfkitError(
-            f"--minimise, --max-slowdown and --at need a forecaster, and {model_file} is a model.",
+            f"--minimise, --max-slowdown, --hold and --at need a forecaster, and {model_file} is a model.",
             "Leave them out, or save a forecaster with perfkit forecast --save.",
         )
     table = read_like(model.card, read_files(files), options)

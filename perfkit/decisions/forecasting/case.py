@@ -1,13 +1,14 @@
 """One case's forecast in the user's units."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.case_ratios import CaseRatios
-from perfkit.decisions.forecasting.curves import LABELS
+from perfkit.decisions.forecasting.curves import FACTORS, LABELS
 from perfkit.decisions.forecasting.grid import Configuration, Grid, weights_for, why_unreachable
 from perfkit.decisions.forecasting.picks import Pick, pick_for
 from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed
@@ -50,12 +51,34 @@ class CaseForecast:
             warnings.append(f"An interval that holds {self.coverage}% needs {needed} applications to learn from.")
         return tuple(warnings)
 
+    def can_pick(self, objective: str, max_slowdown: float | None) -> bool:
+        """Whether the given run has what the objective and the limit are worked out from."""
+        needed = set(FACTORS[self.case_ratios.curves.goal(objective, max_slowdown).name])
+        if max_slowdown is not None:
+            needed.add("runtime")
+        return needed <= set(self.quantities)
+
     def pick(self, objective: str = "energy", max_slowdown: float | None = None) -> Pick:
-        return pick_for(self.case_ratios, objective, max_slowdown)
+        if self.can_pick(objective, max_slowdown):
+            return pick_for(self.case_ratios, objective, max_slowdown)
+        lacking = [LABELS[name] for name in self.case_ratios.forecast if name not in self.quantities]
+        sentence = (
+            f"There is no pick: the given run has no {listing(lacking)}. Measure that, or pick by something else."
+        )
+        return Pick(self.origin, self.grid.label(self.origin), 0.0, 0.0, sentence, np.zeros(len(self.grid)))
+
+    def holding(self, settings: Collection[str]) -> "CaseForecast":
+        """The same forecast, whose picks also leave these settings alone."""
+        curves = self.case_ratios.curves.holding(settings)
+        return replace(self, case_ratios=replace(self.case_ratios, curves=curves))
 
     def frame(self, objective: str | None = None, max_slowdown: float | None = None) -> pd.DataFrame:
         """One row for each quantity and configuration."""
-        picked = self.pick(objective, max_slowdown).index if objective else None
+        picked, margin = None, np.zeros(len(self.grid))
+        if objective and self.can_pick(objective, max_slowdown):
+            chosen = self.pick(objective, max_slowdown)
+            picked, margin = chosen.index, chosen.margin
+        margin = np.where(self.case_ratios.curves.choosable(self.origin), np.nan_to_num(margin), np.nan)
         asked = [one for one in self.asked if one not in self.grid.places]
         shown = Grid(self.grid.columns, self.grid.numeric, (*self.grid.configurations, *asked))
         places, common = np.arange(len(shown)), " ".join(self.warnings)
@@ -68,11 +91,12 @@ class CaseForecast:
                 measured=np.exp(np.append(self.measured[quantity], [np.nan] * len(asked))),
                 pick=places == picked,
                 warning=[f"{remark} {common}".strip() for remark in remarks],
+                margin=np.append(margin, [np.nan] * len(asked)),  # NaN where no pick may go
                 given=np.isin(places, self.given),
                 configuration=[shown.describe(one) for one in shown.configurations],
             )
             settings = shown.frame().rename(columns={name: f"{name} (setting)" for name in part})
-            rest = ["quantity", "predicted", "low", "high", "measured", "pick", "warning", "typical", "given"]
+            rest = ["quantity", "predicted", "low", "high", "measured", "pick", "warning", "typical", "given", "margin"]
             parts.append(pd.concat([part["app"], settings, part[[*rest, "configuration"]]], axis=1))
         return pd.concat(parts, ignore_index=True)
 

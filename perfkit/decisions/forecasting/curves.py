@@ -10,6 +10,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.decisions.forecasting.grid import Grid
+from perfkit.decisions.picks import changes_the_work
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role
@@ -18,6 +19,7 @@ from perfkit.runs.measurements import Measurements
 from perfkit.runs.settings import COUNTS, TEXTUAL
 from perfkit.runs.twins import Twins
 from perfkit.settings import Settings
+from perfkit.tables.columns import Term, meaning
 from perfkit.tables.columns.words import find
 from perfkit.tables.table import Table
 from perfkit.wording import count
@@ -176,6 +178,7 @@ class Curves:
     simulated: bool = False
     notes: tuple[str, ...] = ()
     unconfirmed: tuple[str, ...] = ()  # counters that nothing recognised, on which no win may rest
+    hold: tuple[str, ...] = ()  # settings that the user keeps picks from changing
 
     @property
     def quantities(self) -> list[str]:
@@ -251,6 +254,40 @@ class Curves:
         if max_slowdown is not None:
             require(present, "time", self.name, "a slowdown limit")
         return chosen
+
+    def holding(self, settings: Collection[str]) -> "Curves":
+        """The same curves, on which picks also leave these settings as they are in the given run."""
+        known = [*self.grid.columns, *dict(self.grid.fixed), *self.layout.case_columns]
+        named = [find(name, known, "setting", self.name) for name in settings]
+        return replace(self, hold=tuple(dict.fromkeys([*self.hold, *named])))
+
+    def counts_workers(self, setting: str) -> bool:
+        """Whether a setting is a number of cores, ranks or nodes."""
+        return setting in self.layout.named(Role.CORES) or meaning(setting).says(Term.NODES, Term.WORKERS)
+
+    @cached_property
+    def held(self) -> list[str]:
+        """The settings that no pick changes: the user's, the problem's size and input, and a weak scaling's cores."""
+        return [
+            name
+            for name in self.grid.columns
+            if name in self.hold or changes_the_work(name) or self._scales_weakly(name)
+        ]
+
+    def _scales_weakly(self, setting: str) -> bool:
+        """Whether the typical run is fastest on the fewest cores, as it is when the work grows with them."""
+        if "runtime" not in self.logs or not self.counts_workers(setting):
+            return False
+        changes = []
+        for line in self.grid.lines(self.grid.columns.index(setting)).values():
+            times = self.logs["runtime"][:, line]
+            changes.extend(median_of_known((times[:, 1:] - times[:, :1]).T) if len(line) > 1 else [])
+        known = [change for change in changes if np.isfinite(change)]
+        return bool(known) and float(np.median(known)) > 0
+
+    def choosable(self, origin: int) -> Mask:
+        """The configurations that a pick may move to from `origin`."""
+        return self.grid.alike(self.grid.configurations[origin], self.held)
 
     def ratios(self, origin: int) -> dict[str, Floats]:
         """The logs of the learnt quantities, as ratios to the run at `origin`."""

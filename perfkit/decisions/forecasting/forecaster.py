@@ -30,7 +30,7 @@ from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.typed_json import load_typed
 
-FORMAT = 1
+FORMAT = 2
 MARK = "perfkit_forecaster"
 DOCUMENT = "forecaster.json"
 SAVE_AGAIN = "Save one from the Forecast page, or with perfkit forecast --save."
@@ -52,6 +52,7 @@ class Document:
     layout: Layout
     cases: tuple[str, ...]
     apps: tuple[str, ...]
+    hold: tuple[str, ...]  # since format 2
 
 
 def is_forecaster(start: bytes) -> bool:
@@ -75,6 +76,7 @@ def encode(curves: Curves, origin: int, summary: str, minimise: str | None, max_
         layout=curves.layout,
         cases=curves.cases,
         apps=curves.apps,
+        hold=curves.hold,
     )
     text = json.dumps({MARK: FORMAT, **asdict(document), "settings": curves.settings.to_document()}, indent=1)
     arrays: Arrays = {"groups": curves.groups.astype("<i4"), "readings": curves.readings.astype("<f8")}
@@ -89,7 +91,7 @@ def decode(content: bytes, source: str) -> tuple[Curves, Document]:
         fields = json.loads(entries.get(DOCUMENT, b"null"))
         take_format(fields, MARK, FORMAT, source)
         settings = Settings.from_document(fields.pop("settings", None))
-        document: Document = load_typed(Document, fields, "forecaster")
+        document: Document = load_typed(Document, {"hold": []} | fields, "forecaster")
         return _curves(document, arrays_of(entries), settings), document
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         why = str(error)[:200] if isinstance(error, ValueError) else "a part of it is missing"
@@ -131,6 +133,7 @@ def _curves(document: Document, arrays: Arrays, settings: Settings) -> Curves:
         readings,
         settings,
         simulated=document.simulated,
+        hold=document.hold,
     )
     if document.origin not in curves.origins:
         raise ValueError("its origin is not one of its configurations")
@@ -181,6 +184,7 @@ class Forecaster(Result):
         at: Sequence[Mapping[str, object]] = (),
         minimise: str | None = None,
         max_slowdown: float | None = None,
+        hold: Sequence[str] = (),
         runner: Runner | None = None,
     ) -> NewForecasts:
         """Forecast each application in `data` from its measured runs, at every known configuration and those `at`."""
@@ -197,7 +201,9 @@ class Forecaster(Result):
             warn_of_lost_rows(table, None, stacklevel=2)
             notes += table_notes(table)
         new = read_new_cases(self.curves, table)
-        cases, remarks = forecast_cases(runner or Runner(), self.curves, self.origin, new, int(coverage), asked)
+        cases, remarks = forecast_cases(
+            runner or Runner(), self.curves.holding(hold), self.origin, new, int(coverage), asked
+        )
         return NewForecasts(cases, [*notes, *new.notes, *remarks], minimise, max_slowdown)
 
     def to_bytes(self) -> bytes:

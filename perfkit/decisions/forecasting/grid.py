@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
 from perfkit.tables.columns.words import find
 from perfkit.wording import listing
@@ -107,6 +107,18 @@ class Grid:
     def choices(self) -> str:
         parts = [f"{name} has {listing(map(level_text, self.levels(a)), 20)}" for a, name in enumerate(self.columns)]
         return "; ".join(parts) + "."
+
+    def alike(self, configuration: Configuration, columns: Collection[str]) -> Mask:
+        """Which configurations have this one's level of each of those settings."""
+        axes = [axis for axis, name in enumerate(self.columns) if name in columns]
+        return np.array([all(one[axis] == configuration[axis] for axis in axes) for one in self.configurations])
+
+    def lines(self, axis: int) -> dict[Configuration, list[int]]:
+        """The places along one setting, in rising order, by the levels of the other settings."""
+        found: dict[Configuration, list[int]] = {}
+        for one, place in sorted(self.places.items()):
+            found.setdefault(one[:axis] + one[axis + 1 :], []).append(place)
+        return found
 
     def product(self, columns: list[str]) -> Floats:
         """The log of the product of those of these settings that the grid has."""

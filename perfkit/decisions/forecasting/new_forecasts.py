@@ -166,7 +166,7 @@ def _require_the_fixed_settings(known: Curves, table: Table, found: dict[str, st
                     )
 
 
-ONLY_FOR_CHARTS = ["typical", "given", "configuration"]
+ONLY_FOR_CHARTS = ["typical", "given", "margin", "configuration"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)

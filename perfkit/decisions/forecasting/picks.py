@@ -12,7 +12,7 @@ from perfkit.decisions.forecasting.case_ratios import CaseRatios, Ratios
 from perfkit.decisions.forecasting.curves import Curves, cost_ratios, mean_of_each, with_derived
 from perfkit.decisions.picks import RISK, ROUNDING, PickScore, best_fixed, keeps_limit, pick
 from perfkit.runs.costs import Objective
-from perfkit.wording import percent
+from perfkit.wording import listing, percent
 
 MARGINS = np.linspace(0, 5, 51)  # in mean misses of the time at each configuration
 
@@ -26,6 +26,7 @@ class Pick:
     saving_pct: float
     slowdown_pct: float
     sentence: str
+    margin: Floats  # added to each configuration's log time before the limit is applied
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +60,7 @@ class Picks:
             fixed += f" and was too slow for {self.fixed_over_limit_pct:.0f}%"
         return (
             f"On held-out applications, picks for least {self.objective.label}{limit} really {picks}. One fixed "
-            f"configuration {fixed}; hindsight would have saved {percent(self.oracle_saving_pct)}."
+            f"configuration {fixed}; hindsight would have saved {_saving(self.oracle_saving_pct)}."
         )
 
     def to_dict(self) -> dict[str, Any]:
@@ -69,7 +70,14 @@ class Picks:
 
 
 def _outcome(saving_pct: float) -> str:
-    return f"saved {percent(saving_pct)}" if saving_pct >= 0 else f"cost {percent(-saving_pct)} more"
+    return f"saved {_saving(saving_pct)}" if saving_pct >= 0 else f"cost {percent(-saving_pct)} more"
+
+
+def _saving(saving_pct: float) -> str:
+    """A saving as text, never rounded up to everything."""
+    if saving_pct > 99:
+        return "over 99%"
+    return percent(saving_pct)
 
 
 def _cost_and_time(objective: Objective, logs: Ratios) -> tuple[Floats, Floats]:
@@ -93,7 +101,7 @@ def _margin(ratios: CaseRatios, objective: Objective, max_slowdown: float | None
         return np.zeros(len(ratios.curves.grid))
     usual, true_time = ratios.mean_miss("runtime"), np.exp(ratios.inner_truth["runtime"])
     cost, time = _cost_and_time(objective, ratios.inner)
-    measured = np.isfinite(true_time)
+    measured = np.isfinite(true_time) & ratios.curves.choosable(ratios.origin)
     picks = [pick(cost, time, ratios.origin, max_slowdown, size * usual, measured) for size in MARGINS]
     too_slow = measured & ~keeps_limit(true_time, ratios.origin, max_slowdown)
     by_group = mean_of_each(np.take_along_axis(too_slow, np.transpose(picks), axis=1).astype(float), ratios.groups)
@@ -112,6 +120,7 @@ def _margin(ratios: CaseRatios, objective: Objective, max_slowdown: float | None
 def _choose(ratios: CaseRatios, objective: Objective, max_slowdown: float | None, allowed: Mask | bool = True) -> int:
     """The picked configuration's place in the grid."""
     cost, time = _cost_and_time(objective, ratios.forecast)
+    allowed = allowed & ratios.curves.choosable(ratios.origin)
     return int(pick(cost, time, ratios.origin, max_slowdown, _margin(ratios, objective, max_slowdown), allowed)[0])
 
 
@@ -128,11 +137,21 @@ def pick_for(ratios: CaseRatios, objective: str, max_slowdown: float | None) -> 
         within = "" if max_slowdown is None else f" safely within a {max_slowdown:g}% slowdown"
         sentence = f"Stay at {label}: no other configuration is forecast to take less {chosen.label}{within}."
     else:
-        sentence = f"Run at {label}: it is forecast to take {percent(saving)} less {chosen.label}"
+        sentence = f"Run at {label}: it is forecast to take {_saving(saving)} less {chosen.label}"
         if chosen.name != "time" and np.isfinite(slowdown):
             sentence += f" and {percent(abs(slowdown))} {'more' if slowdown > 0 else 'less'} time"
         sentence += f" than at {ratios.curves.grid.label(ratios.origin)}."
-    return Pick(place, label, saving, slowdown, sentence)
+    if ratios.curves.held:
+        sentence += f" Picks do not change {listing(ratios.curves.held)}."
+    margin = _margin(ratios, chosen, max_slowdown)
+    cost, time = _cost_and_time(chosen, ratios.forecast)
+    bold = int(pick(cost, time, ratios.origin, max_slowdown, allowed=ratios.curves.choosable(ratios.origin))[0])
+    if bold != place:
+        sentence += (
+            f" {ratios.curves.grid.label(bold)} looks cheaper, but with its safety margin of "
+            f"{percent(100 * float(np.expm1(margin[bold])))} on time it could break the limit."
+        )
+    return Pick(place, label, saving, slowdown, sentence, margin)
 
 
 def score_picks(
@@ -142,7 +161,7 @@ def score_picks(
     chosen = curves.goal(objective, max_slowdown)
     origin = held_out[0][1].origin
     cost, time = _measured(curves, chosen, origin)
-    checkable = np.isfinite(cost + time)
+    checkable = np.isfinite(cost + time) & curves.choosable(origin)
     held_out = [(case, ratios) for case, ratios in held_out if checkable[case, origin]] or held_out
     cases = np.array([case for case, _ in held_out])
     picked, fixed = [], []
@@ -157,6 +176,7 @@ def score_picks(
         picked=np.array(picked),
         fixed=np.array(fixed),
         max_slowdown=max_slowdown,
+        allowed=curves.choosable(origin),
         groups=curves.groups[cases],
     )
     per_case = pd.DataFrame(

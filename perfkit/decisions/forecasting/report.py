@@ -122,9 +122,10 @@ def forecast_table(
     max_slowdown: float | None = None,
     new: Table | None = None,
     at: Sequence[Setting] = (),
+    hold: Sequence[str] = (),
 ) -> ForecastReport:
     """With new applications and no `origin`, the score is from the configuration that most of them start from."""
-    curves = read_curves(table, settings)
+    curves = read_curves(table, settings).holding(hold)
     require_goal(curves, minimise, max_slowdown)
     start = curves.usual_origin if origin is None else curves.grid.find(settings_in(origin))
     curves.require_origin(start)

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Names
+from perfkit.decisions.picks import changes_the_work
 from perfkit.decisions.tuning.assembly import FEWEST_FAMILIES, Rows, assemble, with_twins
 from perfkit.decisions.tuning.sweep import Sweep
 from perfkit.decisions.tuning.sweep_columns import (
@@ -193,6 +194,11 @@ def sweep_of_runs(runs: Runs, column: str, minimise: str = "time", max_slowdown:
     if np.isfinite(slowest_ratio(max_slowdown)):
         require(costs, "time", table.name, "a slowdown limit")
     column = find(column, configuration, "configuration column", table.name)
+    if changes_the_work(column):
+        raise PerfkitError(
+            f"{column} is the problem's size or input, so picking it would only shrink the work.",
+            "Choose a setting that leaves the work as it is, such as the clock or the cores.",
+        )
     others = [name for name in configuration if name != column]
     problems = runs.apps + " (" + joined(table, others)[runs.rows] + ")" if others else runs.apps
     which = joined(table, [column])[runs.rows]

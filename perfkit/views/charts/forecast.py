@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
 from perfkit.decisions.forecasting import BASELINES, LABELS, UNITS, ForecastScore, Picks
@@ -26,10 +27,11 @@ HEIGHT = 340
 MOST_ROWS = 30
 NEARBY = 2.5  # configurations that cost more than this many times the given run are left off the chart of picks
 FORECAST, TYPICAL, GIVEN, MEASURED = "forecast", "typical curve", "given run", "measured"
-FIRST = "first run alone"
+FIRST, MARGIN = "first run alone", "safety margin"
 PICK, IN_TIME, TOO_SLOW = "pick", "within the limit", "too slow"
 COLOURS = {FORECAST: BLUE, TYPICAL: GREY, GIVEN: PALETTE[2], MEASURED: ORANGE, PICK: RED, FIRST: PALETTE[5]}
-LEGEND = alt.Legend(title=None, columnPadding=10, labelFontSize=13, symbolSize=90)
+COLOURS[MARGIN] = GREY
+LEGEND = alt.Legend(title=None, columns=3, columnPadding=10, labelFontSize=13, symbolSize=90)
 
 
 def axis_title(quantity: str) -> str:
@@ -94,9 +96,10 @@ def forecast_curve(rows: pd.DataFrame, across: str, quantity: str, *, reveal: bo
 
 
 def time_against(frame: pd.DataFrame, cost: str, origin: str, slowest: float, *, reveal: bool) -> Chart:
-    """Each configuration of a CaseForecast's frame. `slowest` is the limit, as a ratio to the time at `origin`."""
+    """What a CaseForecast's pick may choose from. `slowest` is the limit, as a ratio to the time at `origin`."""
     time, spent = (frame[frame["quantity"] == name].set_index("configuration") for name in ("runtime", cost))
     spots = pd.DataFrame({"time": time["predicted"], "value": spent["predicted"], "series": FORECAST})
+    spots = spots.assign(slowest=time["predicted"] * np.exp(time["margin"]))[time["margin"].notna()]
     picked = time.index[time["pick"]]
     start = spots.loc[origin]
     near = (spots["time"] <= NEARBY * start["time"]) & (spots["value"] <= NEARBY * start["value"])
@@ -112,7 +115,10 @@ def time_against(frame: pd.DataFrame, cost: str, origin: str, slowest: float, *,
     shown = pd.concat(groups).dropna().rename_axis("label").reset_index()
     limit = start["time"] * slowest
     has_limit = limit <= NEARBY * room["time"].max()
-    times = pd.concat([room["time"], pd.Series([limit] if has_limit else [], dtype=float)])
+    # The margin matters where a dot is inside the limit and no costlier than the pick.
+    inside = spots[(spots["time"] <= limit) & (spots["slowest"] > spots["time"]) & near]
+    margins = inside[inside["value"] <= spots["value"][picked].min()].assign(series=MARGIN)
+    times = pd.concat([room["time"], margins["slowest"], pd.Series([limit] if has_limit else [], dtype=float)])
     x_axis, y_axis = value_axis(times, axis_title("runtime")), value_axis(room["value"], axis_title(cost))
     x_axis["scale"].domain = [times.min(), times.max()]
     y_axis["scale"].domain = [room["value"].min(), room["value"].max()]
@@ -129,12 +135,13 @@ def time_against(frame: pd.DataFrame, cost: str, origin: str, slowest: float, *,
         MEASURED: {"size": 130, "filled": True, "opacity": 1},
     }
     names = [name for name in marks if (shown["series"] == name).any()]
+    colours = _colours([*names, MARGIN] if len(margins) else names)
     layers: list[Any] = [
-        alt.Chart(shown[shown["series"] == name])
-        .mark_point(**marks[name])
-        .encode(x, y, _colours(names), tooltip=tooltip)
+        alt.Chart(shown[shown["series"] == name]).mark_point(**marks[name]).encode(x, y, colours, tooltip=tooltip)
         for name in names
     ]
+    if len(margins):
+        layers.insert(0, alt.Chart(margins).mark_rule(strokeWidth=2.5).encode(x, y, colours, x2="slowest:Q"))
     if has_limit:
         line = alt.Chart(pd.DataFrame({"time": [limit], "text": ["slowdown limit"]})).encode(x)
         words = line.mark_text(color=GREY, fontSize=13, align="left", dx=5, dy=8).encode(text="text:N", y=alt.value(0))

@@ -10,6 +10,7 @@ import streamlit as st
 
 from perfkit.decisions.applications.scaling import level
 from perfkit.decisions.forecasting import LABELS, CaseForecast, Forecaster, Grid, NewForecasts
+from perfkit.decisions.forecasting.curves import FACTORS
 from perfkit.decisions.forecasting.grid import Configuration
 from perfkit.decisions.forecasting.new_forecasts import ONLY_FOR_CHARTS, read_new_cases
 from perfkit.engine.compute import Runner
@@ -141,7 +142,8 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
 
 def pick_sentence(case: CaseForecast, frame: pd.DataFrame, goal: Goal, *, reveal: bool) -> str:
     assert goal.objective
-    return " ".join([case.pick(goal.objective, goal.max_slowdown).sentence, *_measured_at_pick(case, frame, reveal)])
+    sentence = case.pick(goal.objective, goal.max_slowdown).sentence
+    return " ".join([f"{case.case}: {sentence}", *_measured_at_pick(case, frame, goal, reveal)])
 
 
 def cost_beside_time(quantities: Sequence[str], goal: Goal) -> str | None:
@@ -166,14 +168,14 @@ def _held_levels(
     return held
 
 
-def _measured_at_pick(case: CaseForecast, frame: pd.DataFrame, reveal: bool) -> list[str]:
+def _measured_at_pick(case: CaseForecast, frame: pd.DataFrame, goal: Goal, reveal: bool) -> list[str]:
     """What was measured at the pick, against the given run."""
     picked = frame[frame["pick"] & ~frame["given"]].set_index("quantity")["measured"].dropna()
     start = frame[frame["configuration"] == case.grid.label(case.origin)].set_index("quantity")["measured"]
     changes = (100 * (picked / start - 1)).dropna()
     words = [
         f"{percent(abs(changes[name]))} {'more' if changes[name] > 0 else 'less'} {LABELS[name]}"
-        for name in ("energy", "runtime")
+        for name in dict.fromkeys([*FACTORS[goal.objective or "time"], "runtime"])
         if name in changes
     ]
     return [f"Measured there: {listing(words)}."] if reveal and words else []
