@@ -75,7 +75,9 @@ def test_the_file_is_the_same_bytes_every_time(model):
     assert fit(simulate()).to_bytes() == model.to_bytes() == Model.from_bytes(model.to_bytes()).to_bytes()
 
 
-def test_the_file_is_plain_and_records_where_it_came_from(model):
+def test_the_file_is_plain_and_records_where_it_came_from(tmp_path):
+    (tmp_path / "runs.csv").write_bytes(example_source().data)
+    model = fit(tmp_path / "runs.csv")
     with np.load(io.BytesIO(model.to_bytes()), allow_pickle=False) as saved:
         document = json.loads(saved["model.json"])
         assert {saved[name].dtype.kind for name in saved.files if name != "model.json"} == {"f", "i", "b"}
