@@ -10,6 +10,7 @@ import pandas as pd
 
 from perfkit.runs.applications import LeftOutCode
 from perfkit.runs.build import Runs
+from perfkit.runs.configuration import describe_rows
 from perfkit.runs.failures import SuspectRun, failed_runs, uncounted_runs
 from perfkit.runs.roles import BOOKKEEPING, with_role
 from perfkit.runs.settings import CONFIGURATION, Column, Role
@@ -173,7 +174,11 @@ def left_out_note(runs: Runs) -> str:
 
 
 def rows_left_out(runs: Runs) -> str:
-    return f"{count(len(runs.left_out), 'row')}: {_tally(runs)}."
+    whose = describe_rows(runs.table, runs.data.columns, [one.row for one in runs.left_out])
+    sentence = f"{count(len(runs.left_out), 'row')}: {_tally(runs)}."
+    if whose:
+        sentence += f" That concerns {whose}."
+    return sentence
 
 
 def _tally(runs: Runs) -> str:

@@ -1,11 +1,21 @@
 """Guess each column's role from its words, its unit and its values together."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perfkit.errors import PerfkitError
+from perfkit.runs.configuration import (
+    by_structure,
+    count_levels,
+    is_grid,
+    is_shared,
+    is_swept,
+    names_machines,
+    varies_within,
+)
 from perfkit.runs.hidden_rates import counts_per_second, made_of_wall_time
 from perfkit.runs.key_columns import key_columns
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Column, DataSettings, Role
@@ -20,8 +30,6 @@ ORIGIN = "data_origin"  # holds "simulated" in generated tables
 BOOKKEEPING = (standard.VERSION, standard.SCOPE, standard.RUNNING, standard.ESTIMATED, standard.STATE, ORIGIN)
 MOST_LEVELS = 30  # of a category, however few runs each has
 MOST_REPEATED_LEVELS = 100  # of a category whose labels each come back
-MOST_STEPS = 12  # of a setting that is a number and has an unknown name
-FEW_KINDS = 4
 LARGE = 1e4
 PASS_TO_WALL = 10  # a pass lasts about as long as the run: within this factor
 SAMPLE = 20_000  # rows that a guess looks at
@@ -66,8 +74,11 @@ def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
     for name in frame.columns:
         if name not in found:
             values = frame[name]
-            found[name] = _against_name(name, values, apps, wall) or _by_name(name, values) or _by_values(values, apps)
+            found[name] = (
+                _against_name(name, values, apps, wall) or _by_name(name, values, apps) or _by_values(values, apps)
+            )
 
+    found |= {column.name: column for column in by_structure(frame, [found[name] for name in frame.columns], apps)}
     found |= {column.name: column for column in counts_per_second(frame, found.values())}
     columns = [found[name] for name in frame.columns]
     suspects = [column for column in columns if _may_be_a_rate(column)]
@@ -99,7 +110,7 @@ def _against_name(
     if named.kind is Kind.RATE and not named.says(Term.THROUGHPUT, Term.SHARE_OF_PEAK):
         if named.says(Term.BARE_RATE) and holds_fractions(numbers):
             return Column(name, Role.METRIC, "called a rate, but between 0 and 1 like a ratio", unconfirmed=True)
-        if are_whole(numbers) and _is_swept(values, apps) and _is_grid(values, apps):
+        if are_whole(numbers) and is_swept(values, apps) and is_grid(values, apps):
             return Column(name, Role.CONFIG_NUMBER, "called a rate, but every application has the same few values")
     if named.kind is Kind.PASS_TIME and wall is not None and wall.dtype.kind == "f":
         ratio = (values / wall).median() * named.seconds / meaning(str(wall.name)).seconds
@@ -108,7 +119,7 @@ def _against_name(
     return None
 
 
-def _by_name(name: str, values: "pd.Series[float]") -> Column | None:
+def _by_name(name: str, values: "pd.Series[Any]", apps: "pd.Series[str] | None") -> Column | None:
     """The role that the name shows, or None where the values have to decide."""
     named, is_text = meaning(name), values.dtype.kind != "f"
     if pd.isna(values.to_numpy()).all():
@@ -119,8 +130,8 @@ def _by_name(name: str, values: "pd.Series[float]") -> Column | None:
         return Column(name, Role.REPEAT, "its name says a repeat")
     if _says_how_it_ended(name, values):
         return Column(name, Role.IGNORED, "says how the run ended")
-    if named.says(Term.HARDWARE) and is_text and values.nunique() <= FEW_KINDS:
-        return None  # kinds of machine rather than their names
+    if is_text and named.says(Term.HARDWARE, Term.MACHINE) and names_machines(values, apps):
+        return None
     if named.says(Term.IDENTIFIER, Term.LABEL):
         return Column(name, Role.IGNORED, "an identifier")
     if is_text or named.kind not in ROLE_OF_KIND:
@@ -138,11 +149,11 @@ def _says_how_it_ended(name: str, values: "pd.Series[float]") -> bool:
 
 def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Column:
     name = str(values.name)
-    if _levels(values) <= 1:
+    if count_levels(values) <= 1:
         return Column(name, Role.IGNORED, "the same in every run")
     if values.dtype.kind != "f":
         return _category(name, values, apps)
-    if _is_swept(values, apps):
+    if is_swept(values, apps):
         return Column(name, Role.CONFIG_NUMBER, "a few values that applications share")
     named, numbers = meaning(name), np.asarray(values, float)
     if holds_shares(named, numbers):
@@ -152,7 +163,7 @@ def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Col
     whole = are_whole(numbers)
     # An event that most applications never cause is mostly zero, and a count all the same.
     large = np.nanmedian(numbers[numbers != 0]) >= LARGE
-    if large or (whole and values.max() >= 1000 and _varies_within(values, apps)):
+    if large or (whole and values.max() >= 1000 and varies_within(values, apps)):
         if whole and named.says(Term.AMOUNT):
             return Column(name, Role.COUNTER, "its name and its whole numbers say a count")
         return Column(name, Role.COUNTER, "an unknown name with large numbers", unconfirmed=True)
@@ -161,42 +172,11 @@ def _by_values(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Col
 
 def _category(name: str, values: "pd.Series[float]", apps: "pd.Series[str] | None") -> Column:
     levels = values.nunique()
-    if not _is_shared(values, apps):
+    if not is_shared(values, apps):
         return Column(name, Role.IGNORED, "text that applications do not share")
     if levels <= max(MOST_LEVELS, min(MOST_REPEATED_LEVELS, values.count() // 2)):
         return Column(name, Role.CONFIG_CATEGORY, f"{levels} labels that applications share")
     return Column(name, Role.IGNORED, f"{levels:,} labels are too many for a category", too_many_labels=True)
-
-
-def _levels(values: "pd.Series[float]") -> int:
-    """The number of different values. `nunique` is slow enough to show on a table of thousands of columns."""
-    distinct = pd.unique(values.to_numpy())
-    return int(pd.notna(distinct).sum())
-
-
-def _is_swept(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
-    levels = _levels(values)
-    few = 1 < levels <= MOST_STEPS and levels <= max(2, values.count() // 3)
-    return few and _is_shared(values, apps) and _varies_within(values, apps)
-
-
-def _is_shared(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
-    """Whether most values occur in several applications."""
-    if apps is None or apps.nunique() <= 1:
-        return True
-    return bool((apps.groupby(values).transform("nunique") > 1).mean() >= 0.5)
-
-
-def _varies_within(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
-    """Whether most applications have several values."""
-    if apps is None or apps.nunique() <= 1:
-        return True
-    return bool((values.groupby(apps).nunique() > 1).mean() >= 0.5)
-
-
-def _is_grid(values: "pd.Series[float]", apps: "pd.Series[str] | None") -> bool:
-    """Whether every application has every value, which rounded readings hardly ever do."""
-    return apps is not None and bool((values.groupby(apps).nunique() == values.nunique()).all())
 
 
 def _may_be_a_rate(column: Column) -> bool:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,12 +17,10 @@ from perfkit.errors import PerfkitError
 from perfkit.loading import load_runs, load_table, table_notes
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Role, Runs, build_runs
-from perfkit.runs.counterparts import same_columns, unmatched_columns
+from perfkit.runs.counterparts import in_known_terms
 from perfkit.runs.roles import assign_roles
-from perfkit.runs.settings import SINGLE, TEXTUAL
+from perfkit.runs.settings import CONFIGURATION, TEXTUAL
 from perfkit.settings import Settings
-from perfkit.tables.columns import meaning
-from perfkit.tables.columns.units import clock_unit, rescaled
 from perfkit.tables.csv import csv_bytes
 from perfkit.tables.reshape.passes import count_late_passes, filled_note
 from perfkit.tables.table import VERSION, ReadOptions, Source, Table
@@ -46,60 +43,19 @@ def cells(table: Table, column: str, role: Role | None) -> "pd.Series[Any]":
 def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame, list[str]]:
     """The new runs under the old table's names, and notes on what was matched. Unknown columns keep their own."""
     roles = roles_of(old, settings)
-    found = _counterparts(roles, new)
-    if Role.APPLICATION not in [roles[name] for name in found]:
+    levels = {name: old.frame[name].dropna().unique().tolist() for name, role in roles.items() if role in CONFIGURATION}
+    aligned = in_known_terms(new, roles, time_unit=settings.time_unit, levels=levels)
+    names = [name for name in aligned.frame.columns if name != VERSION]
+    if Role.APPLICATION not in map(roles.get, names):
         wanted = next((f"“{name}”" for name, role in roles.items() if role is Role.APPLICATION), "“app”")
         raise PerfkitError(f"{new.name} does not say which application each run is of.", f"Add a column {wanted}.")
 
-    columns = {}
-    for ours, theirs in found.items():
-        values = cells(new, theirs, roles[ours])
-        if values.dtype.kind == "f":
-            factor = _conversion(roles[ours], old.frame[ours], values, settings)
-            if factor != 1:
-                values = values.map(partial(rescaled, factor=factor))
-        columns[ours] = values
-    unknown = [name for name in new.frame.columns if name not in found.values() and name not in roles]
-    columns |= {name: cells(new, name, None) for name in unknown}
-    columns.pop(VERSION, None)
-
-    notes = []
-    if renamed := [f"{theirs} as {ours}" for ours, theirs in found.items() if ours != theirs]:
-        notes.append(f"Took {listing(renamed, 12)}.")
-    if unknown:
+    notes = list(aligned.notes[len(new.notes) :])
+    if unknown := [name for name in names if name not in roles]:
         notes.append(f"Only the new runs have {listing(unknown, 12)}.")
-    if lacking := [name for name, role in roles.items() if name not in found and role is not Role.IGNORED]:
+    if lacking := [name for name, role in roles.items() if name not in names and role is not Role.IGNORED]:
         notes.append(f"The new runs lack {listing(lacking, 12)}.")
-    return pd.DataFrame(columns), notes
-
-
-def _counterparts(roles: Roles, new: Table) -> dict[str, str]:
-    """The new table's name for each old column: by spelling, or by a role that only one column can hold."""
-    found, _ = same_columns(roles, new)
-    holders = {role: name for name, role in roles.items() if role in SINGLE and name not in found}
-    for column in unmatched_columns(new, {theirs: roles[ours] for ours, theirs in found.items()}):
-        if column.role in holders:
-            found[holders[column.role]] = column.name
-    return found
-
-
-def _conversion(role: Role, old: "pd.Series[Any]", new: "pd.Series[Any]", settings: DataSettings) -> float:
-    """What the new column's values are multiplied by to be in the old one's unit."""
-    ours, theirs = meaning(str(old.name)), meaning(str(new.name))
-    if role is Role.CLOCK and old.notna().any() and new.notna().any():
-        return _hertz(new) / _hertz(old)
-    if old.name == new.name:
-        return 1.0
-    if role is Role.WALL_TIME:
-        return theirs.seconds / settings.seconds_in(str(old.name))
-    if role is Role.CPU_TIME:
-        return theirs.seconds / ours.seconds
-    return 1.0
-
-
-def _hertz(clocks: "pd.Series[Any]") -> float:
-    stated = meaning(str(clocks.name)).hertz
-    return stated * clock_unit(float(np.nanmedian(clocks)) * stated).factor
+    return pd.DataFrame({name: cells(aligned, name, roles.get(name)) for name in names}), notes
 
 
 # A new version is one table: the old rows in their old places, then the new ones, each with its version's number.

@@ -12,7 +12,14 @@ from perfkit.decisions.predict.calibration import setups_of
 from perfkit.decisions.predict.card import Card
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.counterparts import GUESSED, alike_notes, carried_time_unit, same_columns, unmatched_columns
+from perfkit.runs.counterparts import (
+    GUESSED,
+    alike_notes,
+    carried_time_unit,
+    in_known_terms,
+    same_columns,
+    unmatched_columns,
+)
 from perfkit.runs.formulas.functions import FunctionFeature, results_for_new_runs
 from perfkit.runs.measurements import Measurements, impossible_runs, measure, stated_as_summed
 from perfkit.runs.roles import with_role
@@ -100,8 +107,11 @@ def read_as_before(before: ReadOptions, sources: Sequence[Source], given: ReadOp
 
 def new_runs(card: Card, table: Table) -> NewRuns:
     """The table's rows as the model's features, with the reason for each row that cannot be predicted."""
+    repairs = len(table.notes)
+    table = in_known_terms(table, dict(card.roles), time_unit=card.settings.data.time_unit, levels=_levels(card))
     match = match_columns(card, table)
     data, notes = _measure(card, table, match)
+    notes[:0] = table.notes[repairs:]
     x = _features(card, data, match.found)
     target = card.target
     measured = target.measured_in(data, match.found)
@@ -127,6 +137,15 @@ def new_runs(card: Card, table: Table) -> NewRuns:
     named = data.column(Role.APPLICATION)
     apps = table.labels(named).fillna("").to_numpy(object) if named else np.full(len(x), "", object)
     return NewRuns(data, match.found, apps, x, scale, measured, refused, (*match.notes, *notes))
+
+
+def _levels(card: Card) -> dict[str, list[str]]:
+    """The labels that each category had in training."""
+    levels: dict[str, list[str]] = {}
+    for feature in card.features:
+        if feature.level is not None:
+            levels.setdefault(feature.column, []).append(feature.level)
+    return levels
 
 
 def _measure(card: Card, table: Table, match: Match) -> tuple[Measurements, list[str]]:

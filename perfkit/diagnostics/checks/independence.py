@@ -13,6 +13,8 @@ from perfkit.runs.notes import places
 from perfkit.runs.twins import EQUAL, LEAST_TOLERANCE, MOST_TOLERANCE, NAMESAKES, NEAR, ODD_ONE_IN
 from perfkit.wording import count
 
+FEW_DIGITS = 4
+
 
 def run(case: Case) -> Finding:
     return _find(case.runs)
@@ -47,6 +49,8 @@ def _duplicate_rows(runs: Runs) -> list[int]:
     if not runs.features:  # equal targets alone do not make a duplicate
         return []
     repeats = pd.DataFrame(np.column_stack([runs.x, runs.y, runs.measured])).duplicated().to_numpy()
+    if runs.is_config.all():  # a lone reading of few digits, such as whole seconds, comes twice by chance
+        repeats = repeats & np.array([float(f"{value:.{FEW_DIGITS}g}") != value for value in runs.measured])
     rows: list[int] = runs.rows[repeats].tolist()
     return rows
 

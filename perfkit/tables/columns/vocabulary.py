@@ -33,6 +33,7 @@ class Term(StrEnum):
     FAILURE = auto()
     WORKER = auto()
     HARDWARE = auto()
+    MACHINE = auto()
     LABEL = auto()
     PASS = auto()
     SAMPLE_NUMBER = auto()
