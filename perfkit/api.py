@@ -73,6 +73,7 @@ class DataOptions(TypedDict, total=False):
     fold_by: Sequence[str]  # rows that agree on these columns become one run
     sheet: str | None
     decimal: Literal[".", ","] | None
+    encoding: str | None  # of text files, such as "cp1253"
     roles: Mapping[str, str] | Sequence[tuple[str, str]]  # such as {"nodes": "cores"}
     target: str | None  # "eta", "cpi" or a column
     time_unit: str | None  # of the wall time, such as "ms"

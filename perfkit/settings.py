@@ -214,6 +214,7 @@ READING = {
     "fold_by": "Rows folded by",
     "sheet": "Workbook sheet",
     "decimal": "Decimal mark",
+    "encoding": "Text encoding",
 }
 TITLES = {
     "target": "Target",

@@ -102,6 +102,7 @@ _READ = [
     click.option("--fold-by", metavar="A,B", help="Fold samples or threads that agree on these columns into one run."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where a file leaves it open."),
+    click.option("--encoding", metavar="NAME", help="The encoding of text files, such as cp1253 or shift_jis."),
 ]
 twins_option = click.option(
     "--twins", type=click.Choice(get_args(TwinsChoice)), help="How copies and twins are held out.  [default: together]"
@@ -181,7 +182,7 @@ def _given(values: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _read_keywords(values: dict[str, Any]) -> dict[str, Any]:
-    keywords = _given(values, "pattern", "pivot", "fold_by", "sheet", "decimal")
+    keywords = _given(values, "pattern", "pivot", "fold_by", "sheet", "decimal", "encoding")
     for name in ("pivot", "fold_by"):
         if name in keywords:
             keywords[name] = comma_list(keywords[name])

@@ -13,7 +13,7 @@ Document = dict[str, Any]
 
 MARK = "perfkit_settings"
 UNSTATED: dict[str, Document] = {
-    "read": {"pattern": None, "pivot": None, "fold_by": [], "sheet": None, "decimal": None},
+    "read": {"pattern": None, "pivot": None, "fold_by": [], "sheet": None, "decimal": None, "encoding": None},
     "data": {
         "roles": [],
         "dropped_counters": [],

@@ -39,6 +39,7 @@ class File:
     notes: list[str] = field(default_factory=list)
     losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
     decoder: Decoder = detect
+    encoding: str | None = None  # where the user named one
 
     def note_loss(self, note: str) -> None:
         self.notes.append(note)
@@ -47,7 +48,7 @@ class File:
     @cached_property
     def text(self) -> str:
         """The content with every line ending in a plain newline."""
-        text, notes = decode(self.name, self.data, self.decoder)
+        text, notes = decode(self.name, self.data, self.decoder, self.encoding)
         self.notes += notes
         return text
 

@@ -137,7 +137,7 @@ def _read_files(sources: Sequence[Source], options: ReadOptions, rules: ReadingR
     contents = _Contents()
     rows = 0
     for source in sources:
-        file = File(source.name, source.data, decoder=rules.decoder)
+        file = File(source.name, source.data, decoder=rules.decoder, encoding=options.encoding)
         try:
             content = _recognise(file, source, options, rules.readers)
         except limits.LimitError:

@@ -44,6 +44,7 @@ class ReadOptions:
     fold_by: tuple[str, ...] = ()  # rows that agree on these columns become one run
     sheet: str | None = None
     decimal: str | None = None  # "." or ","
+    encoding: str | None = None  # of text files, such as "cp1253"
 
 
 @dataclass(frozen=True)

@@ -75,7 +75,8 @@ def options(view: state.View) -> None:
         help="For rows that are samples or threads. Counts are added up; power, temperature and clocks are averaged.",
         **follows("fold_by", list(read.fold_by), lambda names: _reading(view, fold_by=tuple(names))),
     )
-    metric, value, mark, sheet = st.columns(4)
+    metric, value = st.columns(2)
+    mark, sheet, encoding = st.columns(3)
     numbers = [
         name for name in columns if plain is None or name not in plain.frame or plain.frame[name].dtype.kind == "f"
     ]
@@ -113,4 +114,10 @@ def options(view: state.View) -> None:
         "Workbook sheet",
         placeholder=GUESS,
         **follows("sheet", read.sheet or "", lambda n: _reading(view, sheet=n or None)),
+    )
+    encoding.text_input(
+        "Text encoding",
+        placeholder=GUESS,
+        help="UTF-8, UTF-16 and Windows-1252 are recognised. Name any other, such as cp1253 or shift_jis.",
+        **follows("encoding", read.encoding or "", lambda name: _reading(view, encoding=name.strip() or None)),
     )
