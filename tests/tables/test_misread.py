@@ -38,15 +38,19 @@ RIGHT = {
     "sacct_aligned_extra_field.txt": {TIME: [600], "app": ["ocean"]},
     "sacct_cut_names.txt": {TIME: [600, 3000]},
     "sacct_two_clusters.txt": {TIME: [600, 120], "cluster": ["north", "south"]},
+    "sacct_wrapped_energy.txt": {TIME: [1200, 1210, 600], "energy_j": [720000, math.nan, 330000]},
+    "sacct_cut_array_id.txt": {TIME: [600, 660, 720, 780]},
     "likwid_power9.txt": {TIME: [2.4], CYCLES: [5e9], INSTRUCTIONS: [9e9]},
 }
 SAID = {
+    "sacct_cut_array_id.txt": "cut the job id 52000001_10+ short",
     "sacct_step_failed.txt": "job 7001 (step 0, OUT_OF_MEMORY)",
     "papi_missing_rank": "rank 2 is absent, so the counts cover 3 of at least 4 ranks",
     "papi_ranks_split": "no hardware counter",
     "sacct_cut_names.txt": "cut the name lattice_q+ short",
 }
 REFUSED = {
+    "ear_loops.csv": "EAR's loop signatures",
     "perf_crash_in_stderr.txt": "Segmentation fault, line 1",
     "perf_ranks_interleaved.txt": "interleaved output of several perf processes",
     "likwid_timeline.csv": "timeline mode (-t)",

@@ -1,124 +1,41 @@
-"""Slurm's sacct: --parsable2, --parsable, any --delimiter, or its aligned columns."""
+"""Slurm's sacct as jobs: one for all the records of its attempts, sizes, parts and steps."""
 
 import math
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
-from perfkit.errors import PerfkitError
-from perfkit.tables.collectors.common import UNFINISHED, number
-from perfkit.tables.columns import meaning
-from perfkit.tables.columns.units import clock_seconds
+import numpy as np
+import pandas as pd
+
+from perfkit.tables.collectors.sacct_records import (
+    CPUS,
+    CUT_STEP,
+    ELAPSED,
+    ENERGY,
+    NODES,
+    amounts,
+    no_jobs,
+    read_records,
+)
 from perfkit.tables.parts import Accounts, File, SlurmJob
 from perfkit.tables.table import ReadOptions
 from perfkit.wording import listing
 
-_COMMAND = "Run sacct --parsable2 --format=JobID,JobName,State,Elapsed,NCPUS,NNodes,TotalCPU and keep the header."
-_STATE = f"COMPLETED|{UNFINISHED}"
-_JOB_ID = r"\d+(?:_\d+|_\[[^\]]*\]?|\+\d+)?(?:\.[\w+.-]+)?"
-_DURATION = r"(?:\d+-)?\d+:\d\d(?::\d\d)?(?:\.\d+)?|INVALID|"
-_GROUPED = r"[1-9]\d{0,2}(?:[,.\s]\d{3})+"
-_SHAPES = {"state": rf"(?:{_STATE}).*|", "jobid": _JOB_ID, "jobidraw": _JOB_ID, "exitcode": r"\d+:\d+|"}
-_SHAPES |= dict.fromkeys(["elapsed", "totalcpu", "cputime"], _DURATION)
-_SHAPES |= dict.fromkeys(["ncpus", "alloccpus", "nnodes", "elapsedraw"], rf"[\d.]*[KM]?|{_GROUPED}")
-_FREE_TEXT = ("jobname", "comment", "submitline", "admincomment", "systemcomment", "workdir", "constraints", "extra")
-_FIELD = re.compile(
-    r"(?:ave|max|min|req|alloc|tres|consumed|job|elapsed|cputime|timelimit|n(?:cpus|nodes|tasks))\w*|state|user|group"
-    r"|(?:total|user|system)cpu|account|partition|exitcode|start|end|submit|eligible|nodelist|qos|cluster|priority|"
-    + "|".join(_FREE_TEXT)
-)
-_ANY_FIELD = re.compile(
-    rf"{_FIELD.pattern}|suspended|flags|reason|layout|[ug]id|mcslabel|container|failednode|licenses|restarts|blockid"
-    r"|(?:reserv|resv|planned|wckey|assoc|dbindex|derivedexit|qos|std(?:in|out|err)|sluid|segment)\w*"
-)
-_MULTIPLES = {"K": 1, "M": 2, "G": 3, "T": 4}
+_MOST_WATTS = 50_000  # of one node; those with the most GPUs draw under half of it
+_MOST_NODES = 20_000
 
 
 def read(file: File, options: ReadOptions) -> Accounts | None:
-    head = file.text[:20_000].split("\n")[:20]
-    for at, line in enumerate(head):
-        layout = _layout(line, _FIELD)
-        if not layout:
-            ruled = bool(re.fullmatch(r"-+( -+)+ *", "".join(head[at + 1 : at + 2])))
-            layout = _layout(line, _ANY_FIELD, ruled)
-        if layout:
-            return Accounts(_jobs(file, list(_records(file, at + 1, *layout))))
-    first = next((line for line in head if line.strip()), "")
-    if re.match(rf"{_JOB_ID}\|", first) and re.search(rf"\|(?:{_STATE})", first):
-        raise PerfkitError(
-            f"{file.name} is sacct output with no header, so its columns cannot be told apart.", _COMMAND
-        )
-    return None
-
-
-def _layout(line: str, names: re.Pattern[str], ruled: bool = False) -> tuple[str, list[str]] | None:
-    """The separator and the field names, if this is sacct's header and not a table that someone has added to."""
-    line = line.replace('"', "").strip()
-    found = re.match(r"[A-Za-z]+(\W+)", line) if "jobid" in line.lower() else None
-    if not found:
+    records = read_records(file, ("state", "cluster", "totalcpu", *CPUS, *NODES, *ENERGY))
+    if records is None:
         return None
-    separator = found[1].strip(" ")
-    fields = [name.strip().lower() for name in line.split(separator or None)]
-    known = [bool(names.fullmatch(name)) for name in fields if name]
-    has_counts = any(meaning(field).accumulates for field in fields)
-    enough = all(known) or ((separator == "|" or ruled) and sum(known) > 0.7 * len(known) and not has_counts)
-    return (separator, fields) if enough and {"jobid", "jobidraw"} & set(fields) else None
+    return Accounts(_jobs(file, records))
 
 
-def _records(file: File, header: int, separator: str, fields: list[str]) -> Iterator[tuple[int, dict[str, str]]]:
-    lines = [(line, text) for line, text in file.numbered_lines()[header:] if text.strip()]
-    if not separator:
-        spans = [found.span() for found in re.finditer(r"-+", lines[0][1])] if lines else []
-        if len(spans) != len(fields):
-            raise PerfkitError(f"{file.name} is sacct output whose columns cannot be told apart.", _COMMAND)
-        for line, text in lines[1:]:
-            yield line, {name: text[start:end].strip() for name, (start, end) in zip(fields, spans, strict=True)}
-        return
-    key = next(index for index, name in enumerate(fields) if name in ("jobid", "jobidraw"))
-    records: list[tuple[int, list[str]]] = []
-    for line, text in lines:
-        cells = [re.sub(r'^"([^"]*)"$', r"\1", cell.strip()) for cell in text.split(separator)]
-        if [cell.lower() for cell in cells] == fields:
-            continue
-        starts = len(cells) > max(key, 1) and re.fullmatch(_JOB_ID, cells[key])
-        if records and not starts and len(records[-1][1]) < len(fields):  # a newline in a name or a comment
-            records[-1][1][-1:] = [f"{records[-1][1][-1]} {cells[0]}", *cells[1:]]
-        elif starts or (key and len(cells) > 1):
-            records.append((line, cells))
-    for line, cells in records:
-        if record := _fit(fields, cells, separator):
-            yield line, record
-        else:
-            file.note_loss(f"Line {line} does not fit the header, so it was left out.")
-
-
-def _fit(fields: list[str], cells: list[str], separator: str) -> dict[str, str] | None:
-    """Nothing is quoted, so spare separators go to the free-text field that leaves the others looking right."""
-    spare = len(cells) - len(fields)
-    if spare < 0:
-        return None
-    for at in [index for index, name in enumerate(fields) if name in _FREE_TEXT] if spare else [0]:
-        joined = [*cells[:at], separator.join(cells[at : at + spare + 1]), *cells[at + spare + 1 :]]
-        record = dict(zip(fields, joined, strict=True))
-        if all(re.fullmatch(shape, record[name], re.IGNORECASE) for name, shape in _SHAPES.items() if name in record):
-            return record
-    return None
-
-
-def _amount(text: str) -> float:
-    if re.fullmatch(_GROUPED, text):  # an amount with no K or M is whole, so these marks are not decimal
-        return float(re.sub(r"\D", "", text))
-    power = _MULTIPLES.get(text[-1:], 0)
-    return number(text[:-1] if power else text) * 1000.0**power
-
-
-def _elapsed(record: dict[str, str]) -> float | None:
-    raw = _amount(record.get("elapsedraw", ""))
-    return clock_seconds(record.get("elapsed", "")) if math.isnan(raw) else raw
-
-
-def _state(record: dict[str, str]) -> str:
-    state = record.get("state", "COMPLETED").partition(" ")[0].rstrip("+").upper()
+def _state(text: str) -> str:
+    state = text.partition(" ")[0].rstrip("+").upper()
     return "OUT_OF_MEMORY" if state.startswith("OUT_OF_ME") else state
 
 
@@ -132,59 +49,108 @@ def _failed_step(states: dict[str, str]) -> tuple[str, str] | None:
 
     A cancelled step beside one that completed is no failure: that is how a monitor in the background ends.
     """
-    harmless = ("COMPLETED", "", "CANCELLED") if "COMPLETED" in states.values() else ("",)
+    harmless = ["COMPLETED", "RESIZING", ""]
+    if "COMPLETED" in states.values():
+        harmless.append("CANCELLED")
     return next(((step, state) for step, state in states.items() if state not in harmless), None)
 
 
-def _jobs(file: File, records: list[tuple[int, dict[str, str]]]) -> list[SlurmJob]:
-    """One job per allocation row. Its steps overlap it in time, so they are never added."""
-    if records and not {"elapsed", "elapsedraw"} & set(records[0][1]):
-        raise PerfkitError(f"{file.name} is sacct output with no Elapsed column.", _COMMAND)
-    steps = defaultdict(list)
-    allocations = {}
-    for line, record in records:
-        job, _, step = (record.get("jobid") or record.get("jobidraw", "")).partition(".")
-        cluster = record.get("cluster", "")
+def _jobs(file: File, records: pd.DataFrame) -> list[SlurmJob]:
+    """Each job's last attempt. Its steps overlap it in time, so they are never added."""
+    attempts: dict[tuple[str, str], list[SlurmJob]] = {}  # an attempt has a further record each time it is resized
+    steps: dict[tuple[str, str], dict[str, SlurmJob]] = defaultdict(dict)
+    for row in _rows(file, records):
+        job, _, step = row.ids[0].partition(".")
+        key = (row.cluster, job)
         if step:
-            steps[cluster, job].append((step, record))
-        elif re.fullmatch(_JOB_ID, job):
-            allocations[cluster, job] = (line, record)  # a requeued job's last attempt comes last
-    if not allocations:
-        raise PerfkitError(
-            f"{file.name} is sacct output with no jobs in it.", f"Check the job ids and dates. {_COMMAND}"
-        )
-    if "state" not in records[0][1]:
+            if step.isdigit() or step.startswith(CUT_STEP):
+                steps[key][step] = row
+        elif key in attempts and attempts[key][-1].state == "RESIZING":
+            attempts[key].append(row)
+        else:
+            if key in attempts and replace(attempts[key][-1], line=row.line) != row:
+                steps[key].clear()  # those of an earlier attempt
+            attempts[key] = [row]
+    if not attempts:
+        raise no_jobs(file)
+    parts = defaultdict(list)  # a heterogeneous job has several, such as 2001+0 and 2001+1
+    for (cluster, job), pieces in attempts.items():
+        whole = re.sub(r"\+\d+$", "", job)
+        parts[cluster, whole].append(_with_steps(_resized(file, pieces), steps[cluster, job]))
+    jobs = [_together(file, job, own) for (_, job), own in parts.items()]
+    _note_limits(file, records, jobs)
+    return jobs
+
+
+def _rows(file: File, records: pd.DataFrame) -> Iterator[SlurmJob]:
+    """Every record, of a job or a step, as it stands."""
+    elapsed = amounts(records, ELAPSED)
+    facts = pd.DataFrame({"NCPUS": amounts(records, CPUS), "NNodes": amounts(records, NODES)})
+    # A zero in these means that the site does not gather them.
+    facts["TotalCPU_s"] = pd.Series(amounts(records, ["totalcpu"])).replace(0, np.nan)
+    facts["energy_j"] = pd.Series(amounts(records, ENERGY)).replace(0, np.nan)
+    nodes = facts["NNodes"].fillna(facts["NCPUS"]).fillna(_MOST_NODES).clip(1, _MOST_NODES)
+    absurd = (facts["energy_j"] > _MOST_WATTS * nodes * (elapsed + 1)).to_numpy()
+    facts.loc[absurd, "energy_j"] = np.nan
+    if jobs := [job for job in records["jobid"][absurd] if "." not in job]:
+        file.notes.append(f"The energy of job {listing(jobs)} is more than its nodes can draw, so it became missing.")
+
+    def texts(name: str, absent: str = "") -> list[str]:
+        return list(records.get(name, [absent] * len(records)))
+
+    columns = [texts("jobid"), texts("jobidraw"), texts("jobname"), texts("state", "COMPLETED"), texts("cluster")]
+    names = list(facts)
+    rows = zip(records.index.tolist(), elapsed.tolist(), facts.to_numpy().tolist(), *columns, strict=True)
+    for line, seconds, values, job, raw, name, state, cluster in rows:
+        known = {fact: value for fact, value in zip(names, values, strict=True) if not math.isnan(value)}
+        ids = tuple(dict.fromkeys([job, raw or job]))
+        wall = None if math.isnan(seconds) else seconds
+        yield SlurmJob(file.name, line, ids, name, _state(state), wall, None, known, cluster)
+
+
+def _resized(file: File, pieces: list[SlurmJob]) -> SlurmJob:
+    """A job that changed its size ran for the time of all its records, and on no one number of CPUs."""
+    if len(pieces) == 1:
+        return pieces[0]
+    file.notes.append("A job that was resized has the time of all its parts, and no number of CPUs or nodes.")
+    return replace(pieces[-1], elapsed=sum(piece.elapsed or 0 for piece in pieces), facts={})
+
+
+def _with_steps(job: SlurmJob, steps: dict[str, SlurmJob]) -> SlurmJob:
+    if not steps:
+        return job
+    job = replace(job, failed_step=_failed_step({step: row.state for step, row in steps.items()}))
+    if len(steps) > 1:
+        return job
+    return replace(job, step_elapsed=next(iter(steps.values())).elapsed)
+
+
+def _together(file: File, job: str, parts: list[SlurmJob]) -> SlurmJob:
+    """The parts of a heterogeneous job run side by side, as one run."""
+    if len(parts) == 1:
+        return parts[0]
+    file.notes.append("The parts of a heterogeneous job are one run, on the CPUs of them all.")
+    shared = [name for name in parts[0].facts if all(name in part.facts for part in parts)]
+    return replace(
+        parts[0],
+        ids=tuple(dict.fromkeys([job, *(key for part in parts for key in part.ids)])),
+        state=next((part.state for part in parts if part.state != "COMPLETED"), "COMPLETED"),
+        elapsed=max(part.elapsed or 0 for part in parts),
+        step_elapsed=max(part.step_elapsed or 0 for part in parts) or None,
+        facts={name: sum(part.facts[name] for part in parts) for name in shared},
+        failed_step=next((part.failed_step for part in parts if part.failed_step), None),
+    )
+
+
+def _note_limits(file: File, records: pd.DataFrame, jobs: list[SlurmJob]) -> None:
+    if "state" not in records:
         file.notes.append("sacct's State column is absent, so jobs that failed or timed out could not be left out.")
-    if steps:
+    if records["jobid"].str.contains(".", regex=False).any():
         file.notes.append("Job steps overlap their jobs in time, so they are not runs of their own.")
-    if cut := dict.fromkeys(name for _, row in allocations.values() if _is_cut(name := row.get("jobname", ""))):
+    if any("energy_j" in job.facts for job in jobs):
+        file.notes.append("sacct's energy is that of whole nodes, so it is true only for jobs that did not share them.")
+    if cut := dict.fromkeys(job.name for job in jobs if _is_cut(job.name)):
         file.notes.append(
             f"sacct cut the name {listing(cut)} short, so it may stand for several applications. "
             "Run sacct --parsable2 for whole names."
         )
-    jobs = []
-    for (cluster, job), (line, record) in allocations.items():
-        own = {step: row for step, row in steps[cluster, job] if step.isdigit()}
-        numbered = [_elapsed(row) for step, row in steps[cluster, job] if step.isdigit()]
-        facts = {
-            "NCPUS": _amount(record.get("ncpus") or record.get("alloccpus", "")),
-            "NNodes": _amount(record.get("nnodes") or record.get("allocnodes", "")),
-            # A zero in these means that the site does not gather them.
-            "TotalCPU_s": clock_seconds(record.get("totalcpu", "")) or math.nan,
-            "energy_j": _amount(record.get("consumedenergyraw") or record.get("consumedenergy", "")) or math.nan,
-        }
-        jobs.append(
-            SlurmJob(
-                file.name,
-                line,
-                tuple(dict.fromkeys([job, record.get("jobidraw") or job])),
-                record.get("jobname", ""),
-                _state(record),
-                _elapsed(record),
-                numbered[0] if len(numbered) == 1 else None,
-                {name: value for name, value in facts.items() if not math.isnan(value)},
-                cluster,
-                _failed_step({step: _state(row) for step, row in own.items()}),
-            )
-        )
-    return jobs

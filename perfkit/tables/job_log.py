@@ -1,0 +1,84 @@
+"""A centre's job log, from sacct or EAR, as the time that each job took and the nodes that it held."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from perfkit.errors import PerfkitError
+from perfkit.tables.collectors import ear
+from perfkit.tables.collectors.sacct_records import CPUS, ELAPSED, NODES, amounts, no_jobs, read_records
+from perfkit.tables.files.sources import unpack
+from perfkit.tables.parts import File
+from perfkit.tables.reading import read
+from perfkit.tables.table import ReadOptions, Source, Table
+
+
+def read_job_log(source: Source, encoding: str | None = None) -> pd.DataFrame | None:
+    """A row for each use of some nodes, or None if the file is neither sacct's nor EAR's.
+
+    The columns are `name`, `seconds`, `nodes`, `cores`, `start` and `end`, with NaN or NaT for what the log lacks.
+    `attrs["notes"]` lists the repairs. Every attempt, size and part of a job is a row, however it ended.
+    """
+    files = unpack([source]).files
+    try:
+        file = File(files[0].name, files[0].data, encoding=encoding)
+        is_text = len(files) == 1 and source.frame is None and bool(file.text)
+    except (IndexError, PerfkitError):
+        is_text = False  # `read` knows a workbook, and names any fault
+    if is_text:
+        records = read_records(file, ("start", "submit", "end", *CPUS, *NODES))
+        if records is not None:
+            return _of_sacct(file, records)
+    return _of_ear(read([source], ReadOptions(encoding=encoding)))
+
+
+def _of_sacct(file: File, records: pd.DataFrame) -> pd.DataFrame:
+    is_step = records["jobid"].str.contains(".", regex=False)
+    if is_step.any():
+        records = records[~is_step]
+    if records.empty:
+        raise no_jobs(file)
+    log = pd.DataFrame(
+        {
+            "name": records.get("jobname", ""),
+            "seconds": amounts(records, ELAPSED),
+            "nodes": amounts(records, NODES),
+            "cores": amounts(records, CPUS),
+            "start": _moments(records, "start"),
+            "end": _moments(records, "end"),
+        },
+        copy=False,
+    )
+    never_started = log["start"].isna()
+    log.loc[never_started, "start"] = _moments(records[never_started], "submit")
+    log.attrs["notes"] = list(dict.fromkeys(file.notes))
+    return log.reset_index(drop=True)
+
+
+def _moments(records: pd.DataFrame, field: str) -> "pd.Series[pd.Timestamp]":
+    if field not in records:
+        return pd.Series(pd.NaT, records.index, "datetime64[s]")
+    texts = pa.array(records[field])
+    try:  # all but such words as Unknown, where the site keeps Slurm's own format
+        moments = pc.if_else(pc.equal(pc.binary_length(texts), 19), texts, None).cast(pa.timestamp("s"))
+    except pa.ArrowInvalid:
+        moments = pc.strptime(texts, "%Y-%m-%dT%H:%M:%S", "s", error_is_null=True)
+    return pd.Series(moments.to_numpy(zero_copy_only=False), records.index)
+
+
+def _of_ear(table: Table) -> pd.DataFrame | None:
+    own = ear.columns_of(table)
+    if not own.keys() >= {"job", "step", "node", "time", "name"}:
+        return None
+    frame = table.frame
+    log = pd.DataFrame(
+        {"name": table.labels(own["name"]), "seconds": frame[own["time"]], "nodes": frame.get("nodes", 1.0)}
+    )
+    log["cores"] = np.nan
+    for moment in ("start", "end"):
+        log[moment] = pd.Series(pd.NaT, dtype="datetime64[s]")
+        if moment in own:
+            log[moment] = pd.to_datetime(pd.to_numeric(frame[own[moment]], errors="coerce"), unit="s", errors="coerce")
+    log.attrs["notes"] = list(table.notes)
+    return log
