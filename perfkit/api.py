@@ -205,20 +205,24 @@ def forecast(
     *,
     origin: Setting | None = None,
     new: Data | None = None,
+    to: Setting | None = None,
     at: Sequence[Setting] = (),
+    hold: Sequence[str] = (),
     minimise: ObjectiveName | None = None,
     max_slowdown: float | None = None,
     jobs: int = 1,
     **options: Unpack[DataOptions],
 ) -> ForecastReport:
-    """From one run of an application, forecast its time, power and energy at the other configurations.
+    """Forecast the time, power and energy of runs not yet made: a new code, a gap, another machine or more cores.
 
     Args:
         data: Runs of several applications at several configurations: a data frame, a path or a list of paths.
         settings: What the app exports. Only those for reading the data apply.
         origin: The configuration of the one given run, such as `{"freq_mhz": 2000}`. By default, the best-measured.
         new: Measured runs of new applications to forecast.
-        at: Configurations between the measured levels to forecast them at too.
+        to: The only configurations to score and forecast, such as `{"machine": "B"}`. See `.target`.
+        at: Configurations to forecast at, between the measured levels or beyond them. See `.asked`.
+        hold: Settings that picks must not change.
         minimise: What to pick a configuration by.
         max_slowdown: In per cent, how much slower than the given run a pick may be.
         jobs: The number of processes to work in.
@@ -226,7 +230,7 @@ def forecast(
 
     Returns:
         The score with each application held out: `quantities`, `pick`, `further_runs()`, `notes`, `chart()` and
-        `to_dict()`. The new applications' forecasts are in `new.frame`, and `save(path)` keeps the forecaster.
+        `to_dict()`. The forecasts are in `frame`, and `save(path)` keeps the forecaster.
 
     Raises:
         PerfkitError: The input cannot be used. It names the cause and the remedy.
@@ -244,7 +248,16 @@ def forecast(
         warn_of_lost_rows(new_table, None, stacklevel=2)
     with Runner(jobs) as runner:
         return forecast_table(
-            runner, table, settings, origin=origin, minimise=minimise, max_slowdown=max_slowdown, new=new_table, at=at
+            runner,
+            table,
+            settings,
+            origin=origin,
+            minimise=minimise,
+            max_slowdown=max_slowdown,
+            new=new_table,
+            at=at,
+            hold=hold,
+            to=to,
         )
 
 

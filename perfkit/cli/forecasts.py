@@ -1,5 +1,7 @@
 """The options and the output that `perfkit forecast` and `perfkit predict` share."""
 
+import sys
+import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,10 +11,27 @@ from perfkit.cli.options import FiniteFloat
 from perfkit.cli.outputs import Command, has_columns, write_csv
 from perfkit.cli.printing import note, say, say_sections
 from perfkit.decisions.forecasting import NewForecasts
+from perfkit.engine.compute import Progress, Runner
 from perfkit.runs.costs import OBJECTIVES
 
 CONFIGURATION = "COL=VALUE,..."
 FORECASTS = has_columns("app", "quantity", "predicted", "pick")
+LOG_EVERY_S = 5.0
+
+
+def logging_progress(runner: Runner) -> Runner:
+    """The runner, writing a line of progress now and then where standard error is a log and not a terminal."""
+    if sys.stderr.isatty():
+        return runner
+    last = time.monotonic()
+
+    def log(progress: Progress) -> None:
+        nonlocal last
+        if time.monotonic() - last >= LOG_EVERY_S:
+            last = time.monotonic()
+            note(f"Forecasting: {progress.done:.0%}")
+
+    return runner.reporting(log)
 
 
 def goal_options(command: Command) -> Command:
@@ -36,7 +55,7 @@ def goal_options(command: Command) -> Command:
             "--at",
             metavar=CONFIGURATION,
             multiple=True,
-            help="Also forecast here, between the measured levels. Repeatable.",
+            help="Forecast here, between the measured levels or beyond them. Repeatable.",
         ),
     ]
     for option in reversed(options):

@@ -16,6 +16,20 @@ from perfkit.wording import percent
 WILDEST = 30.0  # decades; keeps a wild net's predictions and intervals finite
 USUAL_COVERAGE = 80
 COVERAGES = (50, 80, 90, 95)  # those that are offered; any whole percentage can be asked for
+FAR = 0.5  # a feature this many training ranges outside that range makes a run unlike any in training
+WIDEST = 3.0  # the most that an interval is widened for such a run
+
+
+def ranges_outside(values: Floats, low: Floats, high: Floats) -> Floats:
+    """How far each value is outside its training range, in such ranges. Zero if inside, unknown or constant."""
+    outside = np.maximum(low - values, values - high) / np.where(high > low, high - low, np.nan)
+    return np.nan_to_num(outside).clip(min=0)
+
+
+def widening_for(outside: Floats) -> Floats:
+    """The factor on an interval's half-width, from `ranges_outside`. The last axis is the feature."""
+    factor: Floats = (1 + outside.max(axis=-1, initial=0) - FAR).clip(1, WIDEST)
+    return factor
 
 
 def require_coverage(coverage: int) -> None:

@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, write_forecasts
+from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, logging_progress, write_forecasts
 from perfkit.cli.options import data_options, files_argument, load_table, note_repairs, read_files, runner_options
 from perfkit.cli.outputs import Output, output_option, result_options, write
+from perfkit.cli.printing import note
 from perfkit.decisions.forecasting import first_runs, is_forecaster
 from perfkit.decisions.forecasting.report import forecast_table
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.engine.compute import Runner
-from perfkit.errors import PerfkitError
 from perfkit.settings import Settings
 
 
@@ -36,6 +36,7 @@ class _TakesManyNew(click.Command):
     metavar=CONFIGURATION,
     help="The configuration of the one given run. By default, the best-measured.",
 )
+@click.option("--to", metavar=CONFIGURATION, help="Score and write these configurations only, such as machine=B.")
 @click.option(
     "--new",
     metavar="FILE...",
@@ -43,7 +44,10 @@ class _TakesManyNew(click.Command):
     type=click.Path(path_type=Path),
     help="Measured runs of new applications to forecast.",
 )
-@result_options("Write the forecasts for --new to a CSV file.", is_earlier_output=FORECASTS)
+@result_options(
+    "Write the forecasts to a CSV file. Without --new, they fill the known applications' gaps.",
+    is_earlier_output=FORECASTS,
+)
 @goal_options
 @click.option("--best-first", is_flag=True, help="Also rank the configurations to measure first.")
 @output_option("Save the forecaster, for perfkit predict.", "--save", required=False, is_earlier_output=is_forecaster)
@@ -52,6 +56,7 @@ class _TakesManyNew(click.Command):
 def forecast(
     files: tuple[Path, ...],
     origin: str | None,
+    to: str | None,
     new: tuple[Path, ...],
     minimise: str | None,
     max_slowdown: float | None,
@@ -63,9 +68,8 @@ def forecast(
     settings: Settings,
     runner: Runner,
 ) -> None:
-    """Forecast time, power and energy at other configurations from one run, with each application held out."""
-    if out.csv_path and not new:
-        raise PerfkitError("-o writes the forecasts of new applications, and none were given.", "Add --new FILE.")
+    """Forecast runs not yet made: a new code, a gap, another machine, or more cores than were measured."""
+    runner = logging_progress(runner)
     table, new_table = load_table(files, settings), None
     if new:
         new_table = read_as_before(settings.read, read_files(new))
@@ -80,10 +84,16 @@ def forecast(
         new=new_table,
         at=at,
         hold=hold,
+        to=to,
     )
     if best_first:
         result = replace(result, first_runs=first_runs(runner, result.score.curves).drop(columns="origin"))
-    out.show(result)
+    if result.new:
+        out.show(result)
+    else:
+        out.show(result, rows=lambda: result.frame)
+    if out.csv_path and not (new or to or at):
+        note(result.gaps.summary)
     if result.new:
         write_forecasts(result.new, out.csv_path, quietly=out.as_json)
     if save:

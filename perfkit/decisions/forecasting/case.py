@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,8 @@ import pandas as pd
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.case_ratios import CaseRatios
 from perfkit.decisions.forecasting.curves import FACTORS, LABELS
-from perfkit.decisions.forecasting.grid import Configuration, Grid, weights_for, why_unreachable
+from perfkit.decisions.forecasting.grid import Configuration, Grid
+from perfkit.decisions.forecasting.off_grid import OwnCurve
 from perfkit.decisions.forecasting.picks import Pick, pick_for
 from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed
 from perfkit.wording import listing
@@ -114,21 +116,31 @@ class CaseForecast:
             along[across] = known[known[others].eq(given[others]).all(axis=1)].sort_values(across)
         return max(along.items(), key=lambda item: len(item[1]))
 
+    @cached_property
+    def own_curve(self) -> OwnCurve:
+        """The forecast on the grid, in the logs of the user's units."""
+        ratios, logs, widths = self.case_ratios, {}, {}
+        for name in self.quantities:
+            is_given = np.isin(np.arange(len(self.grid)), self.given) & np.isfinite(self.measured[name])
+            logs[name] = ratios.forecast[name] + self.measured[name][self.origin]
+            widths[name] = np.where(is_given, 0, ratios.half_width(name, self.coverage))
+        return OwnCurve(ratios.curves, logs, widths, self.coverage)
+
     def _logs(self, quantity: str, shown: Grid) -> tuple[Floats, list[str]]:
         """A row of VALUES for each configuration, and what there is to say of it."""
-        forecast, width = self.case_ratios.forecast[quantity], self.case_ratios.half_width(quantity, self.coverage)
-        width = np.where(np.isin(np.arange(len(width)), self.given) & np.isfinite(self.measured[quantity]), 0, width)
-        ratios = np.column_stack([forecast, forecast - width, forecast + width, self.case_ratios.typical[quantity]])
-        known = {one: ratios[place] for one, place in self.grid.places.items() if np.isfinite(forecast[place])}
+        logs, widths = self.own_curve.logs[quantity], self.own_curve.widths[quantity]
+        typical = self.case_ratios.typical[quantity] + self.measured[quantity][self.origin]
         rows, remarks = [], []
-        for one in shown.configurations:
-            if weights := weights_for(self.grid, known, one):
-                rows.append(np.sum([weight * known[near] for near, weight in weights.items()], axis=0))
-                remarks.append("" if one in known else "Interpolated between measured levels.")
+        for place, one in enumerate(shown.configurations):
+            if place < len(logs) and np.isfinite(logs[place]):
+                value, width, usual, remark = logs[place], widths[place], typical[place], ""
             else:
-                rows.append(np.full(len(VALUES), np.nan))
-                remarks.append(f"No forecast: {why_unreachable(self.grid, one)}.")
-        return np.array(rows) + self.measured[quantity][self.origin], remarks
+                point = self.own_curve.at(one)
+                value, width = point.values.get(quantity, (np.nan, np.nan))
+                usual, remark = np.nan, point.remark
+            rows.append([value, value - width, value + width, usual])
+            remarks.append(remark)
+        return np.array(rows), remarks
 
 
 def given_ratios(ratios: dict[str, Floats], given: tuple[int, ...]) -> dict[str, Floats]:

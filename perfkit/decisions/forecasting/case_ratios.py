@@ -12,10 +12,20 @@ from perfkit.arrays import Floats, Ints
 from perfkit.decisions.forecasting.curves import Curves, with_derived
 from perfkit.decisions.forecasting.method import Estimate, corrected
 from perfkit.decisions.forecasting.task import Fit
-from perfkit.engine.intervals import half_widths
+from perfkit.engine.intervals import half_widths, ranges_outside, widening_for
 from perfkit.engine.task import mean_of_known
 
 Ratios = dict[str, Floats]
+
+
+def excess(seen: Floats, features: Floats) -> Floats:
+    """How many training ranges each feature of a run is outside that range. The last, its length, may be anything."""
+    return ranges_outside(features[:-1], np.fmin.reduce(seen)[:-1], np.fmax.reduce(seen)[:-1])
+
+
+def widening(seen: Floats, features: Floats) -> float:
+    """The factor on the intervals of a run with these features."""
+    return float(widening_for(excess(seen, features)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +37,7 @@ class CaseRatios:
     fit: Fit
     row: int  # of the fit
     given: Ratios  # of the learnt quantities; NaN but at the given runs
+    wider: float = 1.0  # the factor on its intervals, for a run far from training
 
     @cached_property
     def groups(self) -> Ints:
@@ -93,4 +104,4 @@ class CaseRatios:
         factors = half_widths(misses[cases, places] / of_others[cases, places], self.groups[cases])
         if coverage > len(factors):
             return np.full(len(usual), np.nan)
-        return usual * factors[coverage - 1]
+        return usual * factors[coverage - 1] * self.wider

@@ -179,6 +179,7 @@ class Curves:
     notes: tuple[str, ...] = ()
     unconfirmed: tuple[str, ...] = ()  # counters that nothing recognised, on which no win may rest
     hold: tuple[str, ...] = ()  # settings that the user keeps picks from changing
+    target: str = ""  # set on the curves of a `Bridge`: the configurations that they lead to
 
     @property
     def quantities(self) -> list[str]:
@@ -257,6 +258,8 @@ class Curves:
 
     def holding(self, settings: Collection[str]) -> "Curves":
         """The same curves, on which picks also leave these settings as they are in the given run."""
+        if not settings:
+            return self
         known = [*self.grid.columns, *dict(self.grid.fixed), *self.layout.case_columns]
         named = [find(name, known, "setting", self.name) for name in settings]
         return replace(self, hold=tuple(dict.fromkeys([*self.hold, *named])))
@@ -271,10 +274,10 @@ class Curves:
         return [
             name
             for name in self.grid.columns
-            if name in self.hold or changes_the_work(name) or self._scales_weakly(name)
+            if name in self.hold or changes_the_work(name) or self.scales_weakly(name)
         ]
 
-    def _scales_weakly(self, setting: str) -> bool:
+    def scales_weakly(self, setting: str) -> bool:
         """Whether the typical run is fastest on the fewest cores, as it is when the work grows with them."""
         if "runtime" not in self.logs or not self.counts_workers(setting):
             return False
@@ -287,7 +290,15 @@ class Curves:
 
     def choosable(self, origin: int) -> Mask:
         """The configurations that a pick may move to from `origin`."""
-        return self.grid.alike(self.grid.configurations[origin], self.held)
+        levels = enumerate(self.grid.configurations[origin])
+        return self.grid.matching({axis: level for axis, level in levels if self.grid.columns[axis] in self.held})
+
+    def core_hours_a_second(self) -> Floats:
+        """The log of core-hours per second at each configuration. NaN where the settings do not state the cores."""
+        logs = median_of_known(self.logs["core_hours"] - self.logs["runtime"])
+        if {*self.grid.columns, *dict(self.grid.fixed)}.issuperset(self.layout.named(Role.CORES)):
+            return logs
+        return logs * np.nan
 
     def ratios(self, origin: int) -> dict[str, Floats]:
         """The logs of the learnt quantities, as ratios to the run at `origin`."""

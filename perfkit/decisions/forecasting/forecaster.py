@@ -193,7 +193,7 @@ class Forecaster(Result):
         if minimise is None:
             minimise, max_slowdown = self.minimise, self.max_slowdown if max_slowdown is None else max_slowdown
         require_goal(self.curves, minimise, max_slowdown)
-        asked, notes = [self.grid.parse(one) for one in at], self.notes
+        asked, notes = [self.grid.parse_some(one) for one in at], self.notes
         if isinstance(data, Table):  # from a command or a page, which shows its repairs
             table = data
         else:

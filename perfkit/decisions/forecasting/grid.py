@@ -46,7 +46,11 @@ class Grid:
         return {configuration: place for place, configuration in enumerate(self.configurations)}
 
     def levels(self, axis: int) -> list[Level]:
-        return sorted({configuration[axis] for configuration in self.configurations})
+        return self._levels[axis]
+
+    @cached_property
+    def _levels(self) -> list[list[Level]]:
+        return [sorted(set(levels)) for levels in zip(*self.configurations, strict=True)]
 
     def describe(self, configuration: Configuration) -> str:
         return ", ".join(f"{name}={level_text(level)}" for name, level in zip(self.columns, configuration, strict=True))
@@ -64,6 +68,27 @@ class Grid:
 
     def parse(self, settings: Mapping[str, object]) -> Configuration:
         """A configuration from a value for each column. It need not be one that was measured."""
+        levels = self.parse_some(settings)
+        if lacking := [name for axis, name in enumerate(self.columns) if axis not in levels]:
+            raise PerfkitError(
+                f"The configuration has no value for {listing(lacking)}.",
+                f"Give every setting, such as {self.label(len(self) - 1)}.",
+            )
+        return tuple(levels.values())
+
+    def matching(self, levels: Mapping[int, Level]) -> Mask:
+        """Which configurations have these levels, given by axis."""
+        return np.array([all(one[axis] == level for axis, level in levels.items()) for one in self.configurations])
+
+    def categories(self, levels: Mapping[int, Level]) -> dict[int, Level]:
+        """Those of the levels that are no numbers, such as a machine's name."""
+        return {axis: level for axis, level in levels.items() if not self.numeric[axis]}
+
+    def describe_some(self, levels: Mapping[int, Level]) -> str:
+        return ", ".join(f"{self.columns[axis]}={level_text(level)}" for axis, level in levels.items())
+
+    def parse_some(self, settings: Mapping[str, object]) -> dict[int, Level]:
+        """The level of each setting that is given, by axis."""
         fixed = dict(self.fixed)
         given = {find(name, [*self.columns, *fixed], "setting", "The forecast"): v for name, v in settings.items()}
         for name, only in fixed.items():
@@ -72,12 +97,7 @@ class Grid:
                     f"Every run has {name}={only}, so nothing is known of {name}={given[name]}.",
                     f"Leave {name} out, or add runs with other values of it.",
                 )
-        if lacking := [name for name in self.columns if name not in given]:
-            raise PerfkitError(
-                f"The configuration has no value for {listing(lacking)}.",
-                f"Give every setting, such as {self.label(len(self) - 1)}.",
-            )
-        return tuple(self._level(axis, given[name]) for axis, name in enumerate(self.columns))
+        return {axis: self._level(axis, given[name]) for axis, name in enumerate(self.columns) if name in given}
 
     def _level(self, axis: int, given: object) -> Level:
         if not self.numeric[axis]:
@@ -95,29 +115,31 @@ class Grid:
         return number
 
     def find(self, settings: Mapping[str, object]) -> int:
+        """The place of a configuration. A setting that the others decide, as a machine its clock, may be left out."""
+        matches = np.flatnonzero(self.matching(self.parse_some(settings)))
+        if len(matches) == 1:
+            return int(matches[0])
         configuration = self.parse(settings)
-        if configuration not in self.places:
-            raise PerfkitError(
-                f"The table's applications were not run at {self.describe(configuration)}.",
-                f"Choose a configuration that they share. {self.choices()}",
-                option="origin",
-            )
-        return self.places[configuration]
+        raise PerfkitError(
+            f"The table's applications were not run at {self.describe(configuration)}.",
+            f"Choose a configuration that they share. {self.choices()}",
+            option="origin",
+        )
 
     def choices(self) -> str:
         parts = [f"{name} has {listing(map(level_text, self.levels(a)), 20)}" for a, name in enumerate(self.columns)]
         return "; ".join(parts) + "."
 
-    def alike(self, configuration: Configuration, columns: Collection[str]) -> Mask:
-        """Which configurations have this one's level of each of those settings."""
-        axes = [axis for axis, name in enumerate(self.columns) if name in columns]
-        return np.array([all(one[axis] == configuration[axis] for axis in axes) for one in self.configurations])
-
     def lines(self, axis: int) -> dict[Configuration, list[int]]:
         """The places along one setting, in rising order, by the levels of the other settings."""
-        found: dict[Configuration, list[int]] = {}
+        return self._lines[axis]
+
+    @cached_property
+    def _lines(self) -> list[dict[Configuration, list[int]]]:
+        found: list[dict[Configuration, list[int]]] = [{} for _ in self.columns]
         for one, place in sorted(self.places.items()):
-            found.setdefault(one[:axis] + one[axis + 1 :], []).append(place)
+            for axis, lines in enumerate(found):
+                lines.setdefault(one[:axis] + one[axis + 1 :], []).append(place)
         return found
 
     def product(self, columns: list[str]) -> Floats:
@@ -185,5 +207,5 @@ def why_unreachable(grid: Grid, wanted: Configuration) -> str:
             return f"{name}={level} was never measured, only {listing(levels)}"
         if grid.numeric[axis] and not float(levels[0]) <= float(level) <= float(levels[-1]):
             span = f"{level_text(levels[0])} to {level_text(levels[-1])}"
-            return f"{name}={level_text(level)} is beyond the measured levels, {span}, and perfkit does not extrapolate"
+            return f"{name}={level_text(level)} is beyond the measured levels, {span}, and no curve leads there"
     return "too few applications were run at or around this configuration"

@@ -1,6 +1,6 @@
 """Read new applications' runs by the rules of the training table, and forecast them from all the known ones."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,7 +9,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.case import CaseForecast
-from perfkit.decisions.forecasting.case_ratios import CaseRatios
+from perfkit.decisions.forecasting.case_ratios import CaseRatios, excess, widening
 from perfkit.decisions.forecasting.curves import (
     FEWEST_TO_LEARN_FROM,
     LABELS,
@@ -21,9 +21,10 @@ from perfkit.decisions.forecasting.curves import (
     readings,
     setting_values,
 )
-from perfkit.decisions.forecasting.grid import Configuration, is_same_level, weights_for, why_unreachable
+from perfkit.decisions.forecasting.grid import Configuration, Level, is_same_level
 from perfkit.decisions.forecasting.task import fit_new_cases
 from perfkit.engine.compute import Runner
+from perfkit.engine.intervals import FAR
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs import DataSettings, Role
@@ -85,7 +86,7 @@ def read_new_cases(known: Curves, table: Table) -> NewCases:
     cells = Cells(rows, case_of_row, places[rows], (len(cases), len(known.grid)))
     logs = cells.logs(values)
     if "core_hours" in known.logs and np.isnan(logs["core_hours"]).all():
-        logs["core_hours"] = logs["runtime"] + _core_hours_a_second(known)
+        logs["core_hours"] = logs["runtime"] + known.core_hours_a_second()
     rates = readings(data, [found.get(name) for name in known.counters], "runtime" in known.logs)
     curves = replace(
         known,
@@ -97,6 +98,25 @@ def read_new_cases(known: Curves, table: Table) -> NewCases:
         readings=cells.medians(rates),
     )
     return NewCases(curves, asked, notes)
+
+
+def with_settings_of(known: Curves, table: Table, origin: int) -> Table:
+    """The table, with each setting that it does not state as at `origin`. A `perf stat` file states none."""
+    found = _measure(known, table)[1]
+    lacking = {
+        axis: level
+        for axis, level in enumerate(known.grid.configurations[origin])
+        if known.grid.columns[axis] not in found
+    }
+    if not lacking:
+        return table
+    frame = table.frame.assign(**{known.grid.columns[axis]: level for axis, level in lacking.items()})
+    return replace(table, frame=frame).noting(f"Took the new runs to be at {known.grid.describe_some(lacking)}.")
+
+
+def origins_of(known: Curves, usual: int, new: Curves) -> dict[str, int]:
+    """The run that each new case's forecast starts from."""
+    return {label: _origin(known, usual, new, case) for case, label in enumerate(new.cases)}
 
 
 def _measure(known: Curves, table: Table) -> tuple[Measurements, dict[str, str], list[str]]:
@@ -117,19 +137,13 @@ def _measure(known: Curves, table: Table) -> tuple[Measurements, dict[str, str],
     return data, found, alike_notes(alike)
 
 
-def _core_hours_a_second(known: Curves) -> Floats:
-    """The log of core-hours per second at each configuration, for new runs that do not state their cores."""
-    logs: Floats = pd.DataFrame(known.logs["core_hours"] - known.logs["runtime"]).median().to_numpy(float)
-    stated = {*known.grid.columns, *dict(known.grid.fixed)}.issuperset(known.layout.named(Role.CORES))
-    return logs if stated else logs * np.nan
-
-
 def _configurations(known: Curves, table: Table, found: dict[str, str]) -> list[Configuration | None]:
     grid, roles = known.grid, dict(known.layout.roles)
     if lacking := [f"“{name}”" for name in grid.columns if name not in found]:
         raise PerfkitError(
             f"{table.name} does not say at which configuration its runs were made: it lacks {listing(lacking)}.",
-            f"Add a column for each setting, or take them from the files' names with --pattern. {grid.choices()}",
+            f"Add a column for each setting, name them with --from, or take them from the files' names "
+            f"with --pattern. {grid.choices()}",
             option="pattern",
         )
     settings = pd.DataFrame({name: setting_values(table, found[name], roles[name]) for name in grid.columns})
@@ -202,11 +216,11 @@ class NewForecasts(Result):
 
 
 def forecast_cases(
-    runner: Runner, known: Curves, usual: int, new: NewCases, coverage: int, at: Sequence[Configuration]
+    runner: Runner, known: Curves, usual: int, new: NewCases, coverage: int, at: Sequence[Mapping[int, Level]]
 ) -> tuple[tuple[CaseForecast, ...], list[str]]:
     """Each case's forecast, and notes. Cases with the same origin and the same counters share a fit."""
     curves = new.curves
-    origins = [_origin(known, usual, curves, case) for case in range(len(curves.cases))]
+    origins = list(origins_of(known, usual, curves).values())
     features = {origin: curves.features(origin) for origin in set(origins)}
     batches: dict[tuple[int, bytes], list[int]] = {}
     for case, origin in enumerate(origins):
@@ -218,17 +232,18 @@ def forecast_cases(
         for row, case in enumerate(batch):
             label = curves.cases[case]
             measured = {name: logs[case] for name, logs in curves.logs.items()}
+            start = list(enumerate(known.grid.configurations[origin]))
+            asked = [tuple(levels.get(axis, level) for axis, level in start) for levels in at]
+            given = {name: values[case] for name, values in ratios.items()}
             forecasts[case] = CaseForecast(
                 case=label,
                 app=curves.apps[case],
-                case_ratios=CaseRatios(
-                    known, origin, fit, row, {name: values[case] for name, values in ratios.items()}
-                ),
+                case_ratios=CaseRatios(known, origin, fit, row, given, widening(seen, features[origin][case])),
                 measured=measured,
                 given=tuple(dict.fromkeys([origin, *curves.measured(label)])),
                 cautions=_cautions(known, curves.apps[case], seen, features[origin][case]),
                 coverage=coverage,
-                asked=tuple(dict.fromkeys([*at, *new.asked.get(label, ())])),
+                asked=tuple(dict.fromkeys([*asked, *new.asked.get(label, ())])),
             )
     cases = tuple(forecasts[case] for case in sorted(forecasts))
     return cases, _notes(known, usual, cases)
@@ -248,12 +263,11 @@ def _origin(known: Curves, usual: int, new: Curves, case: int) -> int:
 def _cautions(known: Curves, app: str, seen: Floats, features: Floats) -> tuple[str, ...]:
     cautions = []
     names = np.array([*known.counters, "power"], object)
-    seen, features = seen[:, :-1], features[:-1]  # a run may be of any length
-    if len(lacking := names[np.isnan(features) & np.isfinite(seen).any(axis=0)]):
+    if len(lacking := names[(np.isnan(features) & np.isfinite(seen).any(axis=0))[:-1]]):
         cautions.append(f"The given run lacks {listing(lacking, 3)}.")
-    low, high = np.fmin.reduce(seen), np.fmax.reduce(seen)
-    if len(unusual := names[(features < low - (high - low) / 2) | (features > high + (high - low) / 2)]):
-        cautions.append(f"The given run is unlike any in training in {listing(unusual, 3)}: trust the intervals less.")
+    if len(unusual := names[excess(seen, features) > FAR]):
+        wider = f"so its intervals are {widening(seen, features):.1f} times as wide"
+        cautions.append(f"The given run is unlike any in training in {listing(unusual, 3)}, {wider}.")
     if app in known.apps:
         cautions.append("An application of this name is among the training ones, so this forecast is not held out.")
     return tuple(cautions)
@@ -266,7 +280,11 @@ def _notes(known: Curves, usual: int, cases: Sequence[CaseForecast]) -> list[str
     for quantity in known.quantities:
         if without := [case.case for case in cases if quantity not in case.quantities]:
             notes.append(f"No {LABELS[quantity]} is forecast for {listing(without)}: the given run does not have it.")
-    for one in dict.fromkeys(one for case in cases for one in case.asked):
-        if weights_for(grid, grid.places, one) is None:
-            notes.append(f"No forecast at {grid.describe(one)}: {why_unreachable(grid, one)}.")
-    return notes
+    for case in cases:
+        for one in case.asked:
+            point = case.own_curve.at(one)
+            if point.extension:
+                notes.append(f"{case.case}: {point.remark} {point.extension.paying}".strip())
+            elif not point.values:
+                notes.append(f"At {grid.describe(one)}: {point.remark}")
+    return list(dict.fromkeys(notes))

@@ -1,6 +1,7 @@
 """A table into curves. No target is needed: a run counts if it has a time, a power or an energy."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -41,8 +42,18 @@ MOST_READINGS = 20_000_000  # cases × configurations × counters
 FAR_APART = 2.0  # repeats that differ by this factor are hardly repeats
 
 
-def read_curves(table: Table, settings: Settings | DataSettings = Settings()) -> Curves:
-    """Raises PerfkitError when there is nothing to forecast, nothing to forecast across, or too few applications."""
+def read_curves(
+    table: Table,
+    settings: Settings | DataSettings = Settings(),
+    *,
+    every_run: bool = False,
+    named: Collection[str] = (),
+) -> Curves:
+    """Raises PerfkitError when there is nothing to forecast, nothing to forecast across, or too few applications.
+
+    With `every_run`, one application will do, and runs that no other application shares are kept. The `named` settings
+    are forecast across even if each application has its own levels of them.
+    """
     whole = settings if isinstance(settings, Settings) else Settings(data=settings)
     columns = assign_roles(table, whole.data)
     names = application_names(table, columns)
@@ -55,14 +66,19 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
     apps = pd.Series(names, dtype="str")
     group_names, twins = group_applications(data, names, whole.data, for_any_target, rows)
     groups = pd.Series(group_names)
-    if problem := twins.too_few(table.name, groups[rows].nunique(), FEWEST_APPS):
-        raise problem
-    _require_applications(table, groups[rows].nunique(), apps[rows].nunique())
+    if not every_run:
+        if problem := twins.too_few(table.name, groups[rows].nunique(), FEWEST_APPS):
+            raise problem
+        _require_applications(table, groups[rows].nunique(), apps[rows].nunique())
 
-    across, own, fixed = _sort_settings(data, rows, apps, groups)
+    across, own, fixed = _sort_settings(data, rows, apps, groups, named)
     own += _unnamed_inputs(data, across, own, rows, apps)
     complete = across.dropna()
-    shared = complete[groups[complete.index].groupby([complete[name] for name in complete]).transform("nunique") > 1]
+    shared = complete
+    if not every_run:
+        shared = complete[
+            groups[complete.index].groupby([complete[name] for name in complete]).transform("nunique") > 1
+        ]
     configurations = list(shared.itertuples(index=False, name=None))
     numeric = tuple(shared[name].dtype.kind == "f" for name in shared)
     grid = Grid(tuple(shared.columns), numeric, tuple(sorted(set(configurations))), fixed)
@@ -89,7 +105,7 @@ def read_curves(table: Table, settings: Settings | DataSettings = Settings()) ->
         simulated=is_simulated(table),
         unconfirmed=tuple(column.name for column in columns if column.unconfirmed and column.name in counters),
     )
-    if len(grid) < 2 or not curves.origins:
+    if len(grid) < 2 or not (every_run or curves.origins):
         raise _nothing_across(table, f"fewer than {FEWEST_APPS} applications share their {listing(grid.columns)}")
     lost = Counter(one.why for one in row_filter.left_out)
     lost["a setting is empty"] = len(across) - len(complete)
@@ -119,12 +135,13 @@ def _require_applications(table: Table, groups: int, apps: int) -> None:
         raise PerfkitError(
             f"{table.name} has {count(groups, 'application' if groups == apps else 'application group')}, and a "
             f"forecast needs at least {FEWEST_APPS}: one to hold out and {FEWEST_TO_LEARN_FROM} to learn from.",
-            "Add runs of other applications, or check the application column and the exclusions.",
+            "Add runs of other applications, or check the application column and the exclusions. To carry one "
+            "application's own curve further, name a level with --at.",
         )
 
 
 def _sort_settings(
-    data: Measurements, rows: Ints, apps: pd.Series, groups: pd.Series
+    data: Measurements, rows: Ints, apps: pd.Series, groups: pd.Series, named: Collection[str]
 ) -> tuple[pd.DataFrame, list[str], tuple[tuple[str, str], ...]]:
     """The values of the settings to forecast across, the names of those that make cases, and the fixed ones."""
     across, own, fixed = pd.DataFrame(index=rows), [], []
@@ -136,7 +153,8 @@ def _sort_settings(
             fixed.append((column.name, level_text(levels.dropna().iloc[0])))
         elif (levels.groupby(apps).nunique() > 1).any():
             # A level that two applications have by chance is not shared.
-            if (groups[rows].groupby(levels).transform("nunique") >= FEWEST_APPS).mean() >= 0.5:
+            sharing = groups[rows].groupby(levels).transform("nunique") >= min(FEWEST_APPS, groups[rows].nunique())
+            if sharing.mean() >= 0.5 or column.name in named:
                 across[column.name] = levels
             else:
                 own.append(column.name)

@@ -2,17 +2,22 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from perfkit.decisions.forecasting.asked import AskedForecasts, forecast_asked
 from perfkit.decisions.forecasting.curves import LABELS, Curves
 from perfkit.decisions.forecasting.forecaster import Forecaster, require_goal
+from perfkit.decisions.forecasting.gaps import Filled, fill_gaps
 from perfkit.decisions.forecasting.method import CurveForest
-from perfkit.decisions.forecasting.new_forecasts import NewForecasts
+from perfkit.decisions.forecasting.new_forecasts import NewForecasts, origins_of, read_new_cases, with_settings_of
 from perfkit.decisions.forecasting.picks import Picks
 from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, score_forecasts
+from perfkit.decisions.forecasting.target import TargetForecast, forecast_target
 from perfkit.decisions.forecasting.task import forecast_tasks
 from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, Untried
 from perfkit.engine.compute import Runner
@@ -20,6 +25,7 @@ from perfkit.engine.cross_validation import Experiment
 from perfkit.errors import PerfkitError
 from perfkit.loading import table_notes
 from perfkit.results import ChartSpec, Result, Section
+from perfkit.runs.build import is_simulated
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Location
 from perfkit.tables.table import Table
@@ -31,20 +37,62 @@ Setting = Mapping[str, object] | str  # {"cores": 4}, or "cores=4"
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ForecastReport(Result):
-    score: ForecastScore
-    forecaster: Forecaster
-    pick: Picks | None  # with an objective
-    new: NewForecasts | None  # with new applications
+    table: Table
+    settings: Settings
     notes: list[str]
+    one_run: ForecastScore | None = None  # left out where `target` or `asked` is the whole question
+    pick: Picks | None = None  # with an objective
+    new: NewForecasts | None = None  # with new applications
+    target: TargetForecast | None = None  # with `to`
+    asked: AskedForecasts | None = None  # with `at`, for the known applications
     first_runs: pd.DataFrame | None = None  # the configurations to measure first, if they were ranked
+    hold: tuple[str, ...] = ()
+
+    @cached_property
+    def score(self) -> ForecastScore:
+        """The score from one run, at all the other configurations."""
+        return self.one_run or score_forecasts(Runner(), read_curves(self.table, self.settings).holding(self.hold))
+
+    @cached_property
+    def forecaster(self) -> Forecaster:
+        if self.pick:
+            return Forecaster.of(self.score, self.pick.objective.name, self.pick.max_slowdown)
+        return Forecaster.of(self.score)
 
     @property
     def origin(self) -> dict[str, float | str]:
         return self.score.curves.grid.settings(self.score.origin)
 
     @property
+    def _scored(self) -> ForecastScore | None:
+        """The score of what was asked for."""
+        if self.target:
+            return self.target.score
+        return self.one_run
+
+    @property
     def quantities(self) -> dict[str, QuantityScore]:
-        return self.score.quantities
+        """The held-out errors, at `to` alone if it was given. For `at`, see `asked.rehearsals`."""
+        if self._scored is None:
+            return {}
+        return self._scored.quantities
+
+    @cached_property
+    def gaps(self) -> Filled:
+        """The known applications, with what each lacks filled in from all its runs."""
+        curves = read_curves(self.table, self.settings, every_run=True)
+        return fill_gaps(Runner(), curves, curves, np.ones(len(curves.grid), bool))
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """What `-o` writes: the forecasts that were asked for, or else the known applications' gaps."""
+        if self.asked:
+            return self.asked.frame
+        if self.new:
+            return self.new.frame
+        if self.target:
+            return self.target.filled.frame
+        return self.gaps.frame
 
     def further_runs(self) -> pd.DataFrame:
         """The error with one, two and three given runs."""
@@ -55,25 +103,42 @@ class ForecastReport(Result):
         self.forecaster.save(path)
 
     def sections(self) -> Iterator[Section]:
-        yield from score_sections(self.score, self.pick)
-        further = [
-            f"With {row['runs']} runs (the last usually at {row['configuration']}), {LABELS[row['quantity']]} is "
-            f"{percent(row['error_pct'])} off, and the typical curve {percent(row['typical_curve_error_pct'])}."
-            for row in self.further_runs().query("runs > 1").to_dict("records")
-        ]
-        yield Section("With further runs", notes=further)
+        if self.asked:
+            yield from self.asked.sections()
+        elif self.target:
+            yield from self.target.sections()
+            if self.target.score:
+                yield from list(score_sections(self.target.score, None))[1:]
+        if self.asked or self.target:
+            if self.pick:
+                yield Section("Picks", text=self.pick.summary)
+        else:
+            yield from score_sections(self.score, self.pick)
+            further = [
+                f"With {row['runs']} runs (the last usually at {row['configuration']}), {LABELS[row['quantity']]} is "
+                f"{percent(row['error_pct'])} off, and the typical curve {percent(row['typical_curve_error_pct'])}."
+                for row in self.further_runs().query("runs > 1").to_dict("records")
+            ]
+            yield Section("With further runs", notes=further)
         if self.first_runs is not None:
             yield Section("The best configurations to measure first", table=self.first_runs, terminal_rows=5)
 
     def to_dict(self) -> dict[str, Any]:
         """What `perfkit forecast --json` prints."""
-        document: dict[str, Any] = {
-            "from": self.origin,
-            "simulated": self.score.curves.simulated,
-            "summary": self.score.summary,
-            "quantities": {name: score.to_dict() for name, score in self.quantities.items()},
-            "further_runs": self.further_runs().to_dict("records"),
-        }
+        document: dict[str, Any] = {"simulated": is_simulated(self.table), "quantities": {}}
+        if score := self._scored:
+            document["from"] = score.curves.grid.settings(score.origin)
+            document["summary"] = score.summary
+            document["quantities"] = {name: one.to_dict() for name, one in score.quantities.items()}
+        if self.target:
+            document |= {"summary": self.target.summary, "to": self.target.to_dict()}
+        elif self.one_run:
+            document["further_runs"] = self.further_runs().to_dict("records")
+        if self.asked:
+            document |= {"summary": self.asked.summary, "at": self.asked.to_dict()}
+            # Where several settings are carried further, the worst of them stands for the quantity.
+            by_error = sorted(self.asked.rehearsals, key=lambda one: one["error_pct"])
+            document["quantities"] |= {one["quantity"]: one for one in by_error}
         if self.pick:
             document["pick"] = self.pick.to_dict()
         if self.new:
@@ -123,29 +188,65 @@ def forecast_table(
     new: Table | None = None,
     at: Sequence[Setting] = (),
     hold: Sequence[str] = (),
+    to: Setting | None = None,
 ) -> ForecastReport:
     """With new applications and no `origin`, the score is from the configuration that most of them start from."""
-    curves = read_curves(table, settings).holding(hold)
+    within = settings_in(to or {})
+    asked = [{**within, **settings_in(one)} for one in at]
+    report = ForecastReport(table, settings, table_notes(table), hold=tuple(hold))
+    if minimise or max_slowdown is not None or not (within or asked) or (new is not None and (asked or not within)):
+        report = _from_one_run(
+            runner, report, origin, minimise, max_slowdown, new if asked or not within else None, asked
+        )
+    if not within and (new is not None or not asked):
+        return report
+
+    curves = read_curves(table, settings, every_run=True, named=[name for one in (within, *asked) for name in one])
+    curves, notes = curves.holding(hold), [*report.notes, *curves.notes]
+    if within:
+        start, cases = None, None
+        if origin is not None:
+            start = curves.grid.find(settings_in(origin))
+        if new is not None:
+            new = new if start is None else with_settings_of(curves, new, start)
+            read = read_new_cases(curves, new)
+            cases, notes = read.curves, [*notes, *table_notes(new), *read.notes]
+        report = replace(report, target=forecast_target(runner, curves, within, start, cases))
+    if asked and new is None:
+        report = replace(report, asked=forecast_asked(runner, curves, asked))
+        notes += report.asked.notes if report.asked else []
+    return replace(report, notes=list(dict.fromkeys(notes)))
+
+
+def _from_one_run(
+    runner: Runner,
+    report: ForecastReport,
+    origin: Setting | None,
+    minimise: str | None,
+    max_slowdown: float | None,
+    new: Table | None,
+    asked: Sequence[Mapping[str, object]],
+) -> ForecastReport:
+    """The report, with the score from one run, its picks and the new applications' forecasts."""
+    curves = read_curves(report.table, report.settings).holding(report.hold)
     require_goal(curves, minimise, max_slowdown)
     start = curves.usual_origin if origin is None else curves.grid.find(settings_in(origin))
     curves.require_origin(start)
-    if at and new is None:
-        raise PerfkitError("Further configurations are forecast for new applications only.", "Give their runs too.")
-    forecasts = None
+    forecasts, notes = None, []
     if new is not None:
+        if origin is None:
+            origins = origins_of(curves, start, read_new_cases(curves, new).curves)
+            starts = [place for place in origins.values() if place in curves.with_twins_together().origins]
+            if starts and start not in starts:
+                start = max(starts, key=starts.count)
+        else:
+            new = with_settings_of(curves, new, start)
         unscored = Forecaster(curves.with_twins_together(), start, "", minimise, max_slowdown)
-        asked = [settings_in(one) for one in at]
         forecasts = unscored.predict(new, at=asked, runner=runner)
-        starts = [case.origin for case in forecasts.cases if case.origin in unscored.curves.origins]
-        if origin is None and starts and start not in starts:
-            start = max(starts, key=starts.count)
-            forecasts = replace(unscored, origin=start).predict(new, at=asked, runner=runner)
+        notes = [*table_notes(new), *forecasts.notes]
     score = score_forecasts(runner, curves, start)
-    notes = [*table_notes(table), *score.notes]
-    if new is not None and forecasts:
-        notes += [*table_notes(new), *forecasts.notes]
     picks = score.picks(minimise, max_slowdown) if minimise else None
-    return ForecastReport(score, Forecaster.of(score, minimise, max_slowdown), picks, forecasts, notes)
+    return replace(report, one_run=score, pick=picks, new=forecasts, notes=[*report.notes, *score.notes, *notes])
 
 
 def answer_forecasts(runner: Runner, table: Table, settings: Settings, most_seconds: float) -> Outcome:

@@ -144,8 +144,8 @@ class ForecastScore:
         """Whether the given run adds anything to the typical curve."""
         curves, forecast = self.curves, self.forecasts[quantity]
         subject = Subject(
-            quantity=f"{LABELS[quantity]} at the other configurations",
-            given="one run",
+            quantity=f"{LABELS[quantity]} at {curves.target or 'the other configurations'}",
+            given="its runs elsewhere" if curves.target else "one run",
             units="applications" if len(set(curves.apps)) == len(set(curves.groups)) else "application groups",
             why_flattered=curves.settings.data.why_not_held_out or curves.twins.caveat,
             against=TYPICAL_CURVE.phrase,
@@ -204,10 +204,27 @@ class ForecastScore:
         typical = listing(percent(score.baselines["typical_curve"]) for score in scores.values())
         is_flattered = self.curves.twins.split or self.curves.settings.data.dropped_counters
         whose = "these applications'" if is_flattered else "a new application's"
+        if self.curves.target:
+            return (
+                f"Its runs elsewhere give {whose} {errors} at {self.curves.target}, on average; the typical ratio "
+                f"gives {typical}."
+            )
         return (
             f"One run at {self.curves.grid.label(self.origin)} gives {whose} {errors} at the other "
-            f"configurations; the typical curve gives {typical}."
+            f"configurations, on average; the typical curve gives {typical}.{self._elsewhere}"
         )
+
+    @property
+    def _elsewhere(self) -> str:
+        """Sentences on the error where a category, such as the machine, changes. The mean over all would hide it."""
+        grid, (name, forecast) = self.curves.grid, next(iter(self.forecasts.items()))
+        text, measured = "", np.isfinite(forecast.task.y).any(axis=0)
+        for axis, level in grid.categories(dict(enumerate(grid.configurations[self.origin]))).items():
+            same = grid.matching({axis: level})
+            if (measured & same).any() and (measured & ~same).any():
+                there = _scored(forecast.task, np.where(same, np.nan, forecast.task.y), forecast.predicted, self.origin)
+                text += f" With another {grid.columns[axis]}, {LABELS[name]} is {percent(there.error_pct)} off."
+        return text
 
     @property
     def notes(self) -> list[str]:

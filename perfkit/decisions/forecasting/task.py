@@ -91,7 +91,7 @@ def fit_new_cases(runner: Runner, curves: Curves, batches: Sequence[tuple[int, F
 def ideal_scaling(curves: Curves, origin: int) -> Floats | None:
     """The log ratios of time, were it to fall with clock × cores. None where neither is forecast across."""
     speed = curves.grid.product(curves.layout.named(Role.CLOCK, Role.CORES))
-    if not np.isfinite(speed).all() or not np.ptp(speed):
+    if curves.target or not np.isfinite(speed).all() or not np.ptp(speed):
         return None
     ratios: Floats = speed[origin] - speed
     return ratios

@@ -20,6 +20,8 @@ from perfkit.views.charts.theme import (
     Chart,
     finish,
     number_axis,
+    rows_axis,
+    rows_height,
     series_colours,
 )
 
@@ -31,7 +33,7 @@ FIRST, MARGIN = "first run alone", "safety margin"
 PICK, IN_TIME, TOO_SLOW = "pick", "within the limit", "too slow"
 COLOURS = {FORECAST: BLUE, TYPICAL: GREY, GIVEN: PALETTE[2], MEASURED: ORANGE, PICK: RED, FIRST: PALETTE[5]}
 COLOURS[MARGIN] = GREY
-LEGEND = alt.Legend(title=None, columns=3, columnPadding=10, labelFontSize=13, symbolSize=90)
+LEGEND = alt.Legend(title=None, columnPadding=10, labelFontSize=13, symbolSize=90)
 
 
 def axis_title(quantity: str) -> str:
@@ -93,6 +95,33 @@ def forecast_curve(rows: pd.DataFrame, across: str, quantity: str, *, reveal: bo
         if name in points:
             layers.append(layer(name).mark_point(shape=shape, size=size, filled=True, opacity=1))
     return finish(alt.layer(*layers), HEIGHT)
+
+
+def extended_curve(rows: pd.DataFrame, setting: str, quantity: str) -> Chart:
+    """A measured curve and its forecast beyond, from `AskedForecasts.curve`."""
+    across = f"{setting} (setting)" if setting in rows else setting
+    return forecast_curve(rows.rename(columns={"level": across}), across, quantity, reveal=True)
+
+
+def target_ratios(ratios: pd.DataFrame, name: str, title: str) -> Chart:
+    """One of a TargetForecast's ratios for each application: a diamond if measured, or else a dot with its interval."""
+    rows = ratios.dropna(subset=name)
+    rows = rows.iloc[np.unique(np.linspace(0, len(rows) - 1, MOST_ROWS).round().astype(int))]
+    fields = {"app": "label", "source": "series", name: "value", f"{name}_low": "low", f"{name}_high": "high"}
+    frame = rows[list(fields)].rename(columns=fields)
+    x = alt.X("value:Q", title=title, scale=alt.Scale(zero=False, padding=14), axis=alt.Axis(tickCount=8))
+    base = alt.Chart(frame).encode(rows_axis(frame["label"].tolist()), _colours(list(frame["series"].unique())))
+    tooltip = [alt.Tooltip("label:N", title="application"), alt.Tooltip("value:Q", title=title, format=".2f")]
+    layers: list[Any] = [
+        alt.Chart(pd.DataFrame({"value": [1.0]})).mark_rule(**MARKER_LINE).encode(x),
+        base.mark_rule(strokeWidth=5, opacity=0.35).encode(alt.X("low:Q", title=title), x2="high:Q"),
+    ]
+    for series, shape in ((FORECAST, "circle"), (MEASURED, "diamond")):
+        marks = base.transform_filter(alt.datum.series == series).mark_point(
+            shape=shape, size=130, filled=True, opacity=1
+        )
+        layers.append(marks.encode(x, tooltip=tooltip))
+    return finish(alt.layer(*layers), rows_height(len(frame)))
 
 
 def time_against(frame: pd.DataFrame, cost: str, origin: str, slowest: float, *, reveal: bool) -> Chart:

@@ -43,6 +43,8 @@ CHARTS: dict[str, Callable[..., Chart]] = {
     "forecast_savings": forecast.savings_beside_others,
     "forecaster_errors": _forecaster_errors,
     "first_forecast": _first_forecast,
+    "extended_curve": forecast.extended_curve,
+    "target_ratios": forecast.target_ratios,
     "error_by_events": plans.error_by_events,
     "spending": plans.spending,
     "speedups": tuning.distribution,
