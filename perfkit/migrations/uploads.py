@@ -15,7 +15,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
-from perfkit.migrations import decoders
+from perfkit.migrations import decoders, paths
 from perfkit.runs import DataSettings, build_runs
 from perfkit.tables.collectors import caliper, nsight
 from perfkit.tables.collectors.perf import labelled
@@ -35,8 +35,16 @@ _NOT_IN_RELEASE_1 = (
     json_table.read,
 )
 RULES = {
-    1: ReadingRules(decoders.release_1, tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_1)),
-    2: ReadingRules(decoders.release_2, tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_2)),
+    1: ReadingRules(
+        decoders.release_1,
+        tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_1),
+        old_labeller=paths.label,
+    ),
+    2: ReadingRules(
+        decoders.release_2,
+        tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_2),
+        old_labeller=paths.label,
+    ),
 }
 
 

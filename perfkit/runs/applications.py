@@ -50,8 +50,15 @@ class RowFilter:
         return tuple(self._left_out[row] for row in sorted(self._left_out))
 
 
+def require_one_reading(table: Table, columns: tuple[Column, ...]) -> None:
+    """Raise OpenQuestion if the table rests on a doubtful guess. A chosen application column ends one."""
+    if not (table.named_from_paths and any(one.chosen and one.role is Role.APPLICATION for one in columns)):
+        table.require_one_reading()
+
+
 def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
     """One name per row of the table, empty where the cell is."""
+    require_one_reading(table, columns)
     for role in SINGLE:
         if len(several := with_role(columns, role)) > 1:
             cause = f"{listing(several)} all have the role “{role}”."

@@ -42,6 +42,7 @@ def in_known_terms(
     the unit of a clock whose name has none, and let a file's path name a category such as the machine. `assumed` gives
     the value of a setting that the new runs do not state. Columns that the known table lacks keep their names.
     """
+    table.require_one_reading()
     settings = DataSettings(time_unit=time_unit)
     found, alike = _counterparts(dict(known), table, levels)
     frame, typed, converted = table.frame.copy(), dict(table.typed), []

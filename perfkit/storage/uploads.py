@@ -27,7 +27,7 @@ from perfkit.storage.files import Files
 from perfkit.storage.items import SavedScores
 from perfkit.storage.store import Store
 from perfkit.tables.reading import ReadingRules, read
-from perfkit.tables.table import BadCell, KeptFiles, ReadOptions, Source, Table
+from perfkit.tables.table import BadCell, KeptFiles, Reading, ReadOptions, Source, Table
 from perfkit.version import __version__
 
 _ONE_TABLE = "dataset_id = ? AND options = ?"
@@ -255,6 +255,7 @@ def to_parquet(table: Table) -> bytes:
         "bad_cells": [(int(row), column, text) for row, column, text in map(astuple, table.bad_cells)],
         "suggested_fold": table.suggested_fold,
         "named_from_paths": bool(table.named_from_paths),
+        "readings": [astuple(reading) for reading in table.readings],
     }
     arrays = {str(number): pa.array(cells) for number, cells in enumerate(columns)}
     content = io.BytesIO()
@@ -282,4 +283,8 @@ def from_parquet(content: bytes) -> Table:
         typed={name: next(columns).rename(None) for name in about["typed"]},
         suggested_fold=tuple(about["suggested_fold"]),
         named_from_paths=about["named_from_paths"],
+        readings=tuple(
+            Reading(option, value, tuple(apps), tuple(settings), runs)
+            for option, value, apps, settings, runs in about.get("readings", ())
+        ),
     )

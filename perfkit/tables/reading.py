@@ -12,8 +12,9 @@ from perfkit.tables.collectors.common import mark_crashes, sheet_of_runs
 from perfkit.tables.collectors.perf import labelled, perf_csv, perf_json, perf_text
 from perfkit.tables.collectors.ranks import executions
 from perfkit.tables.collectors.slurm_jobs import join_jobs, sheets_of_jobs
+from perfkit.tables.columns import Kind, meaning
 from perfkit.tables.columns.events import bare_event
-from perfkit.tables.files.labelling import FileSheet, label
+from perfkit.tables.files.labelling import FileSheet, Labelled, label_by_pattern, label_by_structure, name_the_rest
 from perfkit.tables.files.patterns import PASS, Pattern
 from perfkit.tables.files.sources import unpack
 from perfkit.tables.files.text import FORMATS, Decoder, detect
@@ -54,10 +55,11 @@ READERS: tuple[Reader, ...] = (
 
 @dataclass(frozen=True)
 class ReadingRules:
-    """How bytes become text, and which formats are known. Only the migration of old uploads gives other ones."""
+    """How bytes become text, formats are known and paths are read. Only old uploads are given other ones."""
 
     decoder: Decoder = detect
     readers: tuple[Reader, ...] = READERS
+    old_labeller: Callable[[list[FileSheet]], Labelled] | None = None  # in place of judging the layout
 
 
 _TODAY = ReadingRules()
@@ -93,22 +95,21 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, ru
     skipped = [(path, str(error)) for path, error in contents.failures] + unpacked.skipped
     entries = _collected(contents) + contents.tables
     if not options.pattern:
-        entries, strangers = _related(entries)
+        entries, strangers = _related(entries, as_before=rules.old_labeller is not None)
         skipped += strangers
     jobs = list(contents.jobs.values())
     job_notes: list[str] = []
     if not entries:
         sheets, unfinished, job_notes = sheets_of_jobs(jobs)
         entries, jobs, skipped = [FileSheet(*sheet) for sheet in sheets], [], skipped + unfinished
-    labelled = label(entries, options.pattern)
+    units.name_differing_units([entry.sheet for entry in entries])
+    labelled, table = _labelled_runs(entries, name_of(sources), _digest(sources), options, rules)
     skipped += labelled.skipped
-    units.name_differing_units([entry.sheet for entry in labelled.entries])
-    table = stack([(entry.path, entry.sheet) for entry in labelled.entries], name_of(sources), _digest(sources))
     file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
-    notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *table.notes, *job_notes)
-    table = replace(table, notes=notes, skipped=tuple(skipped), named_from_paths=labelled.guessed_app)
-
-    table = _one_row_for_each_run(table, options)
+    notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *job_notes, *table.notes)
+    table = replace(
+        table, notes=notes, skipped=tuple(skipped), named_from_paths=labelled.guessed_app, readings=labelled.readings
+    )
     if jobs:
         table = join_jobs(table, jobs, labelled.unnamed)
     if column := PASS if PASS in labelled.fields and PASS in table.frame else own_pass_column(table):
@@ -185,6 +186,30 @@ def _collected(contents: _Contents) -> list[FileSheet]:
     return entries
 
 
+def _labelled_runs(
+    entries: list[FileSheet], name: str, sha256: str, options: ReadOptions, rules: ReadingRules
+) -> tuple[Labelled, Table]:
+    """What the paths said, and the table of runs with that in its first columns."""
+
+    def runs_in(chosen: list[FileSheet]) -> Table:
+        return _one_row_for_each_run(stack([(entry.path, entry.sheet) for entry in chosen], name, sha256), options)
+
+    unlabelled = None
+    if options.pattern:
+        labelled = label_by_pattern(entries, options.pattern)
+    elif rules.old_labeller:
+        labelled = rules.old_labeller(entries)
+    elif len(entries) > 1:
+        unlabelled = runs_in(entries)
+        labelled = label_by_structure(entries, unlabelled)
+    else:
+        labelled = Labelled(entries)
+    labelled = name_the_rest(labelled)
+    if unlabelled is not None and not labelled.fields:
+        return labelled, unlabelled
+    return labelled, runs_in(labelled.entries)
+
+
 def _one_row_for_each_run(table: Table, options: ReadOptions) -> Table:
     wanted = guess_pivot(table) if options.pivot is None else options.pivot
     if wanted:
@@ -192,21 +217,35 @@ def _one_row_for_each_run(table: Table, options: ReadOptions) -> Table:
     return units.unify(ear.steps_as_runs(table))
 
 
-def _related(entries: list[FileSheet]) -> tuple[list[FileSheet], list[tuple[str, str]]]:
-    """Set aside tables that have nothing to do with the rest, such as a log that happens to have columns."""
+def _related(entries: list[FileSheet], *, as_before: bool) -> tuple[list[FileSheet], list[tuple[str, str]]]:
+    """Set aside files that have nothing to do with the rest, such as a dead run's output or a monitor's samples.
+
+    `as_before` keeps what releases 1 and 2 kept: any list of names and values, and tables that share only a timestamp.
+    """
     if len(entries) < 2:
         return entries, []
     headers = [tuple(entry.sheet.columns) for entry in entries]
-    keys = {header: set(map(column_key, header)) for header in set(headers)}
+    keys = {
+        header: {column_key(name) for name in header if as_before or meaning(name).kind is not Kind.TIMESTAMP}
+        for header in set(headers)
+    }
     weight: Counter[tuple[str, ...]] = Counter()
     for header, entry in zip(headers, entries, strict=True):
         weight[header] += limits.MAX_CELLS if entry.sheet.whole_runs else len(entry.sheet.lines) * len(header)
-    main = weight.most_common(1)[0][0]
-    why = f"It has no column in common with {entries[headers.index(main)].path}."
-    fits = [
-        entry.sheet.whole_runs or bool(keys[header] & keys[main])
-        for header, entry in zip(headers, entries, strict=True)
-    ]
+    reports = [header for header, entry in zip(headers, entries, strict=True) if entry.programs and not as_before]
+    main = max(reports or headers, key=lambda header: weight[header])
+    example = entries[headers.index(main)].path
+    if reports:
+        why = f"It holds no collector's report, and no column in common with {example}. Its run may have died."
+    else:
+        why = f"It has no column in common with {example}, times of day aside."
+    fits = []
+    for header, entry in zip(headers, entries, strict=True):
+        if as_before:
+            is_a_run = entry.sheet.whole_runs
+        else:
+            is_a_run = bool(entry.programs) or entry.sheet.names_itself
+        fits.append(is_a_run or header == main or bool(keys[header] & keys[main]))
     pairs = list(zip(entries, fits, strict=True))
     return [entry for entry, fit in pairs if fit], [(entry.path, why) for entry, fit in pairs if not fit]
 

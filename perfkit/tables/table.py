@@ -1,5 +1,6 @@
 """What goes into the reader, what comes out, and the limits on both."""
 
+import shlex
 from abc import abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,9 +9,11 @@ from typing import Any
 import pandas as pd
 
 from perfkit.errors import PerfkitError
+from perfkit.wording import count, listing
 
 # Columns that collectors and aggregating add. They are ordinary columns, so that they survive `perfkit convert`.
 APP = "app"
+MACHINE = "machine"
 RUNTIME = "runtime_s"
 CYCLES = "PAPI_TOT_CYC"
 INSTRUCTIONS = "PAPI_TOT_INS"
@@ -56,6 +59,39 @@ class BadCell:
     text: str
 
 
+@dataclass(frozen=True)
+class Reading:
+    """One way to read some files: the option that chooses it, and a preview of what it gives."""
+
+    option: str  # a field of ReadOptions
+    value: str  # as it is typed after a command
+    apps: tuple[str, ...]
+    settings: tuple[str, ...]
+    runs: int
+
+    @property
+    def flag(self) -> str:
+        return f"--{self.option.replace('_', '-')} {shlex.quote(self.value)}"
+
+    @property
+    def preview(self) -> str:
+        apps = f"{count(len(self.apps), 'application')} ({listing(self.apps, 3)})"
+        return f"{count(self.runs, 'run')} of {apps}. Settings: {listing(self.settings) or 'none'}."
+
+    def applied_to(self, options: ReadOptions) -> ReadOptions:
+        return replace(options, pattern=self.value)
+
+
+class OpenQuestion(PerfkitError):
+    """The files can be read in several ways that would give different answers, so the user has to choose."""
+
+    def __init__(self, name: str, readings: tuple[Reading, ...]) -> None:
+        choices = "".join(f"\n  {reading.flag}\n      {reading.preview}" for reading in readings)
+        cause = f"{name} can be read in {len(readings)} ways, and the runs do not show which is right."
+        super().__init__(cause, f"Choose one:{choices}", option=readings[0].option)
+        self.readings = readings
+
+
 @dataclass(frozen=True, eq=False)
 class Table:
     """A rectangular table with a fresh RangeIndex. Columns are float64 or str, and a missing cell is NaN."""
@@ -72,6 +108,12 @@ class Table:
     typed: dict[str, "pd.Series[str]"] = field(default_factory=dict)
     suggested_fold: tuple[str, ...] = ()  # set when the rows look like samples or threads and were not folded
     named_from_paths: bool = False  # the `app` column is only a guess from the names of files or programs
+    # What was guessed of its layout. With several, it is the first, and no answer may rest on it.
+    readings: tuple[Reading, ...] = ()
+
+    def require_one_reading(self) -> None:
+        if len(self.readings) > 1:
+            raise OpenQuestion(self.name, self.readings)
 
     def labels(self, column: str) -> "pd.Series[str]":
         """A column as names, exactly as typed. Only an empty cell is missing."""

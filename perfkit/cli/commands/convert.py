@@ -19,6 +19,7 @@ from perfkit.cli.printing import note
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.applications import require_one_reading
 from perfkit.runs.roles import assign_roles
 from perfkit.runs.settings import RUN_TIMES
 from perfkit.settings import Settings
@@ -42,6 +43,7 @@ def convert(files: tuple[Path, ...], output: Path, settings: Settings) -> None:
     sources = read_files(files)
     table = load_table(sources, settings)
     note_repairs(table)
+    require_one_reading(table, assign_roles(table, settings.data))
     if table.suggested_fold:
         keys = shlex.quote(",".join(table.suggested_fold))
         note(f"Note: The rows look like samples or threads. To fold them into runs, add --fold-by {keys}")

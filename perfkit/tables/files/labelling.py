@@ -1,4 +1,4 @@
-"""Columns that come from a file's path: by the user's pattern, or by a guess where a run has no name."""
+"""Columns that come from a file's path: by the user's pattern, or by the likeliest reading of the paths."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,10 +6,11 @@ from dataclasses import dataclass, field
 from perfkit.errors import PerfkitError
 from perfkit.tables.columns import Kind, Term, meaning, saying
 from perfkit.tables.columns.words import spelling
-from perfkit.tables.files.patterns import Pattern, guess_pattern, stem
+from perfkit.tables.files.layouts import readings_of
+from perfkit.tables.files.patterns import Pattern, stem
 from perfkit.tables.formats.cells import MISSING, looks_numeric
 from perfkit.tables.parts import Sheet, cells_of, is_text
-from perfkit.tables.table import APP
+from perfkit.tables.table import APP, Reading, Table
 from perfkit.wording import listing
 
 
@@ -30,17 +31,29 @@ class Labelled:
     guessed_app: bool = False
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
+    readings: tuple[Reading, ...] = ()
 
 
-def label(entries: list[FileSheet], pattern: str | None) -> Labelled:
-    """The sheets with the columns that their paths give, by the pattern or else by a guess."""
-    if pattern:
-        result = _by_pattern(entries, pattern)
-    elif all(map(_is_table_without_names, entries)):
-        result = _tables_by_guess(entries)
-    else:
-        result = _by_guess(entries)
-    for entry in filter(_needs_name, result.entries):
+def label_by_structure(entries: list[FileSheet], table: Table) -> Labelled:
+    """The sheets with the columns of the likeliest reading of their paths. `table` is their runs without those."""
+    unlabelled = [entry for entry in entries if not entry.sheet.names_itself]
+    nameless = list(filter(needs_name, unlabelled))
+    if all(map(is_table_without_names, unlabelled)):
+        nameless = unlabelled
+    judged = nameless or unlabelled
+    readings = readings_of([entry.path for entry in judged], table, need_app=bool(nameless))
+    if not readings:
+        return Labelled(entries)
+    pattern = Pattern.parse(readings[0].value)
+    for entry in judged:
+        add_fields(entry.sheet, pattern.match(entry.path) or {})
+    note = f"The paths were read as {readings[0].value}. Set a pattern to change that."
+    return Labelled(entries, pattern.fields, guessed_app=APP in pattern.fields, notes=[note], readings=readings)
+
+
+def name_the_rest(result: Labelled) -> Labelled:
+    """Give the runs that still lack an application the name of their program or file."""
+    for entry in filter(needs_name, result.entries):
         programs = entry.programs or [""] * len(entry.sheet.lines)
         entry.sheet.columns = {APP: cells_of([name or stem(entry.path) for name in programs])} | entry.sheet.columns
         result.unnamed.add(entry.path)
@@ -51,13 +64,13 @@ def label(entries: list[FileSheet], pattern: str | None) -> Labelled:
     return result
 
 
-def _needs_name(entry: FileSheet) -> bool:
+def needs_name(entry: FileSheet) -> bool:
     named = saying(Term.APPLICATION, entry.sheet.columns)
     # Files may share their kernel or their executable, and still be different applications.
     return entry.sheet.whole_runs and all(meaning(name).says(Term.PROGRAM_PART) for name in named)
 
 
-def _add(sheet: Sheet, fields: dict[str, str]) -> list[str]:
+def add_fields(sheet: Sheet, fields: dict[str, str]) -> list[str]:
     """Put the fields first. Returns the columns that they replace."""
     replaced = [name for name in sheet.columns if spelling(name) in map(spelling, fields)]
     kept = {name: cells for name, cells in sheet.columns.items() if name not in replaced}
@@ -66,7 +79,8 @@ def _add(sheet: Sheet, fields: dict[str, str]) -> list[str]:
     return replaced
 
 
-def _by_pattern(entries: list[FileSheet], text: str) -> Labelled:
+def label_by_pattern(entries: list[FileSheet], text: str) -> Labelled:
+    """The sheets whose paths match the pattern, with its fields as columns."""
     pattern = Pattern.parse(text)
     result = Labelled([], pattern.fields)
     replaced = set()
@@ -75,7 +89,7 @@ def _by_pattern(entries: list[FileSheet], text: str) -> Labelled:
         if fields is None:
             result.skipped.append((entry.path, f"Its path does not match the pattern {text}."))
         else:
-            replaced.update(_add(entry.sheet, fields))
+            replaced.update(add_fields(entry.sheet, fields))
             result.entries.append(entry)
     if not result.entries:
         raise mismatch(text, [entry.path for entry in entries])
@@ -85,31 +99,12 @@ def _by_pattern(entries: list[FileSheet], text: str) -> Labelled:
 
 
 def mismatch(pattern: str, paths: Sequence[str]) -> PerfkitError:
-    guess = guess_pattern(paths)
-    remedy = f"Try {guess}" if guess else "A pattern matches the end of a path, and a field never crosses a /."
+    guess = readings_of(paths)
+    remedy = f"Try {guess[0].value}" if guess else "A pattern matches the end of a path, and a field never crosses a /."
     return PerfkitError(f"No file matches the pattern {pattern}. The paths look like {paths[0]}.", remedy)
 
 
-def _by_guess(entries: list[FileSheet]) -> Labelled:
-    nameless = list(filter(_needs_name, entries))
-    text = guess_pattern([entry.path for entry in nameless])
-    if text is None:
-        return Labelled(entries)
-    pattern = Pattern.parse(text)
-    matches = [pattern.match(entry.path) for entry in nameless]
-    if None in matches:  # the files follow no one scheme
-        return Labelled(entries)
-    for entry, fields in zip(nameless, matches, strict=True):
-        _add(entry.sheet, {name: value for name, value in (fields or {}).items() if name not in entry.sheet.columns})
-    return _guessed(entries, text, pattern.fields)
-
-
-def _guessed(entries: list[FileSheet], pattern: str, fields: tuple[str, ...]) -> Labelled:
-    note = f"The paths were read as {pattern}. Set a pattern to change that."
-    return Labelled(entries, fields, guessed_app=APP in fields, notes=[note])
-
-
-def _is_table_without_names(entry: FileSheet) -> bool:
+def is_table_without_names(entry: FileSheet) -> bool:
     """Whether no column could say what was run. Text that varies could, under a heading that perfkit does not know."""
     if entry.sheet.whole_runs or entry.sheet.names_itself:
         return False
@@ -124,33 +119,3 @@ def _is_table_without_names(entry: FileSheet) -> bool:
             if len(words) > 1 or (words and named.says(Term.MAYBE_APPLICATION)):
                 return False
     return True
-
-
-def _tables_by_guess(entries: list[FileSheet]) -> Labelled:
-    """Tables with no column for the application take it from their paths, if a part of those is made of words."""
-    text = guess_pattern([entry.path for entry in entries])
-    if text is None or APP not in (pattern := Pattern.parse(text)).fields:
-        return Labelled(entries)
-    matches = [match for entry in entries if (match := pattern.match(entry.path))]
-    if len(matches) < len(entries):
-        return Labelled(entries)
-    fields = [APP] + [
-        name
-        for name in pattern.fields
-        if name != APP and not _is_a_column(name, [one[name] for one in matches], entries)
-    ]
-    for entry, match in zip(entries, matches, strict=True):
-        _add(entry.sheet, {name: match[name] for name in fields})
-    return _guessed(entries, text, tuple(fields))
-
-
-def _is_a_column(name: str, values: list[str], entries: list[FileSheet]) -> bool:
-    """Whether the tables already hold a field: `t1.csv` and `t2.csv` say no more than their column of threads."""
-    if any(spelling(name) == spelling(column) for entry in entries for column in entry.sheet.columns):
-        return True
-    for column in entries[0].sheet.columns:
-        if not meaning(column).is_measured and all(column in entry.sheet.columns for entry in entries):
-            own = [tuple(entry.sheet.columns[column][:200].unique().to_pylist()) for entry in entries]
-            if len(set(zip(values, own, strict=True))) == len(set(values)) == len(set(own)):
-                return True
-    return False

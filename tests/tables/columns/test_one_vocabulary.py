@@ -14,6 +14,7 @@ EXEMPT = (
     "perfkit/storage/release1_roles.py",  # frozen
     "perfkit/tables/collectors/",  # the fixed output of tools, and not names that people chose
     "perfkit/tables/files/",  # names of files and folders
+    "perfkit/migrations/paths.py",  # likewise
 )
 # A piece of each other pattern that has a word of the vocabulary in it, but gives no column a meaning.
 ALLOWED = (

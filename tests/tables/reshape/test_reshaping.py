@@ -1,7 +1,8 @@
 import pytest
 
 from perfkit.errors import PerfkitError
-from perfkit.tables.files.patterns import preview_pattern, suggest_pattern
+from perfkit.tables.files.layouts import suggest_pattern
+from perfkit.tables.files.patterns import preview_pattern
 from perfkit.tables.table import BadCell
 from tests.tables.samples import PERF_CSV, sources_of, table_of, zipped
 
@@ -99,7 +100,7 @@ def test_a_pattern_is_suggested_and_previewed():
             for n in (1, 2)
         }
     )
-    assert suggest_pattern(sources) == "{config1}/{app}_{config2}_passA.txt"
+    assert suggest_pattern(sources) == "{machine}/{app}_{config1}_passA.txt"
     assert suggest_pattern(sources[:1]) is None
     preview = preview_pattern(sources, "gcc/{app}_{size}_*.txt")
     assert preview["matched"].sum() == 6

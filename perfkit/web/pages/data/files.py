@@ -6,7 +6,8 @@ import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.settings import Settings, with_reading
-from perfkit.tables.files.patterns import preview_pattern, suggest_pattern
+from perfkit.tables.files.layouts import suggest_pattern
+from perfkit.tables.files.patterns import preview_pattern
 from perfkit.web.shell import state, uploads
 from perfkit.web.widgets import choices, parts, text
 from perfkit.web.widgets.controls import follows
