@@ -61,4 +61,15 @@ MIGRATIONS: list[tuple[str, ...]] = [
             PRIMARY KEY (dataset_id, options)
         )""",
     ),
+    # Whom each owner's name stands for. An owner that is here already is whoever next signs in with that address.
+    (
+        """CREATE TABLE people (
+            owner TEXT PRIMARY KEY,  -- an address, numbered if somebody else had it first
+            issuer TEXT NOT NULL,
+            subject TEXT NOT NULL,
+            is_current INTEGER NOT NULL  -- 0 for a name that this person had before
+        )""",
+        "ALTER TABLE datasets ADD COLUMN transferred_from TEXT",  # its first owner; NULL if it has had no other
+        "ALTER TABLE analyses ADD COLUMN transferred_from TEXT",
+    ),
 ]

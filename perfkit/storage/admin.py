@@ -1,5 +1,6 @@
 """What an admin can do to everyone's items. The caller has established that `by` is one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -62,7 +63,11 @@ class Admin:
             moved = _among(rows.items(db, "owner = ?", encodable(owner)), owner, item_ids)
             event["ids"] = [item.id for item in moved]
             for item in moved:
-                db.execute(f"UPDATE {rows.table(item)} SET owner = ? WHERE id = ?", (new_owner, item.id))
+                db.execute(
+                    f"UPDATE {rows.table(item)} SET transferred_from = nullif(ifnull(transferred_from, owner), :new), "
+                    "owner = :new WHERE id = :id",
+                    {"new": new_owner, "id": item.id},
+                )
         return moved
 
     def deletable(self, owner: str, item_ids: tuple[str, ...] = ()) -> list[Item]:
@@ -71,8 +76,9 @@ class Admin:
 
 
 def checked_owner(text: str) -> str:
-    """The address as sign-in spells it. Raises PerfkitError if it is none."""
-    address = text.strip().lower()
+    """The owner's name as sign-in spells it. Raises PerfkitError if it is no address."""
+    name = text.strip().lower()
+    address = re.sub(r" \(\d{1,6}\)$", "", name)
     local, _, domain = address.partition("@")
     is_plain = address.isascii() and address.isprintable() and " " not in address and len(address) <= 254
     if address != LOCAL_USER and not (local and domain and "@" not in domain and is_plain):
@@ -80,7 +86,7 @@ def checked_owner(text: str) -> str:
             f"“{encodable(text[:100])}” is not an email address.",
             f"Give the address that the person signs in with, or {LOCAL_USER} where there is no sign-in.",
         )
-    return address
+    return name
 
 
 def _among(items: list[Item], owner: str, item_ids: tuple[str, ...]) -> list[Item]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from perfkit.errors import PerfkitError
 from perfkit.files import PARTIAL, sync_folder
-from perfkit.storage.database import FILE_NAME, explained, require_library, transaction, version
+from perfkit.storage import nodes
+from perfkit.storage.database import FILE_NAME, create, explained, require_library, transaction, version
 from perfkit.storage.files import Files, damaged
 from perfkit.storage.items import Kind, content_files
 from perfkit.wording import count
@@ -28,9 +29,11 @@ def back_up(folder: Path, destination: Path) -> Counter[Kind]:
         with tempfile.TemporaryDirectory(PARTIAL, f"{destination.name}.", destination.parent) as scratch:
             copy = Path(scratch) / "store"
             copy.mkdir(mode=0o700)
+            create(copy)
             _copy_database(folder, copy)
             _copy_files(folder, copy)
             counts = _count(copy)
+            nodes.release(copy)
             sync_folder(copy)
             copy.rename(destination)
         sync_folder(destination.parent)

@@ -2,18 +2,22 @@
 
 import errno
 import logging
+import os
 import sqlite3
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from perfkit.errors import PerfkitError
+from perfkit.log import error_named
 from perfkit.migrations.library import MIGRATIONS
+from perfkit.storage import nodes
 
 FILE_NAME = "library.sqlite3"
 BUSY_S = 30
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 LOCK_FAILURES = (sqlite3.SQLITE_IOERR_LOCK, sqlite3.SQLITE_IOERR_RDLOCK, sqlite3.SQLITE_IOERR_UNLOCK)
 
@@ -28,7 +32,7 @@ def explained(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if error.errno in NO_ROOM:
             raise _full(folder) from error
         raise _unusable(folder, error.strerror or str(error)) from error
     except sqlite3.DatabaseError as error:
@@ -36,7 +40,7 @@ def explained(folder: Path) -> Iterator[None]:
         if full_code in LOCK_FAILURES:
             raise _no_locks(folder) from error
         code = full_code & 0xFF  # the low byte is the kind of error; the rest is detail
-        if code == sqlite3.SQLITE_FULL:
+        if code == sqlite3.SQLITE_FULL or (code == sqlite3.SQLITE_IOERR and _has_no_room(folder)):
             raise _full(folder) from error
         if code == sqlite3.SQLITE_BUSY:
             raise StorageError("The library is busy, so nothing was changed.", "Try again in a moment.") from error
@@ -47,10 +51,21 @@ def explained(folder: Path) -> Iterator[None]:
         raise
 
 
+def _has_no_room(folder: Path) -> bool:
+    """SQLite reports a used-up quota as any other failure to write."""
+    try:
+        with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(os.urandom(1 << 16))
+            os.fsync(probe.fileno())
+    except OSError as error:
+        return error.errno in NO_ROOM
+    return False
+
+
 def _full(folder: Path) -> StorageError:
     return StorageError(
         f"The disk that holds {folder} is full, so nothing was saved.",
-        "Everything saved earlier is safe. Free some space or empty your bin, then try again.",
+        "Everything saved earlier is safe. Free some space, or some of your quota on that disk, and try again.",
     )
 
 
@@ -88,7 +103,7 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connec
 
     The rollback journal is kept, not WAL, which needs shared memory that network home folders do not offer.
     """
-    with explained(folder), closing(sqlite3.connect(folder / FILE_NAME, BUSY_S, isolation_level=None)) as db:
+    with explained(folder), _connected(folder) as db:
         db.row_factory = sqlite3.Row
         if write:
             for pragma in ("foreign_keys = ON", "synchronous = EXTRA", "secure_delete = ON"):
@@ -96,6 +111,24 @@ def transaction(folder: Path, *, write: bool = False) -> Iterator[sqlite3.Connec
         db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         yield db
         db.execute("COMMIT")  # after an exception, closing rolls back
+
+
+def _connected(folder: Path) -> closing[sqlite3.Connection]:
+    nodes.hold(folder)
+    return closing(sqlite3.connect(folder / FILE_NAME, BUSY_S, isolation_level=None))
+
+
+def create(folder: Path) -> None:
+    """Make an empty database, if there is none, that only its owner can read. Its journals get the same mode."""
+    if not (folder / FILE_NAME).exists():
+        with suppress(FileExistsError):
+            (folder / FILE_NAME).touch(mode=0o600, exist_ok=False)
+
+
+def compact(folder: Path) -> None:
+    """Write the database afresh, so that no free page, nor the unused part of one, holds what was deleted."""
+    with explained(folder), _connected(folder) as db:
+        db.executescript("PRAGMA temp_store = MEMORY; PRAGMA synchronous = EXTRA; VACUUM")
 
 
 def require_library(folder: Path) -> None:
@@ -142,7 +175,7 @@ def version(db: sqlite3.Connection, folder: Path) -> int:
     return found
 
 
-# The log's lines about the library. They hold ids and sizes, never a table's contents or anyone's notes.
+# The log's lines about the library. They hold ids and sizes, never an item's name, contents or notes.
 
 
 LOG = logging.getLogger("perfkit.library")
@@ -157,7 +190,7 @@ def recorded(action: str, user: str, **details: object) -> Iterator[dict[str, ob
         LOG.error("failed %s user=%r%s reason=%r", action, user, _fields(details), error.cause)
         raise
     except PerfkitError as error:
-        LOG.warning("refused %s user=%r%s reason=%r", action, user, _fields(details), error.cause)
+        LOG.warning("refused %s user=%r%s error=%s", action, user, _fields(details), error_named(error))
         raise
     LOG.info("%s user=%r%s", action, user, _fields(details))
 

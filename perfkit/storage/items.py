@@ -7,7 +7,7 @@ import sqlite3
 import time
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING, Literal, Self
 
@@ -75,6 +75,7 @@ class DatasetInfo:
     shape: Shape | None
     kind: FileKind  # "runs" for every private upload
     previous: str | None  # the id of the version that it was made from
+    transferred_from: str | None = field(default=None, kw_only=True)  # its first owner, if it has had another
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,7 @@ class SavedAnalysis:
     notes: str
     scores: SavedScores
     version: str  # of the perfkit that scored it
+    transferred_from: str | None = None
 
 
 def _to_json(item: object, keys: tuple[str, ...]) -> str:
@@ -170,11 +172,11 @@ BIN_DAYS = 30
 MAX_NAME = 120
 MAX_NOTES = 10_000
 
-INFO = "SELECT id, name, owner, sha256, size, saved, settings, shape, kind, previous FROM datasets"
+INFO = "SELECT id, name, owner, sha256, size, saved, settings, shape, kind, previous, transferred_from FROM datasets"
 # Takes the values of `viewer`.
 MAY_OPEN = "deleted IS NULL AND (saved IS NOT NULL OR (owner IN (?, ?) AND used >= ?))"
 ANALYSES = """SELECT a.id, a.name, a.owner, a.saved, d.id AS dataset_id, d.name AS dataset_name, a.sha256, a.settings,
-    a.notes, a.scores, a.resolved, a.version
+    a.notes, a.scores, a.resolved, a.version, a.transferred_from
     FROM analyses a LEFT JOIN datasets d ON d.id = a.dataset_id AND d.deleted IS NULL WHERE a.deleted IS NULL"""
 _ITEMS = """SELECT * FROM (
     SELECT id, kind, name, owner, size, saved, deleted FROM datasets WHERE saved IS NOT NULL

@@ -12,8 +12,17 @@ from typing import TYPE_CHECKING
 from perfkit.errors import PerfkitError
 from perfkit.storage import items, quota
 from perfkit.storage.bin import sweep
-from perfkit.storage.database import StorageError, explained, migrate, recorded, require_locks, transaction
-from perfkit.storage.files import Files, damaged
+from perfkit.storage.database import (
+    FILE_NAME,
+    StorageError,
+    create,
+    explained,
+    migrate,
+    recorded,
+    require_locks,
+    transaction,
+)
+from perfkit.storage.files import FOLDS, Files, damaged, make_private
 from perfkit.storage.items import (
     EVERYONE,
     NOUNS,
@@ -45,6 +54,8 @@ class Store:
         with explained(self.folder):
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._files.folder.mkdir(mode=0o700, exist_ok=True)
+            create(self.folder)
+        make_private(self.folder / FILE_NAME, self._files.folder, self.folder / FOLDS)
         require_locks(self.folder)
         migrate(self.folder)
 
@@ -258,10 +269,16 @@ def _save_dataset(
 
 def _save_file(db: sqlite3.Connection, info: DatasetInfo, kind: FileKind, name: str, view: str, user: str) -> str:
     """A new item that shares the content, since the same files may also be open as a data set."""
-    for same in _already_saved(db, info, kind, user):
-        if (same.name, same.settings) == (name, view):
+    namesakes = [same for same in _already_saved(db, info, kind, user) if same.name == name]
+    for same in namesakes:
+        if same.settings == view:
             _keep_tables(db, info.id, same.id)
             return same.id
+    if namesakes:
+        raise PerfkitError(
+            f"You have already saved this {NOUNS[kind]} as {name}, with other choices.",
+            "Choose another name, or delete that one in the Library.",
+        )
     file_id = _copy(db, info, user)
     db.execute(
         "UPDATE datasets SET kind = ?, name = ?, settings = ?, saved = ? WHERE id = ?",

@@ -34,7 +34,9 @@ def test_the_sweep_empties_the_bin_after_its_time(store, wait_days):
     wait_days(BIN_DAYS + 1)
     store.sweep()
     assert mine.items() == stored_files(store) == []
-    assert [(item.id, item.scores) for item in store.analyses()] == [(theirs.id, SCORES)]
+    assert [(item.id, item.scores.error_pct, item.scores.per_app) for item in store.analyses()] == [
+        (theirs.id, 12.5, {})
+    ]
 
 
 def test_only_what_is_in_the_bin_is_erased(store):

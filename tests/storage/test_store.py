@@ -85,7 +85,8 @@ def test_deleting_a_data_set_removes_its_runs_but_not_a_colleagues_notes(store):
     store.save_analysis(dataset_id, "Bob's", SETTINGS, "keep me", SCORES, BOB)
     erase(store, dataset_id, ADA)
     assert stored_files(store) == []
-    assert [(item.dataset_id, item.notes, item.scores) for item in store.analyses()] == [(None, "keep me", SCORES)]
+    (left,) = store.analyses()
+    assert (left.dataset_id, left.notes, left.scores.error_pct, left.scores.per_app) == (None, "keep me", 12.5, {})
 
 
 def test_equal_content_is_stored_once_and_kept_while_anyone_needs_it(store):

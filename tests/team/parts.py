@@ -68,7 +68,7 @@ def sign_in_file(folder, public_url, provider, allow, **settings):
 
 @contextmanager
 def nginx(port, upstream_port):
-    """The shipped configuration with its ports and certificate changed, and nothing else."""
+    """The shipped configuration with its ports and certificate changed, in a site that has rules of its own."""
     program = shutil.which("nginx", path=os.environ["PATH"] + ":/usr/sbin")
     if program is None:
         raise RuntimeError("nginx is not installed")
@@ -80,6 +80,7 @@ def nginx(port, upstream_port):
         site = (DEPLOY / "nginx.conf").read_text()
         for shipped, ours in {
             "listen 443": f"listen 127.0.0.1:{port}",
+            "ssl_protocols": r"add_header X-Site kept; location ~* \.(js|css)$ { return 404; } ssl_protocols",
             "127.0.0.1:8501": f"127.0.0.1:{upstream_port}",
             "/etc/ssl/certs/perfkit.pem": f"{folder}/certificate",
             "/etc/ssl/private/perfkit.key": f"{folder}/key",

@@ -89,8 +89,8 @@ def test_a_provider_that_fails_gives_the_cause_and_a_way_back(team, browser):
         try_again_after("access_denied <b>Cancelled</b> by the user")
         assert_logged(team, "access_denied")
 
-        user.sign_in("userinfo@example.org")
-        expect(user.main).to_contain_text("did not put an email address in its ID token")
+        user.sign_in("nameless@example.org")
+        expect(user.main).to_contain_text("gave no email address")
         with team.provider_down():
             user.page.get_by_role("button", name="Use another account").click()
             expect(sign_in_button(user)).to_be_visible()
@@ -134,8 +134,34 @@ def test_an_admin_hands_a_leavers_items_to_a_colleague(team, browser):
         expect(bob.main.get_by_role("button", name="Transfer all")).to_have_count(0)
     with Visitor.opened(browser, page) as admin:
         admin.sign_in(ADMIN)
+        admin.main.get_by_label("New owner").fill("bob@exmaple.com")
+        admin.click("Transfer all")
+        expect(admin.main.get_by_role("alert")).to_contain_text("may not sign in here")
         admin.main.get_by_label("New owner").fill(BOB)
         admin.click("Transfer all")
         expect(admin.main).to_contain_text(f"Transferred 1 item to {BOB}.")
+        admin.goto(f"{team.url}/library?library-section=Data+sets")
+        expect(admin.item("Old runs")).to_contain_text(re.compile(f"saved by {gone} on .* now owned by {BOB}"))
+    with Visitor.opened(browser, page) as namesake:
+        namesake.sign_in(f"{ADMIN}#newcomer")
+        expect(namesake.sidebar).to_contain_text(f"Signed in as {ADMIN} (2)")
+        expect(namesake.main).to_contain_text("This page is for admins")
     assert team.store.describe(saved, BOB).owner == BOB
     assert_logged(team, "transfer", ADMIN)
+
+
+@pytest.mark.parametrize(
+    ("account", "is_let_in"), [("unverified", False), ("unverified-half", False), ("popular", True)]
+)
+def test_userinfo_decides_whether_an_address_is_verified_and_many_groups_do_no_harm(team, browser, account, is_let_in):
+    with Visitor.opened(browser, team.url) as user:
+        user.sign_in(f"{account}@example.org")
+        assert has_access(user, team) is is_let_in
+        assert ("has not verified" in user.main.inner_text()) is not is_let_in
+
+
+def test_the_location_works_inside_a_site_with_its_own_rules(team, browser):
+    with Visitor.opened(browser, team.url) as user:  # the app has loaded its scripts
+        answer = user.page.request.get(f"{team.url}/", headers={"cookie": f"other={'x' * 9000}"})
+        assert (answer.status, answer.headers["x-frame-options"]) == (200, "SAMEORIGIN")
+        assert answer.headers["x-site"] == "kept"

@@ -9,7 +9,7 @@ import click
 from perfkit.cli.flags import data_dir_option, json_option
 from perfkit.cli.printing import note, say, say_json, say_table
 from perfkit.log import start_log
-from perfkit.storage import EVERYONE, Store, backup
+from perfkit.storage import EVERYONE, Store, backup, people
 from perfkit.storage import admin as listings
 from perfkit.storage.admin import Admin, checked_owner
 from perfkit.storage.bin import consequence, dependants
@@ -93,6 +93,9 @@ def transfer(owner: str, new_owner: str, item_ids: tuple[str, ...], data_dir: Pa
         say_json({"from": owner, "to": new_owner, "transferred": [item.id for item in moved]})
     else:
         say(f"Transferred {count(len(moved), 'item')} to {new_owner}.")
+    known = people.current_names(data_dir)
+    if known and new_owner not in known:
+        note(f"Nobody signs in as {new_owner} so far. If that is a mistake, transfer the items again.")
     after = Store(data_dir).usage(new_owner)
     if after.used > after.quota:
         note(f"{new_owner} is now over quota, and cannot add files until it is raised.")
@@ -126,6 +129,18 @@ def restore(item_ids: tuple[str, ...], data_dir: Path, as_json: bool) -> None:
         say_json({"restored": list(item_ids)})
     else:
         say(f"Restored {count(len(item_ids), 'item')}.")
+
+
+@library.command()
+@click.argument("owners", metavar="[USER]...", nargs=-1)
+@click.option("--all", "everyone", is_flag=True, help="Everyone, as after a move to another provider.")
+@data_dir_option
+def forget(owners: tuple[str, ...], everyone: bool, data_dir: Path) -> None:
+    """Forget which account USER is. Whoever next signs in with that address gets its items and any admin right."""
+    if everyone == bool(owners):
+        raise click.UsageError("Give either USER or --all.")
+    names = [checked_owner(owner) for owner in owners]
+    note(f"Forgot {count(people.forget(data_dir, names or None, _admin(data_dir).by), 'account')}.")
 
 
 @library.command()

@@ -6,11 +6,13 @@ from dataclasses import asdict
 import pandas as pd
 import streamlit as st
 
+from perfkit.errors import PerfkitError
 from perfkit.storage import EVERYONE, Item, backup
 from perfkit.storage import admin as listings
 from perfkit.storage.admin import Admin, checked_owner
 from perfkit.storage.bin import consequence, dependants
 from perfkit.storage.items import BIN_DAYS
+from perfkit.storage.people import address_of
 from perfkit.storage.quota import MAX_MB, Usage, size_in_words
 from perfkit.views.charts.basic import bars
 from perfkit.web.pages.library import item_lists, saving
@@ -64,8 +66,14 @@ def _transfer(admin: Admin, owner: str) -> None:
         submitted = st.form_submit_button("Transfer all", type="primary")
     if submitted:
         with changing() as done:
-            moved = admin.transfer(owner, typed)
-            done(f"Transferred {count(len(moved), 'item')} to {checked_owner(typed)}.")
+            new_owner, sessions = checked_owner(typed), resources.sessions()
+            if sessions and sessions.why_not_allowed(address_of(new_owner)):
+                raise PerfkitError(
+                    f"{new_owner} may not sign in here, so nothing was transferred.",
+                    "Check the spelling, or have the address allowed first.",
+                )
+            moved = admin.transfer(owner, new_owner)
+            done(f"Transferred {count(len(moved), 'item')} to {new_owner}.")
 
 
 def _delete(admin: Admin, owner: str, items: Sequence[Item]) -> None:

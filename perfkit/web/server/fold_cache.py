@@ -16,8 +16,8 @@ from perfkit.engine.blend import FoldResult
 from perfkit.engine.compute import Cache
 from perfkit.engine.compute.cache import DiskCaches
 from perfkit.models.own.estimator import may_be_stored
+from perfkit.storage.files import FOLDS
 
-FOLDER = "cache"
 LIBRARIES = ("numpy", "scipy", "scikit-learn")
 
 
@@ -29,6 +29,7 @@ class FoldCache:
     disk: DiskCaches
     dataset: str  # the SHA-256 of its files
     build: str  # stands for the code that fits. What another build stored is never found, and in time is pushed out
+    source: Path  # the data set's stored file. A job that outlives it must not bring its folds back
 
     def get(self, key: Hashable) -> Any | None:
         result = self.memory.get(key)
@@ -38,7 +39,7 @@ class FoldCache:
 
     def put(self, key: Hashable, value: Any) -> None:
         self.memory.put(key, value)
-        if isinstance(value, FoldResult) and may_be_stored(key):
+        if isinstance(value, FoldResult) and may_be_stored(key) and self.source.exists():
             self.disk.put(self.dataset, self._name(key), pack(fold_arrays(value)))
 
     def _stored(self, key: Hashable) -> FoldResult | None:
@@ -55,7 +56,7 @@ class FoldCache:
 
 
 def disk_caches(data_dir: Path, megabytes: int) -> DiskCaches:
-    disk = DiskCaches(data_dir / FOLDER, megabytes * 10**6)
+    disk = DiskCaches(data_dir / FOLDS, megabytes * 10**6)
     with suppress(OSError):
         disk.delete("folds")  # release 2 kept every data set's folds in this one file
     disk.trim()

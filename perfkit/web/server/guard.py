@@ -74,7 +74,7 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
-        request = HTTPConnection(scope)
+        request, send = HTTPConnection(scope), _unframed(send)
         if refusal := self._wrong_address(request):
             await _refuse(refusal, scope, receive, send)
         elif scope["type"] == "http" and scope["path"] == self._rules.prefix + PATH:
@@ -187,6 +187,19 @@ class Guard:
 
 def _open_to_strangers(method: str, path: str) -> bool:
     return method in ("GET", "HEAD") and bool(PAGE.fullmatch(path) or PUBLIC.fullmatch(path))
+
+
+def _unframed(send: Send) -> Send:
+    """Other sites may neither show the app in a frame nor learn its links."""
+
+    async def amended(message: Message) -> None:
+        if message["type"] == "http.response.start":
+            headers = MutableHeaders(scope=message)
+            headers.setdefault("x-frame-options", "SAMEORIGIN")
+            headers.setdefault("referrer-policy", "same-origin")
+        await send(message)
+
+    return amended
 
 
 def _with_headers(send: Send, cookie: str, location: str | None = None) -> Send:

@@ -1,12 +1,15 @@
 """The trips to the provider and back. Streamlit makes them, but says nothing of one that fails."""
 
+import asyncio
 from html import escape
 from http.cookies import SimpleCookie
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive
+from streamlit.web.server.starlette import starlette_auth_routes
 
 from perfkit.errors import PerfkitError
 from perfkit.log import LOG
@@ -14,6 +17,7 @@ from perfkit.web.server import sessions as streamlit_cookie
 from perfkit.web.server.sessions import Sessions, log_refusal
 
 MAX_QUOTE = 300
+MAX_CLAIM = 512  # characters. Longer claims and lists, such as a user's groups, would overfill the cookie
 ASK = "If it happens again, ask whoever runs this server"
 HINTS = {  # by OAuth error code
     "access_denied": "The sign-in was cancelled, or your account at the provider may not use perfkit.",
@@ -61,9 +65,13 @@ async def come_back(app: ASGIApp, request: HTTPConnection, receive: Receive, bac
         sessions.end(old)  # or the tabs that it opened would outlast this browser's next sign-out
     query = request.query_params
     if new:
+        try:
+            await asyncio.to_thread(sessions.begin, new)
+        except PerfkitError as failure:
+            return _problem_page(failure, 503, answer, back)
         visitor = sessions.visitor(new)
         if visitor.refusal is None:
-            LOG.info("signed in user=%r", visitor.address)
+            LOG.info("signed in user=%r", visitor.owner)
         else:
             log_refusal(visitor)
     elif "error" in query:
@@ -73,7 +81,7 @@ async def come_back(app: ASGIApp, request: HTTPConnection, receive: Receive, bac
     elif "code" in query and is_replaced:
         problem = PerfkitError(
             "The provider did not confirm the sign-in to this server.",
-            f"{ASK} to check the client_secret, the server's clock and the provider. The log has the details.",
+            f"{ASK} to check the client_secret, the server's clock and UserInfo. The log has the details.",
         )
         return _problem_page(problem, 502, answer, back)
     elif "code" in query and sessions.visitor(old).refusal is not None:
@@ -82,6 +90,39 @@ async def come_back(app: ASGIApp, request: HTTPConnection, receive: Receive, bac
         )
         return _problem_page(problem, 400, answer, back)
     return answer
+
+
+def ask_userinfo_too() -> None:
+    """Have Streamlit's sign-in keep `claims_of` in its cookie. By itself it keeps the ID token, and only that."""
+    routes: Any = starlette_auth_routes
+    create_client = routes._create_oauth_client
+
+    def completing_client(provider: str) -> tuple[Any, str]:
+        client, redirect_uri = create_client(provider)
+        exchange = client.authorize_access_token
+
+        async def completed(request: HTTPConnection) -> dict[str, Any]:
+            token = await exchange(request)
+            return {**token, "userinfo": await claims_of(client, token)}
+
+        client.authorize_access_token = completed
+        return client, redirect_uri
+
+    routes._create_oauth_client = completing_client
+
+
+async def claims_of(client: Any, token: dict[str, Any]) -> dict[str, Any]:
+    """The ID token's short claims, with the address from UserInfo unless the token says whether it is verified."""
+    claims = dict(token["userinfo"])  # Authlib's name for the ID token's claims
+    about_address = ("email", "email_verified")
+    if not claims.keys() >= set(about_address) and (await client.load_server_metadata()).get("userinfo_endpoint"):
+        more = await client.userinfo(token=token)
+        if more.get("sub") != claims["sub"]:
+            raise ValueError("UserInfo describes another subject than the ID token does.")
+        claims |= {name: more[name] for name in about_address if more.get(name) is not None}
+    return {
+        name: value for name, value in claims.items() if not isinstance(value, list) and len(str(value)) <= MAX_CLAIM
+    }
 
 
 def sign_out(request: HTTPConnection, sessions: Sessions) -> None:

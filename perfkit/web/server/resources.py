@@ -17,7 +17,9 @@ from perfkit.errors import PerfkitError
 from perfkit.log import LOG, error_named, start_log
 from perfkit.runs.examples.measured import ExampleCache
 from perfkit.storage import EVERYONE, Store, items
+from perfkit.storage.files import Files
 from perfkit.storage.uploads import migrate_uploads
+from perfkit.web.server import provider
 from perfkit.web.server.fold_cache import FoldCache, disk_caches, this_build
 from perfkit.web.server.instance import Instance, SignIn, default_data_dir
 from perfkit.web.server.secret import Secret, announcement, secret_of
@@ -55,7 +57,15 @@ def keeping_folds(given: Runner, dataset: str | None) -> Runner:
     """The runner, with finished folds also kept in the disk cache of the data set with this SHA-256."""
     if dataset is None or not instance().cache_mb:
         return given
-    return given.caching_in(FoldCache(given.cache, folds_on_disk(), dataset, this_build()))
+    source = Files(store().folder).folder / dataset
+    return given.caching_in(FoldCache(given.cache, folds_on_disk(), dataset, this_build(), source))
+
+
+def forget_erased() -> None:
+    """Let go of the tables in memory, and of open files of folds. Those that are still stored are read again."""
+    st.cache_resource.clear()
+    if instance().cache_mb:
+        folds_on_disk().trim()
 
 
 @cache
@@ -81,7 +91,7 @@ def sign_in() -> SignIn | None:
 def sessions() -> Sessions | None:
     """None where there is no sign-in."""
     rules = sign_in()
-    return None if rules is None else Sessions(rules, default_data_dir() / "sessions")
+    return None if rules is None else Sessions(rules, store().folder)
 
 
 def secret() -> Secret | None:
@@ -104,7 +114,7 @@ def user() -> str:
     visitor = known.visitor(st.user.to_dict())
     if visitor.refusal is not None:
         raise PerfkitError("You are not signed in.", "Reload the page to sign in.")
-    return visitor.address
+    return visitor.owner
 
 
 def log_error(event: str, error: BaseException) -> None:
@@ -121,7 +131,7 @@ def is_admin() -> bool:
     rules = sign_in()
     if rules is None:
         return not instance().open_to_all
-    return user() in rules.admins
+    return user() in rules.admins  # a later holder of an admin's address has a number after it
 
 
 def startup_dataset() -> str | None:
@@ -137,7 +147,8 @@ def startup_settings() -> str | None:
 @asynccontextmanager
 async def lifespan(app: object) -> AsyncIterator[None]:
     start_log()
-    sessions()  # faulty rules stop the server here
+    if sessions():  # faulty rules stop the server here
+        provider.ask_userinfo_too()
     jobs()  # made before there are sessions to race for it
     if instance().cache_mb:
         folds_on_disk()

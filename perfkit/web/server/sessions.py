@@ -4,6 +4,7 @@ import hashlib
 import json
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -13,12 +14,14 @@ from streamlit.web.server.starlette.starlette_server_config import USER_COOKIE_N
 from streamlit.web.server.starlette.starlette_websocket import _get_signed_cookie_with_chunks
 
 from perfkit.errors import PerfkitError
-from perfkit.files import sync_folder
+from perfkit.files import staged, sync_folder
 from perfkit.log import LOG
+from perfkit.storage import people
+from perfkit.storage.files import make_private
 from perfkit.web.server.instance import MAX_SESSION_HOURS, SignIn, read_deny_list
 
-Claims = Mapping[str, Any]  # the provider's ID token, as st.user holds it
-KEEP_ENDED_S = (MAX_SESSION_HOURS + 24) * 3600  # longer than any sign-in can last
+Claims = Mapping[str, Any]  # what the provider said, as st.user holds it
+KEEP_S = (MAX_SESSION_HOURS + 24) * 3600  # longer than any sign-in can last
 
 
 class Refusal(StrEnum):
@@ -36,37 +39,58 @@ class Refusal(StrEnum):
 class Visitor:
     address: str  # empty if the provider gave none
     refusal: Refusal | None
+    owner: str = ""  # the name under which they own items. Empty if they are refused
 
 
 class Sessions:
-    """The sign-in file's rules, and the sign-ins that were ended: an empty file for each, in `folder`."""
+    """The sign-in file's rules, and the sign-ins that count: a file for each, which holds its owner's name.
 
-    def __init__(self, rules: SignIn, folder: Path) -> None:
+    A backup leaves the files out, so a restore ends every session and revives none.
+    """
+
+    def __init__(self, rules: SignIn, data_dir: Path) -> None:
         self.rules = rules
-        self._folder = folder
-        self._ended = {file.name for file in folder.glob("*")}
+        self._data_dir, self._folder = data_dir, data_dir / "sessions"
+        self._unwritten: dict[str, str | None] = {}  # what a full or read-only disk would not take
+        make_private(self._folder)
+
+    def begin(self, claims: Claims) -> None:
+        """Record a sign-in that the provider has just confirmed. Only an admitted one claims a name in the library."""
+        address, owner = _address_in(claims), ""
+        if self._refusal(claims, address, owner) is None:
+            owner, before = people.owner_name(self._data_dir, str(claims["iss"]), str(claims["sub"]), address)
+            if before and before != owner:  # their other browsers sign in again, with the new address
+                for name in {*self._unwritten, *(file.name for file in self._folder.glob("*"))}:
+                    if self._owner(name) == before:
+                        self._record(name, None)
+        self._record(_name_of(claims), owner)
 
     def visitor(self, claims: Claims) -> Visitor:
-        email = claims.get("email")
-        if not isinstance(email, str):
-            email = ""
-        # Lower-casing can turn a letter from outside ASCII into somebody else's address.
-        address = email.lower() if email.isascii() else email
-        return Visitor(address, self._refusal(claims, address))
+        address, owner = _address_in(claims), self._owner(_name_of(claims))
+        refusal = self._refusal(claims, address, owner)
+        if refusal:
+            return Visitor(address, refusal)
+        if not owner:  # refused when they signed in, and allowed since
+            return Visitor(address, Refusal.SIGNED_OUT)
+        return Visitor(address, None, owner)
 
-    def _refusal(self, claims: Claims, address: str) -> Refusal | None:
+    def _refusal(self, claims: Claims, address: str, owner: str | None) -> Refusal | None:
         if claims.get("is_logged_in") is not True:
             return Refusal.NOT_SIGNED_IN
-        if _name_of(claims) in self._ended:
+        if owner is None:
             return Refusal.SIGNED_OUT
         issued = claims.get("iat")
         if not isinstance(issued, int | float) or time.time() - issued > self.rules.session_hours * 3600:
             return Refusal.EXPIRED
         if not address:
             return Refusal.NO_EMAIL
-        # Some providers never send email_verified. One that does is believed, whether as a boolean or as text.
+        # Some providers send email_verified nowhere. One that does is believed, whether as a boolean or as text.
         if str(claims.get("email_verified", True)).lower() != "true":
             return Refusal.UNVERIFIED
+        return self.why_not_allowed(address)
+
+    def why_not_allowed(self, address: str) -> Refusal | None:
+        """What the lists have against an address."""
         if not _is_listed(address, self.rules.allow):
             return Refusal.NOT_ALLOWED
         try:
@@ -78,21 +102,45 @@ class Sessions:
 
     def end(self, claims: Claims) -> None:
         """Refuse this sign-in from now on, in every tab and from every copy of its cookie."""
-        name = _name_of(claims)
-        self._ended.add(name)
-        try:
-            self._folder.mkdir(exist_ok=True)
-            (self._folder / name).touch()
-            sync_folder(self._folder)
-        except OSError as error:
-            LOG.error("A sign-out will not outlast a restart: %s cannot be written: %s.", self._folder, error.strerror)
+        self._record(_name_of(claims), None)
 
     def sweep(self) -> None:
-        """Forget the ended sign-ins that have expired anyway."""
+        """Forget the sign-ins that have expired anyway."""
         for file in self._folder.glob("*"):
-            if time.time() - file.stat().st_mtime > KEEP_ENDED_S:
-                file.unlink()
-                self._ended.discard(file.name)
+            with suppress(FileNotFoundError):
+                if time.time() - file.stat().st_mtime > KEEP_S:
+                    file.unlink()
+
+    def _owner(self, name: str) -> str | None:
+        """None for a sign-in that has ended, or that this data folder never saw."""
+        if name in self._unwritten:
+            return self._unwritten[name]
+        try:
+            return (self._folder / name).read_text("utf-8")
+        except OSError:
+            return None
+
+    def _record(self, name: str, owner: str | None) -> None:
+        try:
+            self._folder.mkdir(mode=0o700, exist_ok=True)
+            if owner is None:
+                (self._folder / name).unlink(missing_ok=True)
+            else:
+                with staged(self._folder, owner.encode(), mode=0o600) as partial:
+                    partial.replace(self._folder / name)
+            sync_folder(self._folder)
+            self._unwritten.pop(name, None)
+        except OSError as error:
+            self._unwritten[name] = owner
+            LOG.error("A restart will undo a sign-in or -out: %s cannot be written: %s.", self._folder, error.strerror)
+
+
+def _address_in(claims: Claims) -> str:
+    email = claims.get("email")
+    if not isinstance(email, str):
+        return ""
+    # Lower-casing can turn a letter from outside ASCII into somebody else's address.
+    return email.lower() if email.isascii() else email
 
 
 def log_refusal(visitor: Visitor) -> None:
@@ -109,14 +157,14 @@ def _name_of(claims: Claims) -> str:
 def _is_listed(address: str, entries: frozenset[str]) -> bool:
     """By the whole address, or by its domain. A domain excludes its subdomains."""
     local, _, domain = address.partition("@")
-    is_plain = bool(address.isascii() and local and domain and "@" not in domain)
+    is_plain = bool(address.isascii() and " " not in address and local and domain and "@" not in domain)
     return is_plain and (address in entries or domain in entries)
 
 
 # Read Streamlit's sign-in cookie outside a script, for which it has no public call.
 #
-# This is perfkit's only use of a private part of Streamlit. tests/server/test_streamlit_cookie.py reads what the
-# installed release writes, so run it before allowing a newer one.
+# This and provider.ask_userinfo_too use private parts of Streamlit, so run `make test-team` and
+# tests/web/server/test_streamlit_cookie.py before allowing a newer release.
 
 
 def claims(cookies: Mapping[str, str]) -> dict[str, object]:

@@ -10,8 +10,8 @@ from perfkit.web.widgets import text
 
 HERE = Path(__file__).parent
 NO_ACCESS = {
-    Refusal.NO_EMAIL: "Your provider did not put an email address in its ID token, which is the only place where "
-    "perfkit looks. Ask whoever runs this server to have the provider add the email claim to it.",
+    Refusal.NO_EMAIL: "Your provider gave no email address. Ask whoever runs this server to have it release the "
+    "email claim to perfkit.",
     Refusal.UNVERIFIED: "Your provider has not verified the address {address}. Verify it there, and sign in again.",
     Refusal.NOT_ALLOWED: "You are signed in as {address}. Ask whoever runs this server to allow your address.",
     Refusal.DENIED: "Access for {address} has been withdrawn. If that is a mistake, ask whoever runs this server.",

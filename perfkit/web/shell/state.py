@@ -40,6 +40,7 @@ class View:
     dataset_id: str
     name: str
     settings: Settings
+    sha256: str  # of its stored files
     runs_key: Hashable  # equal wherever the same files become the same runs
     table: Table | None = None
     runs: Runs | None = None
@@ -66,7 +67,8 @@ def _measured(key: Hashable, _table: Table, _settings: Settings) -> MeasuredRuns
 def load(dataset_id: str, settings: Settings) -> View:
     """The view, with a table and runs as far as the data allows. Raises only if this user cannot open the data set."""
     table_key = repr((dataset_id, settings.read))
-    view = View(dataset_id, uploads.name(dataset_id), settings, table_key)
+    info = resources.store().describe(dataset_id, resources.user())
+    view = View(dataset_id, info.name, settings, info.sha256, table_key)
     try:
         kept = _table(table_key, dataset_id, settings)
         runs_key = repr((kept.sha256, settings.data))

@@ -134,7 +134,7 @@ def when_idle(function: Callable[..., object], *arguments: object) -> None:
 def _on_open_data(function: Callable[..., T], arguments: tuple[object, ...]) -> Callable[[Runner], T]:
     """The call as a job, whose folds go into the disk cache of the data set that is open."""
     view = state.view()
-    dataset = view.table.sha256 if view and view.table else None
+    dataset = view.sha256 if view else None
     return lambda runner: function(resources.keeping_folds(runner, dataset), *arguments)
 
 

@@ -39,7 +39,7 @@ def _score(so_far: Callable[[Runs, Mapping[str, float]], None] | None, with_char
         runs,
         model,
         doing="Holding out each application",
-        slow=not is_quick(resources.keeping_folds(resources.runner(), runs.table.sha256), runs, model),
+        slow=not is_quick(resources.keeping_folds(resources.runner(), view.sha256), runs, model),
         with_chart=with_chart,
         so_far=partial(so_far, runs) if so_far else None,
     )

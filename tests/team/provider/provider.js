@@ -1,5 +1,7 @@
 // npm's oidc-provider on loopback, with perfkit as its client: node provider.js PORT REDIRECT_URI
-// Any address typed into the form is an account. One that starts with "userinfo" gets its email at UserInfo only.
+// Any address typed into the form is an account. Its claims are at UserInfo only, as OIDC Core 5.4 says.
+// "ADDRESS#SUBJECT" gives an address to another account. The first word of an address chooses an oddity below.
+import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
 import { text } from "node:stream/consumers";
 
@@ -21,8 +23,8 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
       post_logout_redirect_uris: [redirectUri],
     },
   ],
-  claims: { email: ["email", "email_verified"], profile: ["name"] },
-  conformIdTokenClaims: false, // claims go in the ID token too
+  claims: { email: ["email", "email_verified"], profile: ["name", "groups"] },
+  conformIdTokenClaims: false, // so that `claims` decides what goes where
   cookies: { keys: ["for tests"] },
   features: {
     devInteractions: { enabled: false },
@@ -38,8 +40,11 @@ const provider = new Provider(`http://127.0.0.1:${port}`, {
   findAccount: (context, id) => ({
     accountId: id,
     claims(use) {
-      if (use === "id_token" && id.startsWith("userinfo")) return { sub: id };
-      return { sub: id, email: id, email_verified: true };
+      const email = id.startsWith("nameless") ? undefined : id.split("#")[0];
+      const groups = id.startsWith("popular") ? Array.from({ length: 600 }, () => randomUUID()) : undefined;
+      const all = { sub: id, email, email_verified: !id.startsWith("unverified"), groups };
+      if (use === "userinfo" || groups) return all;
+      return id.includes("half") ? { sub: id, email } : { sub: id };
     },
   }),
 });

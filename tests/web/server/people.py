@@ -3,7 +3,9 @@
 import secrets
 import time
 
+from perfkit.storage import Store
 from perfkit.web.server.instance import SignIn
+from perfkit.web.server.sessions import Sessions
 
 AUTH = {
     "redirect_uri": "https://hpc.example.org/perfkit/oauth2callback",
@@ -18,4 +20,19 @@ SIGN_IN = SignIn.from_secrets(AUTH, "sign-in.toml")
 
 def signed_in(email, hours_ago=0, **claims):
     issued = int(time.time() - hours_ago * 3600)
-    return {"is_logged_in": True, "sub": email, "email": email, "iat": issued, "nonce": secrets.token_hex(8), **claims}
+    return {
+        "is_logged_in": True,
+        "iss": "us",
+        "sub": email,
+        "email": email,
+        "iat": issued,
+        "nonce": secrets.token_hex(8),
+        **claims,
+    }
+
+
+def sessions_in(folder, *sign_ins, rules=SIGN_IN):
+    sessions = Sessions(rules, Store(folder).folder)
+    for claims in sign_ins:
+        sessions.begin(claims)
+    return sessions

@@ -18,11 +18,12 @@ from perfkit.runs.examples import simulate
 from perfkit.settings import Settings
 from perfkit.storage import Store
 from perfkit.storage.backup import back_up
+from perfkit.storage.files import FOLDS as FOLDER
 from perfkit.storage.scores import to_saved
 from perfkit.tables.csv import csv_bytes
 from perfkit.tables.table import Source
 from perfkit.web.server import resources
-from perfkit.web.server.fold_cache import FOLDER, FoldCache, build_of, disk_caches
+from perfkit.web.server.fold_cache import FoldCache, build_of, disk_caches
 from perfkit.wording import percent
 from tests.made_up import RIDGE, fresh_runner, runs_of
 from tests.storage.samples import ADA
@@ -52,7 +53,7 @@ def fitted(monkeypatch):
 
 
 def restarted(folder, build="one"):
-    return Runner(cache=FoldCache(MemoryCache(), DiskCaches(folder / FOLDER, 10**7), "runs", build))
+    return Runner(cache=FoldCache(MemoryCache(), DiskCaches(folder / FOLDER, 10**7), "runs", build, folder))
 
 
 def test_a_saved_analysis_reopens_after_a_restart_with_no_refit(tmp_path, runs, fitted):

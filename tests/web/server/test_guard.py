@@ -1,8 +1,9 @@
 """The guard alone, in front of an app that answers everything. tests/team has it in front of the real one."""
 
 import asyncio
+import atexit
 import json
-from pathlib import Path
+from tempfile import TemporaryDirectory
 from urllib.parse import quote
 
 import pytest
@@ -13,10 +14,11 @@ from streamlit.web.server.server_util import get_cookie_secret
 from streamlit.web.server.starlette.starlette_app_utils import create_signed_value
 
 from perfkit.web.server.guard import Guard, Rules
-from perfkit.web.server.sessions import Sessions
-from tests.web.server.people import SIGN_IN, signed_in
+from tests.web.server.people import SIGN_IN, sessions_in, signed_in
 
-TEAM = Rules("/perfkit", SIGN_IN.public_url, Sessions(SIGN_IN, Path(__file__).with_name("nobody-signs-out")))
+FOLDER = TemporaryDirectory()
+atexit.register(FOLDER.cleanup)
+TEAM = Rules("/perfkit", SIGN_IN.public_url, sessions_in(FOLDER.name))
 CLOSED = [
     "/media/abc.csv",
     "/media/abc.csv/_stcore/health",
@@ -32,6 +34,7 @@ CLOSED = [
 
 def cookie(email, secret=None):
     claims = json.dumps(signed_in(email))
+    TEAM.sessions.begin(json.loads(claims))
     return "_streamlit_user=" + create_signed_value(secret or get_cookie_secret(), "_streamlit_user", claims).decode()
 
 
@@ -112,15 +115,15 @@ def test_other_sites_are_refused():
             assert ask(rules, rules.prefix + "/", origin=origin)[0] == 403
 
 
-def test_signing_out_ends_the_old_cookie(tmp_path):
-    rules = Rules("/perfkit", SIGN_IN.public_url, Sessions(SIGN_IN, tmp_path))
+def test_signing_out_ends_the_old_cookie():
+    rules = TEAM
     laptop, desktop = cookie("ada@example.org"), cookie("ada@example.org")
     ask(rules, "/perfkit/auth/logout", cookie=laptop)
     assert [ask(rules, "/perfkit/media/a.csv", cookie=one)[0] for one in (laptop, desktop)] == [403, 302]
 
 
-def test_an_open_socket_takes_nothing_after_sign_out_and_reloads_its_tab(tmp_path):
-    rules = Rules("/perfkit", SIGN_IN.public_url, Sessions(SIGN_IN, tmp_path))
+def test_an_open_socket_takes_nothing_after_sign_out_and_reloads_its_tab():
+    rules = TEAM
     ada, passed, sent = cookie("ada@example.org"), [], []
 
     async def receive():

@@ -85,9 +85,12 @@ def _card(where: Bin, item: Item) -> None:
                 done(f"Restored {item.name}.")
         with st.popover("Delete for good", key=fresh(f"erase_{item.id}")), st.container(width=420):
             text.body("This cannot be undone.")
+            if item.kind == "runs":
+                text.small("Its unsaved later versions go too. A saved one stays, with its copy of these runs.")
             if st.button("Yes, delete it for good", type="primary", key=f"confirm_erase_{item.id}"):
                 with changing() as done:
                     where.erase(item.id)
+                    resources.forget_erased()
                     done(f"Deleted {item.name} for good.")
     text.small(f"{NOUNS[item.kind].capitalize()} · kept until {day((item.deleted or 0) + BIN_DAYS * 86400)}")
 
@@ -149,14 +152,16 @@ def _analysis(item: SavedAnalysis) -> None:
             with st.popover("Edit", key=fresh(f"edit_{item.id}")):
                 edit_form(f"form_{item.id}", item, _edit_analysis)
             _delete(item, "Its notes and scores go with it. The data set stays.")
-    scored_on = Settings.from_json(item.settings, "A saved item").data.scored_on
+    scored_on, about = "", "Its data set has been deleted for good"
+    if scores.per_app:
+        scored_on = f" on {Settings.from_json(item.settings, 'A saved item').data.scored_on}"
+        about = f"{item.dataset_name or 'Its data set has been deleted'} · target {scores.target}"
     text.body(
-        f"{VERDICTS.get(scores.verdict, scores.verdict)}: {percent(scores.error_pct)} off on {scored_on}, "
+        f"{VERDICTS.get(scores.verdict, scores.verdict)}: {percent(scores.error_pct)} off{scored_on}, "
         f"against {percent(scores.baseline_error_pct)} for a constant guess."
     )
     reopened.notes(item.notes)
-    source = item.dataset_name or "Its data set has been deleted"
-    text.small(f"{source} · target {scores.target} · {_saved_by(item.owner, item.saved)}")
+    text.small(f"{about} · {_saved_by(item)}")
 
 
 def _edit_analysis(was: SavedAnalysis, name: str, notes: str) -> None:
@@ -180,17 +185,18 @@ def _file(analyses: Sequence[SavedAnalysis], item: DatasetInfo) -> None:
     what = NOUNS[item.kind].capitalize()
     if item.shape:
         what = f"{count(item.shape.rows, 'run')} of {count(item.shape.apps, 'application')}"
-    text.small(f"{what} · {size_in_words(item.size)} · {_saved_by(item.owner, item.saved or 0)}")
+    text.small(f"{what} · {size_in_words(item.size)} · {_saved_by(item)}")
 
 
 def _rename(was: DatasetInfo, name: str, _notes: str) -> None:
     resources.store().rename_dataset(was.id, name, resources.user(), was)
 
 
-def _saved_by(owner: str, when: float) -> str:
-    moment = datetime.fromtimestamp(when).astimezone()
-    by = "" if owner == resources.LOCAL_USER else f"by {owner} "
-    return f"saved {by}on {moment.day} {moment:%b %Y, %H:%M %Z}"
+def _saved_by(item: SavedAnalysis | DatasetInfo) -> str:
+    moment, author = datetime.fromtimestamp(item.saved or 0).astimezone(), item.transferred_from or item.owner
+    by = "" if author == resources.LOCAL_USER else f"by {author} "
+    since = f" · now owned by {item.owner}" if item.transferred_from else ""
+    return f"saved {by}on {moment.day} {moment:%b %Y, %H:%M %Z}{since}"
 
 
 def _open_runs(item_id: str, dataset_id: str, settings_json: str, page: str, analysis_id: str | None = None) -> None:
@@ -308,6 +314,6 @@ def draw(datasets: Sequence[DatasetInfo], analyses: Sequence[SavedAnalysis], fil
     elif section == FILES:
         list_files(files, analyses, wanted)
     elif section == COMPARE:
-        draw_side_by_side(analyses)
+        draw_side_by_side([item for item in analyses if item.scores.per_app])
     else:
         show_bin()

@@ -33,7 +33,8 @@ def show(view: state.View, analysis_id: str, score: Score | None) -> None:
         return
     with st.container(border=True, gap="xxsmall", key="reopened"):
         text.name(analysis.name)
-        owner = "" if analysis.owner == resources.LOCAL_USER else f" by {analysis.owner}"
+        author = analysis.transferred_from or analysis.owner
+        owner = "" if author == resources.LOCAL_USER else f" by {author}"
         error = "" if found else f", with an error of {percent(analysis.scores.error_pct)}"
         text.small(f"An analysis saved{owner} in the library{error}.")
         notes(analysis.notes)
