@@ -62,7 +62,7 @@ def beyond(name, setting, rows, with_extra_p=True):
         stated.append(result.asked.rehearsals[0]["error_pct"])
     both = hidden.merge(pd.concat(forecasts), on=[*curve, setting], how="left")
     for key, own in seen.groupby(curve):
-        rows = (both[curve] == key).all(axis=1)
+        rows = (both[curve] == list(key)).all(axis=1)
         both.loc[rows, "unchanged"] = own.runtime_s.iloc[-1]
         if with_extra_p:
             measured = own[setting].to_numpy(float), own.runtime_s.to_numpy()

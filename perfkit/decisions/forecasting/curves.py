@@ -179,6 +179,7 @@ class Curves:
     notes: tuple[str, ...] = ()
     unconfirmed: tuple[str, ...] = ()  # counters that nothing recognised, on which no win may rest
     hold: tuple[str, ...] = ()  # settings that the user keeps picks from changing
+    widens: bool = True  # the intervals of a run far from training. Forecasters of format 1 did not
     target: str = ""  # set on the curves of a `Bridge`: the configurations that they lead to
 
     @property

@@ -31,6 +31,7 @@ from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.typed_json import load_typed
 
 FORMAT = 2
+BEFORE_FORMAT_2 = {"hold": [], "widens": False}
 MARK = "perfkit_forecaster"
 DOCUMENT = "forecaster.json"
 SAVE_AGAIN = "Save one from the Forecast page, or with perfkit forecast --save."
@@ -52,7 +53,8 @@ class Document:
     layout: Layout
     cases: tuple[str, ...]
     apps: tuple[str, ...]
-    hold: tuple[str, ...]  # since format 2
+    hold: tuple[str, ...]
+    widens: bool
 
 
 def is_forecaster(start: bytes) -> bool:
@@ -77,6 +79,7 @@ def encode(curves: Curves, origin: int, summary: str, minimise: str | None, max_
         cases=curves.cases,
         apps=curves.apps,
         hold=curves.hold,
+        widens=curves.widens,
     )
     text = json.dumps({MARK: FORMAT, **asdict(document), "settings": curves.settings.to_document()}, indent=1)
     arrays: Arrays = {"groups": curves.groups.astype("<i4"), "readings": curves.readings.astype("<f8")}
@@ -91,7 +94,7 @@ def decode(content: bytes, source: str) -> tuple[Curves, Document]:
         fields = json.loads(entries.get(DOCUMENT, b"null"))
         take_format(fields, MARK, FORMAT, source)
         settings = Settings.from_document(fields.pop("settings", None))
-        document: Document = load_typed(Document, {"hold": []} | fields, "forecaster")
+        document: Document = load_typed(Document, BEFORE_FORMAT_2 | fields, "forecaster")
         return _curves(document, arrays_of(entries), settings), document
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         why = str(error)[:200] if isinstance(error, ValueError) else "a part of it is missing"
@@ -134,6 +137,7 @@ def _curves(document: Document, arrays: Arrays, settings: Settings) -> Curves:
         settings,
         simulated=document.simulated,
         hold=document.hold,
+        widens=document.widens,
     )
     if document.origin not in curves.origins:
         raise ValueError("its origin is not one of its configurations")

@@ -11,7 +11,6 @@ from functools import lru_cache
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import nnls
 
 from perfkit.arrays import Floats, Ints
 from perfkit.decisions.forecasting.curves import LABELS, Curves, mean_of_each
@@ -43,6 +42,8 @@ def law_ratios(levels: Floats, logs: Floats, wanted: Floats) -> Floats:
 
     The levels run towards `wanted`, and the nearer ones weigh more. A curve that zigzags has less of a trend.
     """
+    from scipy.optimize import nnls  # slow to import, and `perfkit predict` seldom needs it
+
     x, at, values = levels / levels[-1], np.append(1.0, wanted / levels[-1]), logs - logs[-1]
     weight = np.minimum(x, 1 / x)
 

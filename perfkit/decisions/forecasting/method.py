@@ -245,8 +245,9 @@ def _share(typical: Floats, departure: Floats, truth: Floats, groups: Ints) -> f
     return float(np.interp(chance_of_gain, [UNLIKELY, 0.5], [0.0, 1.0]))
 
 
-PRIOR_CASES = 3  # how many cases the covariance by distance is worth
-NOISE = 0.05  # the share of a residual's variance that belongs to that one run
+PRIOR_CASES = 0.5  # how many cases the covariance by distance is worth
+NOISE = 0.005  # the share of a residual's variance that belongs to that one run
+FEW_CASES = 10
 
 
 def _covariance(grid: Grid, origin: int, residuals: Floats, places: Sequence[int]) -> Floats:
@@ -257,9 +258,10 @@ def _covariance(grid: Grid, origin: int, residuals: Floats, places: Sequence[int
     """
     chosen = np.array(places, np.intp)
     spread = np.sqrt(np.nan_to_num(mean_of_known(residuals**2, axis=0))) + 1e-6
-    # Each case counts alike, or the one that was furthest off would decide how all residuals go together.
+    # Among few cases each counts alike, or the one that was furthest off would decide how all residuals go together.
     scaled = residuals / spread
-    scaled = np.nan_to_num(scaled / (np.sqrt(mean_of_known(scaled**2))[:, None] + 1e-6))
+    sizes = np.sqrt(mean_of_known(scaled**2))[:, None] + 1e-6
+    scaled = np.nan_to_num(scaled / sizes ** min(1, FEW_CASES / len(residuals)))
     # The residual at the origin is zero by construction, so it is taken as given.
     near_origin = np.exp(-grid.distances(np.array([origin]))[:, 0])
     free = np.sqrt(1 - near_origin**2) + 1e-6
@@ -284,15 +286,14 @@ def corrected(grid: Grid, origin: int, residuals: Floats, forecast: Floats, give
 
 
 def most_telling(grid: Grid, origin: int, residuals: Sequence[Floats], candidates: list[int], number: int) -> list[int]:
-    """The candidates to measure next, in turn: each most reduces the variance left at the others, in all quantities."""
+    """The candidates to measure next, in turn: each removes the most variance, in all quantities."""
     covariances = [_covariance(grid, origin, one, candidates)[candidates] for one in residuals]
     noises = [NOISE * np.diag(covariance) for covariance in covariances]
     chosen: list[int] = []
     for _ in range(min(number, len(candidates))):
         gains = np.zeros(len(candidates))
         for covariance, noise in zip(covariances, noises, strict=True):
-            own = np.diag(covariance)
-            gains += ((covariance**2).sum(axis=0) - own**2) / (own + noise)
+            gains += (covariance**2).sum(axis=0) / (np.diag(covariance) + noise)
         gains[chosen] = -np.inf
         chosen.append(best := int(gains.argmax()))
         for covariance, noise in zip(covariances, noises, strict=True):

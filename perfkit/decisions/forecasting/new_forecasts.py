@@ -25,11 +25,20 @@ from perfkit.decisions.forecasting.grid import Configuration, Level, is_same_lev
 from perfkit.decisions.forecasting.task import fit_new_cases
 from perfkit.engine.compute import Runner
 from perfkit.engine.intervals import FAR
+from perfkit.engine.task import mean_of_known
 from perfkit.errors import PerfkitError
+from perfkit.loading import table_notes
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.costs import new_costs
-from perfkit.runs.counterparts import GUESSED, alike_notes, carried_time_unit, same_columns, unmatched_columns
+from perfkit.runs.counterparts import (
+    GUESSED,
+    alike_notes,
+    carried_time_unit,
+    in_known_terms,
+    same_columns,
+    unmatched_columns,
+)
 from perfkit.runs.measurements import Measurements, measure
 from perfkit.runs.settings import Column
 from perfkit.tables.collectors.slurm_jobs import why_unfinished
@@ -37,6 +46,7 @@ from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
 MOST_NEW_CASES = 1000
+ANOTHER_MACHINE = 0.1  # in logs: more than the same run differs by from day to day
 UNNAMED = "new application"
 
 
@@ -48,7 +58,9 @@ class NewCases:
 
 
 def read_new_cases(known: Curves, table: Table) -> NewCases:
+    as_given, table = table, in_terms_of(known, table)
     data, found, notes = _measure(known, table)
+    notes += [note for note in table_notes(table) if note not in table_notes(as_given)]
     power, energy = (found.get(name or "") for name in (known.layout.power_column, known.layout.energy_column))
     values = measured_values(data, new_costs(data, power, energy))
     if (unfinished := why_unfinished(table) != "").any():
@@ -100,18 +112,16 @@ def read_new_cases(known: Curves, table: Table) -> NewCases:
     return NewCases(curves, asked, notes)
 
 
-def with_settings_of(known: Curves, table: Table, origin: int) -> Table:
-    """The table, with each setting that it does not state as at `origin`. A `perf stat` file states none."""
-    found = _measure(known, table)[1]
-    lacking = {
-        axis: level
-        for axis, level in enumerate(known.grid.configurations[origin])
-        if known.grid.columns[axis] not in found
-    }
-    if not lacking:
-        return table
-    frame = table.frame.assign(**{known.grid.columns[axis]: level for axis, level in lacking.items()})
-    return replace(table, frame=frame).noting(f"Took the new runs to be at {known.grid.describe_some(lacking)}.")
+def in_terms_of(known: Curves, table: Table, origin: int | None = None) -> Table:
+    """New runs under the training table's names and in its units. A setting that they do not state is `origin`'s."""
+    grid = known.grid
+    return in_known_terms(
+        table,
+        dict(known.layout.roles),
+        time_unit=known.settings.data.time_unit,
+        levels={name: grid.levels(axis) for axis, name in enumerate(grid.columns)},
+        assumed={} if origin is None else grid.settings(origin),
+    )
 
 
 def origins_of(known: Curves, usual: int, new: Curves) -> dict[str, int]:
@@ -235,13 +245,14 @@ def forecast_cases(
             start = list(enumerate(known.grid.configurations[origin]))
             asked = [tuple(levels.get(axis, level) for axis, level in start) for levels in at]
             given = {name: values[case] for name, values in ratios.items()}
+            wider = widening(seen, features[origin][case]) if known.widens else 1.0
             forecasts[case] = CaseForecast(
                 case=label,
                 app=curves.apps[case],
-                case_ratios=CaseRatios(known, origin, fit, row, given, widening(seen, features[origin][case])),
+                case_ratios=CaseRatios(known, origin, fit, row, given, wider),
                 measured=measured,
                 given=tuple(dict.fromkeys([origin, *curves.measured(label)])),
-                cautions=_cautions(known, curves.apps[case], seen, features[origin][case]),
+                cautions=(*_cautions(known, seen, features[origin][case], wider), *_if_known(known, curves, case)),
                 coverage=coverage,
                 asked=tuple(dict.fromkeys([*asked, *new.asked.get(label, ())])),
             )
@@ -260,17 +271,30 @@ def _origin(known: Curves, usual: int, new: Curves, case: int) -> int:
     return max(new.measured(new.cases[case]), key=merit)
 
 
-def _cautions(known: Curves, app: str, seen: Floats, features: Floats) -> tuple[str, ...]:
+def _cautions(known: Curves, seen: Floats, features: Floats, wider: float) -> tuple[str, ...]:
     cautions = []
     names = np.array([*known.counters, "power"], object)
     if len(lacking := names[(np.isnan(features) & np.isfinite(seen).any(axis=0))[:-1]]):
         cautions.append(f"The given run lacks {listing(lacking, 3)}.")
     if len(unusual := names[excess(seen, features) > FAR]):
-        wider = f"so its intervals are {widening(seen, features):.1f} times as wide"
-        cautions.append(f"The given run is unlike any in training in {listing(unusual, 3)}, {wider}.")
-    if app in known.apps:
-        cautions.append("An application of this name is among the training ones, so this forecast is not held out.")
+        effect = f"its intervals are {wider:.1f} times as wide" if wider > 1 else "trust the intervals less"
+        cautions.append(f"The given run is unlike any in training in {listing(unusual, 3)}: {effect}.")
     return tuple(cautions)
+
+
+def _if_known(known: Curves, new: Curves, case: int) -> list[str]:
+    """Cautions for a new case that training has too. Where its runs differ from those, the machine may."""
+    if new.apps[case] not in known.apps:
+        return []
+    cautions = ["An application of this name is among the training ones, so this forecast is not held out."]
+    if new.cases[case] in known.cases:
+        before = known.cases.index(new.cases[case])
+        apart = mean_of_known(np.abs([logs[case] - known.logs[name][before] for name, logs in new.logs.items()]))
+        if (apart > ANOTHER_MACHINE).any():
+            cautions.append(
+                "Its runs differ from the training runs. If they are another machine's, this does not hold."
+            )
+    return cautions
 
 
 def _notes(known: Curves, usual: int, cases: Sequence[CaseForecast]) -> list[str]:

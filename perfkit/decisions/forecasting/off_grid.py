@@ -117,7 +117,7 @@ class OwnCurve:
             width, law = rehearsal.half_width(abs(step), self.coverage), rehearsal.law(falls(levels, logs[known]))
             misses = self._misses_of_others(quantity, axis, known.tolist(), wanted, rehearsal.weights)
             if len(misses) >= FEWEST_TO_LEARN_FROM:
-                ratio += float(np.median(misses)) * len(misses) / (len(misses) + 1)
+                ratio += float(np.median(misses))
                 factors = half_widths(misses - np.median(misses), np.arange(len(misses)))
                 width = max(width, factors[min(self.coverage, len(factors)) - 1])
                 law += f", corrected by {len(misses)} applications that were run there"

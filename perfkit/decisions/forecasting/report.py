@@ -13,7 +13,7 @@ from perfkit.decisions.forecasting.curves import LABELS, Curves
 from perfkit.decisions.forecasting.forecaster import Forecaster, require_goal
 from perfkit.decisions.forecasting.gaps import Filled, fill_gaps
 from perfkit.decisions.forecasting.method import CurveForest
-from perfkit.decisions.forecasting.new_forecasts import NewForecasts, origins_of, read_new_cases, with_settings_of
+from perfkit.decisions.forecasting.new_forecasts import NewForecasts, in_terms_of, origins_of, read_new_cases
 from perfkit.decisions.forecasting.picks import Picks
 from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, score_forecasts
@@ -208,7 +208,7 @@ def forecast_table(
         if origin is not None:
             start = curves.grid.find(settings_in(origin))
         if new is not None:
-            new = new if start is None else with_settings_of(curves, new, start)
+            new = in_terms_of(curves, new, start)
             read = read_new_cases(curves, new)
             cases, notes = read.curves, [*notes, *table_notes(new), *read.notes]
         report = replace(report, target=forecast_target(runner, curves, within, start, cases))
@@ -240,7 +240,7 @@ def _from_one_run(
             if starts and start not in starts:
                 start = max(starts, key=starts.count)
         else:
-            new = with_settings_of(curves, new, start)
+            new = in_terms_of(curves, new, start)
         unscored = Forecaster(curves.with_twins_together(), start, "", minimise, max_slowdown)
         forecasts = unscored.predict(new, at=asked, runner=runner)
         notes = [*table_notes(new), *forecasts.notes]

@@ -12,6 +12,7 @@ from perfkit.decisions.predict.calibration import setups_of
 from perfkit.decisions.predict.card import Card
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
+from perfkit.runs.configuration import machine_column
 from perfkit.runs.counterparts import (
     GUESSED,
     alike_notes,
@@ -209,9 +210,18 @@ USE_FORECAST = "For a run that was never made, use Forecast (the page, or `perfk
 
 
 def refuse_unmeasured(card: Card, new: NewRuns) -> None:
-    """Mark in `new.refused` the runs with no counter or wall time, about which the held-out errors say nothing."""
+    """Mark in `new.refused` the runs with no counter or wall time, or of another machine.
+
+    The held-out errors say nothing about those.
+    """
     if any(feature.per_second for feature in card.features):
         new.refused[(new.refused == "") & np.isnan(new.data.wall)] = "no wall time to divide its counts by"
+    if machine := machine_column(Column(name, role, "the model") for name, role in card.roles):
+        known = _levels(card).get(machine) or [level for name, level in card.fixed if name == machine]
+        given = labels(new, machine)
+        if known:
+            is_other = ((given != "") & ~given.isin(known)).to_numpy(bool)
+            new.refused[is_other] = f"the model knows only {machine}={listing(known)}; for another, use Forecast"
     if not card.is_config.all():
         lacks_all = np.isnan(new.x[:, ~card.is_config]).all(axis=1)
         new.refused[(new.refused == "") & lacks_all] = "none of the counters that the model uses"

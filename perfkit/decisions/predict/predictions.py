@@ -12,6 +12,7 @@ from perfkit.arrays import Floats, Ints, Mask
 from perfkit.decisions.predict.calibration import Calibration, setups_of, shifts
 from perfkit.decisions.predict.card import Card
 from perfkit.decisions.predict.new_runs import USE_FORECAST, NewRuns, copied_rows, labels, needs_own_counters
+from perfkit.engine.intervals import ranges_outside, widening_for
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.loading import table_notes
@@ -150,7 +151,13 @@ class Predictions(Result):
             known = (self.card.calibration(number) or self.card).half_widths
             coverage = min(self.asked, len(known))
             widths[given == number], coverages[given == number] = known[coverage - 1], coverage
-        return widths, coverages
+        return widths * self.widening, coverages
+
+    @cached_property
+    def widening(self) -> Floats:
+        """The factor on each run's half width, which is above 1 far from the training runs."""
+        low, high = np.array([(one.low, one.high) for one in self.card.inputs]).T
+        return widening_for(ranges_outside(self.new.x, low, high))
 
     @property
     def coverage(self) -> int:
@@ -282,6 +289,8 @@ class Predictions(Result):
                 rows = int(np.any([caution.rows for caution in found], axis=0).sum())
                 names = listing((caution.about for caution in found), MOST_NAMED)
                 warnings.append(f"Features are {kind} in {count(rows, 'run')}, so {effect}: {names}.")
+        if far := int(((self.widening > 1) & np.isfinite(self.predicted)).sum()):
+            warnings.append(f"The interval is wider for {count(far, 'run')} far from any in training.")
         copied = next((caution for caution in self.cautions if caution.kind == COPIED), None)
         if copied:
             warnings.append(
@@ -290,7 +299,13 @@ class Predictions(Result):
             )
         if self.calibration and self.calibration.error_pct > self.calibration.uncalibrated_error_pct:
             warnings.append("On the training applications, calibrating did more harm than good.")
-        if self.in_training.any():
+        trained = self.per_app[self.per_app["in_training"] == "yes"]
+        if len(trained) and trained["inside_pct"].mean() < self.coverage / 2:
+            warnings.append(
+                f"Applications that the model was trained on are {percent(trained['error_pct'].mean())} off here, "
+                "mostly outside their intervals. If these runs are another machine's, the model does not hold."
+            )
+        elif self.in_training.any():
             seen = pd.unique(self.new.apps[self.in_training])
             warnings.append(
                 f"{listing(seen)} {'was' if len(seen) == 1 else 'were'} in training, which flatters any error "

@@ -26,6 +26,13 @@ def sweep(apps=7, seed=0):
     return pd.DataFrame(rows)
 
 
+def two_machines():
+    """The new machine has more bandwidth, so a code gains as much as it waits for memory."""
+    old, new = (sweep(apps=9).query("cores == 4").drop(columns="cores") for _ in range(2))
+    new["runtime_s"] /= 1.1 + new.app.str[3:].astype(int) / 8
+    return pd.concat([old.assign(machine="old"), new.assign(machine="new")], ignore_index=True)
+
+
 def curves_of(data, **options):
     settings = Settings().with_options(**options)
     return read_curves(load_table(data, settings), settings)

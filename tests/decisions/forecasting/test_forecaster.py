@@ -29,12 +29,27 @@ def test_a_saved_forecaster_gives_what_holding_the_application_out_gives(forecas
     assert np.allclose(frame[["predicted", "low", "high"]], held_out[["predicted", "low", "high"]])
 
 
-def test_it_interpolates_between_levels_and_refuses_to_go_beyond(forecaster):
-    result = forecaster.predict(ONE_RUN, at=[{"freq_mhz": 1750, "cores": 4}, {"freq_mhz": 4000, "cores": 4}])
+def test_it_interpolates_between_levels_and_goes_beyond_only_as_far_as_it_can_rehearse(forecaster):
+    result = forecaster.predict(ONE_RUN, at=[{"freq_mhz": 1750, "cores": 4}, {"freq_mhz": 3000}, {"freq_mhz": 5000}])
     time = result.frame.query("quantity == 'runtime' and cores == 4").set_index("freq_mhz")
     assert time.predicted[2000] < time.predicted[1750] < time.predicted[1500]
-    assert np.isnan(time.predicted[4000])
-    assert "beyond the measured levels, 1000 to 2500" in time.warning[4000]
+    spans = np.log(time.high / time.low)
+    share = np.log(1750 / 1500) / np.log(2000 / 1500)
+    assert spans[1750] > (1 - share) * spans[1500] + share * spans[2000] + 1e-6
+    assert time.predicted[3000] / time.predicted[2500] == pytest.approx(0.5 + 0.5 * 2500 / 3000, rel=0.03)
+    assert np.isnan(time.predicted[5000])
+    assert "it can go as far as 4160" in time.warning[5000]
+
+
+def test_a_run_far_from_training_gets_wider_intervals(forecaster):
+    near, far = (forecaster.predict(runs).frame for runs in (ONE_RUN, ONE_RUN.assign(**{"branch-misses": 1e12})))
+    assert np.log(far.high / far.low)[0] == pytest.approx(3 * np.log(near.high / near.low)[0])
+
+
+def test_a_new_run_may_have_other_units(forecaster):
+    other = ONE_RUN.assign(freq_ghz=ONE_RUN.freq_mhz / 1000, power_mw=ONE_RUN.power_w * 1000)
+    frame = forecaster.predict(other.drop(columns=["freq_mhz", "power_w"])).frame
+    assert np.allclose(frame.predicted, forecaster.predict(ONE_RUN).frame.predicted)
 
 
 def test_a_run_without_counters_or_power_still_gets_a_time(forecaster):
