@@ -15,8 +15,8 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_limits
 
 from benchmarks.common import against, data_folder, heading, row
-from perfkit.decisions.planning.campaign import survey
 from perfkit.decisions.planning.candidates import candidates, most_useful_first
+from perfkit.decisions.planning.survey import survey
 from perfkit.errors import PerfkitError
 from perfkit.loading import load
 from perfkit.settings import Settings

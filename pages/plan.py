@@ -2,8 +2,12 @@
 
 import streamlit as st
 
-from perfkit.web.pages.plan import counters, runs
+from perfkit.web.pages.plan import campaign, counters, runs
+from perfkit.web.shell import state
 from perfkit.web.widgets import choices
 
 st.title("Plan")
-choices.lazy_tabs("plan-tab", {"Counters": counters.show, "Runs": runs.show})
+tabs = {"Counters": counters.show, "Runs": runs.show, "New campaign": campaign.show}
+if state.view() is None:  # the other tabs need runs, so this one opens first
+    tabs = {"New campaign": campaign.show} | tabs
+choices.lazy_tabs("plan-tab", tabs)

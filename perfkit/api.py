@@ -307,18 +307,21 @@ def report(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **opti
         return Report(gather(runner, diagnosis.diagnose(runner, runs_of(data, settings), settings.model), settings))
 
 
-def plan(data: Data, settings: Settings = Settings(), *, core_hours: float, **options: Unpack[DataOptions]) -> RunPlan:
+def plan(
+    data: Data, settings: Settings = Settings(), *, core_hours: float, slots: int = 6, **options: Unpack[DataOptions]
+) -> RunPlan:
     """Choose the runs to make with a budget: flagged runs, missing passes, unmeasured configurations and repeats.
 
     Args:
         data: The runs so far, with wall times and core counts: a data frame, a path or a list of paths.
         settings: What the app exports. Only those for reading the data apply.
         core_hours: The budget, up to 1,000,000,000.
+        slots: The events in one pass, with cycles and instructions.
         **options: Single settings to change, such as `roles` or `target`.
 
     Returns:
         The plan, most useful first: `runs`, `frame`, `core_hours`, `summary`, `notes`, `chart()` and `to_dict()`.
-        `script("./bin/{app} {size}").text` is a Slurm array script.
+        `campaign("./bin/{app} {size}").text` is a file for `perfkit measure`, and `script(...).text` one for Slurm.
 
     Raises:
         PerfkitError: The input cannot be used, or the budget buys no run. It names the cause and the remedy.
@@ -328,7 +331,7 @@ def plan(data: Data, settings: Settings = Settings(), *, core_hours: float, **op
         >>> result.core_hours <= 50
         True
     """
-    return plan_runs(runs_of(data, settings.with_options(**options)), core_hours)
+    return plan_runs(runs_of(data, settings.with_options(**options)), core_hours, slots)
 
 
 def score(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Unpack[Options]) -> ScoreReport:

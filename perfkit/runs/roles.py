@@ -20,6 +20,7 @@ from perfkit.runs.hidden_rates import counts_per_second, made_of_wall_time
 from perfkit.runs.key_columns import key_columns
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Column, DataSettings, Role
 from perfkit.tables import table as standard
+from perfkit.tables.collectors.planned import CLOCK_REACHED, STATED
 from perfkit.tables.columns import Kind, Term, meaning
 from perfkit.tables.columns.meanings import are_whole, holds_fractions, holds_shares, holds_unix_times
 from perfkit.tables.columns.words import find
@@ -67,6 +68,8 @@ def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
             found[name] = Column(name, Role.IGNORED, why)
     if table.named_from_paths and Role.APPLICATION in chosen.values():
         found.setdefault(APP, Column(APP, Role.IGNORED, "made from file names, and you chose another application"))
+    stated = {column.name: column for column in _stated_settings(table) if column.name not in found}
+    found |= stated
     found |= key_columns(frame, [name for name in frame.columns if name not in found], chosen)
 
     holder = {column.role: frame[name] for name, column in found.items()}
@@ -79,6 +82,7 @@ def assign_roles(table: Table, settings: DataSettings) -> tuple[Column, ...]:
             )
 
     found |= {column.name: column for column in by_structure(frame, [found[name] for name in frame.columns], apps)}
+    found |= stated
     found |= {column.name: column for column in counts_per_second(frame, found.values())}
     columns = [found[name] for name in frame.columns]
     suspects = [column for column in columns if _may_be_a_rate(column)]
@@ -90,8 +94,24 @@ def with_role(columns: tuple[Column, ...], *roles: Role) -> list[str]:
     return [column.name for column in columns if column.role in roles]
 
 
+def _stated_settings(table: Table) -> list[Column]:
+    """The settings that a campaign varied, whatever they are called. A clock and a core count have their own roles."""
+    if STATED not in table.frame:
+        return []
+    names = {name for cell in table.labels(STATED).dropna().unique() for name in cell.split()}
+    found = []
+    for name in table.frame.columns.intersection(sorted(names)):
+        values = table.frame[name]
+        is_number = values.dtype.kind == "f"
+        has_own_role = is_number and meaning(name).kind in (Kind.CLOCK, Kind.CORE_COUNT)
+        if values.count() and not has_own_role:
+            role = Role.CONFIG_NUMBER if is_number else Role.CONFIG_CATEGORY
+            found.append(Column(name, role, "a setting of the campaign"))
+    return found
+
+
 def _why_not_data(name: str, values: "pd.Series[float]") -> str | None:
-    if name in BOOKKEEPING:
+    if name in (*BOOKKEEPING, STATED, CLOCK_REACHED):
         return "says how the run was recorded"
     if values.dtype.kind == "f" and holds_unix_times(meaning(name), np.asarray(values, float)):
         return "a timestamp: its values are Unix times"

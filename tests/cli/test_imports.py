@@ -27,6 +27,7 @@ STEPS = [
     ("library usage --data-dir store", ("numpy", "pandas", "pyarrow")),
     ("example -o runs.csv", ()),
     ("convert --help", ()),
+    ("measure --help", ()),
     ("serve --help", ("loky",)),
     ("predict blend.perfkit new.csv -o predictions.csv", ()),
     *((f"{name} --help", ()) for name in ("score", "fit", "export", "forecast")),

@@ -10,6 +10,7 @@ COMMANDS = {
     "forecast": "Forecast other configurations from one run, and pick the best.",
     "counters": "Choose the events to count in one pass.",
     "plan": "Choose the runs to make next with a budget of core-hours.",
+    "measure": "Run applications over a grid under perf, here or through Slurm.",
     "compare": "Compare the toggles and the model families on the same folds.",
     "judge": "Give the verdict on held-out predictions made elsewhere.",
     "report": "Write the diagnosis as one HTML file.",

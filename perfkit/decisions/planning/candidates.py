@@ -9,7 +9,7 @@ from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
 from perfkit.arrays import Floats, Ints
-from perfkit.decisions.planning.campaign import Campaign
+from perfkit.decisions.planning.survey import Survey
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import SECONDS_PER_HOUR
 from perfkit.runs.roles import with_role
@@ -24,7 +24,7 @@ KINDS: dict[Kind, str] = {
 }
 PLURALS: dict[Kind, str] = {"missing_pass": "missing passes"}
 REPAIRS = ("flagged", "missing_pass")
-EVENTS_PER_PASS = 4  # beside cycles and instructions
+USUAL_SLOTS = 6  # events in a pass, with cycles and instructions
 
 
 @dataclass(frozen=True)
@@ -57,15 +57,17 @@ def counted(runs: Runs, *roles: Role) -> list[str]:
     return [name for name in with_role(runs.data.columns, *roles) if runs.data.numbers[name].notna().any()]
 
 
-def candidates(campaign: Campaign) -> list[PlannedRun]:
+def candidates(surveyed: Survey, slots: int = USUAL_SLOTS) -> list[PlannedRun]:
     """One for each cell whose cost is known."""
-    runs, cells = campaign.runs, campaign.cells
+    runs, cells = surveyed.runs, surveyed.cells
     always, counters = counted(runs, Role.CYCLES, Role.INSTRUCTIONS), counted(runs, Role.COUNTER)
-    sound_runs = campaign.sound_runs
+    # A target that is a count comes first, so that it is never what a short pass leaves out.
+    counters.sort(key=lambda name: name not in runs.target.columns)
+    sound_runs = surveyed.sound_runs
     usual_repeats = np.median(sound_runs[sound_runs > 0]) if sound_runs.any() else 1
-    flagged = {int(campaign.cell_of_row[row]): (row, why) for row, why in campaign.flags.items()}
-    in_cell = campaign.cell_of_row[campaign.sound]
-    has = runs.data.numbers.loc[campaign.sound, counters].notna().groupby(in_cell).any()
+    flagged = {int(surveyed.cell_of_row[row]): (row, why) for row, why in surveyed.flags.items()}
+    in_cell = surveyed.cell_of_row[surveyed.sound]
+    has = runs.data.numbers.loc[surveyed.sound, counters].notna().groupby(in_cell).any()
     gaps = {cell: list(row.index[~row]) for cell, row in has[~has.all(axis=1)].iterrows()}
     categories = with_role(runs.data.columns, Role.CONFIG_CATEGORY)
     apps = cells[runs.app_column].to_numpy(object)
@@ -75,13 +77,13 @@ def candidates(campaign: Campaign) -> list[PlannedRun]:
     names, levels = list(settings.columns), settings.to_numpy(object)
 
     found = []
-    for cell in np.flatnonzero(np.isfinite(campaign.seconds * campaign.cores)).tolist():
+    for cell in np.flatnonzero(np.isfinite(surveyed.seconds * surveyed.cores)).tolist():
         kind: Kind
         events, app = counters, apps[cell]
         if cell in flagged and sound_runs[cell] < usual_repeats:  # otherwise it has been made up for
             row, fault = flagged[cell]
             kind, why = "flagged", f"Row {row + 1} was flagged: {fault}."
-        elif cell in gaps:
+        elif cell in gaps and slots > len(always):
             events = gaps[cell]
             kind, why = "missing_pass", f"A pass is missing: no run here counted {listing(events, 3)}."
         elif sound_runs[cell] == 0:
@@ -96,10 +98,10 @@ def candidates(campaign: Campaign) -> list[PlannedRun]:
                     name: level if name in categories else _number(level)
                     for name, level in zip(names, levels[cell], strict=True)
                 },
-                passes=_passes(always, events),
-                cores=int(campaign.cores[cell]),
-                seconds=float(campaign.seconds[cell]),
-                cost_from="measured" if campaign.is_timed[cell] else "forecast",
+                passes=_passes(always, events, slots),
+                cores=int(surveyed.cores[cell]),
+                seconds=float(surveyed.seconds[cell]),
+                cost_from="measured" if surveyed.is_timed[cell] else "forecast",
                 kind=kind,
                 why=why,
                 cell=cell,
@@ -108,9 +110,12 @@ def candidates(campaign: Campaign) -> list[PlannedRun]:
     return found
 
 
-def _passes(always: list[str], events: list[str]) -> tuple[tuple[str, ...], ...]:
-    number = max(1, math.ceil(len(events) / EVENTS_PER_PASS))
-    return tuple((*always, *events[at * EVENTS_PER_PASS : (at + 1) * EVENTS_PER_PASS]) for at in range(number))
+def _passes(always: list[str], events: list[str], slots: int) -> tuple[tuple[str, ...], ...]:
+    free = slots - len(always)
+    if free < 1:
+        return (tuple(always),)
+    number = max(1, math.ceil(len(events) / free))
+    return tuple((*always, *events[at * free : (at + 1) * free]) for at in range(number))
 
 
 def _number(text: str) -> float:
@@ -133,13 +138,13 @@ OWN_TO_APP = 0.3  # what only that application does, which tells nothing about a
 NOISE = 0.05
 
 
-def most_useful_first(campaign: Campaign, offered: list[PlannedRun], budget: float) -> list[PlannedRun]:
+def most_useful_first(surveyed: Survey, offered: list[PlannedRun], budget: float) -> list[PlannedRun]:
     """Repairs come first. Each run is the best of those that still fit, given the ones before it."""
     offered = _shortlist([run for run in offered if run.core_hours <= budget])
     cells = np.array([run.cell for run in offered], np.intp)
     costs = np.array([run.core_hours for run in offered])
     is_repair = np.array([run.kind in REPAIRS for run in offered], bool)
-    doubt = _Uncertainty(campaign, cells)
+    doubt = _Uncertainty(surveyed, cells)
     is_open, left = np.ones(len(offered), bool), budget
     chosen: list[PlannedRun] = []
     while len(chosen) < MOST_RUNS and (fits := is_open & (costs <= left)).any():
@@ -167,10 +172,10 @@ def _sample(cells: Ints, most: int) -> Ints:
 class _Uncertainty:
     """The covariances of the candidates and the probes, given what was measured and what has been chosen."""
 
-    def __init__(self, campaign: Campaign, cells: Ints) -> None:
-        self._cells, self._points = cells, _points(campaign)
-        self._apps = campaign.cells.groupby(campaign.runs.app_column).ngroup().to_numpy()
-        sound_runs = campaign.sound_runs
+    def __init__(self, surveyed: Survey, cells: Ints) -> None:
+        self._cells, self._points = cells, _points(surveyed)
+        self._apps = surveyed.cells.groupby(surveyed.runs.app_column).ngroup().to_numpy()
+        sound_runs = surveyed.sound_runs
         known = _sample(np.flatnonzero(sound_runs), MOST_KNOWN)
         probes = _sample(np.arange(len(sound_runs)), MOST_PROBES)
         root = cholesky(self._between_runs(known, known) + np.diag(NOISE / sound_runs[known]), lower=True)
@@ -206,11 +211,11 @@ class _Uncertainty:
         return covariance
 
 
-def _points(campaign: Campaign) -> Floats:
+def _points(surveyed: Survey) -> Floats:
     """The features, scaled so that the settings weigh as much together as the counters do."""
-    spread = campaign.features.std(axis=0)
+    spread = surveyed.features.std(axis=0)
     varies = spread > 1e-9
-    points = campaign.features[:, varies] / spread[varies]
-    is_config = campaign.runs.is_config[varies]
+    points = surveyed.features[:, varies] / spread[varies]
+    is_config = surveyed.runs.is_config[varies]
     scaled: Floats = points / np.sqrt(np.where(is_config, is_config.sum(), (~is_config).sum()))
     return scaled

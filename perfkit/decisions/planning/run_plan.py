@@ -3,23 +3,27 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from perfkit.decisions.planning.campaign import Campaign, survey
+from perfkit.decisions.campaigns.slurm import slurm_script
 from perfkit.decisions.planning.candidates import (
     KINDS,
     MOST_RUNS,
     MOST_WEIGHED,
     PLURALS,
+    USUAL_SLOTS,
     PlannedRun,
     candidates,
     counted,
     most_useful_first,
 )
-from perfkit.decisions.planning.slurm import Script, slurm_script
+from perfkit.decisions.planning.counter_choice import check_slots
+from perfkit.decisions.planning.plan_campaign import PlanFile, plan_campaign, why_unmeasurable
+from perfkit.decisions.planning.survey import Survey, survey
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Role, Runs
@@ -28,6 +32,7 @@ from perfkit.runs.settings import COUNTS
 from perfkit.wording import cell, count, listing
 
 MOST_CORE_HOURS = 1e9
+RESULTS = "plan-results"  # where the script's runs go
 COLUMNS = ("app", "configuration", "events", "passes", "core_hours", "cost_from", "kind", "why")
 
 
@@ -38,6 +43,7 @@ class RunPlan(Result):
     offered: int  # the runs that it chose from
     measured: Runs
     notes: tuple[str, ...]
+    slots: int = USUAL_SLOTS
 
     @property
     def core_hours(self) -> float:
@@ -66,9 +72,15 @@ class RunPlan(Result):
         ]
         return pd.DataFrame(rows, columns=list(COLUMNS))
 
-    def script(self, command: str) -> Script:
-        """A Slurm array script. In `command`, {app} and each {setting} stand for a run's values."""
-        return slurm_script(self.measured, self.runs, command)
+    def campaign(self, command: str) -> PlanFile:
+        """A file for `perfkit measure`. In `command`, {app} and each {setting} stand for a run's values."""
+        campaign, notes = plan_campaign(self.measured, self.runs, command, self.budget, self.slots)
+        return PlanFile(campaign.text, notes)
+
+    def script(self, command: str) -> PlanFile:
+        """The same campaign as a script that submits Slurm job arrays."""
+        campaign, notes = plan_campaign(self.measured, self.runs, command, self.budget, self.slots)
+        return PlanFile(slurm_script(campaign, Path(RESULTS)), notes)
 
     def to_dict(self) -> dict[str, Any]:
         runs = [{key: getattr(run, key) for key in COLUMNS} | {"passes": len(run.passes)} for run in self.runs]
@@ -83,16 +95,17 @@ class RunPlan(Result):
         yield Section("The runs, most useful first", table=table, terminal_rows=20)
 
 
-def plan_runs(runs: Runs, core_hours: float) -> RunPlan:
-    """Raises PerfkitError if the table gives no costs, or the budget buys no run."""
+def plan_runs(runs: Runs, core_hours: float, slots: int = USUAL_SLOTS) -> RunPlan:
+    """The plan, with `slots` events in a pass. Raises PerfkitError if no cost is known or the budget buys no run."""
     if not 0 < core_hours <= MOST_CORE_HOURS:
         raise PerfkitError(
             f"A budget of {core_hours:g} core-hours cannot be planned for.",
             f"Give a number above 0 and up to {MOST_CORE_HOURS:,.0f}.",
             option="core_hours",
         )
-    campaign = survey(runs)
-    offered = candidates(campaign)
+    check_slots(slots)
+    surveyed = survey(runs)
+    offered = candidates(surveyed, slots)
     if not offered:
         cause = f"No run in {runs.table.name} finished with a wall time and a core count, so no cost is known."
         raise PerfkitError(cause, "Add a finished run of each application.")
@@ -106,8 +119,9 @@ def plan_runs(runs: Runs, core_hours: float) -> RunPlan:
             f"Give at least {cell(cheapest.core_hours * 1.01)}.",
             option="core_hours",
         )
-    chosen = most_useful_first(campaign, offered, core_hours)
-    return RunPlan(float(core_hours), tuple(chosen), len(offered), runs, tuple(_notes(campaign, offered, chosen)))
+    chosen = most_useful_first(surveyed, offered, core_hours)
+    notes = tuple(_notes(surveyed, offered, chosen))
+    return RunPlan(float(core_hours), tuple(chosen), len(offered), runs, notes, slots)
 
 
 def usual_budget(runs: Runs) -> float:
@@ -116,14 +130,16 @@ def usual_budget(runs: Runs) -> float:
     return min(float(f"{spent / 4:.1g}"), MOST_CORE_HOURS) or 1.0
 
 
-def _notes(campaign: Campaign, offered: list[PlannedRun], chosen: list[PlannedRun]) -> list[str]:
-    runs = campaign.runs
+def _notes(surveyed: Survey, offered: list[PlannedRun], chosen: list[PlannedRun]) -> list[str]:
+    runs = surveyed.runs
     notes = ["This data is simulated."] if runs.simulated else []
     if not counted(runs, *COUNTS):
         notes.append(
             f"{runs.table.name} has no counters, so the plan names no events, and its runs are only timed. If a column "
             "holds counts, give it the role “counter”."
         )
+    if why := why_unmeasurable(runs):
+        notes.append(f"{why} So these runs are for your own tools to make.")
     if not runs.data.column(Role.CORES):
         notes.append("No column gives the core count, so it is taken from the CPU time over the wall time.")
     if forecast := sum(run.cost_from == "forecast" for run in chosen):
@@ -131,7 +147,7 @@ def _notes(campaign: Campaign, offered: list[PlannedRun], chosen: list[PlannedRu
             f"The cost of {count(forecast, 'run')} is forecast, from the application's other runs and how the others "
             "change between configurations. What you are charged will differ."
         )
-    if unpriced := sorted(set(campaign.cells[runs.app_column]) - {run.app for run in offered}):
+    if unpriced := sorted(set(surveyed.cells[runs.app_column]) - {run.app for run in offered}):
         notes.append(f"Nothing is planned for {listing(unpriced)}: no finished run says what one costs.")
     if len(offered) > MOST_WEIGHED:
         notes.append(f"Of {len(offered):,} possible runs, a sample of at most {MOST_WEIGHED:,} was weighed.")

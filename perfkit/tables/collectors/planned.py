@@ -1,8 +1,13 @@
-"""What a run plan's script writes: a line that says what was run, then perf's output for each pass."""
+"""The runs that perfkit itself had made. Each file says what was run, so its path means nothing.
+
+`perfkit measure` writes JSON that holds the run's row. The scripts of release 2's plans wrote a line with a label, and
+then perf's output for each pass.
+"""
 
 import json
 import math
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import dataclass
 
 import pandas as pd
 
@@ -13,16 +18,54 @@ from perfkit.tables.collectors.perf import perf_csv
 from perfkit.tables.columns import meaning
 from perfkit.tables.columns.events import bare_event
 from perfkit.tables.csv import as_written
-from perfkit.tables.parts import File, Run, Sheet
+from perfkit.tables.parts import Accounts, File, Run, Sheet
 from perfkit.tables.reshape.passes import LATE_PASS
 from perfkit.tables.table import ReadOptions
 
+RECORD_KEY = "perfkit_run"  # a record's first key; its value is the format's number
+SCRIPT_START = "#!/bin/bash\n#SBATCH --job-name=perfkit-campaign"
 MARK = "# perfkit run: "
+# Columns of a record. They are ordinary ones, so that they survive `perfkit convert`.
+STATED = "campaign_settings"  # the names of the run's settings, with spaces between
+CLOCK_REACHED = "clock_reached_mhz"  # cycles over CPU time
+
+
+def read(file: File, options: ReadOptions) -> Sheet | Accounts | None:
+    """A run's row. A campaign file or its job script, which may lie beside the records, holds no runs."""
+    is_campaign = file.name.endswith(".toml") and re.search(r"(?m)^\[apps\b", file.text)
+    if is_campaign or file.text.startswith(SCRIPT_START):
+        return Accounts([])
+    if re.match(rf'\s*\{{\s*"{RECORD_KEY}"', file.text):
+        return _read_record(file)
+    if file.text.startswith(MARK):
+        return _read_labelled(file, options)
+    return None
+
+
+def _read_record(file: File) -> Sheet:
+    try:
+        record = json.loads(file.text)
+        if record[RECORD_KEY] != 1:
+            raise PerfkitError(f"{file.name} was written by a later perfkit.", "Upgrade perfkit to read it.")
+        row = {name: _cell(value) for name, value in record["row"].items()}
+        file.notes += [str(note) for note in record["notes"]]
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
+        cause = f"{file.name} is the record of a run, but is damaged or cut short."
+        raise PerfkitError(cause, "Copy it again, or delete it and measure again.") from None
+    sheet = sheet_of_rows([row], [1])
+    sheet.names_itself = True
+    return sheet
+
+
+def _cell(value: str | float | None) -> str | float:
+    if isinstance(value, str):
+        return as_written(value)
+    return math.nan if value is None else float(value)
 
 
 @dataclass(frozen=True)
 class Label:
-    """How a run fits into the table that it was planned from. Its fields are the keys of a stored format."""
+    """How a run of release 2's scripts fits into the table that it was planned from. The fields are stored keys."""
 
     names: dict[str, str]  # the application's column and each setting, with their values
     events: dict[str, str]  # perf's name -> the table's column
@@ -32,13 +75,8 @@ class Label:
     ranks: int  # what counts are divided by, where the table's are per rank
     is_late_pass: bool  # it only counts what an earlier run lacks
 
-    def line(self) -> str:
-        return MARK + json.dumps(asdict(self))
 
-
-def read(file: File, options: ReadOptions) -> Sheet | None:
-    if not file.text.startswith(MARK):
-        return None
+def _read_labelled(file: File, options: ReadOptions) -> Sheet:
     first, _, rest = file.text.partition("\n")
     label = _label(file, first.removeprefix(MARK))
     # perf's reader never sees the label, so no name can pass for a count or a crash.

@@ -9,6 +9,7 @@ from click.testing import CliRunner
 
 import perfkit
 from perfkit.cli.commands.plan import plan as command
+from perfkit.decisions.campaigns.campaign import read_campaign
 from perfkit.errors import PerfkitError
 
 pytestmark = pytest.mark.filterwarnings("ignore:Some of")
@@ -59,6 +60,16 @@ def test_it_spends_the_budget_and_no_more(flawed, budget):
     assert budget - min(left_out) < plan.core_hours <= budget
 
 
+@pytest.mark.parametrize(("slots", "passes"), [(2, 1), (3, 5), (6, 2), (7, 1)])
+def test_it_keeps_to_the_slots(slots, passes):
+    plan = perfkit.plan(sweep(), core_hours=100, slots=slots)
+    assert {(len(run.passes), max(map(len, run.passes))) for run in plan.runs} == {(passes, slots)}
+    assert plan.core_hours <= 100
+    campaign = read_campaign(plan.campaign("./{app}").text, "plan")
+    assert (campaign.slots, campaign.core_hours, campaign.warmup) == (slots, 100, 0)
+    assert {run.most_passes for run in campaign.runs} == {passes}
+
+
 def test_an_unmeasured_configuration_beats_a_repeat_of_the_same_cost():
     frame = sweep().assign(size=lambda frame: frame["cores"], cores=1).drop(index=[3, 7, 11])
     frame[EVENTS] = frame[EVENTS].div(frame["runtime_s"] / 3600, axis=0).round()
@@ -103,13 +114,15 @@ def test_a_table_with_no_counters_is_only_timed():
 def test_the_command_writes_the_same_plan(flawed, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flawed.to_csv("runs.csv", index=False)
-    words = "runs.csv --core-hours 30 --json -o next/plan.csv --sbatch next --command ./{app}"
+    words = "runs.csv --core-hours 30 --json -o next/plan.csv --sbatch next --campaign plan.toml --command ./{app}"
     result = CliRunner().invoke(command, words, catch_exceptions=False)
     document = json.loads(result.stdout)
     assert document == perfkit.plan("runs.csv", core_hours=30).to_dict()
     assert {"app", "configuration", "events", "core_hours", "why"} <= set(document["runs"][0])
     assert pd.read_csv("next/plan.csv")["core_hours"].sum() == pytest.approx(document["core_hours"])
-    assert f"--array=1-{len(document['runs'])}\n" in (tmp_path / "next/plan.sh").read_text()
+    campaign = (tmp_path / "plan.toml").read_text()
+    assert len(read_campaign(campaign, "plan.toml").runs) == len(document["runs"])
+    assert campaign in (tmp_path / "next/plan.sh").read_text()
 
     (tmp_path / "next/plan.sh").write_text("my own")
     assert "did not write it" in str(CliRunner().invoke(command, words).exception)

@@ -1,9 +1,11 @@
 """The Counters tab: which events to count in one pass."""
 
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
+from perfkit.decisions.planning.candidates import USUAL_SLOTS
 from perfkit.decisions.planning.counter_choice import FEWEST_SLOTS, MOST_SLOTS, CounterSet, choose_counters
 from perfkit.decisions.planning.counter_lines import ToolLines
 from perfkit.decisions.planning.counter_question import (
@@ -19,7 +21,6 @@ from perfkit.web.shell import address, state
 from perfkit.web.widgets import changes, choices, jobs, parts, text
 from perfkit.wording import count, listing
 
-USUAL_SLOTS = 6
 TARGET, FORECAST = "the target", "the forecast"
 METHOD = """
 Cycles and instructions are always counted. Events are then added one at a time: each is the one that leaves the least
@@ -46,8 +47,7 @@ def show() -> None:
     with purpose_column:
         purpose = choices.select("plan-for", "Choose for", [TARGET, FORECAST], TARGET if whole.runs else FORECAST)
     with slots_column:
-        allowed = range(FEWEST_SLOTS, MOST_SLOTS + 1)
-        slots = choices.select("plan-slots", "Slots", allowed, USUAL_SLOTS, help="With cycles and instructions.")
+        slots = choose_slots()
     try:
         with answer:
             question = _question(whole, purpose)
@@ -71,6 +71,13 @@ def show() -> None:
             text.lead(result.summary, "simulated" if question.simulated else None)
         _details(view, result)
     parts.method(METHOD)
+
+
+def choose_slots(**layout: Any) -> int:
+    """The number of events in a pass. The Runs tab shares it."""
+    allowed = range(FEWEST_SLOTS, MOST_SLOTS + 1)
+    about = "Events that are counted at once, with cycles and instructions."
+    return choices.select("plan-slots", "Slots", allowed, USUAL_SLOTS, help=about, **layout)
 
 
 def _question(view: state.View, purpose: str) -> CounterQuestion | None:

@@ -1,16 +1,17 @@
-"""The Runs tab of the Plan page: what to run with a budget, and the script that runs it."""
+"""The Runs tab of the Plan page: what to run with a budget, and the campaign that makes those runs."""
 
 from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
 
+from perfkit.decisions.planning.plan_campaign import FILE_NAME, why_unmeasurable
 from perfkit.decisions.planning.run_plan import MOST_CORE_HOURS, RunPlan, plan_runs, usual_budget
-from perfkit.decisions.planning.slurm import FILE_NAME, RESULTS
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.tables.csv import csv_bytes
+from perfkit.web.pages.plan.counters import choose_slots
 from perfkit.web.shell import address, state
 from perfkit.web.widgets import choices, jobs, parts, sections, text
 from perfkit.wording import listing
@@ -27,7 +28,7 @@ application for each core-hour, given the runs before it. The uncertainty is tha
 features, so it favours cheap runs that are unlike those you have. Only configurations that some application was run at
 are proposed, and a new application never is.
 
-**Cost.** Cores × wall time × passes. A pass counts cycles, instructions and four more events. A time is *measured*
+**Cost.** Cores × wall time × passes. A pass counts as many events as there are slots. A time is *measured*
 where that run has finished before. Otherwise it is *forecast*, from the application's other runs and how the other
 applications change between configurations.
 """
@@ -37,8 +38,9 @@ def show() -> None:
     view, runs = state.require()
     headline = st.container()
     try:
-        budget = _budget(runs)
-        plan = jobs.result_of((view.runs_key, budget), _plan, runs, budget, doing="Planning the runs")
+        with st.container(horizontal=True):
+            budget, slots = _budget(runs), choose_slots(width=160)
+        plan = jobs.result_of((view.runs_key, budget, slots), _plan, runs, budget, slots, doing="Planning the runs")
     except PerfkitError as problem:
         with headline:
             text.error(problem)
@@ -53,12 +55,13 @@ def show() -> None:
     sections.draw(replace(listed, table=listed.table.assign(events=frame["events"])))  # too wide for a terminal
     text.bullets([*plan.notes, REPLAY])
     parts.download("Download the plan", csv_bytes(frame), "plan.csv")
-    _script(plan)
+    if not why_unmeasurable(runs):
+        _campaign(plan)
     parts.method(METHOD)
 
 
-def _plan(runner: Runner, runs: Runs, budget: float) -> RunPlan:
-    return plan_runs(runs, budget)
+def _plan(runner: Runner, runs: Runs, budget: float, slots: int) -> RunPlan:
+    return plan_runs(runs, budget, slots)
 
 
 def _budget(runs: Runs) -> float:
@@ -71,22 +74,23 @@ def _budget(runs: Runs) -> float:
     return budget
 
 
-def _script(plan: RunPlan) -> None:
-    text.name("Run it with Slurm")
+def _campaign(plan: RunPlan) -> None:
+    text.name("Make these runs")
     fields = [f"{{{name}}}" for name in plan.runs[0].configuration]
     template = choices.words(COMMAND, "Command for one run", placeholder=" ".join(["./bin/{app}", *fields]))
     if not template:
-        text.small(f"Type your command to get a script. {listing(['{app}', *fields], 20)} stand for each run's values.")
+        named = listing(["{app}", *fields], 20)
+        text.small(f"Type your command to get a campaign file. {named} stand for each run's values.")
         return
     try:
-        script = plan.script(template)
+        campaign = plan.campaign(template)
     except PerfkitError as problem:
         text.error(problem)
         return
-    if script.notes:
-        text.bullets(script.notes)
-    parts.download("Download the script", script.text.encode(), FILE_NAME)
+    if campaign.notes:
+        text.bullets(campaign.notes)
+    parts.download("Download the campaign", campaign.text.encode(), FILE_NAME)
     text.small(
-        f"Start it with bash, followed by your options for sbatch. Then add the files in {RESULTS} on the Data page, "
-        "under Add runs."
+        "Give it to “perfkit measure FILE -o results”, with --sbatch for Slurm. Then add that folder's files on the "
+        "Data page, under Add runs."
     )

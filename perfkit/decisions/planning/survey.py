@@ -23,7 +23,7 @@ SLOPE_WEIGHT = 10  # leaves slopes almost free of the ridge penalty
 
 
 @dataclass(frozen=True, eq=False)
-class Campaign:
+class Survey:
     """A cell is an application at a configuration. It was run there, or other applications were."""
 
     runs: Runs
@@ -41,7 +41,7 @@ class Campaign:
         return np.bincount(self.cell_of_row[self.sound], minlength=len(self.cells))
 
 
-def survey(runs: Runs) -> Campaign:
+def survey(runs: Runs) -> Survey:
     """Raises PerfkitError if the table cannot say what a run costs."""
     _require_costs(runs)
     data = runs.data
@@ -80,7 +80,7 @@ def survey(runs: Runs) -> Campaign:
         cores = np.exp(_completed(by_cell(np.log(data.cores), finished), design)[:, 0])
     ranks = np.full((len(rows), runs.x.shape[1]), np.nan)
     ranks[runs.rows] = pd.DataFrame(runs.x).rank(pct=True).to_numpy(float)
-    return Campaign(
+    return Survey(
         runs=runs,
         cells=cells,
         cell_of_row=cell_of_row,
