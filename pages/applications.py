@@ -1,4 +1,4 @@
-"""What one application is like, beside the others."""
+"""What the applications are like, and what bounds each."""
 
 import streamlit as st
 
@@ -7,11 +7,12 @@ from perfkit.web.shell import state
 from perfkit.web.widgets import parts
 
 st.title("Applications")
-view, runs = state.require()
-portrait = applications.chosen_portrait(view, runs)
-applications.headline(portrait)
-applications.curves(portrait)
-applications.counters(portrait)
-applications.cost_model_terms(runs, portrait.app)
-applications.tables(portrait)
+view, measured = state.require_measured()
+new = applications.new_applications(view)
+if new:  # it is what the user has just asked about
+    applications.one(view, measured, new)
+    st.header("The open table")
+applications.every(view, measured)
+if not new:
+    applications.one(view, measured, None)
 parts.method(applications.METHOD)

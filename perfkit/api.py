@@ -9,6 +9,8 @@ from typing import Literal, TypedDict, Unpack
 from sklearn.base import BaseEstimator
 
 from perfkit.decisions import tuning
+from perfkit.decisions.applications import Applications, summarise
+from perfkit.decisions.changes import Changes, changes_in
 from perfkit.decisions.exporting import Export, export_score
 from perfkit.decisions.forecasting import Forecaster, ForecastReport, read_curves
 from perfkit.decisions.forecasting.report import Setting, forecast_table
@@ -31,7 +33,7 @@ from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import score_runs
 from perfkit.estimator import PerfkitRegressor
-from perfkit.loading import load, load_table, notes_of, table_notes, warn_of_lost_rows
+from perfkit.loading import load, load_measured, load_table, notes_of, table_notes, warn_of_lost_rows
 from perfkit.results import Result
 from perfkit.runs import Runs
 from perfkit.runs.costs import ObjectiveName
@@ -48,6 +50,8 @@ __all__ = [
     "Model",
     "PerfkitRegressor",
     "Settings",
+    "applications",
+    "changes",
     "compare",
     "counters",
     "diagnose",
@@ -119,6 +123,69 @@ def table_of(data: Data, settings: Settings) -> Table:
     table = load_table(data, settings)
     warn_of_lost_rows(table, None, stacklevel=3)
     return table
+
+
+def applications(
+    data: Data,
+    settings: Settings = Settings(),
+    *,
+    peak_gflops: float | None = None,
+    peak_gbs: float | None = None,
+    **options: Unpack[DataOptions],
+) -> Applications:
+    """Say what each application costs, how it scales and what bounds it. Nothing is fitted.
+
+    Args:
+        data: Measured runs, of one application or more: a data frame, a path or a list of paths.
+        settings: What the app exports. Only those for reading the data apply.
+        peak_gflops: The roofline's ceiling, in GFLOP/s. By default, the best that was measured.
+        peak_gbs: Its memory bandwidth, in GB/s. Likewise.
+        **options: Single settings to change, such as `roles`.
+
+    Returns:
+        A row for each application as `frame`, with `sentence`, `notes`, `chart()` and `to_dict()`.
+
+    Raises:
+        PerfkitError: The input cannot be used. It names the cause and the remedy.
+
+    Example:
+        >>> perfkit.applications("runs.csv").frame.columns[:3].tolist()
+        ['app', 'runs', 'bound']
+    """
+    settings = settings.with_options(**options)
+    return summarise(load_measured(table_of(data, settings), settings), peak_gflops, peak_gbs)
+
+
+def changes(
+    data: Data,
+    after: Data | None = None,
+    settings: Settings = Settings(),
+    *,
+    by: str | Mapping[str, Sequence[object]] | None = None,
+    **options: Unpack[DataOptions],
+) -> Changes:
+    """Say what got slower or hungrier between two sets of runs, against their noise. Nothing is fitted.
+
+    Args:
+        data: The runs before the change, or both sets: a data frame, a path or a list of paths.
+        after: The runs after the change.
+        settings: What the app exports. Only those for reading the data apply.
+        by: In place of `after`, a column and its two levels, as `{"opt": ("O2", "O3")}` or `"opt=O2,O3"`.
+        **options: Single settings to change, such as `roles`.
+
+    Returns:
+        The ratios of after to before: `frame` for each configuration and `apps` for each application, with `sentence`,
+        `worse_than(percent)`, `notes`, `chart()` and `to_dict()`.
+
+    Raises:
+        PerfkitError: The input cannot be used, or the two sets have nothing in common.
+
+    Example:
+        >>> perfkit.changes("runs.csv", after="runs.csv").worse_than(5)
+        []
+    """
+    settings = settings.with_options(**options)
+    return changes_in(table_of(data, settings), settings, None if after is None else sources_of(after), by)
 
 
 def counters(

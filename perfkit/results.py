@@ -140,6 +140,12 @@ def with_headings(frame: pd.DataFrame, headings: Mapping[str, str]) -> pd.DataFr
     return frame.rename(columns={name: heading for name, heading in headings.items() if heading not in frame})
 
 
+def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows as dictionaries for JSON, with None for what is unknown."""
+    cells = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return [dict(zip(frame.columns, row, strict=True)) for row in cells]
+
+
 def heading_html(section: Section) -> str:
     """The title and its status, as HTML for inside a heading."""
     if section.status:

@@ -59,6 +59,10 @@ def measured_runs(table: Table, settings: DataSettings = DataSettings()) -> Meas
     apps = application_names(table, columns)
     row_filter = exclusions(table, columns, apps, settings)
     data = measure(table, columns, settings, row_filter.in_use)
+    costs = costs_of(data)
+    has_outcome = np.isfinite([costs.time, costs.power, costs.energy]).any(axis=0)
+    if has_outcome.any():
+        row_filter.leave_out(~has_outcome, "no_runtime", "with no time, power or energy")
     impossible, kept = leave_out_impossible(data, row_filter)
     rows = np.flatnonzero(row_filter.in_use)
 
@@ -77,25 +81,25 @@ def measured_runs(table: Table, settings: DataSettings = DataSettings()) -> Meas
         notes.append(f"Treated {count(len(data.faults), 'impossible count')} as missing.")
     if kept:
         notes.append(f"Many runs have impossible counts, such as {impossible[0].why}. Check the columns' roles.")
-    return measured_rows(data, rows, apps[rows], costs_of(data, rows), tuple(notes))
+    return measured_rows(data, rows, apps[rows], costs, tuple(notes))
 
 
 def measured_rows(data: Measurements, rows: Ints, apps: Names, costs: Costs, notes: tuple[str, ...]) -> MeasuredRuns:
-    """These rows of a table. `apps` and `costs` have one entry for each of them."""
+    """These rows of a table. `apps` has an entry for each of them, and `costs` for each row of the table."""
     settings = pd.DataFrame(index=data.numbers.index)
     for column in data.columns:
         if column.role is Role.CONFIG_CATEGORY or _is_own_setting(column, data.table):
             settings[column.name] = data.table.labels(column.name)
         elif column.role in CONFIGURATION:
             settings[column.name] = data.numbers[column.name]
-    outcomes = pd.DataFrame({"runtime": costs.time, "power": costs.power, "energy": costs.energy})
+    outcomes = pd.DataFrame({"runtime": costs.time, "power": costs.power, "energy": costs.energy}).iloc[rows]
     core_counts = with_role(data.columns, Role.CORES)
     return MeasuredRuns(
         data=data,
         rows=rows,
         apps=apps,
         settings=settings.iloc[rows].reset_index(drop=True),
-        outcomes=outcomes.dropna(axis=1, how="all"),
+        outcomes=outcomes.reset_index(drop=True).dropna(axis=1, how="all"),
         clock_column=data.column(Role.CLOCK),
         cores_column=max(core_counts, key=lambda name: data.numbers[name].nunique(), default=None),
         notes=notes,
@@ -112,6 +116,27 @@ def _is_own_setting(column: Column, table: Table) -> bool:
         return False
     is_setting = named.kind is Kind.SETTING or named.says(Term.PROBLEM)
     return is_setting and table.frame[column.name].nunique() > 1
+
+
+def changes_work(setting: str) -> bool:
+    """Whether the setting's name says that it changes what is computed, and not only how."""
+    return meaning(setting).says(Term.PROBLEM_SIZE, Term.INPUT, Term.PROBLEM)
+
+
+def configuration_numbers(apps: Names, settings: pd.DataFrame) -> Ints:
+    """A number for each run that is equal for repeats. They rise with the application, and then with the settings."""
+    keys = [pd.factorize(apps)[0], *(settings[name].to_numpy() for name in settings)]
+    return np.asarray(pd.Series(np.zeros(len(apps))).groupby(keys, dropna=False).ngroup(), np.intp)
+
+
+def configurations(settings: pd.DataFrame) -> list[dict[str, object]]:
+    """Each row's settings by name, less those that it lacks. Whole numbers are integers."""
+    found: list[dict[str, object]] = [{} for _ in range(len(settings))]
+    for name, values in settings.items():
+        for row, value in zip(np.flatnonzero(values.notna()).tolist(), values.dropna().tolist(), strict=True):
+            is_whole = isinstance(value, float) and value.is_integer()
+            found[row][str(name)] = int(value) if is_whole else value
+    return found
 
 
 def level(value: object) -> str:

@@ -8,18 +8,18 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Mask
+from perfkit.decisions.changes.uploads import in_terms_of
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.engine.compute import Runner
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.engine.score import baselines, score_runs, why_invalid
 from perfkit.engine.task import HeldOut, why_no_score
 from perfkit.errors import PerfkitError
-from perfkit.loading import load_runs, load_table, table_notes
+from perfkit.loading import load_measured, load_runs, load_table, table_notes
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Role, Runs, build_runs
-from perfkit.runs.counterparts import in_known_terms
 from perfkit.runs.roles import assign_roles
-from perfkit.runs.settings import CONFIGURATION, TEXTUAL
+from perfkit.runs.settings import TEXTUAL
 from perfkit.settings import Settings
 from perfkit.tables.csv import csv_bytes
 from perfkit.tables.reshape.passes import count_late_passes, filled_note
@@ -40,28 +40,7 @@ def cells(table: Table, column: str, role: Role | None) -> "pd.Series[Any]":
     return table.with_bad_cells(column, table.frame[column])
 
 
-def align(old: Table, settings: DataSettings, new: Table) -> tuple[pd.DataFrame, list[str]]:
-    """The new runs under the old table's names, and notes on what was matched. Unknown columns keep their own."""
-    roles = roles_of(old, settings)
-    levels = {name: old.frame[name].dropna().unique().tolist() for name, role in roles.items() if role in CONFIGURATION}
-    aligned = in_known_terms(new, roles, time_unit=settings.time_unit, levels=levels)
-    names = [name for name in aligned.frame.columns if name != VERSION]
-    if Role.APPLICATION not in map(roles.get, names):
-        wanted = next((f"“{name}”" for name, role in roles.items() if role is Role.APPLICATION), "“app”")
-        raise PerfkitError(f"{new.name} does not say which application each run is of.", f"Add a column {wanted}.")
-
-    notes = list(aligned.notes[len(new.notes) :])
-    if unknown := [name for name in names if name not in roles]:
-        notes.append(f"Only the new runs have {listing(unknown, 12)}.")
-    if lacking := [name for name, role in roles.items() if name not in names and role is not Role.IGNORED]:
-        notes.append(f"The new runs lack {listing(lacking, 12)}.")
-    return pd.DataFrame({name: cells(aligned, name, roles.get(name)) for name in names}), notes
-
-
 # A new version is one table: the old rows in their old places, then the new ones, each with its version's number.
-
-
-AS_IT_STANDS = ReadOptions(pivot=())
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,12 +50,15 @@ class Added:
     table: Table
     version: int
     runs_added: int
+    unusable: int  # of those
     duplicates: tuple[str, ...]  # where each run that was there already came from
     notes: tuple[str, ...]
 
     @property
     def summary(self) -> str:
         sentence = f"Version {self.version} adds {count(self.runs_added, 'run')}."
+        if self.unusable:
+            sentence += f" {self.unusable:,} of them cannot be used: see “Left out”."
         if self.duplicates:
             left_out = count(len(self.duplicates), "duplicate")
             where = first_places(self.duplicates[:5], len(self.duplicates))
@@ -94,8 +76,9 @@ def version_numbers(table: Table) -> Ints:
 def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Added:
     """The next version, with the runs in `sources`. Raises PerfkitError if they hold no run that the table lacks."""
     new = read_as_before(settings.read, sources)
-    new_rows, notes = align(table, settings.data, new)
+    new = in_terms_of(table, settings.data, new)
     roles = roles_of(table, settings.data)
+    new_rows = pd.DataFrame({name: cells(new, name, roles.get(name)) for name in new.frame.columns if name != VERSION})
     old_rows = pd.DataFrame({name: cells(table, name, role) for name, role in roles.items() if name != VERSION})
 
     is_duplicate = _duplicates(old_rows, new_rows, roles)
@@ -107,23 +90,46 @@ def add_runs(table: Table, settings: Settings, sources: Sequence[Source]) -> Add
     joined = pd.concat(both, ignore_index=True)
 
     source = Source(f"runs-version-{version}.csv", csv_bytes(joined))
-    kept = replace(settings, read=AS_IT_STANDS)
-    whole = load_table([source], kept)
-    merged = count_late_passes(joined) - count_late_passes(whole.frame)  # into the runs whose gaps they fill
-    if len(whole.frame) != len(joined) - merged:  # excluded runs are stored by their row
+    for options in (ReadOptions(), ReadOptions(pivot=())):  # the second only if it would be taken for a long table
+        kept = replace(settings, read=options)
+        whole = load_table([source], kept)
+        merged = count_late_passes(joined) - count_late_passes(whole.frame)  # into the runs whose gaps they fill
+        if len(whole.frame) == len(joined) - merged:  # excluded runs are stored by their row
+            break
+    else:
         raise PerfkitError(
             f"Some rows would be lost in joining the tables. {listing(whole.losses)}",
             "Rename or remove those rows, and add the runs again.",
         )
+    kept = _keeping_meaning(table, settings, whole, kept)
+    runs_added = int((~is_duplicate).sum()) - merged
+    unusable, why = _unusable(whole, kept, version)
+    if unusable == runs_added and not merged:
+        raise PerfkitError(f"No run of {new.name} can be used. {why}", "Give runs that finished and were measured.")
     return Added(
         source=source,
-        settings=_keeping_meaning(table, settings, whole, kept),
+        settings=kept,
         table=whole,
         version=version,
-        runs_added=int((~is_duplicate).sum()) - merged,
+        runs_added=runs_added,
+        unusable=unusable,
         duplicates=tuple(new.place(int(row)) for row in np.flatnonzero(is_duplicate)),
-        notes=(*table_notes(new), *notes, *([filled_note(merged)] if merged else [])),
+        notes=(*table_notes(new), *([filled_note(merged)] if merged else [])),
     )
+
+
+def _unusable(whole: Table, settings: Settings, version: int) -> tuple[int, str]:
+    """How many of this version's runs neither a model nor a comparison can use, and a sentence on why."""
+    rows = np.flatnonzero(version_numbers(whole) == version)
+    try:
+        runs = load_runs(whole, settings)
+    except PerfkitError:  # the page will say what the new version lacks
+        return 0, ""
+    measured = load_measured(whole, settings)
+    timed = measured.rows[measured.outcomes.notna().any(axis=1)]
+    lost = set(np.setdiff1d(rows, timed).tolist())
+    reasons = [one.why for one in runs.left_out if one.row in lost]
+    return len(reasons), f"Left out for: {listing(dict.fromkeys(reasons), 3)}."
 
 
 def _duplicates(old: pd.DataFrame, new: pd.DataFrame, roles: Roles) -> Mask:

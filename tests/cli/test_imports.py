@@ -32,6 +32,8 @@ STEPS = [
     ("predict blend.perfkit new.csv -o predictions.csv", ()),
     *((f"{name} --help", ()) for name in ("score", "fit", "export", "forecast")),
     ("convert runs.csv -o converted.csv", ("scipy",)),  # for its note on copied applications
+    ("applications runs.csv", ()),
+    ("changes runs.csv --after converted.csv", ()),
     *((f"{line} --model ridge --jobs 1", ("sklearn", "urllib.request")) for line in FITTING),
     *((f"{name} --help", ()) for name in ("counters", "plan", "compare", "judge", "solvers", "tune")),
     ("report --help", ("altair", "jinja2", "vl_convert")),

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from perfkit import fit
-from perfkit.decisions.applications import known_runs, new_runs
+from perfkit.decisions.applications.measured import known_runs, new_runs
 from perfkit.runs.examples import simulate
 from tests.made_up import runs_of
 

@@ -17,9 +17,11 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
     assert not app.sidebar.metric
     app.choose("Application", "sparse")
     assert "Fitted without sparse, the additive cost model" in app.text()
-    assert "sparse ran fastest at" in app.lead()
-    assert "Seems bound by memory" in app.text()
-    assert app.charts() == 5
+    assert "sparse ran fastest at" in app.text()
+    assert "Bound by memory" in app.text()
+    assert "Of 14 applications" in app.lead()
+    assert len(app.tables()[0]) == 14
+    assert app.charts() == 6
 
     TABLE[TABLE.app == "chemistry"].tail(1).assign(app="*mine*").to_csv(tmp_path / "mine.csv", index=False)
     TABLE[["app", "cores"]].to_csv(tmp_path / "bare.csv", index=False)
@@ -29,7 +31,7 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
     app.goto(f"/applications?{app.query()}")
     assert "*mine* is most like chemistry" in app.lead()
     app.click("Close")
-    assert "climate" in app.lead()
+    assert "climate ran fastest" in app.text()
     app.click("Try a simulated new run")
     assert "newcomer is most like" in app.lead()
 
@@ -37,10 +39,10 @@ def test_a_known_application_and_a_new_one_outlast_a_reload(app, tmp_path):
 @pytest.mark.parametrize(
     ("table", "words", "drawn"),
     [
-        (TABLE.query("cores == 8 and freq_mhz == 1500").drop(columns=["cores", "freq_mhz"]), "one configuration", 3),
-        (TABLE.filter(regex="^(?!PAPI)"), "shares no counter", 2),
+        (TABLE.query("cores == 8 and freq_mhz == 1500").drop(columns=["cores", "freq_mhz"]), "one configuration", 4),
+        (TABLE.filter(regex="^(?!PAPI)"), "shares no counter", 3),
         (TABLE.drop(columns=["runtime_s", "power_w"]), "no time, power or energy", 3),
-        (TABLE.drop(columns="runtime_s"), "is most like", 4),
+        (TABLE.drop(columns="runtime_s"), "is most like", 5),
         (TABLE[TABLE.app == "graph"], "shares no counter", 2),
     ],
     ids=["no configurations", "no counters", "no time or power", "no time", "one application"],

@@ -4,6 +4,8 @@
 COMMANDS = {
     "serve": "Open the app.",
     "diagnose": "Run every check, and give the verdict and the next steps.",
+    "applications": "Say what each application costs, how it scales and what bounds it.",
+    "changes": "Say what got slower or hungrier between two sets of runs.",
     "score": "Score a model on each application, trained on the others.",
     "fit": "Fit a model on every application, and save it.",
     "predict": "Predict new runs with a saved model.",

@@ -1,12 +1,12 @@
 """One application's measured time, power and energy across its settings."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from perfkit.decisions.applications.measured import MeasuredRuns
+from perfkit.runs.measured import MeasuredRuns, label
 from perfkit.wording import percent
 
 MOST_LINES = 6
@@ -19,14 +19,6 @@ class Slice:
     settings: pd.DataFrame
     outcomes: pd.DataFrame
     held: dict[str, object]  # the other settings that the application was run with, and the level of each here
-
-
-def level(value: object) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
-
-
-def label(settings: Mapping[str, object]) -> str:
-    return ", ".join(f"{name}={level(value)}" for name, value in settings.items())
 
 
 def varied(runs: MeasuredRuns, app: str) -> list[str]:
@@ -83,27 +75,3 @@ def best_sentence(runs: MeasuredRuns, app: str) -> str | None:
         return f"{start}, and used least energy there too."
     saved, slower = 100 * (1 - energy[leanest] / energy[fastest]), 100 * (time[leanest] / time[fastest] - 1)
     return f"{start}. At {at(leanest)} it used {percent(saved)} less energy, and took {percent(slower)} longer."
-
-
-@dataclass(frozen=True)
-class Speedup:
-    """From the lowest level of a setting to the highest."""
-
-    low: float
-    high: float
-    times: float
-
-    @property
-    def follows(self) -> float:
-        """The share of the time that shrank in step with the setting: 1 for ideal scaling, and 0 for none."""
-        return (1 - 1 / self.times) / (1 - self.low / self.high)
-
-
-def speedup(runs: MeasuredRuns, app: str, setting: str | None) -> Speedup | None:
-    if setting is None or setting not in varied(runs, app) or "runtime" not in runs.outcomes:
-        return None
-    curve = along(runs, app, [setting])
-    time = curve.outcomes["runtime"].set_axis(curve.settings[setting]).dropna()
-    if len(time) < 2 or time.index[0] <= 0:
-        return None
-    return Speedup(float(time.index[0]), float(time.index[-1]), float(time.iloc[0] / time.iloc[-1]))

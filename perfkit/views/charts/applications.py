@@ -1,15 +1,37 @@
-"""One application's measured curves, and its counters among the others'."""
+"""All the applications by what bounds them, one application's measured curves, and its counters among the others'."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import altair as alt
+import numpy as np
 import pandas as pd
 
-from perfkit.decisions.applications import Portrait
-from perfkit.decisions.applications.scaling import Slice, level
-from perfkit.views.charts.theme import BLUE, GREY, MOST_MARKS, Chart, finish, number_axis, rows_axis, series_colours
+from perfkit.arrays import Floats
+from perfkit.decisions.applications.portrait import Portrait
+from perfkit.decisions.applications.scaling import Slice
+from perfkit.decisions.applications.summary import Roofline
+from perfkit.runs.measured import level
+from perfkit.views.charts.theme import (
+    BLUE,
+    GREY,
+    MOST_MARKS,
+    ORANGE,
+    PALETTE,
+    Chart,
+    finish,
+    needs_log_scale,
+    number_axis,
+    rows_axis,
+    rows_height,
+    series_colours,
+)
+from perfkit.wording import cell
 
+UNKNOWN = "not known"
+BOUNDS = {"memory": ORANGE, "compute": BLUE, "branches": PALETTE[3], "mixed": PALETTE[2], UNKNOWN: GREY}
+ROOFLINE_PX = (520, 380)  # its narrowest width, and its height
+NAME_PX = 170
 MOST_COUNTERS = 9
 WIDEST_RATIO = 100  # further from the median than this is drawn at the edge, as zero is
 MOST_TICKS = 8
@@ -86,3 +108,72 @@ def counters_among_others(portrait: Portrait) -> Chart:
     ]
     drawn = alt.layer(*(layer.encode(x, rows_axis(names), tooltip=tooltip) for layer in layers))
     return finish(drawn, 70 + 32 * len(names))
+
+
+def _bound_colours(bounds: "pd.Series[str]") -> alt.Color:
+    present = [bound for bound in BOUNDS if bound in set(bounds)]
+    colours = series_colours(present, [BOUNDS[bound] for bound in present])
+    return colours.legend(None) if present == [UNKNOWN] else colours
+
+
+def by_bound(apps: pd.DataFrame, column: str, title: str) -> Chart:
+    """One value for each application, in the colour of what bounds it."""
+    frame = pd.DataFrame({"label": apps["app"], "value": apps[column], "series": apps["bound"].fillna(UNKNOWN)})
+    tooltip = [alt.Tooltip("label:N", title="application"), alt.Tooltip("value:Q", title=title, format=",.3~r")]
+    base = alt.Chart(frame).encode(
+        alt.X("value:Q", **number_axis(frame["value"], title)),
+        rows_axis(frame["label"].tolist()),
+        _bound_colours(frame["series"]),
+        tooltip=tooltip,
+    )
+    if needs_log_scale(frame["value"]):
+        return finish(base.mark_circle(size=150, opacity=1), rows_height(len(frame)))
+    return finish(base.mark_bar(cornerRadiusEnd=3, height={"band": 0.72}), rows_height(len(frame)))
+
+
+def roofline(measured: Roofline) -> Chart:
+    """Each application under the two ceilings. Those whose names would not overlap are named."""
+    points = measured.points
+    frame = pd.DataFrame({"label": points["app"], "x": points["gflops"] / points["gbs"], "value": points["gflops"]})
+    frame = frame.assign(gbs=points["gbs"], series=points["bound"].fillna(UNKNOWN))
+    ridge = measured.peak_gflops / measured.peak_gbs
+    across = np.array([min(frame["x"].min(), ridge) / 2, ridge, max(frame["x"].max(), ridge) * 3])
+    roof = pd.DataFrame({"x": across, "value": np.minimum(across * measured.peak_gbs, measured.peak_gflops)})
+    heights = pd.concat([frame["value"], roof["value"]])
+    x = alt.X("x:Q", **number_axis(roof["x"], "operations per byte", log=True))
+    y = alt.Y("value:Q", **number_axis(heights, "GFLOP/s", log=True))
+    origins = {True: "given", False: "best measured"}
+    ceilings = [
+        f"{cell(measured.peak_gflops)} GFLOP/s ({origins[measured.gflops_given]})",
+        f"{cell(measured.peak_gbs)} GB/s ({origins[measured.gbs_given]})",
+    ]
+    caption = alt.Chart(pd.DataFrame({"text": [f"Ceilings: {' and '.join(ceilings)}"]}))
+    tooltip = [
+        alt.Tooltip("label:N", title="application"),
+        alt.Tooltip("value:Q", title="GFLOP/s", format=",.3~r"),
+        alt.Tooltip("gbs:Q", title="GB/s", format=",.3~r"),
+    ]
+    named = _with_room_for_a_name(frame, np.log(across[[0, -1]]), np.log([heights.min(), heights.max()]))
+    layers = [
+        alt.Chart(roof).mark_line(color=GREY, strokeWidth=2.5).encode(x, y),
+        caption.mark_text(align="left", dy=-10, color=GREY, fontSize=13).encode(
+            x=alt.value(0), y=alt.value(0), text="text:N"
+        ),
+        alt.Chart(frame)
+        .mark_circle(size=130, opacity=0.85)
+        .encode(x, y, _bound_colours(frame["series"]), tooltip=tooltip),
+        alt.Chart(named)
+        .mark_text(align="left", dx=9, color=GREY, fontSize=12, limit=NAME_PX)
+        .encode(x, y, text="label:N"),
+    ]
+    return finish(alt.layer(*layers), ROOFLINE_PX[1])
+
+
+def _with_room_for_a_name(frame: pd.DataFrame, across: Floats, up: Floats) -> pd.DataFrame:
+    """The points that have neither a point nor a name just to their right. `across` and `up` are the axes' log ends."""
+    frame = frame.head(MOST_MARKS)
+    left = np.interp(np.log(frame["x"]), across, [0, ROOFLINE_PX[0]])
+    top = np.interp(np.log(frame["value"]), up, [0, ROOFLINE_PX[1]])
+    right = left + np.minimum(10 + 6.5 * frame["label"].str.len().to_numpy(), NAME_PX)
+    in_the_way = (np.abs(top[:, None] - top) < 13) & (left >= left[:, None]) & (left < right[:, None] + 8)
+    return frame.iloc[np.flatnonzero(in_the_way.sum(axis=1) == 1)]

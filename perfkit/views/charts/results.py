@@ -5,7 +5,7 @@ from collections.abc import Callable
 from perfkit.decisions.forecasting import Forecaster, NewForecasts, score_forecasts
 from perfkit.engine.compute import Runner
 from perfkit.results import ChartSpec
-from perfkit.views.charts import basic, forecast, lab, plans, predict, runs, tuning
+from perfkit.views.charts import applications, basic, changes, forecast, lab, plans, predict, runs, tuning
 from perfkit.views.charts.theme import Chart
 
 
@@ -29,6 +29,10 @@ CHARTS: dict[str, Callable[..., Chart]] = {
     "dots": basic.dots,
     "grid": basic.grid,
     # For one kind of result each.
+    "by_bound": applications.by_bound,
+    "roofline": applications.roofline,
+    "ranked_changes": changes.ranked_changes,
+    "history": changes.history,
     "beside_baseline": runs.beside_baseline,
     "errors_by_application": runs.errors_by_application,
     "predicted_against_measured": runs.predicted_against_measured,

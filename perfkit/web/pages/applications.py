@@ -1,25 +1,33 @@
 """The Applications page."""
 
+import math
+from collections.abc import Hashable
+from dataclasses import replace
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
-from perfkit.decisions.applications import MeasuredRuns, Portrait, known_runs, new_runs, portrait_of, scaling
-from perfkit.decisions.applications import portrait as bound
-from perfkit.decisions.applications.measured import OUTCOME_TITLES
+from perfkit.decisions.applications import Applications, bounds, scaling, summarise
+from perfkit.decisions.applications.measured import ProfiledRuns, known_runs, new_runs
+from perfkit.decisions.applications.portrait import Portrait, portrait_of
+from perfkit.decisions.applications.summary import BOUND_WORDS
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.diagnostics.explain import CostTerms, cost_terms
 from perfkit.engine.compute import Runner
 from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
+from perfkit.runs.measured import OUTCOME_TITLES, MeasuredRuns, label
 from perfkit.tables.table import ReadOptions
 from perfkit.views.charts.applications import comparable_counters, counters_among_others, measured_curves
 from perfkit.views.charts.basic import bars, dots
 from perfkit.web.shell import sidebar, state, uploads
-from perfkit.web.widgets import choices, live, new_application, parts, text
+from perfkit.web.widgets import choices, live, new_application, parts, sections, text
 
 APP, ACROSS, TABLE = "applications-app", "applications-across", "applications-table"  # in the address
+PEAK_GFLOPS, PEAK_GBS = "applications-gflops", "applications-gbs"  # likewise
+BOUND_TITLES = {code: f"Bound {words}" for code, words in BOUND_WORDS.items()} | {"mixed": "No one thing bounds it"}
 METHOD = f"""
 Everything here was measured; nothing is fitted. Repeats are reduced to their median, and energy is power × time.
 
@@ -28,49 +36,100 @@ runs. A new application is compared with the others' runs at its own configurati
 
 **Neighbours** are found as in checks V5 and V6, from the medians of the log counter features. Those follow the target.
 
-**What bounds it** is a rule of thumb, with events counted per 1,000 instructions:
-- *memory*: at least {bound.MANY_MISSES:g} misses of the last cache ({bound.MANY_L2_MISSES:g} if only L2 was counted),
-  and under {bound.BUSY_IPC} instructions per cycle;
-- *the cores' own work*: under {bound.FEW_MISSES:g} miss, and at least {bound.BUSY_IPC} instructions per cycle;
-- *branches*: under {bound.FEW_MISSES:g} miss, fewer instructions per cycle than that, and at least
-  {bound.MANY_MISPREDICTIONS:g} mispredictions.
+**What bounds it** is read from the strongest evidence that there is, in this order. These are rules of thumb, and a
+profiler can settle them. Between the limits, an application is *mixed*.
+1. *Clocks*, at the most cores that were swept. Speed grows as the clock to some power: at least {bounds.FOLLOWS} is
+   compute, and at most {bounds.IGNORES} is memory.
+2. *Top-down shares.* {bounds.WAITS_FOR_MEMORY:.0%} memory-bound, or {bounds.BACK_END:.0%} back-end-bound, is memory;
+   {bounds.RETIRES:.0%} retiring is compute; {bounds.THROWN_AWAY:.0%} bad speculation is branches.
+3. *A GPU's utilisation.* The busier of memory and arithmetic, if it is {bounds.BUSY:.0%} busy.
+4. *Bandwidth*, against the most that any application moved on that machine: {bounds.NEAR_CEILING:.0%} is memory, and
+   under {bounds.FAR_FROM_CEILING:.0%} is compute.
+5. *Misses* of the last cache per 1,000 instructions. {bounds.MANY_MISSES["l3_misses"]:g}, with under {bounds.BUSY_IPC}
+   instructions per cycle, is memory; under {bounds.FEW_MISSES:g} is compute, or branches with many mispredictions.
 
-Where several clocks were measured, they must agree: under {bound.FOLLOWS_CLOCK:.0%} of a memory-bound application's
-time may follow the clock, and at least that of the others'. Otherwise nothing is said. A profiler can settle it.
+A size or an input is held where most was measured. The **roofline** has each application at its fastest configuration.
 """
 MOST_TERMS = 8
+MOST_UNFOLDED = 6  # applications whose evidence is in the open
 
 
-def chosen_portrait(view: state.View, runs: Runs) -> Portrait:
-    """Draws the sidebar's controls. New applications come first."""
-    known, new, new_id = known_runs(runs), None, new_application.upload_id()
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
+def _summary(key: Hashable, _runs: MeasuredRuns, peaks: tuple[float | None, ...] = ()) -> Applications:
+    return summarise(_runs, *peaks)
+
+
+def every(view: state.View, measured: MeasuredRuns) -> None:
+    """Draw the sentence, the chart and the row for each application."""
+    result = _summary(view.runs_key, measured)
+    if result.rooflines:
+        with sidebar.page_controls(), st.expander("The roofline’s ceilings"):
+            peaks = _peak(PEAK_GFLOPS, "Peak GFLOP/s"), _peak(PEAK_GBS, "Peak GB/s")
+        if any(peaks):
+            result = _summary(view.runs_key, measured, peaks)
+    answer, rows, *evidence = result.sections()
+    sections.headline(answer)
+    sections.draw(replace(rows, title=""), simulated=result.simulated)
+    parts.download_table("Every application, as CSV", result.frame, "applications")
+    for section in evidence:
+        with st.expander(section.title, expanded=len(section.steps) <= MOST_UNFOLDED):
+            sections.draw(section, titled=False)
+
+
+def _peak(name: str, title: str) -> float | None:
+    typed = choices.words(name, title, placeholder="the best measured").strip()
+    number = float(pd.to_numeric(typed or "nan", errors="coerce"))
+    if 0 < number < math.inf:
+        return number
+    if typed:
+        text.small("That is not a number above 0, so the best measured is used.", "warning")
+    return None
+
+
+def new_applications(view: state.View) -> ProfiledRuns | None:
+    """Draws the sidebar's uploader. None unless runs of new applications are open."""
+    new, new_id = None, new_application.upload_id()
+    if view.runs is None:
+        return None
     if new_id:
         try:
-            new = _new_runs(view, runs, new_id)
+            new = _new_runs(view, view.runs, new_id)
         except PerfkitError as problem:
             text.error(problem)
     with sidebar.page_controls():
-        app = choices.select(APP, "Application", [*(new.app_names if new else []), *known.app_names])
         if new_id:
             new_application.close_button(uploads.name(new_id) if new else None)
         else:
-            new_application.chooser(view, partial(_new_runs, view, runs), forget=APP)
-    return portrait_of(known, app, new)
+            new_application.chooser(view, partial(_new_runs, view, view.runs), forget=APP)
+    return new
 
 
-def _new_runs(view: state.View, runs: Runs, new_id: str) -> MeasuredRuns:
+def one(view: state.View, measured: MeasuredRuns, new: ProfiledRuns | None) -> None:
+    """Draw one application beside the others. New applications come first in the list."""
+    if view.runs is None:
+        return
+    known = known_runs(view.runs)
+    if new is None:
+        st.header("One application")
+    app = choices.select(APP, "Application", [*(new.app_names if new else []), *known.app_names], width=420)
+    portrait = portrait_of(known, app, new)
+    (text.lead if new else text.body)(portrait.summary, "simulated" if new and portrait.runs.simulated else None)
+    rows = (summarise(new) if portrait.runs is new else _summary(view.runs_key, measured)).frame
+    row = rows[rows["app"] == app].iloc[0]
+    text.callout(BOUND_TITLES.get(row["bound"], "What bounds it is not known"), row["why"])
+    curves(portrait)
+    counters(portrait)
+    cost_model_terms(view.runs, app)
+    tables(portrait)
+
+
+def _new_runs(view: state.View, runs: Runs, new_id: str) -> ProfiledRuns:
     return _read(repr((view.runs_key, uploads.key(new_id))), view, runs, new_id)
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
-def _read(key: str, _view: state.View, _runs: Runs, _new_id: str) -> MeasuredRuns:
+def _read(key: str, _view: state.View, _runs: Runs, _new_id: str) -> ProfiledRuns:
     return new_runs(_runs, read_as_before(_view.settings.read, uploads.sources(_new_id), ReadOptions()))
-
-
-def headline(portrait: Portrait) -> None:
-    text.lead(portrait.summary, "simulated" if portrait.runs.simulated else None)
-    if portrait.bound:
-        text.callout(portrait.bound.title, portrait.bound.evidence)
 
 
 def curves(portrait: Portrait) -> None:
@@ -95,7 +154,7 @@ def curves(portrait: Portrait) -> None:
     if len(shown.settings) < len(measured.settings):
         remarks.append(f"{scaling.MOST_LINES} of the {measured.settings[second[0]].nunique()} levels of {second[0]}.")
     if measured.held:
-        remarks.append(f"All with {scaling.label(measured.held)}.")
+        remarks.append(f"All with {label(measured.held)}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(settings) > 1:
             choices.select(
@@ -115,8 +174,6 @@ def counters(portrait: Portrait) -> None:
         else:
             some = ""
         parts.chart(counters_among_others(portrait), f"Its counters among the others’, the most unusual first{some}")
-    if portrait.bound is None:
-        text.small("The counters do not point clearly to one thing that bounds it.")
     near = portrait.neighbours
     if len(near):
         parts.chart(bars(list(near.index), near, "distance (a typical pair is 1 apart)"), "Its nearest neighbours")

@@ -44,6 +44,7 @@ PAGES = {
         Entry("overview", "Overview"),
         Entry("data", "Data", controls=()),
         Entry("applications", "Applications", uses_model=False),
+        Entry("changes", "Changes", uses_model=False),
     ],
     "Diagnostics": [
         Entry("h1", "H1 Target scale"),

@@ -1,21 +1,25 @@
 """Data page: its opening sentence and its tabs."""
 
+import hashlib
+import re
 from functools import partial
 
 import numpy as np
 import pandas as pd
 import streamlit as st
 
+from perfkit.decisions.changes import find_changes, sides_of
 from perfkit.errors import PerfkitError
 from perfkit.results import ERROR_AXIS
 from perfkit.runs import Runs
 from perfkit.runs.notes import left_out_table, run_notes, summary
 from perfkit.runs.settings import Column
 from perfkit.settings import Settings
-from perfkit.storage.versions import add_runs, compare_versions, version_numbers
-from perfkit.tables.table import Source, Table
+from perfkit.storage.versions import Added, add_runs, compare_versions, version_numbers
+from perfkit.tables.table import VERSION, Source, Table
 from perfkit.views.charts.basic import dots
 from perfkit.views.charts.theme import BLUE, GREY, ORANGE
+from perfkit.web.pages import changes
 from perfkit.web.pages.data import column_roles, files, formulas
 from perfkit.web.server import resources
 from perfkit.web.shell import navigation, state
@@ -32,18 +36,31 @@ FIRST_ROWS = 100
 
 def versions_tab(view: state.View, table: Table) -> None:
     """Draw the tab that adds runs as a new version, and compares two versions."""
-    dataset_id, added, notes = st.session_state.get(JUST_ADDED, (None, "", ()))
+    dataset_id, added, notes, tone = st.session_state.get(JUST_ADDED, (None, "", (), "good"))
     if dataset_id == view.dataset_id:
-        text.callout("The runs were added", added, *notes[:10], tone="good")
+        text.callout("The runs were added", added, *notes[:10], tone=tone)
     versions, sizes = np.unique(version_numbers(table), return_counts=True)
     if len(versions) > 1:
         tally = [f"version {number} added {count(size, 'run')}" for number, size in zip(versions, sizes, strict=True)]
         text.small(f"{'; '.join(tally).capitalize()}.")
+        _link_to_changes()
         if view.runs:
             _comparison(view, view.runs, versions.tolist())
     upload.uploader("more_runs", "More runs, in any form that perfkit reads", partial(_add, view, table))
     text.small("They make a new version with the same roles and settings. Links to this one go on showing this one.")
     _other_versions(view)
+
+
+def _link_to_changes() -> None:
+    """Say what the latest runs changed, where they repeat earlier ones."""
+    try:
+        runs = state.require_measured()[1]
+        result = find_changes(runs, sides_of(runs, VERSION))
+    except (PerfkitError, state.NoData):  # such as runs at new configurations only
+        return
+    text.body(result.sentence)
+    afresh = dict.fromkeys([changes.UPLOAD, changes.BEFORE, changes.AFTER])
+    navigation.link("changes", "See what changed →", {**afresh, changes.COLUMN: VERSION})
 
 
 def _other_versions(view: state.View) -> None:
@@ -61,10 +78,22 @@ def _other_versions(view: state.View) -> None:
 
 def _add(view: state.View, table: Table, sources: list[Source]) -> None:
     added = add_runs(table, view.settings, sources)
-    name = f"{view.name.removesuffix(f', version {added.version - 1}')}, version {added.version}"
+    name = _version_name(view, added)
     dataset_id = resources.store().add_upload(name, [added.source], resources.user(), previous=view.dataset_id)
-    st.session_state[JUST_ADDED] = (dataset_id, added.summary, added.notes)
+    st.session_state[JUST_ADDED] = (dataset_id, added.summary, added.notes, "warn" if added.unusable else "good")
     state.open_view(dataset_id, added.settings)
+
+
+def _version_name(view: state.View, added: Added) -> str:
+    """Such as "runs.csv, version 2". Other runs added to the same version make "version 2 (try 2)"."""
+    base = re.sub(r", version \d+( \(try \d+\))?$", "", view.name)
+    name = f"{base}, version {added.version}"
+    versions = resources.store().versions(view.dataset_id, resources.user())
+    earlier = {one.sha256: one.name for one in versions if one.previous == view.dataset_id}
+    digest = hashlib.sha256(added.source.data).hexdigest()
+    if digest in earlier:
+        return earlier[digest]
+    return f"{name} (try {len(earlier) + 1})" if earlier else name
 
 
 def _comparison(view: state.View, runs: Runs, versions: list[int]) -> None:

@@ -8,13 +8,13 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from perfkit.decisions.applications.scaling import level
 from perfkit.decisions.forecasting import LABELS, CaseForecast, Forecaster, Grid, NewForecasts
 from perfkit.decisions.forecasting.curves import FACTORS
 from perfkit.decisions.forecasting.grid import Configuration
 from perfkit.decisions.forecasting.new_forecasts import ONLY_FOR_CHARTS, read_new_cases
 from perfkit.engine.compute import Runner
 from perfkit.runs.costs import OBJECTIVES, slowest_ratio
+from perfkit.runs.measured import level
 from perfkit.tables.table import Table
 from perfkit.views.charts.forecast import axis_title, forecast_curve, time_against
 from perfkit.web.shell import address, uploads

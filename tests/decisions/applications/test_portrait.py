@@ -1,6 +1,8 @@
 import pytest
 
-from perfkit.decisions.applications import known_runs, new_runs, portrait_of, scaling
+from perfkit.decisions.applications import scaling, summarise
+from perfkit.decisions.applications.measured import known_runs, new_runs
+from perfkit.decisions.applications.portrait import portrait_of
 from perfkit.diagnostics.checks.reach import reaches
 from perfkit.errors import PerfkitError
 from perfkit.loading import load, load_table
@@ -39,17 +41,6 @@ def test_sizes_are_not_compared_with_each_other():
     assert len(scaling.along(found.runs, "ocean", ["ncore"]).outcomes) == 4
 
 
-@pytest.mark.parametrize(("app", "code"), [("sparse", "memory"), ("chemistry", "core"), ("plasma", None)])
-def test_a_bound_is_named_only_where_the_counters_support_one(app, code):
-    assert getattr(portrait(TABLE, app).bound, "code", None) == code
-
-
-def test_no_bound_is_named_without_cache_misses_or_against_the_measured_clocks():
-    assert portrait(TABLE.drop(columns=["PAPI_L2_DCM", "PAPI_L3_TCM"]), "sparse").bound is None
-    follows_the_clock = TABLE.assign(runtime_s=TABLE.runtime_s.mask(TABLE.app == "sparse", 1e7 / TABLE.freq_mhz))
-    assert portrait(follows_the_clock, "sparse").bound is None
-
-
 def test_the_nearest_neighbour_is_that_of_the_range_check():
     runs = runs_of(TABLE)
     for app, reach in reaches(runs).items():
@@ -61,7 +52,7 @@ def test_one_new_run_finds_its_twin_under_other_column_names():
     run = TABLE[TABLE.app == "seismic"].tail(1).rename(columns={"PAPI_TOT_CYC": "cycles", "PAPI_L3_TCM": "LLC_MISSES"})
     found = new_portrait(run, "seismic (new)")
     assert (found.neighbours.index[0], found.neighbours.iloc[0]) == ("seismic", pytest.approx(0, abs=1e-6))
-    assert found.bound.code == "memory"
+    assert summarise(found.runs).frame["bound"].item() == "memory"
     assert found.configurations()["energy (J)"].item() == pytest.approx((run.runtime_s * run.power_w).item())
 
 
