@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from perfkit.files import write_atomically
 from tests.servers import free_port, running, wait_until
 
 PATH = f"{os.environ['PATH']}:/usr/sbin"
@@ -63,6 +64,17 @@ class Slurm:
 
     def wait(self, seconds=240):
         wait_until(lambda: not self.jobs() or time.sleep(0.5), "Slurm's queue to empty", seconds)
+
+    @contextmanager
+    def failing(self):
+        """Slurm's commands fail at once inside this block, as they cannot read slurm.conf. The daemons go on."""
+        path = self.folder / "slurm.conf"
+        text = path.read_text()
+        write_atomically(path, f"{text}NoSuchKey=1\n".encode())
+        try:
+            yield
+        finally:
+            write_atomically(path, text.encode())
 
 
 @contextmanager

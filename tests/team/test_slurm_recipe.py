@@ -1,12 +1,11 @@
-"""The manual's Dask recipe, through dask-jobqueue, past the lifetime of its workers."""
+"""The manual's Dask recipe, through dask-jobqueue and a real Slurm, past the lifetime of its workers."""
 
 import re
-import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, suppress
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -20,11 +19,16 @@ from tests.engine.compute import tasks
 from tests.engine.compute.tasks import holders, results
 from tests.made_up import clean, runs_of
 from tests.servers import ROOT, free_port, running, wait_until
-from tests.team.slurm import Slurm
+from tests.slurm import real_slurm
 
 pytestmark = pytest.mark.team
 
 LIFETIME_S = 20
+# A worker's lifetime starts after its preloads. On a busy machine these imports would use most of a short one.
+WORKERS = {
+    "PYTHONPATH": ROOT,
+    "DASK_DISTRIBUTED__WORKER__PRELOAD": ["perfkit.engine.score", "sklearn.linear_model", "tests.engine.compute.tasks"],
+}
 
 
 def small_recipe(port):
@@ -49,7 +53,7 @@ def small_recipe(port):
 
 def test_the_recipe_replaces_its_workers_and_the_scores_stay_the_same(tmp_path, monkeypatch):
     runs = runs_of(clean(24))
-    port, slurm = free_port(), Slurm(tmp_path / "slurm")
+    port = free_port()
     midway, resume = threading.Event(), threading.Event()
 
     def predictions(runner):
@@ -63,33 +67,43 @@ def test_the_recipe_replaces_its_workers_and_the_scores_stay_the_same(tmp_path, 
     local = predictions(Runner())
     monkeypatch.setattr(dispatch, "BATCH_SECONDS", 0)  # so that this small score has a midway
     with (
+        real_slurm() as slurm,
         ThreadPoolExecutor() as threads,
-        running([sys.executable, "-c", small_recipe(port)], port=port, env=slurm.env) as recipe,
+        running([sys.executable, "-c", small_recipe(port)], port=port, env=slurm.env | WORKERS, cwd=tmp_path) as recipe,
         closing(Runner(scheduler=f"tcp://127.0.0.1:{port}")) as runner,
     ):
+
+        def next_job(*known):
+            return wait_until(lambda: set(slurm.jobs()) - set(known) or time.sleep(0.2), "a job to be submitted").pop()
+
         try:
-            with slurm.running_next_job() as job:
-                np.testing.assert_array_equal(predictions(runner), local)
-                across = threads.submit(predictions, runner.reporting(pause_midway))
-                wait_until(midway.is_set, "some of the folds")
-                held = threads.submit(results, runner, tasks.hold, [tmp_path / "task0"])
-                wait_until(lambda: holders(tmp_path), "a task that outlasts its worker")
-                with suppress(subprocess.TimeoutExpired):  # then it is ended, as at its wall time
-                    job.wait(LIFETIME_S + 5)
-                assert "worker-lifetime-reached" in job.output()
+            first = next_job()
+            np.testing.assert_array_equal(predictions(runner), local)
+            slurm.run("scontrol", "update", "PartitionName=compute", "State=DOWN")  # later jobs stay in the queue
+            across = threads.submit(predictions, runner.reporting(pause_midway))
+            wait_until(midway.is_set, "some of the folds")
+            held = threads.submit(results, runner, tasks.hold, [tmp_path / "task0"])
+            wait_until(lambda: holders(tmp_path), "a task that outlasts its worker")
+            log, deadline = tmp_path / f"slurm-{first}.out", time.monotonic() + LIFETIME_S + 5
+            wait_until(lambda: time.monotonic() > deadline or first not in slurm.jobs() or time.sleep(0.5), "its end")
+            assert "worker-lifetime-reached" in log.read_text()
+            slurm.run("scancel", first, check=False)  # as at its wall time
         finally:
             resume.set()
             (tmp_path / "go").touch()
 
-        slurm.next_job().unlink()  # the replacement is cancelled before it starts, so Dask never hears of it
-        slurm.fail_once()
+        second = next_job(first)
+        slurm.run("scancel", second)  # the replacement is cancelled before it starts, so Dask never hears of it
+        with slurm.failing():
+            wait_until(lambda: "squeue: " in recipe.output(), "squeue to fail")
         time.sleep(cluster.CHECK_EVERY_S)  # so that perfkit sees a cluster with no workers
         assert not across.done()
         assert not held.done()
 
-        with slurm.running_next_job():
-            np.testing.assert_array_equal(across.result(90), local)
-            assert held.result(90) == {0: "task0"}
-            np.testing.assert_array_equal(predictions(runner), local)
+        next_job(first, second)
+        slurm.run("scontrol", "update", "PartitionName=compute", "State=UP")
+        np.testing.assert_array_equal(across.result(90), local)
+        assert held.result(90) == {0: "task0"}
+        np.testing.assert_array_equal(predictions(runner), local)
         assert f"tcp://127.0.0.1:{port}" in recipe.output()
         assert recipe.poll() is None
