@@ -18,6 +18,7 @@ NAMES = [
     "forecast",
     "counters",
     "plan",
+    "measure",
     "team",
 ]
 

@@ -23,7 +23,8 @@ from perfkit.tables.reshape.passes import LATE_PASS
 
 OUTPUT = ".output"  # hidden, so that nothing that a program prints is ever read as a run
 COMPLETED = "COMPLETED"
-SAME_CLOCK = 0.02
+SAME_CLOCK = 0.002  # the kernel may round a clock that it holds
+SAME_CYCLES = 0.02
 
 Record = dict[str, Any]
 
@@ -109,9 +110,11 @@ def _clock_label(run: Run, executions: Sequence[Execution], reached_khz: float |
     asked, text = run.resources.khz, run.settings[run.resources.clock_setting]
     held = {one["held_khz"] for execution in executions for one in execution.ranks}
     khz = held.pop() if len(held) == 1 else None
-    if math.isclose(khz or reached_khz or 0, asked, rel_tol=SAME_CLOCK):
+    if khz is None:
+        return text if math.isclose(reached_khz or 0, asked, rel_tol=SAME_CYCLES) else None
+    if math.isclose(khz, asked, rel_tol=SAME_CLOCK):
         return text
-    return f"{number(text) * khz / asked:.10g}" if khz else None
+    return f"{number(text) * khz / asked:.10g}"
 
 
 def _laid_out(
