@@ -17,7 +17,7 @@ from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
 from perfkit.migrations import decoders, paths
 from perfkit.runs import DataSettings, build_runs
-from perfkit.tables.collectors import caliper, nsight
+from perfkit.tables.collectors import caliper, ear, extrap, google_benchmark, hyperfine, nsight, reframe, rocprof
 from perfkit.tables.collectors.perf import labelled
 from perfkit.tables.files.sources import unpack
 from perfkit.tables.formats import json_table, workbooks
@@ -25,7 +25,16 @@ from perfkit.tables.reading import READERS, ReadingRules
 from perfkit.tables.table import Source, Table
 
 # A reader of a new format goes into the first list, or files that an old release skipped would add rows.
-_NOT_IN_RELEASE_2 = ()
+_NOT_IN_RELEASE_2 = (
+    caliper.read_json_split,
+    nsight.read_window_export,
+    rocprof.read,
+    ear.refuse_loops,
+    reframe.read,
+    extrap.read,
+    hyperfine.read,
+    google_benchmark.read,
+)
 _NOT_IN_RELEASE_1 = (
     *_NOT_IN_RELEASE_2,
     workbooks.read_xls_or_ods,

@@ -7,7 +7,21 @@ from dataclasses import dataclass, field, replace
 
 from perfkit.errors import PerfkitError
 from perfkit.tables import table as limits
-from perfkit.tables.collectors import caliper, craypat, ear, likwid, nsight, papi, planned, sacct
+from perfkit.tables.collectors import (
+    caliper,
+    craypat,
+    ear,
+    extrap,
+    google_benchmark,
+    hyperfine,
+    likwid,
+    nsight,
+    papi,
+    planned,
+    reframe,
+    rocprof,
+    sacct,
+)
 from perfkit.tables.collectors.common import mark_crashes, sheet_of_runs
 from perfkit.tables.collectors.perf import labelled, perf_csv, perf_json, perf_text
 from perfkit.tables.collectors.ranks import executions
@@ -39,7 +53,15 @@ READERS: tuple[Reader, ...] = (
     typed.read_parquet,
     planned.read,
     caliper.read,
+    caliper.read_json_split,
     nsight.read,
+    nsight.read_window_export,
+    rocprof.read,
+    ear.refuse_loops,
+    reframe.read,
+    extrap.read,
+    hyperfine.read,
+    google_benchmark.read,
     papi.read,
     craypat.read,
     likwid.read,

@@ -154,6 +154,67 @@ SACCT = """JobID|JobName|State|Elapsed|NCPUS|TotalCPU
 5003|ocean|CANCELLED by 17|00:00:09|64|00:00:00
 """
 
+ROCPROF = """"Kind","Agent_Id","Dispatch_Id","Kernel_Name","Correlation_Id","Start_Timestamp","End_Timestamp",\
+"Grid_Size_X","Grid_Size_Y"
+"KERNEL_DISPATCH","Agent 2",1,"__amd_rocclr_fillBufferAligned",1,1700000000000000000,1700000000000000500,256,1
+"KERNEL_DISPATCH","Agent 2",2,"sweep(float*, int)",2,1700000000000001000,1700000000000002001,64,64
+"""
+
+REFRAME = """result|job_completion_time|environ|job_exitcode|jobid|name|num_gpus_per_node|num_tasks|partition|\
+solve_time_value|solve_time_unit|solve_time_ref|system|unique_name
+pass|2031-03-01T10:00:00|gnu|0|71|Ocean %size=1|null|4|batch|1500.0|ms|2000|hill|Ocean_0
+fail|2031-03-01T10:01:00|gnu|0|72|Ocean %size=2|null|4|batch|4500.0|ms|2000|hill|Ocean_1
+fail|2031-03-01T10:02:00|gnu|1|73|Ocean %size=3|null|4|batch|None|ms|2000|hill|Ocean_2
+"""
+
+REFRAME_3 = "".join(
+    f"2031-03-01T10:00:0{second}|reframe 3.4|Ocean_4 on hill:batch using gnu|jobid={job}|num_tasks=96|{figure}"
+    f"|ref=0 (l=null, u=null)|{unit}\n"
+    for second, job, figure, unit in [
+        (0, 71, "time=7.5", "s"),
+        (1, 71, "triad=12", "GB/s"),
+        (8, 72, "time=7.25", "s"),
+        (8, 72, "triad=13", "GB/s"),
+    ]
+)
+
+EXTRAP = """# made up
+PARAMETER p n
+POINTS (4 100) (8 100)
+REGION main->solve
+METRIC time
+DATA 5 5.5
+DATA 2.5 3
+METRIC visits
+DATA 10
+DATA 20
+"""
+
+HYPERFINE = json.dumps(
+    {
+        "results": [
+            {"command": f"./fft2 -j{t}", "stddev": 1, "user": 1, "times": times, "exit_codes": codes}
+            | {"parameters": {"t": t}}
+            for t, times, codes in [("2", [4, 4.5], [0, 0]), ("4", [2, 0.5], [0, 139])]
+        ]
+    }
+)
+
+GOOGLE_BENCHMARK = json.dumps(
+    {
+        "context": {"host_name": "hill"},
+        "benchmarks": [
+            {"name": f"Grid/sweep/8{name}", "run_type": kind, "real_time": time, "cpu_time": time, "time_unit": "ms"}
+            for name, kind, time in [
+                ("", "iteration", 2.5),
+                ("_median", "aggregate", 2.5),
+                ("/threads:4_median", "aggregate", 1),
+                ("/threads:4_cv", "aggregate", 0.1),
+            ]
+        ],
+    }
+)
+
 COLLECTORS = {
     "perf text": PERF_TEXT,
     "perf -x": PERF_CSV,

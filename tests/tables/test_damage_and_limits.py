@@ -11,10 +11,13 @@ from perfkit.errors import PerfkitError
 from perfkit.tables import table as limits
 from perfkit.tables.files.sources import read_paths
 from perfkit.tables.reading import read
+from tests.tables import samples
 from tests.tables.samples import COLLECTORS, PARQUET, SACCT, TABLE, XLSX, table_of, zipped
 
 TEXTS = COLLECTORS | {
     "sacct": SACCT,
+    **{name: getattr(samples, name) for name in ("ROCPROF", "REFRAME", "REFRAME_3", "EXTRAP", "HYPERFINE")},
+    "google benchmark": samples.GOOGLE_BENCHMARK,
     "table": TABLE,
     "german": TABLE.replace(",", ";").replace(".", ","),
     "long": "app,cpu,metric,value\na,0,cycles,1\na,1,cycles,2\na,0,time,3\nb,0,cycles,4\n",

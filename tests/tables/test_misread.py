@@ -40,6 +40,11 @@ RIGHT = {
     "sacct_two_clusters.txt": {TIME: [600, 120], "cluster": ["north", "south"]},
     "sacct_wrapped_energy.txt": {TIME: [1200, 1210, 600], "energy_j": [720000, math.nan, 330000]},
     "sacct_cut_array_id.txt": {TIME: [600, 660, 720, 780]},
+    "ncu_window_export.csv": {"app": ["advect"], TIME: [0.0005204]},
+    "caliper_aggregate_service.cali": {"app": ["smooth", "restrict"], TIME: [4, 1.5]},
+    "caliper_json_split.json": {"app": ["assemble", "solve"], TIME: [6.4, 3]},
+    "rocprofv3_counters.csv": {TIME: [0.00025, 4e-05, 0.00026], "SQ_WAVES": [16384, 4096, 16384]},
+    "reframe": {"app": ["heron"] * 6 + ["otter"] * 6, "num_nodes": [1, 1, 2, 2, 4, 4] * 2},
     "likwid_power9.txt": {TIME: [2.4], CYCLES: [5e9], INSTRUCTIONS: [9e9]},
 }
 SAID = {

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import ClassVar, Self
 
+import numpy as np
+
 from perfkit.arrays import Floats
 from perfkit.runs import features
 from perfkit.runs.features import Feature
@@ -10,6 +12,7 @@ from perfkit.runs.measurements import ASSUMED_GHZ, Measurements
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import Role
 from perfkit.runs.targets.target import CLOCK, CORES, CYCLES, INSTRUCTIONS, WALL_TIME, Clue, Need, Target, Trained
+from perfkit.tables.columns import Term, meaning
 
 
 class Ratio(Target):
@@ -64,6 +67,12 @@ class Eta(Ratio):
     axis = "runtime (s)"
     formula = "cycles / (peak clock × wall time × divisor)"
 
+    @classmethod
+    def suggested(cls, data: Measurements) -> list[str]:
+        if cls.lacks(data) or _is_fixed_by_construction(data):
+            return []
+        return [cls.KIND]
+
     def scale(self, data: Measurements) -> Floats:
         return data.cycles / (data.clock * data.divisor)
 
@@ -82,6 +91,17 @@ class Eta(Ratio):
     def prediction_notes(self, data: Measurements, trained: Trained) -> list[str]:
         clock = f"a peak clock of {trained.peak_ghz:g} GHz" if trained.peak_ghz else "each run's own clock"
         return [f"Runtime follows from each run's own cycles, taken as {_scope(data)}, and {clock}."]
+
+
+def _is_fixed_by_construction(data: Measurements) -> bool:
+    """Whether the cycles are only the time on a clock, as a GPU's elapsed ones are, or the clock is cycles ÷ time."""
+    if all(meaning(name).says(Term.TIME_WORD) for name in with_role(data.columns, Role.CYCLES)):
+        return True
+    with np.errstate(all="ignore"):
+        eta = data.cycles / (data.clock * data.wall * data.divisor)
+    known = np.isfinite(eta) & (eta > 0)
+    was_measured = len(np.unique(data.clock[known])) > max(known.sum() / 2, 2)
+    return was_measured and bool(np.median(np.abs(eta[known] - 1)) < 0.01)
 
 
 def _scope(data: Measurements) -> str:

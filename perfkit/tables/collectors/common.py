@@ -1,17 +1,26 @@
 """What the collectors' readers share: their numbers, their failed runs, and the sheet that they fill."""
 
+import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Mask
+from perfkit.errors import PerfkitError
 from perfkit.tables import table
 from perfkit.tables.columns.events import bare_event, common_name
+from perfkit.tables.formats import delimited
+from perfkit.tables.formats.cells import respell
 from perfkit.tables.parts import File, Run, Sheet, cells_of
-from perfkit.tables.table import STATE, Table
+from perfkit.tables.table import STATE, ReadOptions, Table
+from perfkit.wording import encodable
+
+Row = dict[str, object]
 
 
 def number(text: str | None) -> float:
@@ -21,6 +30,49 @@ def number(text: str | None) -> float:
     except ValueError:
         return math.nan
     return value if math.isfinite(value) else math.nan
+
+
+# Tools that write a plain table or JSON, with a meaning of their own.
+
+
+def has_header(file: File, *names: str) -> bool:
+    """Whether a line near the top has all these cells. Each is a regular expression."""
+    head = file.text[:20_000]
+    if names[0] not in head:
+        return False
+    cells = [re.compile(rf'(?:^|[,;|\t]) *"?{name}"? *(?:$|[,;|\t])') for name in names]
+    return any(all(cell.search(line) for cell in cells) for line in head.split("\n")[:40])
+
+
+def records_of(file: File, options: ReadOptions) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row of a table in text, with its line. Its numbers are written plainly, and its empty cells are absent."""
+    sheet = delimited.read(file, options)
+    respell(sheet, file, options.decimal)
+    columns = {name: cells.to_pylist() for name, cells in (sheet.columns | sheet.respelt).items()}
+    for row, line in enumerate(sheet.lines.tolist()):
+        yield line, {name: cells[row] for name, cells in columns.items() if cells[row] is not None}
+
+
+def json_with(file: File, key: str, *others: str) -> dict[str, Any] | None:
+    """The file's one JSON object, if it has this key and the others are somewhere in it."""
+    if not file.text[:100].lstrip().startswith("{") or not all(f'"{name}"' in file.text for name in (key, *others)):
+        return None
+    try:
+        document: dict[str, Any] = json.loads(file.text)
+    except (ValueError, RecursionError):
+        return None  # the reader of any JSON names the line
+    if not document.get(key):
+        return None
+    return document
+
+
+@contextmanager
+def well_formed(file: File, what: str, remedy: str) -> Iterator[None]:
+    """Turn a value that is absent, or of the wrong type, into an error for the user."""
+    try:
+        yield
+    except (LookupError, ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise PerfkitError(f"{file.name} is {what} but is damaged or cut short.", remedy) from error
 
 
 # Runs that did not finish: how a collector's output shows it, and the states that say so.
@@ -109,7 +161,9 @@ def sheet_of_rows(rows: Sequence[Mapping[str, object]], lines: Sequence[int]) ->
             if math.isnan(value):
                 return None
             return str(int(value)) if value.is_integer() else f"{value:.15g}"
-        return None if value is None else str(value)
+        return None if value is None else encodable(str(value))
 
-    columns = {name: cells_of([text(row.get(name)) for row in rows]) for name in names}
-    return Sheet(columns, np.array(lines, dtype=np.int64), whole_runs=True)
+    columns = {encodable(name): cells_of([text(row.get(name)) for row in rows]) for name in names}
+    # Their points are decimal points, whatever mark the tool's own text had.
+    stored = {encodable(name): np.array([isinstance(row.get(name), float) for row in rows]) for name in names}
+    return Sheet(columns, np.array(lines, dtype=np.int64), whole_runs=True, stored=stored)

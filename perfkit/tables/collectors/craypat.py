@@ -3,12 +3,13 @@
 import re
 
 from perfkit.errors import PerfkitError
-from perfkit.tables.collectors.common import number
+from perfkit.tables.collectors.common import CRASHED, number
 from perfkit.tables.parts import File, Run
 from perfkit.tables.table import ReadOptions
 
 _START = "CrayPat/X:"
 _NUMBER = r"\d[\d,]*(?:\.\d+)?"
+_THREADS_FOR_A_CORE = 8  # the most that a node runs for each core of one socket: four sockets, two threads a core
 _WHOLE_PROGRAM = ("Total", "Avg of PE values")
 # An event is one word, unlike the rows derived from events. A rate may come before its count.
 _EVENT = re.compile(
@@ -53,7 +54,11 @@ def _run(file: File, line: int, lines: list[str]) -> Run:
     counts = next((found for table in tables if (found := _counts(table))), {})
     run = Run(line, None, counts, scope="per_rank")
     ranks, threads = stated(r"Number of PEs \(MPI ranks\):"), stated(r"Numbers? of Threads per PE:") or 1
-    run.cores = int(min(ranks * threads, 1e9)) if ranks else None
+    most_threads = _THREADS_FOR_A_CORE * (stated("Number of Cores per Socket:") or 128)
+    if threads * (stated("Numbers? of PEs per Node:") or 1) > most_threads:
+        file.notes.append("The ranks started more threads than a node can run at once, so their cores are not known.")
+    elif ranks:
+        run.cores = int(min(ranks * threads, 1e9))
     if threads > 1:
         file.notes.append("These ranks have several threads, and the report does not say how their counts combine.")
     clocks = (_process_time(table) for table in tables if table[0].startswith("Wall Clock Time"))
@@ -63,7 +68,27 @@ def _run(file: File, line: int, lines: list[str]) -> Run:
         file.notes.append("The report has no Wall Clock Time table, so thread time stands in for wall time.")
     program = re.search(r"^(?:Original program|Program invocation):\s+(\S+)", text, re.MULTILINE)
     run.program = program[1].rpartition("/")[2].partition("+")[0] if program else ""
+    if counts:
+        counts |= _energy(tables)
+        run.readings = frozenset({"power_w"})
+    statuses = re.search(r"^Exit Status:((?:[\s,;]+\S+ for [\d,]+ PEs?)+)", text, re.MULTILINE)
+    if statuses and set(re.findall(r"(\S+) for", statuses[1])) != {"0"}:
+        run.crashed = True
+        said = " ".join(statuses[1].split())
+        file.notes.append(f"The program failed (exit status {said}), so its run is left out as {CRASHED}.")
     return run
+
+
+def _energy(tables: list[list[str]]) -> dict[str, float]:
+    """The joules and the watts of all the nodes together, where the report has them."""
+    text = next(("\n".join(table) for table in tables if "energy and power" in table[0].lower()), "")
+    joules, watts = f"(?P<joules>{_NUMBER})", f"(?P<watts>{_NUMBER})"
+    # A report on one node may call its total the most of any thread.
+    in_columns = rf"^{joules} *\| *{watts} *\|.*(?:Total|Max of PE\.Thread values)$"
+    found = re.search(in_columns, text, re.MULTILINE) or re.search(rf"PM Energy Node +{watts} W +{joules} J", text)
+    if not found or not _value(found["joules"]):
+        return {}
+    return {"energy_j": _value(found["joules"]), "power_w": _value(found["watts"])}
 
 
 def _counts(table: list[str]) -> dict[str, float]:

@@ -10,9 +10,11 @@ import numpy as np
 import pandas as pd
 
 from perfkit.errors import PerfkitError
+from perfkit.tables.collectors.common import has_header
 from perfkit.tables.columns.words import spelling
+from perfkit.tables.parts import File
 from perfkit.tables.reshape.groups import collapse, first_rows, group_by, keep_rows
-from perfkit.tables.table import Table
+from perfkit.tables.table import ReadOptions, Table
 from perfkit.wording import count
 
 # Each column as EAR 4.0 and as later versions spell it.
@@ -25,7 +27,6 @@ _COLUMNS = {
     "app": ("APP_ID",),
     "cycles": ("CYCLES",),
     "library": ("EARL_ENABLED",),
-    "loop": ("ITER_TIME_SEC", "LOOPID", "LOOP_SIZE"),
     "name": ("APP_ID", "JOBNAME"),
     "start": ("START_TIME", "JOB_START_TIME"),
     "end": ("END_TIME", "JOB_END_TIME"),
@@ -37,6 +38,15 @@ _NODE_MANAGER = "nodemgr"  # starts the names of what EAR 6 measures with or wit
 _FIRST_SPECIAL_STEP = 2**32 - 16  # Slurm numbers its batch and extern steps down from 2^32
 
 
+def refuse_loops(file: File, options: ReadOptions) -> None:
+    """The reader of what `eacct -r` writes. Its rows look like runs, and its ELAPSED like their time."""
+    if any(has_header(file, name, "JOB_?ID", "STEP_?ID") for name in ("ITER_TIME_SEC", "LOOPID")):
+        raise PerfkitError(
+            f"{file.name} has EAR's loop signatures (eacct -r), which are samples from inside a step, and not runs.",
+            "Give the file that `eacct -l -n all -c jobs.csv` writes.",
+        )
+
+
 def columns_of(table: Table) -> dict[str, str]:
     """The table's name for each of EAR's columns that it has."""
     known = {spelling(name): name for name in table.frame.columns}
@@ -46,11 +56,6 @@ def columns_of(table: Table) -> dict[str, str]:
 def steps_as_runs(table: Table) -> Table:
     """EAR's table with one row for each job step. Any other table comes back as it is."""
     own = columns_of(table)
-    if own.keys() >= {"job", "step", "node", "loop"}:
-        raise PerfkitError(
-            f"{table.name} has EAR's loop signatures (eacct -r), which are samples from inside a step, and not runs.",
-            "Give only the file that `eacct -l -n all -c jobs.csv` writes.",
-        )
     if not own.keys() >= _NEEDED or table.frame[own["time"]].dtype.kind != "f":
         return table
     table = _without_false_zeros(_without_copies(table, own), own)

@@ -254,6 +254,8 @@ def scale_of(unit: str) -> Scale | None:
     above, slash, below = (part.strip() for part in unit.partition("/"))
     if slash:
         top, bottom = scale_of(above), None if "/" in below else scale_of(below)
+        if not top and above.isalpha() and bottom and bottom.base == SECONDS:  # sector/us
+            top = Scale(above, 1.0)
         if not top:
             return None
         return Scale(f"{top.base}/{bottom.base if bottom else below}", top.factor / (bottom.factor if bottom else 1))

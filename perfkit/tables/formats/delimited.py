@@ -27,6 +27,7 @@ _SEPARATORS = {",": "commas", "\t": "tabs", ";": "semicolons", "|": "bars", " ":
 _PAIR_SEPARATORS = ("=", ":")
 _SAMPLE_LINES = 300
 _BLOCK = 20_000
+_QUOTED = re.compile(r'"(?<![^,;\t|\n]")[^"]*+(?:""[^"]*+)*+"(?![^,;\t|\n])')  # a whole cell
 
 
 def read(file: File, options: ReadOptions) -> Sheet:
@@ -34,16 +35,16 @@ def read(file: File, options: ReadOptions) -> Sheet:
     text = file.text
     _refuse_other_formats(file)
     limits.check_shape(file.name, text.count("\n") // 3, 0)  # at once, allowing for blank lines; exactly later
-    head = "".join(islice(io.StringIO(text[:4_000_000]), _SAMPLE_LINES))
-    separator = _separator(head)
+    head, flat = _head(text[:4_000_000])
+    separator = _separator(flat)
     sample = list(_records(file, head, separator, 0, whole=False)) if separator else []
     rows = [[cell.strip() for cell in row] for _, _, row in sample]
     limits.check_shape(file.name, 0, max((len(row) for row in rows if all(row[-2:])), default=0))
-    if pairs := _pairs(file, head, separator, rows):
+    if pairs := _pairs(file, flat, separator, rows):
         return pairs
     # Prose has spaces and commas too, so those need more to show for themselves.
     doubtful = separator in (" ", _ALIGNED) or not any(looks_numeric(cell) for row in rows for cell in row)
-    if not separator or (doubtful and _fit(head, separator) < 0.4):
+    if not separator or (doubtful and _fit(flat, separator) < 0.4):
         raise PerfkitError(f"{file.name} is not a table: its lines do not split into the same columns.", FORMATS)
     at = sheets.find_header(rows)
     if at is None:
@@ -62,6 +63,17 @@ def read(file: File, options: ReadOptions) -> Sheet:
     regular = _regular_rows(file, body, separator, len(header), last_line)
     columns, lines = regular or _any_rows(file, body, separator, len(header), last_line)
     return text_sheet(file, header, columns, lines, separator, _comments(body, separator, last_line))
+
+
+def _head(text: str) -> tuple[str, str]:
+    """The first lines, up to the end of a row, and the same with each quoted cell on one line."""
+    end = sum(map(len, islice(io.StringIO(text), _SAMPLE_LINES)))
+    for cell in _QUOTED.finditer(text):
+        if cell.start() >= end:
+            break
+        if cell.end() >= end:
+            end = text.find("\n", cell.end()) + 1 or len(text)
+    return text[:end], _QUOTED.sub(lambda cell: cell[0].replace("\n", " "), text[:end])
 
 
 def _refuse_other_formats(file: File) -> None:
@@ -141,20 +153,21 @@ def _records(
 ) -> Iterator[tuple[int, int, list[str]]]:
     """Each row with its first and last line. A quoted cell can span several."""
     last = done = before
+    start = end = 0  # of the row, in the text
 
     def counted() -> Iterator[str]:
-        nonlocal last
+        nonlocal last, end
         for found in re.finditer(r".*\n|.+", text):
-            last += 1
+            last, end = last + 1, found.end()
             # A stray quotation mark in a comment must not swallow the next lines.
             yield found[0].replace('"', "") if found[0].startswith("# ") and found[0].count('"') % 2 else found[0]
 
     try:
         for row in _split(counted(), separator):
-            if last > done + 1 and _swallowed_rows(row, separator):
+            if last > done + 1 and _swallowed_rows(row, separator, text[start:end]):
                 raise csv.Error
             yield done + 1, last, row
-            done = last
+            done, start = last, end
     except csv.Error:
         if whole or done < 2:
             raise PerfkitError(
@@ -163,9 +176,13 @@ def _records(
             ) from None
 
 
-def _swallowed_rows(row: list[str], separator: str) -> bool:
-    inside = (line for cell in row for line in cell.split("\n")[1:])
-    return any(line.count(separator) >= max(len(row) - 1, 1) and re.search(r"\d", line) for line in inside)
+def _swallowed_rows(row: list[str], separator: str, text: str) -> bool:
+    """Whether a row of several lines comes of a stray quotation mark. A cell of source code has commas too."""
+    inside = [line for cell in row for line in cell.split("\n")[1:]]
+    marks = [line.count(separator) * bool(re.search(r"\d", line)) for line in inside]
+    if "\n" in _QUOTED.sub("", text).strip():  # the marks do not enclose whole cells
+        return any(found >= max(len(row) - 1, 1) for found in marks)
+    return set(marks[:-1] or marks) == {max(len(row) - 1, 1)}
 
 
 def _has_row_numbers(header: list[str], rows: list[list[str]]) -> bool:

@@ -203,3 +203,11 @@ def test_only_identical_events_are_renamed():
     assert common_name("INSTR_RETIRED_ANY") == "PAPI_TOT_INS"
     assert [common_name(name) for name in ("BRANCH_PRED", "L2_RQSTS_MISS")] == ["BRANCH_PRED", "L2_RQSTS_MISS"]
     assert label_of("l1d_misses") == "L1 data misses"
+
+
+@pytest.mark.parametrize("length", [1, 40, 400])
+def test_a_quoted_cell_may_hold_lines_of_code(length):
+    code = "void step(float* u, float* v, int n) {\n" + "  f(u[1], v[2], w, n); g(u, 3);\n" * length + "}"
+    rows = [[app, 1, 2.5, code] for app in "abcdefghi"]
+    text = "app,unroll,time,source\n" + "".join(f'{app},1,2.5,"{code}"\n' for app, *_ in rows)
+    assert table_of(text).frame.to_numpy().tolist() == rows
