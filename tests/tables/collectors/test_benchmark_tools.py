@@ -14,6 +14,7 @@ BENCHMARKS = """#include <benchmark/benchmark.h>
 static void running_mean(benchmark::State& state) {
   for (auto _ : state) state.SetIterationTime(state.range(0) * 1e-3);
   state.counters["cells"] = 5;
+  state.SetComplexityN(state.range(0));
 }
 static void broken(benchmark::State& state) { state.SkipWithError("no input"); }
 BENCHMARK(running_mean)->ArgName("n")->Arg(2)->Arg(8)->UseManualTime()->Iterations(3)

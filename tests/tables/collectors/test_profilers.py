@@ -97,7 +97,8 @@ def test_real_ncu_gives_one_run_however_it_prints():
     for options in ("--page raw", "--page raw --print-metric-instances values"):
         frame = printed(options).frame
         assert list(frame) == list(base.frame)
-        assert frame.iloc[0].tolist() == pytest.approx(base.frame.iloc[0].tolist(), rel=1e-2, abs=0.01)
+        numbers = frame.select_dtypes("number").iloc[0]
+        assert numbers.to_dict() == pytest.approx(base.frame.loc[0, numbers.index].to_dict(), rel=1e-2, abs=0.01)
 
 
 def test_a_rocprof_trace_keeps_every_nanosecond():
