@@ -15,10 +15,11 @@ import pandas as pd
 
 from perfkit.arrays import Floats
 from perfkit.errors import PerfkitError
-from perfkit.migrations import decoders, paths
+from perfkit.migrations import decoders, paths, sacct
 from perfkit.runs import DataSettings, build_runs
 from perfkit.tables.collectors import caliper, ear, extrap, google_benchmark, hyperfine, nsight, reframe, rocprof
 from perfkit.tables.collectors.perf import labelled
+from perfkit.tables.collectors.sacct import read as read_sacct
 from perfkit.tables.files.sources import unpack
 from perfkit.tables.formats import json_table, workbooks
 from perfkit.tables.reading import READERS, ReadingRules
@@ -43,15 +44,16 @@ _NOT_IN_RELEASE_1 = (
     labelled.read,
     json_table.read,
 )
+_READERS = [sacct.read if reader is read_sacct else reader for reader in READERS]
 RULES = {
     1: ReadingRules(
         decoders.release_1,
-        tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_1),
+        tuple(reader for reader in _READERS if reader not in _NOT_IN_RELEASE_1),
         old_labeller=paths.label,
     ),
     2: ReadingRules(
         decoders.release_2,
-        tuple(reader for reader in READERS if reader not in _NOT_IN_RELEASE_2),
+        tuple(reader for reader in _READERS if reader not in _NOT_IN_RELEASE_2),
         old_labeller=paths.label,
     ),
 }

@@ -24,13 +24,15 @@ class Reread:
 def differences(upload: Upload, options: ReadOptions) -> list[str]:
     """How today's reading of the files differs from the kept table, in sentences. Empty if it does not.
 
-    Also empty if today's reader refuses the files, since there is then nothing to offer.
+    Also empty if today's reader refuses the files, or would garble their names, since there is then nothing to offer.
     """
     if upload.is_read_as_today(options):
         return []
     try:
         old, new = upload.table(options), read(upload.files, options)
     except PerfkitError:
+        return []
+    if _other_scripts(old) - _other_scripts(new):  # earlier releases guessed more encodings
         return []
     found = []
     if len(old.frame) != len(new.frame):
@@ -44,6 +46,13 @@ def differences(upload: Upload, options: ReadOptions) -> list[str]:
         if changed:
             found.append(f"Cells would change in {listing(changed)}: {_first_change(old, new, str(changed[0]))}.")
     return found
+
+
+def _other_scripts(table: Table) -> set[str]:
+    """The letters in a table's names and text that are not Latin."""
+    texts = [cells.dropna().unique() for _, cells in table.frame.select_dtypes(exclude="number").items()]
+    signs = {sign for names in (table.frame.columns, *texts) for name in names for sign in name}
+    return {sign for sign in signs if sign.isalpha() and sign >= "\u0370"}
 
 
 def _first_change(old: Table, new: Table, column: str) -> str:

@@ -11,7 +11,7 @@ from perfkit.tables.collectors.sacct_records import CPUS, ELAPSED, NODES, amount
 from perfkit.tables.files.sources import unpack
 from perfkit.tables.parts import File
 from perfkit.tables.reading import read
-from perfkit.tables.table import ReadOptions, Source, Table
+from perfkit.tables.table import MAX_BYTES, ReadOptions, Source, Table
 
 
 def read_job_log(source: Source, encoding: str | None = None) -> pd.DataFrame | None:
@@ -20,7 +20,9 @@ def read_job_log(source: Source, encoding: str | None = None) -> pd.DataFrame | 
     The columns are `name`, `seconds`, `nodes`, `cores`, `start` and `end`, with NaN or NaT for what the log lacks.
     `attrs["notes"]` lists the repairs. Every attempt, size and part of a job is a row, however it ended.
     """
-    files = unpack([source]).files
+    files = [source]
+    if len(source.data) <= MAX_BYTES:  # a log may be longer than any table of runs, and is then plain text
+        files = unpack(files).files
     try:
         file = File(files[0].name, files[0].data, encoding=encoding)
         is_text = len(files) == 1 and source.frame is None and bool(file.text)

@@ -19,6 +19,7 @@ from perfkit.storage import backup, uploads
 from perfkit.storage.bin import Bin
 from perfkit.storage.uploads import Upload, migrate_uploads
 from perfkit.tables.files.sources import read_paths
+from perfkit.tables.files.text import ENCODINGS
 from perfkit.tables.reading import read
 from perfkit.tables.table import ReadOptions, Source
 from tests.made_up import clean
@@ -215,11 +216,13 @@ def test_unproved_exclusions_are_shown_and_scored_only_once_confirmed(served):
     assert App(link["address"]).score() == app.score()
 
 
-def test_a_misread_upload_is_read_again_as_a_new_data_set_with_its_exclusions(tmp_path):
+def test_a_misread_upload_is_read_again_as_a_new_data_set_with_its_exclusions(tmp_path, monkeypatch):
+    monkeypatch.setitem(ENCODINGS, "cp932", "Shift JIS")  # as a later release might
     then = ONE["uploads"]["cp932-read-as-cp1252.csv"]
     store = old_library(1, tmp_path / "store")
     with serving(store.folder):
         assert "differently" not in App(ONE["uploads"]["utf-8.csv"]["link"].replace("/scores", "/data")).text()
+        assert "differently" not in App(ONE["uploads"]["cp1251.csv"]["link"].replace("/scores", "/data")).text()
         app = App(then["link"].replace("/scores", "/data"))
         score = app.score()
         assert f"“{then['apps'][0]}” would be" in app.text()

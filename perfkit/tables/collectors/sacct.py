@@ -23,12 +23,13 @@ from perfkit.tables.parts import Accounts, File, SlurmJob
 from perfkit.tables.table import ReadOptions
 from perfkit.wording import listing
 
+FIELDS = ("state", "cluster", "totalcpu", *CPUS, *NODES, *ENERGY)
 _MOST_WATTS = 50_000  # of one node; those with the most GPUs draw under half of it
 _MOST_NODES = 20_000
 
 
 def read(file: File, options: ReadOptions) -> Accounts | None:
-    records = read_records(file, ("state", "cluster", "totalcpu", *CPUS, *NODES, *ENERGY))
+    records = read_records(file, FIELDS)
     if records is None:
         return None
     return Accounts(_jobs(file, records))
@@ -59,7 +60,7 @@ def _jobs(file: File, records: pd.DataFrame) -> list[SlurmJob]:
     """Each job's last attempt. Its steps overlap it in time, so they are never added."""
     attempts: dict[tuple[str, str], list[SlurmJob]] = {}  # an attempt has a further record each time it is resized
     steps: dict[tuple[str, str], dict[str, SlurmJob]] = defaultdict(dict)
-    for row in _rows(file, records):
+    for row in rows_of(file, records):
         job, _, step = row.ids[0].partition(".")
         key = (row.cluster, job)
         if step:
@@ -76,24 +77,25 @@ def _jobs(file: File, records: pd.DataFrame) -> list[SlurmJob]:
     parts = defaultdict(list)  # a heterogeneous job has several, such as 2001+0 and 2001+1
     for (cluster, job), pieces in attempts.items():
         whole = re.sub(r"\+\d+$", "", job)
-        parts[cluster, whole].append(_with_steps(_resized(file, pieces), steps[cluster, job]))
+        parts[cluster, whole].append(with_steps(_resized(file, pieces), steps[cluster, job]))
     jobs = [_together(file, job, own) for (_, job), own in parts.items()]
+    absurd = list(filter(_has_absurd_energy, jobs))
+    for one in absurd:
+        del one.facts["energy_j"]
+    if absurd:
+        titles = listing(one.title for one in absurd)
+        file.notes.append(f"The energy of job {titles} is more than its nodes can draw, so it became missing.")
     _note_limits(file, records, jobs)
     return jobs
 
 
-def _rows(file: File, records: pd.DataFrame) -> Iterator[SlurmJob]:
+def rows_of(file: File, records: pd.DataFrame) -> Iterator[SlurmJob]:
     """Every record, of a job or a step, as it stands."""
     elapsed = amounts(records, ELAPSED)
     facts = pd.DataFrame({"NCPUS": amounts(records, CPUS), "NNodes": amounts(records, NODES)})
     # A zero in these means that the site does not gather them.
     facts["TotalCPU_s"] = pd.Series(amounts(records, ["totalcpu"])).replace(0, np.nan)
     facts["energy_j"] = pd.Series(amounts(records, ENERGY)).replace(0, np.nan)
-    nodes = facts["NNodes"].fillna(facts["NCPUS"]).fillna(_MOST_NODES).clip(1, _MOST_NODES)
-    absurd = (facts["energy_j"] > _MOST_WATTS * nodes * (elapsed + 1)).to_numpy()
-    facts.loc[absurd, "energy_j"] = np.nan
-    if jobs := [job for job in records["jobid"][absurd] if "." not in job]:
-        file.notes.append(f"The energy of job {listing(jobs)} is more than its nodes can draw, so it became missing.")
 
     def texts(name: str, absent: str = "") -> list[str]:
         return list(records.get(name, [absent] * len(records)))
@@ -116,7 +118,8 @@ def _resized(file: File, pieces: list[SlurmJob]) -> SlurmJob:
     return replace(pieces[-1], elapsed=sum(piece.elapsed or 0 for piece in pieces), facts={})
 
 
-def _with_steps(job: SlurmJob, steps: dict[str, SlurmJob]) -> SlurmJob:
+def with_steps(job: SlurmJob, steps: dict[str, SlurmJob]) -> SlurmJob:
+    """The job with what its numbered steps say: that one failed, or how long its only one took."""
     if not steps:
         return job
     job = replace(job, failed_step=_failed_step({step: row.state for step, row in steps.items()}))
@@ -140,6 +143,12 @@ def _together(file: File, job: str, parts: list[SlurmJob]) -> SlurmJob:
         facts={name: sum(part.facts[name] for part in parts) for name in shared},
         failed_step=next((part.failed_step for part in parts if part.failed_step), None),
     )
+
+
+def _has_absurd_energy(job: SlurmJob) -> bool:
+    """A node's counter that wraps or is reset during a job gives such a value as 1.8e19 J."""
+    nodes = min(job.facts.get("NNodes") or job.facts.get("NCPUS") or _MOST_NODES, _MOST_NODES)
+    return job.facts.get("energy_j", 0) > _MOST_WATTS * nodes * ((job.elapsed or 0) + 1)
 
 
 def _note_limits(file: File, records: pd.DataFrame, jobs: list[SlurmJob]) -> None:
