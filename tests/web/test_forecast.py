@@ -8,6 +8,7 @@ from perfkit.runs.examples.energy import CODES, new_run_source
 from perfkit.settings import Settings
 from perfkit.web.pages.forecast import scoring
 from perfkit.wording import percent
+from tests.decisions.forecasting.sweeps import two_machines
 
 TABLE = simulate_energy(CODES[:7]).query("cores >= 32")
 
@@ -74,9 +75,36 @@ def test_a_new_application_at_levels_between_and_beyond(app, tmp_path):
     app.goto(f"/forecast?{app.query()}")
     times = app.tables()[0].set_index("configuration")["forecast time (s)"]
     assert times["freq_mhz=2500, cores=64"] < times["freq_mhz=2200, cores=64"] < times["freq_mhz=2000, cores=64"]
-    assert "beyond" not in app.text()
-    app.set("number_input", "freq_mhz", 4000.0)
-    assert "beyond" in app.text()
+    assert "Interpolated" in app.text()
+    app.set("number_input", "freq_mhz", 3300.0)
+    assert "Beyond freq_mhz=3000" in app.text()
+    app.set("number_input", "freq_mhz", 9000.0)
+    assert "it can go as far as" in app.text()
+
+
+def test_the_score_follows_a_new_run_and_a_run_without_settings_is_where_the_page_says(app, tmp_path):
+    open_table(app, tmp_path / "runs.csv", TABLE)
+    slow = TABLE.query("app == 'graph' and cores == 64 and freq_mhz == 2000").assign(app="mine")
+    for runs, where in ((slow, "freq_mhz=2000"), (slow.drop(columns="freq_mhz"), "freq_mhz=3000")):
+        app.sidebar.file_uploader[0].set_value([("new.csv", runs.to_csv(index=False).encode(), "text/csv")])
+        app.run()
+        assert f"One run at {where}" in app.lead()
+        assert "mine: " in app.text()
+        app.click("new.csv")
+
+
+def test_machines_open_on_the_speed_up_table_and_lead_to_the_other_questions(app, tmp_path):
+    open_table(app, tmp_path / "runs.csv", two_machines().iloc[:-8])
+    assert "At machine=new, 9 applications run" in app.lead()
+    assert app.tables()[0]["speed-up low"].count() == 3  # two forecasts, and the mean
+    for question, words in (("Gaps", "Filled 8 gaps"), ("Beyond the measured levels", "Rehearsed on")):
+        app.goto(f"/forecast?{app.query()}&forecast-question={question}")
+        assert words in app.lead()
+
+
+def test_one_application_opens_beyond_its_levels(app, tmp_path):
+    open_table(app, tmp_path / "runs.csv", simulate_energy(CODES[:1]).query("freq_mhz == 3000"))
+    assert "is forecast to be" in app.lead()
 
 
 @pytest.mark.parametrize(

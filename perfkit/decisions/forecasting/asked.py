@@ -102,8 +102,10 @@ class AskedForecasts(Result):
         title = f"{LABELS[quantity].capitalize()} in {UNITS[quantity]}, with its {USUAL_COVERAGE}% interval"
         yield Section(title, charts=charts, table=rows.dropna(axis=1, how="all"), terminal_rows=MOST_PRINTED)
         if len(self.laws):
-            laws = self.laws.head(MOST_PRINTED).to_dict("records")
-            yield Section("The laws", notes=["{app}, at {configuration}. {law} {paying}".format(**one) for one in laws])
+            laws = self.laws.head(MOST_PRINTED).to_numpy()
+            yield Section(
+                "The laws", notes=[f"{app}, at {at}. {law} {paying}".strip() for app, at, law, paying in laws]
+            )
 
     def curve(self, label: str, quantity: str) -> tuple[pd.DataFrame, str]:
         """A case's last extended curve, measured and then forecast, as rows for `forecast_curve`; and its setting."""

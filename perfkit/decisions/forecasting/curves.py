@@ -14,9 +14,10 @@ from perfkit.decisions.picks import changes_the_work
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role
+from perfkit.runs.configuration import machine_column
 from perfkit.runs.costs import OBJECTIVES, Costs, Objective, objective_named, require, slowest_ratio
 from perfkit.runs.measurements import Measurements
-from perfkit.runs.settings import COUNTS, TEXTUAL
+from perfkit.runs.settings import COUNTS, TEXTUAL, Column
 from perfkit.runs.twins import Twins
 from perfkit.settings import Settings
 from perfkit.tables.columns import Term, meaning
@@ -194,6 +195,11 @@ class Curves:
     def objectives(self) -> list[str]:
         return [name for name, factors in FACTORS.items() if set(factors) <= self.logs.keys()]
 
+    @property
+    def machine(self) -> str | None:
+        """The setting of the grid that names the machine, if any."""
+        return machine_column(Column(name, role, "") for name, role in self.layout.roles if name in self.grid.columns)
+
     @cached_property
     def app_codes(self) -> Ints:
         return pd.factorize(np.array(self.apps, object))[0]
@@ -282,7 +288,7 @@ class Curves:
         """Whether the typical run is fastest on the fewest cores, as it is when the work grows with them."""
         if "runtime" not in self.logs or not self.counts_workers(setting):
             return False
-        changes = []
+        changes: list[float] = []
         for line in self.grid.lines(self.grid.columns.index(setting)).values():
             times = self.logs["runtime"][:, line]
             changes.extend(median_of_known((times[:, 1:] - times[:, :1]).T) if len(line) > 1 else [])

@@ -116,7 +116,7 @@ class Filled:
     @property
     def summary(self) -> str:
         """How many gaps were filled, and the error to expect there."""
-        is_gap = np.isfinite(list(self.errors_pct.values())).any(axis=0)
+        is_gap = np.isfinite(np.fmax.reduce(np.array(list(self.errors_pct.values()))))
         if not is_gap.any():
             return "There is no gap that the other applications can fill."
         means = {name: float(mean_of_known(mean_of_known(errors))) for name, errors in self.errors_pct.items()}

@@ -21,11 +21,13 @@ from perfkit.decisions.forecasting.curves import (
     setting_values,
 )
 from perfkit.decisions.forecasting.grid import Grid, level_text
+from perfkit.decisions.predict.card import only_machine
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.applications import RowFilter, application_names, exclusions
 from perfkit.runs.build import MOST_IMPOSSIBLE, is_simulated
+from perfkit.runs.configuration import describe_rows
 from perfkit.runs.costs import costs_of
 from perfkit.runs.measurements import Measurements, impossible_runs, measure
 from perfkit.runs.roles import BOOKKEEPING, assign_roles, with_role
@@ -72,6 +74,7 @@ def read_curves(
         _require_applications(table, groups[rows].nunique(), apps[rows].nunique())
 
     across, own, fixed = _sort_settings(data, rows, apps, groups, named)
+    fixed += tuple(only_machine(data, rows).items())
     own += _unnamed_inputs(data, across, own, rows, apps)
     complete = across.dropna()
     shared = complete
@@ -108,8 +111,11 @@ def read_curves(
     if len(grid) < 2 or not (every_run or curves.origins):
         raise _nothing_across(table, f"fewer than {FEWEST_APPS} applications share their {listing(grid.columns)}")
     lost = Counter(one.why for one in row_filter.left_out)
-    lost["a setting is empty"] = len(across) - len(complete)
-    lost["no other application was run at that configuration"] = len(complete) - len(shared)
+    for why, gone in (
+        ("a setting is empty", across.index.difference(complete.index)),
+        ("no other application was run at that configuration", complete.index.difference(shared.index)),
+    ):
+        lost[f"{why} ({describe_rows(table, columns, gone.tolist())})"] = len(gone)
     repeats = values.iloc[kept].groupby(cells.codes)
     return replace(curves, notes=tuple(_notes(curves, data, lost, repeats.max() / repeats.min())))
 

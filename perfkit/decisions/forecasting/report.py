@@ -193,7 +193,7 @@ def forecast_table(
     """With new applications and no `origin`, the score is from the configuration that most of them start from."""
     within = settings_in(to or {})
     asked = [{**within, **settings_in(one)} for one in at]
-    report = ForecastReport(table, settings, table_notes(table), hold=tuple(hold))
+    report = ForecastReport(table, settings, list(table_notes(table)), hold=tuple(hold))
     if minimise or max_slowdown is not None or not (within or asked) or (new is not None and (asked or not within)):
         report = _from_one_run(
             runner, report, origin, minimise, max_slowdown, new if asked or not within else None, asked

@@ -77,7 +77,8 @@ class TargetForecast(Result):
         rows = rows / np.maximum(rows.std(axis=0), 1e-12)
         apart = np.array([np.linalg.norm(rows - row, axis=1) for row in rows[: len(waiting)]])
         nearest = apart[:, len(waiting) :].min(axis=1, initial=apart.max())
-        return cases.cases[waiting[np.minimum(apart[:, : len(waiting)], nearest[:, None]).sum(axis=0).argmin()]]
+        left = np.minimum(apart[:, : len(waiting)], nearest[:, None]).sum(axis=0)
+        return cases.cases[int(waiting[left.argmin()])]
 
     @property
     def summary(self) -> str:

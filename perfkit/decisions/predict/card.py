@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from perfkit.arrays import Mask
+from perfkit.arrays import Ints, Mask
 from perfkit.decisions.predict.calibration import Calibration, score_calibrations
 from perfkit.engine.intervals import USUAL_COVERAGE, apps_needed, is_possible, span
 from perfkit.engine.score import Score, baselines
@@ -14,10 +14,12 @@ from perfkit.engine.verdict import TITLES, Code
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role, Runs
 from perfkit.runs.features import Feature
+from perfkit.runs.measurements import Measurements
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Divisor
 from perfkit.runs.targets import Target, restore_target
 from perfkit.settings import Settings
+from perfkit.tables.columns import Term, meaning
 from perfkit.typed_json import load_typed
 from perfkit.version import __version__
 from perfkit.wording import count, percent
@@ -182,7 +184,23 @@ def _needs(runs: Runs) -> tuple[str, ...]:
 def _fixed(runs: Runs) -> tuple[tuple[str, str], ...]:
     columns = with_role(runs.data.columns, *CONFIGURATION)
     values = {name: runs.table.labels(name).iloc[runs.rows].dropna().unique() for name in columns}
-    return tuple((name, str(seen[0])) for name, seen in values.items() if len(seen) == 1)
+    fixed = {name: str(seen[0]) for name, seen in values.items() if len(seen) == 1}
+    return tuple((fixed | only_machine(runs.data, runs.rows)).items())
+
+
+def names_a_machine(column: str) -> bool:
+    """A `host` or a `node` does not: the next job lands on another of the same kind."""
+    return meaning(column).says(Term.MACHINE) and not meaning(column).says(Term.LABEL)
+
+
+def only_machine(data: Measurements, rows: Ints) -> dict[str, str]:
+    """The machine's column and name, where these runs are all of one. Such a column is otherwise ignored."""
+    for column in data.columns:
+        if column.role is Role.IGNORED and not column.chosen and names_a_machine(column.name):
+            seen = data.table.labels(column.name).iloc[rows].dropna().unique()
+            if len(seen) == 1:
+                return {column.name: str(seen[0])}
+    return {}
 
 
 # The card as a model file holds it. The keys are listed here, so a new field of a class changes no file by accident.

@@ -9,10 +9,9 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Mask, Names
 from perfkit.decisions.predict.calibration import setups_of
-from perfkit.decisions.predict.card import Card
+from perfkit.decisions.predict.card import Card, names_a_machine
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
-from perfkit.runs.configuration import machine_column
 from perfkit.runs.counterparts import (
     GUESSED,
     alike_notes,
@@ -216,7 +215,7 @@ def refuse_unmeasured(card: Card, new: NewRuns) -> None:
     """
     if any(feature.per_second for feature in card.features):
         new.refused[(new.refused == "") & np.isnan(new.data.wall)] = "no wall time to divide its counts by"
-    if machine := machine_column(Column(name, role, "the model") for name, role in card.roles):
+    for machine in filter(names_a_machine, dict(card.roles)):
         known = _levels(card).get(machine) or [level for name, level in card.fixed if name == machine]
         given = labels(new, machine)
         if known:

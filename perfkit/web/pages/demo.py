@@ -226,8 +226,8 @@ def forecast(step: Step, runs: Runs, hidden: str) -> None:
     errors = listing(f"{LABELS[name]} to {_error(checked, name, 'predicted')}" for name in quantities)
     typical = listing(_error(checked, name, "typical") for name in quantities)
     text.lead(
-        f"One run of {case.case}, at {case.grid.label(case.origin)}, gives its {errors} everywhere else. The other "
-        f"codes' typical curve gives {typical}."
+        f"One run of {case.case}, at {case.grid.label(case.origin)}, gives its {errors} elsewhere, on average. The "
+        f"other codes' typical curve gives {typical}."
     )
     text.small(step.story)
     across, rows = case.longest_curve(frame)

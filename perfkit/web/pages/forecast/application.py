@@ -5,7 +5,8 @@ from functools import partial
 
 import streamlit as st
 
-from perfkit.decisions.forecasting import CaseForecast, Forecaster, ForecastScore
+from perfkit.decisions.forecasting import CaseForecast, Curves, Forecaster, ForecastScore
+from perfkit.decisions.forecasting.new_forecasts import origins_of, read_new_cases
 from perfkit.errors import PerfkitError
 from perfkit.web.pages.forecast import one_case
 from perfkit.web.pages.forecast.one_case import Goal, OpenForecaster
@@ -23,6 +24,7 @@ class ShownApplication:
     is_revealed: bool
     new: CaseForecast | None = None
     notes: tuple[str, ...] = ()  # on how a new application's runs were read
+    uploaded: tuple[CaseForecast, ...] = ()  # it and the other new ones, for the download
 
 
 def choose_application(score: ForecastScore) -> ShownApplication | None:
@@ -38,7 +40,9 @@ def choose_application(score: ForecastScore) -> ShownApplication | None:
             if result is None:
                 return None
             new = {
-                NEW + case.case: ShownApplication(case.case, is_revealed=True, new=case, notes=tuple(result.notes))
+                NEW + case.case: ShownApplication(
+                    case.case, is_revealed=True, new=case, notes=tuple(result.notes), uploaded=result.cases
+                )
                 for case in result.cases
             }
     with sidebar.page_controls():
@@ -60,9 +64,22 @@ def _reveal_toggle(name: str) -> bool:
 
 
 def _forecaster(score: ForecastScore) -> OpenForecaster:
-    return OpenForecaster(
-        Forecaster.of(score), repr((score.curves.key, score.curves.name, score.curves.settings.read, score.origin))
-    )
+    key = repr((score.curves.key, score.curves.name, score.curves.settings.read, score.origin))
+    return OpenForecaster(Forecaster.of(score), key, score.origin)
+
+
+def new_origin(curves: Curves) -> int | None:
+    """Where the shown application was run, if it is an uploaded one whose file says so."""
+    new_id, name = new_application.upload_id(), address.get(CASE)
+    if new_id is None or name in curves.cases:
+        return None
+    opened = OpenForecaster(Forecaster(curves, curves.usual_origin, ""), repr((curves.key, curves.settings.read)))
+    try:
+        new = read_new_cases(curves, one_case.read_new_runs(opened, new_id)).curves
+    except PerfkitError:  # it may lack only a setting; any other fault is shown with its forecast
+        return None
+    origins = origins_of(curves, curves.usual_origin, new)
+    return origins.get((name or "").removeprefix(NEW), origins[new.cases[0]])
 
 
 def show(score: ForecastScore, one: ShownApplication | None, goal: Goal) -> None:
@@ -74,7 +91,7 @@ def show(score: ForecastScore, one: ShownApplication | None, goal: Goal) -> None
     if one.notes:
         text.small(" ".join(one.notes))
     with st.container(horizontal=True, vertical_alignment="center"):
-        one_case.download([case], goal)
+        one_case.download(one.uploaded or [case], goal)
         parts.download("Save the forecaster", opened.forecaster.to_bytes, "forecaster.perfkit", made_from=opened.key)
         saved_files.offer_model(opened, is_new=True)
         text.small("The Predict page can open a saved forecaster, without this table.")

@@ -11,8 +11,9 @@ import streamlit as st
 from perfkit.decisions.forecasting import LABELS, CaseForecast, Forecaster, Grid, NewForecasts
 from perfkit.decisions.forecasting.curves import FACTORS
 from perfkit.decisions.forecasting.grid import Configuration
-from perfkit.decisions.forecasting.new_forecasts import ONLY_FOR_CHARTS, read_new_cases
+from perfkit.decisions.forecasting.new_forecasts import ONLY_FOR_CHARTS, in_terms_of, read_new_cases
 from perfkit.engine.compute import Runner
+from perfkit.loading import table_notes
 from perfkit.runs.costs import OBJECTIVES, slowest_ratio
 from perfkit.runs.measured import level
 from perfkit.tables.table import Table
@@ -21,7 +22,7 @@ from perfkit.web.shell import address, uploads
 from perfkit.web.widgets import choices, jobs, parts, text
 from perfkit.wording import listing, percent
 
-OBJECTIVE, LIMIT = "forecast-minimise", "forecast-limit"  # in the address
+OBJECTIVE, LIMIT, HOLD = "forecast-minimise", "forecast-limit", "forecast-hold"  # in the address
 NO_LIMIT = "none"
 LIMITS = ("0", "2", "5", "10", "15", "20", "30", "50", "100", NO_LIMIT)
 USUAL_OBJECTIVE, USUAL_LIMIT = "energy", "10"
@@ -33,10 +34,14 @@ QUANTITY, ACROSS, HELD = "forecast-quantity", "forecast-across", "forecast-with-
 class Goal:
     objective: str | None = None  # None where the table has nothing to pick by
     max_slowdown: float | None = None
+    hold: tuple[str, ...] = ()
 
 
-def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT) -> Goal:
-    """Draw the controls of a pick, and return what it is to have least of and how much slower it may be."""
+def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT, settings: Sequence[str] = ()) -> Goal:
+    """Draw the controls of a pick, and return what it is to have least of and how much slower it may be.
+
+    Of several `settings`, one may be held.
+    """
     if not objectives:
         return Goal()
     objective = choices.select(
@@ -47,8 +52,12 @@ def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT) -> 
         format_func=lambda name: f"least {OBJECTIVES[name].label}",
         width=210,
     )
+    hold: tuple[str, ...] = ()
+    if len(settings) > 1:
+        names = {"any setting": (), **{f"all but {name}": (name,) for name in sorted(settings)}}
+        hold = names[choices.select(HOLD, "by changing", list(names), width=170)]
     if objective == "time" or "time" not in objectives:
-        return Goal(objective)
+        return Goal(objective, hold=hold)
     limit = choices.select(
         LIMIT,
         "Slower than the given run by",
@@ -57,16 +66,17 @@ def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT) -> 
         format_func=lambda limit: "any amount" if limit == NO_LIMIT else f"at most {limit}%",
         width=210,
     )
-    return Goal(objective, None if limit == NO_LIMIT else float(limit))
+    return Goal(objective, None if limit == NO_LIMIT else float(limit), hold)
 
 
 def _numeric(grid: Grid) -> list[str]:
     return [name for name, is_numeric in zip(grid.columns, grid.numeric, strict=True) if is_numeric]
 
 
-def _level(column: str) -> float | None:
+def typed_level(name: str) -> float | None:
+    """The number that the address holds under this name."""
     try:
-        value = float(address.get(PREFIX + column) or "")
+        value = float(address.get(name) or "")
     except ValueError:
         return None
     return value if math.isfinite(value) else None
@@ -74,7 +84,7 @@ def _level(column: str) -> float | None:
 
 def asked_configuration(case: CaseForecast) -> Configuration | None:
     """The configuration that the user typed, if any. A setting that is left empty stays as in the given run."""
-    typed = {name: _level(name) for name in _numeric(case.grid)}
+    typed = {name: typed_level(PREFIX + name) for name in _numeric(case.grid)}
     levels = {name: value for name, value in typed.items() if value is not None}
     if levels:
         return case.grid.parse({**case.grid.settings(case.origin), **levels})
@@ -90,12 +100,15 @@ def with_asked(case: CaseForecast) -> CaseForecast:
 
 def configuration_inputs(grid: Grid, given: Mapping[str, object]) -> None:
     for name in _numeric(grid):
-        kept = choices.showing(f"forecast_at_{name}", _level(name), partial(choices.remember, PREFIX + name))
+        kept = choices.showing(
+            f"forecast_at_{name}", typed_level(PREFIX + name), partial(choices.remember, PREFIX + name)
+        )
         label = f"Ask for {text.code(name)}"
         st.number_input(label, value=None, step=1.0, format="%g", placeholder=f"{given[name]:g}", width=170, **kept)
 
 
 def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
+    case = case.holding(goal.hold)
     frame, asked = with_asked(case).frame(goal.objective, goal.max_slowdown), asked_configuration(case)
     quantities = list(frame["quantity"].unique())
     quantity = choices.chosen(QUANTITY, quantities)
@@ -104,7 +117,10 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
         text.body(pick_sentence(case, frame, goal, reveal=reveal))
 
     settings = case.setting_columns(frame)
-    across = choices.chosen(ACROSS, settings)
+    longest, along = case.longest_curve(frame)
+    others = frame[settings[1:]].eq(along[settings[1:]].iloc[0]).all(axis=1)
+    usual_across = settings[0] if frame[others][settings[0]].nunique() > 1 else longest
+    across = choices.chosen(ACROSS, settings, usual_across)
     rows = frame[(frame["quantity"] == quantity) & frame["predicted"].notna()]
     usual = dict(zip(settings, asked or given.values(), strict=True))
     held = _held_levels(rows, [name for name in settings if name != across], usual)
@@ -122,7 +138,7 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choices.select(QUANTITY, "Curve of", quantities, format_func=LABELS.__getitem__, width=130)
         if held:
-            choices.select(ACROSS, "across", settings, width=150)
+            choices.select(ACROSS, "across", settings, usual_across, width=150)
         for name, (options, value) in held.items():
             choices.select(HELD + name, f"with {text.code(name)}", options, value, width=130)
         configuration_inputs(case.grid, given)
@@ -131,7 +147,12 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
     else:
         band = ""
     text.small(
-        band + ("On the right, each dot is a configuration; the far costlier ones are left out." if cost else "")
+        band
+        + (
+            "On the right, each dot is a configuration that a pick may choose, and a bar is its safety margin."
+            if cost
+            else ""
+        )
     )
     if asked:
         _answer(frame[frame["configuration"] == case.grid.describe(asked)], case)
@@ -195,7 +216,7 @@ def _answer(rows: pd.DataFrame, case: CaseForecast) -> None:
     if figures:
         text.callout(title, "; ".join(figures), remark)
     else:
-        text.callout(title, remark, "Ask within the measured levels, or add runs there to the table.", tone="warn")
+        text.callout(title, remark, "Ask for something nearer, or add runs there to the table.", tone="warn")
 
 
 def _figure(value: float) -> str:
@@ -211,7 +232,7 @@ def _table(rows: pd.DataFrame, quantity: str, reveal: bool) -> pd.DataFrame:
 
 
 def download(cases: Sequence[CaseForecast], goal: Goal) -> None:
-    frames = [with_asked(case).frame(goal.objective, goal.max_slowdown) for case in cases]
+    frames = [with_asked(case).holding(goal.hold).frame(goal.objective, goal.max_slowdown) for case in cases]
     parts.download_table(
         "Download the forecast", pd.concat(frames, ignore_index=True).drop(columns=ONLY_FOR_CHARTS), "forecast"
     )
@@ -221,22 +242,26 @@ def download(cases: Sequence[CaseForecast], goal: Goal) -> None:
 class OpenForecaster:
     forecaster: Forecaster
     key: str  # equal for equal forecasters
+    named_origin: int | None = None  # where the page says that a run is, should its file not
 
 
 def read_new_runs(opened: OpenForecaster, upload_id: str) -> Table:
     """The upload as a table. Raises PerfkitError if its runs do not suit the forecaster."""
-    return _read(repr((opened.key, uploads.key(upload_id))), opened.forecaster, upload_id)
+    return _read(repr((opened.key, uploads.key(upload_id))), opened.named_origin, opened.forecaster, upload_id)
 
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
-def _read(key: str, _forecaster: Forecaster, _upload_id: str) -> Table:
+def _read(key: str, origin: int | None, _forecaster: Forecaster, _upload_id: str) -> Table:
     runs = _forecaster.read(uploads.sources(_upload_id))
+    if origin is not None:
+        runs = in_terms_of(_forecaster.curves, runs, origin)
     read_new_cases(_forecaster.curves, runs)
     return runs
 
 
 def _predict(runner: Runner, forecaster: Forecaster, runs: Table) -> NewForecasts:
-    return forecaster.predict(runs, runner=runner)
+    result = forecaster.predict(runs, runner=runner)
+    return replace(result, notes=[*table_notes(runs), *result.notes])
 
 
 def forecast_new_runs(opened: OpenForecaster, upload_id: str) -> NewForecasts | None:

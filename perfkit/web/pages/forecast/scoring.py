@@ -28,8 +28,16 @@ the absolute percentage error at its other configurations, averaged within each 
 curve* is the other applications' median change. A *linear projection* is fitted to a few figures of the given run, for
 each configuration. Only a win over the typical curve shows that the counters add something, so the verdict is on that.
 
-**Picks** are made from the forecast, with a margin on time that comes from the training applications. They are scored
-by what was really measured there. Another objective or limit refits nothing.
+**Another machine, and gaps.** A first guess comes from the application's own runs: those around the gap, or the
+nearest, such as the same cores on the other machine. The other applications teach how far off that guess is. The error
+is measured with the same runs hidden from each of them, and only where you asked.
+
+**Beyond the measured levels.** Four scaling laws are fitted to each curve. Forecasting the outer measured levels from
+the inner ones decides how far to trust them, and gives the error and the interval.
+
+**Picks** never change the problem's size or input. They are made from the forecast, with a margin on time that comes
+from the training applications. They are scored by what was really measured there.
+Another objective or limit refits nothing.
 """
 QUANTITY = "forecast-scored"  # in the address
 MOST_ORIGINS = 6
@@ -44,20 +52,18 @@ HEADINGS = {
 }
 
 
-def open_curves() -> Curves | None:
-    """The open table's curves, or None after drawing why there are none. A table with no target will do."""
+def open_curves(*, every_run: bool = False) -> Curves | None:
+    """The open table's curves, or None after drawing why there are none."""
     view = state.view()
     if view is None:
-        text.lead(
-            "Run a new code once, and see what it will take at other clocks and core counts, and where to run it."
-        )
-        text.body("This needs a table of other applications that were run at several configurations.")
+        text.lead("See what a code will take where you have not run it: on another machine, or at more cores.")
+        text.body("This needs a table of applications that were run at several configurations.")
         _other_data("overview", "or upload your own →")
         return None
     if view.table is None:
         raise state.NoData
     try:
-        return curves_of(view, view.table)
+        return curves_of(view, view.table, every_run=every_run)
     except PerfkitError as problem:
         text.error(problem)
         _other_data("data", "or check the columns’ roles on the Data page →")
@@ -70,13 +76,14 @@ def _other_data(page: str, label: str) -> None:
         navigation.link(page, label)
 
 
-def curves_of(view: state.View, table: Table) -> Curves:
-    return _curves(repr(view.runs_key), table, view.settings)
+def curves_of(view: state.View, table: Table, *, every_run: bool = False) -> Curves:
+    """The open table's curves. A table with no target will do."""
+    return _curves(repr(view.runs_key), every_run, table, view.settings)
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
-def _curves(key: str, _table: Table, _settings: Settings) -> Curves:
-    return read_curves(_table, _settings)
+def _curves(key: str, every_run: bool, _table: Table, _settings: Settings) -> Curves:
+    return read_curves(_table, _settings, every_run=every_run)
 
 
 def score_from(curves: Curves, origin: int) -> ForecastScore | None:
@@ -85,11 +92,16 @@ def score_from(curves: Curves, origin: int) -> ForecastScore | None:
     return jobs.result_of(key, score_forecasts, curves, origin, doing="Forecasting each application")
 
 
-def score(curves: Curves) -> ForecastScore | None:
+def score(curves: Curves, new_origin: int | None) -> ForecastScore | None:
+    """The score from where the shown new application was run, or else from where the sidebar says."""
     origins = {curves.grid.label(index): index for index in curves.origins}
     with sidebar.page_controls():
         place = st.container()
-        label = choices.select(ORIGIN, "The given run is at", list(origins), curves.grid.label(curves.usual_origin))
+        if new_origin is not None and new_origin in curves.origins:
+            label = curves.grid.label(new_origin)
+            text.small(f"The given run is at {label}.")
+        else:
+            label = choices.select(ORIGIN, "The given run is at", list(origins), curves.grid.label(curves.usual_origin))
     result = score_from(curves, origins[label])
     if result:
         quantity, first = next(iter(result.quantities.items()))
