@@ -20,7 +20,7 @@ from perfkit.runs.hidden_rates import counts_per_second, made_of_wall_time
 from perfkit.runs.key_columns import key_columns
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Column, DataSettings, Role
 from perfkit.tables import table as standard
-from perfkit.tables.collectors.planned import CLOCK_REACHED, STATED
+from perfkit.tables.collectors.planned import CLOCK_REACHED, STATED, UNCOUNTABLE
 from perfkit.tables.columns import Kind, Term, meaning
 from perfkit.tables.columns.meanings import are_whole, holds_fractions, holds_shares, holds_unix_times
 from perfkit.tables.columns.words import find
@@ -101,17 +101,17 @@ def _stated_settings(table: Table) -> list[Column]:
     names = {name for cell in table.labels(STATED).dropna().unique() for name in cell.split()}
     found = []
     for name in table.frame.columns.intersection(sorted(names)):
-        values = table.frame[name]
+        values, named = table.frame[name], meaning(name)
         is_number = values.dtype.kind == "f"
-        has_own_role = is_number and meaning(name).kind in (Kind.CLOCK, Kind.CORE_COUNT)
-        if values.count() and not has_own_role:
+        has_own_role = named.kind in (Kind.CLOCK, Kind.CORE_COUNT) or named.says(Term.NODES, Term.PER_NODE)
+        if values.count() and not (is_number and has_own_role):
             role = Role.CONFIG_NUMBER if is_number else Role.CONFIG_CATEGORY
             found.append(Column(name, role, "a setting of the campaign"))
     return found
 
 
 def _why_not_data(name: str, values: "pd.Series[float]") -> str | None:
-    if name in (*BOOKKEEPING, STATED, CLOCK_REACHED):
+    if name in (*BOOKKEEPING, STATED, CLOCK_REACHED, UNCOUNTABLE):
         return "says how the run was recorded"
     if values.dtype.kind == "f" and holds_unix_times(meaning(name), np.asarray(values, float)):
         return "a timestamp: its values are Unix times"

@@ -17,7 +17,7 @@ from perfkit.files import sync_folder, write_atomically
 from perfkit.runs.costs import SECONDS_PER_HOUR
 from perfkit.tables import table
 from perfkit.tables.collectors.common import CRASHED, number
-from perfkit.tables.collectors.planned import CLOCK_REACHED, RECORD_KEY, STATED
+from perfkit.tables.collectors.planned import CLOCK_REACHED, RECORD_KEY, STATED, UNCOUNTABLE
 from perfkit.tables.columns.events import common_name, quantity_of
 from perfkit.tables.reshape.passes import LATE_PASS
 
@@ -58,6 +58,8 @@ def record_of(campaign: Campaign, run: Run, passes: Passes, executions: Sequence
         "hostname": " ".join(sorted({one["host"] for one in seen})) or None,
     }
     row.setdefault("machine", " + ".join(sorted({one["processor"] for one in seen})) or None)
+    if campaign.layout:
+        row[UNCOUNTABLE] = " ".join(passes.lacking) or None
     if run.is_late_pass and state == COMPLETED:
         row[LATE_PASS] = json.dumps(list(row)[: 1 + len(settings)])
     return {

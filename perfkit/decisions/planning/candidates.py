@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
@@ -13,6 +14,7 @@ from perfkit.decisions.planning.survey import Survey
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import SECONDS_PER_HOUR
 from perfkit.runs.roles import with_role
+from perfkit.tables.collectors.planned import UNCOUNTABLE
 from perfkit.wording import count, listing
 
 Kind = Literal["flagged", "missing_pass", "unmeasured", "repeat"]
@@ -67,7 +69,7 @@ def candidates(surveyed: Survey, slots: int = USUAL_SLOTS) -> list[PlannedRun]:
     usual_repeats = np.median(sound_runs[sound_runs > 0]) if sound_runs.any() else 1
     flagged = {int(surveyed.cell_of_row[row]): (row, why) for row, why in surveyed.flags.items()}
     in_cell = surveyed.cell_of_row[surveyed.sound]
-    has = runs.data.numbers.loc[surveyed.sound, counters].notna().groupby(in_cell).any()
+    has = _tried(runs, counters)[surveyed.sound].groupby(in_cell).any()
     gaps = {cell: list(row.index[~row]) for cell, row in has[~has.all(axis=1)].iterrows()}
     categories = with_role(runs.data.columns, Role.CONFIG_CATEGORY)
     apps = cells[runs.app_column].to_numpy(object)
@@ -108,6 +110,16 @@ def candidates(surveyed: Survey, slots: int = USUAL_SLOTS) -> list[PlannedRun]:
             )
         )
     return found
+
+
+def _tried(runs: Runs, counters: list[str]) -> pd.DataFrame:
+    """Whether each row has each counter, or was planned and found that its machine cannot count it."""
+    tried = runs.data.numbers[counters].notna()
+    if UNCOUNTABLE in runs.table.frame:
+        lacking = " " + runs.table.labels(UNCOUNTABLE).fillna("") + " "
+        for name in counters:
+            tried[name] |= lacking.str.contains(f" {name} ", regex=False)
+    return tried
 
 
 def _passes(always: list[str], events: list[str], slots: int) -> tuple[tuple[str, ...], ...]:

@@ -10,10 +10,12 @@ import tomli_w
 
 from perfkit.decisions.campaigns.campaign import ENERGY, POWER, Campaign, read_campaign
 from perfkit.decisions.campaigns.command import parse_command
+from perfkit.decisions.campaigns.resources import applied_as
 from perfkit.decisions.planning.candidates import PlannedRun, counted
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import costs_of
+from perfkit.runs.measurements import stated_as_summed
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, COUNTS
 from perfkit.tables import table
@@ -57,8 +59,9 @@ def plan_campaign(
     levels = {name: [str(run.configuration[name]) for run in planned] for name in planned[0].configuration}
     command = parse_command(template, {"app": apps, measured.app_column: apps, "cores": ["1"], **levels})
     core_columns = with_role(data.columns, Role.CORES)
-    per_rank = data.divisor_setting != "cores" and bool(core_columns) and max(run.cores for run in planned) > 1
-    if per_rank and not command.is_mpi and not any(map(command.uses, ["cores", *core_columns])):
+    per_rank = _is_per_rank(measured) and bool(core_columns) and max(run.cores for run in planned) > 1
+    has_ranks = per_rank and any(applied_as(name) != "threads" for name in core_columns)
+    if has_ranks and not command.is_mpi and not any(map(command.uses, ["cores", *core_columns])):
         template = f"srun {template}"
     columns = _columns(measured)
     document = {
@@ -76,6 +79,12 @@ def plan_campaign(
     if len(apps) > 1 and not (command.uses("app") or command.uses(measured.app_column)):
         notes.insert(0, "The command does not use {app}, so every application would run the same program.")
     return campaign, (*notes, *_notes(measured, campaign))
+
+
+def _is_per_rank(measured: Runs) -> bool:
+    """Whether the user, a collector or the cycles say so. With none of those, nothing suggests an MPI program."""
+    is_stated = measured.settings.divisor is not None or stated_as_summed(measured.table) is not None
+    return measured.data.divisor_setting != "cores" and (is_stated or bool(counted(measured, Role.CYCLES)))
 
 
 def _entry(run: PlannedRun) -> dict[str, Any]:
@@ -128,7 +137,8 @@ def _notes(measured: Runs, campaign: Campaign) -> list[str]:
             "with “srun -n {cores}”."
         )
     events = list(dict.fromkeys(event for run in campaign.runs for event in run.events or ()))
-    if unknown := [event for event in events if not perf_name(event)]:
+    unnamed = [event for event in events if not perf_name(event)]
+    if unknown := [event for event in unnamed if not (event.islower() and "-" in event)]:  # such as page-faults
         notes.append(f"No perf name is known for {listing(unknown)}. Any that perf does not count stay empty.")
     names = {event: name for event in events if (name := perf_name(event))}
     if renamed := [f"{name} for {event}" for event, name in names.items() if common_name(name) != common_name(event)]:

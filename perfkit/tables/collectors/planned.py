@@ -28,6 +28,7 @@ MARK = "# perfkit run: "
 # Columns of a record. They are ordinary ones, so that they survive `perfkit convert`.
 STATED = "campaign_settings"  # the names of the run's settings, with spaces between
 CLOCK_REACHED = "clock_reached_mhz"  # cycles over CPU time
+UNCOUNTABLE = "events_uncountable"  # a planned run's events that its machine lacks, with spaces between
 
 
 def read(file: File, options: ReadOptions) -> Sheet | Accounts | None:

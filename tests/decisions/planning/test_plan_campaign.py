@@ -71,6 +71,14 @@ def test_the_results_come_back_as_a_new_version(done, before):
     assert len(new.rows) == len(old.runs.rows) + sum(r.app != "ice" and r.kind != "missing_pass" for r in plan.runs)
 
 
+def test_an_event_that_the_machine_lacks_is_not_asked_for_again(done):
+    plan, folder = done
+    with pytest.warns(UserWarning, match="That concerns ice"):
+        again = perfkit.plan([folder / "runs.csv", folder / "results"], SETTINGS, core_hours=1)
+    assert {run.kind for run in plan.runs} == {"missing_pass", "unmeasured", "repeat"}
+    assert {run.kind for run in again.runs if run.app != "ice"} == {"repeat"}
+
+
 def small(**columns):
     frame = pd.DataFrame({"app": list("aabbcc"), "size": [1, 2] * 3, "cores": 1, "runtime_s": np.arange(1, 7) / 100})
     return frame.assign(**columns)
@@ -87,6 +95,8 @@ def test_counts_per_rank_make_an_mpi_campaign():
     campaign = read_campaign(perfkit.plan(frame, core_hours=1).campaign("./{app} {size}").text, "plan")
     assert {(run.resources.ranks, run.resources.cores_per_rank) for run in campaign.runs} == {(128, 1), (512, 1)}
     assert campaign.layout.per_rank
+    only_timed = read_campaign(perfkit.plan(small(cores=[2, 4] * 3), core_hours=1).campaign("./{app}").text, "plan")
+    assert {(run.resources.is_mpi, run.resources.threads) for run in only_timed.runs} == {(False, 2), (False, 4)}
 
 
 def test_runs_that_cost_more_than_planned_stop_at_the_budget(tmp_path, monkeypatch):

@@ -47,8 +47,8 @@ def show() -> None:
     if campaign.notes:
         text.bullets(campaign.notes)
     parts.download("Download the campaign", written.encode(), FILE_NAME)
-    text.small("Measure it on your own machine, or add --sbatch for Slurm. Then upload the folder's files here.")
-    st.code("perfkit measure campaign-*.toml -o results", language="bash")
+    text.small("Run it with this, and --sbatch for Slurm. Then upload the folder's files on the Overview.")
+    st.code("perfkit measure FILE.toml -o results", language="bash")
     parts.method(METHOD, "How it is measured")
 
 
