@@ -41,6 +41,7 @@ from perfkit.runs.settings import FeatureFunction
 from perfkit.settings import Settings
 from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Table
+from perfkit.views.charts.files import for_python
 from perfkit.views.charts.results import draw_chart
 from perfkit.views.report import Report
 from perfkit.views.report.contents import gather
@@ -66,7 +67,7 @@ __all__ = [
 ]
 
 # Every public result comes through this module, so this is where results learn to draw.
-Result.draw_chart = draw_chart
+Result.draw_chart = lambda spec: for_python(draw_chart(spec))
 
 
 class DataOptions(TypedDict, total=False):

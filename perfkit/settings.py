@@ -262,6 +262,8 @@ def _data_changes(settings: Settings) -> Iterator[Change]:
     data = settings.data
 
     def change(option: str, words: str, before: Any) -> Change:
+        if option == "formulas":
+            return Change(option, words, replace(settings, data=data.with_formulas(before)))
         return Change(option, words, replace(settings, data=replace(data, **{option: before})))
 
     for role in dict.fromkeys(role for _, role in data.roles):

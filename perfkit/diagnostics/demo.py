@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from perfkit.diagnostics.effects import why_no_effect
+from perfkit.diagnostics.effects import source_of_change, why_no_effect
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import Score, baselines, score_all
 from perfkit.engine.task import HeldOut
@@ -77,7 +77,7 @@ STEPS = (
     Step(
         "recommended",
         "The recommended model",
-        "It also rescales the target (H1), uses a smaller net (H4), and averages that with other kinds of model.",
+        "It also rescales the target, uses a smaller net, and averages that with other kinds of model.",
         label="recommended",
         preset="recommended",
     ),
@@ -143,9 +143,12 @@ def outcome(step: Step, now: Score, before: Score, app: str) -> tuple[str, str]:
             return why, "no effect"
     test = now.against(before)
     opening = "This" if test.change < 0 else "This does not help here: it"
+    change = f"{opening} {error_change(before.error_pct, now.error_pct)}."
+    low, high = sorted((before.error_pct, now.error_pct))
+    if test.label == "cannot tell" and high > 2 * low:  # the two figures alone would seem to contradict the label
+        change += f" But {source_of_change(before, now)}"
     sentence = (
-        f"{opening} {error_change(before.error_pct, now.error_pct)}. It is lower on {test.wins} of {test.units} "
-        f"{now.runs.evidence}, {test.luck(now.runs.evidence)}. For {app} it goes from "
-        f"{percent(error_on(before, app))} to {percent(error_on(now, app))}."
+        f"{change} It is lower on {test.wins} of {test.units} {now.runs.evidence}, {test.luck(now.runs.evidence)}. "
+        f"For {app} it goes from {percent(error_on(before, app))} to {percent(error_on(now, app))}."
     )
     return sentence, test.label

@@ -11,7 +11,7 @@ from perfkit.models.net.types import as_text
 from perfkit.models.own import estimator
 from perfkit.models.settings import OF_OUR_NET, TOGGLES, ModelSettings
 from perfkit.runs import Runs
-from perfkit.wording import error_change
+from perfkit.wording import error_change, percent
 
 
 @dataclass(frozen=True)
@@ -105,6 +105,16 @@ class Effect:
         if unanimous and (too_few := test.too_few(self.on.runs.evidence, self.together)):
             return f"{text} But {too_few}."
         return text
+
+
+def source_of_change(before: Score, after: Score) -> str:
+    """Which application moved most, and how the middle one moved. One wild prediction can rule a mean."""
+    moves = abs(after.per_app - before.per_app)
+    most = int(moves.argmax())
+    return (
+        f"{after.app_names[most]} alone accounts for {moves[most] / moves.sum():.0%} of all the change; the median "
+        f"over applications goes from {percent(before.median_pct)} to {percent(after.median_pct)}."
+    )
 
 
 def effects(runner: Runner, runs: Runs, settings: ModelSettings, names: Sequence[str] = TOGGLES) -> list[Effect]:

@@ -1,6 +1,6 @@
 """What the user has said about a table. Whatever is left unsaid is guessed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Literal
@@ -94,6 +94,17 @@ class DataSettings:
     def seconds_in(self, column: str) -> float:
         """What 1 is worth in a column of wall or pass times."""
         return UNITS[self.time_unit].factor if self.time_unit else meaning(column).seconds
+
+    @property
+    def formula_names(self) -> list[str]:
+        return [formula.partition("=")[0].strip() for formula in self.formulas]
+
+    def with_formulas(self, formulas: Iterable[str]) -> "DataSettings":
+        """The settings with these formulas. A target that named one goes with it, and "only formulas" with the last."""
+        changed = replace(self, formulas=tuple(formulas))
+        if self.target in self.formula_names and self.target not in changed.formula_names:
+            changed = replace(changed, target=None)
+        return replace(changed, only_formulas=self.only_formulas and bool(changed.formulas))
 
     def with_roles(self, changes: Mapping[str, Role]) -> "DataSettings":
         """Override more roles. A role that only one column can hold moves to its new column."""

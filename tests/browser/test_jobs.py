@@ -44,3 +44,24 @@ def test_each_action_is_one_step_back_and_links_carry_the_view(app):
         assert app.page.url == address
     expect(app.page.get_by_role("tab", name="By application")).to_have_attribute("aria-selected", "true")
     expect(app.sidebar.get_by_role("switch", name="log1p").first).to_be_checked()
+
+
+def test_the_overview_does_not_move_while_it_scores_and_says_when_that_was_cancelled(app, tmp_path):
+    watch = """() => {
+      window.tops = new Set();
+      const look = () => {
+        tops.add(Math.round(document.querySelector(".st-key-card").getBoundingClientRect().top));
+        requestAnimationFrame(look);
+      };
+      look();
+    }"""
+    with app.impatient():
+        app.goto(f"{app.url}/?{SLOW}")
+        app.upload(written(clean(41), tmp_path / "runs.csv"))
+        app.page.evaluate(watch)
+        expect(app.sidebar.get_by_test_id("stMetricValue")).to_contain_text("%")
+        app.page.wait_for_timeout(3000)  # six polls
+        assert len(app.page.evaluate("[...tops]")) == 1
+    app.click("Cancel", app.sidebar)
+    expect(app.main).to_contain_text("Cancelled.")
+    expect(app.main).not_to_contain_text("Being scored")

@@ -5,6 +5,7 @@ import pandas as pd
 from perfkit.diagnostics.checks.finding import Advice, Case, Check, Finding, Remedy
 from perfkit.runs import Role
 from perfkit.runs.giveaways import COPY_NOISE, ENOUGH_APPS, GIVEAWAY_R2
+from perfkit.runs.settings import DataSettings
 from perfkit.wording import count, listing
 
 
@@ -28,11 +29,11 @@ def run(case: Case) -> Finding:
         unsettled = [name for name in evidence["column"] if name != runs.data.column(Role.CYCLES)]
         if not unsettled:
             return Finding("ok", summary, values, evidence)
-        settled = runs.settings.with_roles(dict.fromkeys(unsettled, Role.IGNORED))
+        settled = _without(runs.settings, unsettled)
         remedy = Remedy(f"Agree, and ignore {count(len(unsettled), 'column')}", settled)
         return Finding("warning", summary, values, evidence, remedies=(remedy,))
     summary = f"The model is given {listing(reaching)}, which gives {runs.target.name} away: the score means nothing."
-    ignore = runs.settings.with_roles(dict.fromkeys(reaching, Role.IGNORED))
+    ignore = _without(runs.settings, reaching)
     return Finding(
         "problem",
         summary,
@@ -41,6 +42,13 @@ def run(case: Case) -> Finding:
         remedies=(Remedy(f"Leave out {count(len(reaching), 'column')}", ignore),),
         advice=(Advice(f"Leave out {listing(reaching)}", f"It gives {runs.target.name} away.", urgent=True),),
     )
+
+
+def _without(settings: DataSettings, names: list[str]) -> DataSettings:
+    """The settings with these columns ignored and these formulas removed."""
+    written = dict(zip(settings.formula_names, settings.formulas, strict=True))
+    kept = settings.with_formulas(formula for name, formula in written.items() if name not in names)
+    return kept.with_roles({name: Role.IGNORED for name in names if name not in written})
 
 
 CHECK = Check(

@@ -1,16 +1,19 @@
 """A chart as a file: SVG, PNG, PDF, or the numbers that it draws."""
 
+import json
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
+import altair as alt
 import pandas as pd
 import vl_convert
 
-from perfkit.views.charts.theme import Chart
+from perfkit.errors import PerfkitError
+from perfkit.views.charts.theme import FILE_WIDTH, GUIDE, Chart
 
-WIDTH = 820
 # vl-convert measures labels in its own font, and the reader's browser may draw them in one that is a sixth wider.
 PADDING = {"left": 55, "top": 5, "right": 15, "bottom": 5}
 LEGEND_GAP = 36
@@ -43,7 +46,8 @@ class Figure:
             for axis in (layer.get("encoding", {}).get(name, {}) for name in AXES):
                 if axis.get("field") in UNNAMED and isinstance(axis.get("title"), str):
                     titles.setdefault(axis["field"], axis["title"].removesuffix(", log scale"))
-        tables = [pd.DataFrame(rows) for rows in specification.get("datasets", {}).values()]
+        guides = [layer["data"]["name"] for layer in _layers(specification) if layer.get("name") == GUIDE]
+        tables = [pd.DataFrame(rows) for name, rows in specification.get("datasets", {}).items() if name not in guides]
         if len(tables) > 1:
             tables = [table.assign(layer=number) for number, table in enumerate(tables, 1)]
         frame = pd.concat(tables, ignore_index=True).drop(columns="colour", errors="ignore")
@@ -53,7 +57,7 @@ class Figure:
         return frame.assign(data_origin="simulated") if self.simulated else frame
 
     def _specification(self) -> dict[str, Any]:
-        specification: dict[str, Any] = self.chart.properties(width=WIDTH, padding=PADDING).to_dict()
+        specification: dict[str, Any] = self.chart.properties(width=FILE_WIDTH, padding=PADDING).to_dict()
         specification["config"]["legend"]["columnPadding"] = LEGEND_GAP
         if self.simulated:
             specification["title"] = {
@@ -63,6 +67,43 @@ class Figure:
                 "color": "grey",
             }
         return specification
+
+
+class _ScriptSafe(json.JSONEncoder):
+    def encode(self, o: Any) -> str:
+        return super().encode(o).replace("<", "\\u003c")
+
+
+class _SavesSafely:
+    """Altair writes a name that holds </script> into HTML as it is, and lets its image engine kill Python."""
+
+    def save(self, fp: Any, format: str | None = None, *arguments: Any, **options: Any) -> None:
+        kind = format or Path(str(fp)).suffix.removeprefix(".")
+        if (kind in ("svg", "png", "pdf") or options.get("inline")) and (reason := why_no_images()):
+            raise PerfkitError(f"The chart cannot be saved here: {reason}", "Or save it as .html or .json.")
+        super().save(fp, format, *arguments, **_escaping(options))  # type: ignore[misc]
+
+    def to_html(self, *arguments: Any, **options: Any) -> Any:
+        return super().to_html(*arguments, **_escaping(options))  # type: ignore[misc]
+
+
+class _Chart(_SavesSafely, alt.Chart):  # type: ignore[misc]
+    pass
+
+
+class _LayerChart(_SavesSafely, alt.LayerChart):  # type: ignore[misc]
+    pass
+
+
+def _escaping(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {"json_kwds": {**(options.get("json_kwds") or {}), "cls": _ScriptSafe}}
+
+
+def for_python(chart: Chart) -> Chart:
+    """The same Altair chart, with a `save` that is safe for any names and under any limit."""
+    copy = chart.copy(deep=False)
+    object.__setattr__(copy, "__class__", _LayerChart if isinstance(chart, alt.LayerChart) else _Chart)
+    return copy
 
 
 def _layers(specification: dict[str, Any]) -> Iterator[dict[str, Any]]:

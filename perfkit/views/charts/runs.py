@@ -19,6 +19,7 @@ from perfkit.views.charts.basic import curve, dots, intervals
 from perfkit.views.charts.theme import (
     BLUE,
     GREY,
+    GUIDE,
     ORANGE,
     Chart,
     app_colours,
@@ -98,7 +99,9 @@ def predicted_against_measured(score: Score, *, on_target: bool = False, picked:
             tooltip=[alt.Tooltip("label:N", title="application"), *tooltip],
         )
     )
-    return finish(alt.layer(alt.Chart(ends).mark_line(color=GREY, strokeDash=[5, 4]).encode(x, y), points), 240)
+    return finish(
+        alt.layer(alt.Chart(ends, name=GUIDE).mark_line(color=GREY, strokeDash=[5, 4]).encode(x, y), points), 240
+    )
 
 
 def hidden_runs(runs: Runs, app: str, guesses: Mapping[str, HeldOut]) -> Chart:

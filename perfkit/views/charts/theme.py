@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import altair as alt
@@ -19,8 +19,11 @@ BLUE, ORANGE, RED = PALETTE[0], PALETTE[1], PALETTE[4]
 GREY = "#8a94a0"
 LABELS = {"helps": BLUE, "hurts": RED, "cannot tell": GREY}
 MARKER_LINE: dict[str, Any] = {"color": GREY, "strokeDash": [5, 4], "strokeWidth": 1.5}  # at a limit or a baseline
+FILE_WIDTH = 820  # pixels, of a chart that is saved
 LOG_SPAN = 30  # positive values that span more than this many times get a log scale
 LABEL_ROOM, LABEL_SLACK = 270, 70  # pixels. A name may overrun the room by the slack to stay distinct
+GUIDE = "guide"  # the name of a layer that is no data, such as a diagonal
+AXIS_ROOM, LEGEND_ENTRY = 85, 36  # pixels for an axis of numbers, and for a legend's symbol with its gaps
 MOST_MARKS = 600  # a repaint takes a second longer at 2,000
 
 
@@ -75,10 +78,53 @@ def finish(chart: Any, height: int) -> Chart:
     themed: Chart = (
         chart.properties(height=height, autosize=alt.AutoSizeParams(type="fit-x", contains="padding"))
         .configure_axis(labelFontSize=14, titleFontSize=14, titleFontWeight="normal", labelLimit=300)
-        .configure_legend(labelFontSize=14, titleFontSize=14, orient="top", labelLimit=320, symbolOpacity=1)
+        .configure_legend(labelFontSize=14, titleFontSize=14, orient="top", symbolOpacity=1, **_wrapping(chart))
         .configure_view(stroke=None)
     )
     return themed
+
+
+def _wrapping(chart: Any) -> dict[str, Any]:
+    """Options that fit a legend to the room that its chart is given. Vega would keep it on one line, and cut it off."""
+    names: list[str] = []
+    axis, title = float(AXIS_ROOM), 0.0
+    for channel, encoding in _encodings(chart):
+        domain = (encoding.get("scale") or {}).get("domain")
+        if not isinstance(domain, list) or encoding.get("type") != "nominal":
+            continue
+        if channel == "y":
+            axis = max([axis, *(min(_width(str(name)), LABEL_ROOM + LABEL_SLACK) * 1.15 + 25 for name in domain)])
+        elif channel in ("color", "shape") and (legend := encoding.get("legend", {})) is not None:
+            if legend.get("orient", "top") == "top":
+                names += [str(name) for name in domain if str(name) not in names]
+            if legend.get("titleOrient") == "left":
+                title = _width(legend["title"]) + LEGEND_ENTRY
+    if not names:
+        return {"labelLimit": 320}
+    entries = [1.1 * _width(name) + LEGEND_ENTRY for name in names]
+    whole = f"(containerSize()[0] || {FILE_WIDTH})"
+    room = f"({whole} - {axis + title:.0f})"
+    return {
+        "columns": alt.ExprRef(
+            f"{room} >= {sum(entries):.0f} ? {len(names)} : max(1, floor({room} / {max(entries):.0f}))"
+        ),
+        "labelLimit": alt.ExprRef(f"{whole} - {2 * LEGEND_ENTRY}"),
+        # A name that is too long even for a line of its own reaches left, over the axis.
+        "layout": alt.ExprRef(
+            "{offset: 18, margin: 8, right: {direction: 'vertical'}, "
+            f"top: {{direction: 'horizontal', anchor: {room} < {max(entries):.0f} ? 'end' : 'start'}}}}"
+        ),
+    }
+
+
+def _encodings(chart: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each layer's channels, with their options."""
+    if chart.encoding is not alt.Undefined:
+        for channel in ("y", "color", "shape"):
+            if chart.encoding[channel] is not alt.Undefined:
+                yield channel, chart.encoding[channel].to_dict(validate=False)
+    for layer in getattr(chart, "layer", ()):
+        yield from _encodings(layer)
 
 
 def rows_height(rows: int) -> int:
@@ -150,7 +196,7 @@ def app_colours(all_apps: Sequence[str], shown: Sequence[str], *, legend: bool =
     if len(all_apps) > len(PALETTE):
         return alt.value(BLUE)
     scale = alt.Scale(domain=list(shown), range=[PALETTE[list(all_apps).index(app)] for app in shown])
-    return alt.Color("label:N", scale=scale, legend=alt.Legend(title=None, columns=4) if legend else None)
+    return alt.Color("label:N", scale=scale, legend=alt.Legend(title=None) if legend else None)
 
 
 def thinned(frame: pd.DataFrame, by: str = "label") -> pd.DataFrame:

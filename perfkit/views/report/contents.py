@@ -10,6 +10,7 @@ from perfkit.diagnostics.diagnosis import Diagnosis
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
+from perfkit.models.settings import RECOMMENDED
 from perfkit.results import ChartSpec, Section
 from perfkit.settings import Settings
 from perfkit.views.report.methods import methods_paragraph
@@ -46,7 +47,9 @@ def scores(runner: Runner, diagnosis: Diagnosis) -> list[Section]:
     if diagnosis.growth:
         title = "Error against the number of training applications"
         if not score.settings.is_own:
-            title += ", with the recommended settings"
+            title += f", for “{score.settings.title}” with its recommended settings"
+            if score.settings != RECOMMENDED.changed({"model": score.settings.model}):
+                title += ", which are not those scored above"
         sections.append(Section(charts=[ChartSpec(title, "learning_curve", diagnosis.growth)]))
     return sections
 

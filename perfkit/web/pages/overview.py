@@ -101,7 +101,7 @@ def _open_outcome(runs: Runs, score: Score | None) -> Outcome | None:
     if problem:
         return NoAnswer(problem.cause)
     if score is None:
-        text.small("Being scored…")
+        text.small("Cancelled. Start it again below." if live.score_was_cancelled() else "Being scored…")
         return None
     return answers.answer_of(score)
 
@@ -116,7 +116,7 @@ def _other_outcome(view: state.View, question: TableQuestion, *, may_start: bool
     try:
         outcome = jobs.known(key, answer)
         if outcome is None and not may_start:
-            text.small("Waiting for its turn…")
+            text.small("Waits for the score." if live.score_was_cancelled() else "Waiting for its turn…")
         elif outcome is None:
             outcome = jobs.result_of(key, answer, *asked, most_seconds, doing=DOING, slow=True, with_chart=False)
         if outcome is None and jobs.was_cancelled(key, answer):
@@ -191,7 +191,7 @@ def verdict(runs: Runs) -> Score | None:
     if why_no_score(runs):
         parts.verdict(verdict_of(runs, None))
         return None
-    score = live.score()
+    score = live.score_in_words()
     if score:
         parts.verdict(verdict_of(runs, score))
     return score

@@ -75,6 +75,9 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         request, send = HTTPConnection(scope), _unframed(send)
+        if scope["type"] == "websocket":
+            resumed = sockets.ResumedSocket(receive, send)
+            receive, send = resumed.receive, resumed.send
         if refusal := self._wrong_address(request):
             await _refuse(refusal, scope, receive, send)
         elif scope["type"] == "http" and scope["path"] == self._rules.prefix + PATH:

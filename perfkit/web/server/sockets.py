@@ -14,7 +14,9 @@ from streamlit.proto.ForwardMsg_pb2 import ForwardMsg
 from perfkit.web.server.sessions import Claims, Refusal, Sessions, Visitor, log_refusal
 
 LOOK_EVERY_S = 1.0
-LONGEST_REDIRECT = 2000  # bytes; tables and charts need not be parsed to see that they are none
+LONGEST_SIGNAL = 2000  # bytes; tables and charts need not be parsed to see that they are no redirect and no run's end
+RESUME_KEY = "resume-tab"  # starts the key of the hidden box in widgets/resume.py
+MOST_REDRAW_S = 60
 REFUSAL_HEADER = "x-perfkit-refusal"
 
 
@@ -76,7 +78,7 @@ class WatchedSocket:
         if self._is_closed:
             return
         content = message.get("bytes") or b""
-        if len(content) < LONGEST_REDIRECT and ForwardMsg.FromString(content).HasField("auth_redirect"):
+        if len(content) < LONGEST_SIGNAL and ForwardMsg.FromString(content).HasField("auth_redirect"):
             self._is_leaving = True
         await self._send(message)
 
@@ -88,3 +90,54 @@ class WatchedSocket:
                 reload = ForwardMsg(auth_redirect=AuthRedirect(url=""))  # the empty address is the page's own
                 await self._send({"type": "websocket.send", "bytes": reload.SerializeToString()})
             await self._send({"type": "websocket.close", "code": 1008})
+
+
+class ResumedSocket:
+    """A tab's socket. If the tab was open before, its page is drawn once before its first action is passed on.
+
+    Streamlit calls a widget's callback only in a session that has drawn that widget, so the action would be lost.
+    """
+
+    def __init__(self, receive: Receive, send: Send) -> None:
+        self._receive = receive
+        self._send = send
+        self._is_new = True
+        self._held: Message | None = None
+        self._redrawn = asyncio.Event()
+
+    async def receive(self) -> Message:
+        if self._held:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._redrawn.wait(), MOST_REDRAW_S)
+            held, self._held = self._held, None
+            return held
+        message = await self._receive()
+        if self._is_new and message.get("bytes"):
+            with suppress(DecodeError):  # Streamlit answers that
+                return self._redraw_first(message)
+        return message
+
+    async def send(self, message: Message) -> None:
+        await self._send(message)
+        content = message.get("bytes") or b""
+        if self._held and len(content) < LONGEST_SIGNAL:
+            sent = ForwardMsg.FromString(content)
+            if sent.HasField("script_finished") and sent.script_finished == ForwardMsg.FINISHED_SUCCESSFULLY:
+                self._redrawn.set()
+
+    def _redraw_first(self, message: Message) -> Message:
+        """The message, or in its place a request for the same page with nothing chosen, typed or pressed."""
+        asked = BackMsg.FromString(message["bytes"])
+        if not asked.HasField("rerun_script"):
+            return message
+        self._is_new = False
+        widgets = asked.rerun_script.widget_states.widgets
+        box = [widget for widget in widgets if RESUME_KEY in widget.id]
+        if not box:
+            return message
+        self._held = message
+        redraw = BackMsg(rerun_script=asked.rerun_script)
+        for name in ("widget_states", "fragment_id", "is_auto_rerun"):
+            redraw.rerun_script.ClearField(name)  # type: ignore[arg-type]
+        redraw.rerun_script.widget_states.widgets.extend(box)
+        return {**message, "bytes": redraw.SerializeToString()}

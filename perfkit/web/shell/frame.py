@@ -9,10 +9,10 @@ from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.web.pages.library import reopened
 from perfkit.web.shell import address, navigation, sidebar, signin, state
-from perfkit.web.widgets import jobs, open_data, parts, text
+from perfkit.web.widgets import jobs, open_data, parts, resume, text
 
 HERE = Path(__file__).parent
-KEYBOARD_SCRIPT = f"<script>{(HERE / 'keyboard.js').read_text('utf-8')}</script>"
+SCRIPTS = "".join(f"<script>{(HERE / name).read_text('utf-8')}</script>" for name in ("keyboard.js", "sync.js"))
 
 
 def run(pages_folder: Path) -> None:
@@ -20,8 +20,19 @@ def run(pages_folder: Path) -> None:
     st.set_page_config(f"{page.title} · perfkit", HERE / "icon.svg", layout="wide", initial_sidebar_state=320)
     st.logo(HERE / "logo.svg", icon_image=HERE / "icon.svg", size="large")
     st.html(HERE / "style.css")
-    with st.container(key="keyboard_script"):
-        st.html(KEYBOARD_SCRIPT, unsafe_allow_javascript=True)
+    hidden = st.container(key="page_scripts")
+    hidden.html(SCRIPTS, unsafe_allow_javascript=True)
+    try:
+        _draw(page)
+    except Exception:  # not `finally`: a run that gives way to another has not ended
+        with hidden:
+            resume.end_run()
+        raise
+    with hidden:
+        resume.end_run()
+
+
+def _draw(page: st.Page) -> None:
     state.open_startup_files()
     address.begin()
     parts.begin()
@@ -32,6 +43,10 @@ def run(pages_folder: Path) -> None:
     with notices:
         open_data.hide_results_of_other_data()
         view = _view_or_error()
+        if refused := state.refused_change():
+            text.callout("Nothing was changed, as the data would no longer open", refused.cause, tone="bad")
+        if address.get(state.DEMO_STEP) and navigation.current_name() != "demo":
+            navigation.link("demo", "← Back to the guided demo")
         if view:
             reopened.old_upload(view, offer_rereading=navigation.current_name() in ("overview", "data"))
         if view and view.settings.data.why_not_held_out and _shows_errors():

@@ -14,6 +14,7 @@ from perfkit.loading import load_measured, load_runs, naming_reading_options
 from perfkit.models.settings import ModelSettings
 from perfkit.runs import DataSettings, Runs
 from perfkit.runs.measured import MeasuredRuns
+from perfkit.runs.roles import question_for
 from perfkit.settings import Settings
 from perfkit.storage.uploads import KeptTable
 from perfkit.tables.table import Table
@@ -23,6 +24,7 @@ from perfkit.web.shell import address, uploads
 DEMO_STEP = "demo-step"
 BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
 MODEL_FILE = "predict-model"
+_REFUSED = "refused_change"  # in the session's state
 
 _UNCONFIRMED = PerfkitError(
     "Nothing is scored until the excluded runs are confirmed.", "Answer the question at the top of the page."
@@ -229,14 +231,46 @@ def close_view() -> None:
     st.session_state.pop("previous", None)
 
 
-def use(change: Change) -> None:
-    """Replace all the settings, or one part of them."""
+def use(change: Change, *, even_if_unusable: bool = False) -> None:
+    """Replace all the settings, or one part of them, unless the open runs would no longer open.
+
+    Only a control that the user can set back, and that may be one step of several, passes `even_if_unusable`.
+    """
     if isinstance(change, ModelSettings):
         change = replace(settings(), model=change)
     elif isinstance(change, DataSettings):
         change = replace(settings(), data=change)
     _confirm_new_exclusions(change)
+    problem = None if even_if_unusable else _why_unusable(change)
+    if problem:
+        st.session_state[_REFUSED] = (address.current(), problem)
+        return
     address.change(_showing(address.get(link.DATA) or "", change))
+
+
+def refused_change() -> PerfkitError | None:
+    """Why `use` changed nothing, for as long as the address stays as it was."""
+    refused_at, problem = st.session_state.get(_REFUSED, (None, None))
+    if refused_at != address.current():
+        st.session_state.pop(_REFUSED, None)
+        return None
+    return problem if isinstance(problem, PerfkitError) else None
+
+
+def _why_unusable(wanted: Settings) -> PerfkitError | None:
+    """None also where the page would ask a question that leads back to runs."""
+    shown = view()
+    if not (shown and shown.runs) or (shown.settings.read, shown.settings.data) == (wanted.read, wanted.data):
+        return None
+    try:
+        tried = load(shown.dataset_id, wanted)
+    except PerfkitError:  # it has gone, and the page will say so
+        return None
+    if tried.unconfirmed_rows or (
+        tried.table and tried.problem and question_for(tried.table, wanted.data, tried.problem)
+    ):
+        return None
+    return tried.problem
 
 
 def _confirm_new_exclusions(wanted: Settings) -> None:

@@ -9,7 +9,8 @@ from perfkit import settings as link
 from perfkit.diagnostics.comparison import changes
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import ModelSettings
-from perfkit.settings import Settings, changes_in, reset
+from perfkit.runs.notes import where
+from perfkit.settings import Change, Settings, changes_in, reset
 from perfkit.tables.table import Source
 from perfkit.web.shell import address, state
 from perfkit.web.widgets import text
@@ -78,9 +79,17 @@ def made(view: state.View) -> None:
                     st.button("Forget my choices", on_click=state.use, args=(reset(view.settings),), type="tertiary")
             for number, change in enumerate(changes):
                 with st.container(horizontal=True, vertical_alignment="center"):
-                    text.body(change.words)
+                    text.body(_words(view, change))
                     st.button("Undo", f"undo {number}", on_click=state.use, args=(change.undone,))
             undo_buttons()
+
+
+def _words(view: state.View, change: Change) -> str:
+    """Excluded rows go by their lines, as the checks name them."""
+    rows = view.settings.data.exclude_rows
+    if change.option == "exclude_rows" and view.runs and max(rows) <= len(view.runs.table.frame):
+        return f"{count(len(rows), 'row')} left out: {where(view.runs, [row - 1 for row in rows])}"
+    return change.words
 
 
 def import_settings(dataset_id: str, file: Source) -> None:

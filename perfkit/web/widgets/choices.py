@@ -16,6 +16,7 @@ from streamlit.elements.lib.mutable_tab_container import TabContainer
 from perfkit.errors import PerfkitError
 from perfkit.tables.table import Source
 from perfkit.web.shell import address, uploads
+from perfkit.web.widgets import resume
 
 T = TypeVar("T")
 MOST_IN_ADDRESS = 1000  # characters. Proxies refuse long addresses, so more than this goes in the store
@@ -118,12 +119,12 @@ def draft_box(name: str, start: str, about: object) -> dict[str, Any]:
 
 
 def draft_key(name: str) -> str:
-    return f"draft_{name}_{st.session_state.get(f'drafts_{name}', 0)}"
+    return f"draft_{name}_{resume.generation(f'draft_{name}')}"
 
 
 def renew_draft(name: str) -> None:
     """Replace the widget with a new one, which forgets what was typed into it."""
-    st.session_state[f"drafts_{name}"] = st.session_state.get(f"drafts_{name}", 0) + 1
+    resume.renew(f"draft_{name}")
 
 
 def discard_draft(name: str) -> None:

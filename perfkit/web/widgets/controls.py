@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
@@ -14,7 +15,6 @@ from perfkit.models.settings import MODEL_TITLES, OF_OUR_NET, PRESETS, RANGES, M
 from perfkit.web.shell import state
 from perfkit.web.widgets import changes, choices, text
 
-REFUSED_SIZE = "refused_size"
 LABELS = {
     "log1p": ("log1p", TERMS["log1p"]),
     "indicators": ("Missingness indicators", TERMS["indicators"]),
@@ -32,7 +32,7 @@ LABELS = {
 
 def follows(key: str, value: Any, change: Callable[[Any], state.Change]) -> dict[str, Any]:
     """Arguments for a widget that shows `value`, and changes the settings when it is used."""
-    return choices.showing(key, value, lambda chosen: state.use(change(chosen)))
+    return choices.showing(key, value, lambda chosen: state.use(change(chosen), even_if_unusable=True))
 
 
 def model_setting(setting: str, *, twin: bool = False, fixes: Sequence[state.Change] = ()) -> None:
@@ -43,8 +43,8 @@ def model_setting(setting: str, *, twin: bool = False, fixes: Sequence[state.Cha
         return
     key = f"page_{setting}" if twin else setting
     if setting == "hidden":
-        st.text_input(label, help=hint, **follows(key, types.as_text(current.hidden), _with_hidden))
-        refused = st.session_state.pop(REFUSED_SIZE, None)
+        st.text_input(label, help=hint, **follows(key, types.as_text(current.hidden), partial(_with_hidden, key)))
+        refused = st.session_state.pop(f"refused_{key}", None)
         if refused:
             text.small(refused, "problem")
         return
@@ -60,6 +60,8 @@ def model_setting(setting: str, *, twin: bool = False, fixes: Sequence[state.Cha
         st.number_input(label, *RANGES[setting], help=hint, **common)
     else:
         st.toggle(label, help=hint, **common)
+    if setting == "rescale" and not current.log1p:
+        text.small("It acts only with log1p, which is off.")
 
 
 def _use(wanted: ModelSettings, fixes: Sequence[state.Change]) -> None:
@@ -69,11 +71,12 @@ def _use(wanted: ModelSettings, fixes: Sequence[state.Change]) -> None:
         state.use(wanted)
 
 
-def _with_hidden(typed: str) -> ModelSettings:
+def _with_hidden(key: str, typed: str) -> ModelSettings:
+    """A refusal shows under the box with this key."""
     try:
         return replace(state.model(), hidden=types.read(typed))
     except (ValueError, PerfkitError):
-        st.session_state[REFUSED_SIZE] = f"“{typed[:40]}” is no size of a net. {types.HOW}"
+        st.session_state[f"refused_{key}"] = f"“{typed[:40]}” is no size of a net. {types.HOW}"
         return state.model()
 
 

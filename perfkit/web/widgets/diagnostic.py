@@ -8,9 +8,9 @@ from streamlit.delta_generator import DeltaGenerator
 
 from perfkit import glossary
 from perfkit.diagnostics.checks import CHECKS, Case, Check, Finding, run_check
-from perfkit.diagnostics.checks.finding import Remedy
+from perfkit.diagnostics.checks.finding import FLAGGED, Remedy
 from perfkit.diagnostics.diagnosis import evidence_chart
-from perfkit.diagnostics.effects import Effect, Switch, effects, why_no_effect
+from perfkit.diagnostics.effects import Effect, Switch, effects, source_of_change, why_no_effect
 from perfkit.engine.score import score_all
 from perfkit.engine.task import why_no_score
 from perfkit.models.net.types import as_text
@@ -19,9 +19,10 @@ from perfkit.runs import Runs
 from perfkit.views.charts.results import draw_chart
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import changes, controls, live, parts, text
-from perfkit.wording import percent
+from perfkit.wording import listing, percent
 
 ORDER = ("overview", "h1", "h2", "h3", "h4", "h5", "validity", "scores")
+MUCH_WORSE = 1.5  # times the error
 
 
 def find(code: str) -> Finding | None:
@@ -42,8 +43,10 @@ def page(code: str, *settings: str) -> DeltaGenerator:
     _, runs = state.require()
     with st.container(gap=None):
         finding = find(code)
+        lead = st.empty()
         if finding:
-            text.lead(finding.summary, finding.status)
+            with lead:
+                text.lead(finding.summary, finding.status)
     offered = finding.remedies if finding else ()
     evidence, control = st.columns([5, 3], gap="medium")
     with control, st.container(border=True, gap="xsmall"):
@@ -67,7 +70,10 @@ def page(code: str, *settings: str) -> DeltaGenerator:
     neighbours(check.page)
     if finding:
         with result:
-            _try_both_ways(settings[0], finding)
+            effect = _try_both_ways(settings[0], finding)
+        if finding.status == "ok" and effect and (harm := _harm(effect, code)):
+            with lead:
+                text.lead(f"{finding.summary} {harm}", "warning")
     return extra
 
 
@@ -85,7 +91,23 @@ def _terms(check: Check, runs: Runs) -> None:
         text.term(term, glossary.TERMS[term])
 
 
-def _try_both_ways(setting: str, finding: Finding) -> None:
+def _harm(effect: Effect, code: str) -> str | None:
+    """Why a check's remedy is in use and yet the error is far higher for it, if it is."""
+    view, runs = state.require()
+    if effect.on.settings != view.settings.model or effect.on.error_pct < MUCH_WORSE * effect.off.error_pct:
+        return None
+    case = Case(runs, view.settings.model, effect.on)
+    others = [other for other in CHECKS if other.startswith("H") and other != code]
+    flagged = [f"{other} {CHECKS[other].title}" for other in others if run_check(other, case).status in FLAGGED]
+    sentence = f"But here that raises the error from {percent(effect.off.error_pct)} to {percent(effect.on.error_pct)}."
+    sentence += f" {source_of_change(effect.off, effect.on)}"
+    if flagged:
+        return f"{sentence} Mend {listing(flagged)} first, and then compare again."
+    return f"{sentence} On this table it is better left off."
+
+
+def _try_both_ways(setting: str, finding: Finding) -> Effect | None:
+    """Draw the errors with the setting off and on, and return them once they are in."""
     view, runs = state.require()
     offered = [remedy.change for remedy in finding.remedies if isinstance(remedy.change, ModelSettings)]
     if why_no_score(runs):
@@ -98,6 +120,8 @@ def _try_both_ways(setting: str, finding: Finding) -> None:
         errors(alone[0])  # these need not wait for the label, which takes the other toggles too
         for effect in effects_of(setting) or ():
             text.body(effect.sentence, effect.label)
+        return alone[0]
+    return None
 
 
 def _try_smaller_net(current: ModelSettings, offered: ModelSettings) -> None:

@@ -19,7 +19,7 @@ from perfkit.results import ERROR_AXIS
 from perfkit.views.charts.basic import bars
 from perfkit.web.server import resources
 from perfkit.web.shell import address, navigation, state
-from perfkit.web.widgets import parts, text
+from perfkit.web.widgets import text
 
 T = TypeVar("T")
 SoFar = Callable[[Mapping[str, float]], None]  # draws a figure from the errors of finished applications, if any
@@ -30,6 +30,7 @@ POLL_S = 0.5
 FIRST_FIGURE_POLL_S = 0.15
 FIRST_FIGURE_S = 3.0  # a first figure that takes longer than this gains little from quick polls
 CHARTED_APPS = 8
+CHART_ROOM = 290  # pixels
 PREFETCH_VARIABLE = "PERFKIT_PREFETCH"
 FITTING_MODULE = "perfkit.engine.warm_up"
 
@@ -166,7 +167,7 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
     progress = job.progress
     if so_far:
         is_young = time.monotonic() - _watch().first_asked.get(key, 0.0) < FIRST_FIGURE_S
-        with st.container():
+        with st.container(key=f"so_far_{place}"):
             # Only one place polls quickly: every poll takes processor time from the folds.
             if place == 1 and is_young and not progress.errors:
                 _first_figure(job, so_far)
@@ -178,9 +179,11 @@ def _progress(key: Hashable, job: Job[Any], doing: str, place: int, with_chart: 
             job.cancel(resources.user())
             _watch().cancelled.add(key)
             st.rerun()
-    if with_chart and progress.errors:
+    if with_chart:
         latest = dict(list(progress.errors.items())[-CHARTED_APPS:])
-        parts.chart(bars(list(latest), list(latest.values()), ERROR_AXIS, suffix="%"))
+        with st.container(height=CHART_ROOM, border=False):  # a chart has no height while it is drawn again
+            if latest:
+                st.altair_chart(bars(list(latest), list(latest.values()), ERROR_AXIS, suffix="%"), width="stretch")
 
 
 @st.fragment(run_every=FIRST_FIGURE_POLL_S)

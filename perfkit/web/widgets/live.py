@@ -25,6 +25,16 @@ def score(*, with_chart: bool = True) -> Score | None:
     return _score(_sentence_so_far if with_chart else None, with_chart)
 
 
+def score_in_words() -> Score | None:
+    """As `score`, with the provisional error but no chart, so that the progress is about as tall as a verdict."""
+    return _score(_sentence_so_far, with_chart=False)
+
+
+def score_was_cancelled() -> bool:
+    view, _ = state.require()
+    return jobs.was_cancelled((view.runs_key, view.settings.model), score_runs)
+
+
 def headline_score() -> Score | None:
     """The score for the sidebar, or None while the provisional error stands in for it."""
     return _score(_headline_so_far, with_chart=False)
@@ -51,7 +61,9 @@ def _score(so_far: Callable[[Runs, Mapping[str, float]], None] | None, with_char
 def _sentence_so_far(runs: Runs, errors: Mapping[str, float]) -> None:
     if errors:
         text.body(provisional(runs, errors).sentence, "provisional")
-        warn_if_invalid(runs)
+    else:
+        text.body("No application has finished yet.", "provisional")
+    warn_if_invalid(runs)
 
 
 def _headline_so_far(runs: Runs, errors: Mapping[str, float]) -> None:

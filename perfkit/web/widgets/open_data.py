@@ -168,8 +168,12 @@ def _accept_runs(sources: list[Source]) -> None:
     settings = state.settings_for_new_data()
     view = state.load(uploads.keep(sources), settings)
     problem = why_no_score(view.runs) if view.runs else view.problem
-    if problem is None or question(view):
+    if problem is None or (question(view) and state.view() is None):
         state.open_view(view.dataset_id, settings)
+    elif question(view):
+        raise upload.Mendable(
+            problem, "Open it and choose the column", "overview", state.opening(view.dataset_id, settings)
+        )
     elif view.table is None and problem.option is None:  # no table, and no option that could make one
         raise problem
     else:

@@ -8,7 +8,7 @@ import streamlit as st
 from perfkit.errors import PerfkitError
 from perfkit.tables.table import Source
 from perfkit.web.shell import address, navigation
-from perfkit.web.widgets import text
+from perfkit.web.widgets import resume, text
 
 
 class Mendable(PerfkitError):
@@ -32,12 +32,12 @@ def uploader(
 
     `accept` keeps the files and changes the address, or raises PerfkitError. `if_refused` is said under an error.
     """
-    uploads_so_far = st.session_state.get(f"uploads_{name}", 0)  # part of the key, since a new key empties the widget
+    uploads_so_far = resume.generation(f"upload_{name}")  # part of the key, since a new key empties the widget
     key = f"upload_{name}_{several}_{uploads_so_far}"
     given = st.file_uploader(label, extension, several, key)
     if given:
         files = given if isinstance(given, list) else [given]
-        st.session_state[f"uploads_{name}"] = uploads_so_far + 1
+        resume.renew(f"upload_{name}")
         attempt(name, lambda: accept([Source(file.name, file.getvalue()) for file in files]))
     problem = refusal(name)
     if problem:

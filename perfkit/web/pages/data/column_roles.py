@@ -13,7 +13,6 @@ from perfkit.runs.roles import assign_roles, with_role
 from perfkit.runs.settings import Column
 from perfkit.runs.targets import available_targets
 from perfkit.tables.table import Table
-from perfkit.web.pages.data import formulas
 from perfkit.web.shell import state
 from perfkit.web.widgets import text
 from perfkit.web.widgets.controls import follows
@@ -54,7 +53,7 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
             column_for(role, columns, settings)
     target = runs.target.name if runs else settings.target
     targets = list(available_targets(data)) if data else []
-    targets += [name for name in formulas.names(settings.formulas) if name not in targets]
+    targets += [name for name in settings.formula_names if name not in targets]
     if settings.target in targets:  # a formula's name, where the runs have its whole definition
         target = settings.target
     if target and target not in targets:
@@ -141,7 +140,8 @@ def roles(table: Table, columns: tuple[Column, ...], settings: DataSettings) -> 
 
     def apply() -> None:
         edits = st.session_state[key]["edited_rows"].items()
-        state.use(settings.with_roles({columns[int(row)].name: by_label[edit["role"]] for row, edit in edits}))
+        chosen = {columns[int(row)].name: by_label[edit["role"]] for row, edit in edits}
+        state.use(settings.with_roles(chosen), even_if_unusable=True)
 
     samples = table.frame.head(200)
     frame = pd.DataFrame(

@@ -34,11 +34,11 @@ def editor(view: state.View) -> None:
         placeholder=_example(view.runs),
     )
     text.small(f"Press Ctrl+Enter, or click outside the box, for a preview. {ALLOWED}")
-    draft = _with_formulas(settings, tuple(lines_of(typed)))
+    draft = settings.with_formulas(lines_of(typed))
     tried = _tried(view, draft)
     with st.container(horizontal=True, vertical_alignment="center"):
         ready = draft != settings and (tried is not None or not draft.formulas)
-        st.button("Use these formulas", type="primary", disabled=not ready, on_click=_use, args=(settings, box["key"]))
+        st.button("Use these formulas", type="primary", disabled=not ready, on_click=_use, args=(view, box["key"]))
         st.toggle(
             "Only formulas",
             disabled=not (settings.formulas or settings.only_formulas),
@@ -52,25 +52,12 @@ def editor(view: state.View) -> None:
         text.small(f"Columns: {listing(map(quoted, numbers), MOST_NAMED)}.")
 
 
-def _use(settings: DataSettings, key: str) -> None:
-    """The click may bring text that was typed since the preview."""
-    state.use(_with_formulas(settings, tuple(lines_of(st.session_state[key]))))
-    choices.discard_draft(DRAFT)
-
-
-def _with_formulas(settings: DataSettings, formulas: tuple[str, ...]) -> DataSettings:
-    """A target that named a formula goes when the formula does."""
-    gone = set(names(settings.formulas)) - set(names(formulas))
-    return replace(
-        settings,
-        formulas=formulas,
-        only_formulas=settings.only_formulas and bool(formulas),
-        target=None if settings.target in gone else settings.target,
-    )
-
-
-def names(formulas: tuple[str, ...]) -> list[str]:
-    return [formula.partition("=")[0].strip() for formula in formulas]
+def _use(view: state.View, key: str) -> None:
+    """The click may bring text that was typed since the preview. With a mistake in it, it stays a draft."""
+    wanted = view.settings.data.with_formulas(lines_of(st.session_state[key]))
+    if not wanted.formulas or state.load(view.dataset_id, replace(view.settings, data=wanted)).runs:
+        state.use(wanted)
+        choices.discard_draft(DRAFT)
 
 
 def _tried(view: state.View, draft: DataSettings) -> Runs | None:

@@ -15,20 +15,20 @@ from perfkit.storage.items import MAX_NAME, MAX_NOTES, Conflict
 from perfkit.storage.scores import to_saved
 from perfkit.web.server import resources
 from perfkit.web.shell import navigation, state
-from perfkit.web.widgets import live, open_data, text
+from perfkit.web.widgets import live, open_data, resume, text
 
 Edited = TypeVar("Edited", SavedAnalysis, DatasetInfo)
 
-_COUNT, _DONE, _FAILED = "library_changes", "library_done", "library_failed"
+_DONE, _FAILED, _WAITING = "library_done", "library_failed", "library_waiting"
 
 
 def fresh(key: str) -> str:
     """A widget key that changes with each change to the library, which closes pop-overs and empties their forms."""
-    return f"library_{key}_{st.session_state.get(_COUNT, 0)}"
+    return f"library_{key}_{resume.generation('library')}"
 
 
 def _done(message: str) -> None:
-    st.session_state[_COUNT] = st.session_state.get(_COUNT, 0) + 1
+    resume.renew("library")
     st.session_state[_DONE] = message
 
 
@@ -122,13 +122,7 @@ def _save_buttons(view: state.View) -> None:
 
 
 def _analysis_form(view: state.View, private: bool) -> None:
-    try:
-        score = live.score(with_chart=False)
-    except PerfkitError as problem:
-        text.error(problem)
-        return
-    if score is None:
-        return
+    """The form is there before the score, which a restarted server must work out again. A save waits for it."""
     with st.form(fresh("analysis_form"), border=False, width=420):
         suggestion = f"{view.name}, {view.settings.model.preset or 'custom'} settings"
         # The key leaves out the data set's name, or renaming that in another tab would drop what is typed here.
@@ -139,6 +133,18 @@ def _analysis_form(view: state.View, private: bool) -> None:
             text.small("This also saves the data set, for everyone on this server to open.")
         submitted = st.form_submit_button("Save", type="primary")
     if submitted:
+        st.session_state[_WAITING] = (view.dataset_id, view.settings, name, notes)
+    try:
+        score = live.score(with_chart=False)
+    except PerfkitError as problem:
+        text.error(problem)
+        return
+    if st.session_state.get(_WAITING, ())[:2] != (view.dataset_id, view.settings):
+        st.session_state.pop(_WAITING, None)
+    elif score is None:
+        text.body("Not saved yet. Stay on this page until the score is in.", "waiting")
+    else:
+        *_, name, notes = st.session_state.pop(_WAITING)
         with changing() as done:
             scores, settings = to_saved(ScoreReport(score)), view.settings.to_json()
             saved = resources.store().save_analysis(view.dataset_id, name, settings, notes, scores, resources.user())

@@ -140,6 +140,8 @@ def _edited(start: pd.DataFrame, edits: Mapping[str, Any]) -> pd.DataFrame:
 def _picks(opened: OpenSweep, current: TuningOptions, problems: pd.DataFrame) -> None:
     sweep = opened.sweep
     described = problems.dropna(how="all", subset=list(sweep.features))
+    if bare := problems.drop(described.index)[name_column(sweep)].dropna().tolist():
+        text.body(f"There is no pick for {listing(bare)}: give at least one feature.", "warning")
     if described.empty:
         text.small(f"Add a row for each problem. {_example(sweep)}")
         return

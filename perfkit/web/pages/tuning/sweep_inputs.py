@@ -99,11 +99,13 @@ def columns(current: TuningOptions, sweep: Sweep | None) -> None:
         shown = sweep.layout if sweep else complete(table, shown)
     if layout := _form(table, shown):
         try:
-            open_sweep.load(TuningOptions(current.upload, layout=layout, twins=current.twins))
+            opened = open_sweep.load(TuningOptions(current.upload, layout=layout, twins=current.twins))
         except PerfkitError as problem:
             text.error(problem)
         else:
             address.change(open_sweep.with_layout(layout))
+            if opened and current.default in opened.sweep.candidates:
+                choices.remember(open_sweep.DEFAULT, current.default)
             st.rerun()
 
 
