@@ -1,8 +1,9 @@
-"""CPU time to convert a wide table beside a long one, and to refuse a workbook that is over the limit."""
+"""CPU time to convert a wide table beside a long one, to refuse a huge workbook, and to convert many small files."""
 
 import io
 import tempfile
 import time
+import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -47,6 +48,28 @@ def seconds(content, status=0):
     return spent
 
 
+def folder_cost(files):
+    """The CPU seconds and the peak MB of Python's memory to convert that many perf files, and the lines of progress."""
+    with tempfile.TemporaryDirectory() as folder:
+        for number in range(files):
+            app, cores, repeat = "abcdefghij"[number % 10] * 3, 2 ** (number // 10 % 5), number // 50
+            counts = {"duration_time": 10**9 + number, "cycles": 2 * 10**9 + number, "instructions": 10**9 * cores}
+            lines = [f"{value},,{event},1000,100.00,,\n" for event, value in counts.items()]
+            (Path(folder) / f"{app}_np{cores}_run{repeat}.txt").write_text("".join(lines))
+        command = ["convert", folder, "-o", f"{folder}.csv"]
+        start = time.process_time()
+        result = CliRunner().invoke(main, command)
+        spent = time.process_time() - start
+        assert f"{files:,} runs of 10 applications" in result.stderr, result.output
+        Path(f"{folder}.csv").unlink()
+        tracemalloc.start()  # it slows the work, so that is done again
+        CliRunner().invoke(main, command)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        Path(f"{folder}.csv").unlink()
+    return spent, peak / 1e6, result.stderr.count("Read ")
+
+
 if __name__ == "__main__":
     seconds(table(10, 2))  # imports
     wide, long = seconds(table(40, 1900)), seconds(table(1_000_000, 2))
@@ -55,3 +78,11 @@ if __name__ == "__main__":
     row("1,000,000 rows of 4 columns", f"{long:.1f} s")
     row("Refusing an xlsx of 1,000,001 rows", f"{seconds(long_workbook(1_000_001), status=2):.1f} s")
     print(f"\nWide over long: {wide / long:.2f}x. {against('Under 1x', wide < long)}")
+
+    few, many = folder_cost(500), folder_cost(5000)
+    heading("Small files", "CPU time", "Peak memory", "Lines of progress")
+    for files, (spent, peak, lines) in ((500, few), (5000, many)):
+        row(f"{files:,}", f"{spent:.1f} s", f"{peak:.1f} MB", str(lines))
+    slower, larger = many[0] / few[0], many[1] / few[1]
+    verdict = against("At most 12x", max(slower, larger) <= 12)
+    print(f"\nTen times the files: {slower:.1f}x the time and {larger:.1f}x the memory. {verdict}")

@@ -2,14 +2,20 @@
 
 import streamlit as st
 
+from perfkit.tables.table import OpenQuestion
 from perfkit.web.pages import overview
 from perfkit.web.pages.data import card, files
-from perfkit.web.shell import state
+from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import changes, open_data
 
 view = state.view()
 if view is None:
     overview.show_welcome()
+elif isinstance(view.problem, OpenQuestion):
+    st.title("One question first")
+    files.ask_for_reading(view, view.problem)
+    navigation.link("data", "None of these? Say what each part means on the Data page →")
+    open_data.other_data()
 elif question := open_data.question(view):
     st.title("One question first")
     card.ask(view, question)

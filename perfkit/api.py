@@ -78,6 +78,7 @@ class DataOptions(TypedDict, total=False):
     fold_by: Sequence[str]  # rows that agree on these columns become one run
     sheet: str | None
     decimal: Literal[".", ","] | None
+    machine_columns: Sequence[str] | None  # each holds one machine's times; () leaves them as they are
     encoding: str | None  # of text files, such as "cp1253"
     roles: Mapping[str, str] | Sequence[tuple[str, str]]  # such as {"nodes": "cores"}
     target: str | None  # "eta", "cpi" or a column
@@ -539,7 +540,7 @@ def tune(
         runs = runs_of(data, settings)
         sweep, repairs = tuning.sweep_of_runs(runs, from_runs, minimise, max_slowdown), notes_of(runs)
     else:
-        table = table_of(data, settings)
+        table = table_of(data, settings.with_options(machine_columns=()))  # here they are candidates
         sweep, repairs = tuning.sweep_of_table(table, layout, settings.data.twins), table_notes(table)
         warning = direction_warning(table, sweep, "lower_is_better=True")
         if warning:

@@ -12,8 +12,9 @@ from perfkit.runs.measured import MeasuredRuns, measured_runs
 from perfkit.runs.notes import formula_notes, left_out_note, run_notes
 from perfkit.settings import Settings, reading_changes
 from perfkit.tables.files.sources import Data, sources_of
-from perfkit.tables.reading import read
-from perfkit.tables.table import KeptFiles, Source, Table
+from perfkit.tables.reading import Progress, read
+from perfkit.tables.reshape.machines import machine_in
+from perfkit.tables.table import KeptFiles, OpenQuestion, Source, Table
 
 MOST_SKIPPED = 20  # files that are named one by one
 MOST_WARNED_OF = 3
@@ -33,14 +34,17 @@ def load(data: Data | Sequence[Source], settings: Settings) -> Loaded:
     return Loaded(table, runs, notes_of(runs))
 
 
-def load_table(data: Data | Sequence[Source], settings: Settings) -> Table:
+def load_table(data: Data | Sequence[Source], settings: Settings, progress: Progress | None = None) -> Table:
     """The table in `data`: a frame, a path, a list of paths, or files that are already in memory."""
     if isinstance(data, KeptFiles) or (isinstance(data, Sequence) and all(isinstance(item, Source) for item in data)):
         sources = cast(Sequence[Source], data)
     else:
         sources = sources_of(cast(Data, data))
+    options, named = settings.read, [*dict(settings.data.roles), settings.data.target or ""]
+    if options.machine_columns is None and any(map(machine_in, named)):  # the user wants that column as it stands
+        options = replace(options, machine_columns=())
     with naming_reading_options(settings):
-        return read(sources, settings.read)
+        return read(sources, options, progress=progress)
 
 
 def load_runs(table: Table, settings: Settings) -> Runs:
@@ -62,7 +66,7 @@ def naming_reading_options(settings: Settings) -> Iterator[None]:
         yield
     except PerfkitError as problem:
         changes = reading_changes(settings)
-        if not changes or problem.option in [change.option for change in changes]:
+        if not changes or isinstance(problem, OpenQuestion) or problem.option in [change.option for change in changes]:
             raise
         chosen = "; ".join(f"{change.words} (--{change.option.replace('_', '-')})" for change in changes)
         remedy = f"{problem.remedy} Or undo a reading option that you set, which may be the cause. {chosen}."

@@ -215,6 +215,7 @@ READING = {
     "sheet": "Workbook sheet",
     "decimal": "Decimal mark",
     "encoding": "Text encoding",
+    "machine_columns": "A time column for each machine",
 }
 TITLES = {
     "target": "Target",

@@ -13,7 +13,7 @@ import click
 
 from perfkit import loading
 from perfkit.cli.outputs import Command, earlier_output
-from perfkit.cli.printing import note_each, show_progress
+from perfkit.cli.printing import note_each, show_progress, show_reading
 from perfkit.errors import PerfkitError
 from perfkit.models.net import SOLVERS, types
 from perfkit.models.own import estimator
@@ -62,7 +62,7 @@ def read_files(files: Sequence[Path]) -> tuple[Source, ...]:
 
 def load_table(files: Sequence[Path], settings: Settings) -> Table:
     """The files as one table. Prints what was repaired or skipped."""
-    table = loading.load_table(read_files(files), settings)
+    table = loading.load_table(read_files(files), settings, show_reading)
     note_repairs(table)
     return table
 
@@ -99,6 +99,7 @@ files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=T
 _READ = [
     click.option("--pattern", metavar="PATTERN", help="What paths mean, such as '{machine}/{app}_{pass}.txt'."),
     click.option("--pivot", metavar="METRIC,VALUE", help="The two columns of a long table, or 'none'."),
+    click.option("--machine-columns", metavar="A,B", help="Columns that each hold one machine's times, or 'none'."),
     click.option("--fold-by", metavar="A,B", help="Fold samples or threads that agree on these columns into one run."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where a file leaves it open."),
@@ -182,12 +183,13 @@ def _given(values: dict[str, Any], *names: str) -> dict[str, Any]:
 
 
 def _read_keywords(values: dict[str, Any]) -> dict[str, Any]:
-    keywords = _given(values, "pattern", "pivot", "fold_by", "sheet", "decimal", "encoding")
-    for name in ("pivot", "fold_by"):
+    keywords = _given(values, "pattern", "pivot", "machine_columns", "fold_by", "sheet", "decimal", "encoding")
+    for name in ("pivot", "machine_columns", "fold_by"):
         if name in keywords:
             keywords[name] = comma_list(keywords[name])
-    if keywords.get("pivot") == ("none",):
-        keywords["pivot"] = ()
+    for name in ("pivot", "machine_columns"):
+        if keywords.get(name) == ("none",):
+            keywords[name] = ()
     return keywords
 
 

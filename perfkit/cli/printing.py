@@ -150,6 +150,15 @@ def show_progress(share_done: float) -> None:
         click.echo(f"Training: {share_done:.0%}", err=True, nl=False)
 
 
+def show_reading(done: int, files: int) -> None:
+    """How far a large folder has been read: one line that is written over on a terminal, and a few lines in a log."""
+    if sys.stderr.isatty() and done and done % 100 == 0:
+        _clear_progress()
+        click.echo(f"Read {done:,} of {files:,} files", err=True, nl=False)
+    elif done and done % 1000 == 0:
+        note(f"Read {done:,} of {files:,} files")
+
+
 def _clear_progress() -> None:
     if sys.stderr.isatty():
         click.echo("\r\x1b[K", err=True, nl=False)

@@ -13,7 +13,15 @@ Document = dict[str, Any]
 
 MARK = "perfkit_settings"
 UNSTATED: dict[str, Document] = {
-    "read": {"pattern": None, "pivot": None, "fold_by": [], "sheet": None, "decimal": None, "encoding": None},
+    "read": {
+        "pattern": None,
+        "pivot": None,
+        "fold_by": [],
+        "sheet": None,
+        "decimal": None,
+        "encoding": None,
+        "machine_columns": None,
+    },
     "data": {
         "roles": [],
         "dropped_counters": [],

@@ -152,7 +152,7 @@ def find_giveaways(
     left = [feature for feature in remaining if found.keys().isdisjoint(feature.columns)]
     for column, why in _noisy_copies(data, target, left, rows, apps, basis):
         add(column, why)
-    return tuple(found.values())
+    return tuple(one for one in found.values() if one.column not in data.numbers or data.numbers[one.column].count())
 
 
 def _noisy_copies(

@@ -36,7 +36,7 @@ from perfkit.tables.formats import delimited, json_table, typed, workbooks
 from perfkit.tables.formats.cells import respell
 from perfkit.tables.formats.stack import column_key, stack
 from perfkit.tables.parts import Accounts, Content, File, Run, Sheet, SlurmJob
-from perfkit.tables.reshape import units
+from perfkit.tables.reshape import machines, units
 from perfkit.tables.reshape.aggregate import aggregate, suggest_keys
 from perfkit.tables.reshape.passes import fill_late_passes, merge_passes, own_pass_column
 from perfkit.tables.reshape.pivot import guess_pivot, pivot
@@ -44,6 +44,7 @@ from perfkit.tables.table import KeptFiles, ReadOptions, Source, Table
 from perfkit.wording import count, listing
 
 Reader = Callable[[File, ReadOptions], Content | None]
+Progress = Callable[[int, int], None]  # is given the files that have been read, and how many there are
 
 # One reader per format. Each looks at a file's content, and returns None unless the file is its own.
 # Binary formats come first, as asking a binary file for its text is an error. Any other text is tried as a table.
@@ -101,7 +102,12 @@ class _Contents:
     losses: set[str] = field(default_factory=set)  # those of the notes that tell of dropped rows
 
 
-def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, rules: ReadingRules = _TODAY) -> Table:
+def read(
+    sources: Sequence[Source],
+    options: ReadOptions = _GUESS_EVERYTHING,
+    rules: ReadingRules = _TODAY,
+    progress: Progress | None = None,
+) -> Table:
     """One table from any mix of tables, collector output and archives of them.
 
     A file that cannot be read is listed in `skipped`. It is an error only if no other can be.
@@ -109,8 +115,10 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, ru
     if isinstance(sources, KeptFiles):
         return sources.table(options)
     _check(sources, options)
+    if rules.old_labeller and options.machine_columns is None:
+        options = replace(options, machine_columns=())
     unpacked = unpack(sources)
-    contents = _read_files(unpacked.files, options, rules)
+    contents = _read_files(unpacked.files, options, rules, progress)
     contents.failures[:0] = unpacked.damaged
     if not (contents.tables or contents.runs or contents.jobs):
         raise _nothing_read(sources, contents.failures)
@@ -130,7 +138,11 @@ def read(sources: Sequence[Source], options: ReadOptions = _GUESS_EVERYTHING, ru
     file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
     notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *job_notes, *table.notes)
     table = replace(
-        table, notes=notes, skipped=tuple(skipped), named_from_paths=labelled.guessed_app, readings=labelled.readings
+        table,
+        notes=notes,
+        skipped=tuple(skipped),
+        named_from_paths=labelled.guessed_app,
+        readings=max(table.readings, labelled.readings, key=len),
     )
     if jobs:
         table = join_jobs(table, jobs, labelled.unnamed)
@@ -156,10 +168,14 @@ def _check(sources: Sequence[Source], options: ReadOptions) -> None:
         Pattern.parse(options.pattern)
 
 
-def _read_files(sources: Sequence[Source], options: ReadOptions, rules: ReadingRules) -> _Contents:
+def _read_files(
+    sources: Sequence[Source], options: ReadOptions, rules: ReadingRules, progress: Progress | None
+) -> _Contents:
     contents = _Contents()
     rows = 0
-    for source in sources:
+    for done, source in enumerate(sources):
+        if progress:
+            progress(done, len(sources))
         file = File(source.name, source.data, decoder=rules.decoder, encoding=options.encoding)
         try:
             content = _recognise(file, source, options, rules.readers)
@@ -236,7 +252,7 @@ def _one_row_for_each_run(table: Table, options: ReadOptions) -> Table:
     wanted = guess_pivot(table) if options.pivot is None else options.pivot
     if wanted:
         table = pivot(table, wanted)
-    return units.unify(ear.steps_as_runs(table))
+    return units.unify(machines.row_for_each_machine(ear.steps_as_runs(table), options.machine_columns))
 
 
 def _related(entries: list[FileSheet], *, as_before: bool) -> tuple[list[FileSheet], list[tuple[str, str]]]:

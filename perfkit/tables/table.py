@@ -48,6 +48,7 @@ class ReadOptions:
     sheet: str | None = None
     decimal: str | None = None  # "." or ","
     encoding: str | None = None  # of text files, such as "cp1253"
+    machine_columns: tuple[str, ...] | None = None  # each holds one machine's times; () leaves them as they are
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,11 @@ class Reading:
         return f"{count(self.runs, 'run')} of {apps}. Settings: {listing(self.settings) or 'none'}."
 
     def applied_to(self, options: ReadOptions) -> ReadOptions:
-        return replace(options, pattern=self.value)
+        if self.option == "pattern":
+            return replace(options, pattern=self.value)
+        if self.value == "none":
+            return replace(options, machine_columns=())
+        return replace(options, machine_columns=tuple(self.value.split(",")))
 
 
 class OpenQuestion(PerfkitError):

@@ -15,7 +15,7 @@ import pandas as pd
 
 from perfkit.cli.options import data_options, note_repairs, read_files
 from perfkit.cli.outputs import earlier_output, has_columns, output_option, write
-from perfkit.cli.printing import note
+from perfkit.cli.printing import note, show_reading
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_table
 from perfkit.runs import DataSettings, Role
@@ -41,7 +41,7 @@ _STANDARD = {Role.APPLICATION: APP, Role.WALL_TIME: RUNTIME, Role.CYCLES: CYCLES
 def convert(files: tuple[Path, ...], output: Path, settings: Settings) -> None:
     """Write tables or collector output as one CSV with a row per run."""
     sources = read_files(files)
-    table = load_table(sources, settings)
+    table = load_table(sources, settings, show_reading)
     note_repairs(table)
     require_one_reading(table, assign_roles(table, settings.data))
     if table.suggested_fold:

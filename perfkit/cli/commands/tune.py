@@ -88,7 +88,8 @@ def tune(
         runs = load_runs(files, saved.with_options(**given))
         sweep = tuning.sweep_of_runs(runs, from_runs, minimise, max_slowdown)
     else:
-        sweep = _sweep(load_table(files, Settings(read=options)), layout, twins or "together")
+        wide = Settings(read=options).with_options(machine_columns=())  # here they are candidates
+        sweep = _sweep(load_table(files, wide), layout, twins or "together")
     note_each(sweep.notes)
     new = None
     if pick_for:

@@ -1,6 +1,7 @@
 """H3: do missing counters follow a pattern?"""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -37,7 +38,7 @@ SCATTERED = Gaps("no pattern", is_structural=False)
 def run(case: Case) -> Finding:
     found = _find(case.runs)
     found = replace(found, notes=(*found.notes, *gap_notes(case.runs)))
-    if found.status != "warning":
+    if found.status != "warning" or found.evidence.empty:
         return found
     if case.settings.indicators:
         told = "typical values stand in, and indicators tell the model which."
@@ -61,6 +62,8 @@ def _find(runs: Runs) -> Finding:
         "missing_counters_by_app": by_app.to_dict(),
         "missing_by_counter": gaps.sum().to_dict(),
     }
+    if gaps.to_numpy().all() and runs.is_config.all():
+        return _without_counters(runs, counters, values)
     if not counters:
         return Finding("not_applicable", "This table has no counter columns.", values)
     shares, fill = gaps.groupby(runs.apps, sort=False).mean(), _fill_errors(runs)
@@ -101,6 +104,16 @@ def _find(runs: Runs) -> Finding:
         advice=_collect(shares[gappy], fill),
         plot=_gaps_plot(shares),
     )
+
+
+def _without_counters(runs: Runs, empty: list[str], values: dict[str, Any]) -> Finding:
+    why = "The model sees only the settings, so it gives every new application the same answer."
+    summary = f"No run has a counter. {why}"
+    notes = []
+    if empty:
+        notes.append(f"{listing(empty)} were asked for and never counted, as happens in most virtual machines.")
+    advice = Advice("Collect hardware counters, starting with cycles and instructions", why, tuple(runs.app_names))
+    return Finding("warning", summary, values, notes=tuple(notes), advice=(advice,))
 
 
 def _describe(pattern_of: dict[str, Gaps]) -> str:

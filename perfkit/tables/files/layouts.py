@@ -88,6 +88,19 @@ class Layout:
         """The path pattern that gives the parts these names."""
         return "/".join(_level_pattern(level, names) for level in self.levels) + self.suffix
 
+    def names_in(self, pattern: str | None) -> Names:
+        """The field of the pattern that each part fills, or UNUSED."""
+        names = dict.fromkeys(self.parts, UNUSED)
+        if pattern:
+            parsed = Pattern.parse(pattern)
+            matches = [parsed.match(path) or {} for path in self.paths]
+            for name in parsed.fields:
+                for part in self.parts:
+                    pairs = {(value, match.get(name, "")) for value, match in zip(part.values, matches, strict=True)}
+                    if len(pairs) == len(part.levels) and all(value in found for value, found in pairs):
+                        names[part] = name
+        return names
+
 
 def layout_of(paths: Sequence[str]) -> Layout | None:
     """The paths cut into parts, or None if there is only one run or they follow no one scheme."""
@@ -124,25 +137,29 @@ def _pieces(names: list[str]) -> list[Piece]:
     if whole := _worded_number(names) or _number(names):
         return [whole]
     cuts = list(_cuts(names))
-    for is_cut in (_ends_in_worded_number, _has_fixed_side, _has_number, _is_crossed):
-        if is_cut is _is_crossed and (pieces := _around_a_number(names)):
-            return pieces
+    for is_cut in (_ends_in_worded_number, _has_fixed_side, _has_number):
         for heads, separator, tails in cuts:
             if is_cut(heads, tails):
                 return [*_pieces(heads), separator, *_pieces(tails)]
+    if pieces := _around_a_number(names):
+        return pieces
+    if crossed := [cut for cut in cuts if _recur(cut[0], cut[2]) and _recur(cut[2], cut[0])]:
+        heads, separator, tails = min(crossed, key=lambda cut: len(set(cut[0])) * len(set(cut[2])))  # the fullest grid
+        return [*_pieces(heads), separator, *_pieces(tails)]
     return [Part(names)]
 
 
 def _cuts(names: list[str]) -> Iterator[tuple[list[str], str, list[str]]]:
     """Each way to cut every name in two at the same separator, counted from the end or from the start."""
     places = [[found.start() for found in _SEPARATOR.finditer(name)] for name in names]
-    for nth in range(min(MOST_PARTS, *map(len, places))):
-        for index in (-1 - nth, nth):
-            cut = [(name, own[index]) for name, own in zip(names, places, strict=True)]
-            separators = {name[at] for name, at in cut}
-            heads, tails = [name[:at] for name, at in cut], [name[at + 1 :] for name, at in cut]
-            if len(separators) == 1 and all(heads) and all(tails):
-                yield heads, separators.pop(), tails
+    for separator in "_-.":
+        own = [[at for at in found if name[at] == separator] for name, found in zip(names, places, strict=True)]
+        for nth in range(min(MOST_PARTS, *map(len, own))):
+            for index in (-1 - nth, nth):
+                cut = [(name, found[index]) for name, found in zip(names, own, strict=True)]
+                heads, tails = [name[:at] for name, at in cut], [name[at + 1 :] for name, at in cut]
+                if all(heads) and all(tails):
+                    yield heads, separator, tails
 
 
 def _ends_in_worded_number(heads: list[str], tails: list[str]) -> bool:
@@ -160,15 +177,11 @@ def _has_number(heads: list[str], tails: list[str]) -> bool:
     return _number(heads) is not None and _recur(tails, heads)
 
 
-def _is_crossed(heads: list[str], tails: list[str]) -> bool:
-    return _recur(heads, tails) and _recur(tails, heads)
-
-
-def _recur(values: Sequence[str], beside: Sequence[str]) -> bool:
-    """Whether most of the values come with several of those beside them."""
+def _recur(values: Sequence[str], beside: Sequence[str], share: float = 0.75) -> bool:
+    """Whether that share of the values come with several of those beside them."""
     pairs = set(zip(values, beside, strict=True))
     times = Counter(value for value, _ in pairs)
-    return sum(times[value] > 1 for value, _ in pairs) >= 0.75 * len(pairs)
+    return sum(times[value] > 1 for value, _ in pairs) >= share * len(pairs)
 
 
 def _worded_number(tokens: list[str]) -> Part | None:
@@ -216,7 +229,8 @@ def _around_a_number(names: list[str]) -> list[Piece] | None:
 
 def _level_pattern(level: list[Piece], names: Names) -> str:
     places = [at for at, piece in enumerate(level) if isinstance(piece, Part)]
-    texts = [piece if isinstance(piece, str) else _field(piece, names[piece], len(places) > 1) for piece in level]
+    separators = {level[at + 1] for at in places[:-1]}
+    texts = [piece if isinstance(piece, str) else _field(piece, names[piece], separators) for piece in level]
     for nth, at in enumerate(places):
         if texts[at] in ("{app}", "{app+}"):  # the words that all applications share are part of their names
             start = places[nth - 1] + 2 if nth else 0
@@ -228,12 +242,12 @@ def _level_pattern(level: list[Piece], names: Names) -> str:
     return "".join(texts)
 
 
-def _field(part: Part, name: str, has_neighbours: bool) -> str:
+def _field(part: Part, name: str, separators: set[Piece]) -> str:
     if name == UNUSED:
         return part.before + UNUSED
     if "{" in name:  # a rival way to cut the application's name
         return name
-    if has_neighbours and not part.is_number and any(map(_SEPARATOR.search, part.levels)):
+    if not part.is_number and any(separators.intersection(value) for value in part.levels):
         return f"{{{name}+}}"
     if name in (APP, MACHINE):
         return f"{{{name}}}"
@@ -377,7 +391,7 @@ def _finer_cut(app: Part, name: str) -> str | None:
     if len(set(heads)) < 2 or 2 * len(set(heads)) > len(names):
         return None
     numbered = sum(any(map(str.isdigit, tail)) for tail in tails) >= 0.9 * len(names)
-    if not (differ_in_numbers or numbered or _is_crossed(heads, tails)):
+    if not (differ_in_numbers or numbered or _recur(tails, heads, 0.3)):
         return None
     separators = {one[len(head) : len(head) + 1] for one, head in zip(names, heads, strict=True)}
     if len(separators) == 1 and "" not in separators:
@@ -451,11 +465,12 @@ def _named(layout: Layout, evidence: _Evidence, given: Names) -> Names:
     if saying(Term.MACHINE, evidence.texts):
         taken.add(MACHINE)
     names, number = dict(given), 0
+    has_words = any(not part.is_number for part in layout.parts if part not in given)
     for part in layout.parts:
         if part in names:
             continue
         name = part.name
-        is_word = not part.is_number or (part.is_alone and len(part.before) > 1)
+        is_word = not part.is_number or (part.is_alone and len(part.before) > 1 and not has_words)
         if not name and is_word and (part.is_folder or APP not in given.values()):
             name = MACHINE
         while not name or spelling(name) in taken:

@@ -14,7 +14,7 @@ from perfkit.runs.examples import EXAMPLES, template_csv
 from perfkit.runs.examples.measured import MEASURED, MeasuredExample
 from perfkit.runs.roles import RoleQuestion, question_for
 from perfkit.settings import Settings
-from perfkit.tables.table import Source
+from perfkit.tables.table import OpenQuestion, Source
 from perfkit.web.server import resources
 from perfkit.web.shell import address, navigation, state, uploads
 from perfkit.web.widgets import changes, choices, parts, text, upload
@@ -168,7 +168,7 @@ def _accept_runs(sources: list[Source]) -> None:
     settings = state.settings_for_new_data()
     view = state.load(uploads.keep(sources), settings)
     problem = why_no_score(view.runs) if view.runs else view.problem
-    if problem is None or (question(view) and state.view() is None):
+    if problem is None or isinstance(problem, OpenQuestion) or (question(view) and state.view() is None):
         state.open_view(view.dataset_id, settings)
     elif question(view):
         raise upload.Mendable(

@@ -1,14 +1,19 @@
 """The uploader. Files that cannot be used are refused with the reason, and never replace what is open."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
+import pandas as pd
 import streamlit as st
 
 from perfkit.errors import PerfkitError
-from perfkit.tables.table import Source
+from perfkit.tables.csv import csv_bytes
+from perfkit.tables.reading import read
+from perfkit.tables.table import OpenQuestion, Reading, ReadOptions, Source
 from perfkit.web.shell import address, navigation
 from perfkit.web.widgets import resume, text
+from perfkit.wording import count, listing
 
 
 class Mendable(PerfkitError):
@@ -38,10 +43,48 @@ def uploader(
     if given:
         files = given if isinstance(given, list) else [given]
         resume.renew(f"upload_{name}")
-        attempt(name, lambda: accept([Source(file.name, file.getvalue()) for file in files]))
+        sources = [Source(file.name, file.getvalue()) for file in files]
+        attempt(name, lambda: _accept_or_hold(name, accept, sources))
     problem = refusal(name)
-    if problem:
+    if isinstance(problem, OpenQuestion) and f"held_{name}" in st.session_state:
+        choose_reading(problem, partial(_accept_as_read, name, accept, st.session_state[f"held_{name}"]), key=name)
+        st.button("Dismiss", key=f"dismiss_{name}", on_click=_dismiss, args=(name,), type="tertiary")
+    elif problem:
         _show(name, problem, if_refused)
+
+
+def choose_reading(question: OpenQuestion, choose: Callable[[Reading], None], key: str = "data") -> None:
+    """Draw a preview of each way to read some files, with a button that chooses it."""
+    text.lead("Which of these is right?")
+    text.small(question.cause)
+    for number, (reading, column) in enumerate(zip(question.readings, st.columns(len(question.readings)), strict=True)):
+        with column, st.container(border=True, height="stretch", gap="xsmall"):
+            text.labelled(count(len(reading.apps), "application"), listing(reading.apps, 4))
+            text.labelled("Settings", "; ".join(reading.settings) or "None")
+            text.labelled("Runs", f"{reading.runs:,}")
+            text.small(reading.flag)
+            if st.button("Read it this way", key=f"reading_{key}_{number}"):
+                choose(reading)
+                st.rerun()
+
+
+def _accept_or_hold(name: str, accept: Callable[[list[Source]], None], sources: list[Source]) -> None:
+    try:
+        accept(sources)
+    except OpenQuestion:
+        st.session_state[f"held_{name}"] = sources
+        raise
+
+
+def _accept_as_read(name: str, accept: Callable[[list[Source]], None], sources: list[Source], chosen: Reading) -> None:
+    """New runs have no reading options of their own, so they go in as the table that the chosen reading gives."""
+
+    def act() -> None:
+        table = read(sources, chosen.applied_to(ReadOptions()))
+        cells = {column: table.typed.get(column, values) for column, values in table.frame.items()}
+        _accept_or_hold(name, accept, [Source("new-runs.csv", csv_bytes(pd.DataFrame(cells)))])
+
+    attempt(name, act)
 
 
 def attempt(name: str, action: Callable[[], None]) -> None:
@@ -65,6 +108,7 @@ def refusal(name: str) -> PerfkitError | None:
 
 def _dismiss(name: str) -> None:
     st.session_state.pop(f"refused_{name}", None)
+    st.session_state.pop(f"held_{name}", None)
 
 
 def _show(name: str, problem: PerfkitError, note: str) -> None:

@@ -16,7 +16,7 @@ from perfkit.runs.notes import left_out_table, run_notes, summary
 from perfkit.runs.settings import Column
 from perfkit.settings import Settings
 from perfkit.storage.versions import Added, add_runs, compare_versions, version_numbers
-from perfkit.tables.table import VERSION, Source, Table
+from perfkit.tables.table import VERSION, OpenQuestion, Source, Table
 from perfkit.views.charts.basic import dots
 from perfkit.views.charts.theme import BLUE, GREY, ORANGE
 from perfkit.web.pages import changes
@@ -120,7 +120,9 @@ def _comparison(view: state.View, runs: Runs, versions: list[int]) -> None:
 
 
 def headline(view: state.View) -> None:
-    if view.problem:
+    if isinstance(view.problem, OpenQuestion):
+        files.ask_for_reading(view, view.problem)
+    elif view.problem:
         text.error(view.problem)
     elif view.runs:
         text.lead(summary(view.runs))
@@ -136,7 +138,7 @@ def tabs(view: state.View, columns: tuple[Column, ...]) -> None:
     roles, reading, left_out, features, own, rows, more = choices.tabs(
         "data-tab",
         [ROLES, READING, LEFT_OUT, "Features", formulas.TITLE, "Table", TITLE],
-        default=ROLES if table else READING,
+        default=ROLES if table and len(table.readings) < 2 else READING,
         counts={READING: len(repairs), LEFT_OUT: len(runs.left_out) if runs else 0},
     )
     with reading:

@@ -1,20 +1,34 @@
 """Data page: how the files become one table."""
 
+from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.settings import Settings, with_reading
-from perfkit.tables.files.layouts import suggest_pattern
-from perfkit.tables.files.patterns import preview_pattern
+from perfkit.tables.files.layouts import UNUSED, Layout, Names, Part, layout_of, suggest_pattern
+from perfkit.tables.files.patterns import PASS, REPEAT, preview_pattern
+from perfkit.tables.files.sources import unpack
+from perfkit.tables.table import APP, MACHINE, OpenQuestion
 from perfkit.web.shell import state, uploads
-from perfkit.web.widgets import choices, parts, text
+from perfkit.web.widgets import choices, parts, text, upload
 from perfkit.web.widgets.controls import follows
 from perfkit.wording import count, listing
 
 GUESS, NEVER = "guess", "never"
 PATTERN_DRAFT = "data-pattern"  # in the address
+SETTING = "setting"
+MEANINGS = {
+    APP: "Application",
+    MACHINE: "Machine",
+    "cores": "Cores",
+    SETTING: "Other setting",
+    REPEAT: "Repeat",
+    PASS: "Counter pass",
+    UNUSED: "Nothing",
+}
 MARKS = {GUESS: None, "point": ".", "comma": ","}
 
 
@@ -36,9 +50,11 @@ def offer_fold(view: state.View) -> None:
 def pattern(view: state.View) -> None:
     """What the paths mean, tried out before it is used. Only for many files, or an archive."""
     sources, used = uploads.sources(view.dataset_id), view.settings.read.pattern
-    suggested = suggest_pattern(sources)
+    guessed = [one.value for one in (view.table.readings if view.table else ()) if one.option == "pattern"]
+    suggested = guessed[0] if guessed else suggest_pattern(sources)
     if not (used or suggested or len(sources) > 1):
         return
+    _clickable_parts(view, used or next(iter(guessed), None))
     typed = st.text_input(
         "Path pattern",
         **choices.draft_box(PATTERN_DRAFT, used or suggested or "", view.dataset_id),
@@ -58,9 +74,68 @@ def pattern(view: state.View) -> None:
     st.button("Use this pattern", on_click=_use_pattern, args=(view, typed), disabled=(typed or None) == used)
 
 
+def _clickable_parts(view: state.View, in_use: str | None) -> None:
+    """One line for each part of the paths that varies, with a button for each thing that it could mean."""
+    if view.table is None:
+        return
+    layout = layout_of(view.table.origin["file"].unique().tolist())
+    if PASS in (in_use or ""):  # the table remembers only the first file of each run
+        layout = layout_of([file.name for file in unpack(uploads.sources(view.dataset_id)).files]) or layout
+    if layout is None:
+        return
+    names = layout.names_in(in_use)
+    text.body(f"Click what each part of a path such as {layout.paths[0]} means.")
+    with st.container(border=True, gap="xsmall"):
+        for number, part in enumerate(layout.parts, 1):
+            values, buttons = st.columns([2, 5], vertical_alignment="center")
+            with values:
+                text.small(listing([f"{part.before}{value}{part.after}" for value in part.levels], 3))
+            meant = names[part] if names[part] in MEANINGS else SETTING
+            buttons.pills(
+                f"Part {number} of the path",
+                list(MEANINGS),
+                format_func=MEANINGS.__getitem__,
+                label_visibility="collapsed",
+                **follows(f"path_part_{number}", meant, partial(_meaning_given, view, layout, names, part)),
+            )
+
+
+def _meaning_given(view: state.View, layout: Layout, names: Names, part: Part, meant: str | None) -> Settings:
+    """The settings in which the part means that. Another part that meant it becomes a setting."""
+    if meant is None:  # the chosen button was clicked again
+        return view.settings
+    chosen = names | {part: meant}
+    for other in layout.parts:
+        if chosen[other] == SETTING or (other is not part and chosen[other] == meant != UNUSED):
+            chosen[other] = next(name for n in range(1, 99) if (name := f"config{n}") not in chosen.values())
+    if set(chosen.values()) == {UNUSED}:  # a pattern needs a field, and a column called file is ignored
+        chosen[part] = "file"
+    choices.discard_draft(PATTERN_DRAFT)
+    return _reading(view, pattern=layout.pattern(chosen))
+
+
+def ask_for_reading(view: state.View, question: OpenQuestion) -> None:
+    upload.choose_reading(question, lambda one: state.use(_reading(view, **asdict(one.applied_to(view.settings.read)))))
+
+
 def _use_pattern(view: state.View, typed: str) -> None:
     state.use(_reading(view, pattern=typed or None))
     choices.discard_draft(PATTERN_DRAFT)
+
+
+def _machine_columns(view: state.View) -> None:
+    table, chosen = view.table, view.settings.read.machine_columns
+    if chosen is None:
+        guesses = [one for one in (table.readings if table else ()) if one.option == "machine_columns"]
+        chosen = tuple(guesses[0].value.split(",")) if guesses else ()
+    if chosen:
+        table = state.load(view.dataset_id, _reading(view, machine_columns=())).table
+    numbers = table.frame.select_dtypes("float64").columns if table else []
+    st.multiselect(
+        "Columns that each hold one machine's times",
+        list(dict.fromkeys([*numbers, *chosen])),
+        **follows("machine_columns", list(chosen), lambda names: _reading(view, machine_columns=tuple(names))),
+    )
 
 
 def options(view: state.View) -> None:
@@ -69,6 +144,7 @@ def options(view: state.View) -> None:
     plain = view.table
     if read.fold_by or read.pivot:
         plain = state.load(view.dataset_id, _reading(view, fold_by=(), pivot=())).table
+    _machine_columns(view)
     columns = list(dict.fromkeys([*(plain.frame.columns if plain else []), *read.fold_by, *(read.pivot or ())]))
     st.multiselect(
         "Fold rows that agree on these columns into one run",

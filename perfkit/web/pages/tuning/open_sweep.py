@@ -10,7 +10,7 @@ from perfkit.runs import Runs
 from perfkit.runs.costs import OBJECTIVES
 from perfkit.runs.settings import TwinsChoice
 from perfkit.tables.reading import read
-from perfkit.tables.table import Table
+from perfkit.tables.table import ReadOptions, Table
 from perfkit.web.shell import address, state, uploads
 from perfkit.web.widgets import choices
 
@@ -86,7 +86,10 @@ def opening(wanted: TuningOptions) -> address.Changes:
 
 @st.cache_resource(max_entries=6, ttl="2h", show_spinner="Reading the files…")
 def _table(key: str, _upload: str) -> Table:
-    return read(uploads.sources(_upload))
+    table = read(uploads.sources(_upload))
+    if any(reading.option == "machine_columns" for reading in table.readings):  # here they are candidates
+        return read(uploads.sources(_upload), ReadOptions(machine_columns=()))
+    return table
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
