@@ -85,7 +85,7 @@ def run_notes(runs: Runs) -> list[str]:
             f"Where a run has pass times, their median is its wall time. Ignore them to use {chosen[0]} alone."
         )
     if runs.left_out:
-        notes.append(left_out_note(runs))
+        notes += [left_out_note(runs), *whose_rows_notes(runs)]
     notes += [f"Left out {column.name}: {column.why}." for column in runs.data.columns if column.too_many_labels]
     if runs.faults:
         notes.append(f"Treated {count(len(runs.faults), 'impossible count')} as missing.")
@@ -174,14 +174,22 @@ def left_out_note(runs: Runs) -> str:
 
 
 def rows_left_out(runs: Runs) -> str:
-    whose = describe_rows(runs.table, runs.data.columns, [one.row for one in runs.left_out])
-    sentence = f"{count(len(runs.left_out), 'row')}: {_tally(runs)}."
-    if whose:
-        sentence += f" That concerns {whose}."
-    return sentence
+    rows = Counter(one.code for one in runs.left_out)
+    tally = listing(f"{number:,} {_reason(runs, code)}" for code, number in rows.items())
+    return f"{count(len(runs.left_out), 'row')}: {tally}."
 
 
-def _tally(runs: Runs) -> str:
+def whose_rows_notes(runs: Runs) -> list[str]:
+    """For each reason but the user's own choice, the applications and machines whose rows are left out for it."""
+    notes = []
+    for code in dict.fromkeys(one.code for one in runs.left_out):
+        whose = describe_rows(runs.table, runs.data.columns, [one.row for one in runs.left_out if one.code == code])
+        if whose and code not in ("excluded", "no_application"):
+            notes.append(f"Runs of {whose} are left out ({_reason(runs, code)}).")
+    return notes
+
+
+def _reason(runs: Runs, code: LeftOutCode) -> str:
     words: dict[LeftOutCode, str] = {
         "unfinished": "not completed",
         "failed": "reported as failed",
@@ -191,8 +199,7 @@ def _tally(runs: Runs) -> str:
         "no_target": f"with no usable value of {runs.target.name}",
         "impossible": "impossible",
     }
-    rows = Counter(one.code for one in runs.left_out)
-    return listing(f"{number:,} {words[code]}" for code, number in rows.items())
+    return words[code]
 
 
 def places(runs: Runs, rows: list[int]) -> pd.DataFrame:
