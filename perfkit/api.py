@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
+import pandas as pd
 from sklearn.base import BaseEstimator
 
 from perfkit.decisions import tuning
@@ -13,7 +14,7 @@ from perfkit.decisions.applications import Applications, summarise
 from perfkit.decisions.changes import Changes, changes_in
 from perfkit.decisions.exporting import Export, export_score
 from perfkit.decisions.forecasting import Forecaster, ForecastReport, read_curves
-from perfkit.decisions.forecasting.report import Setting, forecast_table
+from perfkit.decisions.forecasting.report import Setting, forecast_table, settings_in
 from perfkit.decisions.planning.counter_choice import CounterSet, check_slots, choose_counters
 from perfkit.decisions.planning.counter_question import (
     forecast_question,
@@ -22,6 +23,8 @@ from perfkit.decisions.planning.counter_question import (
     with_every_counter,
 )
 from perfkit.decisions.planning.run_plan import RunPlan, plan_runs
+from perfkit.decisions.policy import USUAL_LIMIT, Policy, Terms, estimate, make_policy, read_sweep, read_use
+from perfkit.decisions.policy.job_mix import job_log_source
 from perfkit.decisions.predict import Model
 from perfkit.decisions.predict.model import fit_runs
 from perfkit.decisions.predict.new_runs import read_as_before
@@ -61,6 +64,7 @@ __all__ = [
     "forecast",
     "judge",
     "plan",
+    "policy",
     "report",
     "score",
     "tune",
@@ -358,6 +362,66 @@ def judge(
         warnings.warn(f"{' '.join(unmatched[:3])} The result's .unmatched() lists every row.", stacklevel=2)
     with Runner(jobs) as runner:
         return Judgement(submission, score_runs(runner, runs, settings.model))
+
+
+def policy(
+    data: Data,
+    settings: Settings = Settings(),
+    *,
+    set: str | Sequence[str] = (),
+    default: Setting | None = None,
+    max_slowdown: float = USUAL_LIMIT,
+    minimise: Literal["energy", "edp"] = "energy",
+    mix: Location | pd.DataFrame | None = None,
+    mix_days: float | None = None,
+    match: Mapping[str, str | None] | None = None,
+    price: float | None = None,
+    other_watts: float = 0,
+    pue: float = 1,
+    device: Literal["cpu", "gpu"] | None = None,
+    jobs: int = 1,
+    **options: Unpack[DataOptions],
+) -> Policy:
+    """Choose a clock or a power cap for each application, and say what the centre would save.
+
+    Args:
+        data: Runs at several levels, with time and power: a data frame, a path or a list of paths.
+        settings: What the app exports. Only those for reading the data apply.
+        set: The settings to choose. By default, the clocks or power caps that vary.
+        default: The levels in use today, such as `{"freq_mhz": 2800, "cores": 18}`. By default, the highest.
+        max_slowdown: In per cent, how much slower than at the default an application may be.
+        minimise: What to pick by.
+        mix: The centre's use: sacct or EAR output, or a table of `app` and `node_hours`.
+        mix_days: The days that it covers. By default its dates say, or else it is a year.
+        match: Corrections, from a job name to its application or to None.
+        price: Of a kWh.
+        other_watts: A node's power that the measurement misses.
+        pue: The building's energy over the computers'.
+        device: Whose clock it is, for Slurm's files. By default, the columns' names say.
+        jobs: The number of processes to work in.
+        **options: Single settings to change, such as `roles` or `exclude_apps`.
+
+    Returns:
+        The policy: `picks`, `frame`, `saving_pct`, `kwh_per_year`, `trade_off()`, `save_slurm(folder)`, `notes`,
+        `chart()` and `to_dict()`.
+
+    Raises:
+        PerfkitError: The input cannot be used. It names the cause and the remedy.
+
+    Example:
+        >>> result = perfkit.policy("energy.csv", set="freq_mhz", max_slowdown=10)
+        >>> result.to_dict()["default"]
+        {'freq_mhz': 3000}
+    """
+    settings = settings.with_options(**options)
+    terms = Terms(max_slowdown, minimise, other_watts, pue, price, mix_days, match or {}, device)
+    chosen = set.split(",") if isinstance(set, str) else set
+    sweep = read_sweep(load_measured(table_of(data, settings), settings), chosen, settings_in(default or {}))
+    log = None
+    if mix is not None:
+        log = read_use(sources_of(mix)[0] if isinstance(mix, pd.DataFrame) else job_log_source(Path(mix)))
+    with Runner(jobs) as runner:
+        return make_policy(estimate(runner, sweep, settings), terms, log)
 
 
 def report(data: Data, settings: Settings = Settings(), *, jobs: int = 1, **options: Unpack[Options]) -> Report:

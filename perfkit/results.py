@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 LONGEST_REPR = 240  # characters
 MOST_HTML_ROWS = 25
+CERTAINTY = "How sure this is"  # the title of the section that a brief ends with
 ERROR_AXIS = "held-out error (%)"
 STATUS_LABELS = {"ok": "ok", "warning": "warning", "problem": "problem", "not_applicable": "does not apply"}
 

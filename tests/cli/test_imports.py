@@ -30,7 +30,7 @@ STEPS = [
     ("measure --help", ()),
     ("serve --help", ("loky",)),
     ("predict blend.perfkit new.csv -o predictions.csv", ()),
-    *((f"{name} --help", ()) for name in ("score", "fit", "export", "forecast")),
+    *((f"{name} --help", ()) for name in ("score", "fit", "export", "forecast", "policy")),
     ("convert runs.csv -o converted.csv", ("scipy",)),  # for its note on copied applications
     ("applications runs.csv", ()),
     ("changes runs.csv --after converted.csv", ()),

@@ -8,11 +8,14 @@ import click
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note
 from perfkit.runs.examples import EXAMPLES
+from perfkit.runs.examples.energy import job_log_source
 from perfkit.runs.examples.measured import AUTHORS, MEASURED, ORIGIN_VARIABLE, ExampleCache, MeasuredExample
 from perfkit.web.server.instance import default_data_dir
 
+JOB_LOG = "jobs"
 ABOUT = [
     *(f"{name}: {one.about}" for name, one in EXAMPLES.items()),
+    f"{JOB_LOG}: A simulated job log for the energy example, for policy --mix.",
     *(f"{name} (a download): {one.about}" for name, one in MEASURED.items()),
 ]
 examples_from_option = click.option(
@@ -28,7 +31,7 @@ examples_from_option = click.option(
 @click.command()
 @click.option(
     "--name",
-    type=click.Choice([*EXAMPLES, *MEASURED]),
+    type=click.Choice([*EXAMPLES, JOB_LOG, *MEASURED]),
     default="campaign",
     show_default=True,
     help=" ".join(ABOUT).replace("×", "x"),
@@ -37,6 +40,9 @@ examples_from_option = click.option(
 @output_option("The file to write.")
 def example(name: str, examples_from: str, output: Path) -> None:
     """Write a simulated table of runs, or download a measured one."""
+    if name == JOB_LOG:
+        write(output, job_log_source().data)
+        return
     if name in EXAMPLES:
         write(output, EXAMPLES[name].source().data)
         return

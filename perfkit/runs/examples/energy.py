@@ -19,6 +19,7 @@ CLOCKS_MHZ = (1500, 2000, 2500, 3000)
 CORES = (8, 16, 32, 64)
 MISS_WAIT_S = 30e-9  # for one miss of the last cache, less what overlaps with other work
 MOST_MISSES_PER_S = 1.0e9  # the memory's bandwidth, in cache lines
+LOGGED_JOBS, DAY_S = 6000, 86_400
 IDLE_W, MEMORY_W = 70.0, 45.0  # the second at full bandwidth
 
 
@@ -124,6 +125,29 @@ def _counts(
         "PAPI_BR_INS": branches,
         "PAPI_BR_MSP": branches * min(0.4, mispredicted * rng.lognormal(0, 0.6)),
     }
+
+
+def job_log_source() -> Source:
+    """What sacct would print for a quarter of a year on some 250 such nodes. Some jobs are of no known application."""
+    rng = np.random.default_rng(0)
+    names = [pattern.format(code.name) for code in CODES for pattern in ("{}", "run_{}.sh", "{}-prod2")]
+    names += ["python", "bash", "train.sh", "clim_hist"]
+    shares = rng.lognormal(0, 0.9, len(names)) * np.where(np.arange(len(names)) < 3 * len(CODES), 1, 3)
+    nodes = 2 ** rng.integers(0, 6, LOGGED_JOBS)
+    seconds = np.minimum(rng.lognormal(9.9, 1, LOGGED_JOBS), DAY_S).astype(int)
+    start = np.datetime64("2025-01-01T00:00:00") + np.sort(rng.integers(0, 90 * DAY_S, LOGGED_JOBS))
+    log = {
+        "JobID": 100_001 + np.arange(LOGGED_JOBS),
+        "JobName": rng.choice(names, LOGGED_JOBS, p=shares / shares.sum()),
+        "State": np.where(seconds == DAY_S, "TIMEOUT", "COMPLETED"),
+        "NNodes": nodes,
+        "NCPUS": nodes * max(CORES),
+        "ElapsedRaw": seconds,
+        "Start": start.astype(str),
+        "End": (start + seconds).astype(str),
+        "Comment": "simulated",
+    }
+    return Source("simulated-jobs.txt", pd.DataFrame(log).to_csv(sep="|", index=False, lineterminator="\n").encode())
 
 
 def new_run_source() -> Source:

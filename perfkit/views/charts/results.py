@@ -5,7 +5,7 @@ from collections.abc import Callable
 from perfkit.decisions.forecasting import Forecaster, NewForecasts, score_forecasts
 from perfkit.engine.compute import Runner
 from perfkit.results import ChartSpec
-from perfkit.views.charts import applications, basic, changes, forecast, lab, plans, predict, runs, tuning
+from perfkit.views.charts import applications, basic, changes, energy, forecast, lab, plans, predict, runs, tuning
 from perfkit.views.charts.theme import Chart
 
 
@@ -51,6 +51,7 @@ CHARTS: dict[str, Callable[..., Chart]] = {
     "target_ratios": forecast.target_ratios,
     "error_by_events": plans.error_by_events,
     "spending": plans.spending,
+    "trade_off": energy.trade_off,
     "speedups": tuning.distribution,
 }
 

@@ -59,6 +59,7 @@ PAGES = {
         Entry("compare", "Compare"),
     ],
     "Use": [
+        Entry("energy", "Energy", uses_model=False),
         Entry("forecast", "Forecast", uses_model=False),
         Entry("predict", "Predict", uses_model=_has_no_model_file),
         Entry("plan", "Plan", uses_model=False),
