@@ -105,6 +105,7 @@ def estimate(runner: Runner, sweep: Sweep, settings: Settings) -> Estimates:
         allowed[row] = np.isfinite(time[row] + power[row])
 
     kept = np.flatnonzero(np.isfinite(time + power)[:, default])
+    first_rows = np.unique(sweep.app_of_row, return_index=True)[1]
     notes = [*runs.notes, *_held_notes(sweep)]
     lost = [app for row, app in enumerate(sweep.apps) if row not in kept]
     if lost:
@@ -118,7 +119,7 @@ def estimate(runner: Runner, sweep: Sweep, settings: Settings) -> Estimates:
         groups=_groups(sweep, settings)[kept],
         seconds=np.exp(seconds[kept]),
         watts=np.exp(watts[kept]),
-        nodes=pd.Series(_nodes_measured(runs)[sweep.rows]).groupby(sweep.app_of_row).median().to_numpy(float)[kept],
+        nodes=_nodes_measured(runs)[sweep.rows[first_rows[kept]]],
         time=np.exp(time[kept]),
         power=np.exp(power[kept]),
         raw_time=np.exp(_raw(times, time, default)[kept]),

@@ -129,7 +129,7 @@ class Policy(Result):
     def _fixed_saving_pct(self, choice: Ints) -> float:
         """One level for all is counted as it was measured: noise averages out, and caution would flatter the picks."""
         energy = self._energy_of(self.estimates.raw_time, self.estimates.raw_power)
-        return self._share_pct(self._kwh @ np.nan_to_num(1 - taken(energy, choice)))
+        return self._share_pct(np.nansum(self._kwh * (1 - taken(energy, choice))))
 
     def _share_pct(self, kwh: float) -> float:
         """Of all the energy. Hours that no application covers are taken to draw the others' mean power."""
@@ -237,7 +237,11 @@ class Policy(Result):
         """What other limits would save: max_slowdown_pct, saving_pct and fixed_saving_pct."""
         limit = self.terms.max_slowdown
         rows = [
-            [one, self._share_pct(self._saved_kwh(self._picks_at(one)).sum()), self._fixed_saving_pct(self._fixed_at(one))]
+            [
+                one,
+                self._share_pct(self._saved_kwh(self._picks_at(one)).sum()),
+                self._fixed_saving_pct(self._fixed_at(one)),
+            ]
             for one in sorted({*(one for one in CHARTED_LIMITS if one <= max(20, limit)), limit})
         ]
         return pd.DataFrame(rows, columns=["max_slowdown_pct", "saving_pct", "fixed_saving_pct"], dtype=float)

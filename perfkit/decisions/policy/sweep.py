@@ -89,7 +89,7 @@ def _is_memory_clock(name: str) -> bool:
 def varying_settings(runs: MeasuredRuns) -> list[str]:
     """The settings that some application was run at several levels of, and that a policy may choose."""
     levels = runs.settings.groupby(runs.apps).nunique().max()
-    return [name for name in runs.settings if levels[name] > 1 and not _is_the_users(name)]
+    return [name for name in runs.settings.columns if levels[name] > 1 and not _is_the_users(name)]
 
 
 def _is_the_users(setting: str) -> bool:
@@ -124,7 +124,7 @@ def read_sweep(runs: MeasuredRuns, chosen: Sequence[str] = (), default: Mapping[
     require(runs.costs, "power", name, "an energy policy")
     columns = _chosen_columns(runs, chosen)
     given = {find(key, runs.settings.columns, "setting", name): value for key, value in (default or {}).items()}
-    others = [one for one in runs.settings if one not in columns and runs.settings[one].nunique() > 1]
+    others = [one for one in runs.settings.columns if one not in columns and runs.settings[one].nunique() > 1]
 
     usable = np.isfinite(runs.costs.time + runs.costs.power) & runs.settings[columns].notna().all(axis=1)
     frame = runs.settings[usable]
@@ -178,7 +178,7 @@ def _is_at(frame: pd.DataFrame, column: str, value: object, table_name: str) -> 
             f"Give one of {listing(map(level_text, levels), 20)}, or add runs there.",
             option="default",
         )
-    return frame[column] == same[0]
+    return frame[column].isin(same)
 
 
 def _at_one_level_of_the_others(

@@ -14,7 +14,7 @@ import vl_convert
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from perfkit.errors import PerfkitError
-from perfkit.results import CERTAINTY, Result
+from perfkit.results import CERTAINTY, ChartSpec, Result
 from perfkit.version import __version__
 from perfkit.views.charts.files import Figure, why_no_images
 from perfkit.views.charts.results import draw_chart
@@ -96,7 +96,7 @@ def brief_of(title: str, result: Result, source: str) -> Brief:
         decision=_clean(f"{answer.verdict_text} {answer.text}"),
         beside=[_clean(note) for note in answer.notes[:MOST_NOTES]],
         chart_title=_clean(chart.title if chart else ""),
-        chart=Figure(draw_chart(chart)).svg().decode() if chart and not why_no_images() else "",
+        chart=_svg(chart),
         table_title=_clean(tabled.title),
         headings=headings,
         rows=rows,
@@ -118,6 +118,12 @@ def brief_of(title: str, result: Result, source: str) -> Brief:
 
 def starts_like_a_brief(start: bytes) -> bool:
     return start.startswith(b"%PDF") or b'<meta name="generator" content="perfkit brief">' in start
+
+
+def _svg(chart: ChartSpec | None) -> str:
+    if chart is None or why_no_images():
+        return ""
+    return re.sub(r"[\x00-\x08\x0b-\x1f]", " ", Figure(draw_chart(chart)).svg().decode())  # XML cannot hold those
 
 
 def _clean(text: str) -> str:

@@ -103,7 +103,7 @@ def _chosen(runs: MeasuredRuns) -> tuple[str, ...]:
 
 
 def _default(runs: MeasuredRuns) -> tuple[tuple[str, str], ...]:
-    given = ((name, address.get(DEFAULT + name)) for name in runs.settings)
+    given = ((name, address.get(DEFAULT + name)) for name in runs.settings.columns)
     return tuple((name, value) for name, value in given if value and value in _levels(runs, name))
 
 
@@ -173,7 +173,7 @@ def _setting_controls(runs: MeasuredRuns, sweep: Sweep | None) -> None:
         today = {
             name: level(value) for name, value in (sweep.usually_held | sweep.grid.settings(sweep.default)).items()
         }
-    for name in runs.settings:
+    for name in runs.settings.columns:
         levels = _levels(runs, name)
         if len(levels) > 1:
             value = today.get(name) if today.get(name) in levels else None
@@ -198,7 +198,7 @@ def show(policy: Policy, log_problem: PerfkitError | None) -> None:
         "energy-tab",
         {
             "Each application": partial(_picks, policy, picks),
-            "Job log and a year’s saving": partial(_job_log, policy, matches),
+            "Job log": partial(_job_log, policy, matches),
             "Give it to Slurm": partial(_slurm, policy),
         },
     )

@@ -34,7 +34,7 @@ def estimates_of(runs):
 
 
 def outcome(picks, runs):
-    """What picks come to in these runs, in plain pandas: the per cent of the joules saved, and each one's time ratio."""
+    """In plain pandas: the per cent of these runs' joules that the picks save, and each pick's time ratio."""
     cells = runs.assign(joules=runs["runtime_s"] * runs["power_w"]).groupby(["app", "freq_mhz"])
     cells = cells[["runtime_s", "joules"]].median()
     picked = cells.loc[[(pick["app"], pick["configuration"]["freq_mhz"]) for pick in picks]].droplevel(1)

@@ -46,7 +46,9 @@ def test_exact_runs_give_the_exact_picks(apps):
 
 def test_the_rest_of_the_node_moves_the_best_clock_and_cooling_does_not():
     known = estimates_of(sweep()[0])
-    bare, whole, cooled = (make_policy(known, Terms(30, **more), None) for more in ({}, {"other_watts": 600}, {"pue": 2}))
+    bare, whole, cooled = (
+        make_policy(known, Terms(30, **more), None) for more in ({}, {"other_watts": 600}, {"pue": 2})
+    )
     assert (whole.frame["freq_mhz"] >= bare.frame["freq_mhz"]).all()
     assert whole.frame["freq_mhz"].mean() > bare.frame["freq_mhz"].mean()
     assert whole.saving_pct < bare.saving_pct == cooled.saving_pct

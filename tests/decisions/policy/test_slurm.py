@@ -74,7 +74,9 @@ def test_a_real_slurm_gives_a_matching_job_its_clock(files):
         show = "srun sh -c 'scontrol show step $SLURM_JOB_ID.0'"
         for name, options in jobs.items():
             slurm.run("sbatch", f"--output={name}.out", *options, f"--wrap={show}")
-        slurm.run("sbatch", "--output=step.out", "--job-name=wrf", f"--wrap={show.replace('srun', 'srun --cpu-freq=999000')}")
+        slurm.run(
+            "sbatch", "--output=step.out", "--job-name=wrf", f"--wrap={show.replace('srun', 'srun --cpu-freq=999000')}"
+        )
         steps = {"srun": slurm.run("srun", "--job-name=wrf", "sh", "-c", "scontrol show step $SLURM_JOB_ID.0").stdout}
         slurm.wait()
         steps |= {name: (slurm.folder / f"{name}.out").read_text() for name in [*jobs, "step"]}
