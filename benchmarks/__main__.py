@@ -19,6 +19,7 @@ NAMES = [
     "counters",
     "plan",
     "measure",
+    "policy",
     "team",
 ]
 

@@ -24,6 +24,7 @@ def test_the_public_names():
         "forecast",
         "judge",
         "plan",
+        "policy",
         "report",
         "score",
         "tune",

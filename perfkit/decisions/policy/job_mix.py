@@ -85,7 +85,7 @@ def _from_table(source: Source) -> JobLog:
     """A table of node-hours, or one of jobs with their times and nodes."""
     table = read([source])
     frame = table.frame
-    numbers = list(frame.select_dtypes("number"))
+    numbers = list(frame.select_dtypes("number").columns)
     named = [name for name in frame if meaning(name).kind is Kind.APPLICATION]
     named += [name for name in frame if name not in numbers and meaning(name).says(Term.MAYBE_APPLICATION)]
     named += [name for name in frame if name not in numbers]
@@ -162,7 +162,9 @@ def match_names(names: pa.Array, rules: NameRules) -> Ints:
         found[left[holds]] = app
         waiting, left = waiting.filter(~holds), left[~holds]
     exact = pc.index_in(names, pa.array(list(rules.exact), names.type)).fill_null(-1).to_numpy()
-    return np.where(exact >= 0, np.array(list(rules.exact.values()))[exact], found[encoded.indices.to_numpy()])
+    apps: Ints = found[encoded.indices.to_numpy()]
+    apps[exact >= 0] = np.array(list(rules.exact.values()))[exact[exact >= 0]]
+    return apps
 
 
 @dataclass(frozen=True, eq=False)

@@ -64,7 +64,7 @@ class Sweep:
 
     def clocks(self, device: Device | None = None) -> list[Clock | None]:
         """Which of Slurm's clocks each chosen setting is, or None. A clock beside a memory clock is a GPU's."""
-        has_memory_clock = any(_is_memory_clock(name) for name in self.runs.settings)
+        has_memory_clock = any(_is_memory_clock(name) for name in self.runs.settings.columns)
         found: list[Clock | None] = []
         for axis, name in enumerate(self.grid.columns):
             named = set(words(name).split())
