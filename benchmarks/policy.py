@@ -75,10 +75,8 @@ def savings():
         row(name, f"{stated:.1f}%", f"{true:.1f}%", f"{best:.1f}%", f"{broken:.1%}", f"{holds:.0%}", verdict)
     runs = pd.read_csv(data_folder() / "sweeps" / "lulesh_icelake.csv").query("cores == 18")
     policy = perfkit.policy(runs).to_dict()
-    print(
-        f"\nIce Lake, 18 cores: {policy['saving_pct']:.1f}% stated, {outcome(policy['picks'], runs)[0]:.1f}% in the raw "
-        f"runs, and {policy['fixed']['saving_pct']:.1f}% at {policy['fixed']['configuration']}.\n"
-    )
+    stated, raw, fixed = policy["saving_pct"], outcome(policy["picks"], runs)[0], policy["fixed"]
+    print(f"\nIce Lake, 18 cores: {stated:.1f}% stated and {raw:.1f}% in the raw runs. One clock for all: {fixed}.\n")
 
 
 if __name__ == "__main__":
