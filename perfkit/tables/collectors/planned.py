@@ -22,7 +22,7 @@ from perfkit.tables.parts import Accounts, File, Run, Sheet
 from perfkit.tables.reshape.passes import LATE_PASS
 from perfkit.tables.table import ReadOptions
 
-RECORD_KEY = "perfkit_run"  # a record's first key; its value is the format's number
+RECORD_KEY = "perfkit_run"  # marks a record; its value is the format's number
 SCRIPT_START = "#!/bin/bash\n#SBATCH --job-name=perfkit-campaign"
 MARK = "# perfkit run: "
 # Columns of a record. They are ordinary ones, so that they survive `perfkit convert`.
@@ -36,7 +36,7 @@ def read(file: File, options: ReadOptions) -> Sheet | Accounts | None:
     is_campaign = file.name.endswith(".toml") and re.search(r"(?m)^\[apps\b", file.text)
     if is_campaign or file.text.startswith(SCRIPT_START):
         return Accounts([])
-    if re.match(rf'\s*\{{\s*"{RECORD_KEY}"', file.text):
+    if file.text.lstrip().startswith("{") and f'"{RECORD_KEY}":' in file.text:
         return _read_record(file)
     if file.text.startswith(MARK):
         return _read_labelled(file, options)
