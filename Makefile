@@ -33,6 +33,7 @@ test-team: $(READY) $(OIDC)
 
 bench: $(READY) $(OIDC)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[bench]'
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check --no-deps 'extrap~=4.2'
 	$(BIN)/python -m benchmarks
 
 screenshots: $(READY)

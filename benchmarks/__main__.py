@@ -16,6 +16,7 @@ NAMES = [
     "monitors",
     "tuning",
     "forecast",
+    "unmeasured",
     "counters",
     "plan",
     "measure",

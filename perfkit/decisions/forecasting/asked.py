@@ -13,7 +13,7 @@ from perfkit.decisions.forecasting.curves import LABELS, UNITS, Curves, learnt_q
 from perfkit.decisions.forecasting.gaps import fill_gaps, frame_of
 from perfkit.decisions.forecasting.grid import Configuration, Level
 from perfkit.decisions.forecasting.laws import rehearse
-from perfkit.decisions.forecasting.off_grid import Extension, OwnCurve, Point
+from perfkit.decisions.forecasting.off_grid import Extension, OwnCurve, Point, trend
 from perfkit.engine.compute import Runner
 from perfkit.engine.intervals import USUAL_COVERAGE
 from perfkit.errors import PerfkitError
@@ -65,10 +65,17 @@ class AskedForecasts(Result):
             text += "." if pd.isna(row["low"]) else f" ({low} to {high})."
         for one in self.rehearsals:
             if one["quantity"] == quantity:
+                axis = self.curves.grid.columns.index(one["setting"])
+                further = [point.extension for _, _, point in self.points if point.extension]
+                usual = float(np.median([each.exponent for each in further if each.axis == axis]))
+                text += (
+                    f" Beyond the measured levels, {LABELS[quantity]} typically {trend(usual)} when {one['setting']}"
+                )
+                text += " is doubled."
                 rivals = {"“unchanged”": "unchanged_error_pct", "ideal scaling": "ideal_scaling_error_pct"}
                 beside = listing(f"{percent(one[key])} for {words}" for words, key in rivals.items() if key in one)
                 text += (
-                    f" Rehearsed on the measured levels of {one['setting']}, {LABELS[quantity]} was "
+                    f" Rehearsed on those levels, the forecast was "
                     f"{percent(one['error_pct'])} off on average, against {beside}."
                 )
         return text

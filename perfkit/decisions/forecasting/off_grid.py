@@ -25,6 +25,7 @@ class Extension:
     upward: bool
     line: Configuration  # the levels of the other settings
     distance: float  # from the last level, in logs
+    exponent: float  # of the value in the level, on the way there
     law: str  # in words
     paying: str  # where more cores stop paying; empty for another setting
 
@@ -122,13 +123,15 @@ class OwnCurve:
                 width = max(width, factors[min(self.coverage, len(factors)) - 1])
                 law += f", corrected by {len(misses)} applications that were run there"
             words = (
-                f"Beyond {name}={last}, {LABELS[quantity]} {_trend(ratio / step)} for each doubling of {name}: {law}."
+                f"Beyond {name}={last}, {LABELS[quantity]} {trend(ratio / step)} for each doubling of {name}: {law}."
             )
             paying = ""
             if quantity == "runtime" and upward and self.curves.counts_workers(name):
                 paying = _paying(name, levels, logs[known], rehearsal.weights)
             value = (logs[known[-1]] + ratio, math.hypot(width, self.widths[quantity][known[-1]]))
-            return Point(words, {quantity: value}, Extension(axis, upward, line, abs(step), words, paying))
+            return Point(
+                words, {quantity: value}, Extension(axis, upward, line, abs(step), ratio / step, words, paying)
+            )
         return Point(f"No forecast: {why}.")
 
     def _misses_of_others(
@@ -159,7 +162,8 @@ def _round_towards(level: float, upward: bool) -> str:
     return f"{whole * unit:.10g}"
 
 
-def _trend(exponent: float) -> str:
+def trend(exponent: float) -> str:
+    """What doubling the level does to the value, in words."""
     change = 100 * (2**exponent - 1)
     if abs(change) < 0.5:
         return "stays as it is"

@@ -89,18 +89,12 @@ class TargetForecast(Result):
             "energy_ratio": "use {} times the energy",
             "power_ratio": "draw {} times the power",
         }
-        figures = [phrases[name].format(self._figure(name)) for name in self._shown.values()]
+        figures = [phrases[name].format(_figure(self.mean, name)) for name in self._shown.values()]
         forecast = int((self.ratios["source"] == "forecast").sum())
         return (
             f"At {self.label}, {count(len(self.ratios), 'application')} {' and '.join(figures)} on average: "
             f"{len(self.ratios) - forecast} measured there, and {forecast} forecast."
         )
-
-    def _figure(self, name: str) -> str:
-        value, low, high = (self.mean[name + end] for end in ("", "_low", "_high"))
-        if np.isnan(low):
-            return f"{value:.2f}"
-        return f"{value:.2f} ({low:.2f} to {high:.2f})"
 
     @property
     def notes(self) -> list[str]:
@@ -120,20 +114,29 @@ class TargetForecast(Result):
             return
         names = list(self._shown.values())
         rows = pd.concat([self.ratios, pd.DataFrame([{"app": MEAN, "source": "", **self.mean}])], ignore_index=True)
-        headings = {"app": "application"}
-        for name in names:
-            headings |= {name: WORDS[name], f"{name}_low": f"{WORDS[name]} low", f"{name}_high": f"{WORDS[name]} high"}
+        figures = {WORDS[name]: [_figure(row, name) for row in rows.to_dict("records")] for name in names}
+        title = f"Each application at {self.label}"
         yield Section(
-            f"Each application at {self.label}",
-            charts=[ChartSpec(WORDS[names[0]].capitalize(), "target_ratios", self.ratios, names[0], WORDS[names[0]])],
-            table=rows.dropna(axis=1, how="all").round(3).rename(columns=headings),
-            notes=[f"Low and high span a forecast's {USUAL_COVERAGE}% interval."] if self.benchmark_next else [],
+            title,
+            charts=[ChartSpec(title, "target_ratios", self.ratios, names[0], WORDS[names[0]])],
+            table=pd.DataFrame({"application": rows["app"], **figures, "source": rows["source"]}),
+            notes=[f"Brackets hold a forecast's {USUAL_COVERAGE}% interval."] if self.benchmark_next else [],
         )
 
     def to_dict(self) -> dict[str, Any]:
         start, end = map(self.known.grid.settings, self.pair)
         apps = self.ratios.to_dict("records")
         return {"from": start, "to": end, "apps": apps, "mean": self.mean, "benchmark_next": self.benchmark_next}
+
+
+def _figure(row: Mapping[Any, Any], name: str) -> str:
+    """A ratio as text, with its interval if it has one."""
+    value, low, high = (row[name + end] for end in ("", "_low", "_high"))
+    if np.isnan(value):
+        return ""
+    if np.isnan(low):
+        return f"{value:.2f}"
+    return f"{value:.2f} ({low:.2f} to {high:.2f})"
 
 
 def forecast_target(
