@@ -69,7 +69,7 @@ class Bridge:
         """Shape (cases, targets), from (cases, configurations). NaN where a case lacks a run that it needs."""
         return np.where(np.isnan(logs) @ (self.weights.T > 0), np.nan, np.nan_to_num(logs) @ self.weights.T)
 
-    def curves(self, curves: Curves, label: str = "") -> Curves:
+    def curves(self, curves: Curves, label: str = "the gaps") -> Curves:
         """Curves whose ratio to the origin, at each target, is that of the measured value to the first guess."""
         rebased = {}
         for name in curves.logs.keys() - {"core_hours"}:

@@ -154,22 +154,22 @@ class CurveForest(Learner[CurveFit]):
     """From the features of one run to a whole curve of log ratios. The last feature is the run's length."""
 
     trees: int = TREES
+    least_share: float = 0.0  # of the departure from the typical curve, whatever the inner errors say
 
     @property
     def key(self) -> Key:
-        return ("curve forest", self.trees)
+        return ("curve forest", self.trees, self.least_share)
 
     def seconds(self, shape: SetSize) -> float:
         return self.trees * (2e-4 + 1.5e-5 * shape.rows + 4e-7 * shape.rows * shape.features)
 
     def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[CurveFit]:
         return [
-            _fit_curves(one.training.x, one.training.y, one.training.groups, one.new_x, self.trees, tick)
-            for one in splits
+            _fit_curves(one.training.x, one.training.y, one.training.groups, one.new_x, self, tick) for one in splits
         ]
 
 
-def _fit_curves(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: int, tick: Tick) -> CurveFit:
+def _fit_curves(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, forest: CurveForest, tick: Tick) -> CurveFit:
     runs_there = np.isfinite(mean_of_each(ratios, groups)).sum(axis=0)
     known = runs_there >= FEWEST_TO_LEARN_FROM
     useful = np.isfinite(ratios[:, known]).sum(axis=1) > 1  # more than the given run itself
@@ -191,10 +191,10 @@ def _fit_curves(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, trees: i
 
     filled = _without_gaps(truth)
     rates = features[:, :-1] if has_length and features.shape[1] > 1 else features
-    plain = neighbour_weights(features, filled, owners, trees, 0, tick)
-    blended = neighbour_weights(with_balances(rates, cases), filled, owners, trees, BLENDS, tick)
+    plain = neighbour_weights(features, filled, owners, forest.trees, 0, tick)
+    blended = neighbour_weights(with_balances(rates, cases), filled, owners, forest.trees, BLENDS, tick)
     departure = (middle(plain, filled) + middle_with_slopes(blended, features, filled, owners)) / 2 - typical
-    share = _share(typical[:cases], departure[:cases], truth, owners)
+    share = max(forest.least_share, _share(typical[:cases], departure[:cases], truth, owners))
     return CurveFit(estimate(typical + share * departure), estimate(typical), share)
 
 

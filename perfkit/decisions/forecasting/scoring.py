@@ -13,7 +13,7 @@ from perfkit.arrays import Floats, Mask
 from perfkit.decisions.forecasting.case import CaseForecast, given_ratios
 from perfkit.decisions.forecasting.case_ratios import CaseRatios, Ratios
 from perfkit.decisions.forecasting.curves import LABELS, Curves, mean_of_each, with_derived
-from perfkit.decisions.forecasting.method import TREES, CurveFit, CurveForest, most_telling
+from perfkit.decisions.forecasting.method import TREES, CurveFit, most_telling
 from perfkit.decisions.forecasting.picks import Picks, score_picks
 from perfkit.decisions.forecasting.task import (
     BASELINES,
@@ -23,6 +23,7 @@ from perfkit.decisions.forecasting.task import (
     cases_at,
     fit_new_cases,
     forecast_tasks,
+    forest_for,
     ideal_scaling,
 )
 from perfkit.engine.compute import Runner
@@ -318,7 +319,9 @@ def score_forecasts(runner: Runner, curves: Curves, origin: int | None = None, *
 
 def _score_once(runner: Runner, curves: Curves, origin: int, trees: int) -> ForecastScore:
     tasks = forecast_tasks(curves, origin)
-    found = cross_validate_all(runner, [Experiment(task, CurveForest(trees), task.folds) for task in tasks.values()])
+    found = cross_validate_all(
+        runner, [Experiment(task, forest_for(curves, trees), task.folds) for task in tasks.values()]
+    )
     score = ForecastScore(curves, origin, dict(zip(tasks, found, strict=True)))
     if not score.forecasts:
         raise PerfkitError(

@@ -9,7 +9,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints
 from perfkit.decisions.forecasting.curves import Curves, median_of_known
-from perfkit.decisions.forecasting.method import CurveFit, CurveForest
+from perfkit.decisions.forecasting.method import TREES, CurveFit, CurveForest
 from perfkit.engine.compute import Runner, Tick
 from perfkit.engine.cross_validation import fit_for_new
 from perfkit.engine.task import Baseline, Learner, PercentError, Prediction, Split, Task, mean_of_known
@@ -48,6 +48,13 @@ TYPICAL_CURVE = Baseline("typical_curve", "the typical curve", OneCurve(median_o
 MEAN_CURVE = Baseline("mean_curve", "the mean curve", OneCurve(_mean_curve))
 
 
+def forest_for(curves: Curves, trees: int = TREES) -> CurveForest:
+    """The learner. Few applications teach a gap, and their inner errors are too noisy to rule the counters out."""
+    if curves.target:
+        return CurveForest(trees, least_share=0.5)
+    return CurveForest(trees)
+
+
 def cases_at(curves: Curves, origin: int) -> Ints:
     """The cases that have a run at `origin`. They are the rows of its tasks."""
     return np.flatnonzero(curves.has_run[:, origin])
@@ -83,7 +90,9 @@ class Fit:
 def fit_new_cases(runner: Runner, curves: Curves, batches: Sequence[tuple[int, Floats]]) -> list[Fit]:
     """A fit on all the known cases for each batch, which is an origin and the features of new runs made there."""
     tasks = {origin: forecast_tasks(curves, origin) for origin, _ in batches}
-    work = [fit_for_new(task, CurveForest(), new_x) for origin, new_x in batches for task in tasks[origin].values()]
+    work = [
+        fit_for_new(task, forest_for(curves), new_x) for origin, new_x in batches for task in tasks[origin].values()
+    ]
     results = iter(runner.map(work))
     return [Fit(cases_at(curves, origin), {name: next(results) for name in tasks[origin]}) for origin, _ in batches]
 
