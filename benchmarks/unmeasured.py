@@ -15,7 +15,7 @@ from benchmarks.common import against, data_folder, heading, row
 
 SETTINGS = ("machine", "network", "freq_mhz", "size")
 FEWEST_SEEN = 4
-DRAWS = 6
+DRAWS = 4
 
 
 def extra_p(levels, times, wanted, is_strong):
