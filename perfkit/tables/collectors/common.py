@@ -3,8 +3,10 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,6 +16,7 @@ from perfkit.arrays import Mask
 from perfkit.errors import PerfkitError
 from perfkit.tables import table
 from perfkit.tables.columns.events import bare_event, common_name
+from perfkit.tables.columns.words import spelling
 from perfkit.tables.formats import delimited
 from perfkit.tables.formats.cells import respell
 from perfkit.tables.parts import File, Run, Sheet, cells_of
@@ -36,21 +39,35 @@ def number(text: str | None) -> float:
 
 
 def has_header(file: File, *names: str) -> bool:
-    """Whether a line near the top has all these cells. Each is a regular expression."""
-    head = file.text[:20_000]
-    if names[0] not in head:
-        return False
-    cells = [re.compile(rf'(?:^|[,;|\t]) *"?{name}"? *(?:$|[,;|\t])') for name in names]
-    return any(all(cell.search(line) for cell in cells) for line in head.split("\n")[:40])
+    """Whether a line near the top has all these cells, whatever their case and spacing."""
+    return any(cells >= set(map(spelling, names)) for cells in _first_lines(file.text[:20_000]))
 
 
-def records_of(file: File, options: ReadOptions) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row of a table in text, with its line. Its numbers are written plainly, and its empty cells are absent."""
+@lru_cache(maxsize=1)  # each reader asks about the same file in turn
+def _first_lines(head: str) -> list[set[str]]:
+    lines = (re.split(r"[,;|\t]", line) for line in head.split("\n", 40)[:40])
+    return [{re.sub(r"[\W_]", "", cell).lower() for cell in cells} for cells in lines if len(cells) > 2]
+
+
+def records_of(file: File, options: ReadOptions, known: Sequence[str]) -> Iterator[tuple[int, dict[str, str]]]:
+    """Each row of a table in text, with its line. Its numbers are written plainly, and its empty cells are absent.
+
+    The `known` columns get the tool's own spelling back. If one had lost it, the others get lower case and underscores.
+    """
     sheet = delimited.read(file, options)
     respell(sheet, file, options.decimal)
-    columns = {name: cells.to_pylist() for name, cells in (sheet.columns | sheet.respelt).items()}
+    usual = {spelling(name): name for name in known}
+    names = {name: name for name in sheet.columns}
+    if any(usual.get(spelling(name), name) != name for name in names):
+        names = {name: usual.get(spelling(name), name.lower().replace(" ", "_")) for name in names}
+    columns = {names[name]: cells.to_pylist() for name, cells in (sheet.columns | sheet.respelt).items()}
     for row, line in enumerate(sheet.lines.tolist()):
-        yield line, {name: cells[row] for name, cells in columns.items() if cells[row] is not None}
+        yield line, {name: plain(cells[row]) for name, cells in columns.items() if cells[row] is not None}
+
+
+def plain(text: str) -> str:
+    """The text with ordinary spaces and digits, and no spaces around it."""
+    return unicodedata.normalize("NFKC", text).strip()
 
 
 def json_with(file: File, key: str, *others: str) -> dict[str, Any] | None:

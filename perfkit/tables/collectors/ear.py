@@ -40,7 +40,7 @@ _FIRST_SPECIAL_STEP = 2**32 - 16  # Slurm numbers its batch and extern steps dow
 
 def refuse_loops(file: File, options: ReadOptions) -> None:
     """The reader of what `eacct -r` writes. Its rows look like runs, and its ELAPSED like their time."""
-    if any(has_header(file, name, "JOB_?ID", "STEP_?ID") for name in ("ITER_TIME_SEC", "LOOPID")):
+    if any(has_header(file, name, "JOBID", "STEPID") for name in ("ITER_TIME_SEC", "LOOPID")):
         raise PerfkitError(
             f"{file.name} has EAR's loop signatures (eacct -r), which are samples from inside a step, and not runs.",
             "Give the file that `eacct -l -n all -c jobs.csv` writes.",

@@ -52,7 +52,7 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
 
 def _rows(measurements: list[_Measurement]) -> Iterator[Row]:
     """One call path at one point. A metric that was measured once holds for every repetition."""
-    metrics = defaultdict(list)
+    metrics: dict[str, list[float]] = defaultdict(list)
     for one in measurements:
         metrics[one.metric] += one.values
     time = next((name for name in metrics if name.lower() in _TIMES), None)
@@ -120,7 +120,7 @@ def _of_json_lines(file: File) -> Iterator[_Measurement]:
                 if not isinstance(values, list):
                     values = [values]
                 point = {name: float(value) for name, value in record["params"].items()}
-                path, metric = str(record.get("callpath", "")), str(record.get("metric", ""))
+                path, metric = (record.get("callpath") or "").strip(), (record.get("metric") or "").strip()
                 yield _Measurement(line, path, point, metric, [number(str(value)) for value in values])
 
 

@@ -5,7 +5,16 @@ import re
 from typing import Any
 
 from perfkit.errors import PerfkitError
-from perfkit.tables.collectors.common import Row, has_header, json_with, number, records_of, sheet_of_rows, well_formed
+from perfkit.tables.collectors.common import (
+    Row,
+    has_header,
+    json_with,
+    number,
+    plain,
+    records_of,
+    sheet_of_rows,
+    well_formed,
+)
 from perfkit.tables.columns.units import UNITS
 from perfkit.tables.parts import File, Sheet
 from perfkit.tables.table import APP, CPU_TIME, RUNTIME, ReadOptions
@@ -14,6 +23,7 @@ from perfkit.wording import listing
 Record = dict[str, Any]
 
 _REMEDY = "Run it with --benchmark_out=FILE.json, and give that file."
+_COLUMNS = ("name", "iterations", "real_time", "cpu_time", "error_occurred")
 _CONSOLE = re.compile(r"^Benchmark +Time +CPU +Iterations", re.MULTILINE)
 _HOW_IT_WAS_TIMED = re.compile(r"(real|manual|process)_time|(iterations|repeats|min_time|min_warmup_time):.*")
 # The number of iterations is chosen from the time, and would give it away.
@@ -25,7 +35,7 @@ _NOT_COUNTERS = re.compile(
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
     document = json_with(file, "benchmarks", "context", "cpu_time", "time_unit")
-    if not document and not has_header(file, "name", "iterations", "real_time", "cpu_time", "error_occurred"):
+    if not document and not has_header(file, *_COLUMNS):
         if _CONSOLE.search(file.text, 0, 20_000):
             raise PerfkitError(f"{file.name} is Google Benchmark's screen output, whose times are rounded.", _REMEDY)
         return None
@@ -35,7 +45,7 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
             machine = document["context"].get("host_name")
             records = [(0, record) for record in document["benchmarks"]]
         else:
-            records = list(records_of(file, options))
+            records = list(records_of(file, options, _COLUMNS))
         runs = _runs(file, records)
         rows = [_row(name, record) | {"machine": machine} for _, name, record in runs]
     if not rows:
@@ -49,18 +59,18 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
 def _runs(file: File, records: list[tuple[int, Record]]) -> list[tuple[int, str, Record]]:
     """The repetitions with their lines and names, or the median of those that were not reported."""
     names = {record["name"] for _, record in records}
-    runs, medians, failed = [], [], {}
+    runs, medians, failed = [], [], []
     for line, record in records:
         name, _, summary = record["name"].rpartition("_")
         if any(str(record.get(flag)).lower() == "true" for flag in ("error_occurred", "skipped")):
-            failed[record["name"]] = None
+            failed.append(record["name"])
         elif record.get("run_type") == "aggregate" or {f"{name}_stddev", f"{name}_BigO"} & names:
             if summary == "median":
                 medians.append((line, name, record))
         else:
             runs.append((line, record["name"], record))
     if failed:
-        file.note_loss(f"Benchmarks that failed or were skipped were left out: {listing(failed)}.")
+        file.note_loss(f"Benchmarks that failed or were skipped were left out: {listing(dict.fromkeys(failed))}.")
     return runs + [(line, name, record) for line, name, record in medians if name not in names]
 
 
@@ -76,7 +86,7 @@ def _row(name: str, record: Record) -> Row:
             settings[argument[1] or f"arg{len(settings) + 1}"] = argument[2]
         else:
             family += f"/{part}"
-    seconds = UNITS[record["time_unit"]].factor
+    seconds = UNITS[plain(record["time_unit"]).lower()].factor
     row: Row = {APP: family, RUNTIME: number(str(record["real_time"])) * seconds, **settings}
     row[CPU_TIME] = number(str(record["cpu_time"])) * seconds
     counters = {key: number(str(value)) for key, value in record.items() if not _NOT_COUNTERS.fullmatch(key)}

@@ -4,22 +4,32 @@ import re
 from collections import Counter, defaultdict
 from typing import Any
 
-from perfkit.tables.collectors.common import Row, has_header, json_with, number, records_of, sheet_of_rows, well_formed
+from perfkit.tables.collectors.common import (
+    Row,
+    has_header,
+    json_with,
+    number,
+    plain,
+    records_of,
+    sheet_of_rows,
+    well_formed,
+)
 from perfkit.tables.columns import Kind, meaning
 from perfkit.tables.parts import File, Sheet
 from perfkit.tables.table import APP, RUNTIME, ReadOptions
 
 Result = dict[str, Any]
 
-_PARAMETER = "parameter_"
+_COLUMNS = ("command", "mean", "stddev", "median", "user", "system")
+_PARAMETER = re.compile(r"parameter[_ ](.+)", re.IGNORECASE)
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
     document = json_with(file, "results", "command", "stddev", "user")
     if document:
         results, lines = document["results"], None
-    elif has_header(file, "command", "mean", "stddev", "median", "user", "system"):
-        lines, records = zip(*records_of(file, options), strict=True)
+    elif has_header(file, *_COLUMNS):
+        lines, records = zip(*records_of(file, options, _COLUMNS), strict=True)
         results = [record | {"parameters": _parameters(record)} for record in records]
         file.notes.append("hyperfine's CSV gives one run, the median, for each command. Its JSON has every run.")
     else:
@@ -31,14 +41,15 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
             codes = result.get("exit_codes") or [0] * len(times)
             for time, code in zip(times, codes, strict=True):
                 rows.append({APP: app, RUNTIME: number(str(time))} | settings)
-                if code != 0:
+                if number(str(code)) != 0:
                     rows[-1]["exit_code"] = code or -1  # a signal leaves no code
     file.notes.append("Each of hyperfine's commands is an application, and its parameters (-L, -P) are settings.")
     return sheet_of_rows(rows, lines or [0] * len(rows))
 
 
 def _parameters(record: dict[str, str]) -> dict[str, str]:
-    return {name.removeprefix(_PARAMETER): value for name, value in record.items() if name.startswith(_PARAMETER)}
+    found = {name: _PARAMETER.fullmatch(name) for name in record}
+    return {match[1]: record[name] for name, match in found.items() if match}
 
 
 def _named(results: list[Result]) -> list[tuple[str, dict[str, str]]]:
@@ -54,7 +65,7 @@ def _named(results: list[Result]) -> list[tuple[str, dict[str, str]]]:
         turns[values] += 1
     named = {}
     for places in same_command.values():
-        own = [(results[at]["command"], results[at].get("parameters", {})) for at in places]
+        own = [(plain(results[at]["command"]), results[at].get("parameters", {})) for at in places]
         templates = Counter(_template(command, values) for command, values in own)
         # In `./fft2 -t 2` the value is found twice, so the template that gives every command is looked for.
         fitting = (text for text, _ in templates.most_common(10) if all(_filled(text, v) == c for c, v in own))

@@ -22,9 +22,11 @@ from perfkit.tables.formats.cells import respell
 from perfkit.tables.parts import File, Sheet, cells_of
 from perfkit.tables.table import RUNTIME, ReadOptions
 
-_HEADER = re.compile(r"^(?=.*Kernel Name)(?=.*\b(?:ID|Invocations)\b)[^,;\t\n]*([,;\t])", re.MULTILINE)
+_HEADER = re.compile(r"^(?=.*Kernel Name)(?=.*\b(?:ID|Invocations)\b)[^,;\t\n]*([,;\t])", re.MULTILINE | re.IGNORECASE)
 _LONG = ("Metric Name", "Metric Unit", "Metric Value")
 _LAUNCH = ("ID", "Process ID", "Kernel Name", "Block Size", "Grid Size", "Device")
+_LABELS = ("Invocations", "Process Name", "Host Name", "Kernel Time", "Context", "Stream", "Section Name")
+_USUAL = {name.lower(): name for name in (*_LONG, *_LAUNCH, *_LABELS)} | {"average": _LONG[-1]}
 _RENAMED = {"Kernel Name": "kernel", "Process Name": "executable"}
 _NOT_ABOUT_THE_KERNEL = re.compile(
     r"|ID|Process ID|Host Name|Kernel Time|Context|Stream|Section Name|Body Item Label|Rule .*|Estimated Speedup.*"
@@ -52,7 +54,7 @@ class _Launch:
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
-    found = _HEADER.search(file.text, 0, 4_000_000) if "Kernel Name" in file.text else None
+    found = _HEADER.search(file.text, 0, 4_000_000) if "kernel name" in file.text[:4_000_000].lower() else None
     if not found:
         return None
     table.check_shape(file.name, file.text.count("\n") // 3, 0)
@@ -122,10 +124,9 @@ def _records(file: File, start: int, separator: str) -> Iterator[tuple[int, dict
     inset = 0  # the width of a small table between the rows, such as the list of GPUs
     for line, text in enumerate(io.StringIO(file.text[start:]), file.text.count("\n", 0, start) + 1):
         cells = _cells(text, separator)
-        if "Kernel Name" in cells and {"ID", "Invocations"} & set(cells):
-            header = cells
-            if "Invocations" in cells:
-                header = [_LONG[-1] if name == "Average" else name for name in cells]
+        names = [_USUAL.get(cell.lower(), cell) for cell in cells]
+        if "Kernel Name" in names and {"ID", "Invocations"} & set(names):
+            header = names
             table.check_shape(file.name, 0, len(header))
             continue
         record = dict(zip(header, cells, strict=False))

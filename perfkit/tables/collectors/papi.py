@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import Any
 
 from perfkit.errors import PerfkitError
-from perfkit.tables.collectors.common import number
+from perfkit.tables.collectors.common import number, plain
 from perfkit.tables.columns.events import quantity_of
+from perfkit.tables.columns.words import spelling
 from perfkit.tables.parts import File, Run
 from perfkit.tables.table import ReadOptions
 
@@ -38,7 +39,7 @@ def _run(file: File, document: Any) -> Run:
     levels = {
         event
         for event, about in definitions.items()
-        if isinstance(about, dict) and about.get("type", "delta") != "delta"
+        if isinstance(about, dict) and spelling(plain(about.get("type", "delta"))) != "delta"
     }
     threads = [regions for thread in _members(document["threads"]) if (regions := _outermost(file, thread["regions"]))]
     regions = [region for regions in threads for region in regions]

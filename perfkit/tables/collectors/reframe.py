@@ -14,7 +14,9 @@ from perfkit.tables.table import APP, ReadOptions
 from perfkit.wording import listing
 
 _REMEDY = "Give the files under perflogs/, from a format that has the test's name and its performance values."
-_REFERENCE = re.compile(r"\| *ref=\S* \(l=")
+_ENDED = "job_completion_time"
+_FIGURE = re.compile(r'\w[_ ]value"? *[|,;\t]', re.IGNORECASE)
+_REFERENCE = re.compile(r'([|,;\t]) *"?ref=\S* \(l=[^()]*\)"?')
 # `Ocean %size=4 /5d8946f2 @hill:batch+gnu`, or before version 3.10 `Ocean_4 on hill:batch using gnu`
 _INFO = re.compile(r"(?P<test>.+?) (?:on |@)(?P<machine>\S+?:\S+?)(?: using |\+)(?P<environ>\S+)")
 _NOTHING = ("", "null", "None", "<undefined>")
@@ -26,10 +28,11 @@ _NOT_SETTINGS = re.compile(
 
 
 def read(file: File, options: ReadOptions) -> Sheet | None:
-    if _REFERENCE.search(file.text, 0, 5000):
-        runs = list(_of_lines(file))
-    elif has_header(file, "job_completion_time", r"[^|,;\t\n]+_value", r"[^|,;\t\n]+_unit"):
-        runs = [(line, *_of_record(record)) for line, record in records_of(file, options)]
+    reference = _REFERENCE.search(file.text, 0, 5000)
+    if reference:
+        runs = list(_of_lines(file, reference[1]))
+    elif has_header(file, _ENDED) and _FIGURE.search(file.text, 0, 20_000):
+        runs = [(line, *_of_record(record)) for line, record in records_of(file, options, [_ENDED])]
     else:
         return None
     if unmeasured := [line for line, _, figures in runs if all(map(math.isnan, figures.values()))]:
@@ -51,19 +54,19 @@ def _of_record(record: dict[str, str]) -> tuple[Row, dict[str, float]]:
     settings = {name: text for name, text in record.items() if not own.fullmatch(name)}
     if "system" in record:
         settings["machine"] = ":".join(record[part] for part in ("system", "partition") if part in record)
-    if record.get("job_exitcode", "0") != "0":  # `result` also fails a run that was merely slower than its reference
+    if abs(number(record.get("job_exitcode"))) > 0:  # `result` also fails a run that only missed its reference
         settings["exit_code"] = record["job_exitcode"]
     return _about(record.get("info") or record.get("display_name") or record.get("name", ""), settings), figures
 
 
-def _of_lines(file: File) -> Iterator[tuple[int, Row, dict[str, float]]]:
+def _of_lines(file: File, separator: str) -> Iterator[tuple[int, Row, dict[str, float]]]:
     run: tuple[int, Row, dict[str, float]] | None = None
     marks: set[str] = set()
     for line, text in file.numbered_lines():
         if not text.strip():
             continue
-        fields = [field.strip() for field in text.split("|")]
-        reference = next((at for at, field in enumerate(fields) if re.fullmatch(r"ref=.*\)", field)), 0)
+        fields = [field.strip(' "') for field in _REFERENCE.sub(r"\1ref=", text).split(separator)]
+        reference = next((at for at, field in enumerate(fields) if field == "ref="), 0)
         figure = next((at for at in reversed(range(reference)) if "=" in fields[at]), 0)
         if not figure:
             file.note_loss(f"Line {line} is cut short or has no performance value, so it was left out.")

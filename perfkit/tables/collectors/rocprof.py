@@ -22,6 +22,8 @@ _OTHER_FILES = {
 _DISPATCH = ("Process_Id", "Agent_Id", "Dispatch_Id", "Correlation_Id", "Kernel_Name", "Start_Timestamp")
 _SHAPES = ("Grid_Size", "Workgroup_Size")
 _RESOURCES = ("LDS_Block_Size", "Scratch_Size", "VGPR_Count", "Accum_VGPR_Count", "SGPR_Count")
+_COLUMNS: tuple[str, ...] = (*_DISPATCH, *_RESOURCES, "End_Timestamp", "Counter_Name", "Counter_Value")
+_COLUMNS += tuple(shape + axis for shape in _SHAPES for axis in ("", "_X", "_Y", "_Z"))
 _RUNTIMES_OWN = "__amd_rocclr_"
 
 
@@ -32,7 +34,7 @@ def read(file: File, options: ReadOptions) -> Sheet | None:
                 raise PerfkitError(f"{file.name} is rocprofv3's {what}, which has no kernel's runs.", _REMEDY)
         return None
     dispatches: dict[tuple[str, ...], tuple[int, Row, dict[str, float]]] = {}
-    for line, record in records_of(file, options):
+    for line, record in records_of(file, options, _COLUMNS):
         if record.get("Kernel_Name", "").startswith(_RUNTIMES_OWN):
             file.notes.append("The kernels with which the HIP runtime fills and copies memory were left out.")
             continue

@@ -101,7 +101,7 @@ def rows_of(file: File, records: pd.DataFrame) -> Iterator[SlurmJob]:
         return list(records.get(name, [absent] * len(records)))
 
     columns = [texts("jobid"), texts("jobidraw"), texts("jobname"), texts("state", "COMPLETED"), texts("cluster")]
-    names = list(facts)
+    names = facts.columns.tolist()
     rows = zip(records.index.tolist(), elapsed.tolist(), facts.to_numpy().tolist(), *columns, strict=True)
     for line, seconds, values, job, raw, name, state, cluster in rows:
         known = {fact: value for fact, value in zip(names, values, strict=True) if not math.isnan(value)}

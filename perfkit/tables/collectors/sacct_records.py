@@ -27,7 +27,7 @@ _CLOCK = r"^(?:(?P<d>\d{1,6})-)?(?:(?P<h>\d{1,9}):)?(?P<m>\d{1,9}):(?P<s>[0-5]\d
 _GROUPED = "[1-9]\\d{0,2}(?:[,. '\u00a0\u202f]\\d{3})+"
 _SHAPES = {"state": rf"(?:{_STATE}).*|", "jobid": _JOB_ID, "jobidraw": _JOB_ID, "exitcode": r"\d+:\d+|"}
 _SHAPES |= dict.fromkeys(["elapsed", "totalcpu", "cputime"], _DURATION)
-_SHAPES |= dict.fromkeys(["ncpus", "alloccpus", "nnodes", "elapsedraw"], rf"[\d.,]*[KM]?|{_GROUPED}")
+_SHAPES |= dict.fromkeys(["ncpus", "alloccpus", "nnodes", "elapsedraw"], rf"[\d.,]*(?:[KM]|E\+?\d+)?|{_GROUPED}")
 _FREE_TEXT = ("jobname", "comment", "submitline", "admincomment", "systemcomment", "workdir", "constraints", "extra")
 _FIELD = re.compile(
     r"(?:ave|max|min|req|alloc|tres|consumed|job|elapsed|cputime|timelimit|n(?:cpus|nodes|tasks))\w*|state|user|group"
@@ -55,8 +55,11 @@ def read_records(file: File, wanted: Collection[str]) -> pd.DataFrame | None:
 
     The columns are `jobid`, the name, the elapsed time and those of the wanted fields that the file has.
     """
-    head = file.text[:20_000].split("\n")[:20]
+    head = file.text[:20_000].replace("\u00a0", " ").split("\n")[:20]
+    has_steps = re.search(r"\d\.(batch|extern)\b", "\n".join(head))
     for at, line in enumerate(head):
+        if has_steps and re.search(r"[|,;\t]", line):  # surely sacct's, even if JobID has become Job Id
+            line = line.replace(" ", "")
         layout = _layout(line, _FIELD)
         if not layout:
             ruled = bool(re.fullmatch(r"-+( -+)+ *", "".join(head[at + 1 : at + 2])))
@@ -113,6 +116,11 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
         odd = records["jobid"][~fits]
         unfit = sorted([*unfit, *odd.index[odd.str.contains(r"\d")]])
         records = records[fits]
+    if unfit and records.empty:
+        raise PerfkitError(
+            f"{file.name} is sacct output, but line {unfit[0]} and the others do not fit its header.",
+            f"Give the file as sacct wrote it, since a spreadsheet changes ids and times. {_COMMAND}",
+        )
     if unfit:
         file.note_loss(f"Lines that do not fit the header were left out: {listing(unfit)}.")
     return _with_cut_ids_told_apart(file, records)
@@ -120,7 +128,7 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
 
 def _aligned(file: File, header: int, fields: list[str]) -> Iterator[str]:
     """Every line with separators in place of its padding. A number that is too wide pushes the rest along."""
-    lines = file.text.split("\n")
+    lines = file.text.replace("\u00a0", " ").split("\n")
     ruler = next((line for line in lines[header:] if line.strip()), "")
     widths = [len(dashes) for dashes in re.findall(r"-+", ruler)]
     if len(widths) != len(fields):
@@ -209,8 +217,8 @@ def _fit(fields: list[str], cells: list[str], separator: str) -> dict[str, str] 
 
 def _with_cut_ids_told_apart(file: File, records: pd.DataFrame) -> pd.DataFrame:
     """`52000001_10+` may be a job or a step. A job gets an id of its own, and a step that of the job above it."""
-    cut = np.flatnonzero(records["jobid"].str.endswith("+").to_numpy(bool))
-    if not len(cut):
+    cut: list[int] = np.flatnonzero(records["jobid"].str.endswith("+").to_numpy(bool)).tolist()
+    if not cut:
         return records
     ids = records["jobid"].tolist()
     names = [*records.get("jobname", [""] * len(ids)), ""]

@@ -14,7 +14,7 @@ ENCODINGS = {"utf_8": "", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # each 
 _MOST_CHAOS = 3.0
 _SAMPLE = 65_536
 _NOT_FOR_FILES = ("idna", "punycode", "unicode-escape", "raw-unicode-escape")  # Python has these as codecs too
-_NAME_IT = "name its encoding, as in --encoding cp1253 or --encoding shift_jis."
+_NAME_IT = "name its encoding, such as cp1253 or shift_jis, on the Data page or with --encoding."
 # From a file's name and bytes to its text, and its encoding in words unless that is UTF-8.
 Decoder = Callable[[str, bytes], tuple[str, str]]
 FORMATS = (
@@ -109,6 +109,6 @@ def not_text(name: str, data: bytes) -> PerfkitError:
         )
     return PerfkitError(
         f"{name} is a binary file, or text that is not UTF-8, Windows-1252 or UTF-16 with a byte order mark.",
-        f"{FORMATS} If it is text, name its encoding, as in --encoding utf-16-le or --encoding shift_jis.",
+        f"{FORMATS} If it is text, name its encoding, such as utf-16-le, on the Data page or with --encoding.",
         option="encoding",
     )

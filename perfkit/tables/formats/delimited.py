@@ -79,6 +79,7 @@ def _head(text: str) -> tuple[str, str]:
 def _refuse_other_formats(file: File) -> None:
     kinds = {
         json_table.START: "JSON from neither PAPI nor perf",
+        rf"(?:```|//).*\s*(?:{json_table.START})": "JSON with other text before it",
         r"<[?!]|<html": "HTML or XML",
         "#!/": "a script",
         "%PDF": "a PDF",

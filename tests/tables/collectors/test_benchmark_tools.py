@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from perfkit.errors import PerfkitError
-from tests.tables.samples import EXTRAP, GOOGLE_BENCHMARK, HYPERFINE, REFRAME, REFRAME_3, table_of
+from tests.tables.samples import EXTRAP, GOOGLE_BENCHMARK, HYPERFINE, REFRAME, REFRAME_3, ROCPROF, SACCT, table_of
 
 BENCHMARKS = """#include <benchmark/benchmark.h>
 static void running_mean(benchmark::State& state) {
@@ -122,3 +122,15 @@ def test_real_google_benchmark(tmp_path):
         assert frame["runtime_s"].tolist() == pytest.approx((frame["n"] / 1000).tolist())
     with pytest.raises(PerfkitError, match="--benchmark_out="):
         table_of(screen)
+
+
+@pytest.mark.parametrize("text", [REFRAME, ROCPROF, SACCT])
+@pytest.mark.parametrize("retype", [str.upper, lambda header: header.replace("_", " ").replace("JobID", "Job Id")])
+def test_a_tools_header_may_be_retyped(text, retype):
+    header, _, rows = text.partition("\n")
+    assert table_of(f"{retype(header)}\n{rows}").frame.equals(table_of(text).frame)
+
+
+def test_json_in_a_fence_is_no_table():
+    with pytest.raises(PerfkitError, match="JSON with other text before it"):
+        table_of(f"```json\n{json.dumps(json.loads(GOOGLE_BENCHMARK), indent=1)}\n```")

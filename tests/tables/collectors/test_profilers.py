@@ -91,6 +91,8 @@ def test_real_ncu_gives_one_run_however_it_prints():
         assert not table.losses
         return table.frame[["runtime_s", *names]].to_numpy().ravel().tolist()
 
+    with pytest.raises(PerfkitError, match="ncu --import REPORT --csv --page raw"):
+        table_of(reports[0].read_bytes())
     base = printed("--page raw --print-units base")
     for options in ("", "--print-details all", "--print-metric-name label-name", "--print-summary per-kernel"):
         assert basics(printed(options)) == pytest.approx(basics(base), rel=1e-3)
