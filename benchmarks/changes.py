@@ -82,7 +82,7 @@ def trial(noise):
 
 
 def table(size):
-    """Two versions of 100 applications, at ten clocks and as many core counts as make `size` runs with three repeats."""
+    """Two versions of 100 applications, at ten clocks with three repeats and as many core counts as fill `size`."""
     random = np.random.default_rng(0)
     levels = [range(100), ["old", "new"], range(1000, 3000, 200), range(1, size // 6000 + 1), range(REPEATS)]
     runs = pd.MultiIndex.from_product(levels, names=["app", "version", "freq_mhz", "cores", "repeat"]).to_frame(

@@ -33,7 +33,7 @@ FEW_MISSES, MANY_MISPREDICTIONS = 1.0, 10.0
 BUSY_IPC, STALLED_IPC = 1.2, 0.7
 
 TO_COLLECT = (
-    "Run it at a low and a high clock, or count cycles, instructions, cache-misses and branch-misses with perf "
+    "Measure at a low and a high clock, or count cycles, instructions, cache-misses and branch-misses with perf "
     "(on a GPU, the memory and SM throughput)."
 )
 

@@ -28,10 +28,10 @@ HEADINGS = {
     "spread_pct": "spread (%)",
     "power_w": "power (W)",
     "energy_j": "energy (J)",
-    "fastest_at": "fastest at",
     "parallel_efficiency_pct": "efficiency (%)",
     "gflops": "GFLOP/s",
     "gbs": "GB/s",
+    "fastest_at": "fastest at",
 }
 POOR_EFFICIENCY = 50  # per cent
 MOST_CHARTED = 24
@@ -58,6 +58,7 @@ def summarise(runs: MeasuredRuns, peak_gflops: float | None = None, peak_gbs: fl
     apps = pd.Index(runs.app_names, dtype=object, name="app")
     bounds = bounds_of(measured)
     medians = runs.outcomes.reindex(columns=["runtime", "power", "energy"]).groupby(runs.apps).median()
+    choices = pd.Series(measured.apps).value_counts()
     fastest = measured.fastest("runtime")
     frame = pd.DataFrame(
         {
@@ -69,7 +70,7 @@ def summarise(runs: MeasuredRuns, peak_gflops: float | None = None, peak_gbs: fl
             "spread_pct": _spread(runs),
             "power_w": medians["power"],
             "energy_j": medians["energy"],
-            "fastest_at": {app: measured.where(row) or None for app, row in fastest.items()},
+            "fastest_at": {app: measured.where(row) for app, row in fastest.items() if choices[app] > 1},
             "fastest_runtime_s": _at(measured, fastest, "runtime"),
             "least_energy_at": _least_energy(measured),
             **_efficiency(measured),
@@ -104,10 +105,10 @@ def _spread(runs: MeasuredRuns) -> "pd.Series[float]":
     return 100 * variance**0.5
 
 
-def _least_energy(measured: Configurations) -> dict[str, str | None]:
+def _least_energy(measured: Configurations) -> dict[str, str]:
     energy = measured.values["energy"].dropna()
-    rows = energy.groupby(measured.apps[energy.index]).idxmin()
-    return {str(app): measured.where(int(row)) or None for app, row in rows.items()}
+    own = energy.groupby(measured.apps[energy.index])
+    return {str(app): measured.where(int(row)) for app, row in own.idxmin()[own.size() > 1].items()}
 
 
 def _efficiency(measured: Configurations) -> dict[str, Any]:
@@ -158,7 +159,7 @@ class Applications(Result):
         else:
             subject = f"these {len(frame):,} applications"
         if frame["basis"].isna().all():
-            return f"To learn what bounds {subject}, {TO_COLLECT[0].lower()}{TO_COLLECT[1:].replace(' it ', ' each ')}"
+            return f"To learn what bounds {subject}, {TO_COLLECT[0].lower()}{TO_COLLECT[1:]}"
         if not clear:
             return f"No one thing bounds {subject}: the evidence for each is mixed."
         first, *others = clear

@@ -33,11 +33,12 @@ def shrunk(variances: Floats, freedom: Floats) -> tuple[Floats, Floats]:
     borrowed, typical = 0.0, 0.0
     if len(own) > 1:
         distinct, places = np.unique(degrees, return_inverse=True)
-        unbiased = own / (special.chdtri(distinct, 0.5) / distinct)[places]  # as likely to be too high as too low
-        excess = np.log(unbiased).var(ddof=1) - special.polygamma(1, distinct / 2)[places].mean()
+        logs = np.log(own) - (special.digamma(distinct / 2) - np.log(distinct / 2))[places]
+        excess = logs.var(ddof=1) - special.polygamma(1, distinct / 2)[places].mean()
         choices = np.linspace(MOST_BORROWED, 0.25, 16)
         borrowed = min(float(np.interp(excess, special.polygamma(1, choices / 2), choices)), len(own) - 1)
-        typical = float(np.median(unbiased))
+        # Under that model, a variance over the typical one follows an F distribution.
+        typical = float(np.median(own / special.fdtri(distinct, borrowed, 0.5)[places]))
     result[:, known] = (degrees * own + borrowed * typical) / (degrees + borrowed), degrees + borrowed
     return result[0], result[1]
 

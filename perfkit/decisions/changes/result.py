@@ -17,7 +17,6 @@ from perfkit.runs.measured import MeasuredRuns, configurations, label, level
 from perfkit.wording import count, listing
 
 NAMES = {"runtime": "time", "power": "power", "energy": "energy"}
-UNITS = {"runtime": "s", "power": "W", "energy": "J"}
 WORSE = {"runtime": "got slower", "power": "drew more power", "energy": "used more energy"}
 BETTER = {"runtime": "got faster", "power": "drew less power", "energy": "used less energy"}
 JUDGED = ["quantity", "ratio", "low", "high", "verdict", "before", "after", "repeats_needed"]
@@ -138,10 +137,11 @@ class Changes(Result):
         total = count(apps["app"].nunique(), "application")
         if apps["low"].isna().all():
             main = self.quantities[0]
-            largest = self._examples(_largest_first(apps[apps["quantity"] == main]).head(3), 3)
+            rows = _largest_first(apps[apps["quantity"] == main]).head(3)
+            largest = "the change in {} is" if len(rows) == 1 else "the largest changes in {} are"
             return (
-                f"{start}, the largest changes in {NAMES[main]} are {largest}, but one run a side cannot tell a change "
-                f"from noise: run each {USUAL_REPEATS} times."
+                f"{start}, {largest.format(NAMES[main])} {self._examples(rows, 3)}, but one run a side cannot tell a "
+                f"change from noise: run each {USUAL_REPEATS} times."
             )
         worse = self._clauses("worse", WORSE, total)
         if worse:
@@ -178,8 +178,20 @@ class Changes(Result):
             figures.append(f"{NAMES[row['quantity']]} {change(row['ratio'])}{interval}")
         return f"Overall: {listing(figures)}."
 
+    def _totals_sentence(self) -> str:
+        """Empty unless the long runs changed otherwise than the short ones."""
+        figures = []
+        for row in self.ratios.overall.query("quantity != 'power'").to_dict("records"):
+            pairs = self.ratios.pairs[self.ratios.pairs["quantity"] == row["quantity"]]
+            total = pairs["after"].sum() / pairs["before"].sum()
+            if abs(total / row["ratio"] - 1) > MARGIN:
+                figures.append(f"{NAMES[row['quantity']]} {change(total)}")
+        if not figures:
+            return ""
+        return f"Each application weighs the same there. With the paired runs added up: {listing(figures)}."
+
     def _caveats(self) -> list[str]:
-        caveats = []
+        caveats = list(filter(None, [self._totals_sentence()]))
         if self.pairs.tied:
             caveats.append(f"Also different, and so part of the change: {listing(self.pairs.tied)}.")
         paired, alone = self.pairs.settings, self.pairs.unmatched_settings
@@ -222,11 +234,9 @@ class Changes(Result):
 
         table = pd.DataFrame({"application": apps["app"], "verdict": apps["verdict"].str.replace("_", " ")})
         for heading, name in (("change (%)", "ratio"), ("from (%)", "low"), ("to (%)", "high")):
-            table[heading] = (100 * (apps[name] - 1)).round(1)
+            table[heading] = 100 * (apps[name] - 1)
         if (apps["parts"] > 1).any():
             table["worse in"] = [f"{a:,} of {b:,}" for a, b in zip(apps["worse_in"], apps["parts"], strict=True)]
-        for side in ("before", "after"):
-            table[f"{side} ({UNITS[quantity]})"] = apps[side]
         table["repeats to settle"] = apps["repeats_needed"]
 
         title = f"Change in {NAMES[quantity]}"
@@ -235,11 +245,13 @@ class Changes(Result):
             "worse": "worse",
             "better": "better",
             "same": f"the same within {MARGIN:.0%}",
-            "cannot_tell": "unsettled",
+            "cannot_tell": "that cannot be told from noise",
         }
         text = f"{listing(f'{tally[code]:,} {words[code]}' for code in words if code in tally)}."
         if len(shown) < len(apps):
             text += f" The chart has the {len(shown)} that changed most."
+        if len(each):
+            text += " Ticks are single configurations."
         chart = ChartSpec(title, "ranked_changes", shown, each, NAMES[quantity], MARGIN)
         table = table.dropna(axis=1, how="all")
         return Section(title, text, charts=[chart], table=table, terminal_rows=MOST_PRINTED)

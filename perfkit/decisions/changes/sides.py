@@ -182,7 +182,7 @@ def _level_named(wanted: object, names: list[str], column: str) -> str:
 
 
 def tied_settings(runs: MeasuredRuns, column: str, codes: Ints) -> list[str]:
-    """The settings that change along with the column, such as a machine's clock. They are part of the change.
+    """The settings that change along with the column, such as a machine's clock, and so cannot pair runs.
 
     `codes` numbers each run's level of the column, with -1 for a run that is not compared.
     """
@@ -194,9 +194,16 @@ def tied_settings(runs: MeasuredRuns, column: str, codes: Ints) -> list[str]:
             continue
         one_on_each_side = values.groupby(codes[used]).nunique().max() == 1
         never_shared = pd.Series(codes[used]).groupby(values).nunique().max() == 1
-        if one_on_each_side or (never_shared and meaning(name).says(Term.REVISION)):
+        if one_on_each_side or (never_shared and meaning(name).says(Term.REVISION)) or _names_like_nodes(runs, name):
             tied.append(name)
     return tied
+
+
+def _names_like_nodes(runs: MeasuredRuns, name: str) -> bool:
+    """Whether it only says where the scheduler put each run, as node01 and node02 do. Such runs are repeats."""
+    if not meaning(name).says(Term.HARDWARE) or any(one.chosen and one.name == name for one in runs.data.columns):
+        return False
+    return len({re.sub(r"\d+", "", level(value)) for value in runs.settings[name].dropna().unique()}) == 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,12 +241,18 @@ def pair_runs(runs: MeasuredRuns, sides: Sides) -> Pairs:
         settings=settings.iloc[first[is_pair]].reset_index(drop=True),
         runs=used[in_pair],
         groups=(2 * (np.cumsum(is_pair) - 1)[configurations] + side[used])[in_pair],
-        tied=tuple(f"{name} ({_from_to(runs.settings[name], side)})" for name in tied),
+        tied=tuple(
+            f"{name} ({_from_to(runs.settings[name], side)})" for name in tied if _differs(runs.settings[name], side)
+        ),
         unmatched=pd.DataFrame(
             {"app": apps[first[~is_pair]], "side": np.where(alone[:, 0], "before", "after"), "runs": alone.sum(axis=1)}
         ),
         unmatched_settings=settings.iloc[first[~is_pair]].reset_index(drop=True),
     )
+
+
+def _differs(values: "pd.Series[float]", side: Ints) -> bool:
+    return set(values[side == 0].dropna()) != set(values[side == 1].dropna())
 
 
 def _from_to(values: "pd.Series[float]", side: Ints) -> str:

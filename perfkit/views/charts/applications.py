@@ -32,6 +32,7 @@ UNKNOWN = "not known"
 BOUNDS = {"memory": ORANGE, "compute": BLUE, "branches": PALETTE[3], "mixed": PALETTE[2], UNKNOWN: GREY}
 ROOFLINE_PX = (520, 380)  # its narrowest width, and its height
 NAME_PX = 170
+WIDEST_ROOF = 300  # times below the ridge's operations per byte
 MOST_COUNTERS = 9
 WIDEST_RATIO = 100  # further from the median than this is drawn at the edge, as zero is
 MOST_TICKS = 8
@@ -137,7 +138,11 @@ def roofline(measured: Roofline) -> Chart:
     frame = pd.DataFrame({"label": points["app"], "x": points["gflops"] / points["gbs"], "value": points["gflops"]})
     frame = frame.assign(gbs=points["gbs"], series=points["bound"].fillna(UNKNOWN))
     ridge = measured.peak_gflops / measured.peak_gbs
-    across = np.array([min(frame["x"].min(), ridge) / 2, ridge, max(frame["x"].max(), ridge) * 3])
+    # One that hardly computes would squash the rest into a corner, so it slides up its line of equal GB/s.
+    moved = (ridge / WIDEST_ROOF / frame["x"]).clip(lower=1)
+    frame = frame.assign(gflops=frame["value"], x=frame["x"] * moved, value=frame["value"] * moved)
+    frame["text"] = frame["label"].where(moved == 1, "← " + frame["label"])
+    across = np.array([min(frame["x"].min(), ridge) / 1.5, ridge, max(frame["x"].max(), ridge) * 12])
     roof = pd.DataFrame({"x": across, "value": np.minimum(across * measured.peak_gbs, measured.peak_gflops)})
     heights = pd.concat([frame["value"], roof["value"]])
     x = alt.X("x:Q", **number_axis(roof["x"], "operations per byte", log=True))
@@ -150,7 +155,7 @@ def roofline(measured: Roofline) -> Chart:
     caption = alt.Chart(pd.DataFrame({"text": [f"Ceilings: {' and '.join(ceilings)}"]}))
     tooltip = [
         alt.Tooltip("label:N", title="application"),
-        alt.Tooltip("value:Q", title="GFLOP/s", format=",.3~r"),
+        alt.Tooltip("gflops:Q", title="GFLOP/s", format=",.3~r"),
         alt.Tooltip("gbs:Q", title="GB/s", format=",.3~r"),
     ]
     named = _with_room_for_a_name(frame, np.log(across[[0, -1]]), np.log([heights.min(), heights.max()]))
@@ -163,8 +168,8 @@ def roofline(measured: Roofline) -> Chart:
         .mark_circle(size=130, opacity=0.85)
         .encode(x, y, _bound_colours(frame["series"]), tooltip=tooltip),
         alt.Chart(named)
-        .mark_text(align="left", dx=9, color=GREY, fontSize=12, limit=NAME_PX)
-        .encode(x, y, text="label:N"),
+        .mark_text(align="left", dx=9, dy=9, color=GREY, fontSize=12, limit=NAME_PX)
+        .encode(x, y, text="text:N"),
     ]
     return finish(alt.layer(*layers), ROOFLINE_PX[1])
 

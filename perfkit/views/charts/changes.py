@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 VERDICTS = {"worse": RED, "better": BLUE, "same": PALETTE[2], "cannot tell": GREY}
 SIGNED = "+,.1f"
+STEPS, FEW_STEPS = (0.1, 0.25, 0.5, 1, 1.5, 2, 3, 5, 11), (0.01, 0.1, 0.25, 1, 3, 11, 101)  # ticks of a wide axis
 MOST_LABELS = 10  # along a history
 
 
@@ -35,12 +36,15 @@ def _change_axis(title: str, ratios: "pd.Series[float]") -> dict[str, Any]:
     ticks: dict[str, Any] = {"tickCount": 6}
     is_wide = high > 3 * low
     if is_wide:
-        ticks = {
-            "values": [0.01, 0.1, 0.25, 0.5, 1, 2, 4, 11, 101] if high > 8 * low else [0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5]
-        }
+        steps = FEW_STEPS if high > 12 * low else STEPS
+        ticks = {"values": [step for step in steps if low <= step <= high]}
     scale = alt.Scale(type="log" if is_wide else "linear", domain=[low, high], nice=False, padding=14, clamp=True)
     labels = "datum.value == 1 ? '0' : format(datum.value - 1, '+,.1~%')"
-    return {"title": title, "scale": scale, "axis": alt.Axis(labelExpr=labels, **ticks)}
+    return {
+        "title": title,
+        "scale": scale,
+        "axis": alt.Axis(labelExpr=labels, labelOverlap="greedy", labelFlush=False, **ticks),
+    }
 
 
 def ranked_changes(apps: pd.DataFrame, each: pd.DataFrame, name: str, margin: float) -> Chart:

@@ -68,7 +68,7 @@ def every(view: state.View, measured: MeasuredRuns) -> None:
         if any(peaks):
             result = _summary(view.runs_key, measured, peaks)
     answer, rows, *evidence = result.sections()
-    sections.headline(answer)
+    sections.opening(answer, result.sentence)
     sections.draw(replace(rows, title=""), simulated=result.simulated)
     parts.download_table("Every application, as CSV", result.frame, "applications")
     for section in evidence:

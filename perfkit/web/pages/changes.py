@@ -110,7 +110,7 @@ def _between(key: Hashable, _runs: MeasuredRuns, _sides: Sides) -> Changes:
 
 
 def show(view: state.View, result: Changes) -> None:
-    sections.headline(result.answer())
+    sections.opening(result.answer(), result.sentence)
     quantity = result.quantities[0]
     if len(result.quantities) > 1:
         titles = {one: NAMES[one].capitalize() for one in result.quantities}

@@ -36,6 +36,12 @@ def headline(answer: Section) -> None:
         text.small(" ".join(answer.notes))
 
 
+def opening(answer: Section, sentence: str) -> None:
+    """Draw a first section whose text begins with `sentence`, and goes on in smaller type."""
+    headline(replace(answer, text=sentence, notes=()))
+    draw(Section(text=answer.text.removeprefix(sentence).strip(), notes=answer.notes))
+
+
 def draw(
     section: Section, *, titled: bool = True, simulated: bool | None = None, beside: Callable[[], None] | None = None
 ) -> None:

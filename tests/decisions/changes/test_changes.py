@@ -139,9 +139,16 @@ def test_what_has_no_partner_is_named():
 
 def test_a_setting_that_follows_the_side_is_part_of_the_change_unless_it_is_the_size():
     result = perfkit.changes(campaign(0).assign(freq_mhz=2000), campaign(1).assign(freq_mhz=2400))
-    assert "freq_mhz (2000 to 2400)" in result.answer().notes[0]
+    assert "freq_mhz (2000 to 2400)" in " ".join(result.answer().notes)
     with pytest.raises(PerfkitError, match="size goes from 1 to 2"):
         perfkit.changes(campaign(0).assign(size=1), campaign(1).assign(size=2))
+
+
+def test_runs_on_like_nodes_are_repeats():
+    before = campaign(0).assign(node=["n1", "n2", "n2"] * 8)
+    result = perfkit.changes(before, campaign(1, slower={"app1": 1.3}).assign(node=["n3", "n4", "n4"] * 8))
+    assert "app1 +30%" in result.sentence
+    assert "node (n1 and n2 to n3 and n4)" in " ".join(result.answer().notes)
 
 
 @pytest.mark.parametrize(
