@@ -14,6 +14,7 @@ NAMES = [
     "calibration",
     "coverage",
     "monitors",
+    "changes",
     "tuning",
     "forecast",
     "unmeasured",
