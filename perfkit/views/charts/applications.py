@@ -15,6 +15,7 @@ from perfkit.runs.measured import level
 from perfkit.views.charts.theme import (
     BLUE,
     GREY,
+    GUIDE,
     MOST_MARKS,
     ORANGE,
     PALETTE,
@@ -160,7 +161,7 @@ def roofline(measured: Roofline) -> Chart:
     ]
     named = _with_room_for_a_name(frame, np.log(across[[0, -1]]), np.log([heights.min(), heights.max()]))
     layers = [
-        alt.Chart(roof).mark_line(color=GREY, strokeWidth=2.5).encode(x, y),
+        alt.Chart(roof, name=GUIDE).mark_line(color=GREY, strokeWidth=2.5).encode(x, y),
         caption.mark_text(align="left", dy=-10, color=GREY, fontSize=13).encode(
             x=alt.value(0), y=alt.value(0), text="text:N"
         ),

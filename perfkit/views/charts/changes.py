@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.views.charts.theme import (
     BLUE,
     GREY,
+    GUIDE,
     MARKER_LINE,
     PALETTE,
     RED,
@@ -63,7 +64,7 @@ def ranked_changes(apps: pd.DataFrame, each: pd.DataFrame, name: str, margin: fl
     base = alt.Chart(frame).encode(y, series_colours(present, [VERDICTS[verdict] for verdict in present]))
     tooltip = [alt.Tooltip("label:N", title="application"), alt.Tooltip("change:Q", title="change (%)", format=SIGNED)]
     layers = [
-        alt.Chart(band).mark_rect(color=GREY, opacity=0.16).encode(low, x2="high:Q"),
+        alt.Chart(band, name=GUIDE).mark_rect(color=GREY, opacity=0.16).encode(low, x2="high:Q"),
         alt.Chart(band).mark_rule(**MARKER_LINE).encode(x),
         alt.Chart(ticks).mark_tick(color=GREY, opacity=0.5, thickness=1.5, size=12).encode(x, y),
         base.mark_rule(strokeWidth=4, strokeCap="round").encode(low, x2="high:Q"),
