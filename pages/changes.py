@@ -4,11 +4,14 @@ import streamlit as st
 
 from perfkit.web.pages import changes
 from perfkit.web.shell import state
-from perfkit.web.widgets import parts
+from perfkit.web.widgets import brief, parts
 
-st.title("Changes")
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+heading.title("Changes", width="stretch")
 view, runs = state.require_measured()
 result = changes.chosen_comparison(view, runs)
 if result:
-    changes.show(view, result)
+    with heading:
+        brief.button("Changes", result, view.name)
+    changes.show(result)
 parts.method(changes.METHOD)

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from tests.decisions.changes.test_changes import campaign
+from tests.decisions.changes.test_changes import campaign, versions
 from tests.made_up import written
 
 BEFORE, AFTER = campaign(0, cores=(2, 4)), campaign(1, cores=(2, 4), slower={"app1": 1.3})
@@ -27,6 +27,16 @@ def test_the_sides_can_be_swapped(app, tmp_path):
     assert "From gcc to icx, 1 of 8" in app.lead()
     app.choose("Before", "icx")
     assert "From icx to gcc, none of the 8 applications is shown to be worse and 1 got faster" in app.lead()
+
+
+def test_nightly_times_open_although_no_model_can_be_scored_on_them(app, tmp_path):
+    nightly = versions("date", [f"2026-03-0{day}" for day in range(1, 9)], {"app1": 4})
+    app.goto("/")
+    app.upload(written(nightly, tmp_path / "nightly.csv"))
+    app.visit("changes")
+    assert "The time of 1 application stepped: app1 +" in app.lead()
+    app.choose("History of", "app7")
+    assert (app.charts(), app.tables()[0]["stepped at"].tolist()) == (2, ["2026-03-05"])
 
 
 def test_add_runs_leads_here(app, tmp_path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from perfkit.decisions.changes.history import History, history_of
 from perfkit.decisions.changes.ratios import CHANGED, FALSE_DISCOVERIES, MARGIN, USUAL_REPEATS, Ratios, judge_ratios
 from perfkit.decisions.changes.sides import NO_OUTCOME, Pairs, Sides, level_title, pair_runs
 from perfkit.errors import PerfkitError
-from perfkit.results import ChartSpec, Result, Section, records
+from perfkit.results import CERTAINTY, ChartSpec, Result, Section, records
 from perfkit.runs.measured import MeasuredRuns, configurations, label, level
 from perfkit.wording import count, listing
 
@@ -20,7 +21,7 @@ NAMES = {"runtime": "time", "power": "power", "energy": "energy"}
 WORSE = {"runtime": "got slower", "power": "drew more power", "energy": "used more energy"}
 BETTER = {"runtime": "got faster", "power": "drew less power", "energy": "used less energy"}
 JUDGED = ["quantity", "ratio", "low", "high", "verdict", "before", "after", "repeats_needed"]
-NO_PARTNER = "No partner"
+HISTORY, NO_PARTNER = "History", "No partner"
 MOST_CHARTED = 24
 MOST_REASONS = 6
 MOST_PRINTED = 10
@@ -119,7 +120,7 @@ class Changes(Result):
             return f"most of all {named}"
         return named
 
-    @property
+    @cached_property
     def sentence(self) -> str:
         """What got worse: from one side to the other, or else earlier in the history."""
         any_worse = any((rows["verdict"] == "worse").any() for rows in (self.ratios.apps, self.ratios.pairs))
@@ -129,6 +130,10 @@ class Changes(Result):
             if len(lasting):
                 return _steps_sentence(self.history, lasting)
         return self._sides_sentence()
+
+    @cached_property
+    def opens_with_history(self) -> bool:
+        return self.sentence != self._sides_sentence()
 
     def _sides_sentence(self) -> str:
         """What got worse, or else what got better."""
@@ -214,6 +219,8 @@ class Changes(Result):
 
     def sections(self) -> Iterator[Section]:
         yield self.answer()
+        if self.history and self.opens_with_history:
+            yield history_section(self.history)
         for quantity in self.quantities:
             yield self.ranking(quantity)
         yield from self.evidence()
@@ -237,7 +244,7 @@ class Changes(Result):
             table[heading] = 100 * (apps[name] - 1)
         if (apps["parts"] > 1).any():
             table["worse in"] = [f"{a:,} of {b:,}" for a, b in zip(apps["worse_in"], apps["parts"], strict=True)]
-        table["repeats to settle"] = apps["repeats_needed"]
+        table["runs needed"] = apps["repeats_needed"]
 
         title = f"Change in {NAMES[quantity]}"
         tally = apps["verdict"].value_counts()
@@ -260,11 +267,11 @@ class Changes(Result):
         """The sections that follow the rankings."""
         if self.why:
             yield self._reasons()
-        if self.history:
-            yield _history_section(self.history)
+        if self.history and not self.opens_with_history:
+            yield history_section(self.history)
         if len(self.pairs.unmatched):
             yield self._unmatched()
-        yield Section("How sure this is", self._sureness())
+        yield Section(CERTAINTY, self._sureness())
 
     def _reasons(self) -> Section:
         rows = pd.concat([self._named(quantity, verdict) for verdict in CHANGED for quantity in self.quantities])
@@ -346,33 +353,29 @@ def _largest_first(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _steps_sentence(history: History, steps: pd.DataFrame) -> str:
-    """Names the first of the steps."""
+    """Names the first few of the steps."""
     name = NAMES[history.quantity]
     if steps.empty:
         return f"No application's {name} is shown to have stepped."
-    app, at, ratio = steps.iloc[0]
-    sentence = f"The {name} of {app} stepped by {change(ratio)} at {level_title(history.column, at)}"
-    others = steps["app"].nunique() - 1
-    if others:
-        return f"{sentence}, and that of {count(others, 'other')} stepped too."
-    return f"{sentence}."
+    named = [
+        f"{app} {change(ratio)} at {level_title(history.column, at)}"
+        for app, at, ratio in steps.head(3).itertuples(index=False)
+    ]
+    most = "most of all " if len(steps) > len(named) else ""
+    return f"The {name} of {count(steps['app'].nunique(), 'application')} stepped: {most}{listing(named)}."
 
 
-def _history_section(history: History) -> Section:
-    name, steps = NAMES[history.quantity], history.steps
+def history_section(history: History, only: str | None = None) -> Section:
+    """The steps, with a chart of `only` that application, or of those that moved most."""
+    steps = history.steps
     largest = steps.sort_values("ratio", key=lambda ratio: np.abs(np.log(ratio.astype(float))), ascending=False)
     restless = history.points.groupby("app")["ratio"].std().sort_values(ascending=False).index
-    apps = list(dict.fromkeys([*largest["app"], *restless]))
-    notes = [f"The chart has {MOST_HISTORIES} of {len(apps):,} applications."] * (len(apps) > MOST_HISTORIES)
+    apps = [only] if only else list(dict.fromkeys([*largest["app"], *restless]))
+    text = _steps_sentence(history, largest)
+    if len(apps) > MOST_HISTORIES:
+        text += f" The chart has the {MOST_HISTORIES} of {len(apps):,} that moved most."
     table = pd.DataFrame(
         {"application": steps["app"], "stepped at": steps["level"], "by (%)": 100 * (steps["ratio"] - 1)}
     )
-    chart = ChartSpec("History", "history", history, apps[:MOST_HISTORIES], name)
-    return Section(
-        "History",
-        _steps_sentence(history, largest),
-        charts=[chart],
-        table=table,
-        notes=notes,
-        terminal_rows=MOST_PRINTED,
-    )
+    chart = ChartSpec(HISTORY, "history", history, apps[:MOST_HISTORIES], NAMES[history.quantity])
+    return Section(HISTORY, text, charts=[chart], table=table, terminal_rows=MOST_PRINTED)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 VERDICTS = {"worse": RED, "better": BLUE, "same": PALETTE[2], "cannot tell": GREY}
 SIGNED = "+,.1f"
-STEPS, FEW_STEPS = (0.1, 0.25, 0.5, 1, 1.5, 2, 3, 5, 11), (0.01, 0.1, 0.25, 1, 3, 11, 101)  # ticks of a wide axis
+STEPS, FEW_STEPS = (0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 5, 11), (0.01, 0.1, 0.25, 1, 3, 11, 101)  # ticks of a wide axis
 MOST_LABELS = 10  # along a history
 
 

@@ -16,7 +16,8 @@ from perfkit.decisions.changes import (
     sides_of,
     why_no_changes,
 )
-from perfkit.decisions.changes.result import NAMES, NO_PARTNER
+from perfkit.decisions.changes.history import History
+from perfkit.decisions.changes.result import HISTORY, NAMES, NO_PARTNER, history_section
 from perfkit.decisions.changes.sides import comparable_columns, levels_of
 from perfkit.runs.measured import MeasuredRuns
 from perfkit.tables.table import VERSION, Source
@@ -25,8 +26,8 @@ from perfkit.web.widgets import choices, parts, sections, text, upload
 
 # In the address.
 UPLOAD, COLUMN, BEFORE, AFTER = "changes-upload", "changes-by", "changes-before", "changes-after"
-QUANTITY = "changes-quantity"
-NO_COLUMN = "(choose a column)"
+QUANTITY, HISTORY_OF = "changes-quantity", "changes-history"
+NO_COLUMN, MOVED_MOST = "(choose a column)", "(those that moved most)"
 METHOD = f"""
 Everything here was measured; nothing is fitted. Runs are paired by application and configuration. A **change** is the
 geometric mean of the repeats after over that before. An application's is the geometric mean over its configurations,
@@ -39,7 +40,7 @@ verdict.
 - *Worse* or *better*: at least {ratios.SMALLEST_CHANGE:.0%}, and beyond the noise, with false discoveries held to
   {ratios.FALSE_DISCOVERIES:.0%} over the whole table. So an interval that only just misses zero is not enough.
 - *Same*: the whole 95% interval is within {ratios.MARGIN:.0%}, the grey band.
-- *Cannot tell*: neither. The table gives the repeats a side that would likely settle it.
+- *Cannot tell*: neither. *Runs needed* is the number a side that would likely settle it.
 
 **Why.** Time is instructions × cycles per instruction / cycles a second, so a change splits exactly into those three. A
 counter is named if it moved by over 10% and beyond its noise, both in total and per instruction.
@@ -109,8 +110,10 @@ def _between(key: Hashable, _runs: MeasuredRuns, _sides: Sides) -> Changes:
     return find_changes(_runs, _sides)
 
 
-def show(view: state.View, result: Changes) -> None:
+def show(result: Changes) -> None:
     sections.opening(result.answer(), result.sentence)
+    if result.history and result.opens_with_history:
+        _history(result.history, result.simulated)
     quantity = result.quantities[0]
     if len(result.quantities) > 1:
         titles = {one: NAMES[one].capitalize() for one in result.quantities}
@@ -120,10 +123,23 @@ def show(view: state.View, result: Changes) -> None:
         parts.download_table("Every application, as CSV", result.apps, "changes-by-application")
         parts.download_table("Every configuration, as CSV", result.frame, "changes")
     for section in result.evidence():
-        if section.title != NO_PARTNER:
-            sections.draw(section, simulated=result.simulated)
-            continue
-        sections.draw(replace(section, table=section.table.head(0)))
-        with st.expander("The runs with no partner"):
-            parts.table(section.table)
+        if result.history and section.title == HISTORY:
+            _history(result.history, result.simulated)
+        elif section.title == NO_PARTNER:
+            sections.draw(replace(section, table=section.table.head(0)))
+            with st.expander("The runs with no partner"):
+                parts.table(section.table)
+        else:
+            sections.draw(section)
     sections.notes(result.notes)
+
+
+def _history(history: History, simulated: bool) -> None:
+    options = [MOVED_MOST, *history.points["app"].unique()]
+    only = choices.chosen(HISTORY_OF, options)
+    section = history_section(history, None if only == MOVED_MOST else only)
+    sections.draw(replace(section, table=section.table.head(0)), simulated=simulated)
+    if len(options) > 2:
+        choices.select(HISTORY_OF, "History of", options, width=420)
+    if len(section.table):
+        parts.table(section.table)

@@ -6,9 +6,11 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from perfkit import settings as link
+from perfkit.decisions.changes import why_no_changes
 from perfkit.decisions.predict.modelfile import is_model_file, is_settings_file
 from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
+from perfkit.loading import load_measured
 from perfkit.runs import DataSettings
 from perfkit.runs.examples import EXAMPLES, template_csv
 from perfkit.runs.examples.measured import MEASURED, MeasuredExample
@@ -168,6 +170,8 @@ def _accept_runs(sources: list[Source]) -> None:
     settings = state.settings_for_new_data()
     view = state.load(uploads.keep(sources), settings)
     problem = why_no_score(view.runs) if view.runs else view.problem
+    if problem and view.runs and not why_no_changes(load_measured(view.runs.table, settings)):
+        problem = None  # no model can be scored on a table of nightly times, but Changes can read it
     if problem is None or isinstance(problem, OpenQuestion) or (question(view) and state.view() is None):
         state.open_view(view.dataset_id, settings)
     elif question(view):
