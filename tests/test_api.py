@@ -16,6 +16,8 @@ def test_the_public_names():
         "PerfkitError",
         "PerfkitRegressor",
         "Settings",
+        "applications",
+        "changes",
         "compare",
         "counters",
         "diagnose",

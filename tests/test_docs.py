@@ -59,6 +59,7 @@ def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     written(simulate(), tmp_path / "runs.csv")
     written(clean(1), tmp_path / "new.csv")
+    written(simulate(), tmp_path / "upgraded.csv")
     written(simulate_sweep(3), tmp_path / "sweep.csv")
     written(simulate_sweep(1, seed=1)[["matrix", "rows", "nonzeros"]], tmp_path / "new-matrices.csv")
     return tmp_path
