@@ -3,7 +3,7 @@
 import streamlit as st
 
 from perfkit.tables.table import OpenQuestion
-from perfkit.web.pages import overview
+from perfkit.web.pages import energy, overview
 from perfkit.web.pages.data import card, files
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import changes, open_data
@@ -22,7 +22,8 @@ elif question := open_data.question(view):
     changes.made(view)
     open_data.other_data()
 else:
-    st.title("Overview")
+    heading = st.container(horizontal=True, vertical_alignment="bottom")
+    heading.title("Overview", width="stretch")
     if view.runs is None:
         changes.made(view)
     view, runs = state.require()
@@ -35,6 +36,8 @@ else:
     open_data.other_data()
     with verdict:
         score = overview.verdict(runs)
+    with heading:
+        energy.overview_brief_button(score)
     with answers:
         waiting = overview.show_questions(view, runs, score)
     with right, st.container(border=True, gap=None):

@@ -292,7 +292,7 @@ class Policy(Result):
     @property
     def _what(self) -> str:
         sweep = self.estimates.sweep
-        return "clock" if len(sweep.grid.columns) == 1 and sweep.is_clock(0) else "setting"
+        return "clock" if all(map(sweep.is_clock, range(len(sweep.grid.columns)))) else "setting"
 
     @property
     def summary(self) -> str:
@@ -319,9 +319,13 @@ class Policy(Result):
             sentence += f" ({percent(abs(self._slowdown_pct(self._picked)))})"
             if self.terms.price is not None:
                 sentence += f", and at {self.terms.price:g} a kWh it is worth {_rounded(kwh * self.terms.price)} a year"
-            sentences.append(f"{sentence}.")
+            sentences.append(f"{sentence}. These applications are {percent(100 * self._covered)} of the node-hours.")
         if self.terms.minimise != "energy":
             sentences.append(f"The picks are for least {GOALS[self.terms.minimise]}.")
+        if (self._picked == sweep.default).all():
+            worthwhile = self.trade_off().query("saving_pct >= 1").head(1)
+            for limit, saving, _ in worthwhile.itertuples(index=False):
+                sentences.append(f"Allowing a {limit:g}% slowdown would save {percent(saving)}.")
         level = int(self._fixed[0])
         if level == sweep.default:
             return [*sentences, f"No single {self._what} for everyone does better than the default within the limit."]
@@ -337,10 +341,12 @@ class Policy(Result):
     def _table(self) -> pd.DataFrame:
         """The picks for a reader, the largest saving first."""
         known, picked = self.estimates, self._picked
+        labels = {level: known.sweep.label(level) for level in {*picked, known.sweep.default}}
+        labels[known.sweep.default] += ", as today"
         table = pd.DataFrame(
             {
                 "application": known.apps,
-                self._what: [known.sweep.label(level) for level in picked],
+                self._what: [labels[level] for level in picked],
                 "energy saved (%)": np.round(100 * (1 - taken(self._energy, picked)), 1),
                 "slower by (%)": np.round(100 * (taken(known.time, picked) - 1), 1),
             }
@@ -348,6 +354,8 @@ class Policy(Result):
         saved = self._saved_kwh(picked)
         if self.mix:
             table["node-hours a year"], table["kWh saved a year"] = self._hours.round(), saved.round()
+        changes = table.columns.intersection(["energy saved (%)", "slower by (%)", "kWh saved a year"])
+        table.loc[picked == known.sweep.default, changes] = np.nan
         table["source"] = [one["source"] for one in self.picks]
         return table.iloc[np.argsort(-saved, kind="stable")].reset_index(drop=True)
 
@@ -382,10 +390,7 @@ class Policy(Result):
         span = "The job log has no dates, and is taken as a year."
         if self.terms.mix_days or self.mix.log.days:
             span = f"The job log’s {_rounded(DAYS_A_YEAR / self._logs_a_year)} days are scaled to a year."
-        return (
-            f"{span} These applications cover {percent(100 * self._covered)} of its node-hours, and the rest saves "
-            f"nothing. Their jobs are taken to run at the default today{held}."
-        )
+        return f"{span} Hours of other applications save nothing. All jobs are taken to run at the default today{held}."
 
     def _power_sentence(self) -> str:
         costs, terms = self.estimates.sweep.runs.costs, self.terms
@@ -418,8 +423,11 @@ class Policy(Result):
                 "node_hours": "node-hours",
                 "share_pct": "share (%)",
             }
-            matches = self.mix.matches(MOST_MATCHES).fillna({"app": "(none)"}).round({"share_pct": 1})
-            yield Section("How job names were matched", table=with_headings(matches, headings), terminal_rows=20)
+            covered = f"The applications cover {percent(100 * self._covered)} of the node-hours."
+            matches = self.mix.matches(MOST_MATCHES).fillna({"app": "(none)"})
+            yield Section(
+                "How job names were matched", covered, table=with_headings(matches, headings), terminal_rows=20
+            )
         yield Section(CERTAINTY, notes=self._how_sure())
 
 

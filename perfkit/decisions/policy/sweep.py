@@ -21,6 +21,7 @@ from perfkit.wording import listing
 Device = Literal["cpu", "gpu"]
 Clock = Literal["cpu", "gpu", "gpu_memory"]
 
+GPU_CLOCKS: tuple[Clock, ...] = ("gpu", "gpu_memory")
 MOST_LEVELS = 400
 MOST_APPS = 1000
 COMMON = 0.75  # of the applications at the best-covered levels of the other settings
@@ -57,9 +58,13 @@ class Sweep:
         return float(self.grid.configurations[level][axis]) * unit.factor / 1e6
 
     def label(self, level: int) -> str:
-        """A level for a reader: "2200 MHz" where one clock is chosen, and otherwise "cap_w=200"."""
-        if len(self.grid.columns) == 1 and self.is_clock(0):
+        """A level for a reader: "2200 MHz", "975 MHz, memory 810 MHz", or "power_cap_w=200"."""
+        clocks = self.clocks()
+        if len(clocks) == 1 and self.is_clock(0):
             return f"{self.megahertz(0, level):.6g} MHz"
+        if len(clocks) == 2 and set(clocks) == {"gpu", "gpu_memory"}:
+            core, memory = (self.megahertz(clocks.index(clock), level) for clock in GPU_CLOCKS)
+            return f"{core:.6g} MHz, memory {memory:.6g} MHz"
         return self.grid.label(level)
 
     def clocks(self, device: Device | None = None) -> list[Clock | None]:

@@ -22,7 +22,7 @@ from perfkit.wording import cell, encodable
 
 PAGE_WIDTH, PAGE_HEIGHT, MARGIN = 595.28, 841.89, 45
 WIDTH = PAGE_WIDTH - 2 * MARGIN
-SLACK = 36  # for a browser that breaks the lines elsewhere
+SLACK = 55  # for a browser with a wider font
 TALLEST_CHART = 250
 MOST_ROWS, MOST_COLUMNS, ROW_HEIGHT, COLUMN_GAP = 12, 7, 15, 10
 MOST_NOTES, LONGEST_SENTENCE = 6, 420  # the second in characters

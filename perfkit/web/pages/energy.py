@@ -12,13 +12,15 @@ from perfkit.decisions.policy import USUAL_LIMIT, Estimates, JobMix, Policy, Ter
 from perfkit.decisions.policy.job_mix import SACCT, JobLog, corrections_in
 from perfkit.decisions.policy.result import CHARTED_LIMITS, GOALS, TITLE
 from perfkit.decisions.policy.slurm import why_no_options
-from perfkit.decisions.policy.sweep import Sweep, usual_settings, varying_settings
+from perfkit.decisions.policy.sweep import GPU_CLOCKS, Sweep, usual_settings, varying_settings
+from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
 from perfkit.results import Section
 from perfkit.runs.examples import EXAMPLES
 from perfkit.runs.examples.energy import job_log_source
 from perfkit.runs.measured import MeasuredRuns, level
 from perfkit.tables.table import Source
+from perfkit.views.report import outlook
 from perfkit.web.shell import address, navigation, sidebar, state, uploads
 from perfkit.web.widgets import brief, choices, jobs, open_data, parts, sections, text, upload
 
@@ -33,6 +35,7 @@ NUMBERS = {
     "price": ("Price of a kWh", 0.0, 1e6, 0.01, "In your currency."),
     "mix_days": ("Days in the log", 0.01, 1e5, 1.0, "By default its dates say, or else it is a year."),
 }
+UNSTATED = {"other_watts": "0", "pue": "1", "mix_days": "as dated, or 365"}
 METHOD = """
 Each application gets the level of least energy whose time is within the limit of the default's. Other settings stay as
 they are. Savings are shares of the total joules.
@@ -61,7 +64,7 @@ def _number(term: str) -> float | None:
 def _number_box(term: str) -> None:
     label, least, most, step, about = NUMBERS[term]
     kept = choices.showing(f"energy_{term}", _number(term), partial(choices.remember, f"energy-{term}"))
-    st.number_input(label, least, most, None, step, "%g", help=about, **kept)
+    st.number_input(label, least, most, None, step, "%g", help=about, placeholder=UNSTATED.get(term), **kept)
 
 
 def _terms() -> Terms:
@@ -210,6 +213,18 @@ def brief_button(policy: Policy) -> None:
     brief.button(TITLE, policy, policy.source)
 
 
+def overview_brief_button(score: Score | None) -> None:
+    """Offer the policy as the Energy page has it, or where there is none, what the score says."""
+    try:
+        policy = current_policy()
+    except PerfkitError as problem:
+        if score:
+            brief.button(outlook.TITLE, outlook.Outlook(score, problem), score.runs.table.name)
+    else:
+        if policy:
+            brief_button(policy)
+
+
 def _picks(policy: Policy, section: Section) -> None:
     sections.draw(section, titled=False)
     parts.download_table("Download the picks", policy.frame, "policy")
@@ -223,11 +238,11 @@ def _job_log(policy: Policy, matches: list[Section]) -> None:
         _number_box("price")
         _number_box("mix_days")
         st.button("Close the job log", on_click=address.change, args=({MIX: None, MATCHES: None},))
-    for section in matches:
-        sections.draw(section)
     kept = choices.showing("energy_matches", address.get(MATCHES) or "", partial(choices.remember, MATCHES))
     label = "Correct the matches: `JOB=APPLICATION` on each line, or `JOB=` for none"
-    st.text_area(label, max_chars=2 * choices.MOST_IN_ADDRESS, placeholder="lmp=lammps", **kept)
+    st.text_area(label, max_chars=2 * choices.MOST_IN_ADDRESS, placeholder="lmp=lammps", height=68, **kept)
+    for section in matches:
+        sections.draw(section)
 
 
 def _log_chooser() -> None:
@@ -250,11 +265,11 @@ def _slurm(policy: Policy) -> None:
     text.body(why_not or "A table, options for users, and a job_submit.lua that leaves a user’s own choice alone.")
     files = policy.slurm_files()
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        guess = "gpu" if {"gpu", "gpu_memory"} & set(sweep.clocks()) else "cpu"
+        guess = "gpu" if set(GPU_CLOCKS) & set(sweep.clocks()) else "cpu"
         choices.select(DEVICE, "The clock is that of the", ["cpu", "gpu"], guess, format_func=str.upper, width=190)
         parts.download("Download the files for Slurm", _zip(files), "slurm-policy.zip")
     if not why_not:
-        st.code(files["sbatch-options.txt"].decode(), language="bash", height=260)
+        st.code(files["sbatch-options.txt"].decode(), language=None, height=300)
 
 
 def _zip(files: dict[str, bytes]) -> bytes:
