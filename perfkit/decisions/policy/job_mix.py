@@ -68,8 +68,9 @@ def read_use(source: Source) -> JobLog:
         raise PerfkitError(f"{source.name} does not say how many nodes its jobs had.", f"Run {SACCT}.")
     hours = (jobs["seconds"] * jobs["nodes"] / SECONDS_PER_HOUR).to_numpy(float)
     notes = [f"{source.name}: {note}" for note in jobs.attrs["notes"]]
-    cores_a_node = (jobs["cores"] / jobs["nodes"])[jobs["nodes"] > 1].median()
-    on_parts = np.nansum(hours[(jobs["nodes"] == 1) & (jobs["cores"] < cores_a_node / 2)])
+    whole_nodes = jobs.iloc[:: 1 + len(jobs) // 10_000].query("nodes > 1")
+    half_a_node = (whole_nodes["cores"] / whole_nodes["nodes"]).median() / 2
+    on_parts = np.nansum(hours[(jobs["nodes"] == 1) & (jobs["cores"] < half_a_node)])
     if on_parts > SHARED_NODES * np.nansum(hours):
         share = on_parts / np.nansum(hours)
         notes.append(f"{share:.0%} of the node-hours are jobs on under half a node. Each counts as a whole node.")

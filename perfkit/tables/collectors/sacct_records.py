@@ -107,7 +107,11 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
     fits = records["jobid"].str.isdecimal().to_numpy(bool, copy=True)
     fits[~fits] = records["jobid"][~fits].str.fullmatch(_JOB_ID)
     for name in (_SHAPES.keys() - {"jobid", "jobidraw"}) & set(records):
-        values = pd.Series(records[name].unique())
+        if name in (*ELAPSED, *CPUS, *NODES):  # a long log repeats them, and each is then checked and parsed once
+            records[name] = pd.Categorical.from_codes(*pd.factorize(records[name]), validate=False)
+            values = pd.Series(records[name].cat.categories)
+        else:
+            values = pd.Series(records[name].unique())
         misfits = values[~values.str.fullmatch(_SHAPES[name], case=False)]
         if len(misfits):
             fits &= ~records[name].isin(misfits).to_numpy()
@@ -166,7 +170,9 @@ def _split(
             arrow_csv.ParseOptions(
                 delimiter=mark, quote_char=False, ignore_empty_lines=False, invalid_row_handler=set_aside
             ),
-            arrow_csv.ConvertOptions(column_types=dict.fromkeys(kept, pa.large_string()), include_columns=list(kept)),
+            arrow_csv.ConvertOptions(
+                column_types=dict.fromkeys(kept, pa.large_string()), include_columns=list(kept), check_utf8=False
+            ),
         )
     except pa.ArrowInvalid:
         raise no_jobs(file) from None
@@ -255,9 +261,8 @@ def amounts(records: pd.DataFrame, fields: Sequence[str]) -> Floats:
     values = np.full(len(records), np.nan)
     for name in fields:
         if name in records:
-            codes, texts = pd.factorize(records[name])
-            parsed = _parsed(name, texts)
-            values = np.where(np.isnan(values), parsed[codes], values)
+            texts = records[name].astype("category").cat
+            np.copyto(values, _parsed(name, texts.categories)[texts.codes], where=np.isnan(values))
     return values
 
 
