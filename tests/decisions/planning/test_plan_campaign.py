@@ -73,7 +73,7 @@ def test_the_results_come_back_as_a_new_version(done, before):
 
 def test_an_event_that_the_machine_lacks_is_not_asked_for_again(done):
     plan, folder = done
-    with pytest.warns(UserWarning, match="That concerns ice"):
+    with pytest.warns(UserWarning, match="2 not completed"):
         again = perfkit.plan([folder / "runs.csv", folder / "results"], SETTINGS, core_hours=1)
     assert {run.kind for run in plan.runs} == {"missing_pass", "unmeasured", "repeat"}
     assert {run.kind for run in again.runs if run.app != "ice"} == {"repeat"}
