@@ -60,7 +60,7 @@ def measured_runs(table: Table, settings: DataSettings = DataSettings()) -> Meas
     row_filter = exclusions(table, columns, apps, settings)
     data = measure(table, columns, settings, row_filter.in_use)
     costs = costs_of(data)
-    has_outcome = np.isfinite([costs.time, costs.power, costs.energy]).any(axis=0)
+    has_outcome = np.isfinite(costs.time) | np.isfinite(costs.power) | np.isfinite(costs.energy)
     if has_outcome.any():
         row_filter.leave_out(~has_outcome, "no_runtime", "with no time, power or energy")
     impossible, kept = leave_out_impossible(data, row_filter)
