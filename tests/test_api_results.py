@@ -5,7 +5,7 @@ import pytest
 
 import perfkit
 from perfkit.api import Options
-from perfkit.runs.examples import simulate
+from perfkit.runs.examples import simulate, simulate_energy
 from tests.made_up import ODD_NAMES, oddly_named, written
 
 
@@ -16,11 +16,12 @@ def test_every_setting_is_a_typed_option():
 
 
 @pytest.mark.parametrize(
-    "name", ["score", "diagnose", "compare", "fit", "tune", "report", "counters", "plan", "predict"]
+    "name", ["score", "diagnose", "compare", "fit", "tune", "report", "counters", "plan", "policy", "predict"]
 )
 def test_the_example_in_a_docstring_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     written(simulate(), tmp_path / "runs.csv")
+    written(simulate_energy(), tmp_path / "energy.csv")
     function = perfkit.Model.predict if name == "predict" else getattr(perfkit, name)
     (example,) = doctest.DocTestFinder().find(function, globs={"perfkit": perfkit})
     outcome = doctest.DocTestRunner().run(example)

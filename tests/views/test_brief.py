@@ -49,7 +49,11 @@ def test_too_much_still_fits_and_text_stays_text(tmp_path):
 @pytest.mark.parametrize(
     ("table", "options", "expected"),
     [
-        (simulate_energy, "--max-slowdown 12.5 --minimise edp", ["within 12.5% of", "least energy × delay"]),
+        (
+            simulate_energy,
+            "--max-slowdown 12.5 --minimise edp",
+            ["within 12.5% of", "least energy × delay", "unchanged"],
+        ),
         (simulate, "--model ridge", ["for a new application", "They give no energy policy"]),
     ],
 )

@@ -341,20 +341,20 @@ class Policy(Result):
     def _table(self) -> pd.DataFrame:
         """The picks for a reader, the largest saving first."""
         known, picked = self.estimates, self._picked
-        labels = {level: known.sweep.label(level) for level in {*picked, known.sweep.default}}
-        labels[known.sweep.default] += ", as today"
+        labels = {level: known.sweep.label(level) for level in set(picked)}
+        labels[known.sweep.default] = "unchanged"
         table = pd.DataFrame(
             {
                 "application": known.apps,
                 self._what: [labels[level] for level in picked],
-                "energy saved (%)": np.round(100 * (1 - taken(self._energy, picked)), 1),
-                "slower by (%)": np.round(100 * (taken(known.time, picked) - 1), 1),
+                "saved (%)": np.round(100 * (1 - taken(self._energy, picked)), 1),
+                "slower (%)": np.round(100 * (taken(known.time, picked) - 1), 1),
             }
         )
         saved = self._saved_kwh(picked)
         if self.mix:
-            table["node-hours a year"], table["kWh saved a year"] = self._hours.round(), saved.round()
-        changes = table.columns.intersection(["energy saved (%)", "slower by (%)", "kWh saved a year"])
+            table["node-hours"], table["kWh a year"] = self._hours.round(), saved.round()
+        changes = table.columns.intersection(["saved (%)", "slower (%)", "kWh a year"])
         table.loc[picked == known.sweep.default, changes] = np.nan
         table["source"] = [one["source"] for one in self.picks]
         return table.iloc[np.argsort(-saved, kind="stable")].reset_index(drop=True)
@@ -415,7 +415,7 @@ class Policy(Result):
         yield Section(
             title, charts=[ChartSpec(title, "trade_off", self.trade_off(), self.terms.max_slowdown, self._what)]
         )
-        yield Section(f"The {self._what} for each application", table=self._table())
+        yield Section(f"The {self._what} for each application, and the energy that it saves", table=self._table())
         if self.mix:
             headings = {
                 "job_name": "job name",
