@@ -93,7 +93,8 @@ class OpenQuestion(PerfkitError):
     def __init__(self, name: str, readings: tuple[Reading, ...]) -> None:
         choices = "".join(f"\n  {reading.flag}\n      {reading.preview}" for reading in readings)
         cause = f"{name} can be read in {len(readings)} ways, and the runs do not show which is right."
-        super().__init__(cause, f"Choose one:{choices}", option=readings[0].option)
+        remedy = f"Add one of these options. For new runs beside known ones, use it with perfkit convert.{choices}"
+        super().__init__(cause, remedy, option=readings[0].option)
         self.readings = readings
 
 

@@ -95,11 +95,18 @@ def read_as_before(before: ReadOptions, sources: Sequence[Source], given: ReadOp
     """Read files as the training files were read, as far as that applies: they may have been converted since."""
     pivot = before.pivot if given.pivot is None else given.pivot
     shaped = replace(given, pivot=pivot, fold_by=given.fold_by or before.fold_by)
+    if given.machine_columns is None:
+        shaped = replace(shaped, machine_columns=before.machine_columns)
     for options in dict.fromkeys([replace(shaped, pattern=given.pattern or before.pattern), shaped]):
         if options != given:
             with suppress(PerfkitError):
                 return read(sources, options)
-    table = read(sources, given)
+    try:
+        table = read(sources, given)
+    except PerfkitError as problem:  # a question that was answered for the training files is not asked again
+        if problem.option not in ("decimal", "encoding") or not getattr(before, problem.option):
+            raise
+        table = read(sources, replace(given, **{problem.option: getattr(before, problem.option)}))
     if before.fold_by and not given.fold_by:
         return table.noting(f"Each row is taken as one run, although training folded by {listing(before.fold_by)}.")
     return table

@@ -1,7 +1,10 @@
 """The quantities that perfkit can learn. A new one is a subclass of Target, and a line in TARGETS."""
 
+import shlex
+
 from perfkit.errors import PerfkitError
 from perfkit.runs.measurements import Measurements
+from perfkit.runs.settings import Role
 from perfkit.runs.targets.formula import FormulaTarget
 from perfkit.runs.targets.measured import AnyColumn, Power, Time
 from perfkit.runs.targets.ratios import Cpi, Eta
@@ -61,6 +64,14 @@ def _likeliest(data: Measurements) -> str:
     for column in varying_columns(data):
         if any(column.name == kind.KIND for kind in with_needs):
             return column.name
+    if (wall := data.column(Role.WALL_TIME)) and data.numbers[wall].nunique() > 1:
+        timed = data.numbers[wall] > 0
+        raise PerfkitError(
+            f"Only {timed.sum():,} of the {len(timed):,} rows of {data.table.name} have a time in {wall}. The first "
+            f"without one is {data.table.place(int(timed.argmin()))}.",
+            f"Give only the files that hold runs, or use the rows that have a time with --target {shlex.quote(wall)}",
+            option="target",
+        )
     lacking = ", ".join(f"{kind.KIND} needs {kind.lacks(data)}" for kind in with_needs)
     raise PerfkitError(
         f"There is no usable target in {data.table.name}: {lacking}, and no time, power or energy column varies.",

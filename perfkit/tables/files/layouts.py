@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from perfkit.arrays import Ints
 from perfkit.tables import table as standard
 from perfkit.tables.columns import Kind, Term, meaning, saying
 from perfkit.tables.columns.words import spelling
@@ -261,12 +262,13 @@ class _Evidence:
     """The runs in the files, as read without their paths."""
 
     def __init__(self, layout: Layout, table: Table | None) -> None:
-        self.frame, self._paths = pd.DataFrame(), np.zeros(0, np.intp)
+        self.frame = pd.DataFrame()
+        self._paths: Ints = np.zeros(0, np.intp)  # each run's place among the paths
         if table is not None:
             place = table.origin["file"].map({path: at for at, path in enumerate(layout.paths)})
             self.frame = table.frame[place.notna()].reset_index(drop=True)
-            self._paths = place.dropna().to_numpy(np.intp)
-        numbers = [name for name in self.frame.select_dtypes("float64") if (self.frame[name] > 0).mean() > 0.5]
+            self._paths = np.array(place.dropna(), np.intp)
+        numbers = [name for name in self.frame.select_dtypes("float64").columns if (self.frame[name] > 0).any()]
         self.instructions = [
             name
             for name in numbers
@@ -302,6 +304,8 @@ class _Evidence:
     def spread(self, part: Part) -> float:
         """How much of the variance in the amount of work lies between the part's values. 0 if unknown."""
         for column in [*self.instructions, *self.times]:
+            if self.frame[column].count() <= len(self.frame) / 2:
+                continue
             return float(np.nan_to_num(self.logs(column).groupby(self.of(part)).mean().var()))
         return 0.0
 
@@ -318,7 +322,7 @@ class _Evidence:
 
 
 def readings_of(paths: Sequence[str], table: Table | None = None, *, need_app: bool = True) -> tuple[Reading, ...]:
-    """The plausible readings of the paths, the likeliest first. None if the paths say nothing that the files do not.
+    """The plausible readings of the paths, the likeliest first. Empty if the paths say nothing that the files do not.
 
     `table` holds the files' runs without anything from their paths. With `need_app`, no column names the application.
     """
@@ -455,6 +459,8 @@ def _share_applications(part: Part, evidence: _Evidence) -> bool:
     if evidence.app is None:
         return False
     values = evidence.of(part)
+    if evidence.results:  # a file of samples beside the runs is no machine
+        values = values.where(evidence.frame[evidence.results].notna().any(axis=1))
     is_shared = values.groupby(evidence.frame[evidence.app]).transform("nunique") > 1
     return bool(is_shared.groupby(values).mean().max() >= 0.5)
 

@@ -23,6 +23,8 @@ from perfkit.tables.csv import csv_bytes
 from perfkit.tables.table import Source
 from perfkit.wording import encodable
 
+_FIRST_READ = 1 << 16  # bytes
+
 Location = str | os.PathLike[str]
 Data = pd.DataFrame | Location | Sequence[Location]
 
@@ -73,7 +75,9 @@ def read_paths(paths: Sequence[Path], ignore: Path | None = None) -> tuple[Sourc
 
 def _load(file: Path) -> bytes:
     with file.open("rb") as stream:
-        data = stream.read(table.MAX_BYTES + 1)  # a pipe has no size to check beforehand
+        data = stream.read(_FIRST_READ)  # asking for the limit at once would reserve that much for every small file
+        if len(data) == _FIRST_READ:
+            data += stream.read(max(0, table.MAX_BYTES + 1 - len(data)))  # a pipe has no size to check beforehand
     table.check_bytes(str(file), len(data))
     return data
 

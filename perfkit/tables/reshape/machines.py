@@ -62,7 +62,8 @@ def row_for_each_machine(table: Table, wanted: tuple[str, ...] | None) -> Table:
 
 
 def _settings(table: Table) -> tuple[str, ...]:
-    return tuple(name for name in table.frame if meaning(name).kind in (Kind.SETTING, Kind.CLOCK, Kind.CORE_COUNT))
+    kinds = (Kind.SETTING, Kind.CLOCK, Kind.CORE_COUNT)
+    return tuple(name for name in table.frame.columns if meaning(name).kind in kinds)
 
 
 def _without(name: str, machine: str) -> str:

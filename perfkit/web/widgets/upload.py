@@ -81,7 +81,7 @@ def _accept_as_read(name: str, accept: Callable[[list[Source]], None], sources: 
 
     def act() -> None:
         table = read(sources, chosen.applied_to(ReadOptions()))
-        cells = {column: table.typed.get(column, values) for column, values in table.frame.items()}
+        cells = {column: table.typed.get(column, table.frame[column]) for column in table.frame.columns}
         _accept_or_hold(name, accept, [Source("new-runs.csv", csv_bytes(pd.DataFrame(cells)))])
 
     attempt(name, act)

@@ -130,7 +130,7 @@ def _machine_columns(view: state.View) -> None:
         chosen = tuple(guesses[0].value.split(",")) if guesses else ()
     if chosen:
         table = state.load(view.dataset_id, _reading(view, machine_columns=())).table
-    numbers = table.frame.select_dtypes("float64").columns if table else []
+    numbers = list(table.frame.select_dtypes("float64").columns) if table else []
     st.multiselect(
         "Columns that each hold one machine's times",
         list(dict.fromkeys([*numbers, *chosen])),
