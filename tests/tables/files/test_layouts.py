@@ -235,3 +235,18 @@ def test_the_parts_of_a_path_give_a_pattern_and_back():
     names = dict(zip(layout.parts, ["machine", "app", "*"], strict=True))
     assert layout.pattern(names) == "{machine}/{app}_np*.txt"
     assert layout.names_in(layout.pattern(names)) == names
+
+
+def test_a_table_whose_counters_were_never_counted_is_told_to_collect_them():
+    rows = "".join(f"{app},{cores},{len(app) ** 2 / cores},,\n" for app in APPS for cores in (1, 2, 4))
+    runs = build_runs(table_of(f"app,cores,runtime_s,cycles,instructions\n{rows}"))
+    finding = run_check("H3", Case(runs))
+    assert (finding.status, runs.giveaways) == ("warning", ())
+    assert finding.advice[0].action.startswith("Collect hardware counters")
+
+
+def test_rows_that_are_left_out_are_named_with_their_machine():
+    files = two_files(["genoa.csv", "milan.csv"], 1.2)
+    files["milan.csv"] += "lynx,1,\n"
+    notes = load([Source(name, text.encode()) for name, text in files.items()], Settings()).notes
+    assert "Runs of lynx on milan are left out (with no runtime)." in notes
