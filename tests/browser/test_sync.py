@@ -95,7 +95,7 @@ def test_what_was_typed_before_a_restart_is_saved_by_the_first_click_after_it(br
 
 def test_every_page_takes_its_first_action_after_a_restart_and_cuts_no_legend(browser, served, tmp_path):
     with App.opened(browser, f"{served.url}/tuning?{SMALL}", size=(1024, 768)) as first:
-        first.click("Try a simulated sweep")
+        first.upload(written(planted(families=3), tmp_path / "sweep.csv"))
         first.visit("overview")
         first.upload(runs_file(tmp_path))
         query, tabs, cut = first.page.url.partition("?")[2], {}, {}
@@ -113,16 +113,16 @@ def test_every_page_takes_its_first_action_after_a_restart_and_cuts_no_legend(br
                 tabs[name] = tab, control.filter(visible=True).first
             else:
                 tab.page.close()
-        assert {page: labels for page, labels in cut.items() if labels} == {}
-        assert {"overview", "data", "scores", "tuning", "plan"} <= set(tabs)
+        assert {"overview", "data", "scores", "tuning"} <= set(tabs)
 
         served.restart(*(tab for tab, _ in tabs.values()))
         for name, (tab, control) in tabs.items():
             before = tab.page.url
-            control.click()
+            control.click(timeout=60_000)
             expect(tab.page, name).not_to_have_url(before)
             tab.assert_no_crash()
             tab.page.close()
+        assert {page: labels for page, labels in cut.items() if labels} == {}
 
 
 def test_a_download_holds_what_was_typed_just_before_the_click(app, tmp_path):

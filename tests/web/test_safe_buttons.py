@@ -7,6 +7,7 @@ import pytest
 
 from perfkit.runs import DataSettings
 from perfkit.runs.examples import simulate
+from tests.decisions.tuning.sweeps import planted
 from tests.made_up import written
 
 FLOPS = "flops = PAPI_FP_OPS / runtime_s"
@@ -75,3 +76,21 @@ def test_reasons_stand_where_they_are_looked_for(app):
     assert app.is_on("demo")
     app.visit("data")
     assert "2 rows left out: lines 3 and 11" in app.text()
+
+
+def test_applying_the_same_columns_keeps_the_default_and_a_name_is_saved_once(app, tmp_path):
+    app.goto("/tuning?selector=trees")
+    app.upload(written(planted(families=3), tmp_path / "sweep.csv"))
+    app.click("Save")
+    app.set("selectbox", "Default", "small")
+    app.click("Apply")
+    assert "default=small" in app.query()
+    app.click("Save")
+    assert "already saved this sweep" in app.alerts()[0]
+
+
+def test_a_remedy_that_makes_the_error_explode_is_not_shown_as_ok(app):
+    app.goto("/h3?preset=naive&indicators=true")
+    app.example()
+    assert app.lead().startswith("! warning")
+    assert "multigrid alone accounts for" in app.lead()

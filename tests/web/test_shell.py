@@ -75,6 +75,9 @@ def test_a_bad_upload_is_explained_and_the_open_data_stays(app, tmp_path):
     app.click("Open it on the Data page")
     assert "one.csv" in app.text(app.sidebar)
     app.upload(written(simulate().rename(columns={"app": "Anwendung"}), tmp_path / "german.csv"))
+    assert "one.csv" in app.text(app.sidebar)
+    app.click("Open it and choose the column")
+    app.goto(f"/data?{app.query()}")
     app.choose("Application column", "Anwendung")
     assert "german.csv" in app.text(app.sidebar)
     assert app.score() == score

@@ -87,11 +87,11 @@ class _SavesSafely:
         return super().to_html(*arguments, **_escaping(options))  # type: ignore[misc]
 
 
-class _Chart(_SavesSafely, alt.Chart):  # type: ignore[misc]
+class _Chart(_SavesSafely, alt.Chart):
     pass
 
 
-class _LayerChart(_SavesSafely, alt.LayerChart):  # type: ignore[misc]
+class _LayerChart(_SavesSafely, alt.LayerChart):
     pass
 
 

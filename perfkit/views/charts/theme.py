@@ -108,6 +108,7 @@ def _wrapping(chart: Any) -> dict[str, Any]:
         "columns": alt.ExprRef(
             f"{room} >= {sum(entries):.0f} ? {len(names)} : max(1, floor({room} / {max(entries):.0f}))"
         ),
+        "rowPadding": 4,
         "labelLimit": alt.ExprRef(f"{whole} - {2 * LEGEND_ENTRY}"),
         # A name that is too long even for a line of its own reaches left, over the axis.
         "layout": alt.ExprRef(

@@ -138,6 +138,6 @@ class ResumedSocket:
         self._held = message
         redraw = BackMsg(rerun_script=asked.rerun_script)
         for name in ("widget_states", "fragment_id", "is_auto_rerun"):
-            redraw.rerun_script.ClearField(name)  # type: ignore[arg-type]
+            redraw.rerun_script.ClearField(name)
         redraw.rerun_script.widget_states.widgets.extend(box)
         return {**message, "bytes": redraw.SerializeToString()}
