@@ -87,9 +87,9 @@ def _from_table(source: Source) -> JobLog:
     table = read([source])
     frame = table.frame
     numbers = list(frame.select_dtypes("number").columns)
-    named = [name for name in frame if meaning(name).kind is Kind.APPLICATION]
-    named += [name for name in frame if name not in numbers and meaning(name).says(Term.MAYBE_APPLICATION)]
-    named += [name for name in frame if name not in numbers]
+    named = [name for name in frame.columns if meaning(name).kind is Kind.APPLICATION]
+    named += [name for name in frame.columns if name not in numbers and meaning(name).says(Term.MAYBE_APPLICATION)]
+    named += [name for name in frame.columns if name not in numbers]
     stated = [name for name in numbers if words(name).replace(" ", "") in HOURS_COLUMNS]
     times = [name for name in numbers if meaning(name).kind is Kind.WALL_TIME]
     nodes = [name for name in numbers if meaning(name).says(Term.NODES)]
