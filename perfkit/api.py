@@ -356,7 +356,7 @@ def judge(
     """
     settings = settings.with_options(**options)
     runs = runs_of(data, settings)
-    submission = read_submission(held_out, runs, settings.read.decimal)
+    submission = read_submission(held_out, runs, settings.read)
     unmatched = unmatched_sentences(submission.matched)
     if unmatched:
         warnings.warn(f"{' '.join(unmatched[:3])} The result's .unmatched() lists every row.", stacklevel=2)
@@ -612,7 +612,8 @@ def tune(
     sweep = replace(sweep, notes=(*repairs, *sweep.notes))
     new = None
     if pick_for is not None:
-        new = new_problems(sweep, load_table(pick_for, Settings(read=ReadOptions(decimal=settings.read.decimal))))
+        spelt = ReadOptions(decimal=settings.read.decimal, encoding=settings.read.encoding)
+        new = new_problems(sweep, load_table(pick_for, Settings(read=spelt)))
     with Runner(jobs) as runner:
         result = tuning.tune(sweep, selector, default, runner)
         if new:

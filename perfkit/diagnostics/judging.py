@@ -144,9 +144,9 @@ class Submission:
     predictions: HeldOut
 
 
-def read_submission(data: Data | Sequence[Source], runs: Runs, decimal: str | None = None) -> Submission:
+def read_submission(data: Data | Sequence[Source], runs: Runs, options: ReadOptions = ReadOptions()) -> Submission:
     """The predictions in a file, which is read as any table is, under the same limits."""
-    table = load_table(data, Settings(read=ReadOptions(pivot=(), decimal=decimal)))
+    table = load_table(data, Settings(read=ReadOptions(pivot=(), decimal=options.decimal, encoding=options.encoding)))
     matched = match(runs, table)
     scored = ~np.isnan(matched.predicted)
     apps = len(np.unique(runs.group_codes[scored]))

@@ -78,3 +78,14 @@ def test_every_link_to_another_page_carries_the_data_and_settings(app):
         assert len(links) > len(ENTRIES)  # more than the menu's
         for link in links:
             assert parse_qs(link.proto.query_string).items() >= parse_qs(app.query()).items(), link.label
+
+
+def test_a_file_in_another_encoding_is_read_once_that_is_named(app, tmp_path):
+    path = tmp_path / "runs.csv"
+    path.write_bytes(clean().assign(app=lambda frame: "海洋" + frame["app"]).to_csv(index=False).encode("shift_jis"))
+    app.goto("/data?model=ridge")
+    app.upload(path)
+    assert "name its encoding" in app.text()
+    app.set("text_input", "Text encoding", "shift_jis")
+    reload(app, "data")
+    assert "read as shift_jis, which gives 海洋" in app.text()

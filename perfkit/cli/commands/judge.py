@@ -26,5 +26,5 @@ from perfkit.settings import Settings
 def judge(files: tuple[Path, ...], held_out: Path, out: Output, settings: Settings, runner: Runner) -> None:
     """Give the verdict on held-out predictions made elsewhere, and test them against perfkit's model."""
     runs = load_runs(files, settings)
-    submission = read_submission(held_out, runs, settings.read.decimal)
+    submission = read_submission(held_out, runs, settings.read)
     out.show(Judgement(submission, score_runs(runner, runs, settings.model)))

@@ -93,7 +93,8 @@ def tune(
     note_each(sweep.notes)
     new = None
     if pick_for:
-        new = new_problems(sweep, load_table([pick_for], Settings(read=ReadOptions(decimal=options.decimal))))
+        spelt = ReadOptions(decimal=options.decimal, encoding=options.encoding)
+        new = new_problems(sweep, load_table([pick_for], Settings(read=spelt)))
     result = tuning.tune(sweep, selector, default, runner)
     if new:
         out.show(result, rows=lambda: tuning.pick_new(sweep, *new, selector, default, runner))

@@ -12,7 +12,7 @@ from perfkit.errors import PerfkitError
 from perfkit.models.settings import TOGGLES, ModelSettings
 from perfkit.results import ERROR_AXIS
 from perfkit.runs import Runs
-from perfkit.tables.table import Source
+from perfkit.tables.table import ReadOptions, Source
 from perfkit.views.charts.basic import bars
 from perfkit.web.shell import address, state, uploads
 from perfkit.web.widgets import choices, diagnostic, live, parts, sections, text, upload
@@ -99,22 +99,22 @@ def best(runs: Runs, current: ModelSettings) -> None:
 
 
 @st.cache_resource(max_entries=8, ttl="2h", show_spinner="Matching the predictions…")
-def _submission(key: str, _upload_id: str, _runs: Runs, _decimal: str | None) -> Submission:
-    return read_submission(uploads.sources(_upload_id), _runs, _decimal)
+def _submission(key: str, _upload_id: str, _runs: Runs, _options: ReadOptions) -> Submission:
+    return read_submission(uploads.sources(_upload_id), _runs, _options)
 
 
 def judge_upload() -> None:
     view, runs = state.require()
-    decimal = view.settings.read.decimal
+    options = view.settings.read
 
     def accept(sources: Sequence[Source]) -> None:
-        read_submission(sources, runs, decimal)
+        read_submission(sources, runs, options)
         choices.remember(HELD_OUT, uploads.keep(sources))
 
     upload_id = address.get(HELD_OUT)
     if upload_id:
         try:
-            submission = _submission(repr((uploads.key(upload_id), view.runs_key)), upload_id, runs, decimal)
+            submission = _submission(repr((uploads.key(upload_id), view.runs_key)), upload_id, runs, options)
         except PerfkitError as problem:  # the runs have changed since, or the upload is gone
             text.error(problem)
         else:

@@ -28,7 +28,7 @@ HIDE_STALE = """[data-stale="true"]:has(.pk-callout, .pk-lead, .pk-list, .pk-bad
   [data-testid="stMetric"], [data-testid="stVegaLiteChart"], [data-testid="stDataFrame"]) { visibility: hidden; }"""
 LABEL = (
     "A table of runs (CSV, JSON, Parquet, a spreadsheet), the output of perf, LIKWID, PAPI, CrayPat, Caliper, "
-    "Nsight Compute, EAR or sacct, or a zip of them"
+    "Nsight Compute, rocprofv3, EAR, sacct, ReFrame, Extra-P, hyperfine or Google Benchmark, or a zip of them"
 )
 
 
