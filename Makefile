@@ -6,13 +6,13 @@ OIDC := tests/team/provider/node_modules/.package-lock.json
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
 
-.PHONY: run test lint test-slow test-browser test-team bench screenshots
+.PHONY: run test lint test-slow test-browser test-team test-code bench screenshots
 
 run: $(READY)
 	$(BIN)/perfkit serve $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 2 --dist worksteal --durations=20 -m 'not slow and not browser and not team'
+	$(BIN)/pytest -n 2 --dist worksteal --durations=20 -m 'not code and not slow and not browser and not team'
 
 test-slow: $(READY)
 	$(BIN)/pytest -n 2 --dist worksteal -m 'slow and not browser and not team'
@@ -30,6 +30,11 @@ lint: $(READY)
 # Needs nginx, Node.js 18 or later, npm and Chromium on PATH.
 test-team: $(READY) $(OIDC)
 	$(BIN)/pytest -m team
+
+# Installs the code extra. Needs clang and opt on PATH. Where this version's usual build is for CUDA, it takes some GB.
+test-code: $(READY)
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check torch==2.13.0 --editable '.[code]'
+	$(BIN)/pytest -m code
 
 bench: $(READY) $(OIDC)
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable '.[bench]'

@@ -22,6 +22,8 @@ NAMES = [
     "plan",
     "measure",
     "policy",
+    "code_forecast",
+    "dataflow",
     "team",
 ]
 

@@ -36,6 +36,7 @@ STEPS = [
     ("changes runs.csv --after converted.csv", ()),
     *((f"{line} --model ridge --jobs 1", ("sklearn", "urllib.request")) for line in FITTING),
     *((f"{name} --help", ()) for name in ("counters", "plan", "compare", "judge", "solvers", "tune")),
+    ("code --help", ()),
     ("report --help", ("altair", "jinja2", "vl_convert")),
 ]
 SCRIPT = """

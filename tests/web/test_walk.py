@@ -12,7 +12,7 @@ from tests.web.driver import App, serving
 
 pytestmark = pytest.mark.slow
 
-WITHOUT_CONTROLS = ("validity", "solvers")  # of their own; on any other page, finding none is a failure
+WITHOUT_CONTROLS = ("code", "validity", "solvers")  # of their own; on any other page, finding none is a failure
 
 
 @pytest.fixture(scope="module")

@@ -20,6 +20,7 @@ COMMANDS = {
     "export": "Write a script that gets the same held-out error.",
     "solvers": "Compare every way of training the net.",
     "tune": "Score a selector that picks the fastest candidate.",
+    "code": "Learn from instructions: their mix, and their data flow with an LSTM.",
     "convert": "Write tables or collector output as one CSV of runs.",
     "example": "Write a simulated table of runs.",
     "library": "List, check, transfer or delete saved items, and set quotas.",

@@ -9,6 +9,7 @@ from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, loggin
 from perfkit.cli.options import data_options, files_argument, load_table, note_repairs, read_files, runner_options
 from perfkit.cli.outputs import Output, output_option, result_options, write
 from perfkit.cli.printing import note
+from perfkit.decisions.code.forecast import forecast_code
 from perfkit.decisions.forecasting import first_runs, is_forecaster
 from perfkit.decisions.forecasting.report import forecast_table
 from perfkit.decisions.predict.new_runs import read_as_before
@@ -44,6 +45,13 @@ class _TakesManyNew(click.Command):
     type=click.Path(path_type=Path),
     help="Measured runs of new applications to forecast.",
 )
+@click.option(
+    "--code",
+    metavar="PATH",
+    multiple=True,
+    type=click.Path(path_type=Path),
+    help="Forecast from each application's instructions, with no run of it. Repeatable.",
+)
 @result_options(
     "Write the forecasts to a CSV file. Without --new, they fill the known applications' gaps.",
     is_earlier_output=FORECASTS,
@@ -58,6 +66,7 @@ def forecast(
     origin: str | None,
     to: str | None,
     new: tuple[Path, ...],
+    code: tuple[Path, ...],
     minimise: str | None,
     max_slowdown: float | None,
     hold: tuple[str, ...],
@@ -71,6 +80,14 @@ def forecast(
     """Forecast runs not yet made: a new code, a gap, another machine, or more cores than were measured."""
     runner = logging_progress(runner)
     table, new_table = load_table(files, settings), None
+    if code:
+        others = {"--new": new, "--to": to, "--at": at, "--best-first": best_first, "--save": save}
+        for option, value in others.items():
+            if value:
+                raise click.UsageError(f"{option} is for forecasts from a run, and cannot be used with --code.")
+        from_code = forecast_code(runner, table, settings, code, origin, minimise, max_slowdown, hold)
+        out.show(from_code, rows=lambda: from_code.frame)
+        return
     if new:
         new_table = read_as_before(settings.read, read_files(new))
         note_repairs(new_table)

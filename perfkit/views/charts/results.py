@@ -26,6 +26,7 @@ def _first_forecast(forecasts: NewForecasts) -> Chart:
 CHARTS: dict[str, Callable[..., Chart]] = {
     # For any result: these take labels and numbers.
     "bars": basic.bars,
+    "curve": basic.curve,
     "dots": basic.dots,
     "grid": basic.grid,
     # For one kind of result each.

@@ -70,6 +70,7 @@ PAGES = {
         Entry("library", "Library", controls=(), announces_reopened=False),
         Entry("solvers", "Solvers"),
         Entry("training", "Training", controls=OF_ONE_NET),
+        Entry("code", "Code", uses_model=False),
         Entry("admin", "Admin", uses_model=False, for_admins=True),
     ],
 }

@@ -1,0 +1,43 @@
+"""Forecasts from PTX alone for the Titan X's 24 real applications, by what the learners may train on."""
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.common import against, data_folder, heading, row
+from perfkit.decisions.code.corpus import Corpus
+from perfkit.decisions.code.forecast import ask, choose
+from perfkit.decisions.code.learners import LOSS
+from perfkit.decisions.forecasting import read_curves
+from perfkit.engine.compute import Runner
+from perfkit.engine.cross_validation import Experiment, cross_validate_all, held_out_baselines
+from perfkit.engine.task import holding_out
+from perfkit.loading import load_table
+from perfkit.settings import Settings
+
+CODE = data_folder() / "code"
+MOST_POWER_PCT = 5.4
+
+curves = read_curves(load_table([CODE / "titanx_micro.csv", CODE / "titanx_real.csv"], Settings()))
+origin = curves.grid.find({"mem_mhz": 3505, "freq_mhz": 975})
+question = ask(curves, Corpus.of_paths([CODE / "titanx_kernels.zip"]), origin)
+task = question.task
+is_real = np.isin(np.array(task.app_names)[task.apps], pd.read_csv(CODE / "titanx_real.csv")["app"])
+SETTINGS = {
+    "all but its twins": [fold for fold in task.folds if is_real[fold.test].any()],
+    "microbenchmarks": [holding_out("real", is_real)],
+}
+
+heading("trained on", "quantity", "forecast", "shares", "LSTM", "typical curve", "target")
+for setting, folds in SETTINGS.items():
+    experiments = [Experiment(task, learner, folds) for learner in question.learners.values()]
+    scored = dict(zip(question.learners, cross_validate_all(Runner(), experiments), strict=True))
+    outputs = {name: np.full(task.y.shape, np.nan) for name in ("forecast", "shares", "lstm")}
+    for place, fold in enumerate(folds):
+        chosen = choose(question, fold.train, {name: one.results[place] for name, one in scored.items()})
+        outputs["forecast"][fold.test] = np.hstack(list(chosen.ratios.values()))
+    outputs |= {name: one.predicted for name, one in scored.items()}
+    outputs["typical"] = held_out_baselines(task, folds)["typical_curve"].predicted
+    for quantity, truth in question.by_quantity(task.y[is_real]).items():
+        errors = [LOSS.per_row(question.by_quantity(one[is_real])[quantity], truth).mean() for one in outputs.values()]
+        most = MOST_POWER_PCT if quantity == "power" else errors[-1]
+        row(setting, quantity, *(f"{error:.1f}%" for error in errors), against(f"{most:.1f}%", errors[0] < most))
