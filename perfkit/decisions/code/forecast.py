@@ -124,7 +124,7 @@ def choose(question: Question, training: Ints, fits: Mapping[str, CodeFit]) -> C
     for quantity, measured in truth.items():
         errors = {name: error_of(inner[name][quantity], measured, groups) for name in fits}
         best = learners[quantity] = min(errors, key=errors.__getitem__)
-        ratios[quantity] = question.by_quantity(fits[best].held_out)[quantity]
+        ratios[quantity] = question.by_quantity(fits[best].tempered)[quantity]
         misses[quantity] = measured - inner[best][quantity]
     margin = np.zeros(len(question.curves.grid))
     if "runtime" in misses:
@@ -150,7 +150,7 @@ class CodeForecast(Result):
         question = self.question
         task = replace(question.task, y=question.by_quantity(question.task.y)[quantity])
         predicted = question.by_quantity(self.held_out[method])[quantity]
-        return HeldOut(task, predicted, np.isfinite(predicted + task.y).any(axis=1))
+        return HeldOut(task, predicted, np.isfinite(LOSS.per_row(predicted, task.y)))
 
     def errors(self, quantity: str) -> dict[str, float]:
         """The held-out error in per cent of the forecast, of each learner and of the typical curve."""
@@ -296,9 +296,10 @@ class CodeForecast(Result):
             row = {f"{label} (%)": value for label, value in zip(labels, values, strict=True)}
             uses = LEARNERS[self.final.learners[quantity]]
             rows.append(
-                {"quantity": LABELS[quantity], **row, "new code gets": uses, "verdict": verdicts[quantity].title}
+                {"quantity": LABELS[quantity], **row, "better learner": uses, "verdict": verdicts[quantity].title}
             )
         caveats = [f"{LABELS[name].capitalize()}: {' '.join(one.caveats)}" for name, one in verdicts.items()]
+        caveats.append("The forecast is the better learner’s, moved towards the typical curve as far as that paid off.")
         yield Section("Held-out errors", self._picks_sentence(), charts=charts, table=pd.DataFrame(rows), notes=caveats)
         if self.new and self.objective:
             yield Section("Code with no runs", notes=[self.advice(app) for app in self.new[:MOST_FOLDS]])
@@ -350,7 +351,7 @@ def forecast_from_code(
     names, has_runs = question.programs.names, set(curves.apps)
     is_new = np.array([name not in has_runs for name in names])
     fits = runner.map([fit_for_new(task, learner, question.programs.features) for learner in learners.values()])
-    of_new = {name: replace(fit, held_out=fit.held_out[is_new]) for name, fit in zip(learners, fits, strict=True)}
+    of_new = {name: replace(fit, tempered=fit.tempered[is_new]) for name, fit in zip(learners, fits, strict=True)}
     final = choose(question, np.arange(len(task.y)), of_new)
     new = [name for name in names if name not in has_runs]
     notes = (*curves.notes, *corpus.notes, *_notes(question, is_new))

@@ -91,8 +91,9 @@ def error_of(predicted: Floats, truth: Floats, groups: Ints) -> float:
 
 @dataclass(frozen=True, eq=False)
 class CodeFit:
-    held_out: Floats  # (new rows, outputs)
-    inner: Floats  # (training rows, outputs): each from the other training groups
+    held_out: Floats  # (new rows, outputs): the learner's own forecast
+    tempered: Floats  # the same, moved towards the typical curve
+    inner: Floats  # (training rows, outputs): each from the other training groups, and tempered alike
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +120,7 @@ class CodeLearner(Learner[CodeFit]):
                 np.argmin([error_of(one, training.y[:, outputs], training.groups) for one in tries])
             ]
         typical, differences = self._forecast(training, new_x, tick)
-        return CodeFit(typical + trust * differences, inner_typical + trust * inner)
+        return CodeFit(typical + differences, typical + trust * differences, inner_typical + trust * inner)
 
     def _forecast(self, training: TrainingSet, new_x: Floats, tick: Tick) -> tuple[Floats, Floats]:
         """The typical curve, and each new row's difference from it."""

@@ -114,7 +114,7 @@ def test_a_kernel_with_no_run_gets_ratios_and_a_pick(tmp_path):
     result = run("forecast", runs, "--code", tmp_path / "code", "--json", "-o", tmp_path / "out.csv", "--jobs", 1)
     answer = json.loads(result.stdout)
     time = answer["quantities"]["runtime"]
-    assert time["error_pct"] == time["shares_pct"] < time["typical_curve_pct"] / 2
+    assert max(time["error_pct"], time["shares_pct"]) < time["typical_curve_pct"] / 2
     assert time["lstm_pct"] is None
     assert "perfkit[code]" in result.stderr
     (new,) = answer["new"]
