@@ -7,6 +7,7 @@ import numpy as np
 from perfkit.diagnostics.checks import Case, run_check
 from perfkit.diagnostics.checks.finding import Remedy
 from perfkit.runs import Role, Runs
+from perfkit.runs.configuration import free_settings
 from perfkit.runs.failures import failed_runs, uncounted_runs
 from perfkit.runs.notes import (
     rows_left_out,
@@ -49,7 +50,7 @@ def understanding(runs: Runs) -> list[SummaryLine]:
         *_twins(runs),
         _time(runs),
         _target(runs),
-        _columns(runs, "Settings", *CONFIGURATION),
+        _settings(runs),
         _columns(runs, "Counters", *COUNTS, Role.RATE, Role.METRIC),
         _columns(runs, "Outcomes", Role.OUTCOME),
         _left_out(runs),
@@ -128,6 +129,14 @@ def _target(runs: Runs) -> SummaryLine:
     if runs.target.is_share_of_clock and runs.data.clock_source == "assumed":
         words += f"; a peak clock of {runs.data.clock[0] / 1e9:g} GHz is assumed"
     return SummaryLine("target", "Target", words)
+
+
+def _settings(runs: Runs) -> SummaryLine:
+    line = _columns(runs, "Settings", *CONFIGURATION)
+    free = free_settings(runs.table, runs.data.columns)
+    if tied := [name for name in line.columns if name not in free]:
+        return replace(line, words=f"{line.words}. Another setting decides {listing(tied, MOST_NAMED)}")
+    return line
 
 
 def _columns(runs: Runs, title: str, *roles: Role) -> SummaryLine:

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from perfkit.cli import main
 from perfkit.diagnostics.checks import Case, run_check
+from perfkit.diagnostics.understanding import understanding
 from perfkit.loading import load
 from perfkit.runs import Role, build_runs
 from perfkit.runs.configuration import free_settings, machine_column
@@ -250,3 +251,11 @@ def test_rows_that_are_left_out_are_named_with_their_machine():
     files["milan.csv"] += "lynx,1,\n"
     notes = load([Source(name, text.encode()) for name, text in files.items()], Settings()).notes
     assert "Runs of lynx on milan are left out (with no runtime)." in notes
+
+
+def test_the_summary_says_which_setting_another_decides():
+    rows = [
+        f"{app},{name},{mhz},{len(app) * 9e3 / mhz}\n" for app in APPS for name, mhz in (("ice", 2400), ("zen", 3000))
+    ]
+    runs = build_runs(table_of("app,machine,freq_mhz,runtime_s\n" + "".join(rows)))
+    assert "machine and freq_mhz. Another setting decides freq_mhz" in [line.words for line in understanding(runs)]
