@@ -278,10 +278,10 @@ class CodeForecast(Result):
         verdicts = {quantity: self.verdict(quantity) for quantity in question.quantities}
         errors = {quantity: self.errors(quantity) for quantity in question.quantities}
         claims = [
-            f"{LABELS[name]} to {percent(one['forecast'])} (the typical curve: {percent(one['typical_curve'])})"
+            f"{percent(one['forecast'])} off in {LABELS[name]} (the typical curve: {percent(one['typical_curve'])})"
             for name, one in errors.items()
         ]
-        text = f"From its code alone, a new application’s ratios are forecast for {listing(claims)}."
+        text = f"From its code alone, a new application’s forecast is typically {listing(claims)}."
         unproven = [LABELS[name] for name, verdict in verdicts.items() if verdict.code != "better"]
         if unproven:
             text += f" For {listing(unproven)}, the code is not shown to help."
@@ -291,7 +291,7 @@ class CodeForecast(Result):
         charts, rows = [], []
         for quantity, figures in errors.items():
             title, labels = f"Error in {LABELS[quantity]}", [names[name] for name in figures]
-            values = list(figures.values())
+            values = [round(value, 2) for value in figures.values()]
             charts.append(ChartSpec(title, "bars", labels, values, ERROR_AXIS, highlight=["forecast"], suffix="%"))
             row = {f"{label} (%)": value for label, value in zip(labels, values, strict=True)}
             uses = LEARNERS[self.final.learners[quantity]]

@@ -144,7 +144,7 @@ def _token(mnemonic: str) -> str:
 def listed_function(name: str, text: str) -> Function:
     """One instruction a line, with or without operands. Empty lines and comments are passed over."""
     tokens = []
-    for number, line in enumerate(text.split("\n"), 1):
+    for number, line in enumerate(text.splitlines(), 1):
         statement = line.strip()
         if statement and not statement.startswith(("#", "//", ";")):
             found = _MNEMONIC.match(statement)
@@ -156,7 +156,7 @@ def listed_function(name: str, text: str) -> Function:
 
 def ptx_functions(text: str) -> list[Function]:
     """The kernels and device functions that have a body."""
-    text = _PTX_NOISE.sub(lambda noise: "\n" * noise[0].count("\n"), text)
+    text = _PTX_NOISE.sub(lambda noise: "\n" * noise[0].count("\n"), "\n".join(text.splitlines()))
     functions = []
     end = 0
     for head in _PTX_HEAD.finditer(text):
