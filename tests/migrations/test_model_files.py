@@ -1,4 +1,4 @@
-"""The model files and forecasters of releases 1 and 2 predict what they did."""
+"""The model files of releases 1 and 2 predict what they did, and a forecaster learns from the same curves."""
 
 import numpy as np
 import pandas as pd
@@ -32,7 +32,6 @@ def test_a_model_file_gives_the_same_predictions(name, tmp_path):
             for name in ("additive", "blend", "formula", "net", "recipe1", "ridge", "svr", "trees")
         ),
         ("models/blend", "models/blend-coverage-50", ("--coverage", 50)),
-        ("forecaster/energy", "forecaster/forecasts", ()),
     ],
 )
 def test_a_file_of_release_2_gives_the_same_predictions(model, printed, options, tmp_path):
@@ -42,3 +41,14 @@ def test_a_file_of_release_2_gives_the_same_predictions(model, printed, options,
     assert set(now) >= set(then)
     same = ["app", "quantity", "predicted", "low", "high", "measured"]
     pd.testing.assert_frame_equal(now[same], then[same], rtol=1e-9)
+
+
+def test_a_forecaster_of_release_2_forecasts_inside_the_intervals_that_it_gave(tmp_path):
+    """It holds curves and no trees, and release 2's manual says that a later one may forecast otherwise from them."""
+    folder = HERE / "release2" / "forecaster"
+    perfkit("predict", folder / "energy.perfkit", folder / "new.csv", "-o", tmp_path / "now.csv")
+    now, then = pd.read_csv(tmp_path / "now.csv"), pd.read_csv(folder / "forecasts.csv")
+    assert set(now) >= set(then)
+    same = ["app", "quantity", "measured"]
+    pd.testing.assert_frame_equal(now[same], then[same], rtol=1e-9)
+    assert now["predicted"].between(then["low"] * (1 - 1e-9), then["high"] * (1 + 1e-9)).all()

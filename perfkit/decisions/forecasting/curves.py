@@ -71,8 +71,10 @@ def median_of_known(values: Floats) -> Floats:
 
 def mean_of_each(values: Floats, owners: Ints) -> Floats:
     """The mean of each owner's rows, in the order of the owners' numbers."""
-    means: Floats = pd.DataFrame(values).groupby(owners).mean().to_numpy(float)
-    return means if values.ndim > 1 else means[:, 0]
+    order = np.argsort(owners, kind="stable")
+    starts, known = np.unique(owners[order], return_index=True)[1], ~np.isnan(values[order])
+    totals, numbers = (np.add.reduceat(one, starts) for one in (np.where(known, values[order], 0.0), 1.0 * known))
+    return np.where(numbers > 0, totals / np.maximum(numbers, 1), np.nan)
 
 
 READINGS = (*COUNTS, Role.RATE, Role.METRIC, Role.CPU_TIME)

@@ -8,29 +8,32 @@ comes from trees that never saw its group, so inner validation costs nothing mor
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Floats, Ints, Mask
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, mean_of_each, median_of_known
 from perfkit.decisions.forecasting.grid import Grid
+from perfkit.decisions.forecasting.tree_stack import TreeStack
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import Learner, PercentError, Split, mean_of_known
-from perfkit.models.kinds.trees import tree_grower
 from perfkit.models.member import Key, SetSize
 from perfkit.models.training_set import inner_blocks
 
 BLOCKS = 10  # each tree leaves out a tenth of the groups
 SHAPES = 5  # the curves' main components, which are all that a split needs to see
 DECIMALS = 6  # of a shape, which is a log ratio: far finer than any measurement
+MOST_ROWS = 500  # that one tree sees, about: real cases first, then made-up ones. Time so grows only with the cases
+MOST_IN_LEAF = 50  # that count as neighbours. A leaf has so many only where nothing tells its cases apart
 MOST_BALANCES = 30
 MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatten those along the rest
 SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
 EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
 
 
-def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> Floats:
+def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> csr_array:
     """For each row of `x`, the weight of each training case. A tree also sees `blends` made-up cases for each real one.
 
     A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
@@ -40,32 +43,48 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
     # The last digits depend on the processor, and would decide between splits that are equally good.
     shapes = (directions * sizes)[:, :SHAPES].round(DECIMALS)
-    single = np.ascontiguousarray(x, np.float32)
     random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
-    weights = np.zeros((len(x), cases))
-    with tree_grower(random) as grow:
-        for _ in range(max(1, trees // blocks)):
-            tick()
-            for held in inner_blocks(groups, blocks, random):
-                unseen = np.append(np.flatnonzero(held), np.arange(cases, len(x)))
-                pairs, shares = _blends(np.flatnonzero(~held), blends, random)
-                blended = np.ascontiguousarray((x[pairs] * shares[..., None]).sum(axis=0), np.float32)
-                tree = grow(blended, (shapes[pairs] * shares[..., None]).sum(axis=0)).tree_
-                together = tree.apply(single[unseen])[:, None] == tree.apply(blended)
-                row, blend = np.nonzero(together)
-                np.add.at(weights, (unseen[row], pairs[:, blend]), shares[:, blend] / together.sum(axis=1)[row])
-    normalised: Floats = weights / weights.sum(axis=1, keepdims=True)
-    return normalised
+    held = np.vstack([inner_blocks(groups, blocks, random) for _ in range(max(1, trees // blocks))])
+    lengths, pairs, shares = _rows_of_trees(~held, blends, random)
+    mixes = csr_array((shares.ravel(), pairs.ravel(), np.arange(0, pairs.size + 1, 2)), shape=(len(pairs), cases))
+    stack = TreeStack(mixes @ x[:cases], mixes @ shapes, lengths)
+    tree, unseen = np.nonzero(np.hstack([held, np.ones((len(held), len(x) - cases), bool)]))
+    leaves = stack.leaves(x, unseen, tree, tick)
+
+    counts = np.minimum(stack.size[leaves], MOST_IN_LEAF)
+    leaf, count = np.repeat(leaves, counts), np.repeat(counts, counts)
+    place = np.arange(len(leaf)) - np.repeat(np.cumsum(counts) - counts, counts)
+    beside = stack.rows[stack.start[leaf] + place * stack.size[leaf] // count]
+    row = np.repeat(unseen, counts)
+    votes = 1 / (count * np.bincount(unseen)[row])
+    weights = csr_array((votes, (row, beside)), shape=(len(x), len(pairs))) @ mixes
+    weights.sort_indices()
+    return weights
 
 
-def _blends(seen: Ints, blends: int, random: np.random.RandomState) -> tuple[Ints, Floats]:
-    """Two cases and their shares in each column: first each real case with itself, then random pairs."""
-    pairs = np.hstack([[seen, seen], random.choice(seen, (2, blends * len(seen)))])
-    share = np.append(np.ones(len(seen)), random.beta(0.5, 0.5, blends * len(seen)))
-    return pairs, np.array([share, 1 - share])
+def _rows_of_trees(seen: Mask, blends: int, random: np.random.RandomState) -> tuple[Ints, Ints, Floats]:
+    """How many rows each tree has, and for all of them in turn, two cases and their shares. `seen` is (trees, cases).
+
+    A tree's first rows are its real cases, each paired with itself. The rest are random pairs of those.
+    """
+    seen = seen & (random.random_sample(seen.shape) * seen.sum(axis=1, keepdims=True) < MOST_ROWS)
+    real, case = seen.sum(axis=1), np.nonzero(seen)[1]
+    lengths = np.maximum(real, np.minimum((1 + blends) * real, MOST_ROWS))
+    tree = np.repeat(np.arange(len(seen)), lengths)
+    place = np.arange(len(tree)) - (np.cumsum(lengths) - lengths)[tree]
+    made_up = np.flatnonzero(place >= real[tree])
+    places, share = np.column_stack([place, place]), np.ones(len(tree))
+    places[made_up] = random.random_sample((len(made_up), 2)) * real[tree[made_up], None]
+    share[made_up] = random.beta(0.5, 0.5, len(made_up))
+    return lengths, case[places + (np.cumsum(real) - real)[tree, None]], np.column_stack([share, 1 - share])
 
 
-def middle_with_slopes(weights: Floats, x: Floats, curves: Floats, groups: Ints) -> Floats:
+def _neighbours(weights: csr_array) -> list[tuple[Ints, Floats]]:
+    """For each row, the cases that have a weight, and those weights."""
+    return [(weights.indices[start:end], weights.data[start:end]) for start, end in pairwise(weights.indptr)]
+
+
+def middle_with_slopes(weights: csr_array, x: Floats, curves: Floats, groups: Ints) -> Floats:
     """As `middle`, after moving each neighbour's curve to the row's own features, along a line through the neighbours.
 
     Trees alone cannot follow a code that is a little more extreme than any they have seen.
@@ -73,16 +92,20 @@ def middle_with_slopes(weights: Floats, x: Floats, curves: Floats, groups: Ints)
     cases = len(curves)
     scores = _standardised(x, cases)
     scores = scores @ np.linalg.svd(scores[:cases], full_matrices=False)[2][:MOST_DIRECTIONS].T
-    penalty = SLOPE_PENALTY * np.eye(scores.shape[1])
-    middles = np.empty((len(weights), curves.shape[1]))
-    for row, near in enumerate(weights):
-        others = groups != groups[row] if row < cases else np.ones(cases, bool)
-        spread = (1 - EVERYONE) * near + EVERYONE * others / others.sum()
-        centred = scores[:cases] - spread @ scores[:cases]
-        slopes = np.linalg.solve(centred.T * spread @ centred + penalty, centred.T * spread @ curves)
-        used = near > 0
-        moved = curves[used] + (scores[row] - scores[:cases][used]) @ slopes
-        middles[row] = middle(near[None, used], moved)[0]
+    design = np.column_stack([np.ones(len(scores)), scores])
+    terms, both = design.shape[1], np.hstack([design[:cases], curves])
+    penalty = np.diag([0.0, *[SLOPE_PENALTY] * (terms - 1)])
+    of_all = design[:cases].T @ both
+    of_others = {-1: of_all / cases}  # the mean products without one group; -1 stands for a new case's
+    middles = np.empty((len(x), curves.shape[1]))
+    for row, (near, shares) in enumerate(_neighbours(weights)):
+        group = int(groups[row]) if row < cases else -1
+        if group not in of_others:
+            own = np.flatnonzero(groups == group)
+            of_others = {-1: of_others[-1], group: (of_all - design[own].T @ both[own]) / (cases - len(own))}
+        products = (1 - EVERYONE) * (design[near].T * shares @ both[near]) + EVERYONE * of_others[group]
+        line = np.linalg.solve(products[:, :terms] + penalty, products[:, terms:])
+        middles[row] = _middle_half(shares, curves[near] + (design[row] - design[near]) @ line)
     return middles
 
 
@@ -94,21 +117,24 @@ def _standardised(x: Floats, cases: int) -> Floats:
     return scores
 
 
-def middle(weights: Floats, curves: Floats) -> Floats:
-    """For each row of weights, the mean of the middle half of the curves, so that one odd neighbour cannot spoil it.
+def middle(weights: csr_array, curves: Floats) -> Floats:
+    """For each row of weights, the mean of the middle half of the curves, so that one odd neighbour cannot spoil it."""
+    return np.array([_middle_half(shares, curves[near]) for near, shares in _neighbours(weights)])
 
-    A value counts in inverse proportion to its size. The median so weighted has the least percentage error, since
-    a forecast that is too high can be off by any percentage, and one that is too low by 100 at most.
+
+def _middle_half(weights: Floats, curves: Floats) -> Floats:
+    """One curve. A value counts in inverse proportion to its size.
+
+    The median so weighted has the least percentage error, since a forecast that is too high can be off by any
+    percentage, and one that is too low by 100 at most.
     """
-    order = np.argsort(curves, axis=0, kind="stable")
-    ordered = np.take_along_axis(curves, order, axis=0)
-    inverse = np.exp(ordered[0] - ordered)
-    middles = np.empty((len(weights), curves.shape[1]))
-    for row, one in enumerate(weights):
-        reached = np.cumsum(one[order] * inverse, axis=0)
-        shares = np.diff((reached / reached[-1]).clip(0.25, 0.75), axis=0, prepend=0.25)
-        middles[row] = 2 * (shares * ordered).sum(axis=0)
-    return middles
+    order = curves.argsort(axis=0, kind="stable")
+    ordered = curves[order, np.arange(curves.shape[1])]
+    reached = (weights[order] * np.exp(ordered[0] - ordered)).cumsum(axis=0)
+    shares = np.minimum(np.maximum(reached / reached[-1] - 0.25, 0), 0.5)
+    shares[1:] -= shares[:-1].copy()
+    mean: Floats = 2 * (shares * ordered).sum(axis=0)
+    return mean
 
 
 def with_balances(x: Floats, cases: int) -> Floats:
@@ -161,7 +187,7 @@ class CurveForest(Learner[CurveFit]):
         return ("curve forest", self.trees, self.least_share)
 
     def seconds(self, shape: SetSize) -> float:
-        return self.trees * (2e-4 + 1.5e-5 * shape.rows + 4e-7 * shape.rows * shape.features)
+        return 5e-3 + 3e-4 * shape.rows + self.trees * min(shape.rows, MOST_ROWS) * (4e-6 + 1e-7 * shape.features)
 
     def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[CurveFit]:
         return [
@@ -201,8 +227,16 @@ def _fit_curves(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, forest: 
 def _typical(truth: Floats, groups: Ints, new_cases: int) -> Floats:
     """The median curve, for each training case without its own group, and then for each new case."""
     rows = np.tile(median_of_known(truth), (len(truth) + new_cases, 1))
-    for group in np.unique(groups):
-        rows[np.flatnonzero(groups == group)] = median_of_known(truth[groups != group])
+    order, columns = truth.argsort(axis=0, kind="stable"), np.arange(truth.shape[1])  # NaN sorts last
+    ordered, ranks, is_known = truth[order, columns], order.argsort(axis=0), np.isfinite(truth)
+    known = is_known.sum(axis=0)
+    for own in np.split(groups.argsort(), np.cumsum(np.bincount(groups))[:-1]):
+        left = known - is_known[own].sum(axis=0)
+        halves = np.array([(left - 1) // 2, left // 2]).clip(0)
+        # A place among the other groups' values moves up by one for each of this group's that comes before it.
+        others_below = np.sort(ranks[own], axis=0) - np.arange(len(own))[:, None]
+        places = halves + (others_below[:, None] <= halves).sum(axis=0)
+        rows[own] = np.where(left > 0, ordered[places.clip(max=len(truth) - 1), columns].sum(axis=0) / 2, np.nan)
     return rows
 
 
