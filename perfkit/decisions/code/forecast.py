@@ -386,9 +386,12 @@ def _notes(question: Question, is_new: Mask) -> Iterator[str]:
         sets = replace(curves.twins, sets=question.twins).named
         yield f"Programs with much the same mix of instructions are held out together: {sets}."
     known = set().union(*(part for one in question.task.x[:, -1] for part in programs.stretches[int(one)]))
+    strange = []
     for number in np.flatnonzero(is_new):
         tokens = [pair for part in programs.stretches[number] for pair in part.items()]
         if sum(times for token, times in tokens if token in known) <= sum(times for _, times in tokens) / 2:
-            yield f"Most of {programs.names[number]}’s instructions are in no measured program: distrust its forecast."
+            strange.append(programs.names[number])
+    if strange:
+        yield f"Distrust the forecast for {listing(strange)}: no measured program has most of those instructions."
     if "lstm" not in question.learners:
         yield f"Only the shares were tried. For the LSTM too, run {INSTALL}."
