@@ -2,8 +2,12 @@
 
 import shutil
 
+import pytest
+
 from tests.decisions.code.programs import write_kernels
 from tests.made_up import written
+
+pytestmark = pytest.mark.browser
 
 
 def test_the_mix_and_the_forecast_are_drawn(app, tmp_path):
