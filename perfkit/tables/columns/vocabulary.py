@@ -134,6 +134,13 @@ class Term(StrEnum):
     MEMORY_LINES = auto()
     MEMORY_BYTES = auto()
     ONE_WAY = auto()
+    MACHINE_NAME = auto()
+    COMPILER_NAME = auto()
+    VARIANT_NAME = auto()
+
+
+# These are said by values, such as a folder's name, and never by a column's name.
+OF_VALUES = (Term.MACHINE_NAME, Term.COMPILER_NAME, Term.VARIANT_NAME)
 
 
 @dataclass(frozen=True)
@@ -148,9 +155,14 @@ def terms_in(tokens: Tokens) -> dict[Term, int]:
     text = tokens.text
     found: dict[Term, int] = {}
     for row, entry in enumerate(entries()):
-        if entry.words.search(text) and entry.unless.isdisjoint(found):
+        if entry.term not in OF_VALUES and entry.words.search(text) and entry.unless.isdisjoint(found):
             found.setdefault(entry.term, row)
     return found
+
+
+def value_says(tokens: Tokens, term: Term) -> bool:
+    """Whether a value has the words of one of OF_VALUES."""
+    return any(entry.term is term and entry.words.search(tokens.text) for entry in entries())
 
 
 @lru_cache(maxsize=8192)

@@ -16,21 +16,25 @@ import pandas as pd
 from perfkit.arrays import Ints
 from perfkit.tables import table as standard
 from perfkit.tables.columns import Kind, Term, meaning, saying
-from perfkit.tables.columns.words import spelling
-from perfkit.tables.files.patterns import NUMBER, PASS, REPEAT, Pattern, run_folder, suffix_of
+from perfkit.tables.columns.vocabulary import value_says
+from perfkit.tables.columns.words import spelling, tokenise
+from perfkit.tables.files.patterns import ANY_EXTENSION, NUMBER, PASS, REPEAT, Pattern, run_folder, suffix_of
 from perfkit.tables.files.sources import unpack
 from perfkit.tables.table import APP, MACHINE, Reading, Source, Table
 from perfkit.wording import listing
 
 JOB = "job"
 UNUSED = "*"
-MOST_PARTS = 12
+COMPILER = "compiler"
+MOST_PARTS = 64
+MOST_CUTS = 12  # tried from each end of a name
 MOST_READINGS = 4
 CLEARLY = 2.0  # times the variance that a rival part explains
 OTHER_WORK = 0.25  # the variance of log instructions that no change of machine or compiler gives
 FEWEST_APPS = 3  # a part with fewer values could not be scored as the applications
 SHIFT = 0.03  # between two files' results, all in one direction, that makes them two machines
 SCATTER = 0.15  # the same, in any direction
+OTHER_CLOCK = 0.1  # between the logs of the clocks that two folders' runs reached, that makes them two machines
 
 _SEPARATOR = re.compile(r"[_-]|(?<!\d)\.|\.(?!\d)")  # not a decimal point
 _NUMBERED = re.compile(rf"([A-Za-z]*)({NUMBER})([A-Za-z]*)")
@@ -104,11 +108,13 @@ class Layout:
 
 
 def layout_of(paths: Sequence[str]) -> Layout | None:
-    """The paths cut into parts, or None if there is only one run or they follow no one scheme."""
+    """The paths cut into parts, or None if there is only one run, or no part or too many parts vary."""
     runs = [run_folder(path) for path in paths]
     suffixes = [suffix_of(run) for run in runs]
-    if len(set(runs)) < 2 or (any(suffixes) and not all(suffixes)):
+    if len(set(runs)) < 2:
         return None
+    if not all(suffixes) and all(re.search(r"\.[A-Za-z][^/]*$", run) for run in runs):
+        suffixes = [""] * len(runs)  # `lu.gcc` beside `lu.O2` has no extension
     rows = [run.removesuffix(suffix).split("/") for run, suffix in zip(runs, suffixes, strict=True)]
     depth = min(map(len, rows))  # a pattern matches the end of a path
     if len(set(map(len, rows))) > 1:  # folders at different depths are compared only as far as needed
@@ -120,7 +126,7 @@ def layout_of(paths: Sequence[str]) -> Layout | None:
             part.is_folder, part.is_alone = number < depth, len(parts) == 1
     while len(levels) > 1 and not any(isinstance(piece, Part) for piece in levels[0]):
         del levels[0]
-    layout = Layout(list(paths), levels, suffixes[0] if len(set(suffixes)) == 1 else ".*")
+    layout = Layout(list(paths), levels, _extension(set(suffixes)))
     if not 0 < len(layout.parts) <= MOST_PARTS:
         return None
     if len(set(zip(*(part.values for part in layout.parts), strict=True))) < len(set(runs)):
@@ -129,6 +135,15 @@ def layout_of(paths: Sequence[str]) -> Layout | None:
                 part.values = [value + rest for value, rest in zip(part.values, part.rests, strict=True)]
                 part.rests = []
     return layout
+
+
+def _extension(suffixes: set[str]) -> str:
+    """The end of a pattern that matches all of these extensions."""
+    if len(suffixes) == 1:
+        return min(suffixes)
+    if "" in suffixes:
+        return ANY_EXTENSION
+    return ".*"
 
 
 def _pieces(names: list[str]) -> list[Piece]:
@@ -155,7 +170,7 @@ def _cuts(names: list[str]) -> Iterator[tuple[list[str], str, list[str]]]:
     places = [[found.start() for found in _SEPARATOR.finditer(name)] for name in names]
     for separator in "_-.":
         own = [[at for at in found if name[at] == separator] for name, found in zip(names, places, strict=True)]
-        for nth in range(min(MOST_PARTS, *map(len, own))):
+        for nth in range(min(MOST_CUTS, *map(len, own))):
             for index in (-1 - nth, nth):
                 cut = [(name, found[index]) for name, found in zip(names, own, strict=True)]
                 heads, tails = [name[:at] for name, at in cut], [name[at + 1 :] for name, at in cut]
@@ -309,6 +324,14 @@ class _Evidence:
             return float(np.nan_to_num(self.logs(column).groupby(self.of(part)).mean().var()))
         return 0.0
 
+    def shows_other_hardware(self, part: Part) -> bool:
+        """Whether the cycles in a second of CPU time differ between the part's values, as no compiler makes them."""
+        cycles = [name for name in self.frame.select_dtypes("float64").columns if meaning(name).event == "cycles"]
+        if not cycles or standard.CPU_TIME not in self.frame or self.frame[standard.CPU_TIME].dtype.kind != "f":
+            return False
+        clocks = (self.logs(cycles[0]) - self.logs(standard.CPU_TIME)).groupby(self.of(part)).median()
+        return bool(clocks.max() - clocks.min() > OTHER_CLOCK)
+
     def is_a_column(self, part: Part) -> bool:
         """Whether the files already say it, as `t1.csv` and `t2.csv` say no more than their column of threads."""
         values = self.of(part)
@@ -328,7 +351,7 @@ def readings_of(paths: Sequence[str], table: Table | None = None, *, need_app: b
     """
     layout = layout_of(paths)
     if layout is None:
-        return ()
+        return _plain_readings(paths, table) if need_app else ()
     evidence = _Evidence(layout, table)
     if need_app:
         candidates = _with_an_application(layout, evidence)
@@ -336,7 +359,24 @@ def readings_of(paths: Sequence[str], table: Table | None = None, *, need_app: b
         candidates = _beside_an_application(layout, evidence)
     patterns = dict.fromkeys(layout.pattern(names) for names in candidates if set(names.values()) != {UNUSED})
     readings = [_reading(pattern, layout, evidence) for pattern in list(patterns)[:MOST_READINGS]]
+    if need_app and patterns and not any(readings):
+        return _plain_readings(paths, table)
     return tuple(reading for reading in readings if reading)
+
+
+def _plain_readings(paths: Sequence[str], table: Table | None) -> tuple[Reading, ...]:
+    """For paths that cannot be cut into parts: the application is the file's name, its first word, or its folder."""
+    if len(set(map(run_folder, paths))) < 2:
+        return ()
+    layout = Layout(list(paths), [], "")
+    evidence = _Evidence(layout, table)
+    found: dict[tuple[str, ...], Reading] = {}
+    for pattern in (f"{{app}}{ANY_EXTENSION}", "{app}*", "{app}/*"):
+        if reading := _reading(pattern, layout, evidence):
+            found.setdefault(reading.apps, reading)
+    if all(len(apps) == 1 for apps in found):
+        return ()
+    return tuple(found.values())
 
 
 def suggest_pattern(sources: Sequence[Source]) -> str | None:
@@ -466,7 +506,7 @@ def _share_applications(part: Part, evidence: _Evidence) -> bool:
 
 
 def _named(layout: Layout, evidence: _Evidence, given: Names) -> Names:
-    """A name for every part. Of the others, the first folder or table that is called by a word is the machine."""
+    """A name for every part: the given one, or else what its words or its runs say, or else `config1` and so on."""
     taken = {spelling(name) for name in (*evidence.frame.columns, *given.values())}
     if saying(Term.MACHINE, evidence.texts):
         taken.add(MACHINE)
@@ -477,14 +517,30 @@ def _named(layout: Layout, evidence: _Evidence, given: Names) -> Names:
             continue
         name = part.name
         is_word = not part.is_number or (part.is_alone and len(part.before) > 1 and not has_words)
-        if not name and is_word and (part.is_folder or APP not in given.values()):
-            name = MACHINE
+        if not name and (is_word or part.may_be_app):
+            name = _kind_of(part, evidence, is_whole_table=is_word and not part.is_folder and APP not in given.values())
         while not name or spelling(name) in taken:
             number += 1
             name = f"config{number}"
         names[part] = name
         taken.add(spelling(name))
     return names
+
+
+def _kind_of(part: Part, evidence: _Evidence, *, is_whole_table: bool) -> str:
+    """MACHINE, COMPILER, or nothing. A table for each word, of the same applications, is a machine's by default."""
+    words = [tokenise(f"{part.before}{value}{part.after}") for value in part.levels]
+    machines, compilers, variants = (
+        sum(value_says(word, term) for word in words)
+        for term in (Term.MACHINE_NAME, Term.COMPILER_NAME, Term.VARIANT_NAME)
+    )
+    if compilers > machines and 2 * compilers >= len(words):
+        return COMPILER
+    if 2 * machines >= len(words):
+        return MACHINE
+    if not (compilers or variants) and (is_whole_table or evidence.shows_other_hardware(part)):
+        return MACHINE
+    return ""
 
 
 def _reading(text: str, layout: Layout, evidence: _Evidence) -> Reading | None:

@@ -13,6 +13,7 @@ from perfkit.tables.table import APP, Source
 
 PASS = "pass"
 REPEAT = "repeat"
+ANY_EXTENSION = "[.*]"  # ends a pattern for files with any extension, or none
 _EXAMPLE = "Write it like {machine}/{app}_{size}.txt, with * for any part that does not matter."
 _RANK_FILE = re.compile(r"(?:^|/)rank_\w+(?:\.json)?$")
 _PAPI_FOLDER = re.compile(r"/papi(?:_hl_output)?(?:-[\d-]+)?$")
@@ -27,10 +28,12 @@ class Pattern:
 
     fields: tuple[str, ...]
     segments: tuple[tuple[str, ...], ...]  # per folder level: literal, wildcard, literal, ..., literal
+    drops_extension: bool = False
 
     @classmethod
     def parse(cls, text: str) -> "Pattern":
-        levels = [level for level in text.strip().replace("\\", "/").split("/") if level not in ("", ".", "**")]
+        path = text.strip().removesuffix(ANY_EXTENSION).replace("\\", "/")
+        levels = [level for level in path.split("/") if level not in ("", ".", "**")]
         segments = tuple(tuple(_WILDCARD.split(level)) for level in levels)
         if any(re.search("[{}]", literal) for pieces in segments for literal in pieces[::2]):
             raise PerfkitError(f"The pattern {text} has a brace without its partner.", _EXAMPLE)
@@ -39,7 +42,7 @@ class Pattern:
         fields = dict.fromkeys(name for pieces in segments for wild in pieces[1::2] for name in _fields(wild))
         if not fields:
             raise PerfkitError(f"The pattern {text} names no field.", _EXAMPLE)
-        return cls(tuple(fields), segments)
+        return cls(tuple(fields), segments, text.strip().endswith(ANY_EXTENSION))
 
     def match(self, path: str) -> dict[str, str] | None:
         """The fields in a path. PAPI's rank files also match by the folder that holds them."""
@@ -47,6 +50,8 @@ class Pattern:
             levels = candidate.split("/")[-len(self.segments) :]
             if len(levels) < len(self.segments):
                 continue
+            if self.drops_extension:
+                levels[-1] = levels[-1].removesuffix(suffix_of(levels[-1]))
             # A compressed file has lost its suffix by now, though the user still sees it.
             for suffix in ("", ".gz", ".bz2", ".xz"):
                 found = self._match_levels([*levels[:-1], levels[-1] + suffix])

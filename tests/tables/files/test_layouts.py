@@ -259,3 +259,63 @@ def test_the_summary_says_which_setting_another_decides():
     ]
     runs = build_runs(table_of("app,machine,freq_mhz,runtime_s\n" + "".join(rows)))
     assert "machine and freq_mhz. Another setting decides freq_mhz" in [line.words for line in understanding(runs)]
+
+
+def perf_report(app, seconds=1.0, ghz=2.0):
+    counts = {"task-clock": seconds * 1e3, "cycles": seconds * ghz * 1e9, "instructions": 10.0 ** len(app) * 1e4}
+    lines = [f"{count:.0f},{'msec' * (name == 'task-clock')},{name},9,100.00,," for name, count in counts.items()]
+    return "\n".join([*lines, f"{seconds * 1e9:.0f},ns,duration_time,9,100.00,,\n"])
+
+
+@pytest.mark.parametrize("endings", [(".txt", ""), (".txt", ".out", "")])
+def test_files_with_and_without_extensions_are_judged_alike(endings):
+    runs, ending = list(itertools.product(APPS[:4], (1, 2, 4))), itertools.cycle(endings)
+    table = table_of({f"{app}_np{n}{next(ending)}": perf_report(app, 8 / n) for app, n in runs})
+    assert [reading.value for reading in table.readings] == ["{app}_np{cores}[.*]"]
+    assert sorted(zip(table.frame["app"], table.frame["cores"], strict=True)) == sorted(runs)
+
+
+def test_what_only_looks_like_an_extension_is_a_setting():
+    table = table_of({f"{app}.{how}": perf_report(app) for app in APPS for how in ("fast", "O2")})
+    assert (set(table.frame["app"]), set(table.frame["config1"])) == (set(APPS), {"fast", "O2"})
+
+
+def with_numbers(parts):
+    rng = random.Random(0)
+    paths = [(app, "_".join(str(rng.randint(1, 4)) for _ in range(parts))) for app in APPS[2:5] for _ in range(6)]
+    return table_of({f"{app}_{numbers}.txt": perf_report(app) for app, numbers in paths})
+
+
+def test_many_parts_are_judged_and_too_many_are_asked_about():
+    table = with_numbers(15)
+    assert (len(table.readings), set(table.frame["app"])) == (1, set(APPS[2:5]))
+    with pytest.raises(OpenQuestion) as question:
+        build_runs(with_numbers(70))
+    assert [len(reading.apps) for reading in question.value.readings] == [18, 3]
+
+
+@pytest.mark.parametrize(
+    ("folders", "ghz", "column"),
+    [
+        (("gcc", "clang"), 2, "compiler"),
+        (("gcc12", "gcc13"), 2, "compiler"),
+        (("gcc", "icx"), 3, "compiler"),
+        (("icelake", "genoa"), 2, "machine"),
+        (("icx", "spr"), 2, "machine"),
+        (("debug", "release"), 3, "config1"),
+        (("red", "blue"), 2, "config1"),
+        (("red", "blue"), 3, "machine"),
+    ],
+)
+def test_a_folder_is_a_machine_only_by_its_name_or_its_clock(folders, ghz, column):
+    clocks = dict(zip(folders, (2, ghz), strict=True))
+    table = table_of({f"{one}/{app}.txt": perf_report(app, ghz=clocks[one]) for one in folders for app in APPS})
+    assert {column} == {"machine", "compiler", "config1"}.intersection(table.frame)
+    assert table.frame[column].nunique() == 2
+
+
+def test_a_compiler_does_not_take_the_machines_place():
+    paths = itertools.product(("gcc", "clang"), ("a100", "h100"), APPS)
+    table = table_of({f"{cc}/{gpu}/{app}.txt": perf_report(app) for cc, gpu, app in paths})
+    assert table.readings[0].value == "{compiler}/{machine}/{app}.txt"
+    assert set(table_of(two_files(["gcc.csv", "clang.csv"], 1.2)).frame["compiler"]) == {"gcc", "clang"}

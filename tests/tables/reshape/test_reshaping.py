@@ -100,7 +100,7 @@ def test_a_pattern_is_suggested_and_previewed():
             for n in (1, 2)
         }
     )
-    assert suggest_pattern(sources) == "{machine}/{app}_{config1}_passA.txt"
+    assert suggest_pattern(sources) == "{compiler}/{app}_{config1}_passA.txt"
     assert suggest_pattern(sources[:1]) is None
     preview = preview_pattern(sources, "gcc/{app}_{size}_*.txt")
     assert preview["matched"].sum() == 6
