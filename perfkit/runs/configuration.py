@@ -43,6 +43,13 @@ def free_settings(table: Table, columns: Sequence[Column]) -> list[str]:
     return [column.name for column in settings if column in free]
 
 
+def deciding_settings(table: Table, columns: Sequence[Column]) -> dict[str, str]:
+    """For each setting that is not free, the free one that decides it."""
+    free, frame = free_settings(table, columns), table.frame
+    tied = [column.name for column in columns if column.role in CONFIGURATION and column.name not in free]
+    return {name: next(other for other in free if _determines(frame[other], frame[name])) for name in tied}
+
+
 def describe_rows(table: Table, columns: Sequence[Column], rows: Sequence[int]) -> str:
     """Whose these rows of the table are, for a sentence: "heron and lynx on icelake". Empty if they have no names."""
     apps = next((column.name for column in columns if column.role is Role.APPLICATION), None)

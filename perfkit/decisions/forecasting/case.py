@@ -82,7 +82,7 @@ class CaseForecast:
             picked, margin = chosen.index, chosen.margin
         margin = np.where(self.case_ratios.curves.choosable(self.origin), np.nan_to_num(margin), np.nan)
         asked = [one for one in self.asked if one not in self.grid.places]
-        shown = Grid(self.grid.columns, self.grid.numeric, (*self.grid.configurations, *asked))
+        shown = Grid(self.grid.columns, self.grid.numeric, (*self.grid.configurations, *asked), tied=self.grid.tied)
         places, common = np.arange(len(shown)), " ".join(self.warnings)
         parts = []
         for quantity in self.quantities:

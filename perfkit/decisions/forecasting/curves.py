@@ -269,7 +269,7 @@ class Curves:
         """The same curves, on which picks also leave these settings as they are in the given run."""
         if not settings:
             return self
-        known = [*self.grid.columns, *dict(self.grid.fixed), *self.layout.case_columns]
+        known = [*self.grid.names, *dict(self.grid.fixed), *self.layout.case_columns]
         named = [find(name, known, "setting", self.name) for name in settings]
         return replace(self, hold=tuple(dict.fromkeys([*self.hold, *named])))
 
@@ -281,14 +281,12 @@ class Curves:
     def held(self) -> list[str]:
         """The settings that no pick changes: the user's, the problem's size and input, and a weak scaling's cores."""
         return [
-            name
-            for name in self.grid.columns
-            if name in self.hold or changes_the_work(name) or self.scales_weakly(name)
+            name for name in self.grid.names if name in self.hold or changes_the_work(name) or self.scales_weakly(name)
         ]
 
     def scales_weakly(self, setting: str) -> bool:
         """Whether the typical run is fastest on the fewest cores, as it is when the work grows with them."""
-        if "runtime" not in self.logs or not self.counts_workers(setting):
+        if "runtime" not in self.logs or setting not in self.grid.columns or not self.counts_workers(setting):
             return False
         changes: list[float] = []
         for line in self.grid.lines(self.grid.columns.index(setting)).values():
@@ -299,13 +297,13 @@ class Curves:
 
     def choosable(self, origin: int) -> Mask:
         """The configurations that a pick may move to from `origin`."""
-        levels = enumerate(self.grid.configurations[origin])
-        return self.grid.matching({axis: level for axis, level in levels if self.grid.columns[axis] in self.held})
+        held = [[row.get(name) for name in self.held] for row in map(self.grid.in_full, self.grid.configurations)]
+        return np.array([levels == held[origin] for levels in held])
 
     def core_hours_a_second(self) -> Floats:
         """The log of core-hours per second at each configuration. NaN where the settings do not state the cores."""
         logs = median_of_known(self.logs["core_hours"] - self.logs["runtime"])
-        if {*self.grid.columns, *dict(self.grid.fixed)}.issuperset(self.layout.named(Role.CORES)):
+        if {*self.grid.names, *dict(self.grid.fixed)}.issuperset(self.layout.named(Role.CORES)):
             return logs
         return logs * np.nan
 

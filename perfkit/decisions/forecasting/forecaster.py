@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from perfkit.decisions.forecasting.curves import LABELS, Curves, Layout, learnt_quantities, with_derived
-from perfkit.decisions.forecasting.grid import Grid, Level
+from perfkit.decisions.forecasting.grid import Grid, Level, Tied
 from perfkit.decisions.forecasting.new_forecasts import NewForecasts, forecast_cases, read_new_cases
 from perfkit.decisions.forecasting.reading import MOST_CASES, MOST_CONFIGURATIONS
 from perfkit.decisions.forecasting.scoring import ForecastScore
@@ -31,7 +31,7 @@ from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.typed_json import load_typed
 
 FORMAT = 2
-BEFORE_FORMAT_2 = {"hold": [], "widens": False}
+BEFORE_FORMAT_2 = {"hold": [], "widens": False, "tied": []}
 MARK = "perfkit_forecaster"
 DOCUMENT = "forecaster.json"
 SAVE_AGAIN = "Save one from the Forecast page, or with perfkit forecast --save."
@@ -55,6 +55,7 @@ class Document:
     apps: tuple[str, ...]
     hold: tuple[str, ...]
     widens: bool
+    tied: tuple[Tied, ...]
 
 
 def is_forecaster(start: bytes) -> bool:
@@ -80,6 +81,7 @@ def encode(curves: Curves, origin: int, summary: str, minimise: str | None, max_
         apps=curves.apps,
         hold=curves.hold,
         widens=curves.widens,
+        tied=grid.tied,
     )
     text = json.dumps({MARK: FORMAT, **asdict(document), "settings": curves.settings.to_document()}, indent=1)
     arrays: Arrays = {"groups": curves.groups.astype("<i4"), "readings": curves.readings.astype("<f8")}
@@ -108,14 +110,15 @@ def _curves(document: Document, arrays: Arrays, settings: Settings) -> Curves:
     configurations = [
         [level(*pair) for pair in zip(one, document.numeric, strict=True)] for one in document.configurations
     ]
-    grid = Grid(document.columns, document.numeric, tuple(map(tuple, configurations)), document.fixed)
+    grid = Grid(document.columns, document.numeric, tuple(map(tuple, configurations)), document.fixed, document.tied)
     logs = {name: arrays[name].astype(float) for name in LABELS if name in arrays}
     groups, readings = arrays["groups"].astype(np.intp), arrays["readings"].astype(float)
     shape = (len(document.cases), len(grid))
     if not (0 < shape[0] <= MOST_CASES and len(grid.places) == shape[1] <= MOST_CONFIGURATIONS):
         raise ValueError("it has too many or too few curves")
-    if len(grid.columns) != len(grid.numeric) or not dict(document.layout.roles).keys() >= set(grid.columns):
+    if len(grid.columns) != len(grid.numeric) or not dict(document.layout.roles).keys() >= set(grid.names):
         raise ValueError("its settings do not match its columns")
+    grid.frame()  # raises if a tied setting follows no column, or its levels are not the numbers that they should be
     if not logs or any(one.shape != shape or (np.abs(one) > LARGEST_LOG).any() for one in logs.values()):
         raise ValueError("its curves hold the wrong numbers")
     if logs.keys() - with_derived({name: logs[name] for name in learnt_quantities(logs)}, np.zeros(1)).keys():

@@ -190,6 +190,6 @@ def frame_of(curves: Curves, points: list[tuple[int, Configuration, Point]]) -> 
             rows.append((curves.cases[case], name, *np.exp(figures), False, remark))
             configurations.append(configuration)
     frame = pd.DataFrame(rows, columns=["app", "quantity", "predicted", "low", "high", "measured", "pick", "warning"])
-    settings = Grid(curves.grid.columns, curves.grid.numeric, tuple(configurations)).frame()
+    settings = Grid(curves.grid.columns, curves.grid.numeric, tuple(configurations), tied=curves.grid.tied).frame()
     settings = settings.rename(columns={name: f"{name} (setting)" for name in frame})
     return pd.concat([frame["app"], settings, frame.drop(columns="app")], axis=1)

@@ -32,11 +32,28 @@ def is_same_level(given: object, level: Level) -> bool:
 
 
 @dataclass(frozen=True)
+class Tied:
+    """A setting that another decides, as a machine does its one clock. It is shown and may be named, but is no axis."""
+
+    name: str
+    by: str  # one of the grid's columns
+    numeric: bool
+    levels: tuple[tuple[str, str], ...]  # (a level of that column, this setting's level there), as text
+
+    def at(self, level: Level) -> Level | None:
+        own = dict(self.levels).get(level_text(level))
+        if own is not None and self.numeric:
+            return float(own)
+        return own
+
+
+@dataclass(frozen=True)
 class Grid:
     columns: tuple[str, ...]
     numeric: tuple[bool, ...]
     configurations: tuple[Configuration, ...]
     fixed: tuple[tuple[str, str], ...] = ()  # (setting, the one value that it has in every run)
+    tied: tuple[Tied, ...] = ()
 
     def __len__(self) -> int:
         return len(self.configurations)
@@ -52,16 +69,31 @@ class Grid:
     def _levels(self) -> list[list[Level]]:
         return [sorted(set(levels)) for levels in zip(*self.configurations, strict=True)]
 
+    @property
+    def names(self) -> list[str]:
+        """Every setting that varies: the columns, and then the tied ones."""
+        return [*self.columns, *(one.name for one in self.tied)]
+
+    def in_full(self, configuration: Configuration) -> dict[str, Level]:
+        """The level of each column, and of each tied setting that is known there."""
+        levels = dict(zip(self.columns, configuration, strict=True))
+        tied = {one.name: one.at(levels[one.by]) for one in self.tied}
+        return levels | {name: level for name, level in tied.items() if level is not None}
+
     def describe(self, configuration: Configuration) -> str:
-        return ", ".join(f"{name}={level_text(level)}" for name, level in zip(self.columns, configuration, strict=True))
+        return ", ".join(f"{name}={level_text(level)}" for name, level in self.in_full(configuration).items())
 
     def label(self, place: int) -> str:
         return self.describe(self.configurations[place])
 
     def settings(self, place: int) -> dict[str, Level]:
         """Whole numbers are given as integers, as the table has them."""
-        levels = [int(v) if isinstance(v, float) and v.is_integer() else v for v in self.configurations[place]]
-        return dict(zip(self.columns, levels, strict=True))
+        levels = self.in_full(self.configurations[place])
+        return {name: int(v) if isinstance(v, float) and v.is_integer() else v for name, v in levels.items()}
+
+    def free_levels(self, place: int) -> dict[str, Level]:
+        """As `settings`, less the tied ones."""
+        return {name: level for name, level in self.settings(place).items() if name in self.columns}
 
     def frame(self) -> pd.DataFrame:
         return pd.DataFrame([self.settings(place) for place in range(len(self))])
@@ -90,14 +122,31 @@ class Grid:
     def parse_some(self, settings: Mapping[str, object]) -> dict[int, Level]:
         """The level of each setting that is given, by axis."""
         fixed = dict(self.fixed)
-        given = {find(name, [*self.columns, *fixed], "setting", "The forecast"): v for name, v in settings.items()}
+        given = {find(name, [*self.names, *fixed], "setting", "The forecast"): v for name, v in settings.items()}
         for name, only in fixed.items():
             if name in given and not is_same_level(given[name], only):
                 raise PerfkitError(
                     f"Every run has {name}={only}, so nothing is known of {name}={given[name]}.",
                     f"Leave {name} out, or add runs with other values of it.",
                 )
+        for one in self.tied:
+            if one.name in given:
+                given[one.by] = self._deciding_level(one, given)
         return {axis: self._level(axis, given[name]) for axis, name in enumerate(self.columns) if name in given}
+
+    def _deciding_level(self, tied: Tied, given: Mapping[str, object]) -> str:
+        """The one level of the deciding setting that goes with what is given."""
+        fitting = [level for level, own in tied.levels if is_same_level(given[tied.name], own)]
+        if tied.by in given:
+            fitting = [level for level in fitting if is_same_level(given[tied.by], level)]
+        if len(fitting) == 1:
+            return fitting[0]
+        pairs = listing(f"{own} at {tied.by}={level}" for level, own in tied.levels)
+        raise PerfkitError(
+            f"In every run {tied.by} decides {tied.name}, which is {pairs}. So {tied.name}={given[tied.name]} cannot "
+            "be chosen apart from it.",
+            f"Give {tied.by} and leave {tied.name} out, or add runs that vary them apart.",
+        )
 
     def _level(self, axis: int, given: object) -> Level:
         if not self.numeric[axis]:
@@ -115,7 +164,7 @@ class Grid:
         return number
 
     def find(self, settings: Mapping[str, object]) -> int:
-        """The place of a configuration. A setting that the others decide, as a machine its clock, may be left out."""
+        """The place of a configuration. A setting that the others decide may be left out."""
         matches = np.flatnonzero(self.matching(self.parse_some(settings)))
         if len(matches) == 1:
             return int(matches[0])
@@ -144,15 +193,17 @@ class Grid:
 
     def product(self, columns: list[str]) -> Floats:
         """The log of the product of those of these settings that the grid has."""
-        axes = [axis for axis, name in enumerate(self.columns) if name in columns and self.numeric[axis]]
-        levels = np.array([[one[axis] for axis in axes] for one in self.configurations], float)
+        numeric = [*self.numeric, *(one.numeric for one in self.tied)]
+        names = [name for name, is_number in zip(self.names, numeric, strict=True) if is_number and name in columns]
+        rows = map(self.in_full, self.configurations)
+        levels = np.array([[row.get(name, np.nan) for name in names] for row in rows], float)
         logs: Floats = np.log(np.where(levels > 0, levels, np.nan)).sum(axis=1)
         return logs
 
     @cached_property
     def _positions(self) -> Floats:
         """Numeric levels run from 0 to 1 by rank, which suits even steps and doublings alike."""
-        ranks = self.frame().rank(method="dense").to_numpy(float) - 1
+        ranks = self.frame()[list(self.columns)].rank(method="dense").to_numpy(float) - 1
         positions: Floats = np.where(self.numeric, ranks / np.maximum(1, ranks.max(axis=0)), ranks)
         return positions
 

@@ -120,7 +120,7 @@ def in_terms_of(known: Curves, table: Table, origin: int | None = None) -> Table
         dict(known.layout.roles),
         time_unit=known.settings.data.time_unit,
         levels={name: grid.levels(axis) for axis, name in enumerate(grid.columns)},
-        assumed={} if origin is None else grid.settings(origin),
+        assumed={} if origin is None else grid.free_levels(origin),
     )
 
 
@@ -160,7 +160,14 @@ def _configurations(known: Curves, table: Table, found: dict[str, str]) -> list[
     parsed = {
         row: grid.parse(dict(zip(grid.columns, row, strict=True))) for row in set(settings.dropna().itertuples(False))
     }
-    return [parsed.get(row) for row in settings.itertuples(False)]
+    configurations = [parsed.get(row) for row in settings.itertuples(False)]
+    for tied in grid.tied:
+        if tied.name in found:
+            levels = setting_values(table, found[tied.name], roles[tied.name])
+            for one, level in set(zip(configurations, levels, strict=True)):
+                if one and one in grid.places and pd.notna(level):  # raises if the run contradicts the training runs
+                    grid.parse({**grid.free_levels(grid.places[one]), tied.name: level})
+    return configurations
 
 
 def _require_a_run(known: Curves, table: Table, usable: int, strays: list[str]) -> None:

@@ -74,6 +74,8 @@ class OwnCurve:
             key=lambda one: sum(grid.configurations[one][axis] == wanted[axis] for axis in others),
         )
         asked = math.prod(float(level) for axis, level in enumerate(wanted) if axis not in others)
+        levels = grid.in_full(wanted)
+        asked *= math.prod(float(levels.get(one.name, 0)) for one in grid.tied if one.numeric and one.name in cores)
         return float(rates[place] + math.log(asked) - grid.product(cores)[place]) if asked > 0 else math.nan
 
     def _between(self, quantity: str, wanted: Configuration) -> Point | None:

@@ -20,14 +20,14 @@ from perfkit.decisions.forecasting.curves import (
     readings,
     setting_values,
 )
-from perfkit.decisions.forecasting.grid import Grid, level_text
+from perfkit.decisions.forecasting.grid import Grid, Tied, level_text
 from perfkit.decisions.predict.card import only_machine
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.applications import RowFilter, application_names, exclusions
 from perfkit.runs.build import MOST_IMPOSSIBLE, is_simulated
-from perfkit.runs.configuration import describe_rows
+from perfkit.runs.configuration import deciding_settings, describe_rows
 from perfkit.runs.costs import costs_of
 from perfkit.runs.measurements import Measurements, impossible_runs, measure
 from perfkit.runs.roles import BOOKKEEPING, assign_roles, with_role
@@ -76,6 +76,8 @@ def read_curves(
     across, own, fixed = _sort_settings(data, rows, apps, groups, named)
     fixed += tuple(only_machine(data, rows).items())
     own += _unnamed_inputs(data, across, own, rows, apps)
+    tied = _tied_settings(data, across)
+    across = across.drop(columns=[one.name for one in tied])
     complete = across.dropna()
     shared = complete
     if not every_run:
@@ -84,7 +86,7 @@ def read_curves(
         ]
     configurations = list(shared.itertuples(index=False, name=None))
     numeric = tuple(shared[name].dtype.kind == "f" for name in shared)
-    grid = Grid(tuple(shared.columns), numeric, tuple(sorted(set(configurations))), fixed)
+    grid = Grid(tuple(shared.columns), numeric, tuple(sorted(set(configurations))), fixed, tied)
     kept = shared.index.to_numpy(np.intp)
 
     counters = [name for name in with_role(columns, *READINGS) if data.numbers[name].iloc[kept].nunique() > 1]
@@ -168,6 +170,17 @@ def _sort_settings(
         why = f"applications do not share their {listing(own)}" if own else "no setting varies within an application"
         raise _nothing_across(data.table, why)
     return across, own, tuple(fixed)
+
+
+def _tied_settings(data: Measurements, across: pd.DataFrame) -> tuple[Tied, ...]:
+    """Those of these settings that another of them decides."""
+    found = []
+    for name, by in deciding_settings(data.table, data.columns).items():
+        if name in across and by in across:
+            pairs = across[[by, name]].dropna().drop_duplicates().sort_values(by).itertuples(index=False)
+            levels = tuple((level_text(level), level_text(own)) for level, own in pairs)
+            found.append(Tied(name, by, across[name].dtype.kind == "f", levels))
+    return tuple(found)
 
 
 def _unnamed_inputs(data: Measurements, across: pd.DataFrame, own: list[str], rows: Ints, apps: pd.Series) -> list[str]:

@@ -189,7 +189,7 @@ def _forecasts(runner: Runner, sweep: Sweep, settings: Settings, is_swept: Mask)
         is_known = np.isin(curves.apps, np.array(sweep.apps, object)[is_swept])
         is_new = np.isin(curves.apps, np.array(sweep.apps, object)[~is_swept])
         known = _cases(curves, is_known).with_twins_together()
-        if not known.origins or not set(sweep.grid.columns) <= set(curves.grid.columns):
+        if not known.origins or not set(sweep.grid.columns) <= set(curves.grid.names):
             return {}, "A forecast needs three different applications that were run at the same levels."
         new = NewCases(_cases(curves, is_new), {}, [])
         cases, _ = forecast_cases(runner, known, known.usual_origin, new, USUAL_COVERAGE, ())

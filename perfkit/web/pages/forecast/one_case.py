@@ -87,7 +87,7 @@ def asked_configuration(case: CaseForecast) -> Configuration | None:
     typed = {name: typed_level(PREFIX + name) for name in _numeric(case.grid)}
     levels = {name: value for name, value in typed.items() if value is not None}
     if levels:
-        return case.grid.parse({**case.grid.settings(case.origin), **levels})
+        return case.grid.parse({**case.grid.free_levels(case.origin), **levels})
     return None
 
 
