@@ -5,16 +5,17 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 from scipy.linalg import cholesky, solve_triangular
 from scipy.spatial.distance import cdist
 
 from perfkit.arrays import Floats, Ints
+from perfkit.decisions.campaigns.campaign import EVENT
 from perfkit.decisions.planning.survey import Survey
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import SECONDS_PER_HOUR
 from perfkit.runs.roles import with_role
 from perfkit.tables.collectors.planned import UNCOUNTABLE
+from perfkit.tables.columns.events import perf_name
 from perfkit.wording import count, listing
 
 Kind = Literal["flagged", "missing_pass", "unmeasured", "repeat"]
@@ -40,6 +41,7 @@ class PlannedRun:
     kind: Kind
     why: str  # for people
     cell: int
+    needs: tuple[str, ...] = ()  # the target's columns that only the user's own tools can measure
 
     @property
     def events(self) -> list[str]:
@@ -68,9 +70,8 @@ def candidates(surveyed: Survey, slots: int = USUAL_SLOTS) -> list[PlannedRun]:
     sound_runs = surveyed.sound_runs
     usual_repeats = np.median(sound_runs[sound_runs > 0]) if sound_runs.any() else 1
     flagged = {int(surveyed.cell_of_row[row]): (row, why) for row, why in surveyed.flags.items()}
-    in_cell = surveyed.cell_of_row[surveyed.sound]
-    has = _tried(runs, counters)[surveyed.sound].groupby(in_cell).any()
-    gaps = {cell: list(row.index[~row]) for cell, row in has[~has.all(axis=1)].iterrows()}
+    beyond = uncountable(runs)
+    gaps = gaps_in(surveyed, [name for name in counters if name not in beyond])
     categories = with_role(runs.data.columns, Role.CONFIG_CATEGORY)
     apps = cells[runs.app_column].to_numpy(object)
     measured_at = cells[runs.app_column][sound_runs > 0].value_counts().to_dict()
@@ -112,14 +113,25 @@ def candidates(surveyed: Survey, slots: int = USUAL_SLOTS) -> list[PlannedRun]:
     return found
 
 
-def _tried(runs: Runs, counters: list[str]) -> pd.DataFrame:
-    """Whether each row has each counter, or was planned and found that its machine cannot count it."""
-    tried = runs.data.numbers[counters].notna()
+def gaps_in(surveyed: Survey, counters: list[str]) -> dict[int, list[str]]:
+    """For each measured cell that has a gap, those of these counters that none of its sound runs has."""
+    in_cell = surveyed.cell_of_row[surveyed.sound]
+    has = surveyed.runs.data.numbers[counters].notna()[surveyed.sound].groupby(in_cell).any()
+    has = has[~has.all(axis=1)]
+    return {cell: list(has.columns[~row]) for cell, row in zip(has.index.tolist(), has.to_numpy(bool), strict=True)}
+
+
+def perf_lacks(event: str) -> bool:
+    """Whether no perf counts it: a PAPI preset with no equivalent, an Nsight metric, or no event's name at all."""
+    return not perf_name(event) and (event.startswith("PAPI_") or "__" in event or not EVENT.fullmatch(event))
+
+
+def uncountable(runs: Runs) -> list[str]:
+    """The counters that perf lacks, or that an earlier plan's runs found it to lack on this machine."""
+    found: set[str] = set()
     if UNCOUNTABLE in runs.table.frame:
-        lacking = " " + runs.table.labels(UNCOUNTABLE).fillna("") + " "
-        for name in counters:
-            tried[name] |= lacking.str.contains(f" {name} ", regex=False)
-    return tried
+        found.update(" ".join(runs.table.labels(UNCOUNTABLE).dropna().unique()).split())
+    return [name for name in counted(runs, Role.COUNTER) if name in found or perf_lacks(name)]
 
 
 def _passes(always: list[str], events: list[str], slots: int) -> tuple[tuple[str, ...], ...]:

@@ -11,7 +11,7 @@ import tomli_w
 from perfkit.decisions.campaigns.campaign import ENERGY, POWER, Campaign, read_campaign
 from perfkit.decisions.campaigns.command import parse_command
 from perfkit.decisions.campaigns.resources import applied_as
-from perfkit.decisions.planning.candidates import PlannedRun, counted
+from perfkit.decisions.planning.candidates import PlannedRun, counted, perf_lacks
 from perfkit.errors import PerfkitError
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import costs_of
@@ -39,20 +39,20 @@ class PlanFile:
     notes: tuple[str, ...]  # what it does not set or measure
 
 
-def why_unmeasurable(measured: Runs) -> str:
-    """A sentence if a campaign cannot measure the table's target, and otherwise nothing."""
+def unmeasurable(measured: Runs) -> list[str]:
+    """The target's columns that no campaign can measure."""
     known = {theirs for theirs, _ in _columns(measured).values()}
-    known |= set(with_role(measured.data.columns, *COUNTS, *CONFIGURATION))
-    if lacking := [name for name in measured.target.columns if name not in known]:
-        return f"perfkit measures time, counts and the processors' energy, and not {listing(lacking)}."
-    return ""
+    known |= set(with_role(measured.data.columns, *CONFIGURATION))
+    known |= {name for name in with_role(measured.data.columns, *COUNTS) if not perf_lacks(name)}
+    return [name for name in measured.target.columns if name not in known]
 
 
 def plan_campaign(
     measured: Runs, planned: Sequence[PlannedRun], template: str, budget: float, slots: int
 ) -> tuple[Campaign, tuple[str, ...]]:
     """The campaign, and notes on it. Raises PerfkitError for a bad command, or a target that it cannot measure."""
-    if why := why_unmeasurable(measured):
+    if lacking := unmeasurable(measured):
+        why = f"perfkit measures time, perf's events and the processors' energy, and not {listing(lacking)}."
         remedy = "Plan for another target, or make the listed runs with your own tools."
         raise PerfkitError(f"No campaign is written, as its runs would lack the target. {why}", remedy, option="target")
     data, apps = measured.data, list(dict.fromkeys(run.app for run in planned))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +19,12 @@ from perfkit.decisions.planning.candidates import (
     PlannedRun,
     candidates,
     counted,
+    gaps_in,
     most_useful_first,
+    uncountable,
 )
 from perfkit.decisions.planning.counter_choice import check_slots
-from perfkit.decisions.planning.plan_campaign import PlanFile, plan_campaign, why_unmeasurable
+from perfkit.decisions.planning.plan_campaign import PlanFile, plan_campaign, unmeasurable
 from perfkit.decisions.planning.survey import Survey, survey
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section, with_headings
@@ -50,10 +52,19 @@ class RunPlan(Result):
         return sum(run.core_hours for run in self.runs)
 
     @property
+    def needs(self) -> tuple[str, ...]:
+        """The target's columns that perfkit cannot measure. With any, there is no campaign and no script."""
+        return self.runs[0].needs
+
+    @property
     def summary(self) -> str:
         tally = Counter(run.kind for run in self.runs)
         kinds = [count(tally[kind], words, PLURALS.get(kind)) for kind, words in KINDS.items() if tally[kind]]
-        text = f"Make {count(len(self.runs), 'run')} for {cell(self.core_hours)} of your {cell(self.budget)} core-hours"
+        text = "Make"
+        if self.needs:
+            text = f"perfkit cannot measure {listing(self.needs)}, so it has no run to make. "
+            text += "Only if a tool of your own records that, make"
+        text += f" {count(len(self.runs), 'run')} for {cell(self.core_hours)} of your {cell(self.budget)} core-hours"
         text += f": {listing(kinds)}."
         if len(self.runs) == self.offered:
             text += " That is all there is to propose: spend the rest on new applications."
@@ -84,7 +95,8 @@ class RunPlan(Result):
 
     def to_dict(self) -> dict[str, Any]:
         runs = [{key: getattr(run, key) for key in COLUMNS} | {"passes": len(run.passes)} for run in self.runs]
-        return {"budget": self.budget, "core_hours": self.core_hours, "runs": runs, "notes": list(self.notes)}
+        document = {"budget": self.budget, "core_hours": self.core_hours, "runs": runs, "notes": list(self.notes)}
+        return document | {"needs": list(self.needs)}
 
     def sections(self) -> Iterator[Section]:
         yield Section(text=self.summary, simulated=self.measured.simulated)
@@ -120,6 +132,9 @@ def plan_runs(runs: Runs, core_hours: float, slots: int = USUAL_SLOTS) -> RunPla
             option="core_hours",
         )
     chosen = most_useful_first(surveyed, offered, core_hours)
+    if needs := tuple(unmeasurable(runs)):
+        own_tool = f"Needs your own tool for {listing(needs)}."
+        chosen = [replace(run, needs=needs, why=f"{own_tool} {run.why}") for run in chosen]
     notes = tuple(_notes(surveyed, offered, chosen))
     return RunPlan(float(core_hours), tuple(chosen), len(offered), runs, notes, slots)
 
@@ -138,8 +153,13 @@ def _notes(surveyed: Survey, offered: list[PlannedRun], chosen: list[PlannedRun]
             f"{runs.table.name} has no counters, so the plan names no events, and its runs are only timed. If a column "
             "holds counts, give it the role “counter”."
         )
-    if why := why_unmeasurable(runs):
-        notes.append(f"{why} So these runs are for your own tools to make.")
+    if gaps := gaps_in(surveyed, uncountable(runs)):
+        events = dict.fromkeys(event for lacking in gaps.values() for event in lacking)
+        apps = surveyed.cells[runs.app_column].iloc[list(gaps)].unique()
+        notes.append(
+            f"No pass is planned for {listing(events)}, which perf cannot count. To fill the gaps, use your own tool "
+            f"at {count(len(gaps), 'configuration')} of {listing(apps)}."
+        )
     if not runs.data.column(Role.CORES):
         notes.append("No column gives the core count, so it is taken from the CPU time over the wall time.")
     if forecast := sum(run.cost_from == "forecast" for run in chosen):

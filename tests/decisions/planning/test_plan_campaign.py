@@ -121,11 +121,24 @@ def test_a_power_target_is_measured_or_nothing_is_run(tmp_path, monkeypatch):
     assert results().frame["power_mw"].tolist() == [80_000]
 
 
-@pytest.mark.parametrize("target", ["gpu_power_w", "speedup"])
+@pytest.mark.parametrize("target", ["gpu_power_w", "speedup", "PAPI_FP_OPS"])
 def test_no_campaign_is_written_for_a_target_that_it_cannot_measure(target):
     plan = perfkit.plan(small(**{target: np.arange(1, 7) * 1.1}), core_hours=1, target=target)
     with pytest.raises(PerfkitError, match=f"and not {target}"):
         plan.script("./{app}")
+    assert plan.summary.startswith(f"perfkit cannot measure {target}, so it has no run to make.")
+    assert plan.frame["why"].str.startswith(f"Needs your own tool for {target}.").all()
+    assert plan.to_dict()["needs"] == [target]
+
+
+def test_no_pass_is_planned_for_an_event_that_perf_lacks():
+    frame = small(PAPI_FP_OPS=[np.nan, np.nan, 3e6, 4e6, 5e6, 7e6], PAPI_BR_MSP=[np.nan, 2e4, 3e4, 5e4, 4e4, 9e4])
+    plan = perfkit.plan(frame, core_hours=1)
+    late = [(run.app, run.configuration["size"], run.events) for run in plan.runs if run.kind == "missing_pass"]
+    assert late == [("a", 1, ["PAPI_BR_MSP"])]
+    assert "use your own tool at 2 configurations of a." in " ".join(plan.notes)
+    campaign = read_campaign(plan.campaign("./{app} {size}").text, "plan")
+    assert [list(run.events) for run in campaign.runs if run.is_late_pass] == [["PAPI_BR_MSP"]]
 
 
 def test_what_a_script_of_release_2_wrote_still_reads_whatever_the_pattern():

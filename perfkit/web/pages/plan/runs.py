@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from perfkit.decisions.planning.plan_campaign import FILE_NAME, why_unmeasurable
+from perfkit.decisions.planning.plan_campaign import FILE_NAME
 from perfkit.decisions.planning.run_plan import MOST_CORE_HOURS, RunPlan, plan_runs, usual_budget
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
@@ -55,7 +55,7 @@ def show() -> None:
     sections.draw(replace(listed, table=listed.table.assign(events=frame["events"])))  # too wide for a terminal
     text.bullets([*plan.notes, REPLAY])
     parts.download("Download the plan", csv_bytes(frame), "plan.csv")
-    if not why_unmeasurable(runs):
+    if not plan.needs:
         _campaign(plan)
     parts.method(METHOD)
 
