@@ -40,7 +40,7 @@ def next_steps(findings: Sequence[Finding], score: Score | None, growth: Learnin
     if score and (columns := score.verdict.rests_on):
         why = "perfkit does not recognise what the verdict rests on."
         ranked.append((Advice(f"Confirm or leave out {listing(columns, 3)}", why, urgent=True), "V2", 1.0))
-    if score and growth and (more := _more_data(growth, score.settings)):
+    if score and growth and (more := _more_data(growth, score)):
         ranked.append((more[0], "H4", more[1]))
     ranked.sort(key=lambda entry: (not entry[0].urgent, -entry[2]))
     rows, seen = {}, Counter[str]()
@@ -87,11 +87,14 @@ def growth_sentence(growth: LearningCurve) -> str:
     return " ".join([change("the training applications", growth.apps), *runs])
 
 
-def _more_data(growth: LearningCurve, settings: ModelSettings) -> tuple[Advice, float] | None:
+def _more_data(growth: LearningCurve, score: Score) -> tuple[Advice, float] | None:
     """Advice on what to measure more of, and its gain. None where the only gain could be luck."""
+    settings = score.settings
     apps, runs = _proven_gain(growth.apps), _proven_gain(growth.runs)
     if max(apps, runs) < WORTH_IT:
         if max(_gain(growth.apps), _gain(growth.runs)) >= WORTH_IT:
+            return None
+        if score.runs.is_config.all():  # there are no counters, and H3 says to collect some
             return None
         action = "Try other counters before measuring more of the same"
     elif min(apps, runs) >= WORTH_IT:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 
 from perfkit.diagnostics.comparison import MODEL, RANDOM, references
 from perfkit.diagnostics.diagnosis import diagnose
@@ -63,3 +64,12 @@ def test_a_random_split_flatters_where_only_the_application_matters():
     score = score_runs(runner, runs_of(clean(signal="none")), ModelSettings(model="trees"))
     errors = {reference.name: reference.error_pct for reference in references(runner, score)}
     assert errors[RANDOM] < 0.6 * errors[MODEL]
+
+
+def test_with_no_counters_the_advice_is_to_collect_some_and_not_to_try_others():
+    rows = [(f"app{n}", cores, (2 + n % 2) / cores) for n in range(12) for cores in (1, 2, 4, 8)]
+    frame = pd.DataFrame(rows, columns=["app", "cores", "runtime_s"])
+    frame["runtime_s"] *= np.random.default_rng(0).lognormal(0, 0.1, len(frame))
+    advice = actions(frame)
+    assert "Collect hardware counters, starting with cycles and instructions" in advice
+    assert not [action for action in advice if "other counters" in action]
