@@ -56,3 +56,14 @@ def test_it_shows_what_a_poorer_table_has(app, tmp_path, table, words, drawn):
     app.visit("applications")
     assert words in app.text()
     assert (app.charts(), app.alerts()) == (drawn, [])
+
+
+@pytest.mark.parametrize("runs", [1, 6])
+def test_one_application_opens_at_once(app, tmp_path, runs):
+    TABLE[TABLE.app == "graph"].head(runs).to_csv(tmp_path / "graph.csv", index=False)
+    app.goto("/")
+    app.upload(tmp_path / "graph.csv")
+    assert app.alerts() == []
+    app.visit("applications")
+    assert "graph" in app.lead()
+    assert app.tables()[0]["runs"].tolist() == [runs]

@@ -66,13 +66,12 @@ def test_a_bad_upload_is_explained_and_the_open_data_stays(app, tmp_path):
     for path, message in {
         tmp_path / "empty.csv": "empty",
         tmp_path / "binary.csv": "binary.csv",
-        written(simulate().iloc[:8], tmp_path / "one.csv"): "1 application",
     }.items():
         app.upload(path)
         (alert,) = app.alerts()
         assert message in alert
         assert app.score() == score
-    app.click("Open it on the Data page")
+    app.upload(written(simulate().iloc[:8], tmp_path / "one.csv"))
     assert "one.csv" in app.text(app.sidebar)
     app.upload(written(simulate().rename(columns={"app": "Anwendung"}), tmp_path / "german.csv"))
     assert "one.csv" in app.text(app.sidebar)

@@ -60,6 +60,7 @@ def summarise(runs: MeasuredRuns, peak_gflops: float | None = None, peak_gbs: fl
     medians = runs.outcomes.reindex(columns=["runtime", "power", "energy"]).groupby(runs.apps).median()
     choices = pd.Series(measured.apps).value_counts()
     fastest = measured.fastest("runtime")
+    best_rows = {app: row for app, row in fastest.items() if choices[app] > 1}  # a size alone is no choice
     frame = pd.DataFrame(
         {
             "runs": pd.Series(runs.apps).value_counts(),
@@ -70,7 +71,7 @@ def summarise(runs: MeasuredRuns, peak_gflops: float | None = None, peak_gbs: fl
             "spread_pct": _spread(runs),
             "power_w": medians["power"],
             "energy_j": medians["energy"],
-            "fastest_at": {app: measured.where(row) for app, row in fastest.items() if choices[app] > 1},
+            "fastest_at": {app: measured.where(row) for app, row in best_rows.items()},
             "fastest_runtime_s": _at(measured, fastest, "runtime"),
             "least_energy_at": _least_energy(measured),
             **_efficiency(measured),
@@ -79,7 +80,7 @@ def summarise(runs: MeasuredRuns, peak_gflops: float | None = None, peak_gbs: fl
         },
         apps,
     )
-    best = dict(zip(fastest, configurations(measured.settings.iloc[list(fastest.values())]), strict=True))
+    best = dict(zip(best_rows, configurations(measured.settings.iloc[list(best_rows.values())]), strict=True))
     rooflines = _rooflines(measured, frame["bound"], peak_gflops, peak_gbs)
     frame = frame.sort_values("runtime_s", ascending=False, kind="stable").reset_index()
     return Applications(frame, best, rooflines, runs.simulated, runs.notes)
@@ -141,7 +142,7 @@ def _rooflines(
 @dataclass(frozen=True, eq=False, repr=False)
 class Applications(Result):
     frame: pd.DataFrame  # a row for each application. Time, power and energy are medians over all its runs
-    best: dict[str, dict[str, object]]  # by application, its fastest configuration
+    best: dict[str, dict[str, object]]  # by application, its fastest configuration, if it had a choice
     rooflines: list[Roofline]  # one for each machine
     simulated: bool
     notes: tuple[str, ...]

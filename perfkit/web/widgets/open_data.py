@@ -6,9 +6,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from perfkit import settings as link
-from perfkit.decisions.changes import why_no_changes
 from perfkit.decisions.predict.modelfile import is_model_file, is_settings_file
-from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_measured
 from perfkit.runs import DataSettings
@@ -169,11 +167,12 @@ def _accept_settings(file: Source, runs: list[Source]) -> None:
 def _accept_runs(sources: list[Source]) -> None:
     settings = state.settings_for_new_data()
     view = state.load(uploads.keep(sources), settings)
-    problem = why_no_score(view.runs) if view.runs else view.problem
-    if problem and view.runs and not why_no_changes(load_measured(view.runs.table, settings)):
-        problem = None  # no model can be scored on a table of nightly times, but Changes can read it
+    problem = view.problem  # having no score is none: Applications and Changes need only one application
     if problem is None or isinstance(problem, OpenQuestion) or (question(view) and state.view() is None):
         state.open_view(view.dataset_id, settings)
+    elif _is_one_measured_run(view):  # the other pages need a target that varies
+        query = address.changed(state.opening(view.dataset_id, settings))
+        st.switch_page(navigation.page("applications"), query_params=query)
     elif question(view):
         raise upload.Mendable(
             problem, "Open it and choose the column", "overview", state.opening(view.dataset_id, settings)
@@ -182,6 +181,15 @@ def _accept_runs(sources: list[Source]) -> None:
         raise problem
     else:
         raise upload.Mendable(problem, "Open it on the Data page", "data", state.opening(view.dataset_id, settings))
+
+
+def _is_one_measured_run(view: state.View) -> bool:
+    if view.table is None or len(view.table.frame) != 1:
+        return False
+    try:
+        return not load_measured(view.table, view.settings).outcomes.empty
+    except PerfkitError:
+        return False
 
 
 def back_button() -> None:

@@ -113,6 +113,11 @@ def test_a_smaller_size_is_not_the_best_configuration():
     assert (found["best"], found["parallel_efficiency_pct"]) == ({"size": 2, "cores": 4}, 50)
 
 
+def test_a_sweep_of_sizes_alone_has_no_best_configuration():
+    found = rows({"app": "a", "size": [200_000, 400_000] * 2, "runtime_s": [1.0, 2.0, 1.1, 2.1]})["a"]
+    assert (found["best"], found["fastest_at"], found["least_energy_at"]) == (None, None, None)
+
+
 def test_one_application_without_counters_is_told_what_to_collect():
     frame = pd.DataFrame({"app": "a", "repeat": [1, 2, 3], "runtime_s": [9.9, 10.0, 10.1]})
     found = rows(frame)["a"]
