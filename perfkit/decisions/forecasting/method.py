@@ -6,9 +6,10 @@ comes from trees that never saw its group, so inner validation costs nothing mor
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -174,6 +175,23 @@ class CurveFit:
     def held_out(self) -> Floats:
         return self.forecast.curves
 
+    def arrays(self) -> dict[str, Floats]:
+        """As a server's cache holds it on disk."""
+        forecast, typical = self.forecast, self.typical
+        return {
+            "curves": np.array([forecast.curves, typical.curves]),
+            "inner_curves": np.array([forecast.inner, typical.inner]),
+            "share": np.array([self.share]),
+        }
+
+    @staticmethod
+    def of(arrays: Mapping[str, Any]) -> "CurveFit | None":
+        """The fit whose `arrays` these are, or None if they are something else's."""
+        if arrays.keys() != {"curves", "inner_curves", "share"}:
+            return None
+        forecast, typical = map(Estimate, arrays["curves"], arrays["inner_curves"])
+        return CurveFit(forecast, typical, float(arrays["share"][0]))
+
 
 @dataclass(frozen=True)
 class CurveForest(Learner[CurveFit]):
@@ -306,17 +324,26 @@ def _covariance(grid: Grid, origin: int, residuals: Floats, places: Sequence[int
     return covariance
 
 
-def corrected(grid: Grid, origin: int, residuals: Floats, forecast: Floats, given: Floats) -> Floats:
-    """The forecast's log ratios, corrected by kriging on its residuals at the given runs.
+def further_places(origin: int, forecast: Floats, given: Floats) -> tuple[int, ...]:
+    """The configurations but the origin that have both a forecast and a given run. `given` is NaN where none is."""
+    return tuple(int(place) for place in np.flatnonzero(np.isfinite(given - forecast)) if place != origin)
 
-    `given` holds the log ratios of those runs, and NaN elsewhere. `residuals` are those of other groups.
+
+def pulls(grid: Grid, origin: int, residuals: Floats, places: Sequence[int]) -> Floats:
+    """How far a miss at each place moves the forecast, by kriging on other groups' residuals.
+
+    The shape is (configurations, places).
     """
-    places = [int(place) for place in np.flatnonzero(np.isfinite(given - forecast)) if place != origin]
-    if places and len(residuals):
-        covariance = _covariance(grid, origin, residuals, places)
-        among_given = covariance[places] * (1 + NOISE * np.eye(len(places)))
-        forecast = forecast + covariance @ np.linalg.solve(among_given, (given - forecast)[places])
-    return np.where(np.isfinite(given), given, forecast)
+    if not places or not len(residuals):
+        return np.zeros((len(grid), len(places)))
+    covariance = _covariance(grid, origin, residuals, places)
+    among_given = covariance[list(places)] * (1 + NOISE * np.eye(len(places)))
+    return np.linalg.solve(among_given.T, covariance.T).T.astype(float)
+
+
+def corrected(forecast: Floats, given: Floats, places: Sequence[int], pull: Floats) -> Floats:
+    """The forecast's log ratios, moved by its misses at those places. A `given` ratio stands as it is."""
+    return np.where(np.isfinite(given), given, forecast + pull @ (given - forecast)[list(places)])
 
 
 def most_telling(grid: Grid, origin: int, residuals: Sequence[Floats], candidates: list[int], number: int) -> list[int]:

@@ -99,6 +99,15 @@ def _margin(ratios: CaseRatios, objective: Objective, max_slowdown: float | None
     """What to add to each configuration's log time: the least with which the training cases' picks keep to the RISK."""
     if max_slowdown is None:
         return np.zeros(len(ratios.curves.grid))
+    size = ratios.once(("margin", objective.name, max_slowdown), lambda: _safe_size(ratios, objective, max_slowdown))
+    # That rests on a few picks. The interval rests on every run, and leaves the same risk above its upper end.
+    interval = ratios.half_width("runtime", round(100 * (1 - 2 * RISK)))
+    margin: Floats = np.fmax(ratios.mean_miss("runtime") * size, interval)
+    return margin
+
+
+def _safe_size(ratios: CaseRatios, objective: Objective, max_slowdown: float) -> float:
+    """The least safe margin, as a multiple of the mean miss in time."""
     usual, true_time = ratios.mean_miss("runtime"), np.exp(ratios.inner_truth["runtime"])
     cost, time = _cost_and_time(objective, ratios.inner)
     measured = np.isfinite(true_time) & ratios.curves.choosable(ratios.origin)
@@ -108,13 +117,9 @@ def _margin(ratios: CaseRatios, objective: Objective, max_slowdown: float | None
     # As for intervals, the new application counts as one more, and may be worse than any that was seen.
     allowed = max(0.0, RISK * (len(by_group) + 1) - 1)
     safe = np.flatnonzero(by_group.sum(axis=0) <= allowed + ROUNDING)
-    size = MARGINS[-1]
     if len(safe):
-        size = MARGINS[safe[0]]
-    # That rests on a few picks. The interval rests on every run, and leaves the same risk above its upper end.
-    interval = ratios.half_width("runtime", round(100 * (1 - 2 * RISK)))
-    margin: Floats = np.fmax(usual * size, interval)
-    return margin
+        return float(MARGINS[safe[0]])
+    return float(MARGINS[-1])
 
 
 def _choose(ratios: CaseRatios, objective: Objective, max_slowdown: float | None, allowed: Mask | bool = True) -> int:
@@ -164,11 +169,16 @@ def score_picks(
     checkable = np.isfinite(cost + time) & curves.choosable(origin)
     held_out = [(case, ratios) for case, ratios in held_out if checkable[case, origin]] or held_out
     cases = np.array([case for case, _ in held_out])
-    picked, fixed = [], []
-    for case, ratios in held_out:
+
+    def fixed_for(ratios: CaseRatios, allowed: Mask) -> int:
         seen = ratios.fit.training
-        picked.append(_choose(ratios, chosen, max_slowdown, checkable[case]))
-        fixed.append(best_fixed(cost[seen], time[seen], origin, max_slowdown, RISK, checkable[case], ratios.groups))
+        return ratios.once(
+            ("fixed", chosen.name, max_slowdown, allowed.tobytes()),
+            lambda: best_fixed(cost[seen], time[seen], origin, max_slowdown, RISK, allowed, ratios.groups),
+        )
+
+    picked = [_choose(ratios, chosen, max_slowdown, checkable[case]) for case, ratios in held_out]
+    fixed = [fixed_for(ratios, checkable[case]) for case, ratios in held_out]
     score = PickScore(
         cost[cases],
         time[cases],

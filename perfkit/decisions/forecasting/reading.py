@@ -38,7 +38,7 @@ from perfkit.tables.columns import Kind, Term, meaning
 from perfkit.tables.table import Table
 from perfkit.wording import count, listing
 
-MOST_CASES = 1000
+MOST_CASES = 5000
 MOST_CONFIGURATIONS = 2000
 MOST_READINGS = 20_000_000  # cases × configurations × counters
 FAR_APART = 2.0  # repeats that differ by this factor are hardly repeats

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -261,7 +261,10 @@ class ForecastScore:
         is no longer scored, so `one_run_error_pct` is the first forecast's error on what is left.
         """
         cases = list(self.fits)
-        chosen = [_next_runs(one, self.curves.has_run[case]) for case, one in zip(cases, self._each_case, strict=True)]
+        chosen = [
+            one.once(("next runs", has_run.tobytes()), partial(_next_runs, one, has_run))
+            for has_run, one in zip(self.curves.has_run[cases], self._each_case, strict=True)
+        ]
         rows = []
         for further in range(MOST_RUNS):
             given = [[self.origin, *places[:further]] for places in chosen]

@@ -1,8 +1,9 @@
 """Curves as tasks of the engine, one for each learnt quantity, and what a person would do instead of the forecast."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -85,6 +86,7 @@ class Fit:
 
     training: Ints  # the cases that it learnt from
     learnt: dict[str, CurveFit]
+    shared: dict[Hashable, Any] = field(default_factory=dict)  # what its cases have in common: see CaseRatios.once
 
 
 def fit_new_cases(runner: Runner, curves: Curves, batches: Sequence[tuple[int, Floats]]) -> list[Fit]:
