@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import perfkit
+from perfkit.decisions.forecasting.method import CurveFit
 from perfkit.decisions.predict.archive import arrays_of, entries_of, fold_arrays, fold_from, pack
 from perfkit.engine.blend import FoldResult
 from perfkit.engine.compute import Cache
@@ -39,15 +40,20 @@ class FoldCache:
 
     def put(self, key: Hashable, value: Any) -> None:
         self.memory.put(key, value)
-        if isinstance(value, FoldResult) and may_be_stored(key) and self.source.exists():
+        if not may_be_stored(key) or not self.source.exists():
+            return
+        if isinstance(value, FoldResult):
             self.disk.put(self.dataset, self._name(key), pack(fold_arrays(value)))
+        elif isinstance(value, CurveFit):
+            self.disk.put(self.dataset, self._name(key), pack(value.arrays()))
 
-    def _stored(self, key: Hashable) -> FoldResult | None:
+    def _stored(self, key: Hashable) -> FoldResult | CurveFit | None:
         content = self.disk.get(self.dataset, self._name(key))
         if content is None:
             return None
         try:
-            return fold_from(arrays_of(entries_of(content)))
+            arrays = arrays_of(entries_of(content))
+            return fold_from(arrays) or CurveFit.of(arrays)
         except ValueError:
             return None
 

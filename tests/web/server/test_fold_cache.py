@@ -5,6 +5,8 @@ import pytest
 from sklearn.linear_model import Ridge
 
 import perfkit
+from perfkit.decisions.forecasting import score_forecasts
+from perfkit.decisions.forecasting.method import CurveForest
 from perfkit.diagnostics.scored import ScoreReport
 from perfkit.engine.blend import FoldResult, MemberLearner
 from perfkit.engine.compute import MemoryCache, Runner
@@ -25,6 +27,7 @@ from perfkit.tables.table import Source
 from perfkit.web.server import resources
 from perfkit.web.server.fold_cache import FoldCache, build_of, disk_caches
 from perfkit.wording import percent
+from tests.decisions.forecasting.sweeps import curves_of, sweep
 from tests.made_up import RIDGE, fresh_runner, runs_of
 from tests.storage.samples import ADA
 from tests.web.driver import App, serving
@@ -96,6 +99,19 @@ def test_every_field_of_a_fold_comes_back(tmp_path, runs):
         assert len(getattr(made, field.name))
         assert type(getattr(found, field.name)) is type(getattr(made, field.name))
         np.testing.assert_array_equal(getattr(found, field.name), getattr(made, field.name), strict=True)
+
+
+def test_a_forecast_comes_back_after_a_restart_and_goes_with_its_data_set(tmp_path, monkeypatch):
+    frame = sweep()
+    curves = curves_of(frame.drop(frame.index[-1]))
+    before = score_forecasts(restarted(tmp_path), curves, trees=10)
+    monkeypatch.setattr(CurveForest, "fit_predict", lambda *given: 1 / 0)
+    after = score_forecasts(restarted(tmp_path), curves, trees=10)
+    assert after.table().equals(before.table())
+    assert after.further_runs().equals(before.further_runs())
+    disk_caches(tmp_path, 10).delete("runs")
+    with pytest.raises(ZeroDivisionError):
+        score_forecasts(restarted(tmp_path), curves, trees=10)
 
 
 def test_other_runs_settings_or_code_are_fitted_afresh(tmp_path, runs, fitted):
