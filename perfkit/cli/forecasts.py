@@ -1,7 +1,5 @@
 """The options and the output that `perfkit forecast` and `perfkit predict` share."""
 
-import sys
-import time
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,27 +9,10 @@ from perfkit.cli.options import FiniteFloat
 from perfkit.cli.outputs import Command, has_columns, write_csv
 from perfkit.cli.printing import note, say, say_sections
 from perfkit.decisions.forecasting import NewForecasts
-from perfkit.engine.compute import Progress, Runner
 from perfkit.runs.costs import OBJECTIVES
 
 CONFIGURATION = "COL=VALUE,..."
 FORECASTS = has_columns("app", "quantity", "predicted", "pick")
-LOG_EVERY_S = 5.0
-
-
-def logging_progress(runner: Runner) -> Runner:
-    """The runner, writing a line of progress now and then where standard error is a log and not a terminal."""
-    if sys.stderr.isatty():
-        return runner
-    last = time.monotonic()
-
-    def log(progress: Progress) -> None:
-        nonlocal last
-        if time.monotonic() - last >= LOG_EVERY_S:
-            last = time.monotonic()
-            note(f"Forecasting: {progress.done:.0%}")
-
-    return runner.reporting(log)
 
 
 def goal_options(command: Command) -> Command:

@@ -13,7 +13,7 @@ import click
 
 from perfkit import loading
 from perfkit.cli.outputs import Command, earlier_output
-from perfkit.cli.printing import note_each, show_progress, show_reading
+from perfkit.cli.printing import note_each, progress_shower, show_reading
 from perfkit.errors import PerfkitError
 from perfkit.models.net import SOLVERS, types
 from perfkit.models.own import estimator
@@ -242,7 +242,8 @@ def _runner(values: dict[str, Any]) -> "Runner":
 
     runner = Runner(values.pop("jobs") or default_jobs(), values.pop("scheduler"))
     click.get_current_context().call_on_close(runner.close)
-    return runner.reporting(lambda progress: show_progress(progress.done))
+    show = progress_shower()
+    return runner.reporting(lambda progress: show(progress.done))
 
 
 read_options = _gather(_READ, "options", _read_options)  # -> options: ReadOptions

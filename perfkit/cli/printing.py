@@ -4,7 +4,8 @@ import json
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -20,6 +21,7 @@ WIDEST_PARAGRAPH = 100  # characters
 WIDEST_TABLE = 120  # a wider table of a few rows of numbers is turned on its side
 MOST_TURNED_ROWS = 10
 MOST_DECIMALS = 4
+LOG_EVERY_S = 10.0
 _NOTED = "perfkit.noted"
 
 
@@ -143,11 +145,20 @@ def _decimals(sizes: "pd.Series[float]") -> int | None:
     return None
 
 
-def show_progress(share_done: float) -> None:
-    """One line that is written over, and only on a terminal."""
-    if sys.stderr.isatty():
-        _clear_progress()
-        click.echo(f"Training: {share_done:.0%}", err=True, nl=False)
+def progress_shower() -> Callable[[float], None]:
+    """A function of the share done. It writes over one line on a terminal, and adds a line now and then to a log."""
+    logged = time.monotonic()
+
+    def show(share_done: float) -> None:
+        nonlocal logged
+        if sys.stderr.isatty():
+            _clear_progress()
+            click.echo(f"Training: {share_done:.0%}", err=True, nl=False)
+        elif time.monotonic() - logged >= LOG_EVERY_S:
+            logged = time.monotonic()
+            click.echo(f"Training: {share_done:.0%}", err=True)
+
+    return show
 
 
 def show_reading(done: int, files: int) -> None:

@@ -3,12 +3,13 @@
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from click.testing import CliRunner
 from packaging.requirements import Requirement
 
-from perfkit.cli import main
+from perfkit.cli import main, printing
 from perfkit.settings import Settings
 from tests.made_up import clean, written
 from tests.servers import ROOT
@@ -99,3 +100,12 @@ def test_a_report_is_written_under_a_login_nodes_limit():
 def test_an_openpyxl_that_reads_durations_as_dates_cannot_be_installed():
     [line] = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line.startswith("openpyxl")]
     assert "3.1.2" not in Requirement(line).specifier
+
+
+def test_a_log_gets_a_line_of_progress_now_and_then(monkeypatch, capsys):
+    clock = iter([0, 4, 11, 11, 15, 22, 22])
+    monkeypatch.setattr(printing, "time", SimpleNamespace(monotonic=lambda: next(clock)))
+    show = printing.progress_shower()
+    for share in 0.1, 0.25, 0.3, 0.5:
+        show(share)
+    assert capsys.readouterr().err.splitlines() == ["Training: 25%", "Training: 50%"]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, logging_progress, write_forecasts
+from perfkit.cli.forecasts import CONFIGURATION, FORECASTS, goal_options, write_forecasts
 from perfkit.cli.options import data_options, files_argument, load_table, note_repairs, read_files, runner_options
 from perfkit.cli.outputs import Output, output_option, result_options, write
 from perfkit.cli.printing import note
@@ -78,7 +78,6 @@ def forecast(
     runner: Runner,
 ) -> None:
     """Forecast runs not yet made: a new code, a gap, another machine, or more cores than were measured."""
-    runner = logging_progress(runner)
     table, new_table = load_table(files, settings), None
     if code:
         others = {"--new": new, "--to": to, "--at": at, "--best-first": best_first, "--save": save}
