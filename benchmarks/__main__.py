@@ -9,6 +9,7 @@ NAMES = [
     "first_figure",
     "startup",
     "scaling",
+    "speed",
     "reading",
     "accuracy",
     "calibration",

@@ -1,21 +1,22 @@
 """Would more applications help, or more runs? Take some away and see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from perfkit.arrays import Floats, Mask
-from perfkit.engine.blend import Blend
+from perfkit.engine.blend import Blend, BlendResult, weights_in
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import Experiment, cross_validate_all
+from perfkit.engine.cross_validation import Experiment, fit_all
 from perfkit.engine.paired import Paired, paired_by_group
 from perfkit.engine.score import effective_members, score_task
 from perfkit.engine.task import Fold, Task, blocks, holding_out
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import ModelSettings
 from perfkit.models.training_set import shuffled_within
+from perfkit.models.weighing import blended
 from perfkit.runs import Runs
 
 BLOCKS = 6  # of held-out applications, so that the cost does not grow with their number
@@ -47,8 +48,11 @@ class LearningCurve:
 
 
 def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> LearningCurve:
-    """The held-out error with fewer training applications, and with half of the runs of each."""
-    task, model = score_task(runs), effective_members(runs, settings)
+    """The held-out error with fewer training applications, and with half of the runs of each.
+
+    A blend is weighed once for each held-out block, on all the other applications. Weighing is most of a fit's time.
+    """
+    task = score_task(runs)
     block = blocks(task.groups, BLOCKS)
     held = [block == number for number in range(block.max() + 1)]
     most = min(len(np.unique(task.groups[~rows])) for rows in held)
@@ -58,16 +62,28 @@ def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> Learn
     thinnings: list[Thinning] = [partial(_some_groups, task, size) for size in fewer]
     if has_repeats:
         thinnings.append(partial(_half_the_runs, task))
-    splits = [[holding_out("", rows) for rows in held]]
-    splits += [_thinned_folds(held, thinning, draw) for thinning in thinnings for draw in range(DRAWS)]
+    whole_folds = [holding_out("", rows) for rows in held]
+    folds = [fold for thinning in thinnings for draw in range(DRAWS) for fold in _thinned_folds(held, thinning, draw)]
+    experiments = [
+        Experiment(task, Blend(effective_members(runs, settings)), whole_folds),
+        Experiment(task, Blend(effective_members(runs, settings, weighed=False)), folds),
+    ]
     try:
-        whole, *draws = cross_validate_all(runner, [Experiment(task, Blend(model), folds) for folds in splits])
+        whole, draws = fit_all(runner, experiments)
     except PerfkitError as error:
         if error.option != "model":
             raise
         raise NoCurve(f"There is no learning curve, which trains on fewer runs. {error.cause}", error.remedy) from error
-    full = whole.per_app
-    thinned = np.reshape([one.per_app for one in draws], (len(thinnings), DRAWS, len(full))).mean(axis=1)
+    weights = [weights_in(result) for result in whole]
+
+    def per_app(results: Sequence[BlendResult]) -> Floats:
+        predicted = np.empty(len(task.y))
+        for rows, result, own_weights in zip(held, results, weights, strict=True):
+            predicted[rows] = blended([member.held_out for member in result], own_weights)
+        return task.app_errors(predicted)
+
+    full, each = per_app(whole), [per_app(draws[at : at + len(held)]) for at in range(0, len(draws), len(held))]
+    thinned = np.reshape(each, (len(thinnings), DRAWS, len(full))).mean(axis=1)
     errors = dict(zip(fewer, thinned, strict=False)) | {most: full}
 
     def halving(half: Floats) -> Halving:

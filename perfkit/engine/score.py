@@ -187,10 +187,10 @@ def _score(found: CrossValidated[BlendResult], runs: Runs, settings: ModelSettin
     return Score(found.task, found.predicted, found.scored, found.folds, found.results, runs, settings)
 
 
-def effective_members(runs: Runs, settings: ModelSettings) -> list[Member]:
+def effective_members(runs: Runs, settings: ModelSettings, *, weighed: bool = True) -> list[Member]:
     """Two settings with the same members give the same predictions on these runs."""
     names = tuple(feature.name for feature in runs.features)
-    return members_of(settings, has_gaps=runs.has_gaps, names=names, sign=runs.target.sign)
+    return members_of(settings, has_gaps=runs.has_gaps, names=names, sign=runs.target.sign, weighed=weighed)
 
 
 def judge_runs(runs: Runs, model: HeldOut) -> Verdict:

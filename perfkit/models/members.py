@@ -23,11 +23,13 @@ def members_of(
     has_gaps: bool = True,
     names: tuple[str, ...] = (),
     sign: float = 1,
+    weighed: bool = True,
 ) -> list[Member]:
     """The members of the model that these settings describe.
 
     A setting that cannot act on these runs is turned off, so that flipping it leaves the members equal. `names` are
-    the features', which only a user's estimator is told. `sign` is the target's.
+    the features', which only a user's estimator is told. `sign` is the target's. A blend's members that are not
+    `weighed` skip their inner cross-validation, for a caller who has weights already.
     """
     steps = Steps(
         log1p=settings.log1p,
@@ -41,7 +43,7 @@ def members_of(
     parts = defaults.PARTS[settings.model]
     for part in parts:
         spec = MemberSpec(settings, part, steps, sign)
-        if len(parts) > 1:
+        if weighed and len(parts) > 1:
             lighter = MemberSpec(replace(settings, seeds=1), _lighter(part), steps, sign)
             inner_cv = InnerCV(KINDS[part.kind](lighter), defaults.INNER_FOLDS, defaults.INNER_TEST_ROWS)
             spec = replace(spec, inner_cv=inner_cv)
