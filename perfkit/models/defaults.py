@@ -26,6 +26,7 @@ ROWS_PER_LEAF_UP_TO = 300  # beyond this many runs, leaves hold several, so that
 
 # A blend's members are weighed by an inner cross-validation, on lighter copies with one net and fewer rows and trees.
 INNER_FOLDS = 4
+HALVES_FROM = 16  # training groups. Half of so many weigh the members as well, so two inner folds will do
 INNER_TEST_ROWS = 500  # that are predicted, in all
 INNER_SHARE_OF_ROWS = 0.4
 INNER_TREES = 4

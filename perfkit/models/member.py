@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from perfkit.arrays import Floats
-from perfkit.models.defaults import Part
+from perfkit.models.defaults import HALVES_FROM, Part
 from perfkit.models.preprocess import Steps
 from perfkit.models.settings import ModelSettings
 from perfkit.models.training_set import TrainingSet
@@ -63,6 +63,7 @@ class InnerCV:
     """The inner cross-validation that weighs a blend's member.
 
     `member` is a lighter copy. It is fitted once without each of `blocks` blocks, and predicts `rows` runs in all.
+    From HALVES_FROM groups on, there are two blocks.
     """
 
     member: Member
@@ -71,7 +72,13 @@ class InnerCV:
 
     @property
     def key(self) -> Key:
-        return ("inner_cv", self.member.key, self.blocks, self.rows)
+        return ("inner_cv", self.member.key, self.blocks, self.rows, HALVES_FROM)
+
+    def blocks_for(self, groups: int) -> int:
+        """The number of blocks that so many training groups are dealt into."""
+        if groups >= HALVES_FROM:
+            return 2
+        return self.blocks
 
 
 @dataclass(frozen=True)

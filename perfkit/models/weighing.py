@@ -9,6 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from perfkit.arrays import Floats
+from perfkit.models.defaults import HALVES_FROM
 from perfkit.models.member import InnerCV, Member, SetSize, Tick
 from perfkit.models.scaling import Prepared
 from perfkit.models.training_set import TrainingSet, even_sample, in_order, inner_blocks
@@ -46,7 +47,7 @@ def inner_cv_errors(member: Member, sets: Sequence[TrainingSet], tick: Tick) -> 
     inner_sets, tests = [], []
     for training in map(in_order, sets):
         # Applications are numbered by their target, so each block gets low and high ones.
-        blocks = inner_blocks(training.groups, inner_cv.blocks)
+        blocks = inner_blocks(training.groups, inner_cv.blocks_for(training.groups.max() + 1))
         if len(blocks) == 1:  # one application cannot be held out
             blocks = []
         inner_sets += [training.only(~held) for held in blocks]
@@ -107,6 +108,8 @@ SCRIPT_IMPORTS = ("from sklearn.linear_model import LinearRegression",)
 SCRIPT = f'''\
 def weigh(members, x, y, groups, columns, blocks, most):
     """Each member's weight, from its misses on training applications that it was not fitted on."""
+    if groups.max() + 1 >= {HALVES_FROM}:
+        blocks = 2
     rows, block = even_sample(groups, most), groups % blocks
     misses = np.zeros((len(members), len(rows)))
     for number in np.unique(block):

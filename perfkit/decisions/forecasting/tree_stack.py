@@ -122,7 +122,8 @@ def _single_precision(x: Floats) -> Singles:
 def _mixed(paths: Paths) -> Paths:
     """Other 64-bit numbers, whose highest bits depend on all the bits of these."""
     product = (paths + MIXER) * MIXER
-    return (product ^ (product >> np.uint64(32))) * MIXER
+    mixed: Paths = (product ^ (product >> np.uint64(32))) * MIXER
+    return mixed
 
 
 @lru_cache(16)
