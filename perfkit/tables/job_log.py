@@ -36,9 +36,8 @@ def read_job_log(source: Source, encoding: str | None = None) -> pd.DataFrame | 
 
 
 def _of_sacct(file: File, records: pd.DataFrame) -> pd.DataFrame:
-    is_step = records["jobid"].str.contains(".", regex=False)
-    if is_step.any():
-        records = records[~is_step]
+    if not records["jobid"].str.isdecimal().all():
+        records = records[~records["jobid"].str.contains(".", regex=False)]
     if records.empty:
         raise no_jobs(file)
     log = pd.DataFrame(
@@ -53,7 +52,8 @@ def _of_sacct(file: File, records: pd.DataFrame) -> pd.DataFrame:
         copy=False,
     )
     never_started = log["start"].isna()
-    log.loc[never_started, "start"] = _moments(records[never_started], "submit")
+    if never_started.any():
+        log.loc[never_started, "start"] = _moments(records[never_started], "submit")
     log.attrs["notes"] = list(dict.fromkeys(file.notes))
     return log.reset_index(drop=True)
 
@@ -61,12 +61,20 @@ def _of_sacct(file: File, records: pd.DataFrame) -> pd.DataFrame:
 def _moments(records: pd.DataFrame, field: str) -> "pd.Series[pd.Timestamp]":
     if field not in records:
         return pd.Series(pd.NaT, records.index, "datetime64[s]")
-    texts = pa.array(records[field])
-    try:  # all but such words as Unknown, where the site keeps Slurm's own format
-        moments = pc.if_else(pc.equal(pc.binary_length(texts), 19), texts, None).cast(pa.timestamp("s"))
+    blocks = pa.table({field: records[field]})[field].chunks
+    moments = pa.chunked_array([_timestamps(block) for block in blocks], pa.timestamp("s"))
+    return pd.Series(moments.to_numpy(), records.index, copy=False)
+
+
+def _timestamps(texts: pa.Array) -> pa.Array:
+    """Null for such words as Unknown, and where the site does not keep Slurm's own format."""
+    is_whole = pc.equal(pc.binary_length(texts), 19)
+    if is_whole.false_count:
+        texts = pc.if_else(is_whole, texts, None)
+    try:
+        return texts.cast(pa.timestamp("s"))
     except pa.ArrowInvalid:
-        moments = pc.strptime(texts, "%Y-%m-%dT%H:%M:%S", "s", error_is_null=True)
-    return pd.Series(moments.to_numpy(zero_copy_only=False), records.index)
+        return pc.strptime(texts, "%Y-%m-%dT%H:%M:%S", "s", error_is_null=True)
 
 
 def _of_ear(table: Table) -> pd.DataFrame | None:

@@ -33,6 +33,7 @@ REMEDY = f"Give a table with the columns app and node_hours, EAR's eacct -l -c, 
 HOURS_COLUMNS = {"nodehours", "nodehour", "nodehrs", "nodeh", "nodehoursperyear", "nodehoursayear", "hours"}
 # Between the words of a name. The Lua script works on bytes, so only ASCII is a separator or has a case.
 SEPARATOR = r"[\x00-\x2f\x3a-\x40\x5b-\x60\x7b-\x7f]"
+_NUMBERING = "".join(one for one in map(chr, range(128)) if not one.isalpha())  # digits and separators
 _LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 
 
@@ -150,22 +151,31 @@ def _phrase(name: str) -> str:
 
 def match_names(names: pa.Array, rules: NameRules) -> Ints:
     """Each name's application, or NO_APP."""
-    stems = pc.ascii_lower(names)
-    if not any(phrase[-1].isdigit() for phrase in rules.phrases):
-        stems = pc.ascii_rtrim(stems, string.digits + "_-.")  # a million numbered runs are a few names
-    encoded = stems.dictionary_encode()
-    waiting, left = encoded.dictionary, np.arange(len(encoded.dictionary))
+    stems = pc.ascii_rtrim(names, _NUMBERING).dictionary_encode()  # a million numbered runs are a few names
+    stem_of_name = stems.indices.to_numpy()
+    apps = _by_phrase(stems.dictionary, rules.phrases)[stem_of_name]
+    # A phrase such as "code 3" may end in what was cut off, so the names that it could fit are matched whole.
+    words_before = {one.rstrip(string.digits + " ").split(" ")[-1] for one in rules.phrases if one[-1].isdigit()}
+    if words_before:
+        could_fit = pc.match_substring_regex(pc.ascii_lower(stems.dictionary), f"({'|'.join(words_before)})$")
+        whole = could_fit.to_numpy(zero_copy_only=False)[stem_of_name]
+        apps[whole] = _by_phrase(names.filter(whole), rules.phrases)
+    exact = pc.index_in(names, pa.array(list(rules.exact), names.type)).fill_null(-1).to_numpy()
+    apps[exact >= 0] = np.array(list(rules.exact.values()))[exact[exact >= 0]]
+    return apps
+
+
+def _by_phrase(names: pa.Array, phrases: Mapping[str, int]) -> Ints:
+    """The application of the first phrase that each name holds, or NO_APP."""
+    waiting, left = pc.ascii_lower(names), np.arange(len(names))
     found = np.full(len(left), NO_APP, np.intp)
-    for phrase, app in rules.phrases.items():
+    for phrase, app in phrases.items():
         after = "" if phrase[-1].isdigit() else "|[0-9]"
         pattern = f"(^|{SEPARATOR}){phrase.replace(' ', SEPARATOR + '+')}($|{SEPARATOR}{after})"
         holds = pc.match_substring_regex(waiting, pattern).to_numpy(zero_copy_only=False)
         found[left[holds]] = app
         waiting, left = waiting.filter(~holds), left[~holds]
-    exact = pc.index_in(names, pa.array(list(rules.exact), names.type)).fill_null(-1).to_numpy()
-    apps: Ints = found[encoded.indices.to_numpy()]
-    apps[exact >= 0] = np.array(list(rules.exact.values()))[exact[exact >= 0]]
-    return apps
+    return found
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,13 +219,14 @@ class JobMix:
         weeks, width = int((self.log.days or 0) // 7), len(self.apps) + 1
         if self.log.day_of_job is None or not weeks:
             return np.zeros((0, len(self.apps)))
-        week = np.fmin(self.log.day_of_job // 7, weeks).astype(np.intp)
+        week = np.fmin(self.log.day_of_job / 7, weeks).astype(np.intp)
         cells = week * width + self.app_of_name[self.log.name_of_job] + 1
         return np.bincount(cells, self.log.hours, (weeks + 1) * width).reshape(-1, width)[:-1, 1:].astype(float)
 
     def matches(self, most: int | None = None) -> pd.DataFrame:
         """The busiest names: job_name, app (None where there is none), node_hours and share_pct."""
-        order = np.argsort(-self.hours_of_name, kind="stable")[:most]
+        hours = pd.Series(self.hours_of_name, copy=False)
+        order = hours.nlargest(len(hours) if most is None else most).index.to_numpy()
         return pd.DataFrame(
             {
                 "job_name": self.log.names.take(order).to_pandas(),

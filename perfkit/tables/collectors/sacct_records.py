@@ -108,7 +108,7 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
     fits[~fits] = records["jobid"][~fits].str.fullmatch(_JOB_ID)
     for name in (_SHAPES.keys() - {"jobid", "jobidraw"}) & set(records):
         if name in (*ELAPSED, *CPUS, *NODES):  # a long log repeats them, and each is then checked and parsed once
-            records[name] = pd.Categorical.from_codes(*pd.factorize(records[name]), validate=False)
+            records[name] = _as_categories(records[name])
             values = pd.Series(records[name].cat.categories)
         else:
             values = pd.Series(records[name].unique())
@@ -128,6 +128,11 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
     if unfit:
         file.note_loss(f"Lines that do not fit the header were left out: {listing(unfit)}.")
     return _with_cut_ids_told_apart(file, records)
+
+
+def _as_categories(texts: "pd.Series[str]") -> pd.Categorical:
+    encoded = pa.table({"texts": texts})["texts"].dictionary_encode().combine_chunks()
+    return pd.Categorical.from_codes(encoded.indices.to_numpy(), encoded.dictionary.to_pandas(), validate=False)
 
 
 def _aligned(file: File, header: int, fields: list[str]) -> Iterator[str]:
@@ -161,9 +166,12 @@ def _split(
         return "skip"
 
     kept = {str(at): name for name, at in {name: at for at, name in enumerate(fields)}.items() if name in wanted}
+    data = file.data  # a long log is not copied where its bytes are the text already
+    if text is not file.text or len(text) != len(data) or not data.isascii():
+        data = text.encode()
     try:
         cells = arrow_csv.read_csv(
-            pa.BufferReader(text.encode()),
+            pa.BufferReader(data),
             arrow_csv.ReadOptions(
                 column_names=list(map(str, range(len(fields)))), skip_rows=header, use_threads=False, block_size=1 << 22
             ),
@@ -177,9 +185,8 @@ def _split(
     except pa.ArrowInvalid:
         raise no_jobs(file) from None
     records: pd.DataFrame = cells.rename_columns(list(kept.values())).to_pandas()
-    del cells
-    lines = np.arange(header + 1, header + 1 + len(records) + len(uneven))
-    records.index = pd.Index(lines[~np.isin(lines, list(uneven))])
+    del cells, data
+    records.index = pd.RangeIndex(header + 1, header + 1 + len(records) + len(uneven)).difference(list(uneven))
     has_spaces, has_quotes = " " in text, '"' in text
     for name in records:
         if has_spaces:

@@ -70,7 +70,8 @@ def decode(name: str, data: bytes, decoder: Decoder = detect, encoding: str | No
     text = text.rstrip("\0\x1a").replace("\ufeff", "")
     if _is_binary(text):
         raise not_text(name, data)
-    text = text.replace("\0", "")  # padding from fixed-width exports
+    if "\0" in text:
+        text = text.replace("\0", "")  # padding from fixed-width exports
     if "\r" in text:
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:

@@ -45,6 +45,13 @@ def test_names_match_as_whole_words():
     assert [None if app == NO_APP else APPS[app] for app in found] == list(NAMES.values())
 
 
+def test_a_number_at_the_end_may_be_the_run_or_part_of_the_application():
+    apps = ["code1", "code12", "lu 3 2", "wrf"]
+    names = {"code1_run7": 0, "CODE12": 1, "code1_2": 0, "a-code12:7": 1, "LU.3.2.9": 2, "wrf#4": 3}
+    names |= dict.fromkeys(["code", "code123", "lu_3", "xcode1", "12", ""], NO_APP)
+    assert match_names(pa.array(list(names)), name_rules(apps, {})).tolist() == list(names.values())
+
+
 @pytest.mark.skipif(not shutil.which("lua5.4"), reason="needs lua5.4")
 def test_lua_matches_the_same_names(files, tmp_path):
     (tmp_path / "job_submit.lua").write_text(files["job_submit.lua"])
