@@ -115,16 +115,17 @@ def other_machine(runs, seed):
         "typical": by_application((typical / both.sapphire - 1).abs(), both, ["app"]),
         "stated": score.error_pct,
         "inside": by_application(both.sapphire.between(both.low, both.high), both, ["app"]),
+        "range": result.target.errors["runtime"]["error_range_pct"],
         "verdict": score.verdict.code,
     }
 
 
 def machines():
-    heading("Table", "Draw", "Real error", "Typical ratio", "Stated", "Inside", "Verdict")
+    heading("Table", "Draw", "Real error", "Typical ratio", "Stated", "Inside", "Stated range", "Verdict")
     for name, runs in {"LULESH": lulesh(), "SPEChpc": pd.read_csv(data_folder() / "sweeps/spechpc_tiny.csv")}.items():
         for seed in range(DRAWS):
-            *figures, verdict = other_machine(runs, seed).values()
-            row(name, str(seed), *(f"{value:.1f}%" for value in figures), verdict)
+            *figures, (low, high), verdict = other_machine(runs, seed).values()
+            row(name, str(seed), *(f"{value:.1f}%" for value in figures), f"{low:.1f} to {high:.1f}%", verdict)
 
 
 if __name__ == "__main__":

@@ -57,6 +57,24 @@ def span(width: float) -> str:
     return f"−{percent(100 * (1 - 10**-width))} to +{percent(100 * (10**width - 1))}"
 
 
+def mean_error_range(errors: Floats, others: float = math.inf) -> tuple[float, float] | None:
+    """Where the mean error of that many other groups is likely to lie, from one held-out error for each group.
+
+    It is Student's 90% interval for the ratio of two means, taken in logs since errors are skewed and never negative.
+    None for fewer than two groups.
+    """
+    if len(errors) < 2:
+        return None
+    mean = float(errors.mean())
+    if not mean:
+        return 0.0, 0.0
+    from scipy.special import stdtrit  # slow to load, and commands that only predict never get here
+
+    spread = errors.std(ddof=1) / mean * math.sqrt(1 / len(errors) + 1 / others)
+    factor = math.exp(stdtrit(len(errors) - 1, 0.95) * spread)
+    return mean / factor, mean * factor
+
+
 def half_widths(misses: Floats, groups: Ints) -> tuple[float, ...]:
     """Half-widths of an interval, in the unit of `misses`, for a coverage of 1%, 2% and so on up to the highest."""
     _, group, sizes = np.unique(groups, return_inverse=True, return_counts=True)

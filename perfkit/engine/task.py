@@ -13,8 +13,8 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask, digest
 from perfkit.engine.compute import Tick
-from perfkit.engine.intervals import half_widths
-from perfkit.engine.paired import Paired, paired_by_group
+from perfkit.engine.intervals import half_widths, mean_error_range
+from perfkit.engine.paired import Paired, by_group, paired_by_group
 from perfkit.errors import PerfkitError
 from perfkit.models.member import Key, SetSize
 from perfkit.models.training_set import TrainingSet
@@ -308,6 +308,15 @@ class HeldOut:
     def error_pct(self) -> float:
         """The mean of the applications' errors."""
         return float(self.per_app.mean())
+
+    @property
+    def per_group(self) -> Floats:
+        """One error for each scored group of twins, weighted so that their mean is `error_pct`."""
+        return by_group(self.per_app, self.task.group_of_app[self.apps])
+
+    def error_range(self, others: float = math.inf) -> tuple[float, float] | None:
+        """Where the mean error of that many new groups is likely to lie, in percent."""
+        return mean_error_range(self.per_group, others)
 
     @property
     def median_pct(self) -> float:

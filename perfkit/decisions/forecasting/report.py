@@ -17,7 +17,7 @@ from perfkit.decisions.forecasting.new_forecasts import NewForecasts, in_terms_o
 from perfkit.decisions.forecasting.picks import Picks
 from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, score_forecasts
-from perfkit.decisions.forecasting.target import TargetForecast, forecast_target
+from perfkit.decisions.forecasting.target import ABOUT_THE_SCORE, TargetForecast, forecast_target
 from perfkit.decisions.forecasting.task import forecast_tasks
 from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, Untried
 from perfkit.engine.compute import Runner
@@ -108,7 +108,9 @@ class ForecastReport(Result):
         elif self.target:
             yield from self.target.sections()
             if self.target.score:
-                yield from list(score_sections(self.target.score, None))[1:]
+                _, errors, *verdicts = score_sections(self.target.score, None)
+                yield replace(errors, notes=[ABOUT_THE_SCORE])
+                yield from verdicts
         if self.asked or self.target:
             if self.pick:
                 yield Section("Picks", text=self.pick.summary)
@@ -131,7 +133,9 @@ class ForecastReport(Result):
             document["summary"] = score.summary
             document["quantities"] = {name: one.to_dict() for name, one in score.quantities.items()}
         if self.target:
-            document |= {"summary": self.target.summary, "to": self.target.to_dict()}
+            document |= {"summary": f"{self.target.summary} {self.target.how_sure}", "to": self.target.to_dict()}
+            for name, error in self.target.errors.items():
+                document["quantities"][name] |= error
         elif self.one_run:
             document["further_runs"] = self.further_runs().to_dict("records")
         if self.asked:

@@ -1,5 +1,6 @@
 """Forecasts for some configurations alone, such as another machine's, and the table that a procurement needs."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Mask
-from perfkit.decisions.forecasting.curves import Curves, median_of_known
+from perfkit.decisions.forecasting.curves import LABELS, Curves, median_of_known
 from perfkit.decisions.forecasting.gaps import Bridge, Filled, fill_gaps
 from perfkit.decisions.forecasting.scoring import ForecastScore, score_forecasts
 from perfkit.engine.compute import Runner
@@ -18,11 +19,15 @@ from perfkit.engine.intervals import USUAL_COVERAGE
 from perfkit.engine.task import FEWEST_APPS
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section
-from perfkit.wording import count
+from perfkit.wording import count, listing, percent
 
 MEAN = "geometric mean"
 RATIOS = {"runtime": "speedup", "energy": "energy_ratio", "power": "power_ratio"}
 WORDS = {"speedup": "speed-up", "energy_ratio": "energy ratio", "power_ratio": "power ratio"}
+ABOUT_THE_SCORE = (
+    "Each application was forecast with its own runs there hidden. “Unchanged” assumes the same on both sides, and the "
+    "“typical curve” the other applications' usual ratio. A verdict is on the forecast, not on which side is better."
+)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,6 +85,42 @@ class TargetForecast(Result):
         left = np.minimum(apart[:, : len(waiting)], nearest[:, None]).sum(axis=0)
         return cases.cases[int(waiting[left.argmin()])]
 
+    @cached_property
+    def errors(self) -> dict[str, dict[str, Any]]:
+        """By quantity: the held-out error, how many groups of twins it rests on, and its likely range.
+
+        The range is for the mean error of the applications that `ratios` forecasts, or with none, of many new ones.
+        """
+        if self.score is None:
+            return {}
+        is_forecast = np.isfinite([errors[:, self.pair[1]] for errors in self.filled.errors_pct.values()]).any(axis=0)
+        others = len(set(self.filled.curves.groups[is_forecast])) or math.inf
+        return {
+            name: {"error_pct": one.error_pct, "error_range_pct": one.error_range(others), "groups": len(one.per_group)}
+            for name, one in self.score.forecasts.items()
+        }
+
+    @property
+    def how_sure(self) -> str:
+        """Each error with its range, beside the typical ratio's."""
+        if self.score is None:
+            return f"No error can be stated until {FEWEST_APPS} applications have runs at both."
+        figures = []
+        for name, one in self.errors.items():
+            figure = f"{percent(one['error_pct'])} off in {LABELS[name]}"
+            if one["error_range_pct"]:
+                figure += " ({} to {})".format(*map(percent, one["error_range_pct"]))
+            figures.append(figure)
+        typical = listing(percent(one.baselines["typical_curve"]) for one in self.score.quantities.values())
+        groups = count(min(one["groups"] for one in self.errors.values()), "independent application")
+        text = (
+            f"Tried on applications that were run there, forecasts were {listing(figures)}; the typical ratio was "
+            f"{typical} off. That rests on {groups}, so the brackets give the likely average error of others."
+        )
+        if why := self.score.curves.settings.data.why_not_held_out or self.score.curves.twins.caveat:
+            text += f" {why}"
+        return text
+
     @property
     def summary(self) -> str:
         if self.ratios.empty:
@@ -91,22 +132,32 @@ class TargetForecast(Result):
         }
         figures = [phrases[name].format(_figure(self.mean, name)) for name in self._shown.values()]
         forecast = int((self.ratios["source"] == "forecast").sum())
+        sources = "all measured there"
+        if forecast:
+            sources = f"{len(self.ratios) - forecast} measured there, and {forecast} forecast"
+        start, end, _ = self._compared
         return (
-            f"At {self.label}, {count(len(self.ratios), 'application')} {' and '.join(figures)} on average: "
-            f"{len(self.ratios) - forecast} measured there, and {forecast} forecast."
+            f"At {end}, compared with {start}, {count(len(self.ratios), 'application')} {' and '.join(figures)} on "
+            f"average: {sources}."
         )
+
+    @property
+    def _compared(self) -> tuple[str, str, str]:
+        """In words, the settings in which the pair differs, at its start and at its end, and those that it shares."""
+        grid = self.known.grid
+        start, end = (dict(enumerate(grid.configurations[place])) for place in self.pair)
+        shared = {axis: level for axis, level in start.items() if level == end[axis]}
+        start, end = ({axis: level for axis, level in one.items() if axis not in shared} for one in (start, end))
+        return grid.describe_some(start), grid.describe_some(end), grid.describe_some(shared)
 
     @property
     def notes(self) -> list[str]:
         return []
 
     def sections(self) -> Iterator[Section]:
-        start, end = map(self.known.grid.label, self.pair)
-        notes = [f"This compares {end} with {start}."]
-        if self.score:
-            notes.append(self.score.summary)
-        else:
-            notes.append(f"No error can be stated until {FEWEST_APPS} applications have runs at both.")
+        notes = [self.how_sure]
+        if shared := self._compared[2]:
+            notes.insert(0, f"Both sides have {shared}, which need not be the best that either can do.")
         if self.benchmark_next:
             notes.append(f"Benchmark {self.benchmark_next} there next: it stands for most of what is unmeasured.")
         yield Section(text=self.summary, notes=notes, simulated=self.known.simulated)
@@ -116,11 +167,14 @@ class TargetForecast(Result):
         rows = pd.concat([self.ratios, pd.DataFrame([{"app": MEAN, "source": "", **self.mean}])], ignore_index=True)
         figures = {WORDS[name]: [_figure(row, name) for row in rows.to_dict("records")] for name in names}
         title = f"Each application at {self.label}"
+        reading = ["A speed-up below 1 means slower there, and an energy or power ratio above 1 means more."]
+        if rows[f"{names[0]}_low"].notna().any():
+            reading.append(f"Brackets hold a forecast's {USUAL_COVERAGE}% interval.")
         yield Section(
             title,
             charts=[ChartSpec(title, "target_ratios", self.ratios, names[0], WORDS[names[0]])],
             table=pd.DataFrame({"application": rows["app"], **figures, "source": rows["source"]}),
-            notes=[f"Brackets hold a forecast's {USUAL_COVERAGE}% interval."] if self.benchmark_next else [],
+            notes=reading,
         )
 
     def to_dict(self) -> dict[str, Any]:

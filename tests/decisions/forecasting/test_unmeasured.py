@@ -1,6 +1,7 @@
 """Gaps, another machine, and levels beyond those measured."""
 
 import json
+import re
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ import perfkit
 from benchmarks.unmeasured import beyond
 from perfkit import PerfkitError
 from perfkit.cli import main
+from perfkit.wording import percent
 from tests.decisions.forecasting.sweeps import sweep, two_machines
 
 BOTH, MISSING = two_machines(), ["app2", "app5"]
@@ -127,3 +129,29 @@ def test_measured_curves_beside_the_reference(data, name):
     found = beyond(name, expected["setting"], expected["rows"], with_extra_p=False)
     assert found["unchanged"] == pytest.approx(expected["unchanged"], abs=0.01)
     assert found["predicted"] <= min(0.7 * expected["extra_p"], 1.15 * expected["unchanged"])
+
+
+def test_the_error_on_another_machine_comes_with_its_range(to_new):
+    document = to_new.to_dict()
+    time = document["quantities"]["runtime"]
+    errors = pd.DataFrame(time["per_app"]).error_pct
+    factor = np.exp(1.9432 * errors.std() / errors.mean() * np.sqrt(1 / 7 + 1 / len(MISSING)))  # t, 6 degrees
+    assert time["groups"] == 7
+    assert time["error_range_pct"] == pytest.approx([errors.mean() / factor, errors.mean() * factor], rel=1e-3)
+    low, high = map(percent, time["error_range_pct"])
+    for text in (document["summary"], " ".join(next(to_new.sections()).notes)):
+        assert f"off in time ({low} to {high})" in text
+        assert "7 independent applications" in text
+    assert document["summary"].startswith("At machine=new, compared with machine=old, 9 applications run")
+
+
+def test_progress_is_written_to_a_log(tmp_path, monkeypatch):
+    monkeypatch.setattr("perfkit.cli.forecasts.LOG_EVERY_S", 0)
+    runs = sweep()
+    runs.assign(runtime_s=runs.runtime_s * (1 + runs.index / 997)).to_csv(tmp_path / "runs.csv", index=False)
+    done = CliRunner().invoke(main, ["forecast", str(tmp_path / "runs.csv"), "--json", "--jobs", "1"])
+    shares = [int(share) for share in re.findall(r"^Forecasting: (\d+)%$", done.stderr, re.MULTILINE)]
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 1
+    assert "\r" not in done.stderr
+    assert json.loads(done.stdout)["quantities"]

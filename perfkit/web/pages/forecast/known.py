@@ -10,7 +10,7 @@ from perfkit.decisions.forecasting import LABELS, Curves
 from perfkit.decisions.forecasting.asked import AskedForecasts, forecast_asked
 from perfkit.decisions.forecasting.gaps import Filled, fill_gaps
 from perfkit.decisions.forecasting.grid import level_text
-from perfkit.decisions.forecasting.target import forecast_target
+from perfkit.decisions.forecasting.target import ABOUT_THE_SCORE, forecast_target
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.views.charts import forecast as charts
@@ -48,6 +48,7 @@ def another_machine(curves: Curves) -> None:
     parts.download_table("Download the forecast", result.filled.frame, "forecast")
     if result.score:
         text.name("How good is it?")
+        text.small(ABOUT_THE_SCORE)
         scoring.errors(result.score)
 
 
