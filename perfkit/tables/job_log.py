@@ -29,7 +29,10 @@ def read_job_log(source: Source, encoding: str | None = None) -> pd.DataFrame | 
     except (IndexError, PerfkitError):
         is_text = False  # `read` knows a workbook, and names any fault
     if is_text:
-        records = read_records(file, ("start", "submit", "end", *CPUS, *NODES))
+        wanted = ["start", "submit", *CPUS, *NODES]
+        records = read_records(file, wanted)
+        if records is not None and "start" not in records:  # otherwise the end follows, and is not worth reading
+            records = read_records(file, [*wanted, "end"])
         if records is not None:
             return _of_sacct(file, records)
     return _of_ear(read([source], ReadOptions(encoding=encoding)))
@@ -47,10 +50,13 @@ def _of_sacct(file: File, records: pd.DataFrame) -> pd.DataFrame:
             "nodes": amounts(records, NODES),
             "cores": amounts(records, CPUS),
             "start": _moments(records, "start"),
-            "end": _moments(records, "end"),
         },
         copy=False,
     )
+    if "end" in records:
+        log["end"] = _moments(records, "end")
+    else:
+        log["end"] = log["start"].to_numpy() + log["seconds"].to_numpy().astype("timedelta64[s]")
     never_started = log["start"].isna()
     if never_started.any():
         log.loc[never_started, "start"] = _moments(records[never_started], "submit")

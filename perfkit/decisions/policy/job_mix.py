@@ -69,7 +69,8 @@ def read_use(source: Source) -> JobLog:
         raise PerfkitError(f"{source.name} does not say how many nodes its jobs had.", f"Run {SACCT}.")
     hours = (jobs["seconds"] * jobs["nodes"] / SECONDS_PER_HOUR).to_numpy(float)
     notes = [f"{source.name}: {note}" for note in jobs.attrs["notes"]]
-    whole_nodes = jobs.iloc[:: 1 + len(jobs) // 10_000].query("nodes > 1")
+    some = jobs[["nodes", "cores"]].iloc[:: 1 + len(jobs) // 10_000]
+    whole_nodes = some[some["nodes"] > 1]
     half_a_node = (whole_nodes["cores"] / whole_nodes["nodes"]).median() / 2
     on_parts = np.nansum(hours[(jobs["nodes"] == 1) & (jobs["cores"] < half_a_node)])
     if on_parts > SHARED_NODES * np.nansum(hours):
@@ -79,8 +80,8 @@ def read_use(source: Source) -> JobLog:
     first, last = jobs["start"].min(), pd.Series([jobs["start"].max(), jobs["end"].max()]).max()
     if pd.isna(first) or last == first:
         return log
-    day = pd.Timedelta(days=1)
-    return replace(log, day_of_job=((jobs["start"] - first) / day).to_numpy(float), days=(last - first) / day)
+    day = np.timedelta64(1, "D")
+    return replace(log, day_of_job=(jobs["start"].to_numpy() - first.to_numpy()) / day, days=(last - first) / day)
 
 
 def _from_table(source: Source) -> JobLog:
@@ -153,7 +154,7 @@ def match_names(names: pa.Array, rules: NameRules) -> Ints:
     """Each name's application, or NO_APP."""
     stems = pc.ascii_rtrim(names, _NUMBERING).dictionary_encode()  # a million numbered runs are a few names
     stem_of_name = stems.indices.to_numpy()
-    apps = _by_phrase(stems.dictionary, rules.phrases)[stem_of_name]
+    apps: Ints = _by_phrase(stems.dictionary, rules.phrases)[stem_of_name]
     # A phrase such as "code 3" may end in what was cut off, so the names that it could fit are matched whole.
     words_before = {one.rstrip(string.digits + " ").split(" ")[-1] for one in rules.phrases if one[-1].isdigit()}
     if words_before:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
-from perfkit.arrays import Floats
+from perfkit.arrays import Floats, Ints
 from perfkit.errors import PerfkitError
 from perfkit.tables.collectors.common import UNFINISHED, number
 from perfkit.tables.columns import meaning
@@ -48,12 +48,15 @@ _ONLY_FOR_JOBS = ("partition", "user")  # empty in the rows of steps
 _SLURMS_STEPS = ("batch", "extern", "interactive", "interacti+")
 CUT_STEP = "on line "  # stands for the number of a step that was cut off
 _SEPARATOR = "\x1f"
+_SECONDS = "seconds of elapsed"  # a column of the records, which `amounts` adds back
+_LONGEST = 1 << 30  # as the end of a slice
 
 
 def read_records(file: File, wanted: Collection[str]) -> pd.DataFrame | None:
     """sacct's rows as text, indexed by line, or None if the file is not sacct's. A step has a point in its `jobid`.
 
     The columns are `jobid`, the name, the elapsed time and those of the wanted fields that the file has.
+    Read times and counts with `amounts`.
     """
     head = file.text[:20_000].replace("\u00a0", " ").split("\n")[:20]
     has_steps = re.search(r"\d\.(batch|extern)\b", "\n".join(head))
@@ -106,6 +109,8 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
         records["jobid"] = records["jobidraw"]
     fits = records["jobid"].str.isdecimal().to_numpy(bool, copy=True)
     fits[~fits] = records["jobid"][~fits].str.fullmatch(_JOB_ID)
+    if "elapsed" in records:
+        records["elapsed"], records[_SECONDS] = _with_seconds_apart(records["elapsed"])
     for name in (_SHAPES.keys() - {"jobid", "jobidraw"}) & set(records):
         if name in (*ELAPSED, *CPUS, *NODES):  # a long log repeats them, and each is then checked and parsed once
             records[name] = _as_categories(records[name])
@@ -128,6 +133,17 @@ def _records(file: File, header: int, separator: str, fields: list[str], wanted:
     if unfit:
         file.note_loss(f"Lines that do not fit the header were left out: {listing(unfit)}.")
     return _with_cut_ids_told_apart(file, records)
+
+
+def _with_seconds_apart(times: "pd.Series[str]") -> tuple["pd.Series[str]", Ints]:
+    """1:02:03 as 1:02:00 and 3, since a long log has far fewer distinct minutes. Any other text stays, with 0."""
+    texts = pa.table({"texts": times})["texts"].cast(pa.large_binary())
+    endings = pa.array([b":%02d" % second for second in range(60)], texts.type)
+    seconds = pc.index_in(pc.binary_slice(texts, -3, _LONGEST), endings)
+    minutes = pc.binary_replace_slice(texts, -2, _LONGEST, b"00")
+    if seconds.null_count:
+        minutes = pc.if_else(seconds.is_valid(), minutes, texts)
+    return minutes.cast(pa.large_string()).to_pandas().set_axis(times.index), seconds.fill_null(0).to_numpy()
 
 
 def _as_categories(texts: "pd.Series[str]") -> pd.Categorical:
@@ -269,7 +285,10 @@ def amounts(records: pd.DataFrame, fields: Sequence[str]) -> Floats:
     for name in fields:
         if name in records:
             texts = records[name].astype("category").cat
-            np.copyto(values, _parsed(name, texts.categories)[texts.codes], where=np.isnan(values))
+            own = _parsed(name, texts.categories)[texts.codes.to_numpy()]
+            if name == "elapsed":
+                own += records[_SECONDS].to_numpy()
+            np.copyto(values, own, where=np.isnan(values))
     return values
 
 

@@ -94,3 +94,14 @@ def test_a_job_log_has_every_job_and_no_step():
     assert log[["name", "seconds", "nodes"]].to_numpy().tolist() == [["ocean", 100, 1], ["ice", 180, 2]]
     assert log["start"].to_numpy()[0] == np.datetime64(1772000000, "s")
     assert read_job_log(Source("runs.csv", TABLE.encode())) is None
+
+
+def test_a_job_log_keeps_every_second_and_knows_when_jobs_ended():
+    times = {"00:01:07": 67, "00:01:59": 119, "2-03:00:01": 183_601, "04:05.250": 245.25, "00:00:61": None, "": None}
+    rows = "".join(f"{job}|a|1|{time}|2025-01-01T00:00:00|2025-02-01T00:00:00\n" for job, time in enumerate(times))
+    log = read_job_log(Source("jobs.txt", f"JobID|JobName|NNodes|Elapsed|Start|Eligible\n{rows}".encode()))
+    assert log.seconds.tolist()[:4] == list(times.values())[:4]
+    assert (log.end - log.start).dt.total_seconds().tolist()[:3] == [67, 119, 183_601]
+    assert log[["seconds", "end"]][4:].isna().all(axis=None)
+    log = read_job_log(Source("jobs.txt", f"JobID|JobName|NNodes|Elapsed|Submit|End\n{rows}".encode()))
+    assert set((log.end - log.start).dt.days) == {31}
