@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
@@ -20,7 +21,7 @@ from perfkit.models.weighing import blended
 from perfkit.runs import Runs
 
 BLOCKS = 6  # of held-out applications, so that the cost does not grow with their number
-DRAWS = 2
+DRAWS = 2  # of each half, which the advice rests on. The other shares are only drawn on the chart, and get one
 SHARES = (0.25, 0.5, 0.75, 1.0)
 
 Thinning = Callable[[Mask, np.random.Generator], Mask]  # picks the runs to train on, from those not held out
@@ -58,18 +59,22 @@ def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> Learn
     most = min(len(np.unique(task.groups[~rows])) for rows in held)
     fewer = sorted({max(1, round(most * share)) for share in SHARES} - {most})
     has_repeats = len(runs.y) >= 2 * len(runs.app_names)
+    half = max(1, round(most / 2))
 
-    thinnings: list[Thinning] = [partial(_some_groups, task, size) for size in fewer]
+    # Each is a way to thin, and its number of draws.
+    thinnings: list[tuple[Thinning, int]] = [(partial(_some_groups, task, size), 1) for size in fewer]
+    if half in fewer:
+        thinnings[fewer.index(half)] = partial(_some_groups, task, half), DRAWS
     if has_repeats:
-        thinnings.append(partial(_half_the_runs, task))
+        thinnings.append((partial(_half_the_runs, task), DRAWS))
     whole_folds = [holding_out("", rows) for rows in held]
-    folds = [fold for thinning in thinnings for draw in range(DRAWS) for fold in _thinned_folds(held, thinning, draw)]
+    folds = [fold for one, draws in thinnings for draw in range(draws) for fold in _thinned_folds(held, one, draw)]
     experiments = [
         Experiment(task, Blend(effective_members(runs, settings)), whole_folds),
-        Experiment(task, Blend(effective_members(runs, settings, weighed=False)), folds),
+        Experiment(task, Blend(effective_members(runs, settings, weighed=False), only_held_out=True), folds),
     ]
     try:
-        whole, draws = fit_all(runner, experiments)
+        whole, of_thinned = fit_all(runner, experiments)
     except PerfkitError as error:
         if error.option != "model":
             raise
@@ -82,8 +87,10 @@ def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> Learn
             predicted[rows] = blended([member.held_out for member in result], own_weights)
         return task.app_errors(predicted)
 
-    full, each = per_app(whole), [per_app(draws[at : at + len(held)]) for at in range(0, len(draws), len(held))]
-    thinned = np.reshape(each, (len(thinnings), DRAWS, len(full))).mean(axis=1)
+    full, results = per_app(whole), iter(of_thinned)
+    thinned = [
+        np.mean([per_app(list(islice(results, len(held)))) for _ in range(draws)], axis=0) for _, draws in thinnings
+    ]
     errors = dict(zip(fewer, thinned, strict=False)) | {most: full}
 
     def halving(half: Floats) -> Halving:
@@ -91,7 +98,7 @@ def learning_curve(runner: Runner, runs: Runs, settings: ModelSettings) -> Learn
 
     return LearningCurve(
         curve={size: float(values.mean()) for size, values in errors.items()},
-        apps=halving(errors[max(1, round(most / 2))]),
+        apps=halving(errors[half]),
         runs=halving(thinned[-1]) if has_repeats else None,
         in_blocks=len(held) < len(runs.group_names),
     )

@@ -52,14 +52,15 @@ def weights_in(members: Sequence[FoldResult]) -> Floats | None:
 class Blend(Learner[BlendResult]):
     members: Sequence[Member]
     shuffle: bool = False  # also predict with each feature shuffled
+    only_held_out: bool = False  # predict no training rows
 
     @property
     def parts(self) -> list["MemberLearner"]:
-        return [MemberLearner(member, self.shuffle) for member in self.members]
+        return [MemberLearner(member, self.shuffle, self.only_held_out) for member in self.members]
 
     @property
     def key(self) -> Key:
-        return ("blend", self.shuffle, *(member.key for member in self.members))
+        return ("blend", self.shuffle, self.only_held_out, *(member.key for member in self.members))
 
     def seconds(self, shape: SetSize) -> float:
         return sum(part.seconds(shape) for part in self.parts)
@@ -78,9 +79,12 @@ class MemberLearner(Learner[FoldResult]):
 
     member: Member
     shuffle: bool = False
+    only_held_out: bool = False
 
     @property
     def key(self) -> Key:
+        if self.only_held_out:
+            return ("only held out", self.member.key)
         return self.member.key
 
     def cache_key(self, task_key: str, fold_key: str) -> Hashable:
@@ -103,6 +107,8 @@ class MemberLearner(Learner[FoldResult]):
 
     def _result(self, split: Split, model: Fitted, inner: Floats | None, tick: Tick) -> FoldResult:
         by_seed = model.by_seed(split.new_x)
+        if self.only_held_out:
+            return FoldResult(by_seed.mean(axis=0), split.training_rows[:0], np.zeros(0), by_seed, inner=inner)
         sample = even_sample(split.training.groups, TRAINING_SAMPLE)
         result = FoldResult(
             held_out=by_seed.mean(axis=0),
