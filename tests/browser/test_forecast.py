@@ -16,5 +16,6 @@ def test_a_file_for_each_machine_leads_to_the_speed_up_table(app, tmp_path):
         app.upload(tmp_path / "old.csv", tmp_path / "new.csv")
     app.visit("forecast")
     expect(app.main.locator(".pk-lead")).to_contain_text("7 measured there, and 2 forecast")
+    expect(app.main).to_contain_text("rests on 7 independent applications")
     assert app.marks_per_chart()[0] >= 9
     assert set(pd.read_csv(io.BytesIO(app.download("Download the forecast"))).machine) == {"new"}
