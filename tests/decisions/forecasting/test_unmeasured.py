@@ -146,11 +146,11 @@ def test_the_error_on_another_machine_comes_with_its_range(to_new):
 
 
 def test_progress_is_written_to_a_log(tmp_path, monkeypatch):
-    monkeypatch.setattr("perfkit.cli.forecasts.LOG_EVERY_S", 0)
+    monkeypatch.setattr("perfkit.cli.printing.LOG_EVERY_S", 0)
     runs = sweep()
     runs.assign(runtime_s=runs.runtime_s * (1 + runs.index / 997)).to_csv(tmp_path / "runs.csv", index=False)
     done = CliRunner().invoke(main, ["forecast", str(tmp_path / "runs.csv"), "--json", "--jobs", "1"])
-    shares = [int(share) for share in re.findall(r"^Forecasting: (\d+)%$", done.stderr, re.MULTILINE)]
+    shares = [int(share) for share in re.findall(r"^Training: (\d+)%$", done.stderr, re.MULTILINE)]
     assert shares == sorted(shares)
     assert len(set(shares)) > 1
     assert "\r" not in done.stderr
