@@ -65,14 +65,14 @@ def test_a_code_that_would_stay_put_starts_at_a_wider_limit_and_the_page_says_so
     app.click("Start the demo")
     app.goto(f"/demo?{app.query()}&demo-step=pick")
     assert "within 10%, graph is told to stay put" in app.text(app.sidebar)
-    assert app.lead().startswith("Run at")
+    assert app.lead().startswith("graph: Run at")
     assert "Measured there" in app.lead()
     app.set("selectbox", "The hidden code", "stencil")
     assert app.widget("selectbox", "Slower than the given run by").value == "10"
     assert "stay put" not in app.text(app.sidebar)
     app.set("selectbox", "The hidden code", "graph")
     app.set("selectbox", "Slower than the given run by", "10")
-    assert app.lead().startswith("Stay at")
+    assert app.lead().startswith("graph: Stay at")
 
 
 def test_the_last_screen_draws_savings_only_where_there_are_some(app, tmp_path):

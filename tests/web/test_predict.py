@@ -41,7 +41,7 @@ def test_calibrating_is_kept_in_the_address(app):
 
 
 def test_an_error_goes_when_another_data_set_is_opened(app, tmp_path):
-    other = simulate().rename(columns={"ncore": "threads"})
+    other = simulate().rename(columns={"size": "nodes"})
     other.to_csv(tmp_path / "other.csv", index=False)
     app.goto("/predict?model=ridge")
     app.click("Try simulated new runs")

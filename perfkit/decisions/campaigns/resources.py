@@ -42,7 +42,7 @@ def applied_as(name: str) -> str:
     named, words = meaning(name), set(tokenise(name).words)
     if named.says(Term.PER_NODE):
         return "per_node"
-    if named.says(Term.PER_RANK) or (named.says(Term.WORKERS) and "thread" in name.casefold()):
+    if named.says(Term.PER_RANK, Term.THREADS):
         return "threads"
     for term, what in ((Term.WORKERS, "ranks"), (Term.CORES, "cores"), (Term.NODES, "nodes")):
         if named.says(term):

@@ -52,6 +52,7 @@ class Term(StrEnum):
     PROBLEM_SIZE = auto()
     CORES = auto()
     WORKERS = auto()
+    THREADS = auto()
     PER_RANK = auto()
     PER_NODE = auto()
     NODES = auto()

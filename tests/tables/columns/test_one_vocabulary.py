@@ -11,10 +11,12 @@ from perfkit.tables.columns import Kind, meaning
 ROOT = Path(__file__).resolve().parents[3]
 EXEMPT = (
     "perfkit/tables/columns/",
-    "perfkit/storage/release1_roles.py",  # frozen
     "perfkit/tables/collectors/",  # the fixed output of tools, and not names that people chose
     "perfkit/tables/files/",  # names of files and folders
     "perfkit/migrations/paths.py",  # likewise
+    "perfkit/decisions/code/instructions.py",  # the syntax of PTX
+    "perfkit/decisions/code/shares.py",  # opcodes
+    "perfkit/decisions/campaigns/command.py",  # the syntax of the shell and of MPI's launchers
 )
 # A piece of each other pattern that has a word of the vocabulary in it, but gives no column a meaning.
 ALLOWED = (
@@ -23,6 +25,7 @@ ALLOWED = (
     "[MG]Hz",  # a cell that holds a number
     r"(cpu|core|thread|rank) ?\d+",  # a cell that holds a worker's number
     "__index_level_",  # what pandas writes in place of a name
+    "AcctGatherEnergyType",  # a line of Slurm's configuration
 )
 REGEX_CALLS = {"compile", "search", "match", "fullmatch", "findall", "finditer", "contains", "extract"}
 FOLDING_CALLS = {"lower", "upper", "casefold", "spelling", "words"}
