@@ -56,23 +56,21 @@ def test_the_hidden_code_is_forecast_as_the_command_does_and_gets_a_pick(app, tm
     assert f"its time to {percent(own['error_pct'])}" in app.lead()
     app.click("Next")
     assert "freq_mhz=" in app.lead()
-    assert "Within 10%, even hindsight saves under" in app.text(app.sidebar)
+    assert app.widget("selectbox", "Slower than the given run by").value == "10"
     assert app.widget("button", "Next").disabled
 
 
-def test_a_code_that_would_stay_put_starts_at_a_wider_limit_and_the_page_says_so(app):
+def test_the_pick_starts_at_the_usual_limit_whatever_it_saves(app):
     app.goto("/demo")
     app.click("Start the demo")
     app.goto(f"/demo?{app.query()}&demo-step=pick")
-    assert "within 10%, graph is told to stay put" in app.text(app.sidebar)
-    assert app.lead().startswith("graph: Run at")
+    for code in "graph", "stencil":
+        app.set("selectbox", "The hidden code", code)
+        assert app.widget("selectbox", "Slower than the given run by").value == "10"
+        assert app.lead().startswith((f"{code}: Run at", f"{code}: Stay at"))
+    app.set("selectbox", "Slower than the given run by", "30")
+    assert app.lead().startswith("stencil: Run at")
     assert "Measured there" in app.lead()
-    app.set("selectbox", "The hidden code", "stencil")
-    assert app.widget("selectbox", "Slower than the given run by").value == "10"
-    assert "stay put" not in app.text(app.sidebar)
-    app.set("selectbox", "The hidden code", "graph")
-    app.set("selectbox", "Slower than the given run by", "10")
-    assert app.lead().startswith("graph: Stay at")
 
 
 def test_the_last_screen_draws_savings_only_where_there_are_some(app, tmp_path):

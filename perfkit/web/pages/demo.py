@@ -39,7 +39,6 @@ DIAGNOSTICS = ("H1", "H2", "H3", "H4", "H5")
 MOST_CODES = 15  # rows that fit on a projector
 WORST_CODES = 6
 BY_HAND = "your settings"
-WORTH_SAVING_PCT = 10
 
 
 def current_step() -> Step | None:
@@ -247,42 +246,13 @@ def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
     return percent(100 * (rows[column] / rows["measured"] - 1).abs().mean())
 
 
-def _limit_with_a_choice(score: ForecastScore, case: CaseForecast) -> tuple[str, str]:
-    """The usual limit, or else a wider one that leaves something to choose, with the reason for it."""
-    usual = one_case.USUAL_LIMIT
-    if not {"time", "energy"} <= set(score.curves.objectives):
-        return usual, ""
-    wider = one_case.LIMITS[one_case.LIMITS.index(usual) + 1 : -1]
-    if not _worth_saving(score, usual):  # widely spaced clocks may all be too slow
-        for limit in wider:
-            if _worth_saving(score, limit):
-                return limit, f"Within {usual}%, even hindsight saves under {WORTH_SAVING_PCT}% on this table."
-    elif not _told_to_move(case, usual):
-        for limit in wider:
-            if _told_to_move(case, limit):
-                return limit, f"For least energy within {usual}%, {case.case} is told to stay put."
-    return usual, ""
-
-
-def _worth_saving(score: ForecastScore, limit: str) -> bool:
-    return score.picks("energy", float(limit)).oracle_saving_pct >= WORTH_SAVING_PCT
-
-
-def _told_to_move(case: CaseForecast, limit: str) -> bool:
-    """Its forecast decides, never what was measured there."""
-    return case.pick("energy", float(limit)).index != case.origin
-
-
 def pick(step: Step, runs: Runs, hidden: str) -> None:
     found = _forecast_of(hidden)
     if found is None:
         return
     score, case = found
-    limit, why_wider = _limit_with_a_choice(score, case)
     with sidebar.page_controls():
-        wanted = one_case.goal_controls(score.curves.objectives, limit)
-        if why_wider:
-            text.small(why_wider)
+        wanted = one_case.goal_controls(score.curves.objectives)
     if wanted.objective is None:
         text.lead("There is nothing to pick by: this table has neither a wall time nor energy.")
         return
@@ -302,7 +272,7 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
         same = {
             CASE: case.case,
             REVEALED: case.case,
-            one_case.LIMIT: choices.chosen(one_case.LIMIT, one_case.LIMITS, limit),
+            one_case.LIMIT: choices.chosen(one_case.LIMIT, one_case.LIMITS, one_case.USUAL_LIMIT),
         }
         navigation.link("forecast", "Go on with it on the Forecast page →", same)
 

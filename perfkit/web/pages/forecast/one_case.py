@@ -37,7 +37,7 @@ class Goal:
     hold: tuple[str, ...] = ()
 
 
-def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT, settings: Sequence[str] = ()) -> Goal:
+def goal_controls(objectives: Sequence[str], settings: Sequence[str] = ()) -> Goal:
     """Draw the controls of a pick, and return what it is to have least of and how much slower it may be.
 
     Of several `settings`, one may be held.
@@ -62,7 +62,7 @@ def goal_controls(objectives: Sequence[str], usual_limit: str = USUAL_LIMIT, set
         LIMIT,
         "Slower than the given run by",
         LIMITS,
-        usual_limit,
+        USUAL_LIMIT,
         format_func=lambda limit: "any amount" if limit == NO_LIMIT else f"at most {limit}%",
         width=210,
     )
