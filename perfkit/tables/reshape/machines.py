@@ -30,6 +30,15 @@ def machine_in(name: str) -> str | None:
     return found[0]
 
 
+def possible_times(table: Table) -> list[str]:
+    """The columns that could each be one machine's time, without taking another column's name."""
+    frame = table.frame
+    if MACHINE in frame:
+        return []
+    numbers = frame.select_dtypes("float64").columns
+    return [name for name in numbers if (_without(name, machine_in(name) or name) or RUNTIME) not in frame]
+
+
 def row_for_each_machine(table: Table, wanted: tuple[str, ...] | None) -> Table:
     """The table with these time columns in one, beside a column `machine`. With None, they are looked for."""
     columns = table.frame.columns
@@ -79,10 +88,17 @@ def _stacked(table: Table, machines: dict[str, str]) -> Table:
     own: dict[str, dict[str, str]] = {machine: {} for machine in machines.values()}
     for name in frame.select_dtypes("float64").columns:
         for machine in sorted(own, key=len, reverse=True):
-            if (short := _without(name, machine)) != name and short not in frame:
-                own[machine][name] = short or RUNTIME
+            short = _without(name, machine) or RUNTIME
+            if short not in frame and short not in own[machine].values():
+                own[machine][name] = short
                 break
     moved = [name for names in own.values() for name in names]
+    if stuck := [name for name in machines if name not in moved]:
+        raise PerfkitError(
+            f"{listing(stuck)} cannot be a machine's time: {table.name} has another column for that time.",
+            "Name other columns, or give none.",
+            option=OPTION,
+        )
     shared = frame.drop(columns=moved)
     blocks, bad_cells, is_run = [], [], []
     for number, (machine, names) in enumerate(own.items()):

@@ -153,7 +153,8 @@ def roofline(measured: Roofline) -> Chart:
         f"{cell(measured.peak_gflops)} GFLOP/s ({origins[measured.gflops_given]})",
         f"{cell(measured.peak_gbs)} GB/s ({origins[measured.gbs_given]})",
     ]
-    caption = alt.Chart(pd.DataFrame({"text": [f"Ceilings: {' and '.join(ceilings)}"]}))
+    # A line each: a caption that is wider than the chart squeezes the plot to nothing.
+    caption = alt.Chart(pd.DataFrame({"text": ["\n".join(ceilings)]}))
     tooltip = [
         alt.Tooltip("label:N", title="application"),
         alt.Tooltip("gflops:Q", title="GFLOP/s", format=",.3~r"),
@@ -162,7 +163,7 @@ def roofline(measured: Roofline) -> Chart:
     named = _with_room_for_a_name(frame, np.log(across[[0, -1]]), np.log([heights.min(), heights.max()]))
     layers = [
         alt.Chart(roof, name=GUIDE).mark_line(color=GREY, strokeWidth=2.5).encode(x, y),
-        caption.mark_text(align="left", dy=-10, color=GREY, fontSize=13).encode(
+        caption.mark_text(align="left", dy=-26, color=GREY, fontSize=12, lineBreak="\n").encode(
             x=alt.value(0), y=alt.value(0), text="text:N"
         ),
         alt.Chart(frame)

@@ -11,6 +11,7 @@ from perfkit.settings import Settings, with_reading
 from perfkit.tables.files.layouts import UNUSED, Layout, Names, Part, layout_of, suggest_pattern
 from perfkit.tables.files.patterns import PASS, REPEAT, preview_pattern
 from perfkit.tables.files.sources import unpack
+from perfkit.tables.reshape.machines import possible_times
 from perfkit.tables.table import APP, MACHINE, OpenQuestion
 from perfkit.web.shell import state, uploads
 from perfkit.web.widgets import choices, parts, text, upload
@@ -130,7 +131,9 @@ def _machine_columns(view: state.View) -> None:
         chosen = tuple(guesses[0].value.split(",")) if guesses else ()
     if chosen:
         table = state.load(view.dataset_id, _reading(view, machine_columns=())).table
-    numbers = list(table.frame.select_dtypes("float64").columns) if table else []
+    numbers = possible_times(table) if table else []
+    if not numbers and not chosen:
+        return
     st.multiselect(
         "Columns that each hold one machine's times",
         list(dict.fromkeys([*numbers, *chosen])),
