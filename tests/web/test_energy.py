@@ -32,4 +32,6 @@ def test_a_table_without_power_is_told_what_to_add(app, tmp_path):
     app.goto("/data?model=ridge")
     app.upload(written(simulate_energy().drop(columns="power_w"), tmp_path / "runs.csv"))
     app.visit("energy")
-    assert "Add a column such as power_w" in " ".join(app.alerts())
+    assert "has no power" in app.lead()
+    assert "Add a column such as power_w" in app.text()
+    assert not app.alerts()

@@ -12,7 +12,7 @@ from perfkit.decisions.policy import USUAL_LIMIT, Estimates, JobMix, Policy, Ter
 from perfkit.decisions.policy.job_mix import SACCT, JobLog, corrections_in
 from perfkit.decisions.policy.result import CHARTED_LIMITS, GOALS, TITLE
 from perfkit.decisions.policy.slurm import why_no_options
-from perfkit.decisions.policy.sweep import GPU_CLOCKS, Sweep, usual_settings, varying_settings
+from perfkit.decisions.policy.sweep import GPU_CLOCKS, Sweep, usual_settings, varying_settings, why_no_policy
 from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
 from perfkit.results import Section
@@ -151,7 +151,11 @@ def open_policy() -> tuple[Policy, PerfkitError | None] | None:
         sweep = _open_sweep(view, runs)
         estimates = _estimates(view, runs)
     except PerfkitError as problem:
-        text.error(problem)
+        if why_no_policy(runs):  # the table was made for other questions, which is no mistake
+            text.lead(problem.cause)
+            text.body(problem.remedy)
+        else:
+            text.error(problem)
         _other_data("data", "or check the columns’ roles on the Data page →")
         estimates = None
     if runs.costs.has("power") and runs.costs.has("time"):
