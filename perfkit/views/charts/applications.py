@@ -154,7 +154,7 @@ def roofline(measured: Roofline) -> Chart:
         f"{cell(measured.peak_gbs)} GB/s ({origins[measured.gbs_given]})",
     ]
     # A line each: a caption that is wider than the chart squeezes the plot to nothing.
-    caption = alt.Chart(pd.DataFrame({"text": ["\n".join(ceilings)]}))
+    caption = alt.Chart(pd.DataFrame({"text": ["\n".join(["Ceilings:", *ceilings])]}))
     tooltip = [
         alt.Tooltip("label:N", title="application"),
         alt.Tooltip("gflops:Q", title="GFLOP/s", format=",.3~r"),
@@ -163,8 +163,8 @@ def roofline(measured: Roofline) -> Chart:
     named = _with_room_for_a_name(frame, np.log(across[[0, -1]]), np.log([heights.min(), heights.max()]))
     layers = [
         alt.Chart(roof, name=GUIDE).mark_line(color=GREY, strokeWidth=2.5).encode(x, y),
-        caption.mark_text(align="left", dy=-26, color=GREY, fontSize=12, lineBreak="\n").encode(
-            x=alt.value(0), y=alt.value(0), text="text:N"
+        caption.mark_text(align="right", dx=-4, dy=-38, color=GREY, fontSize=12, lineBreak="\n").encode(
+            x=alt.value("width"), y=alt.value("height"), text="text:N"
         ),
         alt.Chart(frame)
         .mark_circle(size=130, opacity=0.85)
