@@ -95,7 +95,7 @@ def test_the_score_follows_a_new_run_and_a_run_without_settings_is_where_the_pag
 
 def test_machines_open_on_the_speed_up_table_and_lead_to_the_other_questions(app, tmp_path):
     open_table(app, tmp_path / "runs.csv", two_machines().iloc[:-8])
-    assert "At machine=new, 9 applications run" in app.lead()
+    assert "At machine=new, compared with machine=old, 9 applications run" in app.lead()
     assert app.tables()[0]["speed-up"].str.contains(" to ").sum() == 3  # two forecasts, and the mean
     for question, words in (("Gaps", "Filled 8 gaps"), ("Beyond the measured levels", "Rehearsed on")):
         app.goto(f"/forecast?{app.query()}&forecast-question={question}")

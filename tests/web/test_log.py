@@ -24,7 +24,11 @@ def test_jobs_and_errors_are_logged_with_who_and_without_the_tables_words(app, t
     assert "job started user='local' title='Holding out each application'" in caplog.text
     assert "job finished title='Holding out each application'" in caplog.text
 
-    app.upload(written(clean(4).assign(app="secret", runtime_s="secret").head(1), tmp_path / "secret.csv"))
+    app.upload(
+        written(
+            clean(4).assign(app="secret", runtime_s="secret")[["app", "runtime_s"]].head(1), tmp_path / "secret.csv"
+        )
+    )
     assert "secret" in " ".join(app.alerts())
     assert "error shown user='local' error=" in caplog.text
     assert "secret" not in caplog.text

@@ -9,10 +9,9 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, mean_of_each, median_of_known
@@ -22,6 +21,9 @@ from perfkit.engine.compute import Tick
 from perfkit.engine.task import Learner, PercentError, Split, mean_of_known
 from perfkit.models.member import Key, SetSize
 from perfkit.models.training_set import inner_blocks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 BLOCKS = 10  # each tree leaves out a tenth of the groups
 SHAPES = 5  # the curves' main components, which are all that a split needs to see
@@ -34,12 +36,14 @@ SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
 EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
 
 
-def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> csr_array:
+def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> "csr_array":
     """For each row of `x`, the weight of each training case. A tree also sees `blends` made-up cases for each real one.
 
     A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
     Such blends let a tree answer between the few cases that there are.
     """
+    from scipy.sparse import csr_array  # slow to load, and a saved model predicts without it
+
     cases = len(curves)
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
     # The last digits depend on the processor, and would decide between splits that are equally good.
@@ -80,12 +84,12 @@ def _rows_of_trees(seen: Mask, blends: int, random: np.random.RandomState) -> tu
     return lengths, case[places + (np.cumsum(real) - real)[tree, None]], np.column_stack([share, 1 - share])
 
 
-def _neighbours(weights: csr_array) -> list[tuple[Ints, Floats]]:
+def _neighbours(weights: "csr_array") -> list[tuple[Ints, Floats]]:
     """For each row, the cases that have a weight, and those weights."""
     return [(weights.indices[start:end], weights.data[start:end]) for start, end in pairwise(weights.indptr)]
 
 
-def middle_with_slopes(weights: csr_array, x: Floats, curves: Floats, groups: Ints) -> Floats:
+def middle_with_slopes(weights: "csr_array", x: Floats, curves: Floats, groups: Ints) -> Floats:
     """As `middle`, after moving each neighbour's curve to the row's own features, along a line through the neighbours.
 
     Trees alone cannot follow a code that is a little more extreme than any they have seen.
@@ -118,7 +122,7 @@ def _standardised(x: Floats, cases: int) -> Floats:
     return scores
 
 
-def middle(weights: csr_array, curves: Floats) -> Floats:
+def middle(weights: "csr_array", curves: Floats) -> Floats:
     """For each row of weights, the mean of the middle half of the curves, so that one odd neighbour cannot spoil it."""
     return np.array([_middle_half(shares, curves[near]) for near, shares in _neighbours(weights)])
 
