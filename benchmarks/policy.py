@@ -44,9 +44,9 @@ def job_log(distinct_names):
 
 
 def costs(folder):
-    """The CPU seconds and the megabytes of each side."""
-    printed = [subprocess.check_output([sys.executable, "-c", MEASURE.format(side)], cwd=folder) for side in SIDES]
-    return np.array([line.split() for line in printed], float)
+    """The CPU seconds and the megabytes of each side: medians of seven, taken in turns."""
+    printed = [subprocess.check_output([sys.executable, "-c", MEASURE.format(side)], cwd=folder) for side in SIDES * 7]
+    return np.median(np.array([line.split() for line in printed], float).reshape(-1, 2, 2), axis=0)
 
 
 def log_costs():
@@ -68,9 +68,9 @@ def log_costs():
 
 
 def savings():
-    heading("30 sweeps of 12 codes, 3% noise", "Stated", "True", "Best possible", "Too slow", "Interval holds", "")
+    heading("200 sweeps of 12 codes, 3% noise", "Stated", "True", "Best possible", "Too slow", "Interval holds", "")
     for name, shape in SHAPES.items():
-        stated, true, best, broken, holds = trial(range(30), **shape)
+        stated, true, best, broken, holds = trial(range(200), **shape)
         verdict = against("Not above the true, and a tenth too slow", stated <= true and broken <= 0.1)
         row(name, f"{stated:.1f}%", f"{true:.1f}%", f"{best:.1f}%", f"{broken:.1%}", f"{holds:.0%}", verdict)
     runs = pd.read_csv(data_folder() / "sweeps" / "lulesh_icelake.csv").query("cores == 18")

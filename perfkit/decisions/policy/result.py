@@ -12,7 +12,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints
 from perfkit.decisions.picks import RISK, best_fixed, keeps_limit, pick, taken
-from perfkit.decisions.policy.estimates import Estimates
+from perfkit.decisions.policy.estimates import SAFE_ERRORS, Estimates
 from perfkit.decisions.policy.job_mix import DAYS_A_YEAR, JobLog, JobMix, name_rules
 from perfkit.decisions.policy.slurm import slurm_files, write_folder
 from perfkit.decisions.policy.sweep import Device
@@ -94,9 +94,17 @@ class Policy(Result):
 
     @cached_property
     def _energy(self) -> Floats:
-        """The same, as it is picked by and counted."""
+        """The same, as it is picked by and counted.
+
+        The limit lets through the runs that were fast by luck, so one that seems to beat the default's time counts as
+        faster only by what noise cannot explain. Where the noise is only assumed, energy gets the same margin as time.
+        """
         known = self.estimates
-        return self._expected * np.exp(CAUTION * known.energy_error * ~known.is_forecast[:, None])
+        is_measured = ~known.is_forecast[:, None]
+        slowest = known.time * np.exp(SAFE_ERRORS * known.time_error * is_measured)
+        time = np.clip(1, known.time, slowest)
+        caution = SAFE_ERRORS if known.is_noise_assumed else CAUTION
+        return self._energy_of(time, known.power) * np.exp(caution * known.energy_error * is_measured)
 
     def _cost(self, energy: Floats) -> Floats:
         if self.terms.minimise == "edp":

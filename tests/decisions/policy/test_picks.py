@@ -34,6 +34,16 @@ def test_noise_neither_flatters_the_saving_nor_breaks_the_limit(shape):
     assert broken <= 0.1
 
 
+def test_a_run_that_was_fast_by_luck_adds_nothing_to_the_saving():
+    runs, _ = sweep(noise=0.03, levels=2)
+    lucky = runs.copy()
+    first = lucky["app"] == "code0"
+    runs.loc[first, "runtime_s"], lucky.loc[first, "runtime_s"] = [100, 100], [97, 100]
+    ratios = [make_policy(estimates_of(one), Terms(10), None).frame["energy_ratio"].iloc[0] for one in (runs, lucky)]
+    assert ratios[1] == pytest.approx(ratios[0], abs=0.005)
+    assert ratios[0] < 0.9
+
+
 @pytest.mark.parametrize("apps", [1, 12])
 def test_exact_runs_give_the_exact_picks(apps):
     runs, _ = sweep(apps, repeats=2)
