@@ -14,8 +14,9 @@ import perfkit
 from benchmarks.common import against, data_folder, heading, row
 
 SETTINGS = ("machine", "network", "freq_mhz", "size")
-FEWEST_SEEN = 4
-DRAWS = 4
+DRAWS = 20
+HALF = (0.5, 4)  # the reference's cut: a share of each curve's largest level, and the fewest levels left to a curve
+OTHER_CUTS = ((0.4, 3), (0.6, 3))
 
 
 def extra_p(levels, times, wanted, is_strong):
@@ -36,13 +37,13 @@ def extra_p(levels, times, wanted, is_strong):
     return np.maximum([float(law.evaluate(level)) / level**is_strong for level in wanted], 1e-9)
 
 
-def cut_in_half(name, setting, rows):
-    """The runs up to half of each curve's largest level, the medians above that, and the columns that name a curve."""
-    runs = pd.read_csv(data_folder() / "sweeps" / name).query(rows)
+def cut_short(name, setting, rows, cut):
+    """The medians up to each curve's cut, those above it, and the columns that name a curve."""
+    runs, (share, fewest) = pd.read_csv(data_folder() / "sweeps" / name).query(rows), cut
     curve = ["app", *(column for column in SETTINGS if column in runs)]
     runs = runs.groupby([*curve, setting], as_index=False).runtime_s.median()
-    runs["seen"] = runs[setting] <= runs.groupby(curve)[setting].transform("max") / 2
-    runs = runs[runs.groupby(curve).seen.transform("sum") >= FEWEST_SEEN]
+    runs["seen"] = runs[setting] <= runs.groupby(curve)[setting].transform("max") * share
+    runs = runs[runs.groupby(curve).seen.transform("sum") >= fewest]
     return runs[runs.seen].drop(columns="seen"), runs[~runs.seen].drop(columns="seen"), curve
 
 
@@ -50,9 +51,9 @@ def by_application(values, frame, curve):
     return 100 * values.groupby([frame[name] for name in curve]).mean().groupby("app").mean().mean()
 
 
-def beyond(name, setting, rows, with_extra_p=True):
+def beyond(name, setting, rows, with_extra_p=True, cut=HALF):
     """The real errors and coverage. Each machine is a table of its own, so no level above a cut is seen there."""
-    seen, hidden, curve = cut_in_half(name, setting, rows)
+    seen, hidden, curve = cut_short(name, setting, rows, cut)
     forecasts, stated = [], []
     for _, part in seen.groupby(seen.get("machine", np.zeros(len(seen)))):
         levels = hidden.merge(part[curve].drop_duplicates())[setting].unique()
@@ -84,10 +85,16 @@ def beside_extra_p():
     for name, one in found.iterrows():
         row(name, *(f"{value:.1f}%" for value in one.iloc[:5]), f"{one.refused:.0f}")
     mean = np.exp(np.log(found.predicted / found.extra_p)[:4].mean())
-    worst, inside = (found.predicted / found.unchanged).max(), found.inside.mean()
+    worst, held = (found.predicted / found.unchanged).max(), found.inside.between(70, 92)
     print(f"\nAgainst Extra-P on the first four: {mean:.3f}. {against('At most 0.7', mean <= 0.7)}")
     print(f"Worst against unchanged: {worst:.3f}. {against('At most 1.15', worst <= 1.15)}")
-    print(f"80% intervals hold {inside:.1f}%. {against('70 to 92%', 70 <= inside <= 92)}\n")
+    print(f"80% intervals hold {found.inside.mean():.1f}% on average, and 70 to 92% on {held.sum()} tables. ", end="")
+    print(against("On all", held.all()))
+    for cut in OTHER_CUTS:
+        inside = [beyond(name, how["setting"], how["rows"], False, cut)["inside"] for name, how in expected.items()]
+        each = ", ".join(f"{one:.0f}%" for one in inside)
+        print(f"Cut at {cut[0]}, they hold {each}: {np.mean(inside):.1f}% on average.")
+    print()
 
 
 def lulesh():
@@ -98,34 +105,53 @@ def lulesh():
     return pd.concat(parts, ignore_index=True).query("freq_mhz == 2000 and cores <= 14")
 
 
-def other_machine(runs, seed):
-    """Half of the applications, drawn by name, lose their runs on Sapphire Rapids."""
-    apps = sorted(runs.app.unique())
-    is_hidden = runs.app.isin(np.random.default_rng(seed).permutation(apps)[: len(apps) // 2]) & (
-        runs.machine == "sapphire"
-    )
+def halves(apps):
+    """Ways to take half of the applications, in order of name: at random, and as a person might."""
+    half = len(apps) // 2
+    drawn = {str(seed): np.random.default_rng(seed).permutation(apps)[:half] for seed in range(DRAWS)}
+    return drawn | {"even": apps[::2], "odd": apps[1::2], "first": apps[:half], "last": apps[-half:]}
+
+
+def other_machine(runs, hidden):
+    """The `hidden` applications lose their runs on Sapphire Rapids."""
+    is_hidden = runs.app.isin(hidden) & (runs.machine == "sapphire")
     result = perfkit.forecast(runs[~is_hidden], to={"machine": "sapphire"})
     times = runs.pivot_table(index=["app", "cores"], columns="machine", values="runtime_s", aggfunc="median").dropna()
     both = result.frame.query("quantity == 'runtime'").dropna(subset="predicted").join(times, ["app", "cores"], "inner")
+    both = both[both.app.isin(hidden)]
     known = times.drop(index=both.app.unique())
     typical = both.icelake * both.cores.map((known.sapphire / known.icelake).groupby("cores").median())
-    score = result.quantities["runtime"]
+    score, (low, high) = result.quantities["runtime"], result.target.errors["runtime"]["error_range_pct"]
     return {
         "real": by_application((both.predicted / both.sapphire - 1).abs(), both, ["app"]),
         "typical": by_application((typical / both.sapphire - 1).abs(), both, ["app"]),
         "stated": score.error_pct,
         "inside": by_application(both.sapphire.between(both.low, both.high), both, ["app"]),
-        "range": result.target.errors["runtime"]["error_range_pct"],
+        "low": low,
+        "high": high,
         "verdict": score.verdict.code,
     }
 
 
 def machines():
-    heading("Table", "Draw", "Real error", "Typical ratio", "Stated", "Inside", "Stated range", "Verdict")
     for name, runs in {"LULESH": lulesh(), "SPEChpc": pd.read_csv(data_folder() / "sweeps/spechpc_tiny.csv")}.items():
-        for seed in range(DRAWS):
-            *figures, (low, high), verdict = other_machine(runs, seed).values()
-            row(name, str(seed), *(f"{value:.1f}%" for value in figures), f"{low:.1f} to {high:.1f}%", verdict)
+        heading("Table", "Draw", "Real error", "Typical ratio", "Stated", "Inside", "Stated range", "Verdict")
+        draws = {draw: other_machine(runs, hidden) for draw, hidden in halves(sorted(runs.app.unique())).items()}
+        for draw, one in draws.items():
+            *figures, low, high, verdict = one.values()
+            row(name, draw, *(f"{value:.1f}%" for value in figures), f"{low:.1f} to {high:.1f}%", verdict)
+        found = pd.DataFrame(draws.values())
+        ratios, wins = found.real / found.stated, found.real < found.typical
+        print(f"\nOver {len(found)} draws the error is {found.real.mean():.1f}%, ", end="")
+        print(f"and {found.real.mean() / found.stated.mean():.2f} of the stated one.")
+        print(f"Below the typical ratio's {found.typical.mean():.1f}% in {wins.sum()}. {against('In all', wins.all())}")
+        print(f"Over 1.3 of the stated one in {(ratios > 1.3).sum()}, and {ratios.max():.2f} at worst. ", end="")
+        print(against("At most 1.3", ratios.max() <= 1.3))
+        print(
+            f"Above the stated range in {(found.real > found.high).sum()}, below in {(found.real < found.low).sum()}."
+        )
+        print(f"Inside: {found.inside.mean():.0f}%, and {found.inside.min():.0f}% at least. ", end="")
+        print(against("At least 70%", found.inside.min() >= 70), end="\n\n")
 
 
 if __name__ == "__main__":

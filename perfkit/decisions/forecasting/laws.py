@@ -7,7 +7,7 @@ chooses the law, and gives the error and the interval.
 import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from perfkit.decisions.forecasting.curves import LABELS, Curves, mean_of_each
 from perfkit.decisions.forecasting.grid import Configuration
 from perfkit.engine.compute import Runner, Tick
 from perfkit.engine.cross_validation import cross_validate, held_out_baselines
-from perfkit.engine.intervals import half_widths
+from perfkit.engine.intervals import apps_needed
 from perfkit.engine.task import Baseline, HeldOut, Learner, PercentError, Prediction, Split, Task
 from perfkit.engine.verdict import Subject, Verdict, judge
 from perfkit.models.member import Key
@@ -148,17 +148,32 @@ class Rehearsal:
     subject: Subject
     held_out: HeldOut
     weights: Floats  # of the laws
+    cuts: Ints  # of each row, numbered from 0 over all the curves
     distances: Floats  # of each row from its cut, in logs
     lines: list[Configuration]  # of each row: the levels of the other settings
 
     def half_width(self, distance: float, coverage: int) -> float:
-        """In logs. With too few applications for that coverage, it spans the largest miss."""
+        """In logs. With too few cuts for that coverage, it spans the largest miss."""
+        misses, covered = self._ranked_misses
+        factor = misses[-1]
+        if self.cuts.max() + 1 >= apps_needed(coverage):
+            factor = misses[np.searchsorted(covered, coverage / 100 - 1e-9)]
+        return float(factor) * (distance + NEAREST)
+
+    @cached_property
+    def _ranked_misses(self) -> tuple[Floats, Floats]:
+        """The misses for each unit of distance, smallest first, and the share of the rehearsal that each covers.
+
+        Groups weigh the same, and so do a group's cuts: the deepest has the most rows, and is least like a forecast.
+        No share is kept back for an unseen application, as it is in a score. These are the very curves that are
+        carried further, and each was rehearsed from fewer levels than its forecast has.
+        """
         task = self.held_out.task
         misses = np.abs(self.held_out.predicted - task.y) / (self.distances + NEAREST)
-        factors = half_widths(misses, task.groups)
-        if coverage > len(factors):
-            return float(misses.max()) * (distance + NEAREST)
-        return factors[coverage - 1] * (distance + NEAREST)
+        weights = 1 / np.bincount(self.cuts)[self.cuts]
+        weights /= np.bincount(task.groups, weights)[task.groups]
+        order = misses.argsort(kind="stable")
+        return misses[order], weights[order].cumsum() / weights.sum()
 
     def verdict(self, lines: Collection[Configuration], distances: Collection[float]) -> tuple[float, Verdict]:
         """The error and the verdict on those lines, at the rehearsed distances that are most like those given."""
@@ -200,7 +215,7 @@ def rehearse(curves: Curves, quantity: str, axis: int, upward: bool) -> Rehearsa
                 steps = np.log(levels[cut:] / levels[cut - 1])
                 x.append(np.c_[law_ratios(levels[:cut], logs[known[:cut]], levels[cut:]), -steps * (not is_weak)])
                 y.append(logs[known[cut:]] - logs[known[cut - 1]])
-                rows += [(case, len(x), abs(step), line) for step in steps]
+                rows += [(case, len(x) - 1, abs(step), line) for step in steps]
     if not rows:
         return None
     cases, cuts, distances, lines = zip(*rows, strict=True)
@@ -212,7 +227,7 @@ def rehearse(curves: Curves, quantity: str, axis: int, upward: bool) -> Rehearsa
         against="the baselines",
     )
     if not groups.max():  # one application: its cuts stand in for others
-        groups = pd.factorize(np.array(cuts))[0]
+        groups = np.array(cuts)
         subject = replace(subject, why_flattered="One application cannot show that a law is better.")
     task = Task(
         x=np.vstack(x),
@@ -230,4 +245,4 @@ def rehearse(curves: Curves, quantity: str, axis: int, upward: bool) -> Rehearsa
     else:  # a single cut cannot both choose a law and test it
         weights = law_weights(task.x[:0], task.y[:0], groups[:0])
         held_out = HeldOut.of_all(task, task.x[:, :LAWS] @ weights)
-    return Rehearsal(subject, held_out, weights, np.array(distances), list(lines))
+    return Rehearsal(subject, held_out, weights, np.array(cuts), np.array(distances), list(lines))
