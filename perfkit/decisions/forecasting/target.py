@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Mask
+from perfkit.arrays import Floats, Mask
 from perfkit.decisions.forecasting.curves import LABELS, Curves, median_of_known
 from perfkit.decisions.forecasting.gaps import Bridge, Filled, fill_gaps
+from perfkit.decisions.forecasting.grid import Level
 from perfkit.decisions.forecasting.scoring import ForecastScore, score_forecasts
 from perfkit.engine.compute import Runner
 from perfkit.engine.intervals import USUAL_COVERAGE
-from perfkit.engine.task import FEWEST_APPS
+from perfkit.engine.task import FEWEST_APPS, mean_of_known
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.wording import count, listing, percent
@@ -36,22 +37,33 @@ class TargetForecast(Result):
     known: Curves
     filled: Filled
     score: ForecastScore | None  # with all of the target hidden; None if too few applications were run there
-    pair: tuple[int, int]  # the two configurations that the ratios compare: one outside the target, and one in it
+    pairs: list[tuple[int, int]]  # configurations outside the target and in it, which all differ in the same way
+
+    @property
+    def pair(self) -> tuple[int, int]:
+        """The two configurations that `ratios` compares."""
+        return self.pairs[0]
 
     @cached_property
     def ratios(self) -> pd.DataFrame:
         """A row for each case: app, source, and each of RATIOS with its `_low` and `_high`."""
-        (start, end), filled = self.pair, self.filled
+        end, filled = self.pair[1], self.filled
         is_measured = filled.curves.has_run[:, end]
         frame = pd.DataFrame({"app": filled.curves.cases, "source": np.where(is_measured, "measured", "forecast")})
         for quantity, name in self._shown.items():
-            change = filled.logs[quantity][:, end] - filled.curves.logs[quantity][:, start]
-            if quantity == "runtime":
-                change = -change
+            change = self._log_ratios(quantity)[:, 0]
             width = np.where(is_measured, np.nan, filled.widths[quantity][:, end])
             frame[[name, f"{name}_low", f"{name}_high"]] = np.exp(np.c_[change, change - width, change + width])
         first = frame.columns[2]
         return frame.dropna(subset=first).sort_values(first, ascending=False, ignore_index=True)
+
+    def _log_ratios(self, quantity: str) -> Floats:
+        """Shape (cases, pairs): the log of the quantity's ratio in RATIOS, from a measured value."""
+        starts, ends = np.transpose(self.pairs)
+        change: Floats = self.filled.logs[quantity][:, ends] - self.filled.curves.logs[quantity][:, starts]
+        if quantity == "runtime":
+            return -change
+        return change
 
     @property
     def _shown(self) -> dict[str, str]:
@@ -68,6 +80,22 @@ class TargetForecast(Result):
                 ends = rows[end].where(is_forecast, rows[name])
                 means[end] = float(np.exp(np.log(ends).mean(skipna=False))) if is_forecast.any() else np.nan
         return means
+
+    @cached_property
+    def overall(self) -> dict[str, float]:
+        """How many `configurations` can be compared, each ratio's geometric mean over them, its `_least` and `_most`.
+
+        One configuration can mislead, as where one machine has woken a second socket and the other has not.
+        """
+        figures: dict[str, float] = {"configurations": 0}
+        for quantity, name in self._shown.items():
+            means = mean_of_known(self._log_ratios(quantity), axis=0)
+            means = means[np.isfinite(means)]
+            if len(means):
+                figures["configurations"] = max(figures["configurations"], len(means))
+                logs = {name: means.mean(), f"{name}_least": means.min(), f"{name}_most": means.max()}
+                figures |= {key: math.exp(value) for key, value in logs.items()}
+        return figures
 
     @cached_property
     def benchmark_next(self) -> str | None:
@@ -135,11 +163,27 @@ class TargetForecast(Result):
         sources = "all measured there"
         if forecast:
             sources = f"{len(self.ratios) - forecast} measured there, and {forecast} forecast"
-        start, end, _ = self._compared
+        start, end, shared = self._compared
+        if shared:
+            shared = f", with {shared} on both sides"
         return (
             f"At {end}, compared with {start}, {count(len(self.ratios), 'application')} {' and '.join(figures)} on "
-            f"average: {sources}."
+            f"average{shared}: {sources}.{self._over_all_pairs}"
         )
+
+    @property
+    def _over_all_pairs(self) -> str:
+        """`overall` as a sentence. Empty where the table's pair is the only one."""
+        overall = self.overall
+        if overall["configurations"] < 2:
+            return ""
+        figures = [
+            f"the {WORDS[name]} averages {overall[name]:.2f} (from {overall[f'{name}_least']:.2f} to "
+            f"{overall[f'{name}_most']:.2f})"
+            for name in self._shown.values()
+            if name in overall
+        ]
+        return f" Over all {overall['configurations']:,} configurations that both sides share, {listing(figures)}."
 
     @property
     def _compared(self) -> tuple[str, str, str]:
@@ -157,7 +201,7 @@ class TargetForecast(Result):
     def sections(self) -> Iterator[Section]:
         notes = [self.how_sure]
         if shared := self._compared[2]:
-            notes.insert(0, f"Both sides have {shared}, which need not be the best that either can do.")
+            notes.insert(0, f"The table compares them at {shared}, which need not be the best that either can do.")
         if self.benchmark_next:
             notes.append(f"Benchmark {self.benchmark_next} there next: it stands for most of what is unmeasured.")
         yield Section(text=self.summary, notes=notes, simulated=self.known.simulated)
@@ -180,7 +224,8 @@ class TargetForecast(Result):
     def to_dict(self) -> dict[str, Any]:
         start, end = map(self.known.grid.settings, self.pair)
         apps = self.ratios.to_dict("records")
-        return {"from": start, "to": end, "apps": apps, "mean": self.mean, "benchmark_next": self.benchmark_next}
+        means = {"mean": self.mean, "overall": self.overall}
+        return {"from": start, "to": end, "apps": apps, **means, "benchmark_next": self.benchmark_next}
 
 
 def _figure(row: Mapping[Any, Any], name: str) -> str:
@@ -222,7 +267,7 @@ def forecast_target(
     if taught.support[bridge.origin] >= FEWEST_APPS:
         score = score_forecasts(scoring, taught, bridge.origin)
     filled = fill_gaps(filling, known, cases, wanted, allowed)
-    return TargetForecast(label, known, filled, score, _pair(known, bridge))
+    return TargetForecast(label, known, filled, score, _pairs(known, bridge))
 
 
 def _usual_runs(cases: Curves, wanted: Mask, allowed: Mask, same_kind: Mask) -> Mask:
@@ -243,13 +288,19 @@ def _usual_runs(cases: Curves, wanted: Mask, allowed: Mask, same_kind: Mask) -> 
     return runs
 
 
-def _pair(known: Curves, bridge: Bridge) -> tuple[int, int]:
-    """The target that is most like its source, and of equals the best-measured and highest, with that source."""
+def _pairs(known: Curves, bridge: Bridge) -> list[tuple[int, int]]:
+    """Targets with their sources. The first is most like its source, and of equals the best-measured and highest.
+
+    The rest differ from their sources just as it does.
+    """
     pairs = zip(bridge.weights.argmax(axis=1).tolist(), bridge.targets.tolist(), strict=True)
 
-    def merit(pair: tuple[int, int]) -> tuple[int, ...]:
+    def differences(pair: tuple[int, int]) -> dict[int, tuple[Level, Level]]:
         start, end = (known.grid.configurations[place] for place in pair)
-        alike = sum(one == other for one, other in zip(start, end, strict=True))
-        return alike, int(known.has_run[:, list(pair)].all(axis=1).sum()), pair[1]
+        return {axis: (one, other) for axis, (one, other) in enumerate(zip(start, end, strict=True)) if one != other}
 
-    return max(pairs, key=merit)
+    def merit(pair: tuple[int, int]) -> tuple[int, ...]:
+        return -len(differences(pair)), int(known.has_run[:, list(pair)].all(axis=1).sum()), pair[1]
+
+    ranked = sorted(pairs, key=merit, reverse=True)
+    return [pair for pair in ranked if differences(pair) == differences(ranked[0])]

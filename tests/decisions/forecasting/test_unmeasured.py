@@ -69,6 +69,20 @@ def test_the_speed_up_table(to_new):
     assert to_new.chart().to_dict()
 
 
+def test_the_summary_says_where_it_compares_and_agrees_with_changes_over_all_configurations():
+    runs = BOTH.query("machine == 'old'")
+    dearer = runs.assign(machine="new", power_w=runs.power_w * np.where(runs.freq_mhz == 2500, 0.8, 1.5))
+    both = pd.concat([runs, dearer], ignore_index=True)
+    target, levels = perfkit.forecast(both, to="machine=new").target, runs.freq_mhz.nunique()
+    overall = (0.8 * 1.5 ** (levels - 1)) ** (1 / levels)
+    assert "0.80 times the energy on average, with freq_mhz=2500 on both sides" in target.summary
+    assert f"Over all {levels} configurations" in target.summary
+    assert f"the energy ratio averages {overall:.2f} (from 0.80 to 1.50)" in target.summary
+    assert target.to_dict()["overall"]["energy_ratio"] == pytest.approx(overall)
+    assert f"energy +{100 * (overall - 1):.0f}%" in str(perfkit.changes(both, by="machine"))
+    assert "Over all" not in perfkit.forecast(both, to="machine=new,freq_mhz=1500").target.summary
+
+
 def test_part_of_a_machine_is_scored_without_the_rest_of_that_machine(to_new):
     part = perfkit.forecast(SOME, to="machine=new,freq_mhz=1500")
     assert part.to_dict()["from"]["machine"] == "old"
@@ -129,6 +143,22 @@ def test_measured_curves_beside_the_reference(data, name):
     found = beyond(name, expected["setting"], expected["rows"], with_extra_p=False)
     assert found["unchanged"] == pytest.approx(expected["unchanged"], abs=0.01)
     assert found["predicted"] <= min(0.7 * expected["extra_p"], 1.15 * expected["unchanged"])
+    assert 70 <= found["inside"] <= 92
+
+
+def test_intervals_beyond_the_levels_hold_about_what_they_say():
+    random, cores, inside = np.random.default_rng(0), np.arange(2, 34, 2), []
+    for _ in range(6):
+        curves = [
+            pd.DataFrame({"app": f"app{n}", "cores": cores, "runtime_s": 3**n * (serial + 1 / cores)})
+            for n, serial in enumerate(10 ** random.uniform(-2.5, -0.7, 6))
+        ]
+        runs = pd.concat(curves, ignore_index=True)
+        runs["runtime_s"] *= random.lognormal(0, 0.02, len(runs))
+        result = perfkit.forecast(runs.query("cores <= 16"), at=[{"cores": level} for level in cores[cores > 16]])
+        both = times(result.frame, runs)
+        inside.append(both.runtime_s.between(both.low, both.high).mean())
+    assert 0.7 <= np.mean(inside) <= 0.92
 
 
 def test_the_error_on_another_machine_comes_with_its_range(to_new):
