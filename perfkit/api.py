@@ -14,7 +14,7 @@ from perfkit.decisions.applications import Applications, summarise
 from perfkit.decisions.changes import Changes, changes_in
 from perfkit.decisions.exporting import Export, export_score
 from perfkit.decisions.forecasting import Forecaster, ForecastReport, read_curves
-from perfkit.decisions.forecasting.report import Setting, forecast_table, settings_in
+from perfkit.decisions.forecasting.report import Question, Setting, forecast_table, settings_in
 from perfkit.decisions.planning.counter_choice import CounterSet, check_slots, choose_counters
 from perfkit.decisions.planning.counter_question import (
     forecast_question,
@@ -321,16 +321,7 @@ def forecast(
         warn_of_lost_rows(new_table, None, stacklevel=2)
     with Runner(jobs) as runner:
         return forecast_table(
-            runner,
-            table,
-            settings,
-            origin=origin,
-            minimise=minimise,
-            max_slowdown=max_slowdown,
-            new=new_table,
-            at=at,
-            hold=hold,
-            to=to,
+            runner, table, settings, Question(origin, to, at, hold, minimise, max_slowdown), new_table
         )
 
 

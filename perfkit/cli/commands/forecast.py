@@ -11,7 +11,7 @@ from perfkit.cli.outputs import Output, output_option, result_options, write
 from perfkit.cli.printing import note
 from perfkit.decisions.code.forecast import forecast_code
 from perfkit.decisions.forecasting import first_runs, is_forecaster
-from perfkit.decisions.forecasting.report import forecast_table
+from perfkit.decisions.forecasting.report import Question, forecast_table
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
@@ -90,18 +90,7 @@ def forecast(
     if new:
         new_table = read_as_before(settings.read, read_files(new))
         note_repairs(new_table)
-    result = forecast_table(
-        runner,
-        table,
-        settings,
-        origin=origin,
-        minimise=minimise,
-        max_slowdown=max_slowdown,
-        new=new_table,
-        at=at,
-        hold=hold,
-        to=to,
-    )
+    result = forecast_table(runner, table, settings, Question(origin, to, at, hold, minimise, max_slowdown), new_table)
     if best_first:
         result = replace(result, first_runs=first_runs(runner, result.score.curves).drop(columns="origin"))
     if result.new:

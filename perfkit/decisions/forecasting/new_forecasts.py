@@ -23,6 +23,7 @@ from perfkit.decisions.forecasting.curves import (
 )
 from perfkit.decisions.forecasting.grid import Configuration, Level, is_same_level
 from perfkit.decisions.forecasting.task import fit_new_cases
+from perfkit.decisions.predict.new_runs import find_columns
 from perfkit.engine.compute import Runner
 from perfkit.engine.intervals import FAR
 from perfkit.engine.task import mean_of_known
@@ -31,14 +32,7 @@ from perfkit.loading import table_notes
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.costs import new_costs
-from perfkit.runs.counterparts import (
-    GUESSED,
-    alike_notes,
-    carried_time_unit,
-    in_known_terms,
-    same_columns,
-    unmatched_columns,
-)
+from perfkit.runs.counterparts import GUESSED, carried_time_unit, in_known_terms
 from perfkit.runs.measurements import Measurements, measure
 from perfkit.runs.settings import Column
 from perfkit.tables.collectors.slurm_jobs import why_unfinished
@@ -132,19 +126,12 @@ def origins_of(known: Curves, usual: int, new: Curves) -> dict[str, int]:
 def _measure(known: Curves, table: Table) -> tuple[Measurements, dict[str, str], list[str]]:
     """The new table's numbers, its name for each training column, and notes."""
     ours = dict(known.layout.roles)
-    found, alike = same_columns(ours, table)
-    roles = {theirs: ours[name] for name, theirs in found.items()}
-    for column in unmatched_columns(table, roles):
-        if column.role not in (*GUESSED, Role.PASS_TIME, Role.OUTCOME):
-            continue
-        roles[column.name] = column.role
-        name = next((name for name in known.layout.named(column.role) if name not in found), None)
-        if name and column.role in READINGS:
-            found[name] = alike[name] = column.name
+    match = find_columns(ours, table, (*GUESSED, Role.PASS_TIME, Role.OUTCOME), READINGS)
+    found, roles = match.found, match.roles
     columns = tuple(Column(name, roles.get(name, Role.IGNORED), "the forecaster") for name in table.frame.columns)
     settings = DataSettings(divisor="one", time_unit=carried_time_unit(ours, found, known.settings.data.time_unit))
     data = measure(table, columns, settings, np.ones(len(table.frame), bool))
-    return data, found, alike_notes(alike)
+    return data, found, list(match.notes)
 
 
 def _configurations(known: Curves, table: Table, found: dict[str, str]) -> list[Configuration | None]:

@@ -35,6 +35,18 @@ from perfkit.wording import percent
 Setting = Mapping[str, object] | str  # {"cores": 4}, or "cores=4"
 
 
+@dataclass(frozen=True)
+class Question:
+    """What is asked of a table. `perfkit.forecast` says what each field means."""
+
+    origin: Setting | None = None
+    to: Setting | None = None
+    at: Sequence[Setting] = ()
+    hold: Sequence[str] = ()
+    minimise: str | None = None
+    max_slowdown: float | None = None
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class ForecastReport(Result):
     table: Table
@@ -182,35 +194,24 @@ def settings_in(given: Setting) -> Mapping[str, object]:
 
 
 def forecast_table(
-    runner: Runner,
-    table: Table,
-    settings: Settings,
-    *,
-    origin: Setting | None = None,
-    minimise: str | None = None,
-    max_slowdown: float | None = None,
-    new: Table | None = None,
-    at: Sequence[Setting] = (),
-    hold: Sequence[str] = (),
-    to: Setting | None = None,
+    runner: Runner, table: Table, settings: Settings, question: Question, new: Table | None = None
 ) -> ForecastReport:
-    """With new applications and no `origin`, the score is from the configuration that most of them start from."""
-    within = settings_in(to or {})
-    asked = [{**within, **settings_in(one)} for one in at]
-    report = ForecastReport(table, settings, list(table_notes(table)), hold=tuple(hold))
-    if minimise or max_slowdown is not None or not (within or asked) or (new is not None and (asked or not within)):
-        report = _from_one_run(
-            runner, report, origin, minimise, max_slowdown, new if asked or not within else None, asked
-        )
+    """With new applications and no origin, the score is from the configuration that most of them start from."""
+    within = settings_in(question.to or {})
+    asked = [{**within, **settings_in(one)} for one in question.at]
+    report = ForecastReport(table, settings, list(table_notes(table)), hold=tuple(question.hold))
+    has_goal = question.minimise or question.max_slowdown is not None
+    if has_goal or not (within or asked) or (new is not None and (asked or not within)):
+        report = _from_one_run(runner, report, question, new if asked or not within else None, asked)
     if not within and (new is not None or not asked):
         return report
 
     curves = read_curves(table, settings, every_run=True, named=[name for one in (within, *asked) for name in one])
-    curves, notes = curves.holding(hold), [*report.notes, *curves.notes]
+    curves, notes = curves.holding(report.hold), [*report.notes, *curves.notes]
     if within:
         start, cases = None, None
-        if origin is not None:
-            start = curves.grid.find(settings_in(origin))
+        if question.origin is not None:
+            start = curves.grid.find(settings_in(question.origin))
         if new is not None:
             new = in_terms_of(curves, new, start)
             read = read_new_cases(curves, new)
@@ -223,15 +224,10 @@ def forecast_table(
 
 
 def _from_one_run(
-    runner: Runner,
-    report: ForecastReport,
-    origin: Setting | None,
-    minimise: str | None,
-    max_slowdown: float | None,
-    new: Table | None,
-    asked: Sequence[Mapping[str, object]],
+    runner: Runner, report: ForecastReport, question: Question, new: Table | None, asked: Sequence[Mapping[str, object]]
 ) -> ForecastReport:
     """The report, with the score from one run, its picks and the new applications' forecasts."""
+    origin, minimise, max_slowdown = question.origin, question.minimise, question.max_slowdown
     curves = read_curves(report.table, report.settings).holding(report.hold)
     require_goal(curves, minimise, max_slowdown)
     start = curves.usual_origin if origin is None else curves.grid.find(settings_in(origin))

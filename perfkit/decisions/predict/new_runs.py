@@ -1,6 +1,6 @@
 """A table of new runs -> a model's features, by the rules that it was trained with."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -37,20 +37,30 @@ class Match:
     notes: tuple[str, ...]
 
 
-def match_columns(card: Card, table: Table) -> Match:
-    """Where the model's columns are in the table. Raises PerfkitError if it lacks one that the model needs."""
-    known = dict(card.roles)
+def find_columns(known: dict[str, Role], table: Table, guessed: Collection[Role], stand_ins: Collection[Role]) -> Match:
+    """Where the training columns are in a table of new runs.
+
+    A column that matches none is kept if its role is among `guessed`. If that is among `stand_ins` too, it takes the
+    place of a missing training column with the same role.
+    """
     found, alike = same_columns(known, table)
     roles = {theirs: known[ours] for ours, theirs in found.items()}
-    guessed = [*GUESSED, Role.PASS_TIME] if _has_time(known) else GUESSED
     for column in unmatched_columns(table, roles):
         if column.role not in guessed:
             continue
         roles[column.name] = column.role
-        ours = next((name for name, role in card.roles if role is column.role and name not in found), None)
-        if ours and column.role in (Role.CYCLES, Role.INSTRUCTIONS):
+        ours = next((name for name, role in known.items() if role is column.role and name not in found), None)
+        if ours and column.role in stand_ins:
             found[ours] = alike[ours] = column.name
+    return Match(found, roles, tuple(alike_notes(alike)))
 
+
+def match_columns(card: Card, table: Table) -> Match:
+    """Where the model's columns are in the table. Raises PerfkitError if it lacks one that the model needs."""
+    known = dict(card.roles)
+    guessed = [*GUESSED, Role.PASS_TIME] if _has_time(known) else GUESSED
+    match = find_columns(known, table, guessed, (Role.CYCLES, Role.INSTRUCTIONS))
+    found, roles = match.found, match.roles
     lacking = [f"“{name}”" for name in card.needs if name not in found]
     if any(f.per_second for f in card.features) and not _has_time(roles):
         lacking += [f"“{name}”" for name, role in card.roles if role is Role.WALL_TIME] or ["a wall time"]
@@ -66,7 +76,7 @@ def match_columns(card: Card, table: Table) -> Match:
             f"{listing(lacking, 30)}.",
             remedy,
         )
-    return Match(found, roles, tuple(alike_notes(alike)))
+    return match
 
 
 def _has_time(roles: dict[str, Role]) -> bool:
