@@ -209,7 +209,8 @@ def _is_ods(data: bytes) -> bool:
 
 
 def _load(file: File, wanted: str | None) -> dict[str, Rows]:
-    if not file.data.startswith(_XLS):
+    is_xls = file.data.startswith(_XLS)  # calamine knows merged cells only there
+    if not is_xls:
         _StatedSize(file).check()
     with CalamineWorkbook.from_filelike(io.BytesIO(file.data)) as book:
         visible = {
@@ -218,7 +219,7 @@ def _load(file: File, wanted: str | None) -> dict[str, Rows]:
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
         titles = candidates(file, visible, wanted)
-        return {title: _rows(file, book.get_sheet_by_name(title)) for title in titles}
+        return {title: _rows(file, book.get_sheet_by_name(title, load_merged_cells=is_xls)) for title in titles}
 
 
 def _rows(file: File, sheet: CalamineSheet) -> Rows:
