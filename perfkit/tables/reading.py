@@ -133,7 +133,7 @@ def read(
         sheets, unfinished, job_notes = sheets_of_jobs(jobs)
         entries, jobs, skipped = [FileSheet(*sheet) for sheet in sheets], [], skipped + unfinished
     units.name_differing_units([entry.sheet for entry in entries])
-    labelled, table = _labelled_runs(entries, name_of(sources), _digest(sources), options, rules)
+    labelled, table = _labelled_runs(entries, name_of(sources), _digest(sources), options, rules, has_jobs=bool(jobs))
     skipped += labelled.skipped
     file_notes = _file_notes(contents, {path for path, _ in skipped}, len(unpacked.files))
     notes = (*_first_notes(list(file_notes.values())), *labelled.notes, *job_notes, *table.notes)
@@ -225,7 +225,7 @@ def _collected(contents: _Contents) -> list[FileSheet]:
 
 
 def _labelled_runs(
-    entries: list[FileSheet], name: str, sha256: str, options: ReadOptions, rules: ReadingRules
+    entries: list[FileSheet], name: str, sha256: str, options: ReadOptions, rules: ReadingRules, *, has_jobs: bool
 ) -> tuple[Labelled, Table]:
     """What the paths said, and the table of runs with that in its first columns."""
 
@@ -239,9 +239,11 @@ def _labelled_runs(
         labelled = rules.old_labeller(entries)
     elif len(entries) > 1:
         unlabelled = runs_in(entries)
-        labelled = label_by_structure(entries, unlabelled)
+        labelled = label_by_structure(entries, unlabelled, has_jobs=has_jobs)
     else:
         labelled = Labelled(entries)
+    if rules.old_labeller:  # a stored analysis may name these applications
+        labelled.explains_file_names = False
     labelled = name_the_rest(labelled)
     if unlabelled is not None and not labelled.fields:
         return labelled, unlabelled

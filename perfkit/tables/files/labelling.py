@@ -1,17 +1,19 @@
 """Columns that come from a file's path: by the user's pattern, or by the likeliest reading of the paths."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from perfkit.errors import PerfkitError
 from perfkit.tables.columns import Kind, Term, meaning, saying
 from perfkit.tables.columns.words import spelling
 from perfkit.tables.files.layouts import readings_of
-from perfkit.tables.files.patterns import Pattern, stem
+from perfkit.tables.files.patterns import ANY_EXTENSION, Pattern, stem
 from perfkit.tables.formats.cells import MISSING, looks_numeric
 from perfkit.tables.parts import Sheet, cells_of, is_text
 from perfkit.tables.table import APP, Reading, Table
 from perfkit.wording import listing
+
+ONE_APPLICATION = "unnamed"  # of runs whose paths and files say nothing of their program
 
 
 @dataclass
@@ -32,10 +34,14 @@ class Labelled:
     notes: list[str] = field(default_factory=list)
     skipped: list[tuple[str, str]] = field(default_factory=list)
     readings: tuple[Reading, ...] = ()
+    explains_file_names: bool = False  # as a pattern does that takes run2.txt for a repeat
 
 
-def label_by_structure(entries: list[FileSheet], table: Table) -> Labelled:
-    """The sheets with the columns of the likeliest reading of their paths. `table` is their runs without those."""
+def label_by_structure(entries: list[FileSheet], table: Table, *, has_jobs: bool) -> Labelled:
+    """The sheets with the columns of the likeliest reading of their paths. `table` is their runs without those.
+
+    With `has_jobs`, Slurm's accounts come with the files, and will name their applications.
+    """
     unlabelled = [entry for entry in entries if not entry.sheet.names_itself]
     nameless = list(filter(needs_name, unlabelled))
     if all(map(is_table_without_names, unlabelled)):
@@ -47,15 +53,26 @@ def label_by_structure(entries: list[FileSheet], table: Table) -> Labelled:
     pattern = Pattern.parse(readings[0].value)
     for entry in judged:
         add_fields(entry.sheet, pattern.match(entry.path) or {})
-    note = f"The paths were read as {readings[0].value}. Set a pattern to change that."
-    return Labelled(entries, pattern.fields, guessed_app=APP in pattern.fields, notes=[note], readings=readings)
+    silent = [entry.path for entry in judged if needs_name(entry) and not any(entry.programs)]
+    if len(silent) > 1 and pattern.explains_file_name and not has_jobs:  # one program's runs, or a program each?
+        each_its_own = Reading("pattern", f"{{{APP}}}{ANY_EXTENSION}", tuple(map(stem, silent)), (), readings[0].runs)
+        readings = (replace(readings[0], apps=(ONE_APPLICATION,)), each_its_own)
+    return Labelled(
+        entries,
+        pattern.fields,
+        guessed_app=APP in pattern.fields,
+        notes=[f"The paths were read as {readings[0].value}. Set a pattern to change that."],
+        readings=readings,
+        explains_file_names=pattern.explains_file_name,
+    )
 
 
 def name_the_rest(result: Labelled) -> Labelled:
     """Give the runs that still lack an application the name of their program or file."""
     for entry in filter(needs_name, result.entries):
         programs = entry.programs or [""] * len(entry.sheet.lines)
-        entry.sheet.columns = {APP: cells_of([name or stem(entry.path) for name in programs])} | entry.sheet.columns
+        fallback = ONE_APPLICATION if result.explains_file_names else stem(entry.path)
+        entry.sheet.columns = {APP: cells_of([name or fallback for name in programs])} | entry.sheet.columns
         result.unnamed.add(entry.path)
     if result.unnamed:
         result.guessed_app = True
@@ -82,7 +99,7 @@ def add_fields(sheet: Sheet, fields: dict[str, str]) -> list[str]:
 def label_by_pattern(entries: list[FileSheet], text: str) -> Labelled:
     """The sheets whose paths match the pattern, with its fields as columns."""
     pattern = Pattern.parse(text)
-    result = Labelled([], pattern.fields)
+    result = Labelled([], pattern.fields, explains_file_names=pattern.explains_file_name)
     replaced = set()
     for entry in entries:
         fields = {} if entry.sheet.names_itself else pattern.match(entry.path)

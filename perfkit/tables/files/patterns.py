@@ -44,6 +44,12 @@ class Pattern:
             raise PerfkitError(f"The pattern {text} names no field.", _EXAMPLE)
         return cls(tuple(fields), segments, text.strip().endswith(ANY_EXTENSION))
 
+    @property
+    def explains_file_name(self) -> bool:
+        """Whether all that varies in a file's own name is in fields, so that none of it is left to name a program."""
+        name = "".join(self.segments[-1]).removesuffix(".*")
+        return "{" in name and "*" not in name
+
     def match(self, path: str) -> dict[str, str] | None:
         """The fields in a path. PAPI's rank files also match by the folder that holds them."""
         for candidate in dict.fromkeys([run_folder(path), run_path(path), path]):

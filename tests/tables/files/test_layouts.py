@@ -21,7 +21,7 @@ from perfkit.tables.files.layouts import layout_of
 from perfkit.tables.files.patterns import Pattern
 from perfkit.tables.reading import read
 from perfkit.tables.table import OpenQuestion, ReadOptions, Source
-from tests.tables.samples import table_of
+from tests.tables.samples import PERF_CSV, table_of
 
 LAYOUTS = Path(__file__).parent / "layouts"
 APPS = ["heron", "dense_lu", "otter", "s3d", "lynx", "sea-ice", "vole"]
@@ -319,3 +319,13 @@ def test_a_compiler_does_not_take_the_machines_place():
     table = table_of({f"{cc}/{gpu}/{app}.txt": perf_report(app) for cc, gpu, app in paths})
     assert table.readings[0].value == "{compiler}/{machine}/{app}.txt"
     assert set(table_of(two_files(["gcc.csv", "clang.csv"], 1.2)).frame["compiler"]) == {"gcc", "clang"}
+
+
+@pytest.mark.parametrize("name", ["run{}.txt", "np{}.txt", "{}.txt", "slurm-{}.out"])
+def test_numbered_files_that_name_no_program_are_one_application_or_one_each_as_the_user_says(name):
+    files = [Source(name.format(number), PERF_CSV.encode()) for number in (1, 2, 4)]
+    with pytest.raises(OpenQuestion) as question:
+        load(files, Settings())
+    answers = [read(files, reading.applied_to(ReadOptions())) for reading in question.value.readings]
+    assert [table.frame["app"].nunique() for table in answers] == [1, 3]
+    assert [len(reading.apps) for reading in question.value.readings] == [1, 3]
