@@ -13,7 +13,6 @@ import pandas as pd
 from perfkit.arrays import Floats, Mask
 from perfkit.decisions.forecasting.curves import LABELS, Curves, median_of_known
 from perfkit.decisions.forecasting.gaps import Bridge, Filled, fill_gaps
-from perfkit.decisions.forecasting.grid import Level
 from perfkit.decisions.forecasting.scoring import ForecastScore, score_forecasts
 from perfkit.engine.compute import Runner
 from perfkit.engine.intervals import USUAL_COVERAGE
@@ -289,18 +288,23 @@ def _usual_runs(cases: Curves, wanted: Mask, allowed: Mask, same_kind: Mask) -> 
 
 
 def _pairs(known: Curves, bridge: Bridge) -> list[tuple[int, int]]:
-    """Targets with their sources. The first is most like its source, and of equals the best-measured and highest.
+    """Sources and their targets. The first is most like its source, and of equals the best-measured and highest.
 
-    The rest differ from their sources just as it does.
+    The rest are all the other targets that have a source which differs from them in just that way.
     """
-    pairs = zip(bridge.weights.argmax(axis=1).tolist(), bridge.targets.tolist(), strict=True)
-
-    def differences(pair: tuple[int, int]) -> dict[int, tuple[Level, Level]]:
-        start, end = (known.grid.configurations[place] for place in pair)
-        return {axis: (one, other) for axis, (one, other) in enumerate(zip(start, end, strict=True)) if one != other}
+    grid, targets = known.grid, bridge.targets.tolist()
 
     def merit(pair: tuple[int, int]) -> tuple[int, ...]:
-        return -len(differences(pair)), int(known.has_run[:, list(pair)].all(axis=1).sum()), pair[1]
+        start, end = (grid.configurations[place] for place in pair)
+        alike = sum(one == other for one, other in zip(start, end, strict=True))
+        return alike, int(known.has_run[:, list(pair)].all(axis=1).sum()), pair[1]
 
-    ranked = sorted(pairs, key=merit, reverse=True)
-    return [pair for pair in ranked if differences(pair) == differences(ranked[0])]
+    pairs = [max(zip(bridge.weights.argmax(axis=1).tolist(), targets, strict=True), key=merit)]
+    start, end = (grid.configurations[place] for place in pairs[0])
+    differing = [axis for axis, level in enumerate(start) if level != end[axis]]
+    for target in targets:
+        levels = grid.configurations[target]
+        source = tuple(start[axis] if axis in differing else level for axis, level in enumerate(levels))
+        if levels != end and source in grid.places and all(levels[axis] == end[axis] for axis in differing):
+            pairs.append((grid.places[source], target))
+    return pairs

@@ -80,6 +80,8 @@ def test_the_summary_says_where_it_compares_and_agrees_with_changes_over_all_con
     assert f"the energy ratio averages {overall:.2f} (from 0.80 to 1.50)" in target.summary
     assert target.to_dict()["overall"]["energy_ratio"] == pytest.approx(overall)
     assert f"energy +{100 * (overall - 1):.0f}%" in str(perfkit.changes(both, by="machine"))
+    with_gaps = both.query("app != 'app0' or (machine == 'old' and freq_mhz > 1500)")
+    assert perfkit.forecast(with_gaps, to="machine=new").target.overall["configurations"] == levels
     assert "Over all" not in perfkit.forecast(both, to="machine=new,freq_mhz=1500").target.summary
 
 
