@@ -10,7 +10,7 @@ from typing import Any
 from xml.parsers import expat
 
 import numpy as np
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from perfkit.errors import PerfkitError
 from perfkit.tables import table
@@ -219,12 +219,14 @@ def _load(file: File, wanted: str | None) -> dict[str, Rows]:
             if sheet.typ == SheetTypeEnum.WorkSheet
         }
         titles = candidates(file, visible, wanted)
-        return {title: _rows(file, book.get_sheet_by_name(title, load_merged_cells=is_xls)) for title in titles}
+        return {title: _rows(file, book, title, merged=is_xls) for title in titles}
 
 
-def _rows(file: File, sheet: CalamineSheet) -> Rows:
+def _rows(file: File, book: CalamineWorkbook, title: str, merged: bool) -> Rows:
+    sheet = book.get_sheet_by_name(title, load_merged_cells=merged)
     rows = [row_of(map(_whole, row)) for row in sheet.to_python(skip_empty_area=False)]
-    for (top, column), (bottom, _) in (sheet.merged_cell_ranges or [])[: len(rows)]:
+    ranges = sheet.merged_cell_ranges if merged else None
+    for (top, column), (bottom, _) in (ranges or [])[: len(rows)]:
         repeat_merged(file, rows, column, top, bottom)
     return rows
 
