@@ -1,11 +1,15 @@
-"""Forecasts of runs not made: beyond the measured levels beside Extra-P, and on another machine.
+"""Forecasts of runs not made: beyond the measured levels beside Extra-P, on another machine, and from a second run.
 
-`python -m benchmarks.unmeasured`
+`python -m benchmarks.unmeasured --help`
 """
 
 import json
+import subprocess
+import sys
+import tempfile
 import warnings
 
+import click
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
@@ -17,6 +21,19 @@ SETTINGS = ("machine", "network", "freq_mhz", "size")
 DRAWS = 20
 HALF = (0.5, 4)  # the reference's cut: a share of each curve's largest level, and the fewest levels left to a curve
 OTHER_CUTS = ((0.4, 3), (0.6, 3))
+MOST_WITH_TWO_RUNS = {"tables/cbench_a15.csv": 2.0, "sweeps/rajaperf_quartz.csv": 1.5}  # errors of time, in percent
+OTHER_SWEEPS = {  # beside those of forecast_expected.json, with the given run's configuration
+    "sweeps/spechpc_tiny.csv": {"machine": "sapphire", "cores": 51},
+    "sweeps/loghin_x86.csv": {"machine": "xeon", "cores": 20, "freq_mhz": 2200},
+    "sweeps/energy_languages.csv": {"setup": "no-turbo", "language": "Python"},
+}
+# In a process of its own, so that any release can answer.
+ONE_RUN = """
+import json, sys
+import perfkit
+quantities = perfkit.forecast(sys.argv[1], **json.loads(sys.argv[2])).to_dict()["quantities"]
+print(json.dumps({name: one["error_pct"] for name, one in quantities.items()}))
+"""
 
 
 def extra_p(levels, times, wanted, is_strong):
@@ -154,7 +171,53 @@ def machines():
         print(against("At least 70%", found.inside.min() >= 70), end="\n\n")
 
 
+def origins():
+    expected = json.loads((data_folder() / "sweeps" / "forecast_expected.json").read_text())
+    return {name: answers["from"] for name, answers in expected.items()} | OTHER_SWEEPS
+
+
+def second_run():
+    heading("Table", "One run, on what is left", "Two runs", "Typical curve with two", "Target")
+    for name, most in MOST_WITH_TWO_RUNS.items():
+        errors = perfkit.forecast(data_folder() / name, origin=origins()[name]).further_runs()
+        two = errors.query("runs == 2 and quantity == 'runtime'").iloc[0]
+        figures = (f"{value:.2f}%" for value in (two.one_run_error_pct, two.error_pct, two.typical_curve_error_pct))
+        row(name, *figures, against(f"At most {most}%", two.error_pct <= most))
+    print()
+
+
+def one_run_errors(python, name, **options):
+    with tempfile.TemporaryDirectory() as outside_any_checkout:
+        command = [python, "-W", "ignore", "-c", ONE_RUN, data_folder().resolve() / name, json.dumps(options)]
+        return json.loads(subprocess.check_output(command, cwd=outside_any_checkout))
+
+
+def beside_release_2(earlier):
+    """With twins apart, since release 2 held out one name at a time."""
+    heading("Table", "Quantity", "One run", "Release 2", "Ratio")
+    ratios = []
+    for name, origin in origins().items():
+        now = one_run_errors(sys.executable, name, origin=origin, twins="apart")
+        for quantity, then in one_run_errors(earlier, name, origin=origin).items():
+            ratios.append(now[quantity] / then)
+            row(name, quantity, f"{now[quantity]:.2f}%", f"{then:.2f}%", f"{ratios[-1]:.3f}")
+    print(f"\nGeometric mean {np.exp(np.log(ratios).mean()):.3f}, and {max(ratios):.3f} at worst. ", end="")
+    print(against("At most 1.03", max(ratios) <= 1.03), end="\n\n")
+
+
+PARTS = {"beyond": beside_extra_p, "machines": machines, "runs": second_run}
+
+
+@click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
+@click.option("--earlier", help="The Python of an environment with release 2, to compare errors from one run with.")
+def main(parts, earlier):
+    for part in parts or PARTS:
+        PARTS[part]()
+    if earlier:
+        beside_release_2(earlier)
+
+
 if __name__ == "__main__":
     with threadpool_limits(1):
-        beside_extra_p()
-        machines()
+        main()
