@@ -27,7 +27,7 @@ SETTINGS = {
     "microbenchmarks": [holding_out("real", is_real)],
 }
 
-heading("trained on", "quantity", "forecast", "shares", "LSTM", "typical curve", "target")
+heading("trained on", "quantity", "forecast", "shares", "LSTM", "mean curve", "typical curve", "target")
 for setting, folds in SETTINGS.items():
     experiments = [Experiment(task, learner, folds) for learner in question.learners.values()]
     scored = dict(zip(question.learners, cross_validate_all(Runner(), experiments), strict=True))
@@ -36,8 +36,16 @@ for setting, folds in SETTINGS.items():
         chosen = choose(question, fold.train, {name: one.results[place] for name, one in scored.items()})
         outputs["forecast"][fold.test] = np.hstack(list(chosen.ratios.values()))
     outputs |= {name: one.predicted for name, one in scored.items()}
-    outputs["typical"] = held_out_baselines(task, folds)["typical_curve"].predicted
+    baselines = held_out_baselines(task, folds)
+    outputs |= {name: baselines[name].predicted for name in ("mean_curve", "typical_curve")}
     for quantity, truth in question.by_quantity(task.y[is_real]).items():
         errors = [LOSS.per_row(question.by_quantity(one[is_real])[quantity], truth).mean() for one in outputs.values()]
         most = MOST_POWER_PCT if quantity == "power" else errors[-1]
         row(setting, quantity, *(f"{error:.1f}%" for error in errors), against(f"{most:.1f}%", errors[0] < most))
+
+# Eleven of the 24 are twins, so a median of the real applications alone is mostly theirs.
+heading("typical curve of the other real applications", *question.quantities)
+for setting, labels in {"with its twins": task.apps, "without them": task.groups}.items():
+    typical = np.array([np.median(task.y[is_real & (labels != label)], axis=0) for label in labels[is_real]])
+    pairs = zip(question.by_quantity(typical).values(), question.by_quantity(task.y[is_real]).values(), strict=True)
+    row(setting, *(f"{LOSS.per_row(*pair).mean():.1f}%" for pair in pairs))

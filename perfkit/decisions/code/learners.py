@@ -32,6 +32,9 @@ TREES = 50
 INNER_FOLDS = 3
 TRUSTS = np.linspace(0, 1, 5)
 SMALL_SHARE = 0.02  # differences between shares much below this do not tell programs apart
+ACCESSES = ("loads", "stores")
+UNITS = ("shared memory", "double precision", "special functions", "single precision")  # each has a speed of its own
+LEAST_SHARE = 0.01  # added to both sides of a ratio, as most shares are zero
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,10 +137,23 @@ class CodeLearner(Learner[CodeFit]):
         """The forecast of `y`, which has NaN for gaps, for the new rows."""
 
 
+def intensities(x: Floats) -> Floats:
+    """Shape (rows, UNITS + 3): logs of the work per memory access, and last the log of the length.
+
+    The work is that of each unit, of the remaining kinds, and of all. As in a roofline, such ratios say whether memory
+    or the cores set the pace, and they tell 1% of accesses from 5%, which the shares themselves hardly do.
+    """
+    shares = pd.DataFrame(x[:, : len(KINDS)], columns=list(KINDS))
+    work = shares.drop(columns=list(ACCESSES))
+    parts = np.column_stack([work[list(UNITS)], work.drop(columns=list(UNITS)).sum(axis=1), work.sum(axis=1)])
+    accesses = shares[list(ACCESSES)].to_numpy().sum(axis=1, keepdims=True)
+    return np.column_stack([np.log((parts + LEAST_SHARE) / (accesses + LEAST_SHARE)), x[:, len(KINDS)]])
+
+
 class ShareTrees(CodeLearner):
     @property
     def key(self) -> Key:
-        return ("trees on instruction shares", self.quantities)
+        return ("trees on work per memory access", self.quantities)
 
     def seconds(self, shape: SetSize) -> float:
         return 0.3 + 0.001 * shape.rows
@@ -146,7 +162,7 @@ class ShareTrees(CodeLearner):
         from sklearn.ensemble import ExtraTreesRegressor  # slow to load
 
         trees = ExtraTreesRegressor(TREES, min_samples_leaf=2, max_features=0.5, random_state=0)
-        return np.asarray(trees.fit(x[:, :-1], np.nan_to_num(y), weights).predict(new_x[:, :-1]))
+        return np.asarray(trees.fit(intensities(x), np.nan_to_num(y), weights).predict(intensities(new_x)))
 
 
 @dataclass(frozen=True, eq=False)

@@ -30,9 +30,9 @@ Nothing that you upload is compiled or run. A **program** is a folder, or a file
 are counted as they are written, so one inside a loop counts once.
 
 - **Forecast.** Programs are joined to the open runs' applications by name. Trees learn from the shares of each kind of
-  instruction, and an LSTM, a net that reads a sequence, from the instructions in order. Each application is held out
-  with all that have much the same mix, and gets the learner that did better on the others. The **typical curve** is
-  the median of the others.
+  work per memory access, and an LSTM, a net that reads a sequence, from the instructions in order. Each application is
+  held out with all that have much the same mix, and gets the learner that did better on the others. The **typical
+  curve** is the median of the others.
 - **Data flow.** Given one instruction, the **root**, an LSTM marks those that can run after it (reachability), that can
   run only after it (dominance) or that repeat it (subexpressions). A compiler works these out exactly, so they show
   how much of a program such a net can follow. Some programs train it, others choose its best **epoch** (one pass over

@@ -12,6 +12,7 @@ from click.testing import CliRunner
 from perfkit.cli import main
 from perfkit.decisions.code.corpus import Corpus
 from perfkit.decisions.code.forecast import forecast_from_code
+from perfkit.decisions.code.learners import Programs, intensities
 from perfkit.decisions.code.shares import find_mix
 from perfkit.decisions.forecasting import read_curves
 from perfkit.decisions.tuning import sweep_of_table
@@ -125,6 +126,14 @@ def test_a_kernel_with_no_run_gets_ratios_and_a_pick(tmp_path):
     strict = run("forecast", runs, "--code", tmp_path / "code", "--max-slowdown", 2, "--jobs", 1)
     assert "fresh: stay at freq_mhz=2000" in strict.stdout
     assert "--save" in run("forecast", runs, "--code", tmp_path / "code", "--save", tmp_path / "f").stderr
+
+
+def test_the_trees_are_given_the_work_per_memory_access():
+    listed = "ld.global.f32\n" * 6 + "st.global.f32\n" * 3 + "fma.f64\n" * 79 + "add.s32\nmov.u32\n" * 6
+    corpus = Corpus.of_sources([Source("a.ops", listed.encode()), Source("b.ops", b"sin.f32")])
+    mixed, without_accesses = np.exp(intensities(Programs.of(corpus).features))
+    assert mixed == pytest.approx([0.1, 8, 0.1, 0.1, 1.3, 9.2, 100])
+    assert without_accesses == pytest.approx([1, 1, 101, 1, 1, 101, 1])
 
 
 def test_code_of_other_names_is_refused(tmp_path):
