@@ -7,6 +7,7 @@ import pytest
 from tests.decisions.code.programs import write_ir, write_kernels
 from tests.made_up import written
 from tests.web.driver import App
+from tests.web.test_walk import walk_page
 
 
 def zipped(folder):
@@ -40,3 +41,12 @@ def test_it_trains_and_shows_true_and_predicted_labels_that_outlast_a_reload(app
     assert table.loc[0, ["true", "predicted"]].tolist() == ["root", "root"]
     assert table["true"][1] == "yes"
     assert table["instruction"][0].startswith("b0:")
+
+
+@pytest.mark.code
+def test_every_choice_about_data_flow_outlasts_a_reload(app, tmp_path):
+    app.visit("code")
+    app.upload(zipped(write_ir(tmp_path / "code", programs=10, functions=4)), label="Code")
+    query = f"{app.query()}&code-tab=Data+flow"
+    made = walk_page("code", query, lambda choice: choice.place == "sidebar" or choice.kind == "tab_container")
+    assert {choice.label for choice in made} == {"Analysis", "Train", "Program", "Function", "Root"}

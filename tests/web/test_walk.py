@@ -12,12 +12,12 @@ from tests.web.driver import App, serving
 
 pytestmark = pytest.mark.slow
 
-WITHOUT_CONTROLS = ("code", "validity", "solvers")  # of their own; on any other page, finding none is a failure
+WITHOUT_CONTROLS = ("validity", "solvers")  # of their own; on any other page, finding none is a failure
 
 
 @pytest.fixture(scope="module")
 def start(tmp_path_factory):
-    """A query that gives every page something to show: runs in two files, new runs, a sweep and two analyses."""
+    """A query that gives every page something to show: runs in two files, new runs, a sweep, code and two analyses."""
     folder = tmp_path_factory.mktemp("walk")
     runs = simulate_energy(CODES[:4]).query("cores >= 32")
     with serving(folder / "store"):
@@ -33,6 +33,12 @@ def start(tmp_path_factory):
         app.upload(written(runs[:4], folder / "new.csv"), label="New runs")
         app.visit("tuning")
         app.upload(written(planted(families=3), folder / "sweep.csv"))
+        app.visit("code")
+        kinds = ("ld.global.f32", "fma.f32", "add.s32", "sin.f32")
+        listed = {folder / f"{name}.ops": kind for name, kind in zip(runs["app"].unique(), kinds, strict=True)}
+        for file, kind in listed.items():
+            file.write_text(f"{kind}\nret")
+        app.upload(*listed, label="Code")
         yield f"{app.query()}&demo-step=naive"
 
 
@@ -70,6 +76,11 @@ def in_every_sidebar(start):
 def test_every_choice_on_a_page_outlasts_a_reload(start, in_every_sidebar, page):
     made = walk_page(page, start, lambda choice: choice.place == "sidebar" and choice.label in in_every_sidebar)
     assert bool(made) == (page not in WITHOUT_CONTROLS)
+
+
+def test_the_walk_reaches_the_forecast_from_code(start):
+    controls = {choice.label for choice in walk.choices_on(App(f"/code?{start}&code-tab=Forecast"))}
+    assert {"Ratios to", "Slowdown that a pick may cause", "Program", "Across"} <= controls
 
 
 def test_every_choice_in_the_sidebar_outlasts_a_reload(start):
