@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from perfkit.arrays import Ints, Mask
 from perfkit.decisions.code.instructions import Function
 
-LABELS = 12  # a label's number is used again once no later jump needs it
 OPERANDS = 5  # any further ones count as part of the last
-JUMP_MARKS = 2 * LABELS + 10
+JUMP_MARKS = 10
 MARKS = 2 + JUMP_MARKS + OPERANDS * (OPERANDS + 1)
 
 
@@ -101,29 +100,24 @@ def marks(function: Function, root: int) -> NDArray[np.float32]:
     return np.column_stack(columns).astype(np.float32)
 
 
+def jumps(function: Function) -> Ints:
+    """Shape (jumps, 2): the source and the target of each edge of control flow that is not to the next instruction."""
+    edges = [(place, to) for place, targets in enumerate(function.successors) for to in targets if to != place + 1]
+    return np.array(edges, np.intp).reshape(-1, 2)
+
+
 def _jump_marks(function: Function, root: int) -> Mask:
-    """At both ends of a jump: its label's number, its direction, and the side of the root that the other end is on."""
+    """At both ends of a jump: its direction, and the side of the root that the other end is on.
+
+    The last two columns are at both ends of a break, where an instruction does not lead to the next.
+    """
     found = np.zeros((len(function.tokens), JUMP_MARKS), bool)
-    leaves, arrives, sides = found[:, :LABELS], found[:, LABELS : 2 * LABELS], found[:, 2 * LABELS :]
-    sources: dict[int, list[int]] = {}
-    for place, successors in enumerate(function.successors):
-        if place + 1 not in successors:
-            sides[place, 8] = True
-            sides[place + 1 : place + 2, 9] = True
-        for target in successors:
-            if target != place + 1:
-                sources.setdefault(target, []).append(place)
-    needed_until = [-1] * LABELS
-    for first, last, target in sorted((min(to, *jumps), max(to, *jumps), to) for to, jumps in sources.items()):
-        free = [number for number in range(LABELS) if needed_until[number] < first]
-        number = min(free, default=LABELS - 1)
-        needed_until[number] = max(needed_until[number], last)
-        arrives[target, number] = True
-        for source in sources[target]:
-            is_back = target <= source
-            leaves[source, number] = True
-            sides[source, 2 * is_back + (target > root)] = True
-            sides[target, 4 + 2 * is_back + (source >= root)] = True
+    sources, targets = jumps(function).T
+    is_back = targets <= sources
+    found[sources, 2 * is_back + (targets > root)] = True
+    found[targets, 4 + 2 * is_back + (sources >= root)] = True
+    found[:, 8] = [place + 1 not in successors for place, successors in enumerate(function.successors)]
+    found[1:, 9] = found[:-1, 8]
     return found
 
 

@@ -14,11 +14,14 @@ from perfkit.decisions.predict.archive import Arrays
 from perfkit.engine.compute import Tick
 
 TOKEN_WIDTH = 16
-HIDDEN = 48
-LAYERS = 2
+HIDDEN = 32
+LAYERS = 3
+JUMP_WIDTH = 16  # of what a jump carries from one layer to the next
 CURVE_HIDDEN = 16
 CURVE_STEPS = 60
 MOMENTS = ("step", "exp_avg", "exp_avg_sq")  # Adam's state
+
+Marks = Sequence[NDArray[np.float32]]
 
 
 def _device() -> Any:
@@ -44,7 +47,11 @@ def _started(layers: dict[str, Any], seed: int, device: Any) -> Any:
 
 
 class Labeller:
-    """A bidirectional LSTM that labels each instruction. Token 0 stands for any that is not in the vocabulary."""
+    """A bidirectional LSTM that labels each instruction. Token 0 stands for any that is not in the vocabulary.
+
+    Reading in order, an LSTM cannot keep many jumps in mind until they land. So where one lands, each layer after the
+    first also reads what the layer below made of the jump itself.
+    """
 
     def __init__(self, tokens: int, marks: int, seed: int) -> None:
         self.device = _device()
@@ -53,15 +60,17 @@ class Labeller:
         for layer in range(LAYERS):
             for way in ("down", "up"):
                 layers[f"{way}{layer}"] = nn.LSTM(width, HIDDEN, batch_first=True)
-            width = 2 * HIDDEN
+            if layer:
+                layers[f"jump{layer}"] = nn.Linear(2 * HIDDEN, JUMP_WIDTH)
+            width = 2 * HIDDEN + JUMP_WIDTH
         self._net = _started(layers, seed, self.device)
         self._adam = torch.optim.Adam(self._net.parameters(), betas=(0.9, 0.98))
 
     def learn(
-        self, tokens: Sequence[Ints], marks: Sequence[NDArray[np.float32]], labels: Sequence[Mask], rate: float
+        self, tokens: Sequence[Ints], marks: Marks, jumps: Sequence[Ints], labels: Sequence[Mask], rate: float
     ) -> float:
         """Take one step on a batch of functions, and return its loss before the step."""
-        logits = self._logits(tokens, marks)
+        logits = self._logits(tokens, marks, jumps)
         real = self._padded([np.ones(len(one), bool) for one in labels])
         loss = nn.functional.binary_cross_entropy_with_logits(logits[real], self._padded(labels)[real].float())
         self._adam.param_groups[0]["lr"] = rate
@@ -71,12 +80,12 @@ class Labeller:
         self._adam.step()
         return float(loss.item())
 
-    def predict(self, tokens: Sequence[Ints], marks: Sequence[NDArray[np.float32]]) -> list[Mask]:
+    def predict(self, tokens: Sequence[Ints], marks: Marks, jumps: Sequence[Ints]) -> list[Mask]:
         with torch.no_grad():
-            labels = (self._logits(tokens, marks) > 0).cpu().numpy()
+            labels = (self._logits(tokens, marks, jumps) > 0).cpu().numpy()
         return [row[: len(one)] for row, one in zip(labels, tokens, strict=True)]
 
-    def _logits(self, tokens: Sequence[Ints], marks: Sequence[NDArray[np.float32]]) -> Any:
+    def _logits(self, tokens: Sequence[Ints], marks: Marks, jumps: Sequence[Ints]) -> Any:
         """Shape (functions, longest). Going up, each function is reversed in place, so its padding is never read."""
         longest = max(map(len, tokens))
         mirror = self._padded([np.r_[np.arange(len(one))[::-1], len(one) : longest] for one in tokens])[:, :, None]
@@ -84,8 +93,21 @@ class Labeller:
         def reverse(values: Any) -> Any:
             return values.gather(1, mirror.expand_as(values))
 
+        starts = longest * np.arange(len(jumps))
+        edges = np.vstack([one + start for one, start in zip(jumps, starts, strict=True)])
+        sources, targets = torch.from_numpy(edges).to(self.device).T
+
+        def landed(values: Any, layer: int) -> Any:
+            """The most that any jump brings to each instruction, and zeros where none lands."""
+            carried = torch.sigmoid(self._net[f"jump{layer}"](values.flatten(0, 1)[sources]))
+            nothing = values.new_zeros(len(jumps) * longest, JUMP_WIDTH)
+            most = nothing.scatter_reduce(0, targets[:, None].expand_as(carried), carried, "amax")
+            return most.view(len(jumps), longest, JUMP_WIDTH)
+
         state = torch.cat([self._net["tokens"](self._padded(tokens)), self._padded(marks)], dim=2)
         for layer in range(LAYERS):
+            if layer:
+                state = torch.cat([state, landed(state, layer)], dim=2)
             down, _ = self._net[f"down{layer}"](state)
             up, _ = self._net[f"up{layer}"](reverse(state))
             state = torch.cat([down, reverse(up)], dim=2)

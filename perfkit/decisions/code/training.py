@@ -15,7 +15,7 @@ import pandas as pd
 from perfkit.arrays import Ints, Mask
 from perfkit.decisions.code import require
 from perfkit.decisions.code.corpus import Corpus, Entry
-from perfkit.decisions.code.dataflow import ANALYSES, MARKS, Analysis, marks
+from perfkit.decisions.code.dataflow import ANALYSES, MARKS, Analysis, jumps, marks
 from perfkit.decisions.code.instructions import Function
 from perfkit.decisions.predict.archive import Arrays, arrays_of, entries_of, pack, read_file, take_format
 from perfkit.engine.compute import Runner, Tick
@@ -26,7 +26,7 @@ from perfkit.results import ChartSpec, Result, Section
 from perfkit.tables.csv import csv_bytes
 from perfkit.wording import count, listing
 
-FORMAT = 1  # raise it with any change to the tokens, the marks or the net
+FORMAT = 2  # raise it with any change to the tokens, the marks or the net
 MARK = "perfkit_code_run"
 SETUP, LOG, LATEST, BEST = "setup.json", "log.csv", "checkpoint.npz", "best.npz"
 LOG_COLUMNS = ["epoch", "loss", "precision", "recall", "f1", "baseline_f1"]
@@ -160,9 +160,10 @@ class Model:
                 batch.append(next(_examples(corpus.function(entry), self.analysis, self.setup.max_steps, seed)))
             yield batch
 
-    def inputs(self, batch: Sequence[Example]) -> tuple[list[Ints], list[Any]]:
+    def inputs(self, batch: Sequence[Example]) -> tuple[list[Ints], list[Any], list[Ints]]:
+        """The tokens, the marks and the jumps of each example."""
         tokens = [np.array([self._numbers.get(token, 0) for token in one.function.tokens]) for one in batch]
-        return tokens, [marks(one.function, one.root) for one in batch]
+        return tokens, [marks(one.function, one.root) for one in batch], [jumps(one.function) for one in batch]
 
     def label(self, function: Function, root: int) -> Labelled:
         example = Example(function, root, self.analysis.labels(function, root))

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 from perfkit.cli import main
 from perfkit.decisions.code.corpus import Corpus
+from perfkit.decisions.code.dataflow import MARKS
 from perfkit.decisions.code.training import Training, evaluate
 from tests.decisions.code.programs import write_ir
 
@@ -113,6 +114,20 @@ def test_the_lstm_learns_to_beat_the_simple_rule(tmp_path):
         training.epoch()
     tested = evaluate(corpus, tmp_path / "run")
     assert tested.f1 > tested.baseline_f1 + 0.1
+
+
+def test_a_jump_carries_news_to_where_it_lands(code, trained):
+    """An LSTM alone forgets on the way, so the answer there would not change."""
+    net = evaluate(Corpus.of_paths([code]), trained).model.net
+    tokens, plain = np.zeros(400, np.intp), np.zeros((400, MARKS), np.float32)
+    rooted = plain.copy()
+    rooted[0, 0] = 1
+
+    def change_at_the_end(jumps):
+        logits = net._logits([tokens] * 2, [plain, rooted], [np.array(jumps, np.intp).reshape(-1, 2)] * 2)
+        return abs((logits[0, -1] - logits[1, -1]).item())
+
+    assert change_at_the_end([(0, 399)]) > 100 * max(1e-7, change_at_the_end([]))
 
 
 @pytest.mark.parametrize(
