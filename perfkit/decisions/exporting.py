@@ -63,7 +63,7 @@ def model_scripts(score: Score) -> list[MemberScript]:
         lines = [
             f"members = {_listed(names)}",
             f"lighter = {_listed(lighter)}",
-            f"weights = weigh(lighter, x, y, groups, columns, blocks={rules.blocks}, most={rules.rows})",
+            f"weights = weigh(lighter, x, y, groups, blocks={rules.blocks}, most={rules.rows})",
             f"return weights @ {each}",
         ]
         helpers = (*predict.helpers, EVEN_SAMPLE, weighing.SCRIPT)

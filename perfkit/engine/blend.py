@@ -16,7 +16,7 @@ from perfkit.models.scaling import Prepared
 from perfkit.models.training_set import Order, TrainingSet, even_sample, order_of
 from perfkit.models.weighing import blended, inner_cv_errors, seconds_with_inner_cv, weights_of
 
-TRAINING_SAMPLE = 500  # rows on which the training error is measured
+TRAINING_SAMPLE = 250  # rows on which the training error is measured
 SHUFFLED_ROWS = 200  # predictions for each feature and fold, in the permutation importance
 ORDER_BYTES = 16 * 2**20  # for the orders of recent folds, in each process
 
@@ -125,9 +125,7 @@ class MemberLearner(Learner[FoldResult]):
 
 
 @cached(
-    LRUCache(
-        ORDER_BYTES, getsizeof=lambda order: 1000 + order.rows.nbytes + order.groups.nbytes + order.columns.nbytes
-    ),
+    LRUCache(ORDER_BYTES, getsizeof=lambda order: 1000 + order.nbytes),
     key=lambda split: split.key,
     lock=threading.Lock(),
 )

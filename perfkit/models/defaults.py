@@ -10,7 +10,7 @@ MOST_ROWS = 1500
 
 NET_ITERATIONS = 20000
 NET_TOLERANCE = 1e-4
-SHORT_ITERATIONS = 100  # of lbfgs, for the net in a blend
+SHORT_ITERATIONS = 50  # of lbfgs, for the net in a blend
 SHORT_EPOCHS = 500  # of every other solver
 VALIDATION_SHARE = 0.2  # of the training applications, set aside for early stopping
 
@@ -65,10 +65,10 @@ PARTS = {
     # because averaging with the other members steadies them as more trees would.
     "blend": (
         Part("net", 300, short=True),
-        Part("trees", 500, trees=20, most_features_per_split=12),
+        Part("trees", 600, trees=12, most_features_per_split=12),
         Part("svr", 500),
         ADDITIVE,
-        Part("corrected", 600, trees=20, most_features_per_split=12, base=ADDITIVE),
+        Part("corrected", 600, trees=12, most_features_per_split=12, base=ADDITIVE),
         Part("median"),
     ),
     "net": (Part("net", in_order=False),),

@@ -72,7 +72,7 @@ class InnerCV:
 
     @property
     def key(self) -> Key:
-        return ("inner_cv", self.member.key, self.blocks, self.rows, HALVES_FROM)
+        return ("inner_cv in its own order", self.member.key, self.blocks, self.rows, HALVES_FROM)
 
     def blocks_for(self, groups: int) -> int:
         """The number of blocks that so many training groups are dealt into."""

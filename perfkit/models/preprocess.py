@@ -1,12 +1,15 @@
 """Features -> model inputs. Every number used comes from the training runs."""
 
-from dataclasses import dataclass
-from typing import Self
+import threading
+from dataclasses import dataclass, replace
 
 import numpy as np
+from cachetools import LRUCache, cached
 
-from perfkit.arrays import Floats, Mask
+from perfkit.arrays import Floats, Mask, digest
 from perfkit.models.defaults import TYPICAL
+
+FIT_BYTES = 4 * 2**20  # for recent preprocessors, in each process
 
 
 @dataclass(frozen=True)
@@ -59,17 +62,10 @@ class Preprocessor:
     mean: Floats
     sd: Floats
 
-    @classmethod
-    def fit(cls, x: Floats, steps: Steps) -> Self:
-        kept = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
-        x = x[:, kept]
-        unit = log_units(x, steps.rescale)
-        x = signed_log1p(x / unit) if steps.log1p else x
-        fill, flagged = column_medians(x), (np.isnan(x).sum(axis=0) > 0) & steps.indicators
-        x = _filled(x, fill, flagged)
-        sd = x.std(axis=0)
-        sd[sd == 0] = 1.0
-        return cls(steps, kept, unit, fill, flagged, x.min(axis=0), x.max(axis=0), x.mean(axis=0), sd)
+    @staticmethod
+    def fit(x: Floats, steps: Steps) -> "Preprocessor":
+        # Clipping is not fitted, so members that differ only in that share the rest.
+        return replace(_fit(x, replace(steps, clip=False)), steps=steps)
 
     def transform(self, x: Floats) -> Floats:
         """The inputs, of shape (runs, inputs), for raw features of shape (runs, features)."""
@@ -80,8 +76,28 @@ class Preprocessor:
         return (x - self.mean) / self.sd
 
 
+@cached(
+    LRUCache(FIT_BYTES, getsizeof=lambda fitted: 2000 + 6 * fitted.mean.nbytes + fitted.kept.nbytes),
+    key=lambda x, steps: (digest(x.shape, x), steps),
+    lock=threading.Lock(),
+)
+def _fit(x: Floats, steps: Steps) -> Preprocessor:
+    """It is cached because the members of a blend are given the same rows, unless those are thinned."""
+    kept = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
+    x = x[:, kept]
+    unit = log_units(x, steps.rescale)
+    x = signed_log1p(x / unit) if steps.log1p else x
+    fill, flagged = column_medians(x), (np.isnan(x).sum(axis=0) > 0) & steps.indicators
+    x = _filled(x, fill, flagged)
+    sd = x.std(axis=0)
+    sd[sd == 0] = 1.0
+    return Preprocessor(steps, kept, unit, fill, flagged, x.min(axis=0), x.max(axis=0), x.mean(axis=0), sd)
+
+
 def _filled(x: Floats, fill: Floats, flagged: Mask) -> Floats:
     if not x.shape[1]:  # a model needs one input, even where nothing varies
         return np.zeros((len(x), 1))
     missing = np.isnan(x)
+    if not missing.any() and not flagged.any():
+        return np.ascontiguousarray(x)  # as below: the layout decides how sums are rounded
     return np.hstack([np.where(missing, fill, x), missing[:, flagged]])

@@ -117,6 +117,8 @@ class Preparation:
         """The runs that the member learns from, in its order."""
         if self.in_order:
             training = in_order(training)
+        if self.rows(len(training.y)) == len(training.y):
+            return training
         return training.only(even_sample(training.groups, self.most_rows))
 
     def thinning_script(self, rows: int) -> MemberScript:

@@ -3,6 +3,7 @@
 import hashlib
 import threading
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -31,6 +32,7 @@ class TrainingSet:
         # `take` is several times faster than indexing on narrow tables.
         return replace(self, x=self.x.take(rows, axis=0), y=self.y[rows], groups=self.groups[rows])
 
+    @cached_property
     def digest(self) -> bytes:
         """A SHA-256 of all that a fit can depend on."""
         digest = hashlib.sha256(repr(self.x.shape).encode())
@@ -99,6 +101,10 @@ class Order:
     rows: Ints
     groups: Ints  # each run's new number for its application, before the rows are moved
     columns: Ints
+
+    @property
+    def nbytes(self) -> int:
+        return self.rows.nbytes + self.groups.nbytes + self.columns.nbytes
 
     def apply(self, training: TrainingSet) -> TrainingSet:
         return replace(training, groups=self.groups, columns=self.columns).only(self.rows)

@@ -4,20 +4,24 @@ They come from an inner cross-validation: a lighter copy of each member is fitte
 applications, and predicts that block.
 """
 
+import threading
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from cachetools import LRUCache, cached
 
-from perfkit.arrays import Floats
+from perfkit.arrays import Floats, Mask
 from perfkit.models.defaults import HALVES_FROM
 from perfkit.models.member import InnerCV, Member, SetSize, Tick
 from perfkit.models.scaling import Prepared
-from perfkit.models.training_set import TrainingSet, even_sample, in_order, inner_blocks
+from perfkit.models.training_set import Order, TrainingSet, even_sample, in_order, inner_blocks, order_of
 
 POWER = 4  # a member with twice the error has a sixteenth of the weight
 ROUNDS = 3
 TINY = 1e-12  # a flat target is predicted without any error
 WILDEST = 30  # in powers of ten
+FOLD_BYTES = 32 * 2**20  # for the inner folds of recent training sets, in each process
 
 
 def inner_cv_of(member: Member) -> InnerCV | None:
@@ -39,29 +43,60 @@ def seconds_with_inner_cv(member: Member, shape: SetSize) -> float:
 def inner_cv_errors(member: Member, sets: Sequence[TrainingSet], tick: Tick) -> Sequence[Floats | None]:
     """For each set, shape (2, runs): the member's errors in log10 on some training runs, and those runs' weights.
 
-    None for a member that is not weighed. Every member of a blend is tried on the same runs.
+    None for a member that is not weighed. Every member of a blend is tried on the same runs. Sets share a fit only
+    where it learns from the very same values, so each gets what it would alone.
     """
     inner_cv = inner_cv_of(member)
     if inner_cv is None:
         return [None] * len(sets)
-    inner_sets, tests = [], []
+    trials, distinct = [], {}
     for training in map(in_order, sets):
-        # Applications are numbered by their target, so each block gets low and high ones.
-        blocks = inner_blocks(training.groups, inner_cv.blocks_for(training.groups.max() + 1))
-        if len(blocks) == 1:  # one application cannot be held out
-            blocks = []
-        inner_sets += [training.only(~held) for held in blocks]
-        rows = even_sample(training.groups, inner_cv.rows)
-        tests.append((training.only(rows), [held[rows] for held in blocks]))
-    fits = iter(inner_cv.member.fit_many(inner_sets, tick))
+        folds = _inner_folds(training, inner_cv.blocks_for(training.groups.max() + 1))
+        for fold in folds:
+            if fold.digest not in distinct:
+                distinct[fold.digest] = fold.order.apply(training.only(~fold.held))
+        trials.append((training, folds))
+    fits = dict(zip(distinct, inner_cv.member.fit_many(list(distinct.values()), tick), strict=True))
     found = []
-    for sample, blocks in tests:
-        misses = np.zeros(len(sample.y))
-        for held in blocks:
-            misses[held] = next(fits).predict(sample.x[held]) - sample.y[held]
+    for training, folds in trials:
+        rows = even_sample(training.groups, inner_cv.rows)
+        sample, misses = training.only(rows), np.zeros(len(rows))
+        for fold in folds:
+            held = fold.held[rows]
+            misses[held] = fits[fold.digest].predict(sample.x[held]) - sample.y[held]
         shares = 1 / np.bincount(sample.groups)[sample.groups]
         found.append(np.array([np.nan_to_num(misses, nan=WILDEST).clip(-WILDEST, WILDEST), shares / shares.sum()]))
     return found
+
+
+@dataclass(frozen=True, eq=False)
+class InnerFold:
+    """The training rows that an inner fit predicts, and the order and digest of the rest, which it learns from."""
+
+    held: Mask
+    order: Order
+    digest: bytes
+
+
+@cached(
+    LRUCache(FOLD_BYTES, getsizeof=lambda folds: 1000 + sum(fold.held.nbytes + fold.order.nbytes for fold in folds)),
+    key=lambda training, blocks: (training.digest, blocks),
+    lock=threading.Lock(),
+)
+def _inner_folds(training: TrainingSet, blocks: int) -> list[InnerFold]:
+    """The inner folds of a set that is in order. They are cached because every member of a blend wants the same.
+
+    Applications are numbered by their target, so each block gets low and high ones. The sets that hold out two
+    neighbours in that order then differ in one block only, and one fit without that block serves both.
+    """
+    if not training.groups.any():  # one application cannot be held out
+        return []
+    folds = []
+    for held in inner_blocks(training.groups, blocks):
+        rest = training.only(~held)
+        order = order_of(rest)  # its own, so that nothing outside it decides the fit
+        folds.append(InnerFold(held, order, order.apply(rest).digest))
+    return folds
 
 
 def weights_of(inner_errors: Sequence[Floats | None]) -> Floats | None:
@@ -106,7 +141,7 @@ def blended(predictions: Sequence[Floats], weights: Sequence[float] | Floats | N
 # `inner_cv_errors` and `weights_of`, for an exported script.
 SCRIPT_IMPORTS = ("from sklearn.linear_model import LinearRegression",)
 SCRIPT = f'''\
-def weigh(members, x, y, groups, columns, blocks, most):
+def weigh(members, x, y, groups, blocks, most):
     """Each member's weight, from its misses on training applications that it was not fitted on."""
     if groups.max() + 1 >= {HALVES_FROM}:
         blocks = 2
@@ -114,8 +149,9 @@ def weigh(members, x, y, groups, columns, blocks, most):
     misses = np.zeros((len(members), len(rows)))
     for number in np.unique(block):
         rest, held = block != number, block[rows] == number
+        *seen, columns = in_order(x[rest], y[rest], groups[rest])
         for miss, member in zip(misses, members):
-            miss[held] = member(x[rest], y[rest], groups[rest], x[rows][held], columns) - y[rows][held]
+            miss[held] = member(*seen, x[rows][held], columns) - y[rows][held]
     misses, shares = misses.clip(-{WILDEST}, {WILDEST}), 1 / np.bincount(groups[rows])[groups[rows]]
     errors = np.abs(misses) @ shares / shares.sum() + {TINY}
     mix = by_error = errors**-{POWER} / (errors**-{POWER}).sum()

@@ -18,7 +18,7 @@ from perfkit.cli import main
 from perfkit.engine.score import effective_members
 from perfkit.models import weighing
 from perfkit.models.members import members_of
-from perfkit.models.script import EVEN_SAMPLE
+from perfkit.models.script import EVEN_SAMPLE, IN_ORDER
 from perfkit.models.settings import MODEL_TITLES, ModelSettings
 from perfkit.models.training_set import TrainingSet, in_order
 from perfkit.runs.examples import simulate, simulate_energy
@@ -85,15 +85,15 @@ def test_the_blend_and_several_layers_are_exact_without_lbfgs(frame, run):
 @pytest.mark.parametrize(("apps", "blocks"), [(15, 4), (16, 2)])
 def test_the_script_weighs_a_member_on_the_same_blocks(apps, blocks):
     names, random = {"np": np}, np.random.default_rng(0)
-    exec("\n".join([*weighing.SCRIPT_IMPORTS, EVEN_SAMPLE, weighing.SCRIPT]), names)
+    exec("\n".join([*weighing.SCRIPT_IMPORTS, EVEN_SAMPLE, IN_ORDER, weighing.SCRIPT]), names)
     runs = in_order(TrainingSet(random.random((apps, 1)), random.random(apps), np.arange(apps), np.zeros(1, bool)))
     member, guesses = members_of(ModelSettings())[-1], {}  # with no configuration, it is the median
 
     def median(x, y, groups, new, columns):
-        guesses[groups.tobytes()] = np.median(y)
+        guesses[y.tobytes()] = np.median(y)
         return np.median(y)
 
-    names["weigh"]([median], runs.x, runs.y, runs.groups, None, weighing.inner_cv_of(member).blocks, apps)
+    names["weigh"]([median], runs.x, runs.y, runs.groups, weighing.inner_cv_of(member).blocks, apps)
     ((misses, _),) = weighing.inner_cv_errors(member, [runs], lambda: None)
     assert len(guesses) == blocks
     assert misses + runs.y == pytest.approx(np.array(list(guesses.values()))[runs.groups % blocks])

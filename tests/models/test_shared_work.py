@@ -12,10 +12,12 @@ from perfkit.engine.blend import Blend
 from perfkit.engine.cross_validation import cross_validate
 from perfkit.engine.task import Task, group_folds
 from perfkit.models.configuration import Configurations
-from perfkit.models.kinds import additive
+from perfkit.models.kinds import additive, median
 from perfkit.models.members import members_of
+from perfkit.models.preprocess import Preprocessor, Steps
 from perfkit.models.settings import RECOMMENDED, ModelSettings
 from perfkit.models.training_set import even_sample, in_order
+from perfkit.models.weighing import inner_cv_errors
 from tests.made_up import fresh_runner
 
 
@@ -39,6 +41,25 @@ def test_a_blend_orders_a_fold_once_and_fits_each_set_of_costs_once(monkeypatch)
         samples, Blend(members_of(RECOMMENDED)), fresh_runner(), group_folds(samples.groups, samples.app_names)[:1]
     )
     assert (len(orders), len(costs)) == (1, 1 + 4)
+
+
+def test_folds_share_inner_fits_and_each_gets_what_it_would_alone(monkeypatch):
+    task = samples_of_size(60, seed=3)
+    sets, members = [task.split(fold).training for fold in task.folds], members_of(RECOMMENDED)
+    for member in members:
+        for training, shared in zip(sets, inner_cv_errors(member, sets, lambda: None), strict=True):
+            np.testing.assert_array_equal(shared, inner_cv_errors(member, [training], lambda: None)[0])
+    fits = counted(monkeypatch, median, "_fit")
+    inner_cv_errors(members[-1], sets, lambda: None)
+    assert len(fits) <= 4 * len(sets) - (len(sets) - 1)
+
+
+@pytest.mark.parametrize("change", [{}, {"log1p": False}, {"rescale": False}, {"indicators": False}, {"clip": False}])
+def test_a_preprocessor_is_shared_only_where_it_is_the_same(change):
+    x, steps = np.array([[1, 2], [3, np.nan], [7, 5]]), Steps(log1p=True, rescale=True, indicators=True, clip=True)
+    first, second = (Preprocessor.fit(x, one).transform(2 * x) for one in (steps, replace(steps, **change)))
+    assert np.array_equal(first, second) == (not change)
+    assert not np.array_equal(first, Preprocessor.fit(x + 1, steps).transform(2 * x))
 
 
 @pytest.mark.parametrize(
@@ -65,6 +86,6 @@ def test_medians_by_configuration_are_numpys(rows):
     table = np.array(rows)
     config, groups, y = table[:, :2], table[:, 2].astype(int), table[:, 3]
     known = Configurations.of(config, groups, fewest_apps=2)
-    for setup, median in zip(known.setups, known.medians(y), strict=True):
+    for setup, found in zip(known.setups, known.medians(y), strict=True):
         same = (config == setup).all(axis=1)
-        assert median == np.median(y[same] if len(set(groups[same])) >= 2 else y)
+        assert found == np.median(y[same] if len(set(groups[same])) >= 2 else y)

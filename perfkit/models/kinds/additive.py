@@ -92,7 +92,7 @@ class AdditiveMember:
 
 
 def _fit_key(training: TrainingSet, steps: Steps, sign: float) -> Key:
-    return training.digest(), steps, sign
+    return training.digest, steps, sign
 
 
 @cached(LRUCache(RECENT_FITS), key=_fit_key, lock=threading.Lock())

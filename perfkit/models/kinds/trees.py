@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from sklearn.tree import ExtraTreeRegressor
 
 LEAF = -1
+STRIDE = 4  # steps down the trees before the runs that have reached a leaf are set aside
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +68,16 @@ class Forest(PlainEstimator):
         cells = _single_precision(x).astype(float).ravel()
         inputs, thresholds, is_leaf = self.input.ravel(), self.threshold.ravel(), self.left.ravel() == LEAF
         roots = np.arange(trees) * nodes
-        # Node n's right child is at 2n, and its left child at 2n + 1.
-        children = (np.stack([self.right, self.left], axis=-1) + roots[:, None, None]).ravel()
+        # Node n's right child is at 2n, and its left child at 2n + 1. A leaf is its own child.
+        children = (np.stack([self.right, self.left], axis=-1) + roots[:, None, None]).reshape(-1, 2)
+        children[is_leaf] = np.flatnonzero(is_leaf)[:, None]
         reached = np.repeat(roots, runs)
         walking = np.flatnonzero(~is_leaf[reached])
         node, first_cell = reached[walking], walking % runs * width
         while len(walking):
-            goes_left = cells.take(first_cell + inputs.take(node)) <= thresholds.take(node)
-            node = children.take(2 * node + goes_left)
+            for _ in range(STRIDE):
+                goes_left = cells.take(first_cell + inputs.take(node)) <= thresholds.take(node)
+                node = children.take(2 * node + goes_left)
             reached[walking] = node
             going_on = np.flatnonzero(~is_leaf.take(node))
             walking, node, first_cell = walking.take(going_on), node.take(going_on), first_cell.take(going_on)
