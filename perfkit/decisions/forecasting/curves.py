@@ -314,9 +314,12 @@ class Curves:
     def core_ratios(self, origin: int) -> Floats | None:
         if "core_hours" not in self.logs:
             return None
-        cores = self.grid.product(self.layout.named(Role.CORES))
-        ratios: Floats = cores - cores[origin]
+        ratios: Floats = self._log_cores - self._log_cores[origin]
         return ratios
+
+    @cached_property
+    def _log_cores(self) -> Floats:
+        return self.grid.product(self.layout.named(Role.CORES))
 
     def features(self, origin: int) -> Floats:
         """What is known of each case from its run at `origin`: the counters, then the power, then the log time."""

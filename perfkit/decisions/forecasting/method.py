@@ -6,12 +6,14 @@ comes from trees that never saw its group, so inner validation costs nothing mor
 """
 
 import math
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, mean_of_each, median_of_known
@@ -30,10 +32,13 @@ SHAPES = 5  # the curves' main components, which are all that a split needs to s
 DECIMALS = 6  # of a shape, which is a log ratio: far finer than any measurement
 MOST_ROWS = 500  # that one tree sees, about: real cases first, then made-up ones. Time so grows only with the cases
 MOST_IN_LEAF = 50  # that count as neighbours. A leaf has so many only where nothing tells its cases apart
+RECENT_SAMPLES = 24  # kept in each process, of up to 3 MB each
 MOST_BALANCES = 30
 MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatten those along the rest
 SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
 EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
+MOST_PULL = 2.0  # how many typical neighbours one with a low value can count for
+HALF = 0.5 + 1e-9  # so that rounding does not choose between two neighbours of equal weight
 
 
 def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> "csr_array":
@@ -48,10 +53,7 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     directions, sizes, _ = np.linalg.svd(curves - curves.mean(axis=0), full_matrices=False)
     # The last digits depend on the processor, and would decide between splits that are equally good.
     shapes = (directions * sizes)[:, :SHAPES].round(DECIMALS)
-    random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
-    held = np.vstack([inner_blocks(groups, blocks, random) for _ in range(max(1, trees // blocks))])
-    lengths, pairs, shares = _rows_of_trees(~held, blends, random)
-    mixes = csr_array((shares.ravel(), pairs.ravel(), np.arange(0, pairs.size + 1, 2)), shape=(len(pairs), cases))
+    held, lengths, mixes = _samples(groups, trees, blends)
     stack = TreeStack(mixes @ x[:cases], mixes @ shapes, lengths)
     tree, unseen = np.nonzero(np.hstack([held, np.ones((len(held), len(x) - cases), bool)]))
     leaves = stack.leaves(x, unseen, tree, tick)
@@ -62,9 +64,28 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     beside = stack.rows[stack.start[leaf] + place * stack.size[leaf] // count]
     row = np.repeat(unseen, counts)
     votes = 1 / (count * np.bincount(unseen)[row])
-    weights = csr_array((votes, (row, beside)), shape=(len(x), len(pairs))) @ mixes
+    weights = csr_array((votes, (row, beside)), shape=(len(x), mixes.shape[0])) @ mixes
     weights.sort_indices()
     return weights
+
+
+@cached(
+    LRUCache(RECENT_SAMPLES),
+    key=lambda groups, trees, blends: (groups.tobytes(), trees, blends),
+    lock=threading.Lock(),
+)
+def _samples(groups: Ints, trees: int, blends: int) -> tuple[Mask, Ints, "csr_array"]:
+    """The cases that each tree leaves out, its number of rows, and each case's share in all those rows.
+
+    No measurement has a part in them, so quantities share them, and so do folds whose groups are of the same sizes.
+    """
+    from scipy.sparse import csr_array
+
+    random, blocks = np.random.RandomState(0), min(BLOCKS, int(groups.max()) + 1)
+    held = np.vstack([inner_blocks(groups, blocks, random) for _ in range(max(1, trees // blocks))])
+    lengths, pairs, shares = _rows_of_trees(~held, blends, random)
+    starts = np.arange(0, pairs.size + 1, 2)
+    return held, lengths, csr_array((shares.ravel(), pairs.ravel(), starts), shape=(len(pairs), len(groups)))
 
 
 def _rows_of_trees(seen: Mask, blends: int, random: np.random.RandomState) -> tuple[Ints, Ints, Floats]:
@@ -128,14 +149,16 @@ def middle(weights: "csr_array", curves: Floats) -> Floats:
 
 
 def _middle_half(weights: Floats, curves: Floats) -> Floats:
-    """One curve. A value counts in inverse proportion to its size.
+    """One curve. A value counts in inverse proportion to its size, but at most MOST_PULL times as much as the median.
 
     The median so weighted has the least percentage error, since a forecast that is too high can be off by any
-    percentage, and one that is too low by 100 at most.
+    percentage, and one that is too low by 100 at most. With no limit, one code that gains tenfold would outvote
+    nine that do not.
     """
-    order = curves.argsort(axis=0, kind="stable")
-    ordered = curves[order, np.arange(curves.shape[1])]
-    reached = (weights[order] * np.exp(ordered[0] - ordered)).cumsum(axis=0)
+    order, columns = curves.argsort(axis=0, kind="stable"), np.arange(curves.shape[1])
+    ordered, votes = curves[order, columns], weights[order]
+    median = ordered[(votes.cumsum(axis=0) < HALF * weights.sum()).sum(axis=0), columns]
+    reached = (votes * np.minimum(np.exp(median - ordered), MOST_PULL)).cumsum(axis=0)
     shares = np.minimum(np.maximum(reached / reached[-1] - 0.25, 0), 0.5)
     shares[1:] -= shares[:-1].copy()
     mean: Floats = 2 * (shares * ordered).sum(axis=0)
@@ -152,7 +175,7 @@ def with_balances(x: Floats, cases: int) -> Floats:
     return np.column_stack([x, *(sizes[:, a] / (sizes[:, a] + sizes[:, b]) for a, b in chosen)])
 
 
-TREES = 100  # in each of the two forests
+TREES = 70  # in each of the two forests
 FEWEST_FOR_COUNTERS = 4  # groups; with fewer, inner errors cannot tell a gain from luck
 BLENDS = 3  # made-up cases for each real one, in the second forest
 RESAMPLES = 200
@@ -206,7 +229,7 @@ class CurveForest(Learner[CurveFit]):
 
     @property
     def key(self) -> Key:
-        return ("curve forest", self.trees, self.least_share)
+        return ("curve forest", MOST_PULL, self.trees, self.least_share)
 
     def seconds(self, shape: SetSize) -> float:
         return 5e-3 + 3e-4 * shape.rows + self.trees * min(shape.rows, MOST_ROWS) * (4e-6 + 1e-7 * shape.features)

@@ -18,7 +18,7 @@ Singles = np.typing.NDArray[np.float32]
 Paths = np.typing.NDArray[np.uint64]
 
 LEAF = -1
-STEPS = 2**24  # that the range of the targets is cut into
+EXACT = 2**24  # single precision holds every whole number up to this
 TILE = 120_000  # values that are compared at once, so that they stay in a core's own cache
 FEW = 20_000  # values, below which a call costs more than padding every node to the largest
 ALIKE = 0.6  # of the largest node's size: nodes above this are split with it
@@ -36,9 +36,10 @@ class TreeStack:
 
     def __init__(self, x: Floats, y: Floats, sizes: Ints) -> None:
         self._x, above = _single_precision(x), y - y.min(axis=0)
+        steps = EXACT // sizes.max()  # that the range of the targets is cut into
         # A first column of ones counts the rows, and a last row of zeros pads a node.
-        self._y = np.zeros((len(y) + 1, 1 + y.shape[1]))
-        self._y[:-1, 0], self._y[:-1, 1:] = 1, np.rint(above / (above.max() or 1.0) * STEPS)
+        self._y = np.zeros((len(y) + 1, 1 + y.shape[1]), np.float32)
+        self._y[:-1, 0], self._y[:-1, 1:] = 1, np.rint(above * (steps / (above.max() or 1.0)))
         self.rows, self._nodes, most = np.arange(len(x)), len(sizes), 2 * len(x)
         self.start, self.size, self._input = np.zeros((3, most), np.intp)
         self._left, self._threshold = np.full(most, LEAF, np.intp), np.zeros(most, np.float32)
@@ -97,7 +98,7 @@ class TreeStack:
         self._nodes = end
 
 
-def _best_cuts(x: Singles, y: Floats, paths: Paths) -> tuple[Floats, Ints, Singles]:
+def _best_cuts(x: Singles, y: Singles, paths: Paths) -> tuple[Floats, Ints, Singles]:
     """Each node's gain, input and threshold. Every input is cut at random, and the cut that removes most squared error
     wins. `x` is (place, node, input), and `y` is (place, node, 1 + outputs).
     """
@@ -106,8 +107,9 @@ def _best_cuts(x: Singles, y: Floats, paths: Paths) -> tuple[Floats, Ints, Singl
     low, high = x.min(axis=0), x.max(axis=0)
     thresholds = low + shares[draws] * (high - low)
     thresholds = np.where(thresholds < high, thresholds, low)
-    sums = y.transpose(1, 2, 0) @ (x <= thresholds).astype(float).swapaxes(0, 1)  # (node, 1 + outputs, input)
-    totals = y.sum(axis=0)[..., None]
+    goes_left = (x <= thresholds).astype(np.float32)
+    sums = (y.transpose(1, 2, 0) @ goes_left.swapaxes(0, 1)).astype(float)  # (node, 1 + outputs, input)
+    totals = y.sum(axis=0).astype(float)[..., None]
     on_left, size = sums[:, 0], totals[:, 0]
     apart = sums[:, 1:] * size[:, None] - on_left[:, None] * totals[:, 1:]
     gains = np.square(apart, out=apart).sum(axis=1) * luck[draws] / np.maximum(on_left * (size - on_left), 1)
@@ -116,7 +118,8 @@ def _best_cuts(x: Singles, y: Floats, paths: Paths) -> tuple[Floats, Ints, Singl
 
 
 def _single_precision(x: Floats) -> Singles:
-    return np.ascontiguousarray(x.clip(-1e30, 1e30), dtype=np.float32)
+    single: Singles = x.clip(-1e30, 1e30, out=np.empty(x.shape, np.float32))
+    return single
 
 
 def _mixed(paths: Paths) -> Paths:

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from sklearn.ensemble import ExtraTreesRegressor
 
 from perfkit.decisions.forecasting import tree_stack
@@ -31,6 +32,11 @@ def test_an_inner_forecast_s_slopes_do_not_see_its_own_group():
 def test_slopes_follow_a_code_beyond_those_seen_where_neighbours_alone_cannot():
     found = weights(blends=3)
     assert middle(found, CURVES)[-1, -1] <= 0.6 < middle_with_slopes(found, X, CURVES, GROUPS)[-1, -1] <= 0.72
+
+
+def test_one_neighbour_that_gains_tenfold_does_not_outvote_nine_that_do_not():
+    curves = np.log([[1.0]] * 9 + [[0.1]])
+    assert middle(csr_array(np.full((1, 10), 0.1)), curves).item() == 0
 
 
 @pytest.mark.parametrize("blends", [0, 3])
