@@ -1,16 +1,19 @@
 """How soon a big table shows a figure, in Chromium: `python -m benchmarks.first_figure [TEXT...]`.
 
-With TEXT, only the tables whose names hold one of them. Each table gets a new server, whose first page has been open
-for as long as choosing a file takes. All times are on the Scores page, and ratios are to a cached toggle there.
+With TEXT, only the tables whose names hold one of them, or with `pages`, only the first visits to pages. Each table
+gets a new server, whose first page has been open for as long as choosing a file takes. On the Scores page, ratios are
+to a cached toggle. A first visit to another page is set against later visits to it.
 """
 
 import sys
 import tempfile
 import time
+from pathlib import Path
 from statistics import median
 
 import psutil
 
+from benchmarks import changes
 from benchmarks.accuracy import TIMED
 from benchmarks.common import against, data_folder, heading, row
 from perfkit.diagnostics.effects import score_neighbours
@@ -45,6 +48,18 @@ COLUMNS = {
     "during": "After a toggle during a score",
     "ahead": "A prefetched toggle's whole score",
 }
+TARGET_OF_PAGES = 2
+# The Overview is last, since it goes on to work that the others would find cached.
+PAGES = {"applications": "whole", "changes": "whole", "energy": "whole", "forecast": "figure", "overview": "figure"}
+# Notes when the page first states an error, provisional or final. It goes by the words, whatever the layout.
+WATCH_PAGE = r"""addEventListener("click", () => window.seen = {click: performance.now()}, true);
+const statesError = one => /\d%/.test(one.textContent) && /\b(off|error)\b/.test(one.textContent);
+const shown = () => [...document.querySelectorAll('[data-testid="stMain"] p[class^="pk-"]')].filter(statesError);
+addEventListener("click", () => window.before = new Set(shown().map(one => one.textContent)), true);
+new MutationObserver(() => {
+  if (window.seen && shown().some(one => !before.has(one.textContent))) seen.figure ??= performance.now();
+}).observe(document, {childList: true, subtree: true, characterData: true});"""
+RESTING_PAGE = "tuning"  # it reads the table, and starts no work
 
 
 def first_figure(app, since):
@@ -97,6 +112,42 @@ def on_a_page(browser, path, target):
         return times
 
 
+def first_visits(browser, path):
+    """For each page, the seconds to its first figure, to the whole page, and to the whole page when it is cached."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        server(path, data_dir=folder) as process,
+        App.opened(browser, f"{process.url}/{RESTING_PAGE}") as app,
+    ):
+        app.page.evaluate(f"() => {{{WATCH_PAGE}}}")
+        for name, wanted in PAGES.items():
+            wait_for_rest(process)
+            times = {"whole": repaint(app, app.visit, name)}
+            if wanted == "figure":
+                times["figure"] = first_figure(app, "click")
+            app.assert_no_crash()
+            later = []
+            for _ in range(ROUNDS):
+                app.visit(RESTING_PAGE)
+                later.append(repaint(app, app.visit, name))
+            app.visit(RESTING_PAGE)
+            yield name, times | {"cached": median(later)}
+
+
+def pages():
+    heading("Table", "Page", "Cached repaint", "First figure", "Whole page", "Target")
+    with chromium() as browser, tempfile.TemporaryDirectory() as folder:
+        simulated, runs = Path(folder) / "simulated.csv", changes.table(6000)
+        runs[runs["app"].isin(runs["app"].unique()[:50])].to_csv(simulated, index=False)
+        for path in data_folder() / "sweeps/lulesh_icelake.csv", simulated:
+            for name, times in first_visits(browser, path):
+                cached = times["cached"]
+                shown = {kind: f"{seconds:.2f} s ({seconds / cached:.1f}x)" for kind, seconds in times.items()}
+                met = against(f"{TARGET_OF_PAGES}x", times[PAGES[name]] <= TARGET_OF_PAGES * cached)
+                row(path.name, name, f"{cached:.2f} s", shown.get("figure", ""), shown["whole"], met)
+    print()
+
+
 def beside_prefetch(runs):
     """A real score's time on idle workers, and when it breaks in on the neighbours' scores."""
     times = {False: [], True: []}
@@ -114,9 +165,8 @@ def beside_prefetch(runs):
     return median(times[False][1:]), median(times[True][1:])  # the first lap starts the processes
 
 
-def main():
+def scores(tables):
     data = data_folder()
-    tables = [task for task in TIMED if any(text in task[0] for text in sys.argv[1:] or [""])]
     heading("Table", "Cached repaint", *COLUMNS.values(), "Target")
     with chromium() as browser:
         for table, target in tables:
@@ -132,6 +182,14 @@ def main():
             alone, beside = beside_prefetch(runs_at(data / table, target=target))
             met = against(f"{TARGET_DELAY}x", beside <= TARGET_DELAY * alone)
             row(table.split("/")[1], f"{alone:.2f} s", f"{beside:.2f} s", f"{beside / alone:.2f}x", met)
+
+
+def main():
+    if tables := [task for task in TIMED if any(text in task[0] for text in sys.argv[1:] or [""])]:
+        scores(tables)
+    if "pages" in (sys.argv[1:] or ["pages"]):
+        print()
+        pages()
 
 
 if __name__ == "__main__":

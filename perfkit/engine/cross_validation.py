@@ -89,10 +89,15 @@ def cross_validate(
             return {}
         predicted = learner.combine([finished[fold][part] for part in range(parts)]).held_out
         names = [task.app_names[app] for app in np.unique(task.apps[fold.test])]
-        return dict(zip(names, task.app_errors(predicted, fold.test).tolist(), strict=True))
+        return known_errors(names, task.app_errors(predicted, fold.test))
 
     waves = [wave_of(index // parts) for index in range(len(fits))]
     return _gather(experiment, experiment.by_fold(runner.map(fits, errors_from, waves)))
+
+
+def known_errors(names: Sequence[str], errors: Floats) -> dict[str, float]:
+    """The errors by name, for a runner's progress. An application with nothing to score is left out."""
+    return {name: float(error) for name, error in zip(names, errors, strict=True) if not np.isnan(error)}
 
 
 def wave_of(fold: int) -> int:

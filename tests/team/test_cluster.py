@@ -11,7 +11,7 @@ import distributed
 import pytest
 from playwright.sync_api import expect
 
-from perfkit.engine.compute import Call, Runner, cluster
+from perfkit.engine.compute import Call, MemoryCache, Runner, cluster
 from perfkit.engine.score import score_runs
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import ModelSettings
@@ -20,6 +20,7 @@ from perfkit.tables.files.sources import read_paths
 from perfkit.tables.reading import read
 from perfkit.wording import percent
 from tests.browser.driver import App
+from tests.decisions.forecasting.test_workers import assert_forecasts_elsewhere_are_the_same
 from tests.engine.compute import tasks
 from tests.engine.compute.tasks import Flipped, flip_when, holders, results
 from tests.servers import PERFKIT, free_port, serve, wait_until
@@ -61,6 +62,11 @@ def test_the_command_line_gets_the_same_numbers_from_the_cluster(address, runs_f
     status, message = score("--scheduler", f"tcp://127.0.0.1:{free_port()}")
     assert status == 2
     assert "No Dask scheduler answers" in message
+
+
+def test_the_cluster_makes_the_same_forecasts(address):
+    with closing(Runner(scheduler=address, cache=MemoryCache())) as runner:
+        assert_forecasts_elsewhere_are_the_same(runner)
 
 
 def test_the_app_scores_on_the_cluster_and_says_when_it_has_gone(browser, runs_file, tmp_path):

@@ -27,13 +27,7 @@ from perfkit.decisions.forecasting.task import (
     ideal_scaling,
 )
 from perfkit.engine.compute import Runner
-from perfkit.engine.cross_validation import (
-    CrossValidated,
-    Experiment,
-    cross_validate,
-    cross_validate_all,
-    held_out_baselines,
-)
+from perfkit.engine.cross_validation import CrossValidated, cross_validate, held_out_baselines, known_errors
 from perfkit.engine.intervals import USUAL_COVERAGE
 from perfkit.engine.task import HeldOut, Task, mean_of_known
 from perfkit.engine.verdict import Subject, Verdict, judge, resting_on
@@ -322,9 +316,11 @@ def score_forecasts(runner: Runner, curves: Curves, origin: int | None = None, *
 
 def _score_once(runner: Runner, curves: Curves, origin: int, trees: int) -> ForecastScore:
     tasks = forecast_tasks(curves, origin)
-    found = cross_validate_all(
-        runner, [Experiment(task, forest_for(curves, trees), task.folds) for task in tasks.values()]
-    )
+    forest, found = forest_for(curves, trees), []
+    errors: dict[str, float] | None = None  # the progress has those of the first quantity throughout
+    for place, task in enumerate(tasks.values()):
+        found.append(cross_validate(task, forest, runner.stage(place, len(tasks), errors)))
+        errors = known_errors(found[0].app_names, found[0].per_app)
     score = ForecastScore(curves, origin, dict(zip(tasks, found, strict=True)))
     if not score.forecasts:
         raise PerfkitError(

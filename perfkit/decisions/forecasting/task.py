@@ -49,6 +49,18 @@ TYPICAL_CURVE = Baseline("typical_curve", "the typical curve", OneCurve(median_o
 MEAN_CURVE = Baseline("mean_curve", "the mean curve", OneCurve(_mean_curve))
 
 
+@dataclass(frozen=True)
+class ErrorElsewhere(PercentError):
+    """The error at every configuration but that of the given run, where there is nothing to forecast."""
+
+    origin: int = 0
+
+    def signed(self, predicted: Floats, truth: Floats) -> Floats:
+        errors = super().signed(predicted, truth)
+        errors[..., self.origin] = np.nan
+        return errors
+
+
 def forest_for(curves: Curves, trees: int = TREES) -> CurveForest:
     """The learner. Few applications teach a gap, and their inner errors are too noisy to rule the counters out."""
     if curves.target:
@@ -73,7 +85,7 @@ def forecast_tasks(curves: Curves, origin: int) -> dict[str, Task]:
             apps=curves.app_codes[cases],
             app_names=list(pd.unique(np.array(curves.apps, object))),
             groups=np.unique(curves.groups[cases], return_inverse=True)[1],
-            loss=PercentError(base=math.e),
+            loss=ErrorElsewhere(base=math.e, origin=origin),
             baselines=(TYPICAL_CURVE, MEAN_CURVE),
         )
         for quantity, ratios in curves.ratios(origin).items()

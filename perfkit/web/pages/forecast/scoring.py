@@ -1,9 +1,14 @@
 """The live score of forecasts from the configuration that the sidebar names, and the tabs of its evidence."""
 
+from collections.abc import Mapping
+from functools import partial
+from statistics import fmean
+
 import pandas as pd
 import streamlit as st
 
 from perfkit.decisions.forecasting import LABELS, Curves, ForecastScore, first_runs, read_curves, score_forecasts
+from perfkit.decisions.forecasting.curves import learnt_quantities
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
 from perfkit.runs.costs import OBJECTIVES
@@ -14,7 +19,7 @@ from perfkit.views.charts.basic import bars
 from perfkit.web.pages.forecast.one_case import Goal
 from perfkit.web.shell import navigation, sidebar, state
 from perfkit.web.widgets import choices, jobs, open_data, parts, text
-from perfkit.wording import error_change, percent
+from perfkit.wording import count, error_change, percent
 
 ORIGIN = "forecast-from"  # in the address
 METHOD = """
@@ -41,6 +46,7 @@ Another objective or limit refits nothing.
 """
 QUANTITY = "forecast-scored"  # in the address
 MOST_ORIGINS = 6
+MOST_TO_WAIT_FOR = 12  # cases. With more, the page shows the error so far without delay
 HEADINGS = {
     "oracle_saving_pct": "with hindsight (%)",
     "case": "application",
@@ -89,7 +95,19 @@ def _curves(key: str, every_run: bool, _table: Table, _settings: Settings) -> Cu
 def score_from(curves: Curves, origin: int) -> ForecastScore | None:
     held_by_the_score = (curves.name, curves.settings.read, curves.notes, curves.simulated)
     key = (curves.key, held_by_the_score, origin)
-    return jobs.result_of(key, score_forecasts, curves, origin, doing="Forecasting each application")
+    doing, so_far = "Forecasting each application", partial(_error_so_far, curves)
+    is_slow = len(curves.cases) > MOST_TO_WAIT_FOR
+    return jobs.result_of(
+        key, score_forecasts, curves, origin, doing=doing, slow=is_slow, with_chart=False, so_far=so_far
+    )
+
+
+def _error_so_far(curves: Curves, errors: Mapping[str, float]) -> None:
+    words = "No application has finished yet."
+    if errors:
+        label, finished = LABELS[learnt_quantities(curves.logs)[0]], count(len(errors), "application")
+        words = f"The forecast of {label} is {percent(fmean(errors.values()))} off on {finished} so far."
+    text.body(words, "provisional")
 
 
 def score(curves: Curves, new_origin: int | None) -> ForecastScore | None:
