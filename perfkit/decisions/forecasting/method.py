@@ -37,8 +37,8 @@ MOST_BALANCES = 30
 MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatten those along the rest
 SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
 EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
-MOST_PULL = 2.0  # how many typical neighbours one with a low value can count for
-HALF = 0.5 + 1e-9  # so that rounding does not choose between two neighbours of equal weight
+FENCE = 1.5  # interquartile ranges below the lower quartile, beyond which a neighbour is an outlier
+QUARTILES = np.array([0.25, 0.75])[:, None, None] + 1e-9  # so that rounding does not choose between equal weights
 
 
 def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> "csr_array":
@@ -149,16 +149,16 @@ def middle(weights: "csr_array", curves: Floats) -> Floats:
 
 
 def _middle_half(weights: Floats, curves: Floats) -> Floats:
-    """One curve. A value counts in inverse proportion to its size, but at most MOST_PULL times as much as the median.
+    """One curve. A value counts in inverse proportion to its size, but an outlier only as one at Tukey's fence would.
 
     The median so weighted has the least percentage error, since a forecast that is too high can be off by any
-    percentage, and one that is too low by 100 at most. With no limit, one code that gains tenfold would outvote
+    percentage, and one that is too low by 100 at most. With no fence, one code that gains tenfold would outvote
     nine that do not.
     """
     order, columns = curves.argsort(axis=0, kind="stable"), np.arange(curves.shape[1])
     ordered, votes = curves[order, columns], weights[order]
-    median = ordered[(votes.cumsum(axis=0) < HALF * weights.sum()).sum(axis=0), columns]
-    reached = (votes * np.minimum(np.exp(median - ordered), MOST_PULL)).cumsum(axis=0)
+    low, high = ordered[(votes.cumsum(axis=0) < QUARTILES * weights.sum()).sum(axis=1), columns]
+    reached = (votes * np.exp(np.minimum(low - ordered, FENCE * (high - low)))).cumsum(axis=0)
     shares = np.minimum(np.maximum(reached / reached[-1] - 0.25, 0), 0.5)
     shares[1:] -= shares[:-1].copy()
     mean: Floats = 2 * (shares * ordered).sum(axis=0)
@@ -229,7 +229,7 @@ class CurveForest(Learner[CurveFit]):
 
     @property
     def key(self) -> Key:
-        return ("curve forest", MOST_PULL, self.trees, self.least_share)
+        return ("curve forest", FENCE, self.trees, self.least_share)
 
     def seconds(self, shape: SetSize) -> float:
         return 5e-3 + 3e-4 * shape.rows + self.trees * min(shape.rows, MOST_ROWS) * (4e-6 + 1e-7 * shape.features)

@@ -39,6 +39,11 @@ def test_one_neighbour_that_gains_tenfold_does_not_outvote_nine_that_do_not():
     assert middle(csr_array(np.full((1, 10), 0.1)), curves).item() == 0
 
 
+def test_among_neighbours_that_spread_over_decades_the_lowest_have_the_least_percentage_error():
+    curves = np.log([[1.0], [10.0], [100.0], [1000.0], [10000.0]])
+    assert middle(csr_array(np.full((1, 5), 0.2)), curves).item() == 0
+
+
 @pytest.mark.parametrize("blends", [0, 3])
 def test_the_last_digits_of_the_curves_do_not_choose_the_neighbours(blends):
     """Those digits differ between processors."""
