@@ -91,7 +91,7 @@ def _inner_folds(training: TrainingSet, blocks: int) -> list[InnerFold]:
     """
     if not training.groups.any():  # one application cannot be held out
         return []
-    folds = []
+    folds: list[InnerFold] = []
     for held in inner_blocks(training.groups, blocks):
         rest = training.only(~held)
         order = order_of(rest)  # its own, so that nothing outside it decides the fit

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics.pairwise import nan_euclidean_distances
 
 from perfkit.arrays import Floats, Ints
 from perfkit.models.preprocess import log_units, signed_log1p
@@ -32,7 +31,19 @@ def distances_between(logs: Floats, app_codes: Ints) -> Floats | None:
     if frame.empty or not 2 <= len(np.unique(app_codes)) <= MOST_APPS:
         return None
     medians = ((frame - frame.mean()) / frame.std()).groupby(app_codes).median()
-    apart: Floats = np.nan_to_num(nan_euclidean_distances(medians.to_numpy(float)), nan=np.inf, posinf=np.inf)
+    apart = apart_where_known(medians.to_numpy(float))
     np.fill_diagonal(apart, np.inf)
     known = apart[np.isfinite(apart)]
     return apart / (float(np.median(known)) or 1.0) if len(known) else None
+
+
+def apart_where_known(x: Floats) -> Floats:
+    """Distances between rows, from the columns that both have, scaled up to all. Infinite where they share none.
+
+    scikit-learn's `nan_euclidean_distances` is the same, but loading it would delay a page by a second.
+    """
+    known = np.isfinite(x)
+    values, has = np.where(known, x, 0.0), known.astype(float)
+    squares, shared = values**2 @ has.T, has @ has.T
+    sums = (squares + squares.T - 2 * values @ values.T).clip(0)
+    return np.where(shared > 0, np.sqrt(sums * x.shape[1] / shared.clip(1)), np.inf)
