@@ -1,4 +1,4 @@
-"""Will a model trained on these runs predict an application it has never seen?
+"""Answers from a table of application runs: what bounds each code, what got slower, and which clock saves energy.
 
 The names in `__all__` are the public API. Every submodule is private.
 """

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from perfkit.cli.commands import COMMANDS
+from perfkit.cli.commands import COMMANDS, GROUPS
 from perfkit.cli.printing import note
 from perfkit.errors import PerfkitError
 from perfkit.version import __version__
@@ -43,8 +43,10 @@ class Perfkit(click.Group):
         return list(COMMANDS)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        with formatter.section("Commands"):
-            formatter.write_dl(list(COMMANDS.items()))
+        width = max(map(len, COMMANDS))
+        for title, group in GROUPS.items():
+            with formatter.section(title):
+                formatter.write_dl([(name.ljust(width), line) for name, line in group.items()])
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -62,7 +64,8 @@ def _is_path(word: str) -> bool:
 @click.group(cls=Perfkit, commands=LazyCommands(), context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="perfkit")
 def main() -> None:
-    """Will a model trained on these runs predict an application it has never seen?
+    """Turn a table of application runs into answers: what bounds each code, what got slower, which clock saves energy,
+    and how far a prediction can be trusted.
 
     With no command, opens the app.
     """

@@ -136,7 +136,7 @@ def test_a_table_is_uploaded_scored_corrected_and_downloaded_by_keys_alone(app, 
     expect(page.get_by_test_id("stTooltipContent")).to_be_visible()
 
     tab_to(app, page.locator(".st-key-menu").get_by_role("button", name="More"))
-    go_to(app, "Model", "Scores")
+    go_to(app, "Diagnose the model", "Scores")
     save = app.main.get_by_role("button", name="Save").first
     tab_to(app, save)
     keys.press("Enter")
@@ -149,7 +149,7 @@ def test_a_table_is_uploaded_scored_corrected_and_downloaded_by_keys_alone(app, 
     keys.press("Escape")
     expect(save).to_be_focused()
 
-    go_to(app, "Triage", "Data")
+    go_to(app, "Your runs", "Data")
     grid = app.main.get_by_test_id("data-grid-canvas").first
     tab_to(app, grid)
     for key in ("ArrowDown", "ArrowRight", "Enter"):

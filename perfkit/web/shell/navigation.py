@@ -40,37 +40,37 @@ class Entry(NamedTuple):
 
 # By the menu's groups. No icons: Streamlit would fetch them from the internet.
 PAGES = {
-    "Triage": [
+    "Your runs": [
         Entry("overview", "Overview"),
         Entry("data", "Data", controls=()),
+        Entry("validity", "Validity", controls=()),
+    ],
+    "Decide": [
         Entry("applications", "Applications", uses_model=False),
         Entry("changes", "Changes", uses_model=False),
+        Entry("energy", "Energy", uses_model=False),
+        Entry("forecast", "Forecast", uses_model=False),
+        Entry("plan", "Plan", uses_model=False),
     ],
-    "Diagnostics": [
+    "Diagnose the model": [
         Entry("h1", "H1 Target scale"),
         Entry("h2", "H2 Feature skew"),
         Entry("h3", "H3 Missing counters"),
         Entry("h4", "H4 Fold size"),
         Entry("h5", "H5 Training protocol"),
-        Entry("validity", "Validity", controls=()),
-    ],
-    "Model": [
         Entry("scores", "Scores"),
         Entry("compare", "Compare"),
-    ],
-    "Use": [
-        Entry("energy", "Energy", uses_model=False),
-        Entry("forecast", "Forecast", uses_model=False),
         Entry("predict", "Predict", uses_model=_has_no_model_file),
-        Entry("plan", "Plan", uses_model=False),
+    ],
+    "Lab": [
+        Entry("solvers", "Solvers"),
+        Entry("training", "Training", controls=OF_ONE_NET),
         Entry("tuning", "Tuning", uses_model=False),
+        Entry("code", "Code", uses_model=False),
     ],
     "More": [
         Entry("demo", "Guided demo", uses_model=_demo_step_shows_model),
         Entry("library", "Library", controls=(), announces_reopened=False),
-        Entry("solvers", "Solvers"),
-        Entry("training", "Training", controls=OF_ONE_NET),
-        Entry("code", "Code", uses_model=False),
         Entry("admin", "Admin", uses_model=False, for_admins=True),
     ],
 }

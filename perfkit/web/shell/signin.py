@@ -34,7 +34,7 @@ def admitted() -> bool:
     st.space("large")
     with st.container(horizontal_alignment="center"), st.container(border=True, width=520):
         st.image(str(HERE / "logo.svg"), width=170)
-        text.lead("Will a model trained on your runs predict an application it has never seen?")
+        text.lead("What bounds your codes, what got slower, and which clock saves energy?")
         _way_in(visitor)
     return False
 
