@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.runs.roles import assign_roles
-from perfkit.runs.settings import RUN_TIMES, SINGLE, Column, DataSettings, Role, TimeUnit
+from perfkit.runs.settings import CONFIGURATION, RUN_TIMES, SINGLE, Column, DataSettings, Role, TimeUnit
 from perfkit.tables.columns import Term, meaning, saying
 from perfkit.tables.columns.events import quantity_of
 from perfkit.tables.columns.meanings import without_unit
@@ -69,6 +69,12 @@ def in_known_terms(
         typed={names.get(name, name): cells for name, cells in typed.items()},
         bad_cells=tuple(replace(cell, column=names.get(cell.column, cell.column)) for cell in table.bad_cells),
     ).noting(*notes)
+
+
+def in_terms_of_table(new: Table, old: Table, roles: Mapping[str, Role], time_unit: TimeUnit | None) -> Table:
+    """`in_known_terms`, where the known runs are at hand and give the levels of their settings."""
+    levels = {name: old.frame[name].dropna().unique().tolist() for name, role in roles.items() if role in CONFIGURATION}
+    return in_known_terms(new, roles, time_unit=time_unit, levels=levels)
 
 
 def _counterparts(

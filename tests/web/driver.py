@@ -27,6 +27,7 @@ from streamlit.testing.v1.util import patch_config_options
 from streamlit.util import calc_hash
 
 from perfkit.engine.compute import Runner
+from perfkit.storage.items import LOCAL_USER
 from perfkit.web.server import resources
 
 ENTRY = Path(__file__).with_name("entry.py")
@@ -93,7 +94,7 @@ class App:
         deadline = time.monotonic() + PATIENCE_S
         while self.at.run().progress and not self.at.exception:
             assert time.monotonic() < deadline, f"still at “{self.at.progress[0].text}”"
-            for job in resources.jobs().running(resources.LOCAL_USER):
+            for job in resources.jobs().running(LOCAL_USER):
                 job.wait(deadline - time.monotonic())
         assert not self.at.exception, "\n".join([self.at.exception[0].value, *self.at.exception[0].stack_trace])
 

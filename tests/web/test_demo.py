@@ -56,7 +56,7 @@ def test_the_hidden_code_is_forecast_as_the_command_does_and_gets_a_pick(app, tm
     assert f"its time to {percent(own['error_pct'])}" in app.lead()
     app.click("Next")
     assert "freq_mhz=" in app.lead()
-    assert app.widget("selectbox", "Slower than the given run by").value == "10"
+    assert app.widget("selectbox", "Slowdown limit").value == "10"
     assert app.widget("button", "Next").disabled
 
 
@@ -66,9 +66,9 @@ def test_the_pick_starts_at_the_usual_limit_whatever_it_saves(app):
     app.goto(f"/demo?{app.query()}&demo-step=pick")
     for code in "graph", "stencil":
         app.set("selectbox", "The hidden code", code)
-        assert app.widget("selectbox", "Slower than the given run by").value == "10"
+        assert app.widget("selectbox", "Slowdown limit").value == "10"
         assert app.lead().startswith((f"{code}: Run at", f"{code}: Stay at"))
-    app.set("selectbox", "Slower than the given run by", "30")
+    app.set("selectbox", "Slowdown limit", "30")
     assert app.lead().startswith("stencil: Run at")
     assert "Measured there" in app.lead()
 

@@ -18,6 +18,7 @@ from perfkit.loading import load_runs, load_table
 from perfkit.runs import DataSettings
 from perfkit.runs.examples import simulate
 from perfkit.settings import Settings
+from perfkit.storage.items import LOCAL_USER
 from perfkit.tables.csv import csv_bytes
 from perfkit.tables.table import Source
 from perfkit.web.server import resources
@@ -106,7 +107,7 @@ def undos(app):
 def test_a_fix_clears_its_finding_and_an_undo_brings_it_back(server, name):
     source, settings, finding = case(name)
     assert finding.remedies
-    page, dataset_id = CHECKS[finding.code].page, resources.store().add_upload(name, [source], resources.LOCAL_USER)
+    page, dataset_id = CHECKS[finding.code].page, resources.store().add_upload(name, [source], LOCAL_USER)
     for remedy in finding.remedies:
         app = App(f"/{page}?{urlencode(link.to_query(settings, dataset_id))}")
         before = status_line(app, finding.code)

@@ -51,7 +51,7 @@ def test_a_known_application_is_hidden_until_revealed_and_picks_refit_nothing(ap
 
     scored.clear()
     app.set("selectbox", "Pick the configuration with", "core-hours")
-    app.set("selectbox", "Slower than the given run by", "50")
+    app.set("selectbox", "Slowdown limit", "50")
     assert score.case("stencil").pick("core-hours", 50.0).sentence in app.text()
     app.choose("Application", "graph")
     assert app.tables()[0]["measured"].count() == 1

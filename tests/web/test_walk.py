@@ -80,7 +80,7 @@ def test_every_choice_on_a_page_outlasts_a_reload(start, in_every_sidebar, page)
 
 def test_the_walk_reaches_the_forecast_from_code(start):
     controls = {choice.label for choice in walk.choices_on(App(f"/code?{start}&code-tab=Forecast"))}
-    assert {"Ratios to", "Slowdown that a pick may cause", "Program", "Across"} <= controls
+    assert {"Ratios to", "Slowdown limit", "Program", "Across"} <= controls
 
 
 def test_every_choice_in_the_sidebar_outlasts_a_reload(start):

@@ -11,12 +11,11 @@ from perfkit.errors import PerfkitError
 from perfkit.runs import DataSettings, Role, Runs, features
 from perfkit.runs.build import remembered
 from perfkit.runs.costs import costs_of, new_costs
-from perfkit.runs.counterparts import carried_time_unit, in_known_terms
+from perfkit.runs.counterparts import carried_time_unit, in_terms_of_table
 from perfkit.runs.features import Feature
 from perfkit.runs.measured import MeasuredRuns, measured_rows
 from perfkit.runs.measurements import Measurements, impossible_runs, measure
-from perfkit.runs.roles import assign_roles, with_role
-from perfkit.runs.settings import CONFIGURATION
+from perfkit.runs.roles import assign_roles
 from perfkit.tables.collectors.slurm_jobs import why_unfinished
 from perfkit.tables.table import Table
 from perfkit.wording import count
@@ -38,10 +37,7 @@ def known_runs(runs: Runs) -> ProfiledRuns:
 def new_runs(runs: Runs, table: Table) -> ProfiledRuns:
     """Raises PerfkitError if the table holds nothing to show."""
     known = {column.name: column.role for column in runs.data.columns}
-    levels = {
-        name: runs.table.frame[name].dropna().unique().tolist() for name in with_role(runs.data.columns, *CONFIGURATION)
-    }
-    table = in_known_terms(table, known, time_unit=runs.settings.time_unit, levels=levels)
+    table = in_terms_of_table(table, runs.table, known, runs.settings.time_unit)
     found = {name: name for name in known if name in table.frame}
     roles = tuple((name, known[name]) for name in found)
     settings = DataSettings(roles=roles, time_unit=carried_time_unit(known, found, runs.settings.time_unit))

@@ -13,9 +13,8 @@ from perfkit.errors import PerfkitError
 from perfkit.loading import load_measured, table_notes
 from perfkit.runs import DataSettings, Role
 from perfkit.runs.applications import application_names
-from perfkit.runs.counterparts import in_known_terms
+from perfkit.runs.counterparts import in_terms_of_table
 from perfkit.runs.roles import assign_roles
-from perfkit.runs.settings import CONFIGURATION
 from perfkit.settings import Settings
 from perfkit.tables.table import APP, VERSION, Source, Table
 from perfkit.wording import listing
@@ -55,8 +54,7 @@ def in_terms_of(old: Table, settings: DataSettings, new: Table) -> Table:
     columns = assign_roles(old, settings)
     application_names(old, columns)  # raises if there are none
     roles = {column.name: column.role for column in columns}
-    levels = {name: old.frame[name].dropna().unique().tolist() for name, role in roles.items() if role in CONFIGURATION}
-    aligned = in_known_terms(new, roles, time_unit=settings.time_unit, levels=levels)
+    aligned = in_terms_of_table(new, old, roles, settings.time_unit)
     names = [name for name in aligned.frame.columns if name != VERSION]
     if Role.APPLICATION not in map(roles.get, names):
         wanted = next(name for name, role in roles.items() if role is Role.APPLICATION)

@@ -18,20 +18,20 @@ from perfkit.decisions.code.corpus import Corpus, Entry
 from perfkit.decisions.code.dataflow import ANALYSES, MARKS, Analysis, jumps, marks
 from perfkit.decisions.code.instructions import Function
 from perfkit.decisions.predict.archive import Arrays, arrays_of, entries_of, pack, read_file, take_format
+from perfkit.decisions.predict.run_folder import AFRESH, CHECKPOINT, LOG, SETUP, start_folder, unusable
 from perfkit.engine.compute import Runner, Tick
 from perfkit.engine.compute.backend import Call
 from perfkit.errors import PerfkitError
-from perfkit.files import PARTIAL, write_atomically
+from perfkit.files import write_atomically
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.tables.csv import csv_bytes
 from perfkit.wording import count, listing
 
 FORMAT = 2  # raise it with any change to the tokens, the marks or the net
 MARK = "perfkit_code_run"
-SETUP, LOG, LATEST, BEST = "setup.json", "log.csv", "checkpoint.npz", "best.npz"
+BEST = "best.npz"
 LOG_COLUMNS = ["epoch", "loss", "precision", "recall", "f1", "baseline_f1"]
 F1 = "F1 (1 is perfect)"
-AFRESH = "Name a new or empty folder to start afresh."
 
 EPOCHS = 10
 LONGEST = 500  # instructions in a function
@@ -209,15 +209,9 @@ class Training:
             if (folder / SETUP).exists():
                 self._resume(resume)
             else:
-                self._start()
+                start_folder(folder, {MARK: FORMAT} | asdict(self.setup))
         except OSError as error:
-            raise PerfkitError(f"{folder} cannot be used as a run folder: {error.strerror}.", AFRESH) from error
-
-    def _start(self) -> None:
-        self.folder.mkdir(parents=True, exist_ok=True)
-        if any(file.suffix != PARTIAL for file in self.folder.iterdir()):
-            raise PerfkitError(f"{self.folder} holds other files, and no {SETUP} of a run.", AFRESH)
-        write_atomically(self.folder / SETUP, json.dumps({MARK: FORMAT} | asdict(self.setup), indent=2).encode())
+            raise unusable(folder, error) from error
 
     def _resume(self, is_wanted: bool) -> None:
         stored = _read_setup(self.folder)
@@ -230,8 +224,8 @@ class Training:
             raise PerfkitError(
                 f"The run in {self.folder} was started with {other or 'other code'}.", f"Give the same again. {AFRESH}"
             )
-        if (self.folder / LATEST).exists():
-            self.log = _load(self.model, self.folder / LATEST)["log"].tolist()
+        if (self.folder / CHECKPOINT).exists():
+            self.log = _load(self.model, self.folder / CHECKPOINT)["log"].tolist()
 
     def epoch(self, tick: Tick = _no_tick) -> dict[str, float]:
         """Train for one more epoch, validate and save. Returns its line of the log."""
@@ -247,7 +241,7 @@ class Training:
         if log["f1"].idxmax() == epoch - 1:
             write_atomically(self.folder / BEST, checkpoint)
         write_atomically(self.folder / LOG, csv_bytes(log))
-        write_atomically(self.folder / LATEST, checkpoint)
+        write_atomically(self.folder / CHECKPOINT, checkpoint)
         return dict(zip(LOG_COLUMNS, self.log[-1], strict=True))
 
 
@@ -305,7 +299,7 @@ def _load(model: Model, path: Path) -> Arrays:
             raise ValueError("a part is missing")
         model.net.load(arrays)
     except ValueError as error:
-        remedy = f"Delete it and {LATEST}, and train again with --resume."
+        remedy = f"Delete it and {CHECKPOINT}, and train again with --resume."
         raise PerfkitError(f"{path} cannot be used: {error}.", remedy) from error
     return arrays
 

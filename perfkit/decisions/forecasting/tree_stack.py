@@ -11,10 +11,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Floats, Ints, Singles, single_precision
 from perfkit.engine.compute import Tick
 
-Singles = np.typing.NDArray[np.float32]
 Paths = np.typing.NDArray[np.uint64]
 
 LEAF = -1
@@ -35,7 +34,7 @@ class TreeStack:
     """
 
     def __init__(self, x: Floats, y: Floats, sizes: Ints) -> None:
-        self._x, above = _single_precision(x), y - y.min(axis=0)
+        self._x, above = single_precision(x), y - y.min(axis=0)
         steps = EXACT // sizes.max()  # that the range of the targets is cut into
         # A first column of ones counts the rows, and a last row of zeros pads a node.
         self._y = np.zeros((len(y) + 1, 1 + y.shape[1]), np.float32)
@@ -50,7 +49,7 @@ class TreeStack:
 
     def leaves(self, new_x: Floats, rows: Ints, trees: Ints, tick: Tick) -> Ints:
         """The leaf that each of those `rows` of `new_x` reaches, in the tree given beside it. Call it once."""
-        single, reached, waiting = _single_precision(new_x), trees.copy(), np.unique(trees)
+        single, reached, waiting = single_precision(new_x), trees.copy(), np.unique(trees)
         while len(waiting):
             waiting = self._split_largest(waiting, tick)
             moving = np.flatnonzero(self._left[reached] != LEAF)
@@ -115,11 +114,6 @@ def _best_cuts(x: Singles, y: Singles, paths: Paths) -> tuple[Floats, Ints, Sing
     gains = np.square(apart, out=apart).sum(axis=1) * luck[draws] / np.maximum(on_left * (size - on_left), 1)
     nodes, inputs = np.arange(len(paths)), gains.argmax(axis=1)
     return gains[nodes, inputs], inputs, thresholds[nodes, inputs]
-
-
-def _single_precision(x: Floats) -> Singles:
-    single: Singles = x.clip(-1e30, 1e30, out=np.empty(x.shape, np.float32))
-    return single
 
 
 def _mixed(paths: Paths) -> Paths:

@@ -30,6 +30,18 @@ CHECKPOINT_SECONDS = 2.0
 AFRESH = "Name a new or empty folder to start afresh."
 
 
+def start_folder(path: Path, setup: dict[str, Any]) -> None:
+    """Make the folder and record the set-up. Raises PerfkitError if it holds anything else."""
+    path.mkdir(parents=True, exist_ok=True)
+    if any(file.suffix != PARTIAL for file in path.iterdir()):
+        raise PerfkitError(f"{path} holds other files, and no {SETUP} of a perfkit run.", AFRESH)
+    write_atomically(path / SETUP, json.dumps(setup, indent=2).encode())
+
+
+def unusable(path: Path, error: OSError) -> PerfkitError:
+    return PerfkitError(f"{path} cannot be used as a run folder: {error.strerror}.", AFRESH)
+
+
 class RunFolder:
     """Serves the runner as its cache of fold results, and the final fit as its trainer."""
 
@@ -47,14 +59,11 @@ class RunFolder:
             for left_by_a_kill in [*path.glob(f".*{PARTIAL}"), *(path / FOLDS).glob(f".*{PARTIAL}")]:
                 left_by_a_kill.unlink()
         except OSError as error:
-            raise PerfkitError(f"{path} cannot be used as a run folder: {error.strerror}.", AFRESH) from error
+            raise unusable(path, error) from error
 
     def _start(self, runs: Runs, settings: Settings) -> None:
-        self.path.mkdir(parents=True, exist_ok=True)
-        if any(file.suffix != PARTIAL for file in self.path.iterdir()):
-            raise PerfkitError(f"{self.path} holds other files, and no {SETUP} of a perfkit fit.", AFRESH)
         setup = {MARK: FORMAT, "data_name": runs.table.name, "data_sha256": runs.table.sha256}
-        write_atomically(self.path / SETUP, json.dumps(setup | {"settings": settings.to_document()}, indent=2).encode())
+        start_folder(self.path, setup | {"settings": settings.to_document()})
 
     def _check_setup(self, runs: Runs, settings: Settings) -> None:
         try:

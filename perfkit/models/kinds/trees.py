@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 
-from perfkit.arrays import Floats, Ints
+from perfkit.arrays import Floats, Ints, single_precision
 from perfkit.models.defaults import ROWS_PER_LEAF_UP_TO
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
 from perfkit.models.scaling import PlainEstimator, Preparation, ScaledMember, Shapes
@@ -65,7 +65,7 @@ class Forest(PlainEstimator):
         """The trees' mean for each run. Every run walks down every tree at once, by node numbers through the forest."""
         trees, nodes = self.left.shape
         runs, width = x.shape
-        cells = _single_precision(x).astype(float).ravel()
+        cells = single_precision(x).astype(float).ravel()
         inputs, thresholds, is_leaf = self.input.ravel(), self.threshold.ravel(), self.left.ravel() == LEAF
         roots = np.arange(trees) * nodes
         # Node n's right child is at 2n, and its left child at 2n + 1. A leaf is its own child.
@@ -106,11 +106,6 @@ def tree_grower(
         yield grow
 
 
-def _single_precision(x: Floats) -> np.typing.NDArray[np.float32]:
-    """What scikit-learn grows trees on."""
-    return np.ascontiguousarray(x.clip(-1e30, 1e30), dtype=np.float32)
-
-
 @dataclass(frozen=True)
 class TreesMember(ScaledMember):
     """ExtraTreesRegressor is the same model, but on a small table it spends most of its time copying and checking
@@ -129,7 +124,7 @@ class TreesMember(ScaledMember):
         return self.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
-        random, single = np.random.RandomState(0), _single_precision(x)
+        random, single = np.random.RandomState(0), single_precision(x)
         leaf = max(1, len(y) // ROWS_PER_LEAF_UP_TO)
         tried = min(x.shape[1], self.most_features_per_split)
         grown = []

@@ -11,13 +11,13 @@ from html import escape
 
 import pandas as pd
 import vl_convert
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from perfkit.errors import PerfkitError
 from perfkit.results import CERTAINTY, ChartSpec, Result
 from perfkit.version import __version__
 from perfkit.views.charts.files import Figure, why_no_images
 from perfkit.views.charts.results import draw_chart
+from perfkit.views.report.page import TEMPLATES
 from perfkit.wording import cell, encodable
 
 PAGE_WIDTH, PAGE_HEIGHT, MARGIN = 595.28, 841.89, 45
@@ -29,8 +29,6 @@ MOST_NOTES, LONGEST_SENTENCE = 6, 420  # the second in characters
 LEADING = 1.35
 INK, SOFT, BLUE, RULE = "#1b2430", "#566170", "#2b83c6", "#d5dbe3"
 TITLE, DECISION, HEADING, BODY, SMALL = 20, 14, 11, 10, 8.5  # font sizes, as in brief.html
-
-_TEMPLATES = Environment(loader=PackageLoader("perfkit.views.report", "."), autoescape=True, undefined=StrictUndefined)
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +62,7 @@ class Brief:
 
     def html(self) -> bytes:
         image = base64.b64encode(self.chart.encode()).decode()
-        return _TEMPLATES.get_template("brief.html").render(brief=self, image=image, certainty=CERTAINTY).encode()
+        return TEMPLATES.get_template("brief.html").render(brief=self, image=image, certainty=CERTAINTY).encode()
 
     def pdf(self) -> bytes:
         reason = why_no_images()

@@ -17,7 +17,7 @@ from perfkit.views.report.contents import Contents
 
 LIBRARIES = ("numpy", "pandas", "scikit-learn", "scipy")
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader("perfkit.views.report", "."),
     autoescape=True,
     undefined=StrictUndefined,
@@ -30,7 +30,7 @@ def html_of(contents: Contents) -> str:
     """The whole report as one HTML document, with its charts inside it."""
     diagnosis, runs = contents.diagnosis, contents.diagnosis.runs
     image_address = None if why_no_images() else _image_address
-    return _TEMPLATES.get_template("report.html").render(
+    return TEMPLATES.get_template("report.html").render(
         runs=runs,
         answer=replace(diagnosis.answer(), charts=()),  # the chapter on scores has that chart
         opening=[

@@ -23,8 +23,6 @@ from perfkit.web.widgets import choices, jobs, parts, sections, text, upload
 from perfkit.wording import count
 
 UPLOAD = "code-upload"
-NO_LIMIT = "no limit"
-SLOWDOWNS = (NO_LIMIT, "5%", "10%", "20%", "50%")
 METHOD = """
 Nothing that you upload is compiled or run. A **program** is a folder, or a file, at the top of the upload. Instructions
 are counted as they are written, so one inside a loop counts once.
@@ -102,10 +100,7 @@ def forecast(opened: Opened) -> None:
         with st.container(horizontal=True):
             usual = curves.grid.label(curves.usual_origin)
             origin = origins[choices.select("code-from", "Ratios to", list(origins), usual, width=340)]
-            limit = NO_LIMIT
-            if "runtime" in curves.quantities:
-                limit = choices.select("code-slowdown", "Slowdown that a pick may cause", SLOWDOWNS, width=240)
-        slowdown = None if limit == NO_LIMIT else float(limit.removesuffix("%"))
+            slowdown = choices.slowdown_limit("code-slowdown") if "runtime" in curves.quantities else None
         key = (view.runs_key, opened.corpus.key, opened.mix.notes, origin, slowdown)
         arguments = (curves, opened.corpus, origin, None, slowdown)
         result = jobs.result_of(key, forecast_from_code, *arguments, doing="Holding out each application")

@@ -272,7 +272,7 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
         same = {
             CASE: case.case,
             REVEALED: case.case,
-            one_case.LIMIT: choices.chosen(one_case.LIMIT, one_case.LIMITS, one_case.USUAL_LIMIT),
+            one_case.LIMIT: choices.chosen(one_case.LIMIT, choices.SLOWDOWN_LIMITS, one_case.USUAL_LIMIT),
         }
         navigation.link("forecast", "Go on with it on the Forecast page →", same)
 

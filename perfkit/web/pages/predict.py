@@ -26,10 +26,10 @@ from perfkit.views.charts.predict import MOST_APPS, held_out_errors, predicted_r
 from perfkit.web.pages.forecast import one_case
 from perfkit.web.pages.forecast.one_case import OpenForecaster
 from perfkit.web.shell import address, navigation, state, uploads
+from perfkit.web.shell.state import MODEL_FILE
 from perfkit.web.widgets import choices, live, new_application, open_data, parts, sections, text, upload
 from perfkit.wording import count, percent
 
-MODEL_FILE = state.MODEL_FILE
 NEW_RUNS, COVERAGE = "predict-runs", "predict-coverage"  # in the address
 CALIBRATE = "predict-calibrate"
 METHOD = """

@@ -16,8 +16,9 @@ from perfkit.engine.compute.jobs import Jobs
 from perfkit.errors import PerfkitError
 from perfkit.log import LOG, error_named, start_log
 from perfkit.runs.examples.measured import ExampleCache
-from perfkit.storage import EVERYONE, Store, items
+from perfkit.storage import EVERYONE, Store
 from perfkit.storage.files import Files
+from perfkit.storage.items import LOCAL_USER
 from perfkit.storage.uploads import migrate_uploads
 from perfkit.web.server import provider
 from perfkit.web.server.fold_cache import FoldCache, disk_caches, this_build
@@ -25,7 +26,6 @@ from perfkit.web.server.instance import Instance, SignIn, default_data_dir
 from perfkit.web.server.secret import Secret, announcement, secret_of
 from perfkit.web.server.sessions import Sessions
 
-LOCAL_USER = items.LOCAL_USER
 SWEEP_EVERY_S = 3600
 
 

@@ -19,6 +19,8 @@ from perfkit.web.shell import address, uploads
 from perfkit.web.widgets import resume
 
 T = TypeVar("T")
+NO_LIMIT = "none"
+SLOWDOWN_LIMITS = ("0", "2", "5", "10", "15", "20", "30", "50", "100", NO_LIMIT)  # in percent
 MOST_IN_ADDRESS = 1000  # characters. Proxies refuse long addresses, so more than this goes in the store
 
 
@@ -57,6 +59,22 @@ def select(name: str, label: str, options: Sequence[T], default: T | None = None
     value = chosen(name, options, default)
     st.selectbox(label, options, **_kept(name, value), **more)
     return value
+
+
+def chosen_limit(name: str, default: str = NO_LIMIT) -> float | None:
+    """The slowdown limit that the address names, in percent, or None for no limit."""
+    limit = chosen(name, SLOWDOWN_LIMITS, default)
+    return None if limit == NO_LIMIT else float(limit)
+
+
+def slowdown_limit(name: str, default: str = NO_LIMIT, **more: Any) -> float | None:
+    """Draw the choice of how much slower a pick may be, and return `chosen_limit`."""
+    select(name, "Slowdown limit", SLOWDOWN_LIMITS, default, format_func=_limit_in_words, width=210, **more)
+    return chosen_limit(name, default)
+
+
+def _limit_in_words(limit: str) -> str:
+    return "No slowdown limit" if limit == NO_LIMIT else f"At most {limit}% slower"
 
 
 def segments(name: str, label: str, options: Sequence[T], default: T | None = None, **more: Any) -> T:

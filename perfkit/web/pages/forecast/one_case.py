@@ -23,8 +23,6 @@ from perfkit.web.widgets import choices, jobs, parts, text
 from perfkit.wording import listing, percent
 
 OBJECTIVE, LIMIT, HOLD = "forecast-minimise", "forecast-limit", "forecast-hold"  # in the address
-NO_LIMIT = "none"
-LIMITS = ("0", "2", "5", "10", "15", "20", "30", "50", "100", NO_LIMIT)
 USUAL_OBJECTIVE, USUAL_LIMIT = "energy", "10"
 PREFIX = "forecast-at-"  # in the address, before a column's name
 QUANTITY, ACROSS, HELD = "forecast-quantity", "forecast-across", "forecast-with-"  # in the address
@@ -58,15 +56,7 @@ def goal_controls(objectives: Sequence[str], settings: Sequence[str] = ()) -> Go
         hold = names[choices.select(HOLD, "by changing", list(names), width=170)]
     if objective == "time" or "time" not in objectives:
         return Goal(objective, hold=hold)
-    limit = choices.select(
-        LIMIT,
-        "Slower than the given run by",
-        LIMITS,
-        USUAL_LIMIT,
-        format_func=lambda limit: "any amount" if limit == NO_LIMIT else f"at most {limit}%",
-        width=210,
-    )
-    return Goal(objective, None if limit == NO_LIMIT else float(limit), hold)
+    return Goal(objective, choices.slowdown_limit(LIMIT, USUAL_LIMIT, help="Against the given run."), hold)
 
 
 def _numeric(grid: Grid) -> list[str]:

@@ -18,7 +18,7 @@ from perfkit.settings import Settings
 from perfkit.storage import DatasetInfo, Item, SavedAnalysis
 from perfkit.storage.admin import day
 from perfkit.storage.bin import Bin, consequence, dependants
-from perfkit.storage.items import BIN_DAYS, NOUNS, UPLOAD_DAYS, Kind, in_words
+from perfkit.storage.items import BIN_DAYS, LOCAL_USER, NOUNS, UPLOAD_DAYS, Kind, in_words
 from perfkit.storage.quota import size_in_words
 from perfkit.storage.scores import compare
 from perfkit.views.charts.basic import dots
@@ -194,7 +194,7 @@ def _rename(was: DatasetInfo, name: str, _notes: str) -> None:
 
 def _saved_by(item: SavedAnalysis | DatasetInfo) -> str:
     moment, author = datetime.fromtimestamp(item.saved or 0).astimezone(), item.transferred_from or item.owner
-    by = "" if author == resources.LOCAL_USER else f"by {author} "
+    by = "" if author == LOCAL_USER else f"by {author} "
     since = f" · now owned by {item.owner}" if item.transferred_from else ""
     return f"saved {by}on {moment.day} {moment:%b %Y, %H:%M %Z}{since}"
 

@@ -8,6 +8,7 @@ import streamlit as st
 
 from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
+from perfkit.storage.items import LOCAL_USER
 from perfkit.storage.rereading import differences, read_again
 from perfkit.storage.scores import drift
 from perfkit.tables.table import Table
@@ -34,7 +35,7 @@ def show(view: state.View, analysis_id: str, score: Score | None) -> None:
     with st.container(border=True, gap="xxsmall", key="reopened"):
         text.name(analysis.name)
         author = analysis.transferred_from or analysis.owner
-        owner = "" if author == resources.LOCAL_USER else f" by {author}"
+        owner = "" if author == LOCAL_USER else f" by {author}"
         error = "" if found else f", with an error of {percent(analysis.scores.error_pct)}"
         text.small(f"An analysis saved{owner} in the library{error}.")
         notes(analysis.notes)

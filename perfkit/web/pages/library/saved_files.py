@@ -15,11 +15,12 @@ from perfkit.storage.items import MAX_NAME, NOUNS, FileKind
 from perfkit.tables.table import Source
 from perfkit.web.pages.forecast.one_case import OpenForecaster
 from perfkit.web.pages.library.saving import changing, fresh, take_done
-from perfkit.web.pages.predict import MODEL_FILE, NEW_RUNS, OpenModel
+from perfkit.web.pages.predict import NEW_RUNS, OpenModel
 from perfkit.web.pages.tuning import new_problems, open_sweep
 from perfkit.web.pages.tuning.open_sweep import FROM_RUNS, SWEEP
 from perfkit.web.server import resources
 from perfkit.web.shell import address, state, uploads
+from perfkit.web.shell.state import MODEL_FILE
 from perfkit.web.widgets import text
 
 KINDS: tuple[FileKind, ...] = ("sweep", "model", "forecaster")

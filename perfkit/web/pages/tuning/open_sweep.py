@@ -20,7 +20,6 @@ SWEEP, FROM_RUNS = "sweep", "from-runs"
 MINIMISE, MAX_SLOWDOWN = "tuning-minimise", "tuning-max-slowdown"
 TWINS = "tuning-twins"
 TWINS_CHOICES: dict[TwinsChoice, str] = {"together": "Twins held out together", "apart": "Twins held out apart"}
-LIMITS = ("none", "0", "2", "5", "10", "20", "50", "100")  # in percent
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,6 @@ def choice() -> TuningOptions:
         lower_is_better=DIRECTIONS.get(address.get("better") or ""),
     )
     selector = choices.chosen(SELECTOR, list(SELECTORS), TuningOptions.selector)
-    limit = choices.chosen(MAX_SLOWDOWN, LIMITS)
     return TuningOptions(
         address.get(SWEEP),
         address.get(FROM_RUNS),
@@ -59,7 +57,7 @@ def choice() -> TuningOptions:
         selector,
         address.get(DEFAULT) or None,
         choices.chosen(MINIMISE, list(OBJECTIVES)),
-        None if limit == LIMITS[0] else float(limit),
+        choices.chosen_limit(MAX_SLOWDOWN),
         choices.chosen(TWINS, list(TWINS_CHOICES)),
     )
 

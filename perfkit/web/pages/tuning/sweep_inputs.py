@@ -49,14 +49,7 @@ def objective() -> None:
         choices.segments(
             open_sweep.MINIMISE, "Objective", list(OBJECTIVES), format_func=lambda name: OBJECTIVES[name].label
         )
-        choices.select(
-            open_sweep.MAX_SLOWDOWN,
-            "Slowdown limit",
-            open_sweep.LIMITS,
-            format_func=_limit_in_words,
-            label_visibility="collapsed",
-            width=230,
-        )
+        choices.slowdown_limit(open_sweep.MAX_SLOWDOWN, label_visibility="collapsed")
 
 
 def twins() -> None:
@@ -65,10 +58,6 @@ def twins() -> None:
     choices.select(
         open_sweep.TWINS, "Twins", list(options), format_func=options.get, label_visibility="collapsed", width=230
     )
-
-
-def _limit_in_words(limit: str) -> str:
-    return "No slowdown limit" if limit == open_sweep.LIMITS[0] else f"At most {limit}% slower"
 
 
 def _accept(sources: list[Source]) -> None:
