@@ -22,6 +22,7 @@ from tests.tables import samples
 
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+WITH_BENCHMARKS = [*PAGES, ROOT / "benchmarks" / "README.md"]
 SHOWN = re.compile(r"^(?:sudo -u perfkit )?(?:\S*/)?perfkit (?!serve|\[)(\w.*?)(?:\s+#.*)?$", re.M)
 NUMBER = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?")
 FIELDS = {"app": ["ocean", "ice", "fft"], "size": ["1", "4"], "pass": ["A", "B"], "machine": ["zen"]}
@@ -188,10 +189,19 @@ def test_every_public_name_is_in_the_table_of_python_names():
     assert set(perfkit.__all__) - set(re.findall(r"\w+", first_cells)) == set()
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "benchmarks" / "README.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", WITH_BENCHMARKS, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         target = page.parent / path if path else page
         assert target.exists()
         headings = re.findall(r"^#+ (.*)", target.read_text(), re.M) if anchor else []
-        assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", one).lower().replace(" ", "-") for one in headings]
+
+
+def test_the_readme_links_to_every_page():
+    linked = set(re.findall(r"\]\(([^)#]+)", (ROOT / "README.md").read_text()))
+    assert {page.relative_to(ROOT).as_posix() for page in PAGES} - linked == {"README.md"}
+
+
+def test_the_manual_is_short():
+    assert sum(len(page.read_text().split()) for page in PAGES) <= 25_000
