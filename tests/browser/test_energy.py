@@ -10,7 +10,7 @@ def test_the_limit_on_screen_reaches_the_briefs_and_each_prints_on_one_page(app,
     app.click("Try the energy example")
     with app.rerun():
         app.main.get_by_role("slider").press("ArrowRight")
-    assert "within 7.5% of" in app.main.inner_text()
+    assert "within 12.5% of" in app.main.inner_text()
     assert all(app.marks_per_chart())
     for page in ("energy", "overview"):
         if page == "overview":
@@ -24,4 +24,4 @@ def test_the_limit_on_screen_reaches_the_briefs_and_each_prints_on_one_page(app,
         printer.close()
         words = subprocess.check_output(["pdftotext", tmp_path / "brief.pdf", "-"], text=True)
         assert words.count("\f") == 1
-        assert "within 7.5% of" in " ".join(words.split())
+        assert "within 12.5% of" in " ".join(words.split())
