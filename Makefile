@@ -5,6 +5,8 @@ OIDC := tests/team/provider/node_modules/.package-lock.json
 
 export OMP_NUM_THREADS := 1
 export OPENBLAS_NUM_THREADS := 1
+# Containers often set this, and every process that a test starts would then compile perfkit again.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: run test lint test-slow test-browser test-team test-code bench screenshots
 

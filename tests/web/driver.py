@@ -22,7 +22,7 @@ import pytest
 import streamlit as st
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.proto.WidgetStates_pb2 import WidgetState, WidgetStates
-from streamlit.testing.v1 import AppTest
+from streamlit.testing.v1 import AppTest, local_script_runner
 from streamlit.testing.v1.util import patch_config_options
 from streamlit.util import calc_hash
 
@@ -44,6 +44,7 @@ def serving(data_dir):
         patch.setenv("PERFKIT_PREFETCH", "0")
         # Starting a worker process costs more than most pages' work. The browser tests go through the workers.
         patch.setattr(resources, "runner", Runner)
+        patch.setattr(local_script_runner, "require_widgets_deltas", _wait_for_script)
         # Streamlit leaves its script as __main__, which a process that a later test starts would run again.
         patch.setitem(sys.modules, "__main__", sys.modules["__main__"])
         _restart()
@@ -51,6 +52,13 @@ def serving(data_dir):
             yield
         finally:
             _restart()
+
+
+def _wait_for_script(runner, timeout, poll=local_script_runner.require_widgets_deltas):
+    """AppTest's own wait polls every millisecond, which slows the page by a tenth."""
+    runner._script_thread.join(timeout)
+    if not runner.script_stopped():
+        poll(runner, 0)  # stops the script, and raises
 
 
 def _restart():
