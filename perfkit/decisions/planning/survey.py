@@ -5,9 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from sklearn.linear_model import Ridge
-from sklearn.preprocessing import OneHotEncoder
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
@@ -144,6 +141,9 @@ def _design(cells: pd.DataFrame, shared: list[str], categories: list[str]) -> An
 
     A setting that is a number also gets a slope, which carries over to levels that have few runs.
     """
+    from scipy import sparse
+    from sklearn.preprocessing import OneHotEncoder  # slow to import, and pages that only draw never need it
+
     parts = [[cells.columns[0]], [name for name in cells.columns if name not in shared], *([name] for name in shared)]
     if len(shared) > 1:
         parts.append(shared)
@@ -172,6 +172,8 @@ def _expected_seconds(logs: Floats, design: Any, apps: pd.Series) -> Floats:
 
 def _completed(values: Floats, design: Any) -> Floats:
     """Fill each column's gaps from the application's own level and the typical effect of the configuration."""
+    from sklearn.linear_model import Ridge
+
     known = np.isfinite(values)
     filled = np.where(known, values, 0.0)
     # Columns that have the same gaps share one fit.
