@@ -78,8 +78,12 @@ class InnerFold:
     digest: bytes
 
 
+def _bytes_of(folds: list[InnerFold]) -> int:
+    return 1000 + sum(fold.held.nbytes + fold.order.nbytes for fold in folds)
+
+
 @cached(
-    LRUCache(FOLD_BYTES, getsizeof=lambda folds: 1000 + sum(fold.held.nbytes + fold.order.nbytes for fold in folds)),
+    LRUCache(FOLD_BYTES, getsizeof=_bytes_of),
     key=lambda training, blocks: (training.digest, blocks),
     lock=threading.Lock(),
 )
@@ -91,7 +95,7 @@ def _inner_folds(training: TrainingSet, blocks: int) -> list[InnerFold]:
     """
     if not training.groups.any():  # one application cannot be held out
         return []
-    folds: list[InnerFold] = []
+    folds = []
     for held in inner_blocks(training.groups, blocks):
         rest = training.only(~held)
         order = order_of(rest)  # its own, so that nothing outside it decides the fit
