@@ -205,3 +205,9 @@ def test_the_readme_links_to_every_page():
 
 def test_the_manual_is_short():
     assert sum(len(page.read_text().split()) for page in PAGES) <= 25_000
+
+
+@pytest.mark.parametrize("page", WITH_BENCHMARKS, ids=lambda page: page.name)
+def test_only_the_changelog_and_the_stored_formats_speak_of_releases(page):
+    text = re.sub(r"(?s)\n## Stored formats\n.*?(?=\n## )", "", page.read_text())
+    assert page.name == "CHANGELOG.md" or re.findall(r"(?i).*\brelease.*", text) == []
