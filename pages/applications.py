@@ -2,12 +2,15 @@
 
 import streamlit as st
 
-from perfkit.web.pages import applications
+from perfkit.web.pages import applications, notebook
 from perfkit.web.shell import state
 from perfkit.web.widgets import parts
 
-st.title("Applications")
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+heading.title("Applications", width="stretch")
 view, measured = state.require_measured()
+with heading:
+    notebook.button()
 new = applications.new_applications(view)
 if new:  # it is what the user has just asked about
     applications.one(view, measured, new)

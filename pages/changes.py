@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from perfkit.web.pages import changes
+from perfkit.web.pages import changes, notebook
 from perfkit.web.shell import state
 from perfkit.web.widgets import brief, parts
 
@@ -13,5 +13,6 @@ result = changes.chosen_comparison(view, runs)
 if result:
     with heading:
         brief.button("Changes", result, view.name)
+        notebook.button()
     changes.show(result)
 parts.method(changes.METHOD)

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from perfkit.web.pages import energy
+from perfkit.web.pages import energy, notebook
 from perfkit.web.widgets import parts
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
@@ -12,5 +12,6 @@ if found:
     policy, log_problem = found
     with heading:
         energy.brief_button(policy)
+        notebook.button()
     energy.show(policy, log_problem)
 parts.method(energy.METHOD)

@@ -2,9 +2,13 @@
 
 import streamlit as st
 
+from perfkit.web.pages import notebook
 from perfkit.web.pages.forecast import questions, scoring
 from perfkit.web.widgets import parts
 
-st.title("Forecast")
+heading = st.container(horizontal=True, vertical_alignment="bottom")
+heading.title("Forecast", width="stretch")
 questions.show()
+with heading:
+    notebook.button()
 parts.method(scoring.METHOD)

@@ -15,6 +15,7 @@ from perfkit.decisions.changes import Changes, changes_in
 from perfkit.decisions.exporting import Export, export_score
 from perfkit.decisions.forecasting import Forecaster, ForecastReport, read_curves
 from perfkit.decisions.forecasting.report import Question, Setting, forecast_table, settings_in
+from perfkit.decisions.notebook import Notebook, is_notebook
 from perfkit.decisions.planning.counter_choice import CounterSet, check_slots, choose_counters
 from perfkit.decisions.planning.counter_question import (
     forecast_question,
@@ -42,6 +43,7 @@ from perfkit.runs import Runs
 from perfkit.runs.costs import ObjectiveName
 from perfkit.runs.settings import FeatureFunction
 from perfkit.settings import Settings
+from perfkit.suffixes import NOTEBOOK, SCRIPT, check_folder_name, check_suffix
 from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Table
 from perfkit.views.charts.files import for_python
@@ -250,14 +252,15 @@ def export(
     output: Location | None = None,
     jobs: int = 1,
     **options: Unpack[Options],
-) -> Export:
-    """Write the model as a script for NumPy 2, pandas and scikit-learn. The other arguments are those of `score`.
+) -> Export | Notebook:
+    """Write the score as a script for scikit-learn, or the analysis as a notebook. The rest is as for `score`.
 
     Args:
-        output: Where to save the script, NAME.py. Its table, NAME-runs.csv, goes beside it.
+        output: NAME.py, with its table in NAME-runs.csv beside it, or NAME.ipynb, with its data in NAME-data.
 
     Returns:
         The export, with `script`, `save(path)`, `error_pct`, `notes`, `chart()` and `to_dict()`.
+        A notebook fits nothing until it is run, and has only `save(path)`, `notes` and `to_dict()`.
 
     Example:
         >>> exported = perfkit.export("runs.csv", model="ridge", output="ridge.py")
@@ -265,8 +268,17 @@ def export(
         True
     """
     settings = settings.with_options(**options)
-    with Runner(jobs) as runner:
-        exported = export_score(score_runs(runner, runs_of(data, settings), settings.model))
+    if output is not None:
+        check_suffix(Path(output), NOTEBOOK, SCRIPT)
+    exported: Export | Notebook
+    if output is not None and is_notebook(Path(output)):
+        sources = sources_of(data)
+        table = load_table(sources, settings)
+        warn_of_lost_rows(table, None, stacklevel=2)
+        exported = Notebook(table, sources, settings)
+    else:
+        with Runner(jobs) as runner:
+            exported = export_score(score_runs(runner, runs_of(data, settings), settings.model))
     if output is not None:
         exported.save(output)
     return exported
@@ -542,6 +554,8 @@ def fit(
         >>> predictions = perfkit.Model.load("model.perfkit").predict("runs.csv")
     """
     folder = Path(resume) if resume else None
+    if folder:
+        check_folder_name(folder)
     settings = (settings or Settings()).with_options(**options)
     with Runner(jobs) as runner:
         return fit_runs(runs_of(data, settings), settings, runner, folder)

@@ -1,8 +1,11 @@
-"""Where a command's result goes: the terminal, JSON or a file. A path that would cost the user a file is refused."""
+"""Where a command's result goes: the terminal, JSON or a file.
+
+A path that would cost the user a file is refused, and so is one whose suffix would be untrue.
+"""
 
 import functools
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +16,7 @@ from perfkit.cli.flags import json_option
 from perfkit.cli.printing import note, note_each, say_json, say_result
 from perfkit.errors import PerfkitError
 from perfkit.files import check_writable, files_under, same_file, write_atomically
+from perfkit.suffixes import CSV, Format, check_folder_name, check_suffix
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -69,12 +73,16 @@ def _parameter_of(option: str) -> str:
 
 
 def output_option(
-    what: str, *names: str, required: bool = True, is_earlier_output: Recogniser | None = None
+    what: str,
+    *names: str,
+    formats: Sequence[Format] = (CSV,),
+    required: bool = True,
+    is_earlier_output: Recogniser | None = None,
 ) -> Callable[[Command], Command]:
     """Add `-o/--output`, or an option of other `names`. Every other path on the command line counts as an input.
 
     A file inside an input folder is an input too, unless `is_earlier_output` knows its first bytes as this
-    command's own work. It is then replaced, and not read.
+    command's own work. It is then replaced, and not read. `formats` are those that the command can write.
     """
     names = names or ("-o", "--output")
     parameter = _parameter_of(names[-1])
@@ -84,12 +92,24 @@ def output_option(
         def guarded(**values: Any) -> Any:
             if values[parameter] is not None:
                 _guard(values[parameter], _other_paths(parameter), is_earlier_output)
+                check_suffix(values[parameter], *formats)
             return command(**values)
 
         kind = click.Path(dir_okay=False, readable=False, path_type=Path)
         return click.option(*names, required=required, type=kind, help=what)(guarded)
 
     return decorate
+
+
+class OutputFolder(click.Path):
+    """The type of an option that names a folder to write."""
+
+    def __init__(self, *, file_okay: bool = False) -> None:
+        super().__init__(file_okay=file_okay, path_type=Path)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        check_folder_name(Path(value))
+        return super().convert(value, param, ctx)
 
 
 def write(path: Path, content: bytes) -> None:

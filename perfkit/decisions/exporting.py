@@ -28,6 +28,7 @@ from perfkit.runs.formulas.language import FUNCTIONS, LARGEST, Formula, parse
 from perfkit.runs.targets.formula import FormulaTarget
 from perfkit.runs.targets.ratios import Cpi, Eta
 from perfkit.runs.targets.target import CYCLES, INSTRUCTIONS, Need
+from perfkit.suffixes import SCRIPT, check_suffix
 from perfkit.tables.csv import as_written, csv_bytes
 from perfkit.tables.files.sources import Location
 from perfkit.version import __version__
@@ -320,6 +321,7 @@ class Export(Result):
     def save(self, path: Location) -> None:
         """Write the script, and beside NAME.py its table, NAME-runs.csv."""
         path = Path(path)
+        check_suffix(path, SCRIPT)
         script, table = self._files(path)
         beside = table_beside(path)
         if beside.is_file() and not _reads(path, beside) and beside.read_bytes() != table:

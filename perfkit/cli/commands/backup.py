@@ -5,13 +5,14 @@ from pathlib import Path
 import click
 
 from perfkit.cli.flags import data_dir_option
+from perfkit.cli.outputs import OutputFolder
 from perfkit.storage.backup import back_up
 from perfkit.storage.items import in_words
 
 
 @click.command()
 @click.option(
-    "-o", "--output", metavar="FOLDER", required=True, type=click.Path(path_type=Path), help="A new folder to write."
+    "-o", "--output", metavar="FOLDER", required=True, type=OutputFolder(file_okay=True), help="A new folder to write."
 )
 @data_dir_option
 def backup(output: Path, data_dir: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from perfkit.cli.options import load_table
-from perfkit.cli.outputs import Output, result_options
+from perfkit.cli.outputs import Output, OutputFolder, result_options
 from perfkit.cli.printing import note_each, say
 from perfkit.decisions.code import require
 from perfkit.decisions.code.corpus import Corpus
@@ -20,7 +20,7 @@ from perfkit.wording import count, listing
 
 folder_argument = click.argument("folder", type=click.Path(path_type=Path))
 run_option = click.option(
-    "--run", metavar="DIR", required=True, type=click.Path(path_type=Path), help="The set-up, log and checkpoints."
+    "--run", metavar="DIR", required=True, type=OutputFolder(file_okay=True), help="The set-up, log and checkpoints."
 )
 
 

@@ -1,10 +1,13 @@
 """`perfkit example`."""
 
+import csv
+import io
 import shlex
 from pathlib import Path
 
 import click
 
+from perfkit import suffixes
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note
 from perfkit.runs.examples import EXAMPLES
@@ -37,19 +40,30 @@ examples_from_option = click.option(
     help=" ".join(ABOUT).replace("×", "x"),
 )
 @examples_from_option
-@output_option("The file to write.")
+@output_option("The file to write.", formats=[suffixes.CSV, suffixes.TSV, suffixes.JOB_LOG])
 def example(name: str, examples_from: str, output: Path) -> None:
     """Write a simulated table of runs, or download a measured one."""
     if name == JOB_LOG:
+        suffixes.check_suffix(output, suffixes.JOB_LOG)
         write(output, job_log_source().data)
         return
     if name in EXAMPLES:
+        suffixes.check_suffix(output, suffixes.CSV)
         write(output, EXAMPLES[name].source().data)
         return
     measured, cache = MEASURED[name], ExampleCache(default_data_dir(), examples_from)
-    write(output, cache.get(measured).data)
+    suffixes.check_suffix(output, suffixes.CSV, suffixes.TSV)
+    content = cache.get(measured).data
+    write(output, _with_commas(content) if output.suffix.lower() == ".csv" else content)
     note(f"{measured.credited_title}. The source and the text of its licence are at\n  {measured.home_page}")
     note(f"Score it with this command. diagnose and serve take the same options.\n  {_next_command(measured, output)}")
+
+
+def _with_commas(content: bytes) -> bytes:
+    """The same cells as CSV. The measured examples' authors separate them with tabs."""
+    written = io.StringIO()
+    csv.writer(written, lineterminator="\n").writerows(line.split("\t") for line in content.decode().splitlines())
+    return written.getvalue().encode()
 
 
 def _next_command(measured: MeasuredExample, file: Path) -> str:

@@ -15,6 +15,7 @@ from perfkit.decisions.forecasting.report import Question, forecast_table
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
+from perfkit.suffixes import FORECASTER
 
 
 class _TakesManyNew(click.Command):
@@ -58,7 +59,13 @@ class _TakesManyNew(click.Command):
 )
 @goal_options
 @click.option("--best-first", is_flag=True, help="Also rank the configurations to measure first.")
-@output_option("Save the forecaster, for perfkit predict.", "--save", required=False, is_earlier_output=is_forecaster)
+@output_option(
+    "Save the forecaster, for perfkit predict.",
+    "--save",
+    formats=[FORECASTER],
+    required=False,
+    is_earlier_output=is_forecaster,
+)
 @data_options
 @runner_options
 def forecast(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import click
 
+from perfkit.cli.outputs import OutputFolder
 from perfkit.cli.printing import note, say
 from perfkit.decisions.campaigns.campaign import MOST_BYTES, Campaign, Run, example_text, read_campaign
 from perfkit.decisions.campaigns.execution import launcher
@@ -28,7 +29,7 @@ SCRIPT_NAME, EXAMPLE_NAME = "submit.sh", "campaign.toml"
     "folder",
     required=True,
     metavar="FOLDER",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OutputFolder(),
     help="Where each run's result goes. Runs that it already holds are not made again.",
 )
 @click.option("--example", is_flag=True, help=f"Measure the example campaign, and copy it to FOLDER/{EXAMPLE_NAME}.")

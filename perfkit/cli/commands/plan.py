@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from perfkit.cli.options import data_options, files_argument, load_runs
-from perfkit.cli.outputs import Output, has_columns, output_option, result_options, write
+from perfkit.cli.outputs import Output, OutputFolder, has_columns, output_option, result_options, write
 from perfkit.cli.printing import note, note_each
 from perfkit.decisions.campaigns.command import EXAMPLE
 from perfkit.decisions.campaigns.slurm import write_script
@@ -13,6 +13,7 @@ from perfkit.decisions.planning.candidates import USUAL_SLOTS
 from perfkit.decisions.planning.run_plan import COLUMNS, RESULTS, plan_runs
 from perfkit.errors import PerfkitError
 from perfkit.settings import Settings
+from perfkit.suffixes import TOML
 
 SCRIPT_NAME = "plan.sh"
 
@@ -28,11 +29,11 @@ SCRIPT_NAME = "plan.sh"
     help="Events in a pass, cycles and instructions too.",
 )
 @click.option("--command", metavar="TEMPLATE", help=f"What makes one run, such as '{EXAMPLE}'.")
-@output_option("Write the plan as a campaign file for `perfkit measure`.", "--campaign", required=False)
+@output_option("Write the plan as a campaign file for `perfkit measure`.", "--campaign", formats=[TOML], required=False)
 @click.option(
     "--sbatch",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OutputFolder(),
     help=f"Write that campaign as a script for Slurm, DIR/{SCRIPT_NAME}.",
 )
 @result_options("Write the plan, with each run's events, to a CSV file.", is_earlier_output=has_columns(*COLUMNS))

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from perfkit.cli.options import data_options, files_argument, load_table, runner_options
-from perfkit.cli.outputs import Output, has_columns, result_options
+from perfkit.cli.outputs import Output, OutputFolder, has_columns, result_options
 from perfkit.cli.policies import PolicyRequest, policy_options
 from perfkit.cli.printing import note
 from perfkit.decisions.policy.slurm import TABLE, why_no_options
@@ -21,7 +21,7 @@ from perfkit.settings import Settings
 @click.option(
     "--slurm",
     metavar="DIR",
-    type=click.Path(file_okay=False, path_type=Path),
+    type=OutputFolder(),
     help=f"Write {TABLE}, sbatch options and a job_submit.lua here. Nothing is installed.",
 )
 @click.option("--device", type=click.Choice(["cpu", "gpu"]), help="Whose clock it is.  [default: as named]")

@@ -15,6 +15,7 @@ from perfkit.decisions.policy.result import TITLE
 from perfkit.diagnostics import diagnosis
 from perfkit.engine.compute import Runner
 from perfkit.settings import Settings
+from perfkit.suffixes import HTML, PDF, ZIP
 from perfkit.views.report import Report, outlook
 from perfkit.views.report.brief import Brief, brief_of, starts_like_a_brief
 from perfkit.views.report.bundle import bundle_of, starts_like_a_bundle
@@ -32,9 +33,12 @@ def _is_earlier_output(start: bytes) -> bool:
 @files_argument
 @json_option
 @output_option(
-    "The HTML file to write. A brief may also be a .pdf.", required=False, is_earlier_output=_is_earlier_output
+    "The HTML file to write. A brief may also be a .pdf.",
+    formats=[HTML, PDF],
+    required=False,
+    is_earlier_output=_is_earlier_output,
 )
-@output_option(BUNDLE, "--bundle", required=False, is_earlier_output=starts_like_a_bundle)
+@output_option(BUNDLE, "--bundle", formats=[ZIP], required=False, is_earlier_output=starts_like_a_bundle)
 @click.option(
     "--brief", is_flag=True, help="Write one page for a manager. It takes the options of policy, which follow."
 )

@@ -26,6 +26,7 @@ from perfkit.files import write_atomically
 from perfkit.loading import table_notes, warn_of_lost_rows
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.settings import Settings
+from perfkit.suffixes import FORECASTER, check_suffix
 from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.typed_json import load_typed
@@ -219,6 +220,7 @@ class Forecaster(Result):
 
     def save(self, path: Location) -> None:
         """The same data and settings give the same bytes."""
+        check_suffix(Path(path), FORECASTER)
         write_atomically(Path(path), self.to_bytes())
 
     @classmethod

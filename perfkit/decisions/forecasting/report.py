@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -27,6 +28,7 @@ from perfkit.loading import table_notes
 from perfkit.results import ChartSpec, Result, Section
 from perfkit.runs.build import is_simulated
 from perfkit.settings import Settings
+from perfkit.suffixes import FORECASTER, check_suffix
 from perfkit.tables.files.sources import Location
 from perfkit.tables.table import Table
 from perfkit.typed_json import strict_document
@@ -112,6 +114,7 @@ class ForecastReport(Result):
 
     def save(self, path: Location) -> None:
         """Write the forecaster, for `perfkit predict` or `perfkit.Forecaster.load`."""
+        check_suffix(Path(path), FORECASTER)  # the forecaster may yet have to be scored
         self.forecaster.save(path)
 
     def sections(self) -> Iterator[Section]:

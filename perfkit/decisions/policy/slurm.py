@@ -13,6 +13,7 @@ from perfkit.decisions.policy.job_mix import NO_APP, NameRules
 from perfkit.decisions.policy.sweep import Clock, Device, Sweep
 from perfkit.errors import PerfkitError
 from perfkit.files import write_atomically
+from perfkit.suffixes import check_folder_name
 from perfkit.tables.csv import csv_bytes
 from perfkit.wording import listing
 
@@ -113,6 +114,7 @@ def _script(requests: Mapping[int, Mapping[str, int | str]], rules: NameRules) -
 
 def write_folder(folder: Path, contents: Mapping[str, bytes]) -> list[Path]:
     """Write the files, and remove an earlier policy's others. A file that perfkit did not write is never replaced."""
+    check_folder_name(folder)
     try:
         found = [folder / name for name in (README, OPTIONS, SCRIPT, TABLE) if (folder / name).exists()]
         for path in found:

@@ -33,6 +33,7 @@ from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Runs, build_runs
 from perfkit.runs.examples import Profile, simulate
 from perfkit.settings import Settings
+from perfkit.suffixes import MODEL, check_suffix
 from perfkit.tables.csv import csv_bytes
 from perfkit.tables.files.sources import Data, Location, sources_of
 from perfkit.tables.table import Source, Table
@@ -99,6 +100,7 @@ class Model(Result):
 
     def save(self, path: Location) -> None:
         """Write the model file. The same data and settings give the same bytes."""
+        check_suffix(Path(path), MODEL)
         write_atomically(Path(path), self.to_bytes())
 
     @classmethod

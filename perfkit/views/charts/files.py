@@ -12,6 +12,7 @@ import pandas as pd
 import vl_convert
 
 from perfkit.errors import PerfkitError
+from perfkit.suffixes import HTML, JSON, PDF, PNG, SVG, check_suffix
 from perfkit.views.charts.theme import FILE_WIDTH, GUIDE, Chart
 
 # vl-convert measures labels in its own font, and the reader's browser may draw them in one that is a sixth wider.
@@ -20,6 +21,7 @@ LEGEND_GAP = 36
 PNG_SCALE = 2
 # vl-convert's JavaScript engine reserves 64 GB of addresses, which it never fills, and kills the process if it cannot.
 ADDRESS_SPACE_GB = 80
+SAVED_AS = {"svg": SVG, "png": PNG, "pdf": PDF, "html": HTML, "json": JSON}
 AXES = ("x", "y")
 UNNAMED = ("value", "x", "y")  # fields that only their axis explains
 
@@ -78,13 +80,27 @@ class _SavesSafely:
     """Altair writes a name that holds </script> into HTML as it is, and lets its image engine kill Python."""
 
     def save(self, fp: Any, format: str | None = None, *arguments: Any, **options: Any) -> None:
-        kind = format or Path(str(fp)).suffix.removeprefix(".")
+        kind = format or Path(str(fp)).suffix.removeprefix(".").lower()
+        if isinstance(fp, str | Path):
+            check_suffix(Path(fp), *([SAVED_AS[kind]] if kind in SAVED_AS else SAVED_AS.values()))
+            format = kind or None
         if (kind in ("svg", "png", "pdf") or options.get("inline")) and (reason := why_no_images()):
             raise PerfkitError(f"The chart cannot be saved here: {reason}", "Or save it as .html or .json.")
         super().save(fp, format, *arguments, **_escaping(options))  # type: ignore[misc]
 
     def to_html(self, *arguments: Any, **options: Any) -> Any:
         return super().to_html(*arguments, **_escaping(options))  # type: ignore[misc]
+
+    def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
+        """In a notebook, an image, as Altair's own HTML needs the internet. A renderer that the user chose is kept."""
+        if alt.renderers.active != "default":
+            return super()._repr_mimebundle_(*arguments, **options)  # type: ignore[misc]
+        if reason := why_no_images():
+            return {"text/plain": f"There are no charts here: {reason}"}
+        specification = self.to_dict() | {"padding": PADDING}  # type: ignore[attr-defined]
+        png = vl_convert.vegalite_to_png(specification, scale=PNG_SCALE, allowed_base_urls=[])
+        width = int.from_bytes(png[16:20]) // PNG_SCALE  # from the image's header
+        return {"image/png": png}, {"image/png": {"width": width}}
 
 
 class _Chart(_SavesSafely, alt.Chart):

@@ -10,6 +10,7 @@ from perfkit.engine.compute import Runner
 from perfkit.files import check_writable, write_atomically
 from perfkit.results import Result, Section
 from perfkit.settings import Settings
+from perfkit.suffixes import HTML, ZIP, check_suffix
 from perfkit.tables.files.sources import Location
 from perfkit.views.report.bundle import bundle_of
 from perfkit.views.report.contents import Contents, gather
@@ -36,10 +37,12 @@ class Report(Result):
 
     def save(self, path: Location) -> None:
         """Write the HTML file."""
+        check_suffix(Path(path), HTML)
         write_atomically(Path(path), self.html().encode())
 
     def save_bundle(self, path: Location, *, jobs: int = 1) -> None:
         """Write the zip of figures and tables. It holds what `perfkit.compare` finds, and takes as long."""
+        check_suffix(Path(path), ZIP)
         check_writable(Path(path))
         with Runner(jobs) as runner:
             write_atomically(Path(path), bundle_of(runner, self.contents))

@@ -22,7 +22,7 @@ from perfkit.runs.measured import OUTCOME_TITLES, MeasuredRuns, label
 from perfkit.tables.table import ReadOptions
 from perfkit.views.charts.applications import comparable_counters, counters_among_others, measured_curves
 from perfkit.views.charts.basic import bars, dots
-from perfkit.web.shell import sidebar, state, uploads
+from perfkit.web.shell import address, sidebar, state, uploads
 from perfkit.web.widgets import choices, live, new_application, parts, sections, text
 
 APP, ACROSS, TABLE = "applications-app", "applications-across", "applications-table"  # in the address
@@ -78,12 +78,20 @@ def every(view: state.View, measured: MeasuredRuns) -> None:
 
 def _peak(name: str, title: str) -> float | None:
     typed = choices.words(name, title, placeholder="the best measured").strip()
-    number = float(pd.to_numeric(typed or "nan", errors="coerce"))
-    if 0 < number < math.inf:
-        return number
-    if typed:
+    if typed and _typed_peak(name) is None:
         text.small("That is not a number above 0, so the best measured is used.", "warning")
-    return None
+    return _typed_peak(name)
+
+
+def _typed_peak(name: str) -> float | None:
+    number = float(pd.to_numeric((address.get(name) or "").strip() or "nan", errors="coerce"))
+    return number if 0 < number < math.inf else None
+
+
+def arguments() -> dict[str, object]:
+    """What gives `perfkit.applications` the same ceilings."""
+    peaks = {"peak_gflops": _typed_peak(PEAK_GFLOPS), "peak_gbs": _typed_peak(PEAK_GBS)}
+    return {name: peak for name, peak in peaks.items() if peak}
 
 
 def new_applications(view: state.View) -> ProfiledRuns | None:

@@ -19,6 +19,7 @@ from perfkit.decisions.changes import (
 from perfkit.decisions.changes.history import History
 from perfkit.decisions.changes.result import HISTORY, NAMES, NO_PARTNER, history_section
 from perfkit.decisions.changes.sides import comparable_columns, levels_of
+from perfkit.decisions.notebook import Files
 from perfkit.runs.measured import MeasuredRuns
 from perfkit.tables.table import VERSION, Source
 from perfkit.web.shell import address, sidebar, state, uploads
@@ -68,21 +69,31 @@ def chosen_comparison(view: state.View, runs: MeasuredRuns) -> Changes | None:
     return _between((view.runs_key, sides), runs, sides)
 
 
-def _chosen_sides(runs: MeasuredRuns) -> Sides | None:
+def arguments() -> dict[str, object]:
+    """What makes `perfkit.changes` compare the same sides."""
+    if upload_id := address.get(UPLOAD):
+        return {"after": Files(uploads.sources(uploads.key(upload_id)))}
+    if not any(map(address.get, (COLUMN, BEFORE, AFTER))):
+        return {}
+    sides = _chosen_sides(state.require_measured()[1], choices.unseen)
+    return {"by": {sides.column: (sides.before, sides.after)}} if sides else {}
+
+
+def _chosen_sides(runs: MeasuredRuns, select: choices.Select = choices.select) -> Sides | None:
     columns, usual = comparable_columns(runs), default_sides(runs)
     if runs.outcomes.empty or not columns:
         return None
     options = columns if usual else [NO_COLUMN, *columns]
     titles = {VERSION: "version of the data set"}
-    column = choices.select(
+    column = select(
         COLUMN, "Compare across", options, usual.column if usual else None, format_func=lambda one: titles.get(one, one)
     )
     if column == NO_COLUMN:
         return None
     likeliest, levels = sides_of(runs, column), list(levels_of(runs, column).categories)
-    before = choices.select(BEFORE, "Before", levels, likeliest.before)
+    before = select(BEFORE, "Before", levels, likeliest.before)
     levels.remove(before)
-    after = choices.select(AFTER, "After", levels, likeliest.after if likeliest.after in levels else likeliest.before)
+    after = select(AFTER, "After", levels, likeliest.after if likeliest.after in levels else likeliest.before)
     return Sides(column, before, after)
 
 

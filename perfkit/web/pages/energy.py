@@ -3,11 +3,13 @@
 import io
 import math
 import zipfile
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import asdict, replace
 from functools import partial
 
 import streamlit as st
 
+from perfkit.decisions.notebook import Files
 from perfkit.decisions.policy import USUAL_LIMIT, Estimates, JobMix, Policy, Terms, estimate, read_sweep, read_use
 from perfkit.decisions.policy.job_mix import SACCT, JobLog, corrections_in
 from perfkit.decisions.policy.result import CHARTED_LIMITS, GOALS, TITLE
@@ -119,17 +121,37 @@ def _estimates(view: state.View, runs: MeasuredRuns) -> Estimates | None:
     return jobs.result_of(key, estimate, _open_sweep(view, runs), view.settings, doing="Working out the policy")
 
 
+def _corrections() -> dict[str, str | None]:
+    return corrections_in((address.get(MATCHES) or "").splitlines())
+
+
 def _weighed(estimates: Estimates) -> tuple[Policy, PerfkitError | None]:
     """The policy with the job log, or without it and why."""
     terms, log_id = _terms(), address.get(MIX)
     if not log_id:
         return Policy(estimates, terms), None
     try:
-        key, corrections = uploads.key(log_id), corrections_in((address.get(MATCHES) or "").splitlines())
+        key, corrections = uploads.key(log_id), _corrections()
         mix = _mix(key, _log(key, log_id), estimates.apps, corrections)
     except PerfkitError as problem:
         return Policy(estimates, terms), problem
     return Policy(estimates, replace(terms, matches=corrections), mix), None
+
+
+def arguments() -> dict[str, object]:
+    """What makes `perfkit.policy` give the policy of this page. A job log that cannot be used is left out, as here."""
+    runs, terms = state.require_measured()[1], asdict(_terms())
+    usual = asdict(Terms())
+    given = {name: value for name, value in terms.items() if value != usual[name] or name == "max_slowdown"}
+    if address.get_all(SET):
+        given["set"] = _chosen(runs)
+    if default := _default(runs):
+        given["default"] = dict(default)
+    if log_id := address.get(MIX):
+        with suppress(PerfkitError):
+            _log(uploads.key(log_id), log_id)
+            given |= {"mix": Files(uploads.sources(log_id), is_one=True), "match": _corrections()}
+    return given
 
 
 def current_policy() -> Policy | None:

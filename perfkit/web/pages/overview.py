@@ -27,6 +27,7 @@ from perfkit.views.charts.theme import Chart
 from perfkit.views.report import render
 from perfkit.views.report.bundle import bundle_of
 from perfkit.views.report.contents import gather
+from perfkit.web.pages import notebook
 from perfkit.web.shell import navigation, state, uploads
 from perfkit.web.widgets import changes, jobs, live, open_data, parts, text, upload
 from perfkit.wording import count
@@ -251,6 +252,7 @@ def downloads(view: state.View, runs: Runs) -> None:
                 parts.download("Download figures and tables", bundle, "bundle.zip")
         except PerfkitError as problem:
             text.error(problem)
+        notebook.button()
         parts.download("Export settings", settings.to_json().encode(), "settings.json")
         with st.popover("Import settings"):
             label = "A settings file that perfkit exported"

@@ -14,7 +14,7 @@ from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.runs import predicted_against_measured
-from perfkit.web.pages import applications
+from perfkit.web.pages import applications, notebook
 from perfkit.web.shell import state
 from perfkit.web.widgets import choices, jobs, live, parts, sections, text
 from perfkit.wording import points
@@ -43,6 +43,7 @@ def by_application(score: Score) -> None:
     with st.container(horizontal=True):
         parts.download_table("Download the predictions", named, "predictions")
         _script_button(score)
+        notebook.button()
 
 
 def _scatter(score: Score) -> None:

@@ -19,6 +19,7 @@ from perfkit.web.shell import address, uploads
 from perfkit.web.widgets import resume
 
 T = TypeVar("T")
+Select = Callable[..., Any]  # `select` or `unseen`
 NO_LIMIT = "none"
 SLOWDOWN_LIMITS = ("0", "2", "5", "10", "15", "20", "30", "50", "100", NO_LIMIT)  # in percent
 MOST_IN_ADDRESS = 1000  # characters. Proxies refuse long addresses, so more than this goes in the store
@@ -75,6 +76,11 @@ def slowdown_limit(name: str, default: str = NO_LIMIT, **more: Any) -> float | N
 
 def _limit_in_words(limit: str) -> str:
     return "No slowdown limit" if limit == NO_LIMIT else f"At most {limit}% slower"
+
+
+def unseen(name: str, label: str, options: Sequence[T], default: T | None = None, **more: Any) -> T:
+    """What `select` would return, with nothing drawn: to read another page's choice."""
+    return chosen(name, options, default)
 
 
 def segments(name: str, label: str, options: Sequence[T], default: T | None = None, **more: Any) -> T:

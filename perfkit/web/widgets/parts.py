@@ -8,6 +8,7 @@ import pandas as pd
 import streamlit as st
 
 from perfkit.results import VerdictText
+from perfkit.suffixes import split_name
 from perfkit.tables.csv import csv_bytes
 from perfkit.views.charts.files import Figure, why_no_images
 from perfkit.views.charts.theme import Chart
@@ -27,6 +28,7 @@ MIME = {
     "csv": "text/csv",
     "html": "text/html",
     "json": "application/json",
+    "pdf": "application/pdf",
     "svg": "image/svg+xml",
     "png": "image/png",
     "zip": "application/zip",
@@ -98,10 +100,10 @@ def download(
 
     Streamlit can mix up two large downloads of one name and length, so the name carries a digest.
     """
-    stem, _, extension = file_name.rpartition(".")
+    stem, suffixes = split_name(file_name)
     digest = hashlib.sha256(content if isinstance(content, bytes) else made_from.encode()).hexdigest()[:8]
-    mime = MIME.get(extension, "application/octet-stream")
-    st.download_button(label, content, f"{stem}-{digest}.{extension}", mime, key=key, on_click="ignore")
+    mime = MIME.get(suffixes.rpartition(".")[2], "application/octet-stream")
+    st.download_button(label, content, f"{stem}-{digest}{suffixes}", mime, key=key, on_click="ignore")
 
 
 def download_table(label: str, frame: pd.DataFrame, stem: str) -> None:

@@ -4,6 +4,7 @@ import shlex
 import socket
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -111,7 +112,8 @@ def test_the_printed_command_scores_the_download(data, tmp_path, name, runs, app
     with mirror(data / "raw") as server:
         runner = CliRunner(env={"PERFKIT_DATA_DIR": str(tmp_path / "data"), measured.ORIGIN_VARIABLE: server.url})
         said = runner.invoke(main, ["example", "--name", name, "-o", str(file)], catch_exceptions=False).stderr
-    assert file.stat().st_size == example.size
+    published = pd.read_csv(data / "raw" / example.folder / example.file_name, sep="\t", dtype=str)
+    assert pd.read_csv(file, dtype=str).equals(published)  # its name promises commas
     assert all(part in said for part in (example.authors, example.licence, example.home_page))
     _, *words = shlex.split(said.splitlines()[-1])
     result = json.loads(runner.invoke(main, [*words, "--model", "ridge", "--jobs", "1", "--json"]).stdout)

@@ -28,19 +28,25 @@ def _key(curves: Curves) -> tuple[object, ...]:
     return curves.key, curves.name, curves.simulated
 
 
-def another_machine(curves: Curves) -> None:
-    """Draw the speed-up table for the machine that the sidebar names: at first, the one with fewest applications."""
+def asked_machine(curves: Curves, select: choices.Select = choices.select) -> dict[str, str]:
+    """The machine to forecast for, and any other levels there. At first, the one with fewest applications."""
     grid, machine = curves.grid, curves.machine or ""
     axis = grid.columns.index(machine)
     levels = grid.levels(axis)
     usual = min(levels[::-1], key=lambda one: curves.has_run[:, grid.matching({axis: one})].any(axis=1).sum())
+    to = {machine: select(TO + machine, "Forecast for", levels, usual)}
+    for other, name in enumerate(grid.columns):
+        there = {grid.configurations[one][other] for one in np.flatnonzero(grid.matching(grid.parse_some(to)))}
+        if other != axis and len(there) > 1:
+            level = select(TO + name, f"with {text.code(name)}", [ANY, *map(level_text, sorted(there))])
+            to |= {} if level == ANY else {name: level}
+    return to
+
+
+def another_machine(curves: Curves) -> None:
+    """Draw the speed-up table for the machine that the sidebar names."""
     with sidebar.page_controls():
-        to = {machine: choices.select(TO + machine, "Forecast for", levels, usual)}
-        for other, name in enumerate(grid.columns):
-            there = {grid.configurations[one][other] for one in np.flatnonzero(grid.matching(grid.parse_some(to)))}
-            if other != axis and len(there) > 1:
-                level = choices.select(TO + name, f"with {text.code(name)}", [ANY, *map(level_text, sorted(there))])
-                to |= {} if level == ANY else {name: level}
+        to = asked_machine(curves)
     result = jobs.result_of((_key(curves), repr(to)), forecast_target, curves, to, doing="Forecasting that machine")
     if result is None:
         return
@@ -52,15 +58,20 @@ def another_machine(curves: Curves) -> None:
         scoring.errors(result.score)
 
 
-def further(curves: Curves) -> None:
-    """Draw each application at one level of a setting: at first, twice the most cores."""
+def asked_level(curves: Curves, select: choices.Select = choices.select) -> tuple[str, float]:
+    """The setting to carry further, and how far. At first, to twice the most cores."""
     grid = curves.grid
     settings = [name for name, is_number in zip(grid.columns, grid.numeric, strict=True) if is_number]
+    setting = select(SETTING, "Go beyond the measured", settings, max(settings, key=curves.counts_workers))
+    highest = float(grid.levels(grid.columns.index(setting))[-1])
+    usual = highest * (2 if curves.counts_workers(setting) else 1.2)
+    return setting, one_case.typed_level(LEVEL + setting) or usual
+
+
+def further(curves: Curves) -> None:
+    """Draw each application at the level of a setting that the sidebar names."""
     with sidebar.page_controls():
-        setting = choices.select(SETTING, "Go beyond the measured", settings, max(settings, key=curves.counts_workers))
-        highest = float(grid.levels(grid.columns.index(setting))[-1])
-        usual = highest * (2 if curves.counts_workers(setting) else 1.2)
-        level = one_case.typed_level(LEVEL + setting) or usual
+        setting, level = asked_level(curves)
         kept = choices.showing(f"forecast_level_{setting}", level, partial(choices.remember, LEVEL + setting))
         st.number_input(f"to {text.code(setting)}", step=1.0, format="%g", **kept)
     try:

@@ -36,14 +36,15 @@ class Goal:
     hold: tuple[str, ...] = ()
 
 
-def goal_controls(objectives: Sequence[str], settings: Sequence[str] = ()) -> Goal:
+def goal_controls(objectives: Sequence[str], settings: Sequence[str] = (), *, drawn: bool = True) -> Goal:
     """Draw the controls of a pick, and return what it is to have least of and how much slower it may be.
 
     Of several `settings`, one may be held.
     """
     if not objectives:
         return Goal()
-    objective = choices.select(
+    select = choices.select if drawn else choices.unseen
+    objective = select(
         OBJECTIVE,
         "Pick the configuration with",
         list(objectives),
@@ -54,9 +55,11 @@ def goal_controls(objectives: Sequence[str], settings: Sequence[str] = ()) -> Go
     hold: tuple[str, ...] = ()
     if len(settings) > 1:
         names = {"any setting": (), **{f"all but {name}": (name,) for name in sorted(settings)}}
-        hold = names[choices.select(HOLD, "by changing", list(names), width=170)]
+        hold = names[select(HOLD, "by changing", list(names), width=170)]
     if objective == "time" or "time" not in objectives:
         return Goal(objective, hold=hold)
+    if not drawn:
+        return Goal(objective, choices.chosen_limit(LIMIT, USUAL_LIMIT), hold)
     return Goal(objective, choices.slowdown_limit(LIMIT, USUAL_LIMIT, help="Against the given run."), hold)
 
 
@@ -73,11 +76,14 @@ def typed_level(name: str) -> float | None:
     return value if math.isfinite(value) else None
 
 
+def typed_levels(grid: Grid) -> dict[str, float]:
+    typed = {name: typed_level(PREFIX + name) for name in _numeric(grid)}
+    return {name: value for name, value in typed.items() if value is not None}
+
+
 def asked_configuration(case: CaseForecast) -> Configuration | None:
     """The configuration that the user typed, if any. A setting that is left empty stays as in the given run."""
-    typed = {name: typed_level(PREFIX + name) for name in _numeric(case.grid)}
-    levels = {name: value for name, value in typed.items() if value is not None}
-    if levels:
+    if levels := typed_levels(case.grid):
         return case.grid.parse({**case.grid.free_levels(case.origin), **levels})
     return None
 

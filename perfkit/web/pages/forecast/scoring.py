@@ -110,17 +110,21 @@ def _error_so_far(curves: Curves, errors: Mapping[str, float]) -> None:
     text.body(words, "provisional")
 
 
+def chosen_origin(curves: Curves, select: choices.Select = choices.select) -> int:
+    origins = {curves.grid.label(index): index for index in curves.origins}
+    return origins[select(ORIGIN, "The given run is at", list(origins), curves.grid.label(curves.usual_origin))]
+
+
 def score(curves: Curves, new_origin: int | None) -> ForecastScore | None:
     """The score from where the shown new application was run, or else from where the sidebar says."""
-    origins = {curves.grid.label(index): index for index in curves.origins}
     with sidebar.page_controls():
         place = st.container()
         if new_origin is not None and new_origin in curves.origins:
-            label = curves.grid.label(new_origin)
-            text.small(f"The given run is at {label}.")
+            origin = new_origin
+            text.small(f"The given run is at {curves.grid.label(origin)}.")
         else:
-            label = choices.select(ORIGIN, "The given run is at", list(origins), curves.grid.label(curves.usual_origin))
-    result = score_from(curves, origins[label])
+            origin = chosen_origin(curves)
+    result = score_from(curves, origin)
     if result:
         quantity, first = next(iter(result.quantities.items()))
         with place, st.container(border=True, gap="xxsmall"):

@@ -218,8 +218,7 @@ def _open_and_link(item_id: str, page: str, changes: address.Changes, query: Map
 def _download(item: DatasetInfo) -> None:
     store, user = resources.store(), resources.user()  # the click is served outside this session's thread
     names = store.file_names(item.id, user)
-    file = PurePosixPath(names[0] if len(names) == 1 else "runs.zip")
-    name = f"{file.stem}{file.suffix or '.txt'}"
+    name = PurePosixPath(names[0]).name if len(names) == 1 else "runs.zip"
     with st.container(width="content", key=f"download_{item.id}"):
         parts.download("Download", lambda: store.open(item.id, user).original().data, name, made_from=item.id)
 
