@@ -6,6 +6,7 @@ from perfkit.web.pages import predict
 from perfkit.web.pages.forecast import scoring
 from perfkit.web.pages.forecast.one_case import OpenForecaster
 from perfkit.web.pages.library import saved_files
+from perfkit.web.shell import navigation
 from perfkit.web.widgets import parts
 
 heading = st.container(horizontal=True, vertical_alignment="center")
@@ -26,5 +27,6 @@ else:
     else:
         predict.runs_uploader(opened)
         predict.evidence(opened.model.card)
+    navigation.link("forecast", "For a run that was never made, use Forecast →")
     predict.model_file_contents(opened.model.card)
 parts.method(scoring.METHOD if isinstance(opened, OpenForecaster) else predict.METHOD)

@@ -20,7 +20,7 @@ try:
             saved_files.offer_sweep(choice, opened.sweep)
         result = results.score(opened, choice.selector, choice.default)
     else:
-        text.lead("Can a model pick the fastest kernel, thread count or clock for a problem it has never seen?")
+        text.lead("Can a model pick the fastest kernel or thread count for a problem it has never seen?")
 except PerfkitError as problem:
     opened, result = None, None
     text.error(problem)

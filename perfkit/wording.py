@@ -6,6 +6,14 @@ from collections.abc import Iterable, Sequence
 from urllib.parse import urlsplit
 
 WHOLE_FROM = 19.95  # an error this large is shown with no decimal
+_OPTION = r"--[a-z][a-z-]*(?: [A-Z][\w=]*| apart)?"
+_OPTIONS = rf"{_OPTION}(?:(?:,| or) {_OPTION})*"
+_FOR_A_TERMINAL = re.compile(rf",? or with (?:--[^()]*(?=\))|{_OPTIONS})| \((?:or with )?{_OPTIONS}\)")
+
+
+def without_options(remedy: str) -> str:
+    """A remedy as a page shows it: less "or with --ignore" and "(--features)", which stand beside a control's name."""
+    return _FOR_A_TERMINAL.sub("", remedy)
 
 
 def listing(names: Iterable[object], most: int = 5) -> str:

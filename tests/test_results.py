@@ -16,6 +16,7 @@ from perfkit.cli.printing import note_each, say_result, say_table
 from perfkit.engine.verdict import Verdict
 from perfkit.results import ChartSpec, Result, Section, section_html
 from perfkit.views.charts.results import CHARTS
+from perfkit.wording import without_options
 from tests.made_up import clean
 
 FIELDS = "title", "sentence", "caveat", "text", "action", "why", "heading", "cell", "code", "note"
@@ -97,6 +98,27 @@ def test_a_table_that_is_cut_says_so():
 )
 def test_no_number_on_a_terminal_is_rounded_away(values, expected):
     assert printed(lambda: say_table(pd.DataFrame({"x": values}))).stdout.split()[1:] == expected
+
+
+def test_long_names_are_wrapped_so_that_a_table_fits_a_terminal():
+    names = [" + ".join(f"a_kernel_with_a_long_name_{row}{twin}" for twin in range(5)) for row in range(3)]
+    lines = printed(lambda: say_table(pd.DataFrame({"family": names, "gain": [1.5, 2.5, 3.5]}))).stdout.splitlines()
+    assert max(map(len, lines)) <= 80
+    assert " ".join(lines[1:6]).replace("1.50", "").split() == names[0].split()
+
+
+@pytest.mark.parametrize(
+    ("remedy", "on_a_page"),
+    [
+        ("Ignore it (on the Data page, or with --role or --ignore).", "Ignore it (on the Data page)."),
+        ("Set it (on the Data page, or with --decimal . or --decimal ,).", "Set it (on the Data page)."),
+        ("Name it on the Data page, or with --time-column or --target COLUMN.", "Name it on the Data page."),
+        ("Name the candidates (--candidates). Then go on.", "Name the candidates. Then go on."),
+        ("Start it with --sign-in FILE.", "Start it with --sign-in FILE."),
+    ],
+)
+def test_a_page_leaves_out_the_option_that_stands_beside_a_control(remedy, on_a_page):
+    assert without_options(remedy) == on_a_page
 
 
 def test_a_result_with_nothing_to_draw_says_why():

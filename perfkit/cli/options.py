@@ -121,10 +121,12 @@ _DATA = [
     click.option("--cycles-column", metavar="COLUMN", help="The column of cycle counts."),
     click.option("--ignore", metavar="COLUMN", multiple=True, help="Leave a column out. Repeatable."),
     click.option("--role", metavar="COLUMN=ROLE", multiple=True, help="Give a column any other role. Repeatable."),
-    click.option("--target", metavar="eta|cpi|COLUMN", help="What to predict.  [default: the first that can be]"),
     click.option(
-        "--peak-ghz", type=FiniteFloat(), help="The peak clock for eta.  [default: the clock column, or 2.25]"
+        "--target",
+        metavar="eta|cpi|COLUMN",
+        help="What to predict; eta is clock efficiency.  [default: the first that can be]",
     ),
+    click.option("--peak-ghz", type=FiniteFloat(), help="For clock efficiency.  [default: the clock column, or 2.25]"),
     click.option("--divisor", type=click.Choice(["one", "cores"]), help="'cores' if counts are summed over cores."),
     click.option("--exclude-app", metavar="NAME", multiple=True, help="Leave an application out. Repeatable."),
     click.option("--exclude-row", metavar="N", type=int, multiple=True, help="Leave the Nth run out. Repeatable."),

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 WIDEST_PARAGRAPH = 100  # characters
 WIDEST_TABLE = 120  # a wider table of a few rows of numbers is turned on its side
 MOST_TURNED_ROWS = 10
+WIDEST_NAME = 32  # in such a table, if wrapping the rows' names makes it narrower than turning does
 MOST_DECIMALS = 4
 LOG_EVERY_S = 10.0
 _NOTED = "perfkit.noted"
@@ -108,9 +109,22 @@ def _table_lines(frame: "pd.DataFrame") -> list[str]:
     columns = [[str(name), *_cells(values)] for name, values in frame.items()]
     is_number = [dtype.kind in "fiu" for dtype in frame.dtypes]
     lines = _aligned(columns, is_number)
-    if len(lines[0]) > WIDEST_TABLE and len(frame) <= MOST_TURNED_ROWS and all(is_number[1:]):
-        return _aligned(list(zip(*columns, strict=True)), [False] + [True] * len(frame))
-    return lines
+    if len(lines[0]) <= WIDEST_TABLE or not all(is_number[1:]):
+        return lines
+    rows = list(zip(*columns, strict=True))
+    layouts = [_aligned(list(zip(*_with_names_wrapped(rows), strict=True)), is_number)]
+    if len(frame) <= MOST_TURNED_ROWS:
+        layouts.append(_aligned(rows, [False] + [True] * len(frame)))
+    return min(layouts, key=lambda layout: max(map(len, layout)))
+
+
+def _with_names_wrapped(rows: Sequence[Sequence[str]]) -> list[list[str]]:
+    """The rows, with a long first cell carried on in the lines below."""
+    wrapped = []
+    for name, *figures in rows:
+        first, *more = textwrap.wrap(name, WIDEST_NAME, break_long_words=False, break_on_hyphens=False) or [""]
+        wrapped += [[first, *figures], *([f"  {part}", *[""] * len(figures)] for part in more)]
+    return wrapped
 
 
 def _aligned(columns: Sequence[Sequence[str]], to_the_right: Sequence[bool]) -> list[str]:

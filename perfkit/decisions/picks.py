@@ -4,6 +4,7 @@
 choice gives each case's candidate, as a column number. `max_slowdown` is in per cent of the default's time, or None.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,6 +25,14 @@ def changes_the_work(setting: str) -> bool:
     if named.says(Term.PROBLEM_SIZE, Term.PROBLEM):
         return True
     return named.says(Term.PROBLEM_FEATURE) and not named.says(Term.PIECE)
+
+
+SEE_POLICY = "For codes that were measured at several clocks, choose on the Energy page, or with perfkit policy."
+
+
+def is_policy_question(objective: str | None, settings: Iterable[str]) -> bool:
+    """Whether picks by this objective set a clock to save energy. For measured codes, the policy answers that."""
+    return objective in ("energy", "edp") and any(meaning(name).is_frequency for name in settings)
 
 
 def taken(cells: Floats, choice: Ints | int) -> Floats:

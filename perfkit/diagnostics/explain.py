@@ -57,8 +57,8 @@ def explain(score: Score, app: str) -> Explanation:
     if reach.nearest:
         theirs, mine = (np.median(10 ** runs.y[rows]) for rows in (runs.apps == reach.nearest, own))
         sentences.append(
-            f"By its counters it is most like {reach.nearest}, whose median {runs.target.name} is {theirs:.3g} against "
-            f"its own {mine:.3g}."
+            f"By its counters it is most like {reach.nearest}, whose median {runs.target.words} is {theirs:.3g} "
+            f"against its own {mine:.3g}."
         )
     return Explanation(tuple(sentences), features)
 
@@ -130,7 +130,7 @@ def cost_terms(runs: Runs, app: str) -> CostTerms:
     frame = frame[(frame["value"] > 0) | (frame["others_share_pct"] > 0)]
     return CostTerms(
         app=app,
-        quantity="time per cycle" if runs.target.is_share_of_clock else runs.target.name,  # which is 1 / eta
+        quantity="time per cycle" if runs.target.is_share_of_clock else runs.target.words,  # which is 1 / eta
         frame=frame.sort_values("value", ascending=False, kind="stable", ignore_index=True),
         predicted=float(predicted[own].mean()),
         measured=float((10 ** (runs.target.sign * task.y[own])).mean()),

@@ -6,6 +6,7 @@ import numpy as np
 
 from perfkit.diagnostics.checks import Case, run_check
 from perfkit.diagnostics.checks.finding import Remedy
+from perfkit.glossary import with_meaning
 from perfkit.runs import Role, Runs
 from perfkit.runs.configuration import free_settings
 from perfkit.runs.failures import failed_runs, uncounted_runs
@@ -52,7 +53,7 @@ def understanding(runs: Runs) -> list[SummaryLine]:
         _target(runs),
         _settings(runs),
         _columns(runs, "Counters", *COUNTS, Role.RATE, Role.METRIC),
-        _columns(runs, "Outcomes", Role.OUTCOME),
+        _columns(runs, "Measured results", Role.OUTCOME),
         _left_out(runs),
     ]
     return sorted(parts, key=lambda part: not part.doubtful)
@@ -123,8 +124,8 @@ def _target(runs: Runs) -> SummaryLine:
     swapped = target_notes(runs)
     if swapped:
         return SummaryLine("target", "Target", " ".join(swapped), doubtful=True)
-    words = runs.target.name
-    if runs.target.quantity != runs.target.name:
+    words = with_meaning(runs.target.name)
+    if runs.target.quantity != runs.target.words:
         words += f", scored on {runs.target.quantity}"
     if runs.target.is_share_of_clock and runs.data.clock_source == "assumed":
         words += f"; a peak clock of {runs.data.clock[0] / 1e9:g} GHz is assumed"

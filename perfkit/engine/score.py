@@ -212,7 +212,7 @@ def why_invalid(runs: Runs) -> str:
         rows = len({fault.row for fault in runs.impossible})
         reasons.append(f"{rows:,} of {len(runs.y):,} runs hold values that no machine can produce")
     if leaks := [giveaway.column for giveaway in runs.giveaways if giveaway.reaches_model]:
-        reasons.append(f"the model is given {listing(leaks)}, which gives the target away")
+        reasons.append(f"the model is given {listing(leaks)}, which reveals the answer")
     return f"Do not believe any score on this table: {', and '.join(reasons)}."
 
 

@@ -231,7 +231,7 @@ def why_no_score(runs: Runs) -> PerfkitError | None:
         )
     if not runs.features:
         return PerfkitError(
-            f"In {runs.table.name}, no counter or configuration column varies and may predict {runs.target.name}.",
+            f"In {runs.table.name}, no counter or configuration column varies and may predict {runs.target.words}.",
             "Add counters, or change the column roles.",
         )
     return None

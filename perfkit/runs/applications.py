@@ -68,7 +68,7 @@ def application_names(table: Table, columns: tuple[Column, ...]) -> Names:
         texts = [name for name in table.frame if table.frame[name].dtype.kind != "f"]
         hint = f"Columns of text: {listing(texts)}." if texts else "If there is none, add a column named app."
         if table.origin["file"].nunique() > 1:
-            hint += " If the paths name it, say where with a pattern, such as --pattern '{app}.*'"
+            hint += " If the paths name it, say where (on the Data page, or with --pattern '{app}.*')."
         raise PerfkitError(
             f"There is no application column that perfkit recognises in {table.name}.",
             f"Say which column names the program, on the Data page or with --app-column. {hint}",

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property, wraps
 from typing import Any, TypeVar
 
@@ -93,7 +93,7 @@ class Runs:
     @property
     def scored_on(self) -> str:
         """What an error on these runs holds for, to follow "on". It is "a new application" unless it is flattered."""
-        return "these applications" if self.twins.split else self.settings.scored_on
+        return "these applications" if self.twins.split else replace(self.settings, twins="together").scored_on
 
     @cached_property
     def configuration_id(self) -> Ints:
@@ -162,7 +162,7 @@ def build_runs(table: Table, settings: DataSettings = DataSettings()) -> Runs:
     faults = tuple(fault for fault in data.faults if row_filter.in_use[fault.row])
     if np.isfinite(data.wall).any():
         row_filter.leave_out(np.isnan(data.wall), "no_runtime", "no runtime")
-    row_filter.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.name}")
+    row_filter.leave_out(~np.isfinite(y), "no_target", f"no usable value of {target.words}")
 
     impossible, kept = leave_out_impossible(data, row_filter)
     rows = np.flatnonzero(row_filter.in_use)
@@ -217,7 +217,7 @@ def _require_a_target_that_varies(table: Table, target: Target, y: Floats, row_f
         )
     if np.ptp(y) < 1e-7:
         raise PerfkitError(
-            f"The target {target.name} is constant in {table.name}: {10 ** y[0]:.4g} in all {count(len(y), 'run')}.",
+            f"The target {target.words} is constant in {table.name}: {10 ** y[0]:.4g} in all {count(len(y), 'run')}.",
             "There is nothing to predict. Choose another target, or add runs that differ.",
             option="target",
         )

@@ -17,6 +17,7 @@ from perfkit.runs.roles import BOOKKEEPING, with_role
 from perfkit.runs.settings import CONFIGURATION, COUNTS, Column, Role
 from perfkit.runs.targets import Clue, Target
 from perfkit.tables.columns import Kind, Term, meaning
+from perfkit.tables.columns.plain import in_words
 from perfkit.wording import percent
 
 GIVEAWAY_R2 = 0.995  # against the log target, of what the configuration leaves unexplained
@@ -148,7 +149,7 @@ def find_giveaways(
     series = [one for one in series if one.column.name not in found]
     for match in _by_value(series, basis, target.log_values(data)[rows], apps):
         together = f" together with {match.partner.name}" if match.partner else ""
-        add(match.suspect.column, f"{match.suspect.name}{together} fits {target.name} with R² {match.r2:.4f}")
+        add(match.suspect.column, f"{match.suspect.name}{together} fits {target.words} with R² {match.r2:.4f}")
     left = [feature for feature in remaining if found.keys().isdisjoint(feature.columns)]
     for column, why in _noisy_copies(data, target, left, rows, apps, basis):
         add(column, why)
@@ -162,10 +163,10 @@ def _noisy_copies(
 
     Noise keeps such a column from fitting exactly. Unlike a strong feature, it is proportional to what it reads.
     """
-    answers = {target.name: target.log_values(data)[rows] * np.log(10)}
+    answers = {target.words: target.log_values(data)[rows] * np.log(10)}
     if Clue.TIMES in target.may_not_see and target.follows_wall_time:
         answers["the wall time"] = np.log(data.wall[rows])
-        answers["eta"] = np.log(data.cycles / data.clock / data.wall / data.divisor)[rows]
+        answers[in_words("eta")] = np.log(data.cycles / data.clock / data.wall / data.divisor)[rows]
         answers["the busy cores"] = np.log(data.cycles / data.clock / data.wall)[rows]
         answers["the busy share of the cores"] = answers["the busy cores"] - np.log(data.cores[rows])
     used = {name for feature in features for name in feature.columns}
@@ -182,7 +183,7 @@ def _noisy_copies(
         for form, (name, answer) in product(forms, answers.items()):
             noise = _noise_around(np.log(np.where(form > 0, form, np.nan)), answer, basis, apps)
             if noise is not None:
-                yield column, f"it follows {name} in proportion, with {percent(100 * noise)} of noise"
+                yield column, f"it is in proportion to {name}, with {percent(100 * noise)} of noise"
                 break
 
 

@@ -16,6 +16,7 @@ from perfkit.runs.roles import BOOKKEEPING, with_role
 from perfkit.runs.settings import CONFIGURATION, Column, Role
 from perfkit.runs.targets import TARGETS
 from perfkit.tables.columns import meaning
+from perfkit.tables.columns.plain import in_words
 from perfkit.wording import count, first_places, listing
 
 FEATURE_ROLES = (Role.COUNTER, Role.RATE, Role.METRIC, *CONFIGURATION)
@@ -59,7 +60,7 @@ def _why_no_feature(runs: Runs, name: str) -> str:
         return "empty"
     if levels == 1:
         return "the same in every run"
-    return f"gives no feature of {runs.target.name} that varies"
+    return f"gives no feature of {runs.target.words} that varies"
 
 
 def summary(runs: Runs) -> str:
@@ -69,7 +70,7 @@ def summary(runs: Runs) -> str:
         apps += f" ({len(runs.group_names):,} with twins counted once)"
     return (
         f"{count(len(runs.y), kind)} of {apps}, with "
-        f"{count(len(runs.features), 'feature')} to predict {runs.target.name}."
+        f"{count(len(runs.features), 'feature')} to predict {runs.target.words}."
     )
 
 
@@ -93,7 +94,7 @@ def run_notes(runs: Runs) -> list[str]:
         notes.append(f"Treated {count(infinite, 'infinite value')} as missing.")
     notes += column_notes(runs)
     if outcomes := [name for name in with_role(runs.data.columns, Role.OUTCOME) if name != runs.target.name]:
-        notes.append(f"Taken as outcomes, which are never features: {listing(outcomes, MOST_NAMED)}.")
+        notes.append(f"Taken as measured results, which are never features: {listing(outcomes, MOST_NAMED)}.")
     if unknown := [column.name for column in unconfirmed(runs)]:
         notes.append(f"Not recognised, and used unconfirmed: {listing(unknown, MOST_NAMED)}.")
     if failed := failed_runs(runs):
@@ -126,7 +127,7 @@ def target_notes(runs: Runs) -> list[str]:
             break
         absent = [need for need in kind.needs if need.is_absent(data)]
         unusable = [name for need in absent for name in with_role(data.columns, need.role)]
-        swap = f"The target is {runs.target.name}, because {kind.KIND} needs {kind.lacks(data)}"
+        swap = f"The target is {runs.target.words}, because {in_words(kind.KIND)} needs {kind.lacks(data)}"
         if unusable:
             return [f"{swap}, and there is no usable value in {listing(unusable)}."]
         if absent and data.column(Role.CYCLES):
@@ -196,7 +197,7 @@ def _reason(runs: Runs, code: LeftOutCode) -> str:
         "no_application": "with no application name",
         "excluded": "excluded by you",
         "no_runtime": "with no runtime",
-        "no_target": f"with no usable value of {runs.target.name}",
+        "no_target": f"with no usable value of {runs.target.words}",
         "impossible": "impossible",
     }
     return words[code]

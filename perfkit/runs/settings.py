@@ -86,10 +86,10 @@ class DataSettings:
 
     @property
     def scored_on(self) -> str:
-        """What an error under these settings is the error on, for sentences."""
+        """What an error under these settings is the error on. `Runs.scored_on` also knows if there are twins."""
         if self.dropped_counters:
             return "the applications that chose the counters"
-        return "a new application"
+        return "these applications" if self.twins == "apart" else "a new application"
 
     def seconds_in(self, column: str) -> float:
         """What 1 is worth in a column of wall or pass times."""

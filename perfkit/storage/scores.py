@@ -14,6 +14,7 @@ from perfkit.migrations.settings import has_retired_model
 from perfkit.runs import Runs
 from perfkit.settings import Settings
 from perfkit.storage.items import Resolved, SavedAnalysis, SavedScores
+from perfkit.tables.columns.plain import in_words
 from perfkit.version import __version__
 from perfkit.wording import count, listing, percent
 
@@ -62,13 +63,12 @@ def compare(a: SavedAnalysis, b: SavedAnalysis) -> SideBySide:
         ],
         columns=["Setting", "A", "B"],
     )
-    sentence = (
-        f"On a new application, A is typically {percent(a.scores.error_pct)} off and B {percent(b.scores.error_pct)}."
-    )
-    for analysis in a, b:
-        flattered = Settings.from_json(analysis.settings, "A saved analysis").data.why_not_held_out
-        if flattered:
-            return SideBySide(f"These errors cannot be compared. {flattered}", None, errors, differences)
+    both = [Settings.from_json(analysis.settings, "A saved analysis").data for analysis in (a, b)]
+    for data in both:
+        if data.why_not_held_out:
+            return SideBySide(f"These errors cannot be compared. {data.why_not_held_out}", None, errors, differences)
+    scored_on = next((data for data in both if data.twins == "apart"), both[0]).scored_on
+    sentence = f"On {scored_on}, A is typically {percent(a.scores.error_pct)} off and B {percent(b.scores.error_pct)}."
     if why := _why_unlike(a, b, same_exclusions=first["exclude_rows"] == second["exclude_rows"]):
         return SideBySide(f"{sentence} {why}", None, errors, differences)
     groups = pd.factorize(errors.index.map(a.scores.held_out_as), sort=True)[0]
@@ -218,7 +218,7 @@ def _groups(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:
 def _target(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:
     if analysis.scores.target == runs.target.name:
         return []
-    return [Reason("target", f"The target was {analysis.scores.target}, and is now {runs.target.name}.")]
+    return [Reason("target", f"The target was {in_words(analysis.scores.target)}, and is now {runs.target.words}.")]
 
 
 def _runs(analysis: SavedAnalysis, runs: Runs) -> list[Reason]:

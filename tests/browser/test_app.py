@@ -92,7 +92,7 @@ def test_exported_settings_give_the_same_numbers_elsewhere(app, tmp_path):
     app.example()
     app.preset("textbook")
     app.visit("data")
-    app.choose("Target", "cpi")
+    app.choose("Target", "cycles per instruction (cpi)")
     app.visit("overview")
     exported, score = app.download("Export settings"), app.score()
     settings = Settings.from_json(exported)

@@ -112,7 +112,7 @@ def test_rows_are_left_out_with_a_reason():
     runs = runs_of(frame, exclude_apps=("fourier",), exclude_rows=(3,))
     assert runs.left_out[:3] == (
         LeftOut(0, "no_runtime", "no runtime"),
-        LeftOut(1, "no_target", "no usable value of eta"),
+        LeftOut(1, "no_target", "no usable value of clock efficiency"),
         LeftOut(2, "excluded", "excluded by you"),
     )
     assert len(runs.y) == 29
@@ -140,7 +140,7 @@ def test_a_category_becomes_one_flag_for_each_level():
     [
         (lambda f: f.drop(columns="app"), {}, "no application column.*--app-column"),
         (lambda f: f[["app", "size", "PAPI_L1_DCA"]], {}, "no usable target.*--target"),
-        (lambda f: f.drop(columns="PAPI_TOT_CYC"), {"target": "eta"}, "eta needs cycles.*runtime_s"),
+        (lambda f: f.drop(columns="PAPI_TOT_CYC"), {"target": "eta"}, "clock efficiency needs cycles.*runtime_s"),
         (lambda f: f.assign(power=5.0), {"target": "power"}, "power is constant"),
         (lambda f: f.assign(PAPI_L1_DCA=["oops", *f["PAPI_L1_DCA"][1:]]), {}, "line 2.*PAPI_L1_DCA.*oops.*--ignore"),
         (lambda f: f, {"target": "runtim"}, "no column named.*runtime_s"),

@@ -54,3 +54,9 @@ def test_unlike_analyses_are_shown_but_not_tested():
         assert result.test is None
         assert why in result.sentence
         assert len(result.errors) == len(APPS)
+
+
+def test_twins_held_apart_are_not_called_a_new_application():
+    together, apart = analysed()[1], analysed(DataSettings(twins="apart"))[1]
+    assert compare(together, together).sentence.startswith("On a new application, A is")
+    assert compare(together, apart).sentence.startswith("On these applications, A is")

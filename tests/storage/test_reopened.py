@@ -58,7 +58,7 @@ def test_a_corrected_role_is_named_beside_both_scores(store):
 @pytest.mark.parametrize(
     ("then", "code", "words"),
     [
-        ({"target": "cpi"}, "target", "was cpi, and is now eta"),
+        ({"target": "cpi"}, "target", "was cycles per instruction, and is now clock efficiency"),
         ({"exclude_apps": ["ocean"]}, "runs", "32 runs, and this uses 40. Newly scored: ocean"),
         ({"log1p": False}, "arithmetic", "roles, features and runs are the same"),
     ],

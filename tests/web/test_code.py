@@ -25,7 +25,7 @@ def test_without_the_extra_it_gives_the_mix_and_a_forecast_and_says_how_to_insta
     app.upload(tmp_path / "bad.ops", label="Code")
     assert "bad.ops: line 1" in app.text()
     assert "13 programs" in app.lead()
-    assert "fresh: run at freq_mhz=1000" in App(f"/code?{app.query()}&code-tab=Forecast").text()
+    assert "fresh: run at 1000 MHz" in App(f"/code?{app.query()}&code-tab=Forecast").text()
     assert "pip install 'perfkit[code]'" in App(f"/code?{app.query()}&code-tab=Data+flow").text()
 
 

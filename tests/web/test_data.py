@@ -4,6 +4,8 @@ import shutil
 
 import pytest
 
+from perfkit.glossary import target_choice
+from perfkit.tables.columns.plain import in_words
 from tests.made_up import clean, written
 
 
@@ -29,7 +31,7 @@ def test_the_data_page_changes_the_runs(app):
 def test_a_validity_fix_is_one_click(app, tmp_path):
     app.upload(written(clean(6).assign(PAPI_TOT_CYC=lambda f: f["PAPI_TOT_CYC"] * 1.4), tmp_path / "boosted.csv"))
     app.visit("validity")
-    assert "eta is above 1" in app.text()
+    assert "Clock efficiency is above 1" in app.text()
     app.click("Use a clock of")
     assert "No impossible value" in app.text()
 
@@ -51,9 +53,9 @@ def test_raw_tables_are_scored_in_a_few_clicks(app, data, files, fold, target, s
     if fold:
         app.click("Fold them into runs")
     assert summary in app.text(app.sidebar)
-    if f"to predict {target}." not in app.text(app.sidebar):
-        app.choose("Target", target)
-    assert f"to predict {target}." in app.text(app.sidebar)
+    if f"to predict {in_words(target)}." not in app.text(app.sidebar):
+        app.choose("Target", target_choice(target))
+    assert f"to predict {in_words(target)}." in app.text(app.sidebar)
     assert app.score().endswith("%")
 
 
@@ -62,6 +64,6 @@ def test_a_zip_of_perf_files_is_named_by_a_pattern(app, data, tmp_path):
     app.set("text_input", "Path pattern", "{machine}/{mode}/{compiler}/{app}.txt")
     assert "It matches 144 of" in app.text()
     app.click("Use this pattern")
-    app.choose("Target", "cpi")
+    app.choose("Target", "cycles per instruction (cpi)")
     assert "144 runs of 8 applications" in app.text(app.sidebar)
     assert app.score().endswith("%")

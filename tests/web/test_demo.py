@@ -114,7 +114,7 @@ def test_leaving_the_demo_gives_the_model_and_the_target_back(app, tmp_path):
     app.click("Leave the demo")
     assert title(app) == "Guided demo"
     app.visit("scores")
-    assert "to predict eta" in app.text(app.sidebar)
+    assert "to predict clock efficiency" in app.text(app.sidebar)
     assert app.widget("selectbox", "Model family").value == "ridge"
 
 

@@ -71,21 +71,21 @@ def test_a_new_application_at_levels_between_and_beyond(app, tmp_path):
     app.sidebar.file_uploader[0].set_value([("new.csv", new_run_source().data, "text/csv")])
     app.run()
     assert app.widget("selectbox", "Application").value == "new: newcomer"
-    app.set("number_input", "freq_mhz", 2200.0)
+    app.set("number_input", "clock (MHz)", 2200.0)
     app.goto(f"/forecast?{app.query()}")
     times = app.tables()[0].set_index("configuration")["forecast time (s)"]
-    assert times["freq_mhz=2500, cores=64"] < times["freq_mhz=2200, cores=64"] < times["freq_mhz=2000, cores=64"]
+    assert times["2500 MHz, 64 cores"] < times["2200 MHz, 64 cores"] < times["2000 MHz, 64 cores"]
     assert "Interpolated" in app.text()
-    app.set("number_input", "freq_mhz", 3300.0)
-    assert "Beyond freq_mhz=3000" in app.text()
-    app.set("number_input", "freq_mhz", 9000.0)
+    app.set("number_input", "clock (MHz)", 3300.0)
+    assert "Beyond 3000 MHz" in app.text()
+    app.set("number_input", "clock (MHz)", 9000.0)
     assert "it can go as far as" in app.text()
 
 
 def test_the_score_follows_a_new_run_and_a_run_without_settings_is_where_the_page_says(app, tmp_path):
     open_table(app, tmp_path / "runs.csv", TABLE)
     slow = TABLE.query("app == 'graph' and cores == 64 and freq_mhz == 2000").assign(app="mine")
-    for runs, where in ((slow, "freq_mhz=2000"), (slow.drop(columns="freq_mhz"), "freq_mhz=3000")):
+    for runs, where in ((slow, "2000 MHz"), (slow.drop(columns="freq_mhz"), "3000 MHz")):
         app.sidebar.file_uploader[0].set_value([("new.csv", runs.to_csv(index=False).encode(), "text/csv")])
         app.run()
         assert f"One run at {where}" in app.lead()
@@ -95,9 +95,9 @@ def test_the_score_follows_a_new_run_and_a_run_without_settings_is_where_the_pag
 
 def test_machines_open_on_the_speed_up_table_and_lead_to_the_other_questions(app, tmp_path):
     open_table(app, tmp_path / "runs.csv", two_machines().iloc[:-8])
-    assert "At machine=new, compared with machine=old, 9 applications run" in app.lead()
+    assert "On new, compared with old, 9 applications run" in app.lead()
     assert app.tables()[0]["speed-up"].str.contains(" to ").sum() == 3  # two forecasts, and the mean
-    for question, words in (("Gaps", "Filled 8 gaps"), ("Beyond the measured levels", "Rehearsed on")):
+    for question, words in (("Gaps", "Filled 8 gaps"), ("Beyond the measured levels", "Tested on")):
         app.goto(f"/forecast?{app.query()}&forecast-question={question}")
         assert words in app.lead()
 
@@ -128,7 +128,7 @@ def test_the_predict_page_uses_a_saved_forecaster(app, tmp_path, score):
     app.upload(tmp_path / "f.perfkit")
     assert forecaster.summary in app.lead()
     app.upload(tmp_path / "elsewhere.csv")
-    assert "cores=7000" in app.alerts()[0]
+    assert "7000 cores" in app.alerts()[0]
     app.upload(tmp_path / "new.csv")
     assert forecaster.predict(tmp_path / "new.csv").cases[0].pick("energy", 10.0).sentence in app.text()
     app.click("Close the forecaster")

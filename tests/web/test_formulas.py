@@ -22,7 +22,7 @@ def test_a_formula_is_previewed_used_and_made_the_target(app):
     app.click("Use these formulas")
     app.toggle("Only formulas", app.main)
     assert INTENSITY in query(app)["setup"]
-    assert "with 1 feature to predict eta" in app.lead()
+    assert "with 1 feature to predict clock efficiency" in app.lead()
     app.choose("Target", "speed", app.main)
     assert "to predict speed = PAPI_FP_OPS / runtime_s" in app.lead()
 
@@ -34,7 +34,7 @@ def test_a_link_with_a_broken_formula_can_be_mended(app):
     assert "no column named “gone”" in app.text()
     app.set("text_area", LABEL, "")
     app.click("Use these formulas")
-    assert "to predict eta" in app.lead()
+    assert "to predict clock efficiency" in app.lead()
 
 
 def test_the_sidebar_takes_layers_and_scores_offers_the_script(app):

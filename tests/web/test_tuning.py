@@ -32,7 +32,7 @@ def test_the_open_runs_can_be_tuned(app):
     app.visit("tuning")
     app.click("Tune the open runs")
     assert "10 simulated problems in 5 families, 4 candidates" in app.text()
-    assert "ncore=128" in app.lead()
+    assert "128 cores" in app.lead()
     app.set("segmented_control", "Objective", "energy")
     assert "has no energy" in app.alerts()[0]
     app.set("segmented_control", "Objective", "core-hours")

@@ -20,6 +20,9 @@ from perfkit.settings import Settings
 def applications(
     files: tuple[Path, ...], peak_gflops: float | None, peak_gbs: float | None, out: Output, settings: Settings
 ) -> None:
-    """Say what each application costs, how it scales and what bounds it."""
+    """Say what each application costs, how it scales and what bounds it.
+
+    For what changed between two sets of runs, use perfkit changes; to choose clocks, perfkit policy.
+    """
     result = summarise(load_measured(load_table(files, settings), settings), peak_gflops, peak_gbs)
     out.show(result, rows=lambda: result.frame)

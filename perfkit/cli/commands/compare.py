@@ -17,5 +17,8 @@ from perfkit.settings import Settings
 @settings_options
 @runner_options
 def compare(files: tuple[Path, ...], out: Output, settings: Settings, runner: Runner) -> None:
-    """Compare the toggles and the model families on the same folds."""
+    """Compare the toggles and the model families on the same folds.
+
+    To compare two sets of runs, use perfkit changes.
+    """
     out.show(comparison.compare(runner, load_runs(files, settings), settings.model))

@@ -20,7 +20,10 @@ from perfkit.settings import Settings
 @settings_options
 @runner_options
 def diagnose(files: tuple[Path, ...], out: Output, strict: bool, settings: Settings, runner: Runner) -> None:
-    """Run every check, and give the verdict and the next steps."""
+    """Run every check, and give the verdict and the next steps.
+
+    For what the runs say of the codes themselves, start with perfkit applications.
+    """
     result = diagnosis.diagnose(runner, load_runs(files, settings), settings.model)
     if result.score is None:
         note(f"Note: {result.verdict.text}")

@@ -84,7 +84,10 @@ def forecast(
     settings: Settings,
     runner: Runner,
 ) -> None:
-    """Forecast runs not yet made: a new code, a gap, another machine, or more cores than were measured."""
+    """Forecast runs not yet made: a new code, a gap, another machine, or more cores than were measured.
+
+    To choose clocks for codes that were measured at several, use perfkit policy.
+    """
     table, new_table = load_table(files, settings), None
     if code:
         others = {"--new": new, "--to": to, "--at": at, "--best-first": best_first, "--save": save}

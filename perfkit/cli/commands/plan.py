@@ -48,7 +48,10 @@ def plan(
     out: Output,
     settings: Settings,
 ) -> None:
-    """Choose the runs to make next with a budget of core-hours, most useful first."""
+    """Choose the runs to make next with a budget of core-hours, most useful first.
+
+    perfkit counters chooses the events to count, and perfkit measure makes the runs.
+    """
     if (sbatch is None and campaign is None) != (command is None):
         remedy = f"Give both, as in --campaign plan.toml --command '{EXAMPLE}'."
         raise PerfkitError("--command and --sbatch or --campaign go together.", remedy)

@@ -30,7 +30,10 @@ from perfkit.settings import Settings
 def policy(
     files: tuple[Path, ...], slurm: Path | None, request: PolicyRequest, out: Output, settings: Settings, runner: Runner
 ) -> None:
-    """Choose a clock or a power cap for each application, and say what the centre would save."""
+    """Choose a clock or a power cap for each application, and say what the centre would save.
+
+    This is the place for codes that were measured at several. For a new code, use perfkit forecast --new.
+    """
     result = request.answer(runner, load_measured(load_table(files, settings), settings), settings)
     if slurm:
         for path in result.save_slurm(slurm):

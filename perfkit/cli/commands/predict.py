@@ -51,9 +51,10 @@ def predict(
     at: tuple[str, ...],
     options: ReadOptions,
 ) -> None:
-    """Predict new runs with a saved model. Runs that were also measured test it.
+    """Predict runs from their own counters, with a saved model. Runs that were also measured test it.
 
-    With a forecaster from `perfkit forecast --save`, forecast new applications from their measured runs.
+    With a forecaster from `perfkit forecast --save`, forecast new applications from their measured runs, as
+    `perfkit forecast --new` does. To choose clocks for codes that were measured at several, use perfkit policy.
     """
     content = read_file(model_file)
     if is_forecaster(content):

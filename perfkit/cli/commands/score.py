@@ -22,6 +22,9 @@ from perfkit.settings import Settings
 @settings_options
 @runner_options
 def score(files: tuple[Path, ...], out: Output, settings: Settings, runner: Runner) -> None:
-    """Score a model on each application in turn, trained on the others."""
+    """Score a model on each application in turn, trained on the others.
+
+    The model is given each run's own counters. For runs that were never made, use perfkit forecast.
+    """
     result = ScoreReport(score_runs(runner, load_runs(files, settings), settings.model))
     out.show(result, rows=result.predictions)

@@ -72,7 +72,8 @@ def tune(
 ) -> None:
     """Score a selector that picks the best candidate for problems it has not seen.
 
-    Columns that you do not name are guessed.
+    Columns that you do not name are guessed. To choose clocks, use perfkit policy for measured codes, and
+    perfkit forecast for a new one.
     """
     if pick_for and not out.csv_path:
         raise PerfkitError("--pick-for needs a file to write its picks to.", "Add -o picks.csv.")

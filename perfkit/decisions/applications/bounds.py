@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from perfkit.decisions.applications.configurations import Configurations
-from perfkit.runs.measured import level
 from perfkit.tables.columns import Term, meaning
 from perfkit.tables.columns.events import label_of
 from perfkit.wording import cell
@@ -154,16 +153,16 @@ def _reach(measured: Configurations, sweep: Values, with_fewer_cores: list[Value
     """A sentence on the core counts at which the clock says the same."""
     if not with_fewer_cores:
         return ""
-    name, code, lowest = " × ".join(measured.scale_columns), _following(sweep["follows"]), sweep
+    words, code, lowest = measured.scale_in_words, _following(sweep["follows"]), sweep
     for other in with_fewer_cores:
         if _following(other["follows"]) != code:
             fewest = with_fewer_cores[-1]
             return (
-                f" That holds from {name}={level(lowest['scale'])} up; with {name}={level(fewest['scale'])} it is "
+                f" That holds from {words(lowest['scale'])} up; with {words(fewest['scale'])} it is "
                 f"{fewest['times']:.2f} times."
             )
         lowest = other
-    return f" That holds down to {name}={level(lowest['scale'])}."
+    return f" That holds down to {words(lowest['scale'])}."
 
 
 def _branches(values: Values) -> str:

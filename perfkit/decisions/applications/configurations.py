@@ -9,10 +9,11 @@ import pandas as pd
 from perfkit.arrays import Floats, Ints, Names
 from perfkit.decisions.applications.signals import signals_of
 from perfkit.runs.configuration import machine_column
-from perfkit.runs.measured import MeasuredRuns, changes_work, configuration_numbers, configurations, label
+from perfkit.runs.measured import MeasuredRuns, changes_work, configuration_numbers, configurations
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import Role
 from perfkit.tables.columns import Term, meaning, saying
+from perfkit.tables.columns.plain import configuration_in_words, level_in_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,11 @@ class Configurations:
 
     def where(self, row: int, without: str | None = None) -> str:
         """A configuration in words, less the settings that are the same in the whole table."""
-        return label({name: value for name, value in self._varied[row].items() if name != without})
+        return configuration_in_words({name: value for name, value in self._varied[row].items() if name != without})
+
+    def scale_in_words(self, *scales: float) -> str:
+        """A value of `scale`, or a range of it: "18 cores", "1 to 4 nodes"."""
+        return level_in_words(self.scale_columns[0] if len(self.scale_columns) == 1 else "cores", *scales)
 
     def fastest(self, *needed: str) -> dict[str, int]:
         """For each application, the row of its fastest configuration that has these values."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from perfkit.runs.measured import MeasuredRuns, label
+from perfkit.runs.measured import MeasuredRuns
+from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.wording import percent
 
 MOST_LINES = 6
@@ -62,9 +63,9 @@ def best_sentence(runs: MeasuredRuns, app: str) -> str | None:
         return None
 
     def at(row: int) -> str:
-        return label({name: curves.settings[name].iloc[row] for name in free})
+        return configuration_in_words({name: curves.settings[name].iloc[row] for name in free})
 
-    held = f"With {label(curves.held)}, " if curves.held else ""
+    held = f"With {configuration_in_words(curves.held)}, " if curves.held else ""
     fastest, slowest = int(np.nanargmin(time)), int(np.nanargmax(time))
     start = f"{held}{app} ran fastest at {at(fastest)}"
     energy = curves.outcomes.reindex(columns=["energy"])["energy"].where(np.isfinite(time)).to_numpy(float)

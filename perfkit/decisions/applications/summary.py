@@ -11,7 +11,7 @@ from perfkit.decisions.applications.bounds import TO_COLLECT, bounds_of
 from perfkit.decisions.applications.configurations import Configurations, configurations_of
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section, records
-from perfkit.runs.measured import MeasuredRuns, configuration_numbers, configurations, level
+from perfkit.runs.measured import MeasuredRuns, configuration_numbers, configurations
 from perfkit.wording import count, listing
 
 BOUND_WORDS = {"memory": "by memory", "compute": "by compute", "branches": "by mispredicted branches"}
@@ -25,7 +25,7 @@ HEADINGS = {
     "bound": "bound",
     "runs": "runs",
     "runtime_s": "time (s)",
-    "spread_pct": "spread (%)",
+    "spread_pct": "noise (%)",
     "power_w": "power (W)",
     "energy_j": "energy (J)",
     "parallel_efficiency_pct": "efficiency (%)",
@@ -117,8 +117,7 @@ def _efficiency(measured: Configurations) -> dict[str, Any]:
     sweeps = measured.sweeps(measured.values["scale"].to_numpy(), measured.scale_columns)
     sweeps = sweeps.assign(span=sweeps["high"] / sweeps["low"]).sort_values("span", ascending=False, kind="stable")
     sweeps = sweeps.drop_duplicates("app").set_index("app")
-    name = " × ".join(measured.scale_columns)
-    spans = [f"{name}={level(low)} to {level(high)}" for low, high in zip(sweeps["low"], sweeps["high"], strict=True)]
+    spans = [measured.scale_in_words(low, high) for low, high in zip(sweeps["low"], sweeps["high"], strict=True)]
     return {
         "parallel_efficiency_pct": 100 * sweeps["times"] / sweeps["span"],
         "scaled_from": pd.Series(spans, sweeps.index, dtype=object),
@@ -192,8 +191,8 @@ class Applications(Result):
         frame = self.frame
         table = frame[list(HEADINGS)].dropna(axis=1, how="all").rename(columns=HEADINGS)
         notes = ["Time, power and energy are medians over all of an application's runs."]
-        if "spread (%)" in table:
-            notes.append("Spread is between repeats.")
+        if "noise (%)" in table:
+            notes.append("Noise is the standard deviation of the time between repeats.")
         if "efficiency (%)" in table:
             notes.append("Efficiency is from its fewest cores or nodes to its most.")
         if "GFLOP/s" in table or "GB/s" in table:
@@ -214,7 +213,8 @@ class Applications(Result):
     def _charts(self) -> list[ChartSpec]:
         charts = []
         for roofline in self.rooflines[:MOST_ROOFLINES]:
-            charts.append(ChartSpec(f"Roofline {roofline.machine}".strip(), "roofline", roofline))
+            title = f"Roofline on {roofline.machine}" if roofline.machine else "Roofline"
+            charts.append(ChartSpec(title, "roofline", roofline))
         for name in ("runtime_s", "power_w"):
             shown = self.frame.dropna(subset=name).nlargest(MOST_CHARTED, name)
             if len(shown) > 1 and not charts:

@@ -14,7 +14,8 @@ from perfkit.decisions.changes.ratios import CHANGED, FALSE_DISCOVERIES, MARGIN,
 from perfkit.decisions.changes.sides import NO_OUTCOME, Pairs, Sides, level_title, pair_runs
 from perfkit.errors import PerfkitError
 from perfkit.results import CERTAINTY, ChartSpec, Result, Section, records
-from perfkit.runs.measured import MeasuredRuns, configurations, label, level
+from perfkit.runs.measured import MeasuredRuns, configurations
+from perfkit.tables.columns.plain import configuration_in_words, level_in_words
 from perfkit.wording import count, listing
 
 NAMES = {"runtime": "time", "power": "power", "energy": "energy"}
@@ -105,7 +106,7 @@ class Changes(Result):
         if row["scope"] != "pair":
             return change(row["ratio"])
         where = configurations(self.pairs.settings.iloc[[int(row["pair"])]])[0]
-        return f"{change(row['ratio'])} at {label(where)}"
+        return f"{change(row['ratio'])} at {configuration_in_words(where)}"
 
     def _named(self, quantity: str, verdict: str) -> pd.DataFrame:
         """A row for each application with this verdict, as a whole or else at some configuration; the largest first."""
@@ -206,7 +207,7 @@ class Changes(Result):
             if paired[name].nunique(dropna=False) == 1 < pd.concat([paired[name], alone[name]]).nunique()
         ]
         if held:
-            caveats.append(f"All pairs have {label(configurations(paired[held].head(1))[0])}.")
+            caveats.append(f"All pairs have {configuration_in_words(configurations(paired[held].head(1))[0])}.")
         lost = self.pairs.unmatched["app"]
         lost = lost[~lost.isin(self.pairs.apps)].unique()
         if len(lost):
@@ -292,7 +293,7 @@ class Changes(Result):
         table = pd.DataFrame(
             {
                 "application": alone["app"],
-                "configuration": [label(where) for where in configurations(self.pairs.unmatched_settings)],
+                "configuration": list(map(configuration_in_words, configurations(self.pairs.unmatched_settings))),
                 "only in": alone["side"].map(dict(zip(("before", "after"), self.sides.titles, strict=True))),
                 "runs": alone["runs"],
             }
@@ -304,7 +305,7 @@ class Changes(Result):
         for name, values in self.pairs.unmatched_settings.items():
             levels = sorted(set(values.dropna()) - set(self.pairs.settings[name]))
             if levels:
-                text += f" No pair has {name}={listing(map(level, levels), 4)}."
+                text += f" No pair has {listing((level_in_words(str(name), one) for one in levels), 4)}."
         return Section(NO_PARTNER, text, table=table, terminal_rows=5)
 
     def _sureness(self) -> str:

@@ -13,6 +13,7 @@ from perfkit.runs.measured import MeasuredRuns, changes_work, configuration_numb
 from perfkit.runs.settings import Role
 from perfkit.tables.columns import Kind, Term, meaning
 from perfkit.tables.columns.meanings import holds_unix_times
+from perfkit.tables.columns.plain import level_in_words
 from perfkit.tables.columns.units import timestamp_unit
 from perfkit.tables.columns.words import find
 from perfkit.tables.table import VERSION
@@ -21,8 +22,8 @@ from perfkit.wording import listing
 MOST_TRIED = 12  # levels among which the default pair is sought
 NO_OUTCOME = "Add a column such as runtime_s, power_w or energy_j."
 SECOND_SET = (
-    "Run the same applications again after the change, three times each, and give those runs as well: with --after, "
-    "or on the Changes page."
+    "Run the same applications again after the change, three times each, and give those runs as well (on the "
+    "Changes page, or with --after)."
 )
 
 
@@ -43,11 +44,11 @@ class Sides:
 
 
 def level_title(column: str, name: str) -> str:
-    """A level as a sentence names it: "icelake", "version 2" or "cores 8"."""
+    """A level as a sentence names it: "icelake", "version 2" or "8 cores"."""
     if column == VERSION:
         return f"version {name}"
     if name[:1].isdigit() and meaning(column).kind is not Kind.TIMESTAMP:
-        return f"{column} {name}"
+        return level_in_words(column, name)
     return name
 
 
@@ -154,7 +155,7 @@ def sides_of(runs: MeasuredRuns, column: str | None = None, wanted: Sequence[obj
         sides = default_sides(runs)
         if sides is None:
             others = listing(comparable_columns(runs))
-            remedy = f"{SECOND_SET} Or compare two levels of a column with --by: {others}." if others else SECOND_SET
+            remedy = f"{SECOND_SET} Or compare two levels of {others} (--by)." if others else SECOND_SET
             raise PerfkitError(f"{runs.table.name} has no two versions, dates or machines to compare.", remedy)
         return sides
     column = find(column, runs.table.frame.columns, "column", runs.table.name)

@@ -250,15 +250,16 @@ class CodeForecast(Result):
         place = grid.find(picked["configuration"])
         if place == origin:
             within = "" if self.max_slowdown is None else f" safely within a {self.max_slowdown:g}% slowdown"
-            return (
-                f"{app}: stay at {grid.label(origin)}. Nothing is forecast to take less {self.objective.label}{within}."
-            )
+            why = f"Nothing is forecast to take less {self.objective.label}{within}."
+            return f"{app}: stay at {grid.in_words(origin)}. {why}"
         changes = []
         for quantity, label in LABELS.items():
             ratio = picked.get(f"{quantity}_ratio")
             if ratio is not None:
                 changes.append(f"{percent(100 * abs(ratio - 1))} {'more' if ratio > 1 else 'less'} {label}")
-        return f"{app}: run at {grid.label(place)}, for a forecast {listing(changes)} than at {grid.label(origin)}."
+        return (
+            f"{app}: run at {grid.in_words(place)}, for a forecast {listing(changes)} than at {grid.in_words(origin)}."
+        )
 
     def _picks_sentence(self) -> str:
         if self.objective is None:
@@ -285,7 +286,7 @@ class CodeForecast(Result):
         unproven = [LABELS[name] for name, verdict in verdicts.items() if verdict.code != "better"]
         if unproven:
             text += f" For {listing(unproven)}, the code is not shown to help."
-        basis = f"Ratios are to {question.curves.grid.label(question.origin)}."
+        basis = f"Ratios are to {question.curves.grid.in_words(question.origin)}."
         yield Section(text=text, notes=[basis], simulated=question.curves.simulated)
         names = {"forecast": "forecast", **LEARNERS, "typical_curve": "typical curve"}
         charts, rows = [], []
@@ -380,7 +381,7 @@ def _notes(question: Question, is_new: Mask) -> Iterator[str]:
     if left_out:
         yield (
             f"Left out {count(len(left_out), 'application')} with no code of that name, or no run at "
-            f"{curves.grid.label(question.origin)}: {listing(left_out)}."
+            f"{curves.grid.in_words(question.origin)}: {listing(left_out)}."
         )
     if question.twins and curves.settings.data.twins == "together":
         sets = replace(curves.twins, sets=question.twins).named

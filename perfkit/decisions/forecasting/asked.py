@@ -18,6 +18,7 @@ from perfkit.engine.compute import Runner
 from perfkit.engine.intervals import USUAL_COVERAGE
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section
+from perfkit.tables.columns.plain import in_words
 from perfkit.wording import count, listing, percent
 
 MOST_POINTS = 50_000
@@ -68,14 +69,12 @@ class AskedForecasts(Result):
                 axis = self.curves.grid.columns.index(one["setting"])
                 further = [point.extension for _, _, point in self.points if point.extension]
                 usual = float(np.median([each.exponent for each in further if each.axis == axis]))
-                text += (
-                    f" Beyond the measured levels, {LABELS[quantity]} typically {trend(usual)} when {one['setting']}"
-                )
-                text += " is doubled."
+                text += f" Beyond the measured levels, {LABELS[quantity]} typically {trend(usual)}"
+                text += f" for each doubling of {in_words(one['setting'])}."
                 rivals = {"“unchanged”": "unchanged_error_pct", "ideal scaling": "ideal_scaling_error_pct"}
                 beside = listing(f"{percent(one[key])} for {words}" for words, key in rivals.items() if key in one)
                 text += (
-                    f" Rehearsed on those levels, the forecast was "
+                    f" Tested on those levels, the forecast was "
                     f"{percent(one['error_pct'])} off on average, against {beside}."
                 )
         return text
@@ -98,6 +97,11 @@ class AskedForecasts(Result):
             furthest[case, extension.axis, extension.upward, extension.line] = row
         return pd.DataFrame(list(furthest.values()), columns=["app", "configuration", "law", "paying"])
 
+    @cached_property
+    def words_of_label(self) -> dict[str, str]:
+        grid = self.curves.grid
+        return {grid.describe(one): grid.in_words(one) for one in {one for _, one, _ in self.points}}
+
     def sections(self) -> Iterator[Section]:
         yield Section(text=self.summary, notes=self.notes, simulated=self.curves.simulated)
         quantity = next(iter(self.curves.logs))
@@ -110,9 +114,8 @@ class AskedForecasts(Result):
         yield Section(title, charts=charts, table=rows.dropna(axis=1, how="all"), terminal_rows=MOST_PRINTED)
         if len(self.laws):
             laws = self.laws.head(MOST_PRINTED).to_numpy()
-            yield Section(
-                "The laws", notes=[f"{app}, at {at}. {law} {paying}".strip() for app, at, law, paying in laws]
-            )
+            notes = [f"{app}, at {self.words_of_label[at]}. {law} {paying}".strip() for app, at, law, paying in laws]
+            yield Section("The laws", notes=notes)
 
     def curve(self, label: str, quantity: str) -> tuple[pd.DataFrame, str]:
         """A case's last extended curve, measured and then forecast, as rows for `forecast_curve`; and its setting."""

@@ -96,10 +96,11 @@ class CaseForecast:
                 margin=np.append(margin, [np.nan] * len(asked)),  # NaN where no pick may go
                 given=np.isin(places, self.given),
                 configuration=[shown.describe(one) for one in shown.configurations],
+                in_words=[shown.in_words(one) for one in shown.configurations],
             )
             settings = shown.frame().rename(columns={name: f"{name} (setting)" for name in part})
             rest = ["quantity", "predicted", "low", "high", "measured", "pick", "warning", "typical", "given", "margin"]
-            parts.append(pd.concat([part["app"], settings, part[[*rest, "configuration"]]], axis=1))
+            parts.append(pd.concat([part["app"], settings, part[[*rest, "configuration", "in_words"]]], axis=1))
         return pd.concat(parts, ignore_index=True)
 
     def setting_columns(self, frame: pd.DataFrame) -> list[str]:

@@ -248,7 +248,7 @@ class Curves:
         if origin not in self.origins:
             raise PerfkitError(
                 f"{self.name} has runs of {count(int(self.support[origin]), 'application')} at "
-                f"{self.grid.label(origin)}, and a forecast from there needs {FEWEST_APPS}.",
+                f"{self.grid.in_words(origin)}, and a forecast from there needs {FEWEST_APPS}.",
                 f"Start from another configuration, such as {self.grid.label(self.usual_origin)}.",
                 option="origin",
             )

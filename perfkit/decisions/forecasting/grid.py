@@ -10,6 +10,7 @@ import pandas as pd
 
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.errors import PerfkitError
+from perfkit.tables.columns.plain import configuration_in_words, level_in_words
 from perfkit.tables.columns.words import find
 from perfkit.wording import listing
 
@@ -81,10 +82,19 @@ class Grid:
         return levels | {name: level for name, level in tied.items() if level is not None}
 
     def describe(self, configuration: Configuration) -> str:
+        """As options, links and JSON name it: "freq_mhz=2000, cores=18"."""
         return ", ".join(f"{name}={level_text(level)}" for name, level in self.in_full(configuration).items())
 
     def label(self, place: int) -> str:
         return self.describe(self.configurations[place])
+
+    def in_words(self, where: int | Configuration) -> str:
+        """A place or a configuration for a reader: "2000 MHz, 18 cores"."""
+        return configuration_in_words(self.in_full(where if isinstance(where, tuple) else self.configurations[where]))
+
+    @cached_property
+    def words_of_label(self) -> dict[str, str]:
+        return {self.label(place): self.in_words(place) for place in range(len(self))}
 
     def settings(self, place: int) -> dict[str, Level]:
         """Whole numbers are given as integers, as the table has them."""
@@ -116,8 +126,8 @@ class Grid:
         """Those of the levels that are no numbers, such as a machine's name."""
         return {axis: level for axis, level in levels.items() if not self.numeric[axis]}
 
-    def describe_some(self, levels: Mapping[int, Level]) -> str:
-        return ", ".join(f"{self.columns[axis]}={level_text(level)}" for axis, level in levels.items())
+    def some_in_words(self, levels: Mapping[int, Level]) -> str:
+        return configuration_in_words({self.columns[axis]: level for axis, level in levels.items()})
 
     def parse_some(self, settings: Mapping[str, object]) -> dict[int, Level]:
         """The level of each setting that is given, by axis."""
@@ -170,7 +180,7 @@ class Grid:
             return int(matches[0])
         configuration = self.parse(settings)
         raise PerfkitError(
-            f"The table's applications were not run at {self.describe(configuration)}.",
+            f"The table's applications were not run at {self.in_words(configuration)}.",
             f"Choose a configuration that they share. {self.choices()}",
             option="origin",
         )
@@ -255,8 +265,8 @@ def why_unreachable(grid: Grid, wanted: Configuration) -> str:
     for axis, (name, level) in enumerate(zip(grid.columns, wanted, strict=True)):
         levels = grid.levels(axis)
         if not grid.numeric[axis] and level not in levels:
-            return f"{name}={level} was never measured, only {listing(levels)}"
+            return f"{level_in_words(name, level)} was never measured, only {listing(levels)}"
         if grid.numeric[axis] and not float(levels[0]) <= float(level) <= float(levels[-1]):
             span = f"{level_text(levels[0])} to {level_text(levels[-1])}"
-            return f"{name}={level_text(level)} is beyond the measured levels, {span}, and no curve leads there"
+            return f"{level_in_words(name, level)} is beyond the measured levels, {span}, and no curve leads there"
     return "too few applications were run at or around this configuration"

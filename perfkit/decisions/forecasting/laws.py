@@ -188,7 +188,7 @@ class Rehearsal:
         """The law's name, for a sentence."""
         share = float(self.weights.sum())
         if not share:
-            return "“unchanged”, which no law beat in the rehearsal"
+            return "“unchanged”, which no law beat on the measured levels"
         names = FALLING if is_falling else RISING
         name = f"the mean of {names[0]} and three other laws"
         if np.count_nonzero(self.weights) == 1:

@@ -76,7 +76,7 @@ def read_new_cases(known: Curves, table: Table) -> NewCases:
         elif not is_measured[row]:
             asked.setdefault(labels[row], []).append(configuration)
         elif place is None or known.support[place] < FEWEST_TO_LEARN_FROM:
-            strays.append(known.grid.describe(configuration))
+            strays.append(known.grid.in_words(configuration))
         else:
             places[row] = place
     rows = np.flatnonzero(places >= 0)
@@ -163,7 +163,7 @@ def _require_a_run(known: Curves, table: Table, usable: int, strays: list[str]) 
     if strays:
         raise PerfkitError(
             f"No run in {table.name} is at a configuration that the training applications were run at ({strays[0]}).",
-            f"Measure one at a known configuration, such as {known.grid.label(known.usual_origin)}. "
+            f"Measure one at a known configuration, such as {known.grid.in_words(known.usual_origin)}. "
             f"{known.grid.choices()}",
         )
     raise PerfkitError(
@@ -184,7 +184,7 @@ def _require_the_fixed_settings(known: Curves, table: Table, found: dict[str, st
                     )
 
 
-ONLY_FOR_CHARTS = ["typical", "given", "margin", "configuration"]
+ONLY_FOR_CHARTS = ["typical", "given", "margin", "configuration", "in_words"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -294,7 +294,7 @@ def _if_known(known: Curves, new: Curves, case: int) -> list[str]:
 def _notes(known: Curves, usual: int, cases: Sequence[CaseForecast]) -> list[str]:
     notes, grid = [], known.grid
     if elsewhere := [case.case for case in cases if case.origin != usual]:
-        notes.append(f"The score is from {grid.label(usual)}, but {listing(elsewhere)} started from another run.")
+        notes.append(f"The score is from {grid.in_words(usual)}, but {listing(elsewhere)} started from another run.")
     for quantity in known.quantities:
         if without := [case.case for case in cases if quantity not in case.quantities]:
             notes.append(f"No {LABELS[quantity]} is forecast for {listing(without)}: the given run does not have it.")
@@ -304,5 +304,5 @@ def _notes(known: Curves, usual: int, cases: Sequence[CaseForecast]) -> list[str
             if point.extension:
                 notes.append(f"{case.case}: {point.remark} {point.extension.paying}".strip())
             elif not point.values:
-                notes.append(f"At {grid.describe(one)}: {point.remark}")
+                notes.append(f"At {grid.in_words(one)}: {point.remark}")
     return list(dict.fromkeys(notes))

@@ -8,10 +8,11 @@ import numpy as np
 
 from perfkit.arrays import Floats
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, LABELS, Curves, learnt_quantities, mean_of_each
-from perfkit.decisions.forecasting.grid import Configuration, level_text, weights_for, why_unreachable
+from perfkit.decisions.forecasting.grid import Configuration, weights_for, why_unreachable
 from perfkit.decisions.forecasting.laws import FEWEST_LEVELS, falls, law_ratios, measured_line, reach, rehearse
 from perfkit.engine.intervals import half_widths
 from perfkit.runs import Role
+from perfkit.tables.columns.plain import in_words, level_in_words
 from perfkit.wording import percent
 
 PAYS = 0.10  # the share of the time that twice the cores must save
@@ -107,14 +108,14 @@ class OwnCurve:
             known, levels = measured_line(self.curves, axis, places, logs, upward)
             rehearsal = rehearse(self.curves, quantity, axis, upward)
             if len(known) < FEWEST_LEVELS or rehearsal is None:
-                why = f"going beyond the measured {name} takes runs at {FEWEST_LEVELS} levels of it"
+                why = f"going beyond the measured {in_words(name)} takes runs at {FEWEST_LEVELS} levels of it"
                 continue
-            step, last = math.log(level / levels[-1]), level_text(levels[-1])
+            step, last = math.log(level / levels[-1]), level_in_words(name, levels[-1])
             furthest = levels[-1] * reach(levels) ** (1 if upward else -1)
             if abs(step) > math.log(reach(levels)) + 1e-9:
                 return Point(
-                    f"No forecast: {name}={level_text(level)} is too far beyond the measured levels to rehearse. "
-                    f"From {name}={last} it can go as far as {_round_towards(furthest, upward)}."
+                    f"No forecast: {level_in_words(name, level)} is too far beyond the measured levels to test. "
+                    f"From {last} it can go as far as {_round_towards(furthest, upward)}."
                 )
             ratio = float(law_ratios(levels, logs[known], np.array([level]))[0] @ rehearsal.weights)
             width, law = rehearsal.half_width(abs(step), self.coverage), rehearsal.law(falls(levels, logs[known]))
@@ -125,11 +126,11 @@ class OwnCurve:
                 width = max(width, factors[min(self.coverage, len(factors)) - 1])
                 law += f", corrected by {len(misses)} applications that were run there"
             words = (
-                f"Beyond {name}={last}, {LABELS[quantity]} {trend(ratio / step)} for each doubling of {name}: {law}."
+                f"Beyond {last}, {LABELS[quantity]} {trend(ratio / step)} for each doubling of {in_words(name)}: {law}."
             )
             paying = ""
             if quantity == "runtime" and upward and self.curves.counts_workers(name):
-                paying = _paying(name, levels, logs[known], rehearsal.weights)
+                paying = _paying(in_words(name), levels, logs[known], rehearsal.weights)
             value = (logs[known[-1]] + ratio, math.hypot(width, self.widths[quantity][known[-1]]))
             return Point(
                 words, {quantity: value}, Extension(axis, upward, line, abs(step), ratio / step, words, paying)

@@ -12,6 +12,7 @@ from perfkit.decisions.forecasting.case_ratios import CaseRatios, Ratios
 from perfkit.decisions.forecasting.curves import Curves, cost_ratios, mean_of_each, with_derived
 from perfkit.decisions.picks import RISK, ROUNDING, PickScore, best_fixed, keeps_limit, pick
 from perfkit.runs.costs import Objective
+from perfkit.tables.columns.plain import in_words
 from perfkit.wording import listing, percent
 
 MARGINS = np.linspace(0, 5, 51)  # in mean misses of the time at each configuration
@@ -133,30 +134,32 @@ def pick_for(ratios: CaseRatios, objective: str, max_slowdown: float | None) -> 
     """One case's pick, with what it is forecast to save."""
     chosen = ratios.curves.goal(objective, max_slowdown)
     place = _choose(ratios, chosen, max_slowdown)
-    label = ratios.curves.grid.label(place)
+    grid = ratios.curves.grid
     saving = 100 * (1 - float(np.exp(cost_ratios(chosen, ratios.forecast)[place])))
     slowdown = np.nan
     if "runtime" in ratios.forecast:
         slowdown = 100 * float(np.expm1(ratios.forecast["runtime"][place]))
     if place == ratios.origin:
         within = "" if max_slowdown is None else f" safely within a {max_slowdown:g}% slowdown"
-        sentence = f"Stay at {label}: no other configuration is forecast to take less {chosen.label}{within}."
+        sentence = (
+            f"Stay at {grid.in_words(place)}: no other configuration is forecast to take less {chosen.label}{within}."
+        )
     else:
-        sentence = f"Run at {label}: it is forecast to take {_saving(saving)} less {chosen.label}"
+        sentence = f"Run at {grid.in_words(place)}: it is forecast to take {_saving(saving)} less {chosen.label}"
         if chosen.name != "time" and np.isfinite(slowdown):
             sentence += f" and {percent(abs(slowdown))} {'more' if slowdown > 0 else 'less'} time"
-        sentence += f" than at {ratios.curves.grid.label(ratios.origin)}."
+        sentence += f" than at {grid.in_words(ratios.origin)}."
     if ratios.curves.held:
-        sentence += f" Picks do not change {listing(ratios.curves.held)}."
+        sentence += f" Picks do not change {listing(map(in_words, ratios.curves.held))}."
     margin = _margin(ratios, chosen, max_slowdown)
     cost, time = _cost_and_time(chosen, ratios.forecast)
     bold = int(pick(cost, time, ratios.origin, max_slowdown, allowed=ratios.curves.choosable(ratios.origin))[0])
     if bold != place:
         sentence += (
-            f" {ratios.curves.grid.label(bold)} looks cheaper, but with its safety margin of "
-            f"{percent(100 * float(np.expm1(margin[bold])))} on time it could break the limit."
+            f" {grid.in_words(bold)} looks cheaper, but with its safety margin of "
+            f"{percent(100 * float(np.expm1(margin[bold])))} on time it could break the {max_slowdown:g}% limit."
         )
-    return Pick(place, label, saving, slowdown, sentence, margin)
+    return Pick(place, grid.label(place), saving, slowdown, sentence, margin)
 
 
 def score_picks(

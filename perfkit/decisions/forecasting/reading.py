@@ -144,7 +144,7 @@ def _require_applications(table: Table, groups: int, apps: int) -> None:
             f"{table.name} has {count(groups, 'application' if groups == apps else 'application group')}, and a "
             f"forecast needs at least {FEWEST_APPS}: one to hold out and {FEWEST_TO_LEARN_FROM} to learn from.",
             "Add runs of other applications, or check the application column and the exclusions. To carry one "
-            "application's own curve further, name a level with --at.",
+            "application's own curve further, name a level (on the Forecast page, or with --at).",
         )
 
 

@@ -20,6 +20,7 @@ from perfkit.decisions.forecasting.reading import read_curves
 from perfkit.decisions.forecasting.scoring import ForecastScore, QuantityScore, score_forecasts
 from perfkit.decisions.forecasting.target import ABOUT_THE_SCORE, TargetForecast, forecast_target
 from perfkit.decisions.forecasting.task import forecast_tasks
+from perfkit.decisions.picks import SEE_POLICY, is_policy_question
 from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, Untried
 from perfkit.engine.compute import Runner
 from perfkit.engine.cross_validation import Experiment
@@ -131,9 +132,11 @@ class ForecastReport(Result):
                 yield Section("Picks", text=self.pick.summary)
         else:
             yield from score_sections(self.score, self.pick)
+            words = self.score.curves.grid.words_of_label
             further = [
-                f"With {row['runs']} runs (the last usually at {row['configuration']}), {LABELS[row['quantity']]} is "
-                f"{percent(row['error_pct'])} off, and the typical curve {percent(row['typical_curve_error_pct'])}."
+                f"With {row['runs']} runs (the last usually at {words[row['configuration']]}), "
+                f"{LABELS[row['quantity']]} is {percent(row['error_pct'])} off, and the typical curve "
+                f"{percent(row['typical_curve_error_pct'])}."
                 for row in self.further_runs().query("runs > 1").to_dict("records")
             ]
             yield Section("With further runs", notes=further)
@@ -169,10 +172,12 @@ class ForecastReport(Result):
 
 def score_sections(score: ForecastScore, picks: Picks | None) -> Iterator[Section]:
     """Yield the answer, the errors beside their baselines, each quantity's verdict, and what the picks saved."""
-    text = score.summary
+    text, notes = score.summary, []
     if picks:
         text += f" {picks.summary}"
-    yield Section(text=text, simulated=score.curves.simulated)
+        if is_policy_question(picks.objective.name, score.curves.grid.columns):
+            notes.append(f"Those picks are for a new code, from one run. {SEE_POLICY}")
+    yield Section(text=text, notes=notes, simulated=score.curves.simulated)
     first = next(iter(score.quantities))
     chart = ChartSpec(f"The forecast of {LABELS[first]}, beside its baselines", "forecast_errors", score, first)
     yield Section("Forecast error", charts=[chart], table=score.table())

@@ -101,7 +101,7 @@ class ForecastScore:
         """One case, held out but for its run at the origin and its runs at `also`."""
         case = self.curves.place_of(label)
         given = tuple(dict.fromkeys([self.origin, *also]))
-        if lacking := [self.curves.grid.label(place) for place in given if not self.curves.has_run[case, place]]:
+        if lacking := [self.curves.grid.in_words(place) for place in given if not self.curves.has_run[case, place]]:
             raise PerfkitError(f"{label} has no run at {lacking[0]}.", "Choose a configuration that it was run at.")
         measured = {name: logs[case] for name, logs in self.curves.logs.items()}
         return CaseForecast(
@@ -205,7 +205,7 @@ class ForecastScore:
                 f"gives {typical}."
             )
         return (
-            f"One run at {self.curves.grid.label(self.origin)} gives {whose} {errors} at the other "
+            f"One run at {self.curves.grid.in_words(self.origin)} gives {whose} {errors} at the other "
             f"configurations, on average; the typical curve gives {typical}.{self._elsewhere}"
         )
 
@@ -225,7 +225,7 @@ class ForecastScore:
     def notes(self) -> list[str]:
         notes = list(self.curves.notes)
         if others := [case for place, case in enumerate(self.curves.cases) if place not in self.fits]:
-            at = self.curves.grid.label(self.origin)
+            at = self.curves.grid.in_words(self.origin)
             notes.append(f"Not scored or learnt from, for having no run at {at}: {listing(others)}.")
         return notes
 
@@ -324,7 +324,7 @@ def _score_once(runner: Runner, curves: Curves, origin: int, trees: int) -> Fore
     score = ForecastScore(curves, origin, dict(zip(tasks, found, strict=True)))
     if not score.forecasts:
         raise PerfkitError(
-            f"The {count(len(score.fits), 'case')} run at {curves.grid.label(origin)} share no other configuration.",
+            f"The {count(len(score.fits), 'case')} run at {curves.grid.in_words(origin)} share no other configuration.",
             "Start from another configuration, or add runs.",
             option="origin",
         )

@@ -165,8 +165,9 @@ class TargetForecast(Result):
         start, end, shared = self._compared
         if shared:
             shared = f", with {shared} on both sides"
+        there = f"At {end}" if end[:1].isdigit() else f"On {end}"
         return (
-            f"At {end}, compared with {start}, {count(len(self.ratios), 'application')} {' and '.join(figures)} on "
+            f"{there}, compared with {start}, {count(len(self.ratios), 'application')} {' and '.join(figures)} on "
             f"average{shared}: {sources}.{self._over_all_pairs}"
         )
 
@@ -191,7 +192,7 @@ class TargetForecast(Result):
         start, end = (dict(enumerate(grid.configurations[place])) for place in self.pair)
         shared = {axis: level for axis, level in start.items() if level == end[axis]}
         start, end = ({axis: level for axis, level in one.items() if axis not in shared} for one in (start, end))
-        return grid.describe_some(start), grid.describe_some(end), grid.describe_some(shared)
+        return grid.some_in_words(start), grid.some_in_words(end), grid.some_in_words(shared)
 
     @property
     def notes(self) -> list[str]:
@@ -246,11 +247,11 @@ def forecast_target(
     """
     grid, cases = known.grid, new or known
     levels = grid.parse_some(to)
-    label, wanted = grid.describe_some(levels), grid.matching(levels)
+    label, wanted = grid.some_in_words(levels), grid.matching(levels)
     if not wanted.any():
         raise PerfkitError(
             f"No application in {known.name} was run at {label}.",
-            f"Choose measured levels, or ask for others with --at. {grid.choices()}",
+            f"Choose measured levels, or go beyond them (on the Forecast page, or with --at). {grid.choices()}",
         )
     allowed = np.ones(len(grid), bool)
     if origin is not None:

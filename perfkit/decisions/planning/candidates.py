@@ -16,6 +16,7 @@ from perfkit.runs.costs import SECONDS_PER_HOUR
 from perfkit.runs.roles import with_role
 from perfkit.tables.collectors.planned import UNCOUNTABLE
 from perfkit.tables.columns.events import perf_name
+from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.wording import count, listing
 
 Kind = Literal["flagged", "missing_pass", "unmeasured", "repeat"]
@@ -53,7 +54,7 @@ class PlannedRun:
 
     @property
     def setting(self) -> str:
-        return ", ".join(f"{name}={level}" for name, level in self.configuration.items())
+        return configuration_in_words(self.configuration)
 
 
 def counted(runs: Runs, *roles: Role) -> list[str]:

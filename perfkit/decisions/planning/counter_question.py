@@ -95,7 +95,7 @@ def forecast_question(curves: Curves, origin: int | None = None) -> CounterQuest
     rows = rows[np.isfinite(y[rows]).any(axis=1)]
     apps = np.array(curves.apps, object)
     task = _task(x[rows], y[rows], np.zeros(x.shape[1], bool), apps[rows], curves.groups[rows])
-    subject = f"the forecast from {curves.grid.label(origin)}"
+    subject = f"the forecast from {curves.grid.in_words(origin)}"
     return CounterQuestion(
         curves.name, subject, task, events, always, needs, roles, curves.simulated, curves.notes, curves.twins.caveat
     )

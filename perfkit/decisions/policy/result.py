@@ -19,8 +19,8 @@ from perfkit.decisions.policy.sweep import Device
 from perfkit.errors import PerfkitError
 from perfkit.results import CERTAINTY, ChartSpec, Result, Section, with_headings
 from perfkit.runs.costs import slowest_ratio
-from perfkit.runs.measured import label
 from perfkit.runs.roles import ORIGIN
+from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.tables.columns.words import words
 from perfkit.tables.files.sources import Location
 from perfkit.typed_json import strict_document
@@ -391,7 +391,7 @@ class Policy(Result):
 
     def _weights_sentence(self) -> str:
         others = self.estimates.sweep.usually_held
-        held = f", with {label(others)}" if others else ""
+        held = f", with {configuration_in_words(others)}" if others else ""
         if self.mix is None:
             return f"The total is of one run of each application{held}. A job log would weigh them by their real use."
         span = "The job log has no dates, and is taken as a year."

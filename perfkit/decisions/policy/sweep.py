@@ -58,14 +58,14 @@ class Sweep:
         return float(self.grid.configurations[level][axis]) * unit.factor / 1e6
 
     def label(self, level: int) -> str:
-        """A level for a reader: "2200 MHz", "975 MHz, memory 810 MHz", or "power_cap_w=200"."""
+        """A level for a reader: "2200 MHz", "975 MHz, memory 810 MHz", or "power cap 200 W"."""
         clocks = self.clocks()
         if len(clocks) == 1 and self.is_clock(0):
             return f"{self.megahertz(0, level):.6g} MHz"
         if len(clocks) == 2 and set(clocks) == {"gpu", "gpu_memory"}:
             core, memory = (self.megahertz(clocks.index(clock), level) for clock in GPU_CLOCKS)
             return f"{core:.6g} MHz, memory {memory:.6g} MHz"
-        return self.grid.label(level)
+        return self.grid.in_words(level)
 
     def clocks(self, device: Device | None = None) -> list[Clock | None]:
         """Which of Slurm's clocks each chosen setting is, or None. A clock beside a memory clock is a GPU's."""
@@ -201,7 +201,9 @@ def _at_one_level_of_the_others(
     if not cells["is_swept"].any():
         cause = f"In {runs.table.name}, no application has a time and a power at two levels of {listing(columns)}"
         if others:
-            remedy = f"{SWEEP_IT} If another setting only follows it, ignore that one (on the Data page, or --ignore)."
+            remedy = (
+                f"{SWEEP_IT} If another setting only follows it, ignore that one (on the Data page, or with --ignore)."
+            )
             raise PerfkitError(f"{cause} with the same {listing(others)}.", remedy, option="set")
         raise PerfkitError(f"{cause}.", SWEEP_IT, option="set")
     swept_apps = cells["app"].where(cells["is_swept"]).groupby(context).nunique()
@@ -221,7 +223,7 @@ def _default(grid: Grid, frame: pd.DataFrame, given: Mapping[str, object], table
         elif not is_numeric:
             raise PerfkitError(
                 f"The table does not say which {column} is in use today.",
-                f"Name the default, such as --default {label({column: frame[column].iloc[0]})}.",
+                f"Name the default (on the Energy page, or with --default {label({column: frame[column].iloc[0]})}).",
                 option="default",
             )
     return grid.places[max(frame[list(grid.columns)].itertuples(index=False, name=None))]

@@ -237,7 +237,7 @@ def refuse_unmeasured(card: Card, new: NewRuns) -> None:
         given = labels(new, machine)
         if known:
             is_other = ((given != "") & ~given.isin(known)).to_numpy(bool)
-            new.refused[is_other] = f"the model knows only {machine}={listing(known)}; for another, use Forecast"
+            new.refused[is_other] = f"the model knows only {machine} {listing(known)}; for another, use Forecast"
     if not card.is_config.all():
         lacks_all = np.isnan(new.x[:, ~card.is_config]).all(axis=1)
         new.refused[(new.refused == "") & lacks_all] = "none of the counters that the model uses"

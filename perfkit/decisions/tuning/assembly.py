@@ -167,12 +167,12 @@ def _without_giveaways(
     }
     reasons = listing(f"{name} ({why})" for name, why in giveaways.items())
     if giveaways:
-        notes.append(f"Not used as features, for giving the answer away: {reasons}.")
+        notes.append(f"Not used as features, for revealing the answer: {reasons}.")
     features = features.drop(columns=list(giveaways))
     if not (features.nunique() > 1).any():
         cause = f"{source} has no feature that tells its problems apart."
         if giveaways:
-            cause += f" These give the answer away: {reasons}."
+            cause += f" These reveal the answer: {reasons}."
         raise PerfkitError(
             cause,
             "Name columns that are known before any candidate is run, such as the problem's size (--features).",

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Ints, Names
-from perfkit.decisions.picks import taken
+from perfkit.decisions.picks import SEE_POLICY, is_policy_question, taken
 from perfkit.decisions.tuning.selectors import SELECTORS, Selector
 from perfkit.decisions.tuning.sweep import Sweep
 from perfkit.decisions.tuning.task import LEAST_GAIN, HeldOutPicks
 from perfkit.engine.verdict import Code, decide
 from perfkit.results import ChartSpec, Result, Section
+from perfkit.tables.columns.plain import level_in_words
 from perfkit.typed_json import strict_document
 from perfkit.wording import count, listing, p_value, percent
 
@@ -61,7 +62,7 @@ class Tuned(Result):
         where = "On unseen problem families"
         if self.sweep.why_flattered:
             where = "On problems that are not really unseen"
-        usual = self.default if len(set(picks.default)) == 1 else "the best single candidate"
+        usual = self._in_words(self.default) if len(set(picks.default)) == 1 else "the best single candidate"
         oracle = f"give {times(picks.oracle_speedup)}"
         if self.sweep.saves:
             oracle = f"save {percent(picks.score.outcome(picks.oracle).saving_pct)}"
@@ -96,12 +97,14 @@ class Tuned(Result):
                 notes.append(f"The difference is less than {LEAST_GAIN:.0%}.")
         if len(defaults := list(pd.unique(self._names(picks.default)))) > 1:
             notes.append(
-                f"The best single candidate depends on which families are held out ({listing(defaults, 3)}), which "
-                "can flatter the "
-                f"{self.sweep.gain}. Name the default that you use."
+                f"The best single candidate depends on which families are held out "
+                f"({listing(map(self._in_words, defaults), 3)}), which can flatter the {self.sweep.gain}. "
+                "Name the default that you use."
             )
         if failed := int((np.isnan(taken(self.sweep.values, picks.picked)) & (picks.picked != picks.default)).sum()):
             notes.append(f"On {count(failed, 'problem')} it switched to a candidate that failed or went unmeasured.")
+        if self.sweep.objective and is_policy_question(self.sweep.objective.name, self.sweep.layout.candidates):
+            notes.append(f"This scores a selector for unseen codes. {SEE_POLICY}")
         return notes
 
     def _beside_fixed(self) -> list[str]:
@@ -115,13 +118,21 @@ class Tuned(Result):
             effect = f"costs {percent(-fixed.saving_pct)} more"
         if fixed.saving_pct > max(ours.saving_pct, 0):
             effect += ", which is more than the picks do"
-        rival = f"The best fixed choice ({listing(pd.unique(self._names(picks.fixed)), 2)}) {effect}"
+        names = map(self._in_words, pd.unique(self._names(picks.fixed)))
+        rival = f"The best fixed choice ({listing(names, 2)}) {effect}"
         if limit is None:
             return [f"{rival}."]
         return [
             f"The picks broke the {limit:g}% limit on {share(ours.over_limit_pct / 100)} of problems. "
             f"{rival}, and breaks the limit on {share(fixed.over_limit_pct / 100)}."
         ]
+
+    def _in_words(self, candidate: str) -> str:
+        """A level of a setting of runs as "2000 MHz". A sweep's candidates keep their names."""
+        column = self.sweep.layout.candidates[0] if self.sweep.objective else ""
+        if column and candidate.startswith(f"{column}="):
+            return level_in_words(column, candidate.removeprefix(f"{column}="))
+        return candidate
 
     def _names(self, choice: Ints) -> Names:
         return np.array(self.sweep.candidates, dtype=object)[choice]

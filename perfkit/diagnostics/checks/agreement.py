@@ -48,7 +48,11 @@ def _find(runs: Runs) -> Finding:
         advice.append(
             Advice("Record wall times directly", f"The target rests on estimates in {count(estimated, 'run')}.")
         )
-    plot = RunValues(f"Spread of {floor.source}", "spread (%)", floor.spread_pct.round(2)) if floor else None
+    plot = (
+        RunValues(f"Noise between {floor.source}", "standard deviation (%)", floor.spread_pct.round(2))
+        if floor
+        else None
+    )
     if not sentences:
         repeat = Advice("Repeat a quarter of the runs", "Too few are marked as repeats to show the noise floor.")
         return Finding(
@@ -81,7 +85,7 @@ CHECK = Check(
     "Do passes and repeats agree?",
     "Repeats are runs of one application at one configuration; passes are the runs that collected one row's counters. "
     "Their mean distance from their own average is the *noise floor*, which no model can beat. Warns on runs whose "
-    f"spread is over {OUTLIER_PCT:g}% and {OUTLIER_TIMES:g} times the typical one, on counters that ran for under "
+    f"noise is over {OUTLIER_PCT:g}% and {OUTLIER_TIMES:g} times the typical one, on counters that ran for under "
     f"{LOW_SHARE_PCT:g}% of the time, and on estimated wall times when the target depends on them.",
     run,
 )

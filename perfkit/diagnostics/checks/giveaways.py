@@ -1,4 +1,4 @@
-"""V2: does a feature give the target away?"""
+"""V2: does a feature reveal the answer?"""
 
 import pandas as pd
 
@@ -14,14 +14,14 @@ def run(case: Case) -> Finding:
     reaching = [giveaway.column for giveaway in found if giveaway.reaches_model]
     values = {"columns": [giveaway.column for giveaway in found], "reach_model": reaching}
     if not found:
-        return Finding("ok", f"No column or feature gives {runs.target.name} away, by name or by value.", values)
+        return Finding("ok", "No column or feature reveals the answer, by name or by value.", values)
     evidence = pd.DataFrame(
         [(g.column, g.why, "reaches the model" if g.reaches_model else "left out") for g in found],
         columns=["column", "why", "result"],
     )
     if not reaching:
         summary = (
-            f"{count(len(found), 'column')} would give {runs.target.name} away, and "
+            f"{count(len(found), 'column')} would reveal the answer ({runs.target.words}), and "
             f"{'is' if len(found) == 1 else 'are'} not used: {listing(evidence['column'], 4)}."
         )
         summary += " The score is safe, and nothing needs doing."
@@ -32,7 +32,7 @@ def run(case: Case) -> Finding:
         settled = _without(runs.settings, unsettled)
         remedy = Remedy(f"Agree, and ignore {count(len(unsettled), 'column')}", settled)
         return Finding("warning", summary, values, evidence, remedies=(remedy,))
-    summary = f"The model is given {listing(reaching)}, which gives {runs.target.name} away: the score means nothing."
+    summary = f"The model is given {listing(reaching)}, which reveals the answer: the score means nothing."
     ignore = _without(runs.settings, reaching)
     return Finding(
         "problem",
@@ -40,7 +40,7 @@ def run(case: Case) -> Finding:
         values,
         evidence,
         remedies=(Remedy(f"Leave out {count(len(reaching), 'column')}", ignore),),
-        advice=(Advice(f"Leave out {listing(reaching)}", f"It gives {runs.target.name} away.", urgent=True),),
+        advice=(Advice(f"Leave out {listing(reaching)}", f"It reveals {runs.target.words}.", urgent=True),),
     )
 
 
@@ -53,14 +53,14 @@ def _without(settings: DataSettings, names: list[str]) -> DataSettings:
 
 CHECK = Check(
     "V2",
-    "Give-aways",
-    "Does a feature give the target away?",
+    "Revealing columns",
+    "Does a feature reveal the answer?",
     "By name: rates, speedups and timestamps for a time; cycle counts for a time or cpi; voltage, current and energy "
     "for a power. By value: one or two columns or features that fit the log target with R² of "
     f"{GIVEAWAY_R2} or more, beyond what the configuration explains. With fewer than "
     f"{ENOUGH_APPS} applications the fit must also hold within them. A column that is proportional to the "
-    f"target, or for a time to eta or the wall time, with up to {COPY_NOISE:.0%} of noise, is another reading of it. "
-    "Such columns are left out, "
+    f"target, or for a time to clock efficiency or the wall time, with up to {COPY_NOISE:.0%} of noise, is another "
+    "reading of it. Such columns are left out, "
     "unless you gave one a role that makes it a feature; the verdict is then *invalid data*.",
     run,
 )

@@ -85,7 +85,7 @@ CHECK = Check(
     f"when these differ by under {NEAR:.0%} of the typical difference between applications, or by no more than "
     f"repeats do (at least {LEAST_TOLERANCE:.0%} and at most {MOST_TOLERANCE:.0%} of a counter). The one counter in "
     f"{ODD_ONE_IN} that differs most is passed over. Related names allow {NAMESAKES:g} times as much, and few counters "
-    f"or many applications less. Without counters, twins have outcomes within {EQUAL:.0%} of each other. Twins are "
+    f"or many applications less. Without counters, twins have results within {EQUAL:.0%} of each other. Twins are "
     "held out together and count once, whatever the target and the features.",
     run,
 )

@@ -92,7 +92,7 @@ def _hardly_counted(runs: Runs) -> Finding | None:
     busy = busy_cores(runs)
     why = f"The cycles would keep one core busy for only {100 * np.median(busy[busy < IDLE]):.2g}% of the wall time"
     if len(rows) == np.isfinite(busy).sum():
-        summary = f"eta is implausibly small in every run. {why}: check the time's column and unit, and the cycles."
+        summary = f"Clock efficiency is implausibly low in every run. {why}: check the time, its unit and the cycles."
         action = "Check the wall time's unit, and what the cycles count"
         remedies = _smaller_unit(runs)
     else:
@@ -136,7 +136,7 @@ def _above_the_clock(runs: Runs) -> Finding | None:
         return None
     data = runs.data
     ghz = eta * data.clock[runs.rows] / 1e9
-    summary = f"eta is above 1 in {count(int(high.sum()), 'run')}, up to {eta.max():.3f}: "
+    summary = f"Clock efficiency is above 1 in {count(int(high.sum()), 'run')}, up to {eta.max():.3f}: "
     values: dict[str, object] = {"lines": [], "max_eta": eta.max()}
     remedies: tuple[Remedy, ...] = ()
     if ghz.max() > TOP_GHZ:
@@ -149,8 +149,8 @@ def _above_the_clock(runs: Runs) -> Finding | None:
         summary += f"the cores ran faster than {clock[data.clock_source]}. A peak of {proposed:g} GHz covers them."
         if data.clock_source != "column" or np.ptp(data.clock[runs.rows]) == 0:
             remedies = (Remedy(f"Use a clock of {proposed:g} GHz", replace(runs.settings, peak_ghz=proposed)),)
-    evidence = places(runs, runs.rows[high].tolist()).assign(eta=eta[high], **{"GHz": ghz[high]})
-    advice = Advice(action, f"eta reaches {eta.max():.2f}, and should not pass 1.", tuple(runs.apps[high]))
+    evidence = places(runs, runs.rows[high].tolist()).assign(**{"clock efficiency": eta[high], "GHz": ghz[high]})
+    advice = Advice(action, f"Clock efficiency reaches {eta.max():.2f}, and should not pass 1.", tuple(runs.apps[high]))
     return Finding("warning", summary, values, evidence, remedies=remedies, advice=(advice,))
 
 
@@ -162,7 +162,7 @@ CHECK = Check(
     "or cycles that they are a part of, become missing. A run with more than "
     f"{TOP_GHZ:g} GHz per core on a known core count, more than {TOP_IPC:g} instructions per cycle, or "
     f"{TOP_MISS_RATIO - 1:.0%} more misses than accesses is left out; when that is more than "
-    f"{MOST_IMPOSSIBLE:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other eta "
-    f"above 1 warns, and so do cycles that would keep one core busy for under {IDLE:.0%} of the wall time.",
+    f"{MOST_IMPOSSIBLE:.0%} of the runs, they stay in and the verdict is *invalid data*. Any other clock "
+    f"efficiency above 1 warns, as do cycles that would keep one core busy for under {IDLE:.0%} of the wall time.",
     run,
 )

@@ -39,12 +39,12 @@ def run(case: Case) -> Finding:
     summary = f"Here {extent}; {_start(settings, None if outputs is None else distance)}."
     notes = list(runs.target.definition())
     notes.append(
-        f"On the log scale the target's spread is {sd:.2g}, and it spans {np.ptp(y):.2g} factors of ten. "
+        f"On the log scale the standard deviation is {sd:.2g}, and the target spans {np.ptp(y):.2g} factors of ten. "
         f"{between:.0%} of its variance lies between applications, and the rest between runs of the same one."
     )
     if outputs is not None:
         net = f"The untrained net in {settings.title}" if settings.is_own else "An untrained net"
-        notes.append(f"{net} starts {distance:.1f} spreads from it.")
+        notes.append(f"{net} starts {distance:.1f} standard deviations from the target.")
     remedies, advice = [], []
     if trouble:
         remedies.append(Remedy("Standardise the target", replace(settings, standardise=True)))
@@ -67,12 +67,12 @@ def run(case: Case) -> Finding:
         notes=tuple(notes),
         remedies=tuple(remedies),
         advice=tuple(advice),
-        plot=RunValues("The target in each run", runs.target.name, 10**y),
+        plot=RunValues("The target in each run", runs.target.words, 10**y),
     )
 
 
 def _start(settings: ModelSettings, distance: float | None) -> str:
-    """A sentence on how far off an untrained net starts. Guessing the average misses by one spread."""
+    """A sentence on how far off an untrained net starts. Guessing the average misses by one standard deviation."""
     if distance is None:
         return f"where a net starts does not apply: there is no single MLPRegressor in {settings.title}"
     if not settings.solvers:
@@ -100,11 +100,11 @@ CHECK = Check(
     "H1",
     "Target scale",
     "Is the target well scaled for a net?",
-    f"The model learns log10 of the target, and *spread* is that logarithm's standard deviation. Untrained nets "
+    "The model learns log10 of the target. Untrained nets "
     f"of the current size, {STARTS} of them, are run on the features. Their root-mean-square distance from the "
-    "target, over its spread, says how much of training goes into forgetting the random start. "
+    "target, over its standard deviation, says how much of training goes into forgetting the random start. "
     f"Above {TOO_FAR:g}, with an unstandardised target, this warns.",
     run,
     page="h1",
-    terms=("target", "net", "spread", "standardise"),
+    terms=("target", "net", "standard deviation", "standardise"),
 )

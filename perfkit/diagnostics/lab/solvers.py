@@ -31,7 +31,7 @@ HEADINGS = {
     "iterations_to_common_loss": "iterations to common",
     "ms_to_common_loss": "ms to common",
     "state_bytes": "state (bytes)",
-    "seed_spread_pct": "spread (%)",
+    "seed_spread_pct": "seed noise (%)",
 }
 
 
@@ -86,7 +86,8 @@ SAME_ERROR = 0.10
 
 TEST = (
     "A solver is behind the leader only if a paired sign-flip test says so at 5%, with Holm's correction for testing "
-    "the leader against all the rest. Errors and spreads are paired by application; times and losses by fold and seed."
+    "the leader against all the rest. Errors and seed noise are paired by application; times and losses by fold "
+    "and seed."
 )
 
 
@@ -129,7 +130,7 @@ def give_awards(runs: Runs, solvers: Mapping[str, Measures]) -> dict[str, Award]
         ),
         "stability": (
             _leaders(spreads, np.mean, by_application),
-            "Fewest divergences, then least spread of the error over random seeds.",
+            "Fewest divergences, then least noise in the error over random seeds.",
         ),
     }
     return {title: Award(names[0], tuple(names[1:]), rule) for title, (names, rule) in rankings.items()}
@@ -233,9 +234,9 @@ class SolverComparison(Result):
         nets = next(iter(self.solvers.values())).nets
         model = "the blend, of which the net is one part" if self.settings.model == "blend" else "the net"
         return (
-            f"Errors are those of {model}. Spread and divergences are over {count(nets, 'net')} a solver. Losses and "
-            f"times are medians over {count(self.trials.folds, 'fold')} × {self.seeds} random seeds, for a net of "
-            f"{self.trials.parameters:,} parameters."
+            f"Errors are those of {model}. Seed noise and divergences are over {count(nets, 'net')} a solver. "
+            f"Losses and times are medians over {count(self.trials.folds, 'fold')} × {self.seeds} random seeds, for a "
+            f"net of {self.trials.parameters:,} parameters."
         )
 
     def verdict(self, purpose: str) -> str:

@@ -56,7 +56,7 @@ def choose_features(
     features = list(kept.values())
     x = feature_matrix(features, data)[rows]
     varies = np.fmin.reduce(x, axis=0) < np.fmax.reduce(x, axis=0)
-    unused = {name: f"it gives {target.name} away ({why})" for name, why in leaks.items()}
+    unused = {name: f"it reveals the answer ({why})" for name, why in leaks.items()}
     for feature, keep in zip(features, varies, strict=True):
         if feature.is_users and not keep:
             unused[feature.name] = "it is the same, or missing, in every run"

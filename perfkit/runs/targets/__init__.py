@@ -9,6 +9,7 @@ from perfkit.runs.targets.formula import FormulaTarget
 from perfkit.runs.targets.measured import AnyColumn, Power, Time
 from perfkit.runs.targets.ratios import Cpi, Eta
 from perfkit.runs.targets.target import Clue, Target, varying_columns
+from perfkit.tables.columns.plain import in_words
 
 __all__ = ["TARGETS", "Clue", "Target", "available_targets", "choose_target", "restore_target"]
 
@@ -36,7 +37,7 @@ def choose_target(data: Measurements, wanted: str | None) -> Target:
     if lacking := target.lacks(data):
         others = ", ".join(available_targets(data)[:4]) or "none here"
         raise PerfkitError(
-            f"The target {target.name} needs {lacking}, which {data.table.name} does not seem to have.",
+            f"The target {target.words} needs {lacking}, which {data.table.name} does not seem to have.",
             "Name the column on the Data page (or with --cycles-column, --time-column or --role), or choose "
             f"another target: {others}.",
             option="target",
@@ -69,10 +70,11 @@ def _likeliest(data: Measurements) -> str:
         raise PerfkitError(
             f"Only {timed.sum():,} of the {len(timed):,} rows of {data.table.name} have a time in {wall}. The first "
             f"without one is {data.table.place(int(timed.argmin()))}.",
-            f"Give only the files that hold runs, or use the rows that have a time with --target {shlex.quote(wall)}",
+            "Give only the files that hold runs, or use the rows that have a time by making it the target (on the "
+            f"Data page, or with --target {shlex.quote(wall)}).",
             option="target",
         )
-    lacking = ", ".join(f"{kind.KIND} needs {kind.lacks(data)}" for kind in with_needs)
+    lacking = ", ".join(f"{in_words(kind.KIND)} needs {kind.lacks(data)}" for kind in with_needs)
     raise PerfkitError(
         f"There is no usable target in {data.table.name}: {lacking}, and no time, power or energy column varies.",
         "Name the columns on the Data page, or with --time-column, --cycles-column or --target COLUMN.",

@@ -49,7 +49,7 @@ class Ratio(Target):
         return self.measured(data)
 
     def definition(self) -> list[str]:
-        return [f"{self.name} is {self.formula}."]
+        return [f"{self.words.capitalize()} ({self.name}) is {self.formula}."]
 
 
 class Eta(Ratio):

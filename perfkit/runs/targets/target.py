@@ -14,6 +14,7 @@ from perfkit.runs.features import Feature
 from perfkit.runs.measurements import Measurements, text_in_numbers
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import CONFIGURATION, TEXTUAL, Column, Divisor, Role
+from perfkit.tables.columns.plain import in_words
 from perfkit.tables.columns.words import find
 
 
@@ -206,9 +207,14 @@ class Target:
     # Its wording
 
     @property
+    def words(self) -> str:
+        """Its name for sentences: "clock efficiency", "power"."""
+        return in_words(self.name)
+
+    @property
     def quantity(self) -> str:
         """What the error is measured on, for sentences."""
-        return self.name
+        return self.words
 
     @property
     def axis(self) -> str:

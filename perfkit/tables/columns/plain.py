@@ -18,12 +18,20 @@ def in_words(name: str) -> str:
     """A column or a target for a sentence: "power", "clock", "cores", "clock efficiency". Others keep their names."""
     if name in _TARGETS:
         return _TARGETS[name]
+    if "=" in name:  # a formula
+        return name
     if counted := _counted(name):
         return f"{counted}s"
     words, symbol = _split_unit(name)
     if symbol.endswith("Hz"):
         return " ".join([*(word for word in words if word not in _WORDS_FOR_CLOCK), "clock"])
     return " ".join(words) if symbol and words else name
+
+
+def with_unit(name: str) -> str:
+    """A column for an axis or a control: "clock (MHz)", "cores"."""
+    words, symbol = in_words(name), _split_unit(name)[1]
+    return f"{words} ({symbol})" if symbol and words != name else words
 
 
 def level_in_words(name: str, *values: object) -> str:
@@ -47,7 +55,7 @@ def configuration_in_words(settings: Mapping[str, object]) -> str:
 
 def _split_unit(name: str) -> tuple[list[str], str]:
     """The name's words, and the symbol of the unit that ends it. The symbol is empty if there is none."""
-    words = [_SPELT_OUT.get(word, word) for word in tokenise(name).words]
+    words = [_SPELT_OUT.get(word, word) if word.isalpha() else word.upper() for word in tokenise(name).words]
     if meaning(name).unit and words and words[-1] in _SYMBOLS:
         return words[:-1], _SYMBOLS[words[-1]]
     return words, ""

@@ -219,7 +219,7 @@ def _without_evidence(sheet: Sheet, file: File) -> str:
             raise PerfkitError(
                 f"{file.name}, line {sheet.lines[row]}: {cells[row].as_py()} in column {name} could have a decimal "
                 "mark or a thousands separator, and nothing else in the file says which.",
-                "Set the decimal mark: --decimal . or --decimal , on the command line.",
+                "Set the decimal mark (on the Data page, or with --decimal . or --decimal ,).",
                 option="decimal",
             )
     return "."

@@ -12,6 +12,7 @@ from perfkit.decisions.applications.portrait import Portrait
 from perfkit.decisions.applications.scaling import Slice
 from perfkit.decisions.applications.summary import Roofline
 from perfkit.runs.measured import level
+from perfkit.tables.columns.plain import with_unit
 from perfkit.views.charts.theme import (
     BLUE,
     GREY,
@@ -41,8 +42,9 @@ CURVE_HEIGHT = 320
 LOG_SPAN = 4  # on a linear scale, the slowest line would squash the others
 
 
-def setting_axis(values: "pd.Series[Any]", title: str) -> alt.X:
+def setting_axis(values: "pd.Series[Any]", setting: str) -> alt.X:
     """For the field "x". Levels that double, as core counts do, are evenly spaced."""
+    title = with_unit(setting)
     if values.dtype.kind not in "fi":
         return alt.X("x:N", title=title, sort=None, axis=alt.Axis(labelAngle=0 if values.nunique() <= 4 else -35))
     levels = sorted(values.unique().tolist())
@@ -65,10 +67,10 @@ def measured_curves(curves: Slice, quantity: str, title: str) -> Chart:
         lines = curves.settings[second[0]]
         frame["series"] = lines.map(level)
         names: Sequence[str] = [level(value) for value in sorted(lines.unique().tolist())]
-        colour = series_colours(names).legend(title=second[0], titleOrient="left", titleFontWeight="normal")
+        colour = series_colours(names).legend(title=with_unit(second[0]), titleOrient="left", titleFontWeight="normal")
     frame = frame.dropna()
     position = (setting_axis(frame["x"], across), alt.Y("value:Q", **value_axis(frame["value"], title)))
-    tooltip = [alt.Tooltip("x:N", title=across), alt.Tooltip("value:Q", title=title, format=",.3~r")]
+    tooltip = [alt.Tooltip("x:N", title=with_unit(across)), alt.Tooltip("value:Q", title=title, format=",.3~r")]
     base = alt.Chart(frame).encode(*position, color=colour)
     layers = [base.mark_circle(size=80 if len(frame) <= 40 else 35, opacity=1).encode(tooltip=tooltip)]
     if frame["x"].dtype.kind == "f":

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.decisions.forecasting import BASELINES, LABELS, UNITS, ForecastScore, Picks
+from perfkit.tables.columns.plain import with_unit
 from perfkit.views.charts.applications import setting_axis, value_axis
 from perfkit.views.charts.basic import bars, dots
 from perfkit.views.charts.theme import (
@@ -70,7 +71,7 @@ def forecast_curve(rows: pd.DataFrame, across: str, quantity: str, *, reveal: bo
     }
     tooltip = [
         alt.Tooltip("series:N"),
-        alt.Tooltip("x:N", title=across),
+        alt.Tooltip("x:N", title=with_unit(across)),
         alt.Tooltip("value:Q", title=title, format=",.3~r"),
     ]
 
@@ -141,7 +142,7 @@ def time_against(frame: pd.DataFrame, cost: str, origin: str, slowest: float, *,
     room = pd.concat([*groups, really]).dropna()
     if reveal:
         groups.append(really.drop(index=origin, errors="ignore"))
-    shown = pd.concat(groups).dropna().rename_axis("label").reset_index()
+    shown = pd.concat(groups).dropna().rename(index=time["in_words"].to_dict()).rename_axis("label").reset_index()
     limit = start["time"] * slowest
     has_limit = limit <= NEARBY * room["time"].max()
     # The margin matters where a dot is inside the limit and no costlier than the pick.

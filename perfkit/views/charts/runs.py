@@ -77,7 +77,7 @@ def predicted_against_measured(score: Score, *, on_target: bool = False, picked:
     frame = score.predictions()[["app", "measured", "predicted"]].rename(columns={"app": "label"})
     if on_target:
         frame = frame.assign(measured=10**runs.y, predicted=10 ** score.predicted.clip(-30, 30))
-    frame, name = thinned(frame), runs.target.name if on_target else runs.target.axis
+    frame, name = thinned(frame), runs.target.words if on_target else runs.target.axis
     both = pd.concat([frame["measured"], frame["predicted"]])
     ends = pd.DataFrame({"measured": [both.min(), both.max()], "predicted": [both.min(), both.max()]})
     x = alt.X("measured:Q", **number_axis(both, f"measured {name}", zero=False))

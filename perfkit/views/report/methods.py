@@ -34,7 +34,7 @@ def _data(runs: Runs) -> list[str]:
         defined = f", defined as {target.formula}"
     sentences = [
         f"We used {count(len(runs.y), kind)} of {count(len(runs.app_names), 'application')}.",
-        f"The target was the base-10 logarithm of {target.name}{defined}.",
+        f"The target was the base-10 logarithm of {target.words}{defined}.",
     ]
     names = [feature.name for feature in runs.features]
     if names:

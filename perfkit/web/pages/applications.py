@@ -12,17 +12,19 @@ from perfkit.decisions.applications import Applications, bounds, scaling, summar
 from perfkit.decisions.applications.measured import ProfiledRuns, known_runs, new_runs
 from perfkit.decisions.applications.portrait import Portrait, portrait_of
 from perfkit.decisions.applications.summary import BOUND_WORDS
+from perfkit.decisions.picks import is_policy_question
 from perfkit.decisions.predict.new_runs import read_as_before
 from perfkit.diagnostics.explain import CostTerms, cost_terms
 from perfkit.engine.compute import Runner
 from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
-from perfkit.runs.measured import OUTCOME_TITLES, MeasuredRuns, label
+from perfkit.runs.measured import OUTCOME_TITLES, MeasuredRuns
+from perfkit.tables.columns.plain import configuration_in_words, in_words
 from perfkit.tables.table import ReadOptions
 from perfkit.views.charts.applications import comparable_counters, counters_among_others, measured_curves
 from perfkit.views.charts.basic import bars, dots
-from perfkit.web.shell import address, sidebar, state, uploads
+from perfkit.web.shell import address, navigation, sidebar, state, uploads
 from perfkit.web.widgets import choices, live, new_application, parts, sections, text
 
 APP, ACROSS, TABLE = "applications-app", "applications-across", "applications-table"  # in the address
@@ -34,7 +36,7 @@ Everything here was measured; nothing is fitted. Repeats are reduced to their me
 **Counters** are taken per instruction, or failing that per cycle or per second, as the median over an application's
 runs. A new application is compared with the others' runs at its own configurations, where they have any.
 
-**Neighbours** are found as in checks V5 and V6, from the medians of the log counter features. Those follow the target.
+**Neighbours** are found as in checks V5 and V6, from the medians of the log counter features. The target picks those.
 
 **What bounds it** is read from the strongest evidence that there is, in this order. These are rules of thumb, and a
 profiler can settle them. Between the limits, an application is *mixed*.
@@ -160,15 +162,23 @@ def curves(portrait: Portrait) -> None:
             parts.chart(measured_curves(shown, quantity, OUTCOME_TITLES[quantity]))
     remarks = ["Measured runs. A ring marks the lowest shown."]
     if len(shown.settings) < len(measured.settings):
-        remarks.append(f"{scaling.MOST_LINES} of the {measured.settings[second[0]].nunique()} levels of {second[0]}.")
+        levels = measured.settings[second[0]].nunique()
+        remarks.append(f"{scaling.MOST_LINES} of the {levels} levels of {in_words(second[0])}.")
     if measured.held:
-        remarks.append(f"All with {label(measured.held)}.")
+        remarks.append(f"All with {configuration_in_words(measured.held)}.")
     with st.container(horizontal=True, vertical_alignment="center"):
         if len(settings) > 1:
             choices.select(
-                ACROSS, "Across", settings, label_visibility="collapsed", width=220, format_func="Across {}".format
+                ACROSS,
+                "Across",
+                settings,
+                label_visibility="collapsed",
+                width=220,
+                format_func=lambda name: f"Across {in_words(name)}",
             )
         text.small(" ".join(remarks))
+    if "energy" in quantities and is_policy_question("energy", settings):
+        navigation.link("energy", "Energy chooses its clock, within a slowdown limit →")
 
 
 def counters(portrait: Portrait) -> None:

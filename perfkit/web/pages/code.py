@@ -99,7 +99,10 @@ def forecast(opened: Opened) -> None:
         origins = {curves.grid.label(place): place for place in curves.origins}
         with st.container(horizontal=True):
             usual = curves.grid.label(curves.usual_origin)
-            origin = origins[choices.select("code-from", "Ratios to", list(origins), usual, width=340)]
+            words = curves.grid.words_of_label.get
+            origin = origins[
+                choices.select("code-from", "Ratios to", list(origins), usual, width=340, format_func=words)
+            ]
             slowdown = choices.slowdown_limit("code-slowdown") if "runtime" in curves.quantities else None
         key = (view.runs_key, opened.corpus.key, opened.mix.notes, origin, slowdown)
         arguments = (curves, opened.corpus, origin, None, slowdown)

@@ -21,10 +21,12 @@ from perfkit.results import Section
 from perfkit.runs.examples import EXAMPLES
 from perfkit.runs.examples.energy import job_log_source
 from perfkit.runs.measured import MeasuredRuns, level
+from perfkit.tables.columns.plain import in_words, with_unit
 from perfkit.tables.table import Source
 from perfkit.views.report import outlook
 from perfkit.web.shell import address, navigation, sidebar, state, uploads
 from perfkit.web.widgets import brief, choices, jobs, open_data, parts, sections, text, upload
+from perfkit.wording import without_options
 
 # In the address.
 SET, LIMIT, MINIMISE, DEVICE = "energy-set", "energy-limit", "energy-minimise", "energy-device"
@@ -175,7 +177,7 @@ def open_policy() -> tuple[Policy, PerfkitError | None] | None:
     except PerfkitError as problem:
         if why_no_policy(runs):  # the table was made for other questions, which is no mistake
             text.lead(problem.cause)
-            text.body(problem.remedy)
+            text.body(without_options(problem.remedy))
         else:
             text.error(problem)
         _other_data("data", "or check the columns’ roles on the Data page →")
@@ -196,7 +198,7 @@ def _setting_controls(runs: MeasuredRuns, sweep: Sweep | None) -> None:
     varying = varying_settings(runs)
     if varying:
         kept = choices.showing("energy_set", list(_chosen(runs)), lambda names: address.change({SET: names}))
-        st.multiselect("Settings to choose", varying, **kept)
+        st.multiselect("Settings to choose", varying, format_func=in_words, **kept)
     today = dict(_default(runs))
     if sweep:
         today = {
@@ -207,7 +209,7 @@ def _setting_controls(runs: MeasuredRuns, sweep: Sweep | None) -> None:
         if len(levels) > 1:
             value = today.get(name) if today.get(name) in levels else None
             kept = choices.showing(f"energy_default_{name}", value, partial(choices.remember, DEFAULT + name))
-            st.selectbox(f"{text.code(name)} today", levels, None, **kept)
+            st.selectbox(f"{text.code(with_unit(name))} today", levels, None, **kept)
     if sweep:
         choices.select(MINIMISE, "Pick for least", list(GOALS), format_func=GOALS.get)
         _number_box("other_watts")
@@ -232,6 +234,7 @@ def show(policy: Policy, log_problem: PerfkitError | None) -> None:
         },
     )
     sections.draw(certainty)
+    navigation.link("forecast", "For a code that is not in this table, Forecast picks a clock from one run →")
     sections.notes(policy.notes)
 
 

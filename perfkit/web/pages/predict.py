@@ -48,7 +48,8 @@ outside together, and a run with a warning is less certain than its interval say
 measured runs. A measured run is calibrated on the other configurations only. The gain and the intervals come from
 doing the same to each held-out training application, and the baselines are given the same runs.
 
-**Eta, cpi and power** need the new run's own counters. They explain a run. For one that was never made, use Forecast.
+**Clock efficiency, cycles per instruction and power** need the new run's own counters. They explain a run. For one that
+was never made, use Forecast; to choose clocks for measured codes, use Energy.
 """
 CASE = "predict-app"  # in the address
 
@@ -297,7 +298,7 @@ def model_file_contents(card: Card) -> None:
     facts = {
         "Data": f"{card.data_name} (simulated)" if card.simulated else card.data_name,
         "SHA-256": card.data_sha256,
-        "Target": target.name if target.formula == target.name else f"{target.name} = {target.formula}",
+        "Target": target.name if target.formula == target.name else f"{target.words} = {target.formula}",
         f"Error on {card.settings.data.scored_on}": (
             f"{percent(card.error_pct)}; a constant guess is {percent(card.baseline_error_pct)} off"
         ),

@@ -24,8 +24,8 @@ EVERY = "(all)"
 METHOD = (
     "Each application is held out in turn and predicted by a model that was trained, filled and scaled on the others "
     "alone. The error is the absolute percentage error, averaged within each application and then over applications. "
-    "For eta it is the error in runtime *given the run's own counters*: it explains a run, and does not forecast one "
-    "that was never made.\n\n"
+    "For clock efficiency it is the error in runtime *given the run's own counters*: it explains a run, and does "
+    "not forecast one that was never made.\n\n"
     "The model is *better* when a sign-flip test on the applications' errors passes at 5% against both the training "
     "median and the training mean, and it cuts the error by at least a tenth. *p* is the chance of so one-sided a "
     "result if the two were equally good. A feature's importance is the rise in held-out error when it is given the "
@@ -56,7 +56,7 @@ def _scatter(score: Score) -> None:
     choices.select("scores-find", "Find an application", options)
     if target.scale_needs:
         choices.toggle(
-            "scores-on-target", f"Show {target.name} itself", help="Long and short runs then share one scale."
+            "scores-on-target", f"Show {target.words} itself", help="Long and short runs then share one scale."
         )
 
 

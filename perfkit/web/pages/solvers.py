@@ -18,8 +18,8 @@ the mean squared error, plus the L2 penalty. An **iteration** is one pass over t
 
 The **error** is that of the current model with only its solver changed. The **common loss** is the lowest that every
 solver reached from the same start. Time is CPU time for one net, trained together with others as perfkit always does.
-**State** is what a solver keeps between steps for one net. **Spread** is the standard deviation of one net's error over
-random seeds, in points, averaged over applications.
+**State** is what a solver keeps between steps for one net. **Seed noise** is the standard deviation of one net's error
+over random seeds, in points, averaged over applications.
 
 {TEST}
 """

@@ -85,8 +85,8 @@ def _is_a_toggle(remedy: Remedy, shown: Sequence[str]) -> bool:
 
 def _terms(check: Check, runs: Runs) -> None:
     terms = list(check.terms)
-    if "target" in terms and runs.target.name in glossary.TARGETS:
-        terms.insert(1, runs.target.name)
+    if "target" in terms and runs.target.is_share_of_clock:
+        terms.insert(1, runs.target.words)
     for term in terms:
         text.term(term, glossary.TERMS[term])
 

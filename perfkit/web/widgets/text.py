@@ -9,6 +9,7 @@ import streamlit as st
 
 from perfkit.errors import PerfkitError
 from perfkit.web.server import resources
+from perfkit.wording import without_options
 
 Tone = Literal["good", "warn", "bad", "plain", "info"]
 Badge = tuple[str, Tone]
@@ -71,7 +72,7 @@ def callout(title: str, *paragraphs: str, tone: Tone = "info") -> None:
 
 def error(problem: PerfkitError) -> None:
     resources.log_error("error shown", problem)
-    callout(problem.cause, problem.remedy, tone="bad")
+    callout(problem.cause, without_options(problem.remedy), tone="bad")
 
 
 def code(words: str) -> str:

@@ -29,7 +29,7 @@ def test_the_sentence_gives_the_measured_saving():
     own = TABLE[TABLE.app == "chemistry"].assign(energy=lambda runs: runs.runtime_s * runs.power_w)
     fastest, leanest = own.loc[own.runtime_s.idxmin()], own.loc[own.energy.idxmin()]
     summary = portrait(TABLE, "chemistry").summary
-    assert f"At freq_mhz={leanest.freq_mhz}, cores={leanest.cores} it used" in summary
+    assert f"At {leanest.freq_mhz} MHz, {leanest.cores} cores it used" in summary
     assert float(summary.split("used ")[1].split("%")[0]) == pytest.approx(
         100 * (1 - leanest.energy / fastest.energy), abs=0.5
     )
@@ -37,7 +37,7 @@ def test_the_sentence_gives_the_measured_saving():
 
 def test_sizes_are_not_compared_with_each_other():
     found = portrait(simulate(), "ocean")
-    assert found.summary.startswith("With size=4, ocean ran fastest at ncore=")
+    assert found.summary.startswith("With size 4, ocean ran fastest at 128 cores")
     assert len(scaling.along(found.runs, "ocean", ["ncore"]).outcomes) == 4
 
 

@@ -30,7 +30,7 @@ def test_the_clock_says_what_bounds_a_code_and_at_which_cores():
         pd.concat([runs.assign(app="dense", runtime_s=work), runs.assign(app="stream", runtime_s=work.clip(4))])
     )
     assert (found["dense"]["bound"], found["stream"]["bound"]) == ("compute", "memory")
-    assert "holds from cores=4 up; with cores=1 it is 2.00 times" in found["stream"]["why"]
+    assert "holds from 4 cores up; with 1 core it is 2.00 times" in found["stream"]["why"]
     assert found["dense"]["best"] == {"cores": 8, "freq_mhz": 2000}
     assert found["dense"]["parallel_efficiency_pct"] == pytest.approx(100)
     assert found["dense"]["runtime_s"] == work.median()

@@ -58,7 +58,7 @@ def test_planted_changes_are_named_and_no_others(shape):
 def test_a_change_at_one_configuration_is_placed():
     before, after = (campaign(seed, cores=(1, 2, 4, 8, 16, 32, 64, 128), noise=0.02) for seed in (0, 1))
     after.loc[(after["app"] == "app5") & (after["cores"] == 128), "runtime_s"] *= 1.3
-    assert any("at cores=128" in line for line in perfkit.changes(before, after).worse_than(15))
+    assert any("at 128 cores" in line for line in perfkit.changes(before, after).worse_than(15))
 
 
 def test_one_bad_run_without_repeats_is_no_verdict():

@@ -124,7 +124,7 @@ def test_a_kernel_with_no_run_gets_ratios_and_a_pick(tmp_path):
     rows = pd.read_csv(tmp_path / "out.csv").query("app == 'fresh' and pick")
     assert rows.set_index("quantity")["predicted"]["energy"] == pytest.approx(new["energy_ratio"])
     strict = run("forecast", runs, "--code", tmp_path / "code", "--max-slowdown", 2, "--jobs", 1)
-    assert "fresh: stay at freq_mhz=2000" in strict.stdout
+    assert "fresh: stay at 2000 MHz" in strict.stdout
     assert "--save" in run("forecast", runs, "--code", tmp_path / "code", "--save", tmp_path / "f").stderr
 
 

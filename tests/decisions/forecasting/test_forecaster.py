@@ -62,7 +62,7 @@ def test_a_run_without_counters_or_power_still_gets_a_time(forecaster):
 @pytest.mark.parametrize(
     ("runs", "cause"),
     [
-        (ONE_RUN.assign(freq_mhz=1234), "freq_mhz=1234"),
+        (ONE_RUN.assign(freq_mhz=1234), "1234 MHz"),
         (ONE_RUN.drop(columns="cores"), "lacks “cores”"),
         (ONE_RUN.drop(columns=["runtime_s", "power_w"]), "has a measured time or power"),
     ],

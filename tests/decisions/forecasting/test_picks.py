@@ -38,7 +38,7 @@ def test_the_margin_is_named_where_it_rules_out_a_cheaper_configuration():
     case = score_of(RUNS).case("app2")
     time = case.frame().query("quantity == 'runtime' and cores == 4").set_index("freq_mhz").predicted
     picked = case.pick("energy", 100 * (time[2000] / time[2500] - 1) + 0.01)
-    assert "freq_mhz=2000, cores=4 looks cheaper, but with its safety margin" in picked.sentence
+    assert "2000 MHz, 4 cores looks cheaper, but with its safety margin" in picked.sentence
 
 
 def test_a_run_without_power_gets_no_pick_by_energy():

@@ -75,7 +75,7 @@ def test_the_summary_says_where_it_compares_and_agrees_with_changes_over_all_con
     both = pd.concat([runs, dearer], ignore_index=True)
     target, levels = perfkit.forecast(both, to="machine=new").target, runs.freq_mhz.nunique()
     overall = (0.8 * 1.5 ** (levels - 1)) ** (1 / levels)
-    assert "0.80 times the energy on average, with freq_mhz=2500 on both sides" in target.summary
+    assert "0.80 times the energy on average, with 2500 MHz on both sides" in target.summary
     assert f"Over all {levels} configurations" in target.summary
     assert f"the energy ratio averages {overall:.2f} (from 0.80 to 1.50)" in target.summary
     assert target.to_dict()["overall"]["energy_ratio"] == pytest.approx(overall)
@@ -93,7 +93,7 @@ def test_part_of_a_machine_is_scored_without_the_rest_of_that_machine(to_new):
 
 def test_a_model_refuses_another_machine_and_suspects_an_unnamed_one():
     old, new = BOTH.query("machine == 'old'"), BOTH.query("machine == 'new'")
-    with pytest.raises(PerfkitError, match="knows only machine=old"):
+    with pytest.raises(PerfkitError, match="knows only machine old"):
         perfkit.fit(old, target="power_w", model="ridge").predict(new)
     model = perfkit.fit(old.drop(columns="machine"), target="power_w", model="ridge")
     assert "another machine" in " ".join(model.predict(new.assign(power_w=3 * new.power_w)).notes)
@@ -174,7 +174,7 @@ def test_the_error_on_another_machine_comes_with_its_range(to_new):
     for text in (document["summary"], " ".join(next(to_new.sections()).notes)):
         assert f"off in time ({low} to {high})" in text
         assert "7 independent applications" in text
-    assert document["summary"].startswith("At machine=new, compared with machine=old, 9 applications run")
+    assert document["summary"].startswith("On new, compared with old, 9 applications run")
 
 
 def test_progress_is_written_to_a_log(tmp_path, monkeypatch):

@@ -66,7 +66,7 @@ def test_the_event_that_the_forecast_needs_is_found(frame):
     result = perfkit.counters(frame.drop(columns="power_w"), slots=3, origin={"freq_mhz": 1000})
     assert result.events == [*ALWAYS, PLANTED[0]]
     assert result.error_pct < 0.6 * result.no_counters_error_pct
-    assert "forecast from freq_mhz=1000" in result.summary
+    assert "forecast from 1000 MHz" in result.summary
 
 
 def test_a_fold_chooses_its_events_and_their_number_without_its_own_application():

@@ -40,7 +40,8 @@ def test_a_limit_keeps_the_clock_up_where_it_matters(tmp_path):
     assert document["saving_pct"] == pytest.approx(saving)
     assert document["oracle_saving_pct"] == pytest.approx(document["saving_pct"])
     assert (document["over_limit_pct"], document["fixed_saving_pct"]) == (0, 0)
-    assert f"{saving:.0f}% less energy in total than always using freq_mhz=2000" in repr(result)
+    assert f"{saving:.0f}% less energy in total than always using 2000 MHz" in repr(result)
+    assert "perfkit policy" in result.caveats[-1]
     options = [written(clocks(), tmp_path / "runs.csv"), "--from-runs", "freq_mhz", "--minimise", "energy"]
     printed = json.loads(run(*options, "--max-slowdown", 30, "--selector", "trees", "--json").stdout)
     assert printed.pop("speedup_interval") == pytest.approx(document.pop("speedup_interval"))

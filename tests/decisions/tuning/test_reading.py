@@ -119,7 +119,7 @@ def test_a_giveaway_is_no_feature_even_when_asked_for(leak):
     frame[leak] = LEAKS[leak](frame[KERNELS])
     sweep = sweep_of(frame, features=("size", leak, "density", "small"), candidates=tuple(KERNELS))
     assert list(sweep.features) == ["size", "density"]
-    assert f"giving the answer away: {leak} (" in said(sweep)
+    assert f"revealing the answer: {leak} (" in said(sweep)
 
 
 def test_a_size_that_the_timings_follow_exactly_is_still_a_feature():

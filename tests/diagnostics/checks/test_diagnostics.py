@@ -123,7 +123,7 @@ def test_a_diagnostic_opens_with_one_short_sentence_without_jargon(code, setting
 
 
 def test_h1_says_what_eta_is():
-    assert "eta (the share of peak clock used) runs from 0.388 to 0.859" in check("H1", simulate()).summary
+    assert "clock efficiency (the share of peak clock used) runs from 0.388 to 0.859" in check("H1", simulate()).summary
 
 
 def test_h2_lists_many_features_without_a_stutter():

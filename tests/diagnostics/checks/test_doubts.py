@@ -127,7 +127,7 @@ def test_one_copy_does_not_spoil_a_good_model():
 
 
 def test_a_swapped_target_has_a_note():
-    note = "The target is power_w, because eta needs cycles, and there is no usable value in PAPI_TOT_CYC."
+    note = "The target is power, because clock efficiency needs cycles, and there is no usable value in PAPI_TOT_CYC."
     assert note in run_notes(runs_at(INPUTS / "zero_cycles.csv"))
 
 

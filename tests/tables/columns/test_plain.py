@@ -8,6 +8,8 @@ def test_a_column_is_named_without_its_unit_and_an_unknown_one_keeps_its_name():
         "eta": "clock efficiency",
         "power_w": "power",
         "DRAM power [W]": "DRAM power",
+        "A15 Power(W)": "A15 power",
+        "joules = power_w * runtime_s": "joules = power_w * runtime_s",
         "runtime_s": "runtime",
         "freq_mhz": "clock",
         "mem_mhz": "memory clock",

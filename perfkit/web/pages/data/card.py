@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from perfkit.diagnostics.understanding import SummaryLine, time_unit, understanding
+from perfkit.glossary import target_choice
 from perfkit.runs import Role, Runs
 from perfkit.runs.roles import RoleQuestion
 from perfkit.runs.settings import TIME_UNITS
@@ -51,7 +52,8 @@ def _controls(key: str, part: SummaryLine, runs: Runs) -> None:
         st.selectbox("Its unit", list(TIME_UNITS), format_func=TIME_UNITS.__getitem__, **unit)
     elif part.topic == "target":
         targets = list(dict.fromkeys([*available_targets(runs.data), runs.target.name]))
-        st.selectbox("Target", targets, **follows("target", runs.target.name, lambda t: replace(settings, target=t)))
+        kept = follows("target", runs.target.name, lambda name: replace(settings, target=name))
+        st.selectbox("Target", targets, format_func=target_choice, **kept)
         navigation.link("data", "The peak clock is on the Data page →")
     else:
         for name in part.columns[:MOST_CHANGED]:

@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from perfkit.errors import PerfkitError
+from perfkit.glossary import target_choice
 from perfkit.runs import DataSettings, Role, Runs
 from perfkit.runs.measurements import ASSUMED_GHZ, Measurements, measure
 from perfkit.runs.roles import assign_roles, with_role
@@ -32,7 +33,7 @@ ROLES = {
     Role.CLOCK: "clock",
     Role.CORES: "core count",
     Role.REPEAT: "repeat number",
-    Role.OUTCOME: "outcome: never a feature",
+    Role.OUTCOME: "measured result: never a feature",
     Role.IGNORED: "ignored",
 }
 DIVISORS = {"one": "1: counts are per rank", "cores": "cores: counts are summed"}
@@ -62,8 +63,9 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
         "Target",
         targets,
         placeholder="None is usable yet",
-        help="What the model learns. **eta** is the share of the peak clock's cycles that a run used, and its error is "
-        "measured on the runtime. **cpi** is cycles per instruction. Or choose any column of positive numbers.",
+        format_func=target_choice,
+        help="What the model learns. **Clock efficiency** is the share of the peak clock's cycles that a run used, and "
+        "its error is measured on the runtime. Or choose any column of positive numbers.",
         **follows("target", target, lambda name: replace(settings, target=name)),
     )
     clock = data.column(Role.CLOCK) if data else None
@@ -74,14 +76,14 @@ def controls(table: Table, settings: DataSettings, runs: Runs | None) -> tuple[C
         None,
         0.05,
         placeholder=f"from {clock}" if clock else f"{ASSUMED_GHZ}, assumed",
-        help="Only eta uses it.",
+        help="Only clock efficiency uses it.",
         **follows("peak_ghz", settings.peak_ghz, lambda ghz: replace(settings, peak_ghz=ghz)),
     )
     third.selectbox(
         "Divisor",
         list(DIVISORS),
         format_func=DIVISORS.__getitem__,
-        help="perf and LIKWID add counts over all cores, so eta divides by the core count. CrayPat's are per rank.",
+        help="perf and LIKWID add counts over all cores, so those are divided by the cores. CrayPat's are per rank.",
         **follows(
             "divisor", data.divisor_setting if data else settings.divisor, lambda d: replace(settings, divisor=d)
         ),

@@ -7,11 +7,12 @@ import streamlit as st
 
 from perfkit.decisions.forecasting import CaseForecast, Curves, Forecaster, ForecastScore
 from perfkit.decisions.forecasting.new_forecasts import origins_of, read_new_cases
+from perfkit.decisions.picks import is_policy_question
 from perfkit.errors import PerfkitError
 from perfkit.web.pages.forecast import one_case
 from perfkit.web.pages.forecast.one_case import Goal, OpenForecaster
 from perfkit.web.pages.library import saved_files
-from perfkit.web.shell import address, sidebar, state, uploads
+from perfkit.web.shell import address, navigation, sidebar, state, uploads
 from perfkit.web.widgets import choices, new_application, parts, text
 
 CASE, REVEALED = "forecast-app", "forecast-revealed"  # in the address
@@ -87,6 +88,8 @@ def show(score: ForecastScore, one: ShownApplication | None, goal: Goal) -> None
         return
     opened = _forecaster(score)
     case = one.new or score.case(one.name)
+    if one.new is None and is_policy_question(goal.objective, case.grid.columns):
+        navigation.link("energy", "A test, as if this code were new. Energy chooses its clock from all its runs →")
     one_case.show(case, goal, reveal=one.is_revealed)
     if one.notes:
         text.small(" ".join(one.notes))

@@ -13,6 +13,7 @@ from perfkit.decisions.forecasting.grid import level_text
 from perfkit.decisions.forecasting.target import ABOUT_THE_SCORE, forecast_target
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
+from perfkit.tables.columns.plain import in_words, level_in_words, with_unit
 from perfkit.views.charts import forecast as charts
 from perfkit.views.charts.basic import bars
 from perfkit.web.pages.forecast import one_case, scoring
@@ -38,7 +39,7 @@ def asked_machine(curves: Curves, select: choices.Select = choices.select) -> di
     for other, name in enumerate(grid.columns):
         there = {grid.configurations[one][other] for one in np.flatnonzero(grid.matching(grid.parse_some(to)))}
         if other != axis and len(there) > 1:
-            level = select(TO + name, f"with {text.code(name)}", [ANY, *map(level_text, sorted(there))])
+            level = select(TO + name, f"with {text.code(with_unit(name))}", [ANY, *map(level_text, sorted(there))])
             to |= {} if level == ANY else {name: level}
     return to
 
@@ -62,7 +63,8 @@ def asked_level(curves: Curves, select: choices.Select = choices.select) -> tupl
     """The setting to carry further, and how far. At first, to twice the most cores."""
     grid = curves.grid
     settings = [name for name, is_number in zip(grid.columns, grid.numeric, strict=True) if is_number]
-    setting = select(SETTING, "Go beyond the measured", settings, max(settings, key=curves.counts_workers))
+    first = max(settings, key=curves.counts_workers)
+    setting = select(SETTING, "Go beyond the measured", settings, first, format_func=in_words)
     highest = float(grid.levels(grid.columns.index(setting))[-1])
     usual = highest * (2 if curves.counts_workers(setting) else 1.2)
     return setting, one_case.typed_level(LEVEL + setting) or usual
@@ -73,12 +75,12 @@ def further(curves: Curves) -> None:
     with sidebar.page_controls():
         setting, level = asked_level(curves)
         kept = choices.showing(f"forecast_level_{setting}", level, partial(choices.remember, LEVEL + setting))
-        st.number_input(f"to {text.code(setting)}", step=1.0, format="%g", **kept)
+        st.number_input(f"to {text.code(with_unit(setting))}", step=1.0, format="%g", **kept)
     try:
         key = (_key(curves), setting, level)
-        result = jobs.result_of(key, forecast_asked, curves, [{setting: level}], doing="Rehearsing the laws")
+        result = jobs.result_of(key, forecast_asked, curves, [{setting: level}], doing="Testing the scaling laws")
     except PerfkitError as problem:
-        text.callout(f"At {setting}={level:g}", problem.cause, problem.remedy, tone="warn")
+        text.callout(f"At {level_in_words(setting, level)}", problem.cause, problem.remedy, tone="warn")
         return
     if result:
         _asked(result)
@@ -90,7 +92,8 @@ def _asked(result: AskedForecasts) -> None:
     if len(result.laws):
         laws = result.laws.groupby("app", sort=False).last()
         name = choices.select(CASE, "Application", list(laws.index), width=320)
-        text.body("At {configuration}: {law} {paying}".format(**laws.loc[name].to_dict()))
+        label, law, paying = laws.loc[name].tolist()
+        text.body(f"At {result.words_of_label[label]}: {law} {paying}")
         quantities = [one for one in ("runtime", "energy", "power") if one in result.curves.logs][:2]
         for column, quantity in zip(st.columns(len(quantities), gap="medium"), quantities, strict=True):
             rows, setting = result.curve(name, quantity)

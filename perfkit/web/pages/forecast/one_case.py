@@ -17,6 +17,7 @@ from perfkit.engine.compute import Runner
 from perfkit.loading import table_notes
 from perfkit.runs.costs import OBJECTIVES, slowest_ratio
 from perfkit.runs.measured import level
+from perfkit.tables.columns.plain import in_words, with_unit
 from perfkit.tables.table import Table
 from perfkit.views.charts.forecast import axis_title, forecast_curve, time_against
 from perfkit.web.shell import address, uploads
@@ -55,7 +56,8 @@ def goal_controls(objectives: Sequence[str], settings: Sequence[str] = (), *, dr
     hold: tuple[str, ...] = ()
     if len(settings) > 1:
         names = {"any setting": (), **{f"all but {name}": (name,) for name in sorted(settings)}}
-        hold = names[select(HOLD, "by changing", list(names), width=170)]
+        words = {choice: f"all but {in_words(held[0])}" if held else choice for choice, held in names.items()}
+        hold = names[select(HOLD, "by changing", list(names), width=170, format_func=words.get)]
     if objective == "time" or "time" not in objectives:
         return Goal(objective, hold=hold)
     if not drawn:
@@ -100,7 +102,7 @@ def configuration_inputs(grid: Grid, given: Mapping[str, object]) -> None:
         kept = choices.showing(
             f"forecast_at_{name}", typed_level(PREFIX + name), partial(choices.remember, PREFIX + name)
         )
-        label = f"Ask for {text.code(name)}"
+        label = f"Ask for {text.code(with_unit(name))}"
         st.number_input(label, value=None, step=1.0, format="%g", placeholder=f"{given[name]:g}", width=170, **kept)
 
 
@@ -135,9 +137,9 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         choices.select(QUANTITY, "Curve of", quantities, format_func=LABELS.__getitem__, width=130)
         if held:
-            choices.select(ACROSS, "across", settings, usual_across, width=150)
+            choices.select(ACROSS, "across", settings, usual_across, width=150, format_func=in_words)
         for name, (options, value) in held.items():
-            choices.select(HELD + name, f"with {text.code(name)}", options, value, width=130)
+            choices.select(HELD + name, f"with {text.code(with_unit(name))}", options, value, width=130)
         configuration_inputs(case.grid, given)
     if rows["low"][~rows["given"]].notna().any():
         band = f"The band is the {case.coverage}% interval. "
@@ -201,7 +203,7 @@ def _measured_at_pick(case: CaseForecast, frame: pd.DataFrame, goal: Goal, revea
 
 def _answer(rows: pd.DataFrame, case: CaseForecast) -> None:
     """Draw the forecast at the configuration that was asked for."""
-    title = f"At {rows['configuration'].iloc[0]}"
+    title = f"At {rows['in_words'].iloc[0]}"
     remark = rows["warning"].iloc[0].removesuffix(" ".join(case.warnings)).strip()  # the rest has its own box
     figures = []
     for row in rows.dropna(subset="predicted").to_dict("records"):
@@ -224,8 +226,8 @@ def _table(rows: pd.DataFrame, quantity: str, reveal: bool) -> pd.DataFrame:
     """The forecast of one quantity at each configuration, with the pick first."""
     rows = rows.assign(measured=rows["measured"].where(rows["given"] | reveal))
     shown = rows.sort_values("pick", ascending=False, kind="stable")
-    shown = shown[["configuration", "predicted", "low", "high", "measured", "pick"]]
-    return shown.dropna(axis=1, how="all").rename(columns={"predicted": f"forecast {axis_title(quantity)}"})
+    shown = shown[["in_words", "predicted", "low", "high", "measured", "pick"]].dropna(axis=1, how="all")
+    return shown.rename(columns={"in_words": "configuration", "predicted": f"forecast {axis_title(quantity)}"})
 
 
 def download(cases: Sequence[CaseForecast], goal: Goal) -> None:

@@ -112,7 +112,8 @@ def _error_so_far(curves: Curves, errors: Mapping[str, float]) -> None:
 
 def chosen_origin(curves: Curves, select: choices.Select = choices.select) -> int:
     origins = {curves.grid.label(index): index for index in curves.origins}
-    return origins[select(ORIGIN, "The given run is at", list(origins), curves.grid.label(curves.usual_origin))]
+    usual, words = curves.grid.label(curves.usual_origin), curves.grid.words_of_label
+    return origins[select(ORIGIN, "The given run is at", list(origins), usual, format_func=words.get)]
 
 
 def score(curves: Curves, new_origin: int | None) -> ForecastScore | None:
@@ -121,7 +122,7 @@ def score(curves: Curves, new_origin: int | None) -> ForecastScore | None:
         place = st.container()
         if new_origin is not None and new_origin in curves.origins:
             origin = new_origin
-            text.small(f"The given run is at {curves.grid.label(origin)}.")
+            text.small(f"The given run is at {curves.grid.in_words(origin)}.")
         else:
             origin = chosen_origin(curves)
     result = score_from(curves, origin)
@@ -182,7 +183,7 @@ def picks(score: ForecastScore, goal: Goal) -> None:
         if result.per_case["slowdown_pct"].notna().any():
             with right:
                 parts.chart(charts.real_outcomes(result, label, goal.max_slowdown))
-    parts.table(result.per_case.rename(columns=HEADINGS))
+    parts.table(_to_read(result.per_case, "pick", score))
 
 
 def runs_to_measure(score: ForecastScore) -> None:
@@ -192,7 +193,12 @@ def runs_to_measure(score: ForecastScore) -> None:
     with right:
         ranked = _first_run(score)
     if ranked is not None:
-        parts.table(ranked.drop(columns="origin").rename(columns=HEADINGS))
+        parts.table(_to_read(ranked.drop(columns="origin"), "configuration", score))
+
+
+def _to_read(frame: pd.DataFrame, labels: str, score: ForecastScore) -> pd.DataFrame:
+    """With plain headings, and the configurations of the column `labels` in words."""
+    return frame.assign(**{labels: frame[labels].map(score.curves.grid.words_of_label)}).rename(columns=HEADINGS)
 
 
 def _score_further_runs(runner: Runner, score: ForecastScore) -> pd.DataFrame:
@@ -210,9 +216,8 @@ def _further_runs(score: ForecastScore) -> None:
         return
     second = own.iloc[1]
     change = error_change(second["one_run_error_pct"], second["error_pct"])
-    text.body(
-        f"For {LABELS[quantity]}, a second run {change}. It is most often best made at {second['configuration']}."
-    )
+    where = score.curves.grid.words_of_label[second["configuration"]]
+    text.body(f"For {LABELS[quantity]}, a second run {change}. It is most often best made at {where}.")
     parts.chart(charts.with_further_runs(errors, quantity))
     text.small("A given run is no longer scored, so the first forecast’s error on what is left is drawn too.")
     _quantity_control(score)
@@ -224,8 +229,8 @@ def _first_run(score: ForecastScore) -> pd.DataFrame | None:
     if ranked is None or ranked.empty:
         return None
     best, top = ranked.iloc[0], ranked.head(MOST_ORIGINS)
-    text.body(f"Of {len(ranked)} tried, the best first run is at {best['configuration']}.")
-    names = list(top["configuration"])
+    names = list(top["configuration"].map(curves.grid.words_of_label))
+    text.body(f"Of {len(ranked)} tried, the best first run is at {names[0]}.")
     parts.chart(bars(names, top["error_pct"], "error (%)", highlight=names[:1], suffix="%"))
     text.small(
         "These errors are averaged over time and power. They only rank the runs, and lie a little below a score’s."

@@ -21,6 +21,7 @@ from perfkit.storage.bin import Bin, consequence, dependants
 from perfkit.storage.items import BIN_DAYS, LOCAL_USER, NOUNS, UPLOAD_DAYS, Kind, in_words
 from perfkit.storage.quota import size_in_words
 from perfkit.storage.scores import compare
+from perfkit.tables.columns import plain
 from perfkit.views.charts.basic import dots
 from perfkit.views.charts.theme import BLUE, ORANGE
 from perfkit.web.pages.library import reopened, saved_files
@@ -155,7 +156,7 @@ def _analysis(item: SavedAnalysis) -> None:
     scored_on, about = "", "Its data set has been deleted for good"
     if scores.per_app:
         scored_on = f" on {Settings.from_json(item.settings, 'A saved item').data.scored_on}"
-        about = f"{item.dataset_name or 'Its data set has been deleted'} · target {scores.target}"
+        about = f"{item.dataset_name or 'Its data set has been deleted'} · target {plain.in_words(scores.target)}"
     text.body(
         f"{VERDICTS.get(scores.verdict, scores.verdict)}: {percent(scores.error_pct)} off{scored_on}, "
         f"against {percent(scores.baseline_error_pct)} for a constant guess."
