@@ -1,17 +1,21 @@
-"""Hide one code, mend a naive model of it, then forecast it from one run and pick its configuration."""
+"""The guided demo: mend a naive model, catch a regression, forecast a new code, and add up the centre's saving."""
 
 from perfkit.engine.task import why_no_score
 from perfkit.web.pages import demo
 from perfkit.web.shell import state
 from perfkit.web.widgets import jobs
 
-# Any other step scores a model.
 SCREENS = {
     "codes": demo.codes,
-    "hide": demo.hide,
+    "naive": demo.naive,
     "why": demo.why,
+    "toggles": demo.better_model,
+    "recommended": demo.better_model,
+    "changes": demo.regression,
     "forecast": demo.forecast,
+    "reveal": demo.forecast,
     "pick": demo.pick,
+    "saving": demo.saving,
 }
 
 step = demo.current_step()
@@ -24,4 +28,4 @@ else:
     if problem:
         raise problem
     jobs.when_idle(demo.work_ahead, runs)
-    SCREENS.get(step.name, demo.guess)(step, runs, hidden)
+    SCREENS[step.name](step, runs, hidden)

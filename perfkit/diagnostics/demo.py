@@ -1,8 +1,7 @@
 """The guided demo's steps, and what each one's scores come to. Whether a step helps is measured, never assumed."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from perfkit.diagnostics.effects import source_of_change, why_no_effect
 from perfkit.engine.compute import Runner
@@ -14,90 +13,89 @@ from perfkit.runs.targets.measured import Power
 from perfkit.settings import Settings
 from perfkit.wording import error_change, percent
 
+NAIVE, RECOMMENDED = preset_of("naive"), preset_of("recommended")
+# The models that the demo scores, by the labels of their bars. Each toggle is flipped on top of those before it.
+MODELS = {
+    "naive net": NAIVE,
+    "+ log1p": replace(NAIVE, log1p=True),
+    "+ indicators": replace(NAIVE, log1p=True, indicators=True),
+    "+ lbfgs": replace(NAIVE, log1p=True, indicators=True, solver="lbfgs"),
+    "recommended": RECOMMENDED,
+}
+TOGGLED = {"+ log1p": "log1p", "+ indicators": "indicators", "+ lbfgs": "solver"}  # the setting that each one flips
+
 
 @dataclass(frozen=True)
 class Step:
     name: str  # in the address
     title: str
-    story: str
-    shows_model: bool = True
-    label: str = ""  # of its bar. Only a step that scores a new model has one
-    preset: str = "naive"
-    toggles: Mapping[str, Any] = field(default_factory=dict)  # on top of the preset, in the order they were flipped
+    story: str  # true of any table: what depends on the data is computed
+    label: str = "recommended"  # of its model
+    shows_model: bool = False
+    shows_hidden_code: bool = True
 
     def model(self) -> ModelSettings:
-        return preset_of(self.preset).changed(self.toggles)
+        return MODELS[self.label]
 
 
 STEPS = (
     Step(
         "codes",
         "Here are the codes",
-        "Measuring every code at every configuration costs machine time. If these runs can teach a model, the next "
-        "code needs far fewer.",
-        shows_model=False,
-    ),
-    Step(
-        "hide",
-        "Hide one",
-        "Pretend that it has just arrived: all that is learnt from here on comes from the others. Any code can be "
-        "chosen above, and each later step also gives the result for all of them.",
-        shows_model=False,
+        "Pretend that the hidden code has just arrived: every guess at it comes from the others. You can hide any.",
+        "naive net",
     ),
     Step(
         "naive",
         "A naive net guesses",
-        "This is what people try first: scale the counters, and train one small neural net with the usual defaults.",
-        label="naive net",
-    ),
-    Step("why", "Five checks look for the cause", "Each links to its evidence. The next steps try three remedies."),
-    Step(
-        "log1p",
-        "First toggle: log1p",
-        "Counters differ between codes by orders of magnitude, and a net follows a huge one far off the scale. "
-        "Taking logarithms pulls them in (H2).",
-        label="+ log1p",
-        toggles={"log1p": True},
+        "This is what people try first: scale the inputs, and train one small neural net with the usual defaults.",
+        "naive net",
+        shows_model=True,
     ),
     Step(
-        "indicators",
-        "Second toggle: missingness indicators",
-        "A counter that was not collected is filled in with a typical value. Indicators tell the net where (H3).",
-        label="+ indicators",
-        toggles={"log1p": True, "indicators": True},
+        "why",
+        "Five checks look for the cause",
+        "Each links to its evidence.",
+        "naive net",
+        shows_model=True,
+        shows_hidden_code=False,
     ),
     Step(
-        "solver",
-        "Third toggle: the solver",
-        "adam takes small steps, and on few runs it can stop long before it has learnt them. lbfgs takes few and "
-        "large ones (H5).",
-        label="+ lbfgs",
-        toggles={"log1p": True, "indicators": True, "solver": "lbfgs"},
+        "toggles",
+        "Three toggles try to fix it",
+        "log1p pulls in huge inputs (H2), indicators mark missing ones (H3), and lbfgs trains in larger steps (H5).",
+        "+ lbfgs",
+        shows_model=True,
     ),
     Step(
         "recommended",
         "The recommended model",
         "It also rescales the target, uses a smaller net, and averages that with other kinds of model.",
-        label="recommended",
-        preset="recommended",
+        shows_model=True,
     ),
     Step(
-        "forecast",
-        "Forecast it from one run",
-        "So far each guess needed the counters of the run itself. Now the hidden code is run once, and the others' "
-        "curves give the rest.",
-        shows_model=False,
-        preset="recommended",
+        "changes",
+        "Did anything get slower?",
+        "The same runs are compared before and after, against their noise. No model is needed.",
+        shows_hidden_code=False,
     ),
+    Step("forecast", "Forecast from one run", "The other codes give the rest of the curve. Next reveals the truth."),
+    Step("reveal", "Reveal what was measured", "The forecast saw none of these runs but the given one."),
     Step(
         "pick",
         "Pick where to run it",
         "The pick comes from the forecast alone. What was measured there only checks it.",
-        shows_model=False,
-        preset="recommended",
+    ),
+    Step(
+        "saving",
+        "What the centre saves",
+        "From one new code to all the measured ones, each with a setting of its own.",
+        shows_hidden_code=False,
     ),
 )
 BY_NAME = {step.name: step for step in STEPS}
+# Stored links may name these.
+BY_NAME |= {"hide": BY_NAME["codes"]} | dict.fromkeys(TOGGLED.values(), BY_NAME["toggles"])
 
 
 def first_settings(runs: Runs, settings: Settings) -> Settings:
@@ -108,11 +106,10 @@ def first_settings(runs: Runs, settings: Settings) -> Settings:
     return replace(settings, data=data, model=STEPS[0].model())
 
 
-def earlier_scores(runner: Runner, runs: Runs, name: str) -> dict[str, Score]:
-    """The scores of the steps before this one, by their labels."""
-    steps = [step for step in STEPS[: STEPS.index(BY_NAME[name])] if step.label]
-    scores = score_all(runner, runs, [step.model() for step in steps])
-    return {step.label: score for step, score in zip(steps, scores, strict=True)}
+def scores_up_to(runner: Runner, runs: Runs, last: str) -> dict[str, Score]:
+    """The scores of the MODELS as far as the one labelled `last`, by their labels."""
+    labels = list(MODELS)[: list(MODELS).index(last) + 1]
+    return dict(zip(labels, score_all(runner, runs, [MODELS[label] for label in labels]), strict=True))
 
 
 def quantity(runs: Runs) -> str:
@@ -126,29 +123,43 @@ def error_on(predictions: HeldOut, app: str) -> float:
 
 
 def beside_constant(score: Score, app: str) -> str:
-    constant = baselines(score.runs).median
+    constant, worst = baselines(score.runs).median, score.app_names[int(score.per_app.argmax())]
     return (
         f"It is {percent(error_on(score, app))} off for {app}, where a constant guess is "
-        f"{percent(error_on(constant, app))} off. With each code hidden in turn, it is over "
-        f"{percent(score.median_pct)} off for half of them, and {percent(score.error_pct)} on average."
+        f"{percent(error_on(constant, app))} off. With each code hidden in turn, the median is "
+        f"{percent(score.median_pct)} and the average {percent(score.error_pct)}. The worst is {worst}, at "
+        f"{percent(error_on(score, worst))}."
     )
 
 
-def outcome(step: Step, now: Score, before: Score, app: str) -> tuple[str, str]:
-    """What the change did, in a sentence, and the label of its test."""
-    if step.toggles and now.settings == step.model():
-        flipped = list(step.toggles)[-1]
-        why = why_no_effect(now.runs, now.settings, flipped)
-        if why:
-            return why, "no effect"
+def outcome(now: Score, before: Score, app: str) -> tuple[str, str]:
+    """What a change of model did, in a sentence, and the label of its test."""
     test = now.against(before)
     opening = "This" if test.change < 0 else "This does not help here: it"
-    change = f"{opening} {error_change(before.error_pct, now.error_pct)}."
-    low, high = sorted((before.error_pct, now.error_pct))
-    if test.label == "cannot tell" and high > 2 * low:  # the two figures alone would seem to contradict the label
-        change += f" But {source_of_change(before, now)}"
     sentence = (
-        f"{change} It is lower on {test.wins} of {test.units} {now.runs.evidence}, {test.luck(now.runs.evidence)}. "
+        f"{opening} {error_change(before.error_pct, now.error_pct)}.{_why_unsure(now, before)} It is lower on "
+        f"{test.wins} of {test.units} {now.runs.evidence}, {test.luck(now.runs.evidence)}. "
         f"For {app} it goes from {percent(error_on(before, app))} to {percent(error_on(now, app))}."
     )
     return sentence, test.label
+
+
+def toggle_outcomes(scores: dict[str, Score]) -> list[tuple[str, str]]:
+    """For each toggle, what it added to those before it, in a sentence, and the label of its test."""
+    found = []
+    for (_, before), (label, now) in pairwise(scores.items()):
+        name, test = label.removeprefix("+ "), now.against(before)
+        if why := why_no_effect(now.runs, now.settings, TOGGLED[label]):
+            found.append((f"{name}: {why}", "no effect"))
+        else:
+            tally = f"lower on {test.wins} of {test.units} {now.runs.evidence}"
+            found.append((f"{name}: {percent(now.error_pct)}, and {tally}.{_why_unsure(now, before)}", test.label))
+    return found
+
+
+def _why_unsure(now: Score, before: Score) -> str:
+    """Empty unless the two errors alone would seem to contradict "cannot tell"."""
+    low, high = sorted((before.error_pct, now.error_pct))
+    if now.against(before).label == "cannot tell" and high > 2 * low:
+        return f" But {source_of_change(before, now)}"
+    return ""

@@ -10,15 +10,17 @@ import click
 from perfkit import suffixes
 from perfkit.cli.outputs import output_option, write
 from perfkit.cli.printing import note
-from perfkit.runs.examples import EXAMPLES
-from perfkit.runs.examples.energy import job_log_source
+from perfkit.runs.examples import EXAMPLES, Example
+from perfkit.runs.examples.energy import job_log_source, upgrade_source
 from perfkit.runs.examples.measured import AUTHORS, MEASURED, ORIGIN_VARIABLE, ExampleCache, MeasuredExample
 from perfkit.web.server.instance import default_data_dir
 
-JOB_LOG = "jobs"
+SIMULATED = EXAMPLES | {
+    "jobs": Example("Job log", "A simulated job log for the energy example, for policy --mix.", job_log_source),
+    "upgrade": Example("Upgrade", "The energy example after a simulated upgrade, for changes --after.", upgrade_source),
+}
 ABOUT = [
-    *(f"{name}: {one.about}" for name, one in EXAMPLES.items()),
-    f"{JOB_LOG}: A simulated job log for the energy example, for policy --mix.",
+    *(f"{name}: {one.about}" for name, one in SIMULATED.items()),
     *(f"{name} (a download): {one.about}" for name, one in MEASURED.items()),
 ]
 examples_from_option = click.option(
@@ -34,7 +36,7 @@ examples_from_option = click.option(
 @click.command()
 @click.option(
     "--name",
-    type=click.Choice([*EXAMPLES, JOB_LOG, *MEASURED]),
+    type=click.Choice([*SIMULATED, *MEASURED]),
     default="campaign",
     show_default=True,
     help=" ".join(ABOUT).replace("×", "x"),
@@ -43,13 +45,9 @@ examples_from_option = click.option(
 @output_option("The file to write.", formats=[suffixes.CSV, suffixes.TSV, suffixes.JOB_LOG])
 def example(name: str, examples_from: str, output: Path) -> None:
     """Write a simulated table of runs, or download a measured one."""
-    if name == JOB_LOG:
-        suffixes.check_suffix(output, suffixes.JOB_LOG)
-        write(output, job_log_source().data)
-        return
-    if name in EXAMPLES:
-        suffixes.check_suffix(output, suffixes.CSV)
-        write(output, EXAMPLES[name].source().data)
+    if name in SIMULATED:
+        suffixes.check_suffix(output, suffixes.JOB_LOG if name == "jobs" else suffixes.CSV)
+        write(output, SIMULATED[name].source().data)
         return
     measured, cache = MEASURED[name], ExampleCache(default_data_dir(), examples_from)
     suffixes.check_suffix(output, suffixes.CSV, suffixes.TSV)

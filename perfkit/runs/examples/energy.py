@@ -5,8 +5,9 @@ a share of each program is serial (Amdahl's law). A busy core draws clock x volt
 the clock. So the configuration that uses least energy differs between applications.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,35 +56,52 @@ CODES = (
     SimulatedCode("combustion", 0.52, 1.5e-2, 0.012, 0.60, 0.05, 7e-4),
 )
 NEW_CODE = SimulatedCode("newcomer", 0.50, 9e-3, 0.005, 0.70, 0.05, 4e-4)
+# What an imaginary upgrade of the compiler does. It leaves the other applications as they were.
+UPGRADE: dict[str, dict[str, Any]] = {
+    "chemistry": {"cpi": 0.42},
+    "seismic": {"l3_misses": 1.4e-2},
+    "mesher": {"cpi": 0.79},
+}
 
 
-def simulate_energy(codes: tuple[SimulatedCode, ...] = CODES, *, seed: int = 0) -> pd.DataFrame:
-    """One run of each application at each clock and core count. Counts are summed over the cores."""
-    rng = np.random.default_rng(seed)
+def simulate_energy(
+    codes: tuple[SimulatedCode, ...] = CODES, *, seed: int = 0, rerun_seed: int | None = None
+) -> pd.DataFrame:
+    """One run of each application at each clock and core count. Counts are summed over the cores.
+
+    With a `rerun_seed`, the applications are those of `seed`, and the noise of their runs is new.
+    """
+    rng, rerun_rng = np.random.default_rng(seed), np.random.default_rng(rerun_seed)
     rows = []
     for code in codes:
-        work = rng.lognormal(30, 0.6)
-        # Each application waits and draws power in a way of its own, which no counter shows.
-        own_wait, own_power = rng.lognormal(0, 0.15), rng.lognormal(0, 0.05)
-        mispredicted = rng.lognormal(-4.8, 0.9)
+        # Its work, a way of its own to wait and to draw power, which no counter shows, and its mispredicted branches.
+        traits = rng.lognormal(30, 0.6), rng.lognormal(0, 0.15), rng.lognormal(0, 0.05), rng.lognormal(-4.8, 0.9)
         for mhz, cores in product(CLOCKS_MHZ, CORES):
-            instructions = work * rng.lognormal(0, 0.003)
-            misses = instructions * code.l3_misses * rng.lognormal(0, 0.02)
-            wall, busy_s = _seconds(code, instructions, misses, own_wait, mhz, cores)
-            cycles = busy_s * mhz * 1e6
-            watts = _watts(mhz, busy_s / wall, instructions / cycles, misses / wall) * own_power
-            counts = _counts(code, instructions, cycles, misses, mispredicted, rng)
-            # Cores hand cache lines to each other wherever they wait for one of them.
-            counts["PAPI_CA_ITV"] = instructions * (code.serial * cores) ** 2 * 1e-4 * rng.lognormal(0, 0.4)
-            run = {
-                "app": code.name,
-                "freq_mhz": mhz,
-                "cores": cores,
-                "runtime_s": round(wall * rng.lognormal(0.02, 0.01), 2),
-                "power_w": round(watts * rng.lognormal(0, 0.008), 1),
-            }
-            rows.append(run | {name: np.nan if name in code.lacks else round(n) for name, n in counts.items()})
+            run = _run(code, traits, mhz, cores, rng)  # made in any case, as the next one's traits are drawn after it
+            rows.append(run if rerun_seed is None else _run(code, traits, mhz, cores, rerun_rng))
     return pd.DataFrame(rows).assign(**{ORIGIN: "simulated"})
+
+
+def _run(
+    code: SimulatedCode, traits: tuple[float, ...], mhz: int, cores: int, rng: np.random.Generator
+) -> dict[str, object]:
+    work, own_wait, own_power, mispredicted = traits
+    instructions = work * rng.lognormal(0, 0.003)
+    misses = instructions * code.l3_misses * rng.lognormal(0, 0.02)
+    wall, busy_s = _seconds(code, instructions, misses, own_wait, mhz, cores)
+    cycles = busy_s * mhz * 1e6
+    watts = _watts(mhz, busy_s / wall, instructions / cycles, misses / wall) * own_power
+    counts = _counts(code, instructions, cycles, misses, mispredicted, rng)
+    # Cores hand cache lines to each other wherever they wait for one of them.
+    counts["PAPI_CA_ITV"] = instructions * (code.serial * cores) ** 2 * 1e-4 * rng.lognormal(0, 0.4)
+    return {
+        "app": code.name,
+        "freq_mhz": mhz,
+        "cores": cores,
+        "runtime_s": round(wall * rng.lognormal(0.02, 0.01), 2),
+        "power_w": round(watts * rng.lognormal(0, 0.008), 1),
+        **{name: np.nan if name in code.lacks else round(n) for name, n in counts.items()},
+    }
 
 
 def _seconds(
@@ -153,6 +171,12 @@ def job_log_source() -> Source:
 def new_run_source() -> Source:
     """One run, at the highest clock on all cores, of an application that the example lacks."""
     return Source("simulated-new-run.csv", csv_bytes(simulate_energy((NEW_CODE,), seed=1).tail(1)))
+
+
+def upgrade_source() -> Source:
+    """The whole campaign, run again after the UPGRADE."""
+    upgraded = tuple(replace(code, **UPGRADE.get(code.name, {})) for code in CODES)
+    return Source("simulated-upgrade.csv", csv_bytes(simulate_energy(upgraded, rerun_seed=1)))
 
 
 def energy_source() -> Source:

@@ -20,10 +20,12 @@ from perfkit.decisions.changes.history import History
 from perfkit.decisions.changes.result import HISTORY, NAMES, NO_PARTNER, history_section
 from perfkit.decisions.changes.sides import comparable_columns, levels_of
 from perfkit.decisions.notebook import Files
+from perfkit.errors import PerfkitError
+from perfkit.runs.examples.energy import upgrade_source
 from perfkit.runs.measured import MeasuredRuns
 from perfkit.tables.table import VERSION, Source
 from perfkit.web.shell import address, sidebar, state, uploads
-from perfkit.web.widgets import choices, parts, sections, text, upload
+from perfkit.web.widgets import choices, open_data, parts, sections, text, upload
 
 # In the address.
 UPLOAD, COLUMN, BEFORE, AFTER = "changes-upload", "changes-by", "changes-before", "changes-after"
@@ -63,9 +65,21 @@ def chosen_comparison(view: state.View, runs: MeasuredRuns) -> Changes | None:
     if sides is None:
         text.lead(why_no_changes(runs) or "")
         _uploader(view, runs, f"Runs after the change, to compare with {text.code(view.name)}")
+        if open_data.is_energy_example(view) and st.button("Try a simulated upgrade"):
+            upload.attempt(UPLOAD, lambda: _accept(view, runs, [upgrade_source()]))
         return None
     with sidebar.page_controls():
         _uploader(view, runs, "Or compare the whole table with later runs")
+    return _between((view.runs_key, sides), runs, sides)
+
+
+def usual_comparison(view: state.View, runs: MeasuredRuns, upload_id: str | None) -> Changes:
+    """With the later runs in an upload, or else between the table's likeliest sides. Raises if there are none."""
+    if upload_id:
+        return _with_upload(view, runs, upload_id)
+    sides = default_sides(runs)
+    if sides is None:
+        raise PerfkitError("This table cannot say what changed.", why_no_changes(runs) or "")
     return _between((view.runs_key, sides), runs, sides)
 
 

@@ -5,40 +5,47 @@ once.
 """
 
 from contextlib import suppress
+from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
 from perfkit import settings
 from perfkit.decisions.forecasting import LABELS, CaseForecast, ForecastScore, read_curves, score_forecasts
+from perfkit.decisions.policy.job_mix import SACCT
 from perfkit.diagnostics import demo
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
 from perfkit.diagnostics.checks.finding import FLAGGED
 from perfkit.diagnostics.comparison import constant_marker
-from perfkit.diagnostics.demo import BY_NAME, STEPS, Step, earlier_scores, first_settings
+from perfkit.diagnostics.demo import BY_NAME, STEPS, Step, first_settings
 from perfkit.engine.compute import Runner
-from perfkit.engine.score import baselines
+from perfkit.engine.score import Score, baselines
 from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
 from perfkit.runs.costs import slowest_ratio
+from perfkit.runs.examples.energy import UPGRADE, job_log_source, upgrade_source
 from perfkit.settings import Settings
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.forecast import forecast_curve, savings_beside_others, time_against
+from perfkit.views.charts.results import draw_chart
 from perfkit.views.charts.runs import by_application, hidden_runs
+from perfkit.web.pages import changes, energy
 from perfkit.web.pages.forecast import one_case, scoring
 from perfkit.web.pages.forecast.application import CASE, REVEALED
-from perfkit.web.shell import address, navigation, sidebar, state
-from perfkit.web.widgets import choices, live, open_data, parts, text
+from perfkit.web.shell import address, navigation, sidebar, state, uploads
+from perfkit.web.widgets import choices, live, open_data, parts, sections, text
 from perfkit.wording import count, listing, percent
 
 HIDDEN = "demo-app"  # in the address
 EXAMPLE = "energy"
-HIDDEN_IN_EXAMPLE = "graph"  # it has extreme counters, lacks one, and waits for memory, so every step bears on it
 DIAGNOSTICS = ("H1", "H2", "H3", "H4", "H5")
 MOST_CODES = 15  # rows that fit on a projector
 WORST_CODES = 6
+MOST_REASONS = 2
+TALL = 330  # pixels of a chart that has the screen to itself
 BY_HAND = "your settings"
+NOT_AS_TOLD = "These are the sidebar's settings. Next and Back return to the demo's."
 
 
 def current_step() -> Step | None:
@@ -51,8 +58,8 @@ def current_step() -> Step | None:
 def introduction() -> None:
     st.title("Guided demo")
     text.lead(
-        "A new code arrives at your centre. What can the codes that you have measured tell you about it, and where "
-        "should it run? Every figure is worked out live, and a step that does not help says so."
+        "What can your measured runs tell you? A model guesses, and checks find its faults. Then see what an upgrade "
+        "changed, forecast a new code, and add up a year's energy. Every figure is worked out live."
     )
     view = state.view()
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -74,7 +81,6 @@ def _start_on_example() -> None:
     before = state.settings_for_new_data()
     open_data.open_example(before, EXAMPLE)
     _start(state.load(address.get(settings.DATA) or "", before), before)
-    choices.remember(HIDDEN, HIDDEN_IN_EXAMPLE)
     st.rerun()
 
 
@@ -92,14 +98,14 @@ def header(step: Step, runs: Runs) -> str:
         st.button("← Back", on_click=_go_to, args=(place - 1,), disabled=place == 0)
         st.button("Next →", type="primary", on_click=_go_to, args=(place + 1,), disabled=step == STEPS[-1])
         text.small(f"Step {place + 1} of {len(STEPS)}", "simulated" if runs.simulated else None)
-        if place:
+        if step.shows_hidden_code:
             choices.select(
                 HIDDEN,
                 "The hidden code",
                 runs.app_names,
                 format_func=lambda app: f"Hidden: {app}",
                 label_visibility="collapsed",
-                width=250,
+                width=190,
             )
         st.button("Leave the demo", type="tertiary", on_click=_leave)
     return choices.chosen(HIDDEN, runs.app_names)
@@ -115,61 +121,64 @@ def _leave() -> None:
     view, _ = state.require()
     state.open_view(view.dataset_id, state.settings_before_demo())
     choices.remember(HIDDEN, None)
+    if open_data.is_energy_example(view):  # the links to the evidence bring these along
+        address.change({changes.UPLOAD: None, energy.MIX: None})
 
 
 def codes(step: Step, runs: Runs, hidden: str) -> None:
-    text.lead(
-        f"{count(len(runs.app_names), 'code')} were run {count(len(runs.y), 'time')} in all. Can their counters tell "
-        f"us the {demo.quantity(runs)} of a code that is not among them?"
-    )
-    text.small(step.story)
-    parts.chart(by_application(runs, runs.measured, runs.target.axis, most=MOST_CODES).properties(height=310))
-    if len(runs.app_names) > MOST_CODES:
-        some = " An even spread of the codes is shown."
-    else:
-        some = ""
-    text.small(f"Each dot is a run.{some}")
-
-
-def hide(step: Step, runs: Runs, hidden: str) -> None:
     error = percent(demo.error_on(baselines(runs).median, hidden))
     text.lead(
-        f"We hide {hidden}. The simplest guess at its {demo.quantity(runs)} is a constant, taken from the other "
-        f"codes. That is {error} off, and a model has to do better."
+        f"{count(len(runs.app_names), 'code')} were run {count(len(runs.y), 'time')} in all. We hide {hidden}. Can the "
+        f"others tell us its {demo.quantity(runs)}? A constant guess is {error} off, and a model has to do better."
     )
     text.small(step.story)
-    parts.chart(hidden_runs(runs, hidden, {}), hidden)
+    left, right = st.columns(2, gap="medium")
+    with left:
+        title = "Each code's runs" if len(runs.app_names) <= MOST_CODES else "The runs of some of the codes"
+        drawn = by_application(runs, runs.measured, runs.target.axis, most=MOST_CODES)
+        parts.chart(drawn.properties(height=TALL), title)
+    with right:
+        parts.chart(hidden_runs(runs, hidden, {}).properties(height=TALL), hidden)
 
 
-def guess(step: Step, runs: Runs, hidden: str) -> None:
-    scores = live.after_score(demo.earlier_scores, step.name, doing="Scoring the earlier steps")
-    if scores is None:
-        return
+def naive(step: Step, runs: Runs, hidden: str) -> None:
     now = live.score()
     if now is None:
         return
-    if scores:
-        text.lead(*demo.outcome(step, now, list(scores.values())[-1], hidden))
-    else:
-        text.lead(demo.beside_constant(now, hidden))
-    is_as_told = now.settings == step.model()
-    text.small(step.story if is_as_told else "These are the sidebar's settings. Next and Back return to the demo's.")
+    text.lead(demo.beside_constant(now, hidden))
+    text.small(step.story if now.settings == step.model() else NOT_AS_TOLD)
+    worst = (-now.per_app).argsort()[:WORST_CODES]
+    errors = {now.app_names[place]: float(now.per_app[place]) for place in worst}
+    _guesses(now, hidden, "The codes that it misses most", errors, hidden)
+
+
+def better_model(step: Step, runs: Runs, hidden: str) -> None:
+    """The toggles are set against the naive net, and the recommended model against the toggles."""
+    scores = live.after_score(demo.scores_up_to, step.label, doing="Scoring the earlier steps")
+    now = live.score() if scores else None
+    if scores is None or now is None:
+        return
+    is_toggles, is_as_told = step.label in demo.TOGGLED, now.settings == step.model()
+    text.lead(*demo.outcome(now, list(scores.values())[0 if is_toggles else -2], hidden))
+    text.small(step.story if is_as_told else NOT_AS_TOLD)
     label = step.label if is_as_told else BY_HAND
-    if scores:
-        title, shown = "Every code, hidden in turn", label
-        errors = {name: score.error_pct for name, score in scores.items()} | {label: now.error_pct}
-    else:
-        title, shown = "The codes that it misses most", hidden
-        worst = (-now.per_app).argsort()[:WORST_CODES]
-        errors = {now.app_names[place]: float(now.per_app[place]) for place in worst}
+    errors = {name: score.error_pct for name, score in (scores | {label: now}).items()}
+    _guesses(now, hidden, "Every code, hidden in turn", errors, label)
+    if is_toggles:
+        with st.container(gap="xxsmall"):
+            for sentence, badge in demo.toggle_outcomes(scores):
+                text.small(sentence, badge)
+
+
+def _guesses(score: Score, hidden: str, title: str, errors: dict[str, float], highlight: str) -> None:
     left, right = st.columns(2, gap="medium")
     with left:
-        parts.chart(hidden_runs(runs, hidden, {"model": now}), hidden)
+        parts.chart(hidden_runs(score.runs, hidden, {"model": score}), hidden)
     with right:
-        marker = constant_marker(runs)
-        drawn = bars(list(errors), list(errors.values()), "error (%)", highlight=[shown], marker=marker, suffix="%")
+        marker = constant_marker(score.runs)
+        drawn = bars(list(errors), list(errors.values()), "error (%)", highlight=[highlight], marker=marker, suffix="%")
         parts.chart(drawn, title)
-        text.small(f"Over all codes: {now.verdict.title}. A constant guess is {percent(marker[0])} off.")
+        text.small(f"Over all codes: {score.verdict.title}. A constant guess is {percent(marker[0])} off.")
 
 
 def why(step: Step, runs: Runs, hidden: str) -> None:
@@ -192,6 +201,43 @@ def why(step: Step, runs: Runs, hidden: str) -> None:
                 text.body(finding.summary, finding.status)
 
 
+def _cannot_answer(cause: str, remedy: str, page: str) -> None:
+    text.lead(cause)
+    text.body(f"{remedy} The other steps do not depend on this one.".strip())
+    _link(page, {})
+
+
+def _link(page: str, same: address.Changes) -> None:
+    navigation.link(page, f"Go on with it on the {navigation.ENTRIES[page].title} page →", same)
+
+
+def regression(step: Step, runs: Runs, hidden: str) -> None:
+    view, measured = state.require_measured()
+    story, later = step.story, address.get(changes.UPLOAD)
+    if open_data.is_energy_example(view):
+        later = uploads.keep([upgrade_source()])
+        story = f"A simulated upgrade altered {listing(UPGRADE)}. The comparison sees only the runs, with fresh noise."
+    try:
+        result = changes.usual_comparison(view, measured, later)
+    except PerfkitError as problem:
+        _cannot_answer(problem.cause, problem.remedy, "changes")
+        return
+    text.lead(result.sentence)
+    text.small(" ".join([story, *result.answer().notes]))
+    worse = result.apps.query("verdict == 'worse'")["quantity"].tolist()
+    section = result.ranking(min(worse or result.quantities, key=result.quantities.index))
+    if result.opens_with_history:
+        section = list(result.sections())[1]
+    (chart,) = section.charts
+    left, right = st.columns([3, 2], gap="medium")
+    with left:
+        parts.chart(draw_chart(chart).properties(height=TALL), simulated=result.simulated)
+    with right:
+        text.small(section.text)
+        text.numbered([reason for part in result.evidence() for reason in part.steps][:MOST_REASONS])
+    _link("changes", {changes.UPLOAD: later, **dict.fromkeys([changes.COLUMN, changes.BEFORE, changes.AFTER])})
+
+
 def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
     """None while it is worked out, or after saying why there is none."""
     view, runs = state.require()
@@ -199,7 +245,7 @@ def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
         curves = scoring.curves_of(view, runs.table)
         score = scoring.score_from(curves, curves.usual_origin)
     except PerfkitError as problem:
-        text.callout("This table gives no forecast", problem.cause, problem.remedy, tone="warn")
+        _cannot_answer(f"This table gives no forecast. {problem.cause}", problem.remedy, "forecast")
         return None
     if score is None:
         return None
@@ -222,23 +268,34 @@ def forecast(step: Step, runs: Runs, hidden: str) -> None:
     if not quantities:
         text.lead(f"Too few other codes share the configurations of {hidden} to check its forecast. Hide another one.")
         return
-    errors = listing(f"{LABELS[name]} to {_error(checked, name, 'predicted')}" for name in quantities)
-    typical = listing(_error(checked, name, "typical") for name in quantities)
-    text.lead(
-        f"One run of {case.case}, at {case.grid.label(case.origin)}, gives its {errors} elsewhere, on average. The "
-        f"other codes' typical curve gives {typical}."
-    )
-    text.small(step.story)
+    reveal, start = step.name == "reveal", f"{case.case}, at {case.grid.label(case.origin)}"
     across, rows = case.longest_curve(frame)
+    if reveal:
+        drawn = checked.loc[checked.index.intersection(rows.index)]
+        shown, where = drawn, "At the points drawn"
+        if not set(quantities) <= set(drawn["quantity"]):
+            shown, where = checked, "At its other configurations"
+        errors = listing(f"{_error(shown, name, 'predicted')} off in {LABELS[name]}" for name in quantities)
+        typical = listing(_error(shown, name, "typical") for name in quantities)
+        text.lead(
+            f"{where}, the forecast of {case.case} is {errors}, on average. The other codes' typical curve is "
+            f"{typical} off."
+        )
+    else:
+        others = count(checked["configuration"].nunique(), "other configuration")
+        text.lead(f"We run {start}, and forecast its {listing(LABELS[name] for name in quantities)} at {others}.")
+    text.small(step.story)
     for column, name in zip(st.columns(len(quantities), gap="medium"), quantities, strict=True):
         result = score.quantities[name]
         with column:
-            curve = forecast_curve(rows[rows["quantity"] == name], across, name, reveal=True)
-            parts.chart(curve.properties(height=220))
-            text.small(
-                f"Every code in turn: {percent(result.error_pct)}, against "
-                f"{percent(result.baselines['typical_curve'])}. {result.verdict.title}."
-            )
+            curve = forecast_curve(rows[rows["quantity"] == name], across, name, reveal=reveal)
+            parts.chart(curve.properties(height=TALL - 40))
+            if reveal:
+                text.small(
+                    f"Over all codes and configurations: {percent(result.error_pct)}, against "
+                    f"{percent(result.baselines['typical_curve'])}. {result.verdict.title}."
+                )
+    _link("forecast", {CASE: case.case, REVEALED: case.case if reveal else None})
 
 
 def _error(checked: pd.DataFrame, quantity: str, column: str) -> str:
@@ -254,7 +311,7 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
     with sidebar.page_controls():
         wanted = one_case.goal_controls(score.curves.objectives)
     if wanted.objective is None:
-        text.lead("There is nothing to pick by: this table has neither a wall time nor energy.")
+        _cannot_answer("There is nothing to pick by.", "Add each run's wall time or energy to the table.", "data")
         return
     frame, picks = case.frame(wanted.objective, wanted.max_slowdown), score.picks(wanted.objective, wanted.max_slowdown)
     text.lead(one_case.pick_sentence(case, frame, wanted, reveal=True))
@@ -269,16 +326,31 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
         if picks.makes_a_difference:
             parts.chart(savings_beside_others(picks, picks.objective.label), "Every code, hidden in turn")
         text.small(picks.summary)
-        same = {
-            CASE: case.case,
-            REVEALED: case.case,
-            one_case.LIMIT: choices.chosen(one_case.LIMIT, choices.SLOWDOWN_LIMITS, one_case.USUAL_LIMIT),
-        }
-        navigation.link("forecast", "Go on with it on the Forecast page →", same)
+    _link("forecast", {CASE: case.case, REVEALED: case.case})
+
+
+def saving(step: Step, runs: Runs, hidden: str) -> None:
+    view, _ = state.require()
+    log = uploads.keep([job_log_source()]) if open_data.is_energy_example(view) else None
+    try:
+        policy = energy.current_policy(log)
+    except PerfkitError as problem:
+        _cannot_answer(problem.cause, problem.remedy, "energy")
+        return
+    if policy is None:
+        return
+    answer, trade_off, *_, certainty = policy.sections()
+    sections.headline(replace(answer, simulated=False))  # the header has the badge
+    if policy.mix is None:
+        text.small(f"For the saving in a year, give the Energy page a job log: {SACCT}")
+    (chart,) = trade_off.charts
+    parts.chart(draw_chart(chart).properties(height=230), simulated=policy.simulated)
+    text.small(f"{'The job log is simulated too. ' if log else ''}{certainty.notes[0]}")
+    _link("energy", {energy.MIX: log} if log else {})
 
 
 def work_ahead(runner: Runner, runs: Runs) -> None:
     """Do the later steps' work while the presenter talks. Like any job, it must not touch Streamlit."""
-    earlier_scores(runner, runs, STEPS[-1].name)
+    demo.scores_up_to(runner, runs, STEPS[-1].label)
     with suppress(PerfkitError):  # the forecast's own step says why there is none
         score_forecasts(runner, read_curves(runs.table, runs.settings))

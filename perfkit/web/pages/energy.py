@@ -18,7 +18,6 @@ from perfkit.decisions.policy.sweep import GPU_CLOCKS, Sweep, usual_settings, va
 from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
 from perfkit.results import Section
-from perfkit.runs.examples import EXAMPLES
 from perfkit.runs.examples.energy import job_log_source
 from perfkit.runs.measured import MeasuredRuns, level
 from perfkit.tables.columns.plain import in_words, with_unit
@@ -127,9 +126,9 @@ def _corrections() -> dict[str, str | None]:
     return corrections_in((address.get(MATCHES) or "").splitlines())
 
 
-def _weighed(estimates: Estimates) -> tuple[Policy, PerfkitError | None]:
+def _weighed(estimates: Estimates, log_id: str | None = None) -> tuple[Policy, PerfkitError | None]:
     """The policy with the job log, or without it and why."""
-    terms, log_id = _terms(), address.get(MIX)
+    terms, log_id = _terms(), log_id or address.get(MIX)
     if not log_id:
         return Policy(estimates, terms), None
     try:
@@ -156,10 +155,13 @@ def arguments() -> dict[str, object]:
     return given
 
 
-def current_policy() -> Policy | None:
-    """The policy that the Energy page shows, or None while it is worked out. Raises PerfkitError if there is none."""
+def current_policy(log_id: str | None = None) -> Policy | None:
+    """The policy that the Energy page shows, or None while it is worked out. Raises PerfkitError if there is none.
+
+    `log_id` names a job log to use in place of the page's.
+    """
     estimates = _estimates(*state.require_measured())
-    return _weighed(estimates)[0] if estimates else None
+    return _weighed(estimates, log_id)[0] if estimates else None
 
 
 def open_policy() -> tuple[Policy, PerfkitError | None] | None:
@@ -283,8 +285,8 @@ def _log_chooser() -> None:
     text.body("A job log weighs the applications by their real use, and gives the saving in kWh a year. To get one:")
     st.code(f"{SACCT} > jobs.txt", language="bash", wrap_lines=True)
     upload.uploader(MIX, "The output of sacct or EAR, or a table of app and node_hours", accept, several=False)
-    view, runs = state.require_measured()
-    if runs.simulated and view.name == EXAMPLES["energy"].title and st.button("Try a simulated job log"):
+    view, _ = state.require_measured()
+    if open_data.is_energy_example(view) and st.button("Try a simulated job log"):
         upload.attempt(MIX, lambda: accept([job_log_source()]))
 
 

@@ -10,6 +10,7 @@ from perfkit.decisions.predict.modelfile import is_model_file, is_settings_file
 from perfkit.errors import PerfkitError
 from perfkit.loading import load_measured
 from perfkit.runs import DataSettings
+from perfkit.runs.build import is_simulated
 from perfkit.runs.examples import EXAMPLES, template_csv
 from perfkit.runs.examples.measured import MEASURED, MeasuredExample
 from perfkit.runs.roles import RoleQuestion, question_for
@@ -72,6 +73,11 @@ def _offer(name: str, example: MeasuredExample) -> None:
 def open_example(settings: Settings | None = None, name: str = "campaign") -> None:
     dataset_id = uploads.keep([EXAMPLES[name].source()], EXAMPLES[name].title)
     state.open_view(dataset_id, settings or state.settings_for_new_data())
+
+
+def is_energy_example(view: state.View) -> bool:
+    """Whether its simulated job log, upgrade and new run suit the open table."""
+    return bool(view.table and is_simulated(view.table)) and view.name == EXAMPLES["energy"].title
 
 
 def example_button() -> None:
