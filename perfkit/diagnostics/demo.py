@@ -11,6 +11,7 @@ from perfkit.models.settings import ModelSettings, preset_of
 from perfkit.runs import Runs
 from perfkit.runs.targets.measured import Power
 from perfkit.settings import Settings
+from perfkit.tables.columns.plain import in_words
 from perfkit.wording import error_change, percent
 
 NAIVE, RECOMMENDED = preset_of("naive"), preset_of("recommended")
@@ -80,16 +81,16 @@ STEPS = (
         shows_hidden_code=False,
     ),
     Step("forecast", "Forecast from one run", "The other codes give the rest of the curve. Next reveals the truth."),
-    Step("reveal", "Reveal what was measured", "The forecast saw none of these runs but the given one."),
+    Step("reveal", "Reveal what was measured", "These are averages. The typical curve is that of the other codes."),
     Step(
         "pick",
         "Pick where to run it",
-        "The pick comes from the forecast alone. What was measured there only checks it.",
+        "The pick comes from the forecast alone.",
     ),
     Step(
         "saving",
         "What the centre saves",
-        "From one new code to all the measured ones, each with a setting of its own.",
+        "This is for all the measured codes.",
         shows_hidden_code=False,
     ),
 )
@@ -113,9 +114,7 @@ def scores_up_to(runner: Runner, runs: Runs, last: str) -> dict[str, Score]:
 
 
 def quantity(runs: Runs) -> str:
-    if runs.target.kind == Power.KIND:
-        return "power"
-    return runs.target.quantity
+    return "power" if runs.target.kind == Power.KIND else in_words(runs.target.quantity)
 
 
 def error_on(predictions: HeldOut, app: str) -> float:
@@ -137,8 +136,8 @@ def outcome(now: Score, before: Score, app: str) -> tuple[str, str]:
     test = now.against(before)
     opening = "This" if test.change < 0 else "This does not help here: it"
     sentence = (
-        f"{opening} {error_change(before.error_pct, now.error_pct)}.{_why_unsure(now, before)} It is lower on "
-        f"{test.wins} of {test.units} {now.runs.evidence}, {test.luck(now.runs.evidence)}. "
+        f"{opening} {error_change(before.error_pct, now.error_pct)}, {test.luck(now.runs.evidence)}. It is lower on "
+        f"{test.wins} of {test.units} {now.runs.evidence}.{_why_unsure(now, before)} "
         f"For {app} it goes from {percent(error_on(before, app))} to {percent(error_on(now, app))}."
     )
     return sentence, test.label
@@ -152,8 +151,7 @@ def toggle_outcomes(scores: dict[str, Score]) -> list[tuple[str, str]]:
         if why := why_no_effect(now.runs, now.settings, TOGGLED[label]):
             found.append((f"{name}: {why}", "no effect"))
         else:
-            tally = f"lower on {test.wins} of {test.units} {now.runs.evidence}"
-            found.append((f"{name}: {percent(now.error_pct)}, and {tally}.{_why_unsure(now, before)}", test.label))
+            found.append((f"{name}: lower on {test.wins} of {test.units}.{_why_unsure(now, before)}", test.label))
     return found
 
 
@@ -161,5 +159,5 @@ def _why_unsure(now: Score, before: Score) -> str:
     """Empty unless the two errors alone would seem to contradict "cannot tell"."""
     low, high = sorted((before.error_pct, now.error_pct))
     if now.against(before).label == "cannot tell" and high > 2 * low:
-        return f" But {source_of_change(before, now)}"
+        return f" Here {source_of_change(before, now)}"
     return ""

@@ -101,8 +101,8 @@ def test_every_page_takes_its_first_action_after_a_restart_and_cuts_no_legend(br
         query, tabs, cut = first.page.url.partition("?")[2], {}, {}
         for name, more in [
             *((name, "") for name in ENTRIES),
-            ("demo", "log1p"),
-            ("demo", "forecast"),
+            ("demo", "toggles"),
+            ("demo", "reveal"),
             ("demo", "pick"),
         ]:
             tab = App(first.page.context.new_page(), served.url)

@@ -46,7 +46,7 @@ def give_the_demo(browser, url):
             expect(app.main.get_by_role("heading", level=1)).to_have_text(step.title)
             assert all(app.marks_per_chart())
             app.assert_no_crash()
-        expect(app.main).to_contain_text("Measured there")
+        expect(app.main).to_contain_text("MWh a year")
         assert app.outside_requests == []
 
 

@@ -26,6 +26,7 @@ from perfkit.runs import Runs
 from perfkit.runs.costs import slowest_ratio
 from perfkit.runs.examples.energy import UPGRADE, job_log_source, upgrade_source
 from perfkit.settings import Settings
+from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.forecast import forecast_curve, savings_beside_others, time_against
 from perfkit.views.charts.results import draw_chart
@@ -42,8 +43,7 @@ EXAMPLE = "energy"
 DIAGNOSTICS = ("H1", "H2", "H3", "H4", "H5")
 MOST_CODES = 15  # rows that fit on a projector
 WORST_CODES = 6
-MOST_REASONS = 2
-TALL = 330  # pixels of a chart that has the screen to itself
+TALL, SHORT = 290, 180  # pixels of a chart, so that a step fits a window of 1024 × 768
 BY_HAND = "your settings"
 NOT_AS_TOLD = "These are the sidebar's settings. Next and Back return to the demo's."
 
@@ -93,7 +93,9 @@ def _start(view: state.View, before: Settings) -> None:
 def header(step: Step, runs: Runs) -> str:
     """Draws the title and the buttons, and gives the hidden application."""
     place = STEPS.index(step)
-    st.title(step.title)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.title(step.title, width="stretch")
+        st.button("Leave", type="tertiary", on_click=_leave, help="Leave the demo, and get your settings back.")
     with st.container(horizontal=True, vertical_alignment="center"):
         st.button("← Back", on_click=_go_to, args=(place - 1,), disabled=place == 0)
         st.button("Next →", type="primary", on_click=_go_to, args=(place + 1,), disabled=step == STEPS[-1])
@@ -105,9 +107,8 @@ def header(step: Step, runs: Runs) -> str:
                 runs.app_names,
                 format_func=lambda app: f"Hidden: {app}",
                 label_visibility="collapsed",
-                width=190,
+                width=220,
             )
-        st.button("Leave the demo", type="tertiary", on_click=_leave)
     return choices.chosen(HIDDEN, runs.app_names)
 
 
@@ -138,7 +139,7 @@ def codes(step: Step, runs: Runs, hidden: str) -> None:
         drawn = by_application(runs, runs.measured, runs.target.axis, most=MOST_CODES)
         parts.chart(drawn.properties(height=TALL), title)
     with right:
-        parts.chart(hidden_runs(runs, hidden, {}).properties(height=TALL), hidden)
+        parts.chart(hidden_runs(runs, hidden, {}), hidden)
 
 
 def naive(step: Step, runs: Runs, hidden: str) -> None:
@@ -149,7 +150,7 @@ def naive(step: Step, runs: Runs, hidden: str) -> None:
     text.small(step.story if now.settings == step.model() else NOT_AS_TOLD)
     worst = (-now.per_app).argsort()[:WORST_CODES]
     errors = {now.app_names[place]: float(now.per_app[place]) for place in worst}
-    _guesses(now, hidden, "The codes that it misses most", errors, hidden)
+    _guesses(now, hidden, "The codes that it misses most", errors, hidden, [])
 
 
 def better_model(step: Step, runs: Runs, hidden: str) -> None:
@@ -163,22 +164,24 @@ def better_model(step: Step, runs: Runs, hidden: str) -> None:
     text.small(step.story if is_as_told else NOT_AS_TOLD)
     label = step.label if is_as_told else BY_HAND
     errors = {name: score.error_pct for name, score in (scores | {label: now}).items()}
-    _guesses(now, hidden, "Every code, hidden in turn", errors, label)
-    if is_toggles:
-        with st.container(gap="xxsmall"):
-            for sentence, badge in demo.toggle_outcomes(scores):
-                text.small(sentence, badge)
+    remarks = demo.toggle_outcomes(scores) if is_toggles else []
+    _guesses(now, hidden, "Every code, hidden in turn", errors, label, remarks)
 
 
-def _guesses(score: Score, hidden: str, title: str, errors: dict[str, float], highlight: str) -> None:
+def _guesses(
+    score: Score, hidden: str, title: str, errors: dict[str, float], highlight: str, remarks: list[tuple[str, str]]
+) -> None:
+    """The hidden code's runs, beside bars of `errors` with some remarks and their badges."""
     left, right = st.columns(2, gap="medium")
     with left:
-        parts.chart(hidden_runs(score.runs, hidden, {"model": score}), hidden)
-    with right:
+        parts.chart(hidden_runs(score.runs, hidden, {"model": score}).properties(height=SHORT), hidden)
+        text.small(f"Over all codes: {score.verdict.title}.")
+    with right, st.container(gap="xxsmall"):
         marker = constant_marker(score.runs)
         drawn = bars(list(errors), list(errors.values()), "error (%)", highlight=[highlight], marker=marker, suffix="%")
         parts.chart(drawn, title)
-        text.small(f"Over all codes: {score.verdict.title}. A constant guess is {percent(marker[0])} off.")
+        for sentence, badge in remarks:
+            text.small(sentence, badge)
 
 
 def why(step: Step, runs: Runs, hidden: str) -> None:
@@ -194,7 +197,7 @@ def why(step: Step, runs: Runs, hidden: str) -> None:
     text.lead(f"{found} {step.story}")
     with st.container(gap="xsmall"):
         for code, finding in findings.items():
-            name, words = st.columns([2, 7], vertical_alignment="center")
+            name, words = st.columns([2, 5], vertical_alignment="center")
             with name:
                 navigation.link(CHECKS[code].page, f"**{code}** {CHECKS[code].title}")
             with words:
@@ -203,12 +206,12 @@ def why(step: Step, runs: Runs, hidden: str) -> None:
 
 def _cannot_answer(cause: str, remedy: str, page: str) -> None:
     text.lead(cause)
-    text.body(f"{remedy} The other steps do not depend on this one.".strip())
-    _link(page, {})
+    text.body(remedy)
+    navigation.link(page, f"Open the {navigation.ENTRIES[page].title} page →")
 
 
 def _link(page: str, same: address.Changes) -> None:
-    navigation.link(page, f"Go on with it on the {navigation.ENTRIES[page].title} page →", same)
+    navigation.link(page, f"More on the {navigation.ENTRIES[page].title} page →", same)
 
 
 def regression(step: Step, runs: Runs, hidden: str) -> None:
@@ -223,7 +226,8 @@ def regression(step: Step, runs: Runs, hidden: str) -> None:
         _cannot_answer(problem.cause, problem.remedy, "changes")
         return
     text.lead(result.sentence)
-    text.small(" ".join([story, *result.answer().notes]))
+    text.small(story)
+    answer = result.answer()
     worse = result.apps.query("verdict == 'worse'")["quantity"].tolist()
     section = result.ranking(min(worse or result.quantities, key=result.quantities.index))
     if result.opens_with_history:
@@ -231,11 +235,13 @@ def regression(step: Step, runs: Runs, hidden: str) -> None:
     (chart,) = section.charts
     left, right = st.columns([3, 2], gap="medium")
     with left:
-        parts.chart(draw_chart(chart).properties(height=TALL), simulated=result.simulated)
+        parts.chart(draw_chart(chart).properties(height=TALL + 40), simulated=result.simulated)
     with right:
-        text.small(section.text)
-        text.numbered([reason for part in result.evidence() for reason in part.steps][:MOST_REASONS])
-    _link("changes", {changes.UPLOAD: later, **dict.fromkeys([changes.COLUMN, changes.BEFORE, changes.AFTER])})
+        text.small(" ".join([section.text, answer.text.removeprefix(result.sentence).strip(), *answer.notes]))
+        for figures, reason in [why for part in result.evidence() for why in part.steps][:1]:
+            text.small(f"{figures}. {reason}")
+        sides = dict.fromkeys([changes.COLUMN, changes.BEFORE, changes.AFTER])
+        _link("changes", {changes.UPLOAD: later, **sides})
 
 
 def _forecast_of(hidden: str) -> tuple[ForecastScore, CaseForecast] | None:
@@ -268,31 +274,29 @@ def forecast(step: Step, runs: Runs, hidden: str) -> None:
     if not quantities:
         text.lead(f"Too few other codes share the configurations of {hidden} to check its forecast. Hide another one.")
         return
-    reveal, start = step.name == "reveal", f"{case.case}, at {case.grid.label(case.origin)}"
-    across, rows = case.longest_curve(frame)
+    reveal, others = step.name == "reveal", count(checked["configuration"].nunique(), "other configuration")
     if reveal:
-        drawn = checked.loc[checked.index.intersection(rows.index)]
-        shown, where = drawn, "At the points drawn"
-        if not set(quantities) <= set(drawn["quantity"]):
-            shown, where = checked, "At its other configurations"
-        errors = listing(f"{_error(shown, name, 'predicted')} off in {LABELS[name]}" for name in quantities)
-        typical = listing(_error(shown, name, "typical") for name in quantities)
-        text.lead(
-            f"{where}, the forecast of {case.case} is {errors}, on average. The other codes' typical curve is "
-            f"{typical} off."
-        )
+        errors = listing(f"{_error(checked, name, 'predicted')} off in {LABELS[name]}" for name in quantities)
+        typical = listing(_error(checked, name, "typical") for name in quantities)
+        text.lead(f"Over its {others}, {case.case} is forecast {errors}. The typical curve is {typical} off.")
     else:
-        others = count(checked["configuration"].nunique(), "other configuration")
-        text.lead(f"We run {start}, and forecast its {listing(LABELS[name] for name in quantities)} at {others}.")
+        start = configuration_in_words(case.grid.settings(case.origin))
+        wanted = listing(LABELS[name] for name in quantities)
+        text.lead(f"We run {case.case} at {start}, and forecast its {wanted} at {others}.")
     text.small(step.story)
+    across, rows = case.longest_curve(frame)
+    drawn = checked[checked.index.isin(rows.index)]
     for column, name in zip(st.columns(len(quantities), gap="medium"), quantities, strict=True):
         result = score.quantities[name]
         with column:
             curve = forecast_curve(rows[rows["quantity"] == name], across, name, reveal=reveal)
-            parts.chart(curve.properties(height=TALL - 40))
+            parts.chart(curve.properties(height=SHORT))
             if reveal:
+                here = (
+                    f"The points drawn: {_error(drawn, name, 'predicted')}. " if name in set(drawn["quantity"]) else ""
+                )
                 text.small(
-                    f"Over all codes and configurations: {percent(result.error_pct)}, against "
+                    f"{here}All codes: {percent(result.error_pct)}, against "
                     f"{percent(result.baselines['typical_curve'])}. {result.verdict.title}."
                 )
     _link("forecast", {CASE: case.case, REVEALED: case.case if reveal else None})
@@ -315,18 +319,21 @@ def pick(step: Step, runs: Runs, hidden: str) -> None:
         return
     frame, picks = case.frame(wanted.objective, wanted.max_slowdown), score.picks(wanted.objective, wanted.max_slowdown)
     text.lead(one_case.pick_sentence(case, frame, wanted, reveal=True))
-    text.small(step.story)
-    left, right = st.columns(2, gap="medium")
-    with left:
-        cost = one_case.cost_beside_time(case.quantities, wanted)
-        if cost:
-            origin, slowest = case.grid.label(case.origin), slowest_ratio(wanted.max_slowdown)
-            parts.chart(time_against(frame, cost, origin, slowest, reveal=True).properties(height=230), case.case)
-    with right:
+    origin = case.grid.label(case.origin)
+    moved = picks.per_case.loc[picks.per_case["pick"] != origin, "case"].tolist()
+    who = f" The picks move {len(moved):,} of {len(picks.per_case):,}: {listing(moved, 3)}." if moved else ""
+    text.small(step.story + who)
+    cost = one_case.cost_beside_time(case.quantities, wanted)
+    columns = st.columns(2 if cost else 1, gap="medium")
+    if cost:
+        drawn = time_against(frame, cost, origin, slowest_ratio(wanted.max_slowdown), reveal=True)
+        with columns[0]:
+            parts.chart(drawn.properties(height=SHORT))
+    with columns[-1]:
         if picks.makes_a_difference:
             parts.chart(savings_beside_others(picks, picks.objective.label), "Every code, hidden in turn")
         text.small(picks.summary)
-    _link("forecast", {CASE: case.case, REVEALED: case.case})
+        _link("forecast", {CASE: case.case, REVEALED: case.case})
 
 
 def saving(step: Step, runs: Runs, hidden: str) -> None:
@@ -344,8 +351,8 @@ def saving(step: Step, runs: Runs, hidden: str) -> None:
     if policy.mix is None:
         text.small(f"For the saving in a year, give the Energy page a job log: {SACCT}")
     (chart,) = trade_off.charts
-    parts.chart(draw_chart(chart).properties(height=230), simulated=policy.simulated)
-    text.small(f"{'The job log is simulated too. ' if log else ''}{certainty.notes[0]}")
+    parts.chart(draw_chart(chart).properties(height=SHORT), simulated=policy.simulated)
+    text.small(f"{step.story} {'The job log is simulated too. ' if log else ''}{certainty.notes[0]}")
     _link("energy", {energy.MIX: log} if log else {})
 
 

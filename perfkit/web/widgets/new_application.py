@@ -4,12 +4,10 @@ from collections.abc import Callable
 
 import streamlit as st
 
-from perfkit.runs.build import is_simulated
-from perfkit.runs.examples import EXAMPLES
 from perfkit.runs.examples.energy import new_run_source
 from perfkit.tables.table import Source
 from perfkit.web.shell import address, state, uploads
-from perfkit.web.widgets import choices, text, upload
+from perfkit.web.widgets import choices, open_data, text, upload
 
 NEW_RUNS = "new-runs"  # in the address
 LABEL = "Runs of a new application (one will do)"
@@ -32,12 +30,8 @@ def chooser(view: state.View, check: Callable[[str], object], forget: str) -> No
         choices.remember(forget, None)
 
     upload.uploader(NEW_RUNS, LABEL, accept)
-    if _is_energy_example(view) and st.button("Try a simulated new run"):
+    if open_data.is_energy_example(view) and st.button("Try a simulated new run"):
         upload.attempt(NEW_RUNS, lambda: accept([new_run_source()]))
-
-
-def _is_energy_example(view: state.View) -> bool:
-    return bool(view.table and is_simulated(view.table)) and view.name == EXAMPLES["energy"].title
 
 
 def close_button(name: str | None = None) -> None:
