@@ -71,11 +71,11 @@ def test_the_example_s_regression_and_saving_are_those_of_their_own_pages(app, t
     start = app.query()
     (tmp_path / "jobs.txt").write_bytes(job_log_source().data)
     saving = perfkit.policy(simulate_energy(), mix=tmp_path / "jobs.txt").summary
-    for name, words in (("changes", "2 of 14 applications got slower (seismic"), ("saving", saving)):
+    for name, page, words in (("changes", "Changes", "2 of 14 applications got slower"), ("saving", "Energy", saving)):
         app.goto(f"/demo?{start}&demo-step={name}")
         lead = app.lead()
         assert words in lead
-        app.click("More on the")
+        app.click(f"More on the {page} page →")
         assert lead in app.lead()
         app.click("← Back to the guided demo")
         assert app.lead() == lead
@@ -107,6 +107,7 @@ def test_the_pick_starts_at_the_usual_limit_whatever_it_saves(app):
         app.set("selectbox", "The hidden code", code)
         assert app.widget("selectbox", "Slowdown limit").value == "10"
         assert app.lead().startswith((f"{code}: Run at", f"{code}: Stay at"))
+    assert "The picks move 6 of 14: stencil" in app.text()
     app.set("selectbox", "Slowdown limit", "30")
     assert app.lead().startswith("stencil: Run at")
     assert "Measured there" in app.lead()
