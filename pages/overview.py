@@ -1,9 +1,9 @@
-"""What the table can tell, the open question's verdict, how the table was read, the checks and the next steps."""
+"""The most useful things that the table can say, the score and its checks, how it was read, and the next steps."""
 
 import streamlit as st
 
 from perfkit.tables.table import OpenQuestion
-from perfkit.web.pages import energy, overview
+from perfkit.web.pages import overview
 from perfkit.web.pages.data import card, files
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import changes, open_data
@@ -28,19 +28,36 @@ else:
         changes.made(view)
     view, runs = state.require()
     files.offer_fold(view)
-    answers, verdict = st.container(), st.container()
-    card.understood(runs)
-    changes.made(view)
-    left, right = st.columns([5, 3], gap="medium")
-    overview.downloads(view, runs)
-    open_data.other_data()
+    leading = st.container(gap="xsmall")
+    picture, hypotheses = st.columns([6, 5], gap="medium")
+    verdict, rest, understood = st.container(key="verdict"), st.container(gap="xsmall"), st.container()
+    predictions = st.container(gap="xsmall")
+    steps, validity = st.columns([5, 3], gap="medium")
+
+    policy = overview.energy_policy()
     with verdict:
         score = overview.verdict(runs)
+    with predictions:
+        outcomes = overview.predictions(view, runs, score)
+    first, others = overview.highlights(view, runs, policy, outcomes)
+    with leading:
+        overview.show_highlights(view, runs, first)
+    with picture:
+        overview.picture()
+    with hypotheses:
+        overview.checks(view, runs, score, of_validity=False)
+        overview.about_the_table(runs)
+    with rest:
+        st.subheader("The table’s other answers")
+        overview.show_highlights(view, runs, others)
+    with understood:
+        card.understood(runs)
+        changes.made(view)
+    overview.downloads(view, runs)
+    open_data.other_data()
     with heading:
-        energy.overview_brief_button(score)
-    with answers:
-        waiting = overview.show_questions(view, runs, score)
-    with right, st.container(border=True, gap=None):
-        overview.checks(view, runs, score)
-    with left:
-        overview.next_steps(view, runs, waiting=waiting)
+        overview.brief_button(policy, score)
+    with validity:
+        overview.checks(view, runs, score, of_validity=True)
+    with steps:
+        overview.next_steps(view, runs, waiting=None in outcomes.values() or overview.awaits_score(runs, score))

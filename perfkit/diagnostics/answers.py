@@ -17,8 +17,9 @@ from perfkit.settings import Settings
 from perfkit.tables.table import Table
 from perfkit.wording import listing, percent
 
+FORECASTS = "forecasts"
 SUBJECTS = {
-    Eta.KIND: "Share of the peak clock’s cycles used",
+    Eta.KIND: "Clock efficiency",
     Cpi.KIND: "Cycles per instruction",
     Power.KIND: "Power drawn",
     Time.KIND: "Time taken",
@@ -31,7 +32,7 @@ class TableQuestion:
 
     name: str  # for sentences
     title: str
-    settings: Settings  # that it is scored with while it is not the open one
+    settings: Settings  # that it is scored with
     is_target: bool = True
 
 
@@ -49,6 +50,7 @@ class Answer:
 @dataclass(frozen=True)
 class NoAnswer:
     why: str
+    remedy: str
 
 
 @dataclass(frozen=True)
@@ -59,8 +61,8 @@ class Untried:
 Outcome = Answer | NoAnswer | Untried
 
 
-def target_questions(runs: Runs, settings: Settings) -> list[TableQuestion]:
-    """One target of each kind, in an order that stays as the user goes from one to the next. The open one is there.
+def table_questions(runs: Runs, settings: Settings) -> list[TableQuestion]:
+    """Forecasts, and then one target of each kind, in an order that stays whichever is open. The open one is there.
 
     All get the recommended model, so their answers describe the table and no toggle makes them stale.
     """
@@ -69,11 +71,11 @@ def target_questions(runs: Runs, settings: Settings) -> list[TableQuestion]:
     if Eta.KIND in names:  # which is scored on the runtime already
         names.pop(Time.KIND, None)
     names[runs.target.kind] = runs.target.name
-    questions = []
+    plain = replace(settings, data=replace(settings.data, target=None), model=RECOMMENDED)
+    questions = [TableQuestion(FORECASTS, "Forecasts at other settings, from one run", plain, is_target=False)]
     for kind, name in names.items():
         data = replace(settings.data, target=None if name == default else name)
-        title = f"{SUBJECTS[kind]} ({name})" if kind in SUBJECTS else name
-        questions.append(TableQuestion(name, title, replace(settings, data=data, model=RECOMMENDED)))
+        questions.append(TableQuestion(name, SUBJECTS.get(kind, name), replace(plain, data=data)))
     return questions
 
 
@@ -82,16 +84,16 @@ def answer_target(runner: Runner, table: Table, settings: Settings, most_seconds
     try:
         runs = load_runs(table, settings)
     except PerfkitError as problem:
-        return NoAnswer(problem.cause)
+        return NoAnswer(problem.cause, problem.remedy)
     problem_of_runs = why_no_score(runs)
     if problem_of_runs:
-        return NoAnswer(problem_of_runs.cause)
+        return NoAnswer(problem_of_runs.cause, problem_of_runs.remedy)
     if seconds_to_score(runner, runs, settings.model) > most_seconds:
         return Untried()
-    return answer_of(score_runs(runner, runs, settings.model))
+    return _answer_of(score_runs(runner, runs, settings.model))
 
 
-def answer_of(score: Score) -> Answer:
+def _answer_of(score: Score) -> Answer:
     verdict = score.verdict
     median, mean, *by_configuration = verdict.contests
     figures = f"{percent(score.error_pct)} off; a constant {percent(median.baseline_pct)}"
@@ -102,18 +104,7 @@ def answer_of(score: Score) -> Answer:
     return Answer(verdict, figures, max(median.test, mean.test, key=lambda test: test.p))
 
 
-def summary(answers: dict[str, Answer]) -> str:
-    """A sentence on what the table can predict. `answers` are by the questions' names."""
-    wins = [name for name, answer in answers.items() if answer.is_win]
-    others = [name for name in answers if name not in wins]
-    if not wins:
-        return f"These runs do not show that a model beats a simple guess for {listing(others)}."
-    ending = f" That is not shown for {listing(others)}." if others else ""
-    beats = "seems to beat" if _weak_wins(answers) else "beats"
-    return f"On a new application, a model {beats} a simple guess for {listing(wins)}.{ending}"
-
-
-def _weak_wins(answers: dict[str, Answer]) -> list[str]:
+def weak_wins(answers: dict[str, Answer]) -> list[str]:
     """The names of the wins that do not pass Holm's correction."""
     # A clear loss has a small p too, and must not make room for a win.
     tests = holm([answer.test if answer.is_win else replace(answer.test, p=1.0) for answer in answers.values()])
@@ -128,7 +119,7 @@ def allowing_for_several(answers: dict[str, Answer]) -> str:
     wins = [name for name, answer in answers.items() if answer.is_win]
     if not wins:
         return f"{tried}."
-    weak = _weak_wins(answers)
+    weak = [SUBJECTS[name].lower() if name in SUBJECTS else name for name in weak_wins(answers)]
     if weak:
         return f"{tried}. Allowing for that, {listing(weak)} could be luck."
     return f"{tried}. Allowing for that, {'this one still stands' if len(wins) == 1 else 'these still stand'}."

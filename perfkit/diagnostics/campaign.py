@@ -1,95 +1,61 @@
-"""Which application was run at which configuration, where the gaps are, and which runs are not used."""
+"""A campaign at a glance: how full its grid is, and how time, power and energy follow its main setting."""
 
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
-from perfkit.arrays import Ints
-from perfkit.runs import Runs
-from perfkit.runs.build import remembered
-from perfkit.runs.roles import with_role
-from perfkit.runs.settings import CONFIGURATION
+from perfkit.runs.measured import MeasuredRuns, configuration_numbers
 from perfkit.wording import count
 
-UNSTATED = "not stated"
-
-
-class Cell(IntEnum):
-    NOT_RUN = 0
-    MEASURED = 1
-    PARTLY_LEFT_OUT = 2
-    LEFT_OUT = 3
+BAND = (0.1, 0.9)  # quantiles over the applications
 
 
 @dataclass(frozen=True, eq=False)
-class Coverage:
-    """The numbers of runs used and left out, by application and configuration.
+class Response:
+    """Each outcome at each level of one setting, over its value at `reference` with everything else the same."""
 
-    Where no setting varies, the columns are instead each application's first run, second run and so on.
-    """
-
-    apps: list[str]  # with those that are left out
-    settings: pd.DataFrame  # as text: one row a configuration, one column a setting, the slowest to change first
-    used: Ints  # (applications, columns): how many runs
-    left_out: Ints
-
-    @property
-    def has_configurations(self) -> bool:
-        return not self.settings.columns.empty
-
-    @property
-    def cells(self) -> Ints:
-        is_used, is_left_out = self.used > 0, self.left_out > 0
-        cases = [is_used & is_left_out, is_used, is_left_out]
-        return np.select(cases, [Cell.PARTLY_LEFT_OUT, Cell.MEASURED, Cell.LEFT_OUT], Cell.NOT_RUN)
-
-    def label(self, column: int) -> str:
-        if not self.has_configurations:
-            return f"run {column + 1}"
-        return ", ".join(f"{name}={value}" for name, value in self.settings.iloc[column].items())
-
-    @property
-    def sentence(self) -> str:
-        apps, lost = count(len(self.apps), "application"), int(self.left_out.sum())
-        ending = f"; {count(lost, 'run')} left out." if lost else "."
-        if not self.has_configurations:
-            return f"{apps}, with no setting that varies{ending}"
-        gaps = int((self.cells == Cell.NOT_RUN).sum())
-        extent = f"{gaps:,} of {self.used.size:,} not run" if gaps else "no gaps"
-        return f"{apps} × {count(len(self.settings), 'configuration')}: {extent}{ending}"
+    setting: str
+    reference: object
+    ratios: pd.DataFrame  # quantity, level, and over the applications: median, low and high
 
 
-@remembered
-def coverage(runs: Runs) -> Coverage:
-    """The grid of applications and configurations. Rows with no application name are not in it."""
-    labels = runs.table.labels(runs.app_column)
-    rows = np.flatnonzero(labels.fillna("") != "")
-    app_of_row, apps = pd.factorize(labels.iloc[rows])
-    frame = runs.table.frame.iloc[rows][with_role(runs.data.columns, *CONFIGURATION)]
-    levels = frame.nunique().sort_values(kind="stable")
-    varying = list(levels.index[levels > 1])
-    if varying:
-        column_of_row = frame.groupby(varying, dropna=False).ngroup().to_numpy(np.intp)
-        first_rows = np.unique(column_of_row, return_index=True)[1]
-        settings = frame[varying].iloc[first_rows].map(_level_text).reset_index(drop=True)
-    else:
-        column_of_row = pd.Series(app_of_row).groupby(app_of_row).cumcount().to_numpy(np.intp)
-        settings = pd.DataFrame()
-    used = np.zeros((len(apps), column_of_row.max() + 1), np.intp)
-    left_out = np.zeros_like(used)
-    is_used = np.isin(rows, runs.rows)
-    np.add.at(used, (app_of_row[is_used], column_of_row[is_used]), 1)
-    np.add.at(left_out, (app_of_row[~is_used], column_of_row[~is_used]), 1)
-    return Coverage([str(app) for app in apps], settings, used, left_out)
+def extent(runs: MeasuredRuns) -> str:
+    """The size of the grid, and its gaps."""
+    apps = count(len(runs.app_names), "application")
+    configurations = len(np.unique(configuration_numbers(np.full(len(runs.apps), "", object), runs.settings)))
+    if configurations == 1:
+        return f"{apps}, with no setting that varies."
+    cells = configurations * len(runs.app_names)
+    gaps = cells - len(np.unique(configuration_numbers(runs.apps, runs.settings)))
+    ending = f"{gaps:,} of {cells:,} have no usable run" if gaps else "no gaps"
+    return f"{apps} × {count(configurations, 'configuration')}: {ending}."
 
 
-def _level_text(level: object) -> str:
-    if isinstance(level, float):
-        if np.isnan(level):
-            return UNSTATED
-        return f"{level:.10g}"
-    if isinstance(level, str):
-        return str(level)
-    return UNSTATED
+def response(runs: MeasuredRuns) -> Response | None:
+    """To the clock, or else the cores, or else the setting with most levels. None if none was varied on its own."""
+    if runs.outcomes.empty:
+        return None
+    by_levels = runs.settings.nunique().sort_values(ascending=False, kind="stable").index
+    for setting in dict.fromkeys(filter(None, [runs.clock_column, runs.cores_column, *by_levels])):
+        if found := _response_to(runs, setting):
+            return found
+    return None
+
+
+def _response_to(runs: MeasuredRuns, setting: str) -> Response | None:
+    sweep = configuration_numbers(runs.apps, runs.settings.drop(columns=setting))
+    points = runs.outcomes.assign(app=runs.apps, sweep=sweep, level=runs.settings[setting])
+    medians = points.groupby(["app", "sweep", "level"]).median()
+    medians = medians[medians.groupby("sweep").transform("size") > 1]
+    if medians.empty:
+        return None
+    reference = medians.groupby("level").size().iloc[::-1].idxmax()  # the best measured, and of equals the highest
+    at_reference = medians.xs(reference, level="level").reindex(medians.index.droplevel("level"))
+    by_app = (medians / at_reference.to_numpy()).groupby(["app", "level"]).median()
+    long = by_app.melt(var_name="quantity", ignore_index=False).dropna().reset_index()
+    if long["level"].nunique() < 2:
+        return None
+    over_apps = long.groupby(["quantity", "level"])["value"]
+    ratios = {"median": over_apps.median(), "low": over_apps.quantile(BAND[0]), "high": over_apps.quantile(BAND[1])}
+    return Response(setting, reference, pd.DataFrame(ratios).reset_index())

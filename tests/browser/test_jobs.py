@@ -63,5 +63,5 @@ def test_the_overview_does_not_move_while_it_scores_and_says_when_that_was_cance
         app.page.wait_for_timeout(3000)  # six polls
         assert len(app.page.evaluate("[...tops]")) == 1
     app.click("Cancel", app.sidebar)
-    expect(app.main).to_contain_text("Cancelled.")
-    expect(app.main).not_to_contain_text("Being scored")
+    expect(app.main).to_contain_text("Waits for the score, which was cancelled.")
+    expect(app.main).not_to_contain_text("under way")

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from perfkit.decisions.forecasting.report import answer_forecasts
-from perfkit.diagnostics.answers import Answer, Untried, allowing_for_several, answer_target, summary, target_questions
+from perfkit.diagnostics.answers import Answer, Untried, allowing_for_several, answer_target, table_questions
 from perfkit.engine.compute import Runner
 from perfkit.engine.paired import Paired
 from perfkit.engine.verdict import Verdict
@@ -12,8 +12,8 @@ from perfkit.runs.examples import simulate_energy
 from perfkit.settings import Settings
 
 
-def answer(code, p, rests_on=()):
-    return Answer(Verdict(code, "", rests_on=rests_on), "", Paired(-1, -2, 0, p, 9, 10))
+def answer(code, p):
+    return Answer(Verdict(code, ""), "", Paired(-1, -2, 0, p, 9, 10))
 
 
 @pytest.mark.parametrize(
@@ -29,22 +29,16 @@ def test_the_questions_are_those_that_the_table_supports(dropped, target, names)
     settings = Settings().with_options(target=target, preset="naive")
     frame = simulate_energy()
     frame = frame.drop(columns=[name for name in frame if any(part in name.upper() for part in dropped)])
-    questions = target_questions(load(frame, settings).runs, settings)
-    assert [one.name for one in questions] == names
+    questions = table_questions(load(frame, settings).runs, settings)
+    assert [one.name for one in questions] == ["forecasts", *names]
     assert questions[0].settings == Settings()
 
 
 def test_a_lone_win_among_several_needs_stronger_evidence():
     others = {"eta": answer("cannot_tell", 0.4), "cpi": answer("worse", 0.001)}
-    assert allowing_for_several(others | {"power": answer("better", 0.02)}).endswith("power could be luck.")
+    assert allowing_for_several(others | {"power": answer("better", 0.02)}).endswith("power drawn could be luck.")
     assert allowing_for_several(others | {"power": answer("better", 0.01)}).endswith("this one still stands.")
-    assert "seems to beat" in summary(others | {"power": answer("better", 0.02)})
     assert allowing_for_several({"power": answer("better", 0.02)}) == ""
-
-
-def test_a_win_that_rests_on_unconfirmed_columns_is_not_claimed():
-    found = summary({"eta": answer("cannot_tell", 0.001, ("odd",)), "cpi": answer("better", 0.001)})
-    assert found == "On a new application, a model beats a simple guess for cpi. That is not shown for eta."
 
 
 @pytest.mark.parametrize("function", [answer_target, answer_forecasts])

@@ -1,48 +1,44 @@
 import numpy as np
 import pandas as pd
+import pytest
 
-from perfkit.diagnostics.campaign import Cell, coverage
-from perfkit.loading import load
+from perfkit.diagnostics.campaign import extent, response
+from perfkit.loading import load, load_measured
 from perfkit.settings import Settings
-from perfkit.views.charts.campaign import campaign_map
+from perfkit.views.charts.campaign import campaign_chart
 from perfkit.views.charts.files import Figure
-from perfkit.views.charts.theme import MOST_MARKS
 
 
-def sweep(apps, clocks, cores=(1,), repeats=1):
-    levels = [[f"app{n}" for n in range(apps)], clocks, cores, range(repeats)]
-    frame = pd.MultiIndex.from_product(levels, names=["app", "freq_mhz", "cores", "repeat"]).to_frame(index=False)
-    random = np.random.default_rng(0)
-    return frame.assign(runtime=random.uniform(1, 9, len(frame)), cache_misses=random.uniform(1e5, 1e6, len(frame)))
+def sweep(clocks, cores=(1,)):
+    """Time falls with clock × cores, and power rises with the clock."""
+    levels = [["a", "b", "c"], clocks, cores]
+    frame = pd.MultiIndex.from_product(levels, names=["app", "freq_mhz", "cores"]).to_frame(index=False)
+    work = frame["app"].map({"a": 1e4, "b": 2e4, "c": 9e4})
+    return frame.assign(runtime=work / frame["freq_mhz"] / frame["cores"], power_w=frame["freq_mhz"] / 10)
 
 
-def marks(frame):
-    return Figure(campaign_map(load(frame, Settings()).runs), False).data().dropna(subset="series")
+def measured(frame):
+    return load_measured(load(frame, Settings()).table, Settings())
 
 
-def test_gaps_and_runs_left_out_have_their_cells():
-    frame = sweep(3, [2000, 1000], repeats=2)
-    frame.loc[[0, 4, 5], "runtime"] = np.nan
-    found = coverage(load(frame.drop(index=[10, 11]), Settings()).runs)
-    assert [found.label(0), found.label(1)] == ["freq_mhz=1000", "freq_mhz=2000"]
-    assert found.cells.tolist() == [
-        [Cell.MEASURED, Cell.PARTLY_LEFT_OUT],
-        [Cell.MEASURED, Cell.LEFT_OUT],
-        [Cell.NOT_RUN, Cell.MEASURED],
-    ]
-    assert found.sentence == "3 applications × 2 configurations: 1 of 6 not run; 3 runs left out."
+def test_gaps_are_counted_and_do_not_bend_the_curves():
+    frame = sweep([1000, 2000], [1, 8])
+    assert extent(measured(frame)) == "3 applications × 4 configurations: no gaps."
+    runs = measured(frame.drop(index=[1, 4]))
+    assert extent(runs) == "3 applications × 4 configurations: 2 of 12 have no usable run."
+    found = response(runs)
+    assert (found.setting, found.reference) == ("freq_mhz", 2000)
+    slow = found.ratios.query("level == 1000").set_index("quantity").loc[["runtime", "power", "energy"]]
+    np.testing.assert_allclose(slow[["low", "median", "high"]].T, [[2, 0.5, 1]] * 3)
 
 
-def test_fewer_runs_are_no_gap_without_configurations():
-    drawn = marks(sweep(3, [1000], repeats=4).iloc[1:])
-    assert set(drawn["series"]) == {"measured"}
-    assert drawn["used"].sum() == 11
+def test_a_setting_that_no_application_varies_is_passed_over():
+    frame = sweep([1000], [1, 8])
+    frame.loc[frame["app"] == "a", "freq_mhz"] = 2000
+    assert response(measured(frame)).setting == "cores"
 
 
-def test_a_patchy_campaign_takes_few_marks_and_hides_no_run():
-    frame = sweep(60, range(1000, 1600, 100), range(1, 7)).sample(frac=0.5, random_state=0)
-    frame.iloc[7, frame.columns.get_loc("runtime")] = np.nan
-    drawn = marks(frame)
-    assert len(drawn) <= MOST_MARKS
-    assert drawn["used"].sum() == len(frame) - 1
-    assert drawn.loc[drawn["series"].str.contains("left out"), "left_out"].tolist() == [1]
+def test_with_no_setting_the_chart_has_the_longest_applications():
+    chart, caption = campaign_chart(measured(sweep([1000])))
+    assert caption == "Every application."
+    assert Figure(chart, False).data()["median time (s)"].tolist()[:3] == pytest.approx([90, 20, 10])

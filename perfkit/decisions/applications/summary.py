@@ -173,7 +173,9 @@ class Applications(Result):
         counts += [f"{tally[code]:,} {BOUND_WORDS[code]}" for code in others]
         return f"Of {len(frame):,} applications, {listing(counts)}: for {names}, {ADVICE[first]}."
 
-    def _scaling_sentence(self) -> str:
+    @property
+    def scaling_sentence(self) -> str:
+        """Which applications scale badly. Empty if none does."""
         poor = self.frame[self.frame["parallel_efficiency_pct"] < POOR_EFFICIENCY]
         if poor.empty:
             return ""
@@ -181,10 +183,11 @@ class Applications(Result):
         figure = f"{worst['parallel_efficiency_pct']:.0f}% efficient from {worst['scaled_from']}"
         if len(poor) == 1:
             return f"{worst['app']} scales badly: it is {figure}."
-        return f"{len(poor):,} scale at under {POOR_EFFICIENCY}% efficiency; the worst, {worst['app']}, is {figure}."
+        many = count(len(poor), "application")
+        return f"{many} scale at under {POOR_EFFICIENCY}% efficiency; the worst, {worst['app']}, is {figure}."
 
     def answer(self) -> Section:
-        return Section(text=f"{self.sentence} {self._scaling_sentence()}".strip(), simulated=self.simulated)
+        return Section(text=f"{self.sentence} {self.scaling_sentence}".strip(), simulated=self.simulated)
 
     def sections(self) -> Iterator[Section]:
         yield self.answer()

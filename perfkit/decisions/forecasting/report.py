@@ -265,7 +265,7 @@ def answer_forecasts(runner: Runner, table: Table, settings: Settings, most_seco
             return Untried()
         score = score_forecasts(runner, curves)
     except PerfkitError as problem:
-        return NoAnswer(problem.cause)
+        return NoAnswer(problem.cause, problem.remedy)
     quantity, first = next(iter(score.quantities.items()))
     typical, mean = first.verdict.contests
     figures = f"{percent(first.error_pct)} off in {LABELS[quantity]}; {typical.phrase} {percent(typical.baseline_pct)}"

@@ -15,14 +15,12 @@ from perfkit.decisions.policy.job_mix import SACCT, JobLog, corrections_in
 from perfkit.decisions.policy.result import CHARTED_LIMITS, GOALS, TITLE
 from perfkit.decisions.policy.slurm import why_no_options
 from perfkit.decisions.policy.sweep import GPU_CLOCKS, Sweep, usual_settings, varying_settings, why_no_policy
-from perfkit.engine.score import Score
 from perfkit.errors import PerfkitError
 from perfkit.results import Section
 from perfkit.runs.examples.energy import job_log_source
 from perfkit.runs.measured import MeasuredRuns, level
 from perfkit.tables.columns.plain import in_words, with_unit
 from perfkit.tables.table import Source
-from perfkit.views.report import outlook
 from perfkit.web.shell import address, navigation, sidebar, state, uploads
 from perfkit.web.widgets import brief, choices, jobs, open_data, parts, sections, text, upload
 from perfkit.wording import without_options
@@ -119,7 +117,9 @@ def _open_sweep(view: state.View, runs: MeasuredRuns) -> Sweep:
 
 def _estimates(view: state.View, runs: MeasuredRuns) -> Estimates | None:
     key = (view.runs_key, view.name, _chosen(runs), _default(runs))
-    return jobs.result_of(key, estimate, _open_sweep(view, runs), view.settings, doing="Working out the policy")
+    return jobs.result_of(
+        key, estimate, _open_sweep(view, runs), view.settings, doing="Working out the policy", quick=True
+    )
 
 
 def _corrections() -> dict[str, str | None]:
@@ -242,18 +242,6 @@ def show(policy: Policy, log_problem: PerfkitError | None) -> None:
 
 def brief_button(policy: Policy) -> None:
     brief.button(TITLE, policy, policy.source)
-
-
-def overview_brief_button(score: Score | None) -> None:
-    """Offer the policy as the Energy page has it, or where there is none, what the score says."""
-    try:
-        policy = current_policy()
-    except PerfkitError as problem:
-        if score:
-            brief.button(outlook.TITLE, outlook.Outlook(score, problem), score.runs.table.name)
-    else:
-        if policy:
-            brief_button(policy)
 
 
 def _picks(policy: Policy, section: Section) -> None:

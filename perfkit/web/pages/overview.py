@@ -1,113 +1,167 @@
 """The parts of the Overview page."""
 
 import math
-from dataclasses import replace
+from collections.abc import Hashable
 from functools import partial
 
 import pandas as pd
 import streamlit as st
 
 from perfkit.decisions.forecasting.report import answer_forecasts
+from perfkit.decisions.highlights import Highlight, Topic, Use, measured_highlights, of_energy, of_predictions, ranked
+from perfkit.decisions.policy import Policy
 from perfkit.diagnostics import answers
 from perfkit.diagnostics.answers import Answer, NoAnswer, Outcome, TableQuestion, Untried
-from perfkit.diagnostics.campaign import coverage
+from perfkit.diagnostics.campaign import extent
 from perfkit.diagnostics.checks import CHECKS, Case, run_check
 from perfkit.diagnostics.diagnosis import diagnose, verdict_of
 from perfkit.diagnostics.understanding import understanding
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import Score
-from perfkit.engine.task import FEWEST_APPS, why_no_score
+from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
 from perfkit.runs import Runs
-from perfkit.runs.build import remembered
+from perfkit.runs.measured import MeasuredRuns
 from perfkit.settings import Settings
 from perfkit.tables.table import Source
-from perfkit.views.charts.campaign import campaign_map
+from perfkit.views.charts.campaign import campaign_chart
 from perfkit.views.charts.theme import Chart
-from perfkit.views.report import render
+from perfkit.views.report import outlook, render
 from perfkit.views.report.bundle import bundle_of
 from perfkit.views.report.contents import gather
-from perfkit.web.pages import notebook
-from perfkit.web.shell import navigation, state, uploads
-from perfkit.web.widgets import changes, jobs, live, open_data, parts, text, upload
+from perfkit.web.pages import changes as changes_page
+from perfkit.web.pages import energy, notebook
+from perfkit.web.pages.forecast import questions as forecast_page
+from perfkit.web.pages.forecast.scoring import ORIGIN
+from perfkit.web.shell import address, navigation, state, uploads
+from perfkit.web.widgets import brief, changes, jobs, live, open_data, parts, text, upload
 from perfkit.wording import count
 
 PROMISES = {
-    "What do my runs predict?": "Time, cycles and power of an application that was held out, beside a simple guess.",
-    "Why is my model weak?": "Five diagnostics, with toggles that score as you flip them. Bring your own model too.",
-    "Where should a new code run?": "From one run, forecasts of time and energy at other clocks and core counts.",
-    "What should I measure next?": "A plan of the counters to collect, and of the runs that fit your core-hours.",
+    "What got slower?": "Each code’s change after an upgrade or on another machine, beside its noise.",
+    "What would save energy?": "A clock for each code, the centre’s yearly saving, and the lines for Slurm.",
+    "What bounds my codes?": "Memory, compute or branches for each code, and how far it scales.",
+    "What will a new run take?": "Time and energy at other clocks, core counts and machines, from one run.",
+    "Why is my model weak?": "Five diagnostics, with toggles that score as you flip them.",
+    "What should I measure?": "Faults in your data, the counters to collect, and the runs that fit your budget.",
+}
+# For each topic: its heading, its page, and the choices there that would make it show another figure.
+TOPICS: dict[Topic, tuple[str, str, address.Changes]] = {
+    "faults": ("Faults in the data", "validity", {}),
+    "changes": ("What changed", "changes", dict.fromkeys(changes_page.COMPARED)),
+    "energy": ("What would save energy", "energy", {}),
+    "bounds": ("What bounds the codes", "applications", {}),
+    "scaling": ("How the codes scale", "applications", {}),
+    "forecast": ("What can be forecast", "forecast", {forecast_page.QUESTION: forecast_page.NEW, ORIGIN: None}),
+    "estimate": ("What can be predicted", "scores", {}),
 }
 MOST_SECONDS = 30.0  # of estimated work on a question that nobody has asked; a longer one waits for its button
-FORECASTS = "forecasts"
 DOING = "Trying it"
-MAP_HEIGHT = 232
 BADGES = {"better": "better", "worse": "worse", "cannot_tell": "cannot tell", "invalid_data": "invalid"}
 MOST_STEPS = 6
 
 
 def show_welcome() -> None:
-    st.title("What can your runs tell you about a new application?")
-    text.lead("Give perfkit your application runs with their hardware counters. Nothing leaves this server.")
+    st.title("What can your runs tell you?")
+    text.lead("Give perfkit the times, power or counters of your application runs. Nothing leaves this server.")
     open_data.chooser()
-    for column, (title, words) in zip(st.columns(len(PROMISES), border=True), PROMISES.items(), strict=True):
+    for column, (title, words) in zip(
+        [*st.columns(3, border=True), *st.columns(3, border=True)], PROMISES.items(), strict=True
+    ):
         with column, st.container(gap="xxsmall"):
             text.name(title)
             text.body(words)
     navigation.link("demo", "New here? Take the ten-minute guided demo →")
 
 
-def show_questions(view: state.View, runs: Runs, score: Score | None) -> bool:
-    """Draw a line for each question that the table can answer, and return whether one is still to come.
+def energy_policy() -> Policy | PerfkitError | None:
+    """The policy as the Energy page has it, or why there is none. None while it is worked out."""
+    try:
+        return energy.current_policy()
+    except PerfkitError as problem:
+        return problem
 
-    The open target's line is the live score. The others start when that is in, one after another, so they never
-    compete with it. They do not follow the sidebar's model, so a toggle costs them nothing.
+
+def brief_button(policy: Policy | PerfkitError | None, score: Score | None) -> None:
+    """Offer the policy, or where there is none, what the score says."""
+    if isinstance(policy, Policy):
+        energy.brief_button(policy)
+    elif policy and score:
+        brief.button(outlook.TITLE, outlook.Outlook(score, policy), score.runs.table.name)
+
+
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
+def _measured_highlights(key: Hashable, _runs: Runs, _measured: MeasuredRuns) -> list[Highlight]:
+    return measured_highlights(_runs, _measured)
+
+
+def highlights(
+    view: state.View, runs: Runs, policy: Policy | PerfkitError | None, outcomes: dict[str, Outcome | None]
+) -> tuple[list[Highlight], list[Highlight]]:
+    """The leading ones, and the rest."""
+    measured = _measured_highlights((view.runs_key, view.name), runs, state.require_measured()[1])
+    return ranked([*measured, of_energy(policy), of_predictions(outcomes)])
+
+
+def show_highlights(view: state.View, runs: Runs, found: list[Highlight]) -> None:
+    for one in found:
+        title, page, choices = TOPICS[one.topic]
+        if one.target:
+            asked = {question.name: question for question in answers.table_questions(runs, view.settings)}
+            choices = state.opening(view.dataset_id, asked[one.target].settings)
+        look = "serious" if one.use is Use.STOP else one.basis
+        with st.container(key=f"highlight_{look}_{one.topic}", gap=None):
+            with st.container(horizontal=True, vertical_alignment="center", wrap=False):
+                text.name(title, "simulated" if runs.simulated and one.basis == "measured" else one.basis)
+                with st.container(width="content"):
+                    navigation.link(page, f"{navigation.ENTRIES[page].title} →", choices)
+            (text.small if one.basis in ("pending", "unanswered") else text.body)(one.sentence)
+
+
+@st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
+def _picture(key: Hashable, _runs: MeasuredRuns) -> tuple[Chart, str, str]:
+    return *campaign_chart(_runs), extent(_runs)
+
+
+def picture() -> None:
+    view, measured = state.require_measured()
+    chart, caption, _ = _picture(view.runs_key, measured)
+    with st.container(gap="xxsmall"):
+        text.small(caption)
+        parts.chart(chart)
+
+
+def about_the_table(runs: Runs) -> None:
+    view, measured = state.require_measured()
+    with st.container(gap="xsmall"):
+        text.small(_picture(view.runs_key, measured)[2])
+        to_check = sum(part.doubtful for part in understanding(runs))
+        if to_check:
+            text.small(f"{count(to_check, 'point')} to check in how it was read, below.", "warning")
+
+
+def predictions(view: state.View, runs: Runs, score: Score | None) -> dict[str, Outcome | None]:
+    """Draw a line for each thing that the table could predict. Returns the outcomes, with None for those to come.
+
+    They start when the live score is in, one after another, so they never compete with it. They do not follow the
+    sidebar's model, so a toggle costs them nothing.
     """
-    if len(runs.group_names) < FEWEST_APPS:
-        _picture(runs)
-        return False
-    lead = st.container()
-    left, right = st.columns([4, 3], gap="medium")
-    with right:
-        _picture(runs)
-    questions = _questions(view, runs)
-    found: dict[str, Answer] = {}
-    is_busy = score is None and not why_no_score(runs)
-    with left:
-        with st.container(border=True, key="questions", gap="xsmall"):
-            for question in questions:
-                outcome = _line(view, runs, question, score, may_start=not is_busy)
-                is_busy = is_busy or outcome is None
-                if isinstance(outcome, Answer):
-                    found[question.name] = outcome
-        _footnote(view, questions, {} if is_busy else found)
-    with lead:
-        if found and not is_busy:
-            text.lead(answers.summary(found))
-        else:
-            text.lead("What can this table tell you about a new application?")
-    return is_busy
+    st.subheader("Predictions for a new application")
+    questions = answers.table_questions(runs, view.settings)
+    outcomes: dict[str, Outcome | None] = {}
+    is_busy = awaits_score(runs, score)
+    with st.container(border=True, key="questions", gap="xsmall"):
+        for question in questions:
+            outcomes[question.name] = _line(view, runs, question, may_start=not is_busy)
+            is_busy = is_busy or outcomes[question.name] is None
+    found = {name: one for name, one in outcomes.items() if isinstance(one, Answer)}
+    several = "" if None in outcomes.values() else answers.allowing_for_several(found)
+    with st.container(key="questions_note"):
+        text.small(f"These are the recommended model’s, whatever the sidebar says. {several}")
+    return outcomes
 
 
-def _questions(view: state.View, runs: Runs) -> list[TableQuestion]:
-    questions = answers.target_questions(runs, view.settings)
-    if coverage(runs).has_configurations:
-        plain = replace(questions[0].settings, data=replace(view.settings.data, target=None))
-        questions.append(TableQuestion(FORECASTS, "Forecasts at other settings, from one run", plain, is_target=False))
-    return questions
-
-
-def _open_outcome(runs: Runs, score: Score | None) -> Outcome | None:
-    problem = why_no_score(runs)
-    if problem:
-        return NoAnswer(problem.cause)
-    if score is None:
-        text.small("Cancelled. Start it again below." if live.score_was_cancelled() else "Being scored…")
-        return None
-    return answers.answer_of(score)
-
-
-def _other_outcome(view: state.View, question: TableQuestion, *, may_start: bool) -> Outcome | None:
+def _outcome(view: state.View, question: TableQuestion, *, may_start: bool) -> Outcome | None:
     """None while it waits for its turn, or shows its progress."""
     answer = answers.answer_target if question.is_target else answer_forecasts
     asked = (view.table, question.settings)
@@ -117,36 +171,33 @@ def _other_outcome(view: state.View, question: TableQuestion, *, may_start: bool
     try:
         outcome = jobs.known(key, answer)
         if outcome is None and not may_start:
-            text.small("Waits for the score." if live.score_was_cancelled() else "Waiting for its turn…")
+            if live.score_was_cancelled():
+                text.small("Waits for the score, which was cancelled.")
+                return Untried()
+            text.small("Waiting for its turn…")
         elif outcome is None:
             outcome = jobs.result_of(key, answer, *asked, most_seconds, doing=DOING, slow=True, with_chart=False)
         if outcome is None and jobs.was_cancelled(key, answer):
             return Untried()
         if isinstance(outcome, Untried):
-            label, unlimited = f"Try {text.code(question.name)}", (table_key, question.settings, math.inf)
+            label, unlimited = f"Try {text.code(question.title)}", (table_key, question.settings, math.inf)
             return jobs.on_request(label, unlimited, answer, *asked, math.inf, doing=DOING) or outcome
     except PerfkitError as problem:
-        return NoAnswer(problem.cause)
+        return NoAnswer(problem.cause, problem.remedy)
     return outcome
 
 
-def _line(
-    view: state.View, runs: Runs, question: TableQuestion, score: Score | None, *, may_start: bool
-) -> Outcome | None:
-    is_open = question.is_target and question.name == runs.target.name
+def _line(view: state.View, runs: Runs, question: TableQuestion, *, may_start: bool) -> Outcome | None:
     with st.container(horizontal=True, vertical_alignment="center", gap="xsmall", wrap=False):
         with st.container(gap=None):
             text.name(question.title)
-            if is_open:
-                outcome = _open_outcome(runs, score)
-            else:
-                outcome = _other_outcome(view, question, may_start=may_start)
+            outcome = _outcome(view, question, may_start=may_start)
             _say(outcome)
         with st.container(width="content"):
-            if is_open:
-                text.body("", "following")
+            if question.is_target and question.name == runs.target.name:
+                text.body("", "open target")
             elif not isinstance(outcome, NoAnswer):
-                _follow(question)
+                _open(question)
     return outcome
 
 
@@ -157,34 +208,15 @@ def _say(outcome: Outcome | None) -> None:
         text.small(outcome.why)
 
 
-def _follow(question: TableQuestion) -> None:
+def _open(question: TableQuestion) -> None:
     if question.is_target:
-        st.button("Follow", f"follow {question.name}", on_click=state.use, args=(question.settings.data,))
+        st.button("Score this", f"score {question.name}", on_click=state.use, args=(question.settings.data,))
     else:
-        navigation.link_button("forecast", "Open", {}, key="forecasts")
+        navigation.link_button("forecast", "Open", TOPICS["forecast"][2], key="forecasts")
 
 
-def _footnote(view: state.View, questions: list[TableQuestion], found: dict[str, Answer]) -> None:
-    sentences = [answers.allowing_for_several(found)]
-    if len(questions) > 1 and view.settings.model != questions[0].settings.model:
-        sentences.append("Only the open question follows the sidebar’s model.")
-    words = " ".join(sentences).strip()
-    if words:
-        text.small(words)
-
-
-@remembered
-def _map(runs: Runs) -> Chart:
-    return campaign_map(runs, MAP_HEIGHT)
-
-
-def _picture(runs: Runs) -> None:
-    with st.container(gap="xxsmall"):
-        text.small(coverage(runs).sentence)
-        parts.chart(_map(runs))
-        to_check = sum(part.doubtful for part in understanding(runs))
-        if to_check:
-            text.small(f"{count(to_check, 'point')} to check in how it was read, below.", "warning")
+def awaits_score(runs: Runs, score: Score | None) -> bool:
+    return score is None and not why_no_score(runs)
 
 
 def verdict(runs: Runs) -> Score | None:
@@ -198,17 +230,24 @@ def verdict(runs: Runs) -> Score | None:
     return score
 
 
-def checks(view: state.View, runs: Runs, score: Score | None) -> None:
-    waiting = score is None and not why_no_score(runs)
-    for code, check in CHECKS.items():
-        with st.container(horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False):
-            navigation.link(check.page, f"{code} {check.title}")
-            with st.container(width="content"):
-                if check.needs_score and waiting:
-                    text.body("", "waiting")
-                else:
-                    case = Case(runs, view.settings.model, score if check.needs_score else None)
-                    text.body("", run_check(code, case).status)
+def checks(view: state.View, runs: Runs, score: Score | None, *, of_validity: bool) -> None:
+    """Draw the status of V1 to V7, or else of H1 to H5."""
+    waiting = awaits_score(runs, score)
+    with st.container(border=True, gap=None):
+        text.name("Can the data be believed?" if of_validity else "What holds the model back?")
+        for code, check in CHECKS.items():
+            if (check.page == "validity") != of_validity:
+                continue
+            with st.container(
+                horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False
+            ):
+                navigation.link(check.page, f"{code} {check.title}")
+                with st.container(width="content"):
+                    if check.needs_score and waiting:
+                        text.body("", "waiting")
+                    else:
+                        case = Case(runs, view.settings.model, score if check.needs_score else None)
+                        text.body("", run_check(code, case).status)
 
 
 def next_steps(view: state.View, runs: Runs, *, waiting: bool) -> None:

@@ -76,13 +76,15 @@ def result_of(
     *arguments: object,
     doing: str,
     slow: bool = False,
+    quick: bool = False,
     with_chart: bool = True,
     so_far: SoFar | None = None,
 ) -> T | None:
     """The result, at once if it is quick or known. Otherwise None, with progress drawn here until the page reruns.
 
     `doing` is the project's own words, and differs between the jobs of one page: a new job replaces the page's last
-    one that was doing the same. Work that is known to be `slow` is not waited for. Raises what the function raised.
+    one that was doing the same. Work that is known to be `slow` is not waited for, and work that is usually
+    `quick` is, even if the page has a bar already. Raises what the function raised.
     """
     watch, key = _watch(), (function, key)
     if key in watch.cancelled and not _is_finished(key):
@@ -91,7 +93,8 @@ def result_of(
     slot = f"{watch.tab_id} {navigation.current_name()} {doing}"
     job = resources.jobs().submit(key, resources.user(), _on_open_data(function, arguments), slot=slot, title=doing)
     watch.for_this_view[key] = job
-    return _result_or_progress(key, job, doing, slow=slow, with_chart=with_chart, so_far=so_far)
+    hurry = slow or (watch.places_drawn > 0 and not quick)
+    return _result_or_progress(key, job, doing, hurry=hurry, with_chart=with_chart, so_far=so_far)
 
 
 def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments: object, doing: str) -> T | None:
@@ -106,7 +109,7 @@ def on_request(label: str, key: Hashable, function: Callable[..., T], *arguments
     if job is None or job.error or (key in _watch().cancelled and not job.done):
         st.button(label, on_click=start)
         return job.result() if job and job.error else None
-    return _result_or_progress(key, job, doing, slow=False, with_chart=False, so_far=None)
+    return _result_or_progress(key, job, doing, hurry=_watch().places_drawn > 0, with_chart=False, so_far=None)
 
 
 def known(key: Hashable, function: Callable[..., T]) -> T | None:
@@ -145,11 +148,11 @@ def _is_finished(key: Hashable) -> bool:
 
 
 def _result_or_progress(
-    key: Hashable, job: Job[T], doing: str, *, slow: bool, with_chart: bool, so_far: SoFar | None
+    key: Hashable, job: Job[T], doing: str, *, hurry: bool, with_chart: bool, so_far: SoFar | None
 ) -> T | None:
     watch = _watch()
     waited = time.monotonic() - watch.first_asked.setdefault(key, time.monotonic())
-    patience = SHORT_PATIENCE_S if slow or watch.places_drawn else PATIENCE_S
+    patience = SHORT_PATIENCE_S if hurry else PATIENCE_S
     if job.wait(max(0.0, patience - waited)) and not job.cancelled:
         watch.for_this_view.pop(key, None)
         del watch.first_asked[key]

@@ -11,7 +11,7 @@ from perfkit.errors import PerfkitError
 from perfkit.web.server import resources
 from perfkit.wording import without_options
 
-Tone = Literal["good", "warn", "bad", "plain", "info"]
+Tone = Literal["good", "warn", "bad", "plain", "info", "predicted"]
 Badge = tuple[str, Tone]
 
 BADGES: dict[str, Badge] = {
@@ -25,7 +25,11 @@ BADGES: dict[str, Badge] = {
     "unconfirmed": ("cannot tell until confirmed", "warn"),
     "worse": ("worse", "bad"),
     "invalid": ("invalid data", "bad"),
-    "following": ("following", "info"),
+    "open target": ("scored above", "info"),
+    "measured": ("measured", "info"),
+    "predicted": ("predicted", "predicted"),
+    "pending": ("under way", "plain"),
+    "unanswered": ("no answer yet", "plain"),
     "helps": ("helps", "good"),
     "hurts": ("hurts", "bad"),
     "cannot tell": ("cannot tell", "plain"),
