@@ -33,6 +33,7 @@ def test_each_question_has_the_figure_that_scoring_it_gives(opened):
     assert f"{opened.score()} off" in forecasts
 
 
+@pytest.mark.slow
 def test_a_highlight_links_to_a_page_with_its_figure(app, monkeypatch):
     monkeypatch.delenv("PERFKIT_PREFETCH")
     app.goto("/?model=ridge&forecast-question=Beyond+the+measured+levels")
