@@ -16,8 +16,9 @@ from perfkit.settings import Settings
 PICKED = "sweeps/lulesh_icelake.csv"
 
 
-def curves_of(data):
-    return read_curves(load_table(data, Settings()))
+def curves_of(data, twins="together"):
+    settings = Settings().with_options(twins=twins)
+    return read_curves(load_table(data, settings), settings)
 
 
 def errors(expected):
@@ -28,17 +29,19 @@ def errors(expected):
     for name, answers in expected.items():
         curves = curves_of(data_folder() / name)
         score = score_forecasts(Runner(), curves, curves.grid.find(answers["from"]))
+        # The reference holds out one name at a time, so only this score compares with it.
+        apart = score_forecasts(Runner(), curves_of(data_folder() / name, "apart"), score.origin)
         for quantity in ("runtime", "power"):
             if quantity in answers:
                 result, trees = score.quantities[quantity], answers[quantity]["trees"]
                 typical, linear = result.baselines["typical_curve"], result.baselines["linear_projection"]
-                of_trees.append(result.error_pct / trees)
+                of_trees.append(apart.quantities[quantity].error_pct / trees)
                 of_typical.append(result.error_pct / typical)
                 covered.append(result.coverage_pct)
                 figures = [f"{error:.2f}%" for error in (result.error_pct, trees, typical, linear)]
                 row(name, quantity, *figures, f"{result.coverage_pct:.0f}%", result.verdict.code)
     mean, worst, coverage = np.exp(np.log(of_trees).mean()), max(of_typical), np.mean(covered)
-    print(f"\nGeometric mean against the reference trees: {mean:.3f}. {against('At most 0.95', mean <= 0.95)}")
+    print(f"\nWith twins apart, against the reference trees: {mean:.3f}. {against('At most 0.95', mean <= 0.95)}")
     print(f"Worst against the typical curve: {worst:.3f}. {against('At most 1.10', worst <= 1.1)}")
     print(f"80% intervals cover {coverage:.1f}%. {against('70 to 92%', 70 <= coverage <= 92)}\n")
 

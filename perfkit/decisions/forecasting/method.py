@@ -175,7 +175,7 @@ def with_balances(x: Floats, cases: int) -> Floats:
     return np.column_stack([x, *(sizes[:, a] / (sizes[:, a] + sizes[:, b]) for a, b in chosen)])
 
 
-TREES = 70  # in each of the two forests
+TREES = 100  # in each of the two forests
 FEWEST_FOR_COUNTERS = 4  # groups; with fewer, inner errors cannot tell a gain from luck
 BLENDS = 3  # made-up cases for each real one, in the second forest
 RESAMPLES = 200
