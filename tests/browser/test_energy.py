@@ -2,6 +2,8 @@ import subprocess
 
 import pytest
 
+from tests.notebooks import names_after, unzipped
+
 pytestmark = pytest.mark.browser
 
 
@@ -25,3 +27,13 @@ def test_the_limit_on_screen_reaches_the_briefs_and_each_prints_on_one_page(app,
         words = subprocess.check_output(["pdftotext", tmp_path / "brief.pdf", "-"], text=True)
         assert words.count("\f") == 1
         assert "within 12.5% of" in " ".join(words.split())
+
+
+def test_the_limit_on_screen_reaches_the_notebook(app, tmp_path):
+    app.visit("energy")
+    app.click("Try the energy example")
+    with app.rerun():
+        app.main.get_by_role("slider").press("ArrowRight")
+    policy = names_after(unzipped(app.download("Download as a notebook"), tmp_path), "policy")["policy"]
+    assert policy.terms.max_slowdown == 12.5
+    assert policy.answer().text in app.main.inner_text()
