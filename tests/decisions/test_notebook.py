@@ -8,6 +8,7 @@ import shutil
 import zipfile
 from pathlib import Path
 
+import altair as alt
 import nbformat
 import pytest
 from click.testing import CliRunner
@@ -132,6 +133,16 @@ def test_users_text_is_only_ever_a_string():
     names = names_after(Path("it's {x}.ipynb"))
     assert names["settings"] == settings
     assert all(path.exists() for path in names["runs"])
+
+
+def test_a_chart_displays_as_an_image_or_with_names_escaped():
+    runs = simulate()
+    chart = perfkit.applications(runs.replace({"app": {runs["app"].iloc[0]: HOSTILE}})).chart()
+    assert chart._repr_mimebundle_()[0]["image/png"].startswith(b"\x89PNG")
+    with alt.renderers.enable("html"):
+        html = chart._repr_mimebundle_()["text/html"]
+    assert "touch x" in html
+    assert "<b>" not in html
 
 
 def test_only_an_untouched_earlier_folder_is_replaced():

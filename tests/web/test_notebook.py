@@ -64,3 +64,13 @@ def test_the_forecast_has_the_same_question(app, answer, tmp_path, query, senten
     app.upload(written(runs, tmp_path / "two.csv"))
     app.goto(f"/forecast?{app.query()}&{query}")
     assert sentence(answer("forecast")) in app.text()
+
+
+@pytest.mark.slow
+def test_the_forecast_has_the_new_run_and_the_level_asked_for(app, answer):
+    app.goto("/forecast?forecast-at-freq_mhz=2250&forecast-limit=30")
+    app.click("Try the energy example")
+    app.click("Try a simulated new run")
+    forecast = answer("forecast")["forecast"]
+    assert forecast.new.cases[0].pick("energy", 30).sentence in app.text()
+    assert 2250 in forecast.frame["freq_mhz"].tolist()

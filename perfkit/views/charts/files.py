@@ -10,6 +10,7 @@ from typing import Any
 import altair as alt
 import pandas as pd
 import vl_convert
+from altair.utils.display import HTMLRenderer
 
 from perfkit.errors import PerfkitError
 from perfkit.suffixes import HTML, JSON, PDF, PNG, SVG, check_suffix
@@ -94,6 +95,8 @@ class _SavesSafely:
     def _repr_mimebundle_(self, *arguments: Any, **options: Any) -> Any:
         """In a notebook, an image, as Altair's own HTML needs the internet. A renderer that the user chose is kept."""
         if alt.renderers.active != "default":
+            if isinstance(renderer := alt.renderers.get(), HTMLRenderer):
+                return renderer(self.to_dict(), **_escaping({}))  # type: ignore[attr-defined]
             return super()._repr_mimebundle_(*arguments, **options)  # type: ignore[misc]
         if reason := why_no_images():
             return {"text/plain": f"There are no charts here: {reason}"}
