@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from perfkit.runs.configuration import machine_column
 from perfkit.web.pages import changes, notebook
-from perfkit.web.shell import state
+from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import brief, parts
 
 heading = st.container(horizontal=True, vertical_alignment="bottom")
@@ -15,4 +16,6 @@ if result:
         brief.button("Changes", result, view.name)
         notebook.button()
     changes.show(result)
+    if result.sides.column == machine_column(runs.data.columns):
+        navigation.link("forecast", "For codes that were not run on both machines, use Forecast →")
 parts.method(changes.METHOD)

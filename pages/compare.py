@@ -3,7 +3,7 @@
 import streamlit as st
 
 from perfkit.web.pages import compare
-from perfkit.web.shell import state
+from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import choices, live, parts
 
 st.title("Compare")
@@ -13,4 +13,5 @@ with st.container(gap=None):
     effects = compare.headline() if score else None
 if score:
     choices.lazy_tabs("compare-tab", compare.tabs(effects, runs, view.settings.model))
+navigation.link("changes", "To compare two sets of runs, use Changes →")
 parts.method(compare.METHOD)

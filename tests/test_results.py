@@ -122,10 +122,10 @@ def test_a_page_leaves_out_the_option_that_stands_beside_a_control(remedy, on_a_
 
 
 def test_a_result_with_nothing_to_draw_says_why():
-    with pytest.raises(perfkit.PerfkitError, match="nothing to draw"):
-        Made(Section("No chart")).chart()
     with pytest.raises(perfkit.PerfkitError, match="There is no score"):
         perfkit.diagnose(clean(1), model="ridge").chart()
+    with pytest.raises(perfkit.PerfkitError, match="nothing to draw"):
+        Made(Section("No chart")).chart()
 
 
 def test_the_charts_that_results_name_are_those_that_can_be_drawn():

@@ -63,15 +63,17 @@ def _why_no_feature(runs: Runs, name: str) -> str:
     return f"gives no feature of {runs.target.words} that varies"
 
 
-def summary(runs: Runs) -> str:
+def size(runs: Runs) -> str:
+    """The runs and applications, counted: "180 runs of 30 applications"."""
     kind = "simulated run" if runs.simulated else "run"
     apps = count(len(runs.app_names), "application")
     if runs.twins.sets and not runs.twins.split:
         apps += f" ({len(runs.group_names):,} with twins counted once)"
-    return (
-        f"{count(len(runs.y), kind)} of {apps}, with "
-        f"{count(len(runs.features), 'feature')} to predict {runs.target.words}."
-    )
+    return f"{count(len(runs.y), kind)} of {apps}"
+
+
+def summary(runs: Runs) -> str:
+    return f"{size(runs)}, with {count(len(runs.features), 'feature')} to predict {runs.target.words}."
 
 
 def run_notes(runs: Runs) -> list[str]:

@@ -149,7 +149,7 @@ def test_a_category_becomes_one_flag_for_each_level():
         (lambda f: f, {"exclude_rows": (41,)}, "no row 41"),
         (lambda f: f, {"peak_ghz": 2250}, "not plausible"),
         (lambda f: f.drop(columns="ncore"), {"divisor": "cores"}, "no core count"),
-        (lambda f: f.assign(PAPI_TOT_CYC=0), {"target": "cpi"}, "cpi needs cycles"),
+        (lambda f: f.assign(PAPI_TOT_CYC=0), {"target": "cpi"}, "cycles per instruction needs cycles"),
     ],
 )
 def test_bad_input_names_the_cause_and_the_remedy(change, settings, message):

@@ -73,7 +73,7 @@ def test_one_user_saves_another_opens_the_link_and_strangers_get_nothing(team, b
         assert bob.outside_requests == []
         bob.sign_in(BOB)
         assert bob.page.url.startswith(f"{team.url}/scores?")
-        expect(bob.sidebar).to_contain_text("to predict cpi")
+        expect(bob.sidebar).to_contain_text("to predict cycles per instruction")
         assert bob.score() == score
         bob.assert_no_crash()
     assert "Traceback" not in team.process.output()

@@ -68,8 +68,11 @@ def test_a_known_application_is_hidden_until_revealed_and_picks_refit_nothing(ap
 
 def test_a_new_application_at_levels_between_and_beyond(app, tmp_path):
     open_table(app, tmp_path / "runs.csv", TABLE)
+    assert [link for link in app.main.get("page_link") if "Energy chooses its clock" in link.label]
+    assert "to predict" not in app.text(app.sidebar)
     app.sidebar.file_uploader[0].set_value([("new.csv", new_run_source().data, "text/csv")])
     app.run()
+    assert not [link for link in app.main.get("page_link") if "Energy chooses its clock" in link.label]
     assert app.widget("selectbox", "Application").value == "new: newcomer"
     app.set("number_input", "clock (MHz)", 2200.0)
     app.goto(f"/forecast?{app.query()}")

@@ -31,7 +31,7 @@ GROUPS = {
         "code": "Learn from instructions: their mix and their data flow.",
     },
     "More": {
-        "example": "Write a simulated table of runs.",
+        "example": "Write a simulated table of runs, or fetch a measured one.",
         "library": "List, check, transfer or delete saved items, and set quotas.",
         "backup": "Copy the library, even while it is being served.",
     },

@@ -18,6 +18,7 @@ Reading = tuple[Code | None, str]  # a bound, and the evidence for it
 
 # How closely time follows a clock: the log of the speedup over the log of the clocks' ratio. 1 is in proportion.
 FOLLOWS, IGNORES = 0.7, 0.35
+LEAST_CONTRAST = 0.1  # between two such powers. Closer ones say the same, even on either side of a threshold
 NARROWEST_SWEEP = 1.15  # the highest clock over the lowest
 # Top-down shares of the slots, and a GPU's utilisation.
 WAITS_FOR_MEMORY, BACK_END, RETIRES, THROWN_AWAY = 0.4, 0.6, 0.5, 0.2
@@ -154,9 +155,13 @@ def _reach(measured: Configurations, sweep: Values, with_fewer_cores: list[Value
     if not with_fewer_cores:
         return ""
     words, code, lowest = measured.scale_in_words, _following(sweep["follows"]), sweep
+
+    def differs(other: Values) -> bool:
+        return _following(other["follows"]) != code and abs(other["follows"] - sweep["follows"]) >= LEAST_CONTRAST
+
     for other in with_fewer_cores:
-        if _following(other["follows"]) != code:
-            fewest = with_fewer_cores[-1]
+        if differs(other):
+            fewest = [one for one in with_fewer_cores if differs(one)][-1]
             return (
                 f" That holds from {words(lowest['scale'])} up; with {words(fewest['scale'])} it is "
                 f"{fewest['times']:.2f} times."

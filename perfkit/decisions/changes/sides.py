@@ -21,10 +21,7 @@ from perfkit.wording import listing
 
 MOST_TRIED = 12  # levels among which the default pair is sought
 NO_OUTCOME = "Add a column such as runtime_s, power_w or energy_j."
-SECOND_SET = (
-    "Run the same applications again after the change, three times each, and give those runs as well (on the "
-    "Changes page, or with --after)."
-)
+SECOND_SET = "Run the same applications again after the change, three times each, and give those runs too (--after)."
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,7 @@ from perfkit.runs.measured import MeasuredRuns
 from perfkit.tables.table import VERSION, Source
 from perfkit.web.shell import address, sidebar, state, uploads
 from perfkit.web.widgets import choices, open_data, parts, sections, text, upload
+from perfkit.wording import without_options
 
 # In the address.
 UPLOAD, COLUMN, BEFORE, AFTER = "changes-upload", "changes-by", "changes-before", "changes-after"
@@ -64,7 +65,7 @@ def chosen_comparison(view: state.View, runs: MeasuredRuns) -> Changes | None:
     with sidebar.page_controls():
         sides = _chosen_sides(runs)
     if sides is None:
-        text.lead(why_no_changes(runs) or "")
+        text.lead(without_options(why_no_changes(runs) or ""))
         _uploader(view, runs, f"Runs after the change, to compare with {text.code(view.name)}")
         if open_data.is_energy_example(view) and st.button("Try a simulated upgrade"):
             upload.attempt(UPLOAD, lambda: _accept(view, runs, [upgrade_source()]))

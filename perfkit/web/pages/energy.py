@@ -19,7 +19,7 @@ from perfkit.errors import PerfkitError
 from perfkit.results import Section
 from perfkit.runs.examples.energy import job_log_source
 from perfkit.runs.measured import MeasuredRuns, level
-from perfkit.tables.columns.plain import in_words, with_unit
+from perfkit.tables.columns.plain import in_words
 from perfkit.tables.table import Source
 from perfkit.web.shell import address, navigation, sidebar, state, uploads
 from perfkit.web.widgets import brief, choices, jobs, open_data, parts, sections, text, upload
@@ -211,7 +211,7 @@ def _setting_controls(runs: MeasuredRuns, sweep: Sweep | None) -> None:
         if len(levels) > 1:
             value = today.get(name) if today.get(name) in levels else None
             kept = choices.showing(f"energy_default_{name}", value, partial(choices.remember, DEFAULT + name))
-            st.selectbox(f"{text.code(with_unit(name))} today", levels, None, **kept)
+            st.selectbox(f"Today’s {text.setting(name)}", levels, None, **kept)
     if sweep:
         choices.select(MINIMISE, "Pick for least", list(GOALS), format_func=GOALS.get)
         _number_box("other_watts")

@@ -8,7 +8,7 @@ from perfkit.engine.score import Score, baselines
 from perfkit.errors import PerfkitError
 from perfkit.models.settings import TOGGLES
 from perfkit.runs.build import is_simulated
-from perfkit.runs.notes import summary
+from perfkit.runs.notes import size, summary
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import controls, live, text
 from perfkit.wording import percent, points
@@ -63,7 +63,7 @@ def describe(view: state.View | None) -> None:
     with places["name"]:
         text.name(view.name if view else "No data yet")
         if view and view.runs:
-            text.small(summary(view.runs))
+            text.small(summary(view.runs) if navigation.uses_model() else f"{size(view.runs)}.")
         if view and view.table and is_simulated(view.table):
             text.small("", "simulated")
     if view and view.runs:

@@ -14,7 +14,7 @@ from perfkit.views.charts.files import Figure, why_no_images
 from perfkit.views.charts.theme import Chart
 from perfkit.web.shell import navigation, state
 from perfkit.web.widgets import text
-from perfkit.wording import file_stem
+from perfkit.wording import file_stem, without_options
 
 MOST_ROWS = 2000
 TONES: dict[str, text.Tone] = {"better": "good", "worse": "bad", "cannot_tell": "warn", "invalid_data": "bad"}
@@ -120,5 +120,5 @@ def method(markdown: str, title: str = "How this is worked out") -> None:
 def verdict(result: VerdictText) -> None:
     paragraphs = [result.sentence]
     if result.caveats:
-        paragraphs.append(" ".join(result.caveats))
+        paragraphs.append(without_options(" ".join(result.caveats)))
     text.callout(result.title, *paragraphs, tone="warn" if result.rests_on else TONES[result.code])

@@ -8,6 +8,7 @@ from typing import Literal
 import streamlit as st
 
 from perfkit.errors import PerfkitError
+from perfkit.tables.columns.plain import with_unit
 from perfkit.web.server import resources
 from perfkit.wording import without_options
 
@@ -83,6 +84,12 @@ def code(words: str) -> str:
     """A user's words for a widget's label, which is always Markdown."""
     fence = "`" * (1 + max(map(len, re.findall("`+", words)), default=0))
     return f"{fence} {' '.join(words.split())} {fence}"
+
+
+def setting(column: str) -> str:
+    """A column for a widget's label: "clock (MHz)". A name that could be read as Markdown is set as code."""
+    words = with_unit(column)
+    return words if re.fullmatch(r"[A-Za-z][A-Za-z0-9 ()]*", words) else code(words)
 
 
 def numbered(items: list[tuple[str, str]]) -> None:

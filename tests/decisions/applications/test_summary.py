@@ -23,6 +23,11 @@ def bounds(frame):
     return {app: row["bound"] for app, row in rows(frame).items()}
 
 
+def test_nearly_equal_speedups_on_either_side_of_a_threshold_are_not_contrasted():
+    runs = pd.DataFrame({"cores": [1, 1, 8, 8], "freq_mhz": [1000, 2000] * 2, "runtime_s": [16.4, 10, 3.2, 2]})
+    assert "That holds down to 1 core." in rows(runs.assign(app="plasma"))["plasma"]["why"]
+
+
 def test_the_clock_says_what_bounds_a_code_and_at_which_cores():
     runs = pd.MultiIndex.from_product([[1, 2, 4, 8], [1000, 2000]], names=["cores", "freq_mhz"]).to_frame(index=False)
     work = 16_000 / runs["cores"] / runs["freq_mhz"]

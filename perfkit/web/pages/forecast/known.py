@@ -13,7 +13,7 @@ from perfkit.decisions.forecasting.grid import level_text
 from perfkit.decisions.forecasting.target import ABOUT_THE_SCORE, forecast_target
 from perfkit.engine.compute import Runner
 from perfkit.errors import PerfkitError
-from perfkit.tables.columns.plain import in_words, level_in_words, with_unit
+from perfkit.tables.columns.plain import in_words, level_in_words
 from perfkit.views.charts import forecast as charts
 from perfkit.views.charts.basic import bars
 from perfkit.web.pages.forecast import one_case, scoring
@@ -39,7 +39,7 @@ def asked_machine(curves: Curves, select: choices.Select = choices.select) -> di
     for other, name in enumerate(grid.columns):
         there = {grid.configurations[one][other] for one in np.flatnonzero(grid.matching(grid.parse_some(to)))}
         if other != axis and len(there) > 1:
-            level = select(TO + name, f"with {text.code(with_unit(name))}", [ANY, *map(level_text, sorted(there))])
+            level = select(TO + name, f"with {text.setting(name)}", [ANY, *map(level_text, sorted(there))])
             to |= {} if level == ANY else {name: level}
     return to
 
@@ -75,7 +75,7 @@ def further(curves: Curves) -> None:
     with sidebar.page_controls():
         setting, level = asked_level(curves)
         kept = choices.showing(f"forecast_level_{setting}", level, partial(choices.remember, LEVEL + setting))
-        st.number_input(f"to {text.code(with_unit(setting))}", step=1.0, format="%g", **kept)
+        st.number_input(f"to {text.setting(setting)}", step=1.0, format="%g", **kept)
     try:
         key = (_key(curves), setting, level)
         result = jobs.result_of(key, forecast_asked, curves, [{setting: level}], doing="Testing the scaling laws")

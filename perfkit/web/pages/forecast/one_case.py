@@ -17,7 +17,7 @@ from perfkit.engine.compute import Runner
 from perfkit.loading import table_notes
 from perfkit.runs.costs import OBJECTIVES, slowest_ratio
 from perfkit.runs.measured import level
-from perfkit.tables.columns.plain import in_words, with_unit
+from perfkit.tables.columns.plain import in_words
 from perfkit.tables.table import Table
 from perfkit.views.charts.forecast import axis_title, forecast_curve, time_against
 from perfkit.web.shell import address, uploads
@@ -102,7 +102,7 @@ def configuration_inputs(grid: Grid, given: Mapping[str, object]) -> None:
         kept = choices.showing(
             f"forecast_at_{name}", typed_level(PREFIX + name), partial(choices.remember, PREFIX + name)
         )
-        label = f"Ask for {text.code(with_unit(name))}"
+        label = f"Ask for {text.setting(name)}"
         st.number_input(label, value=None, step=1.0, format="%g", placeholder=f"{given[name]:g}", width=170, **kept)
 
 
@@ -139,7 +139,7 @@ def show(case: CaseForecast, goal: Goal, *, reveal: bool) -> None:
         if held:
             choices.select(ACROSS, "across", settings, usual_across, width=150, format_func=in_words)
         for name, (options, value) in held.items():
-            choices.select(HELD + name, f"with {text.code(with_unit(name))}", options, value, width=130)
+            choices.select(HELD + name, f"with {text.setting(name)}", options, value, width=130)
         configuration_inputs(case.grid, given)
     if rows["low"][~rows["given"]].notna().any():
         band = f"The band is the {case.coverage}% interval. "
