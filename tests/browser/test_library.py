@@ -25,7 +25,7 @@ def test_the_servers_own_runs_are_saved_compared_and_downloaded(browser, tmp_pat
         user.page.keyboard.press("Escape")
         user.save("Save this analysis", ODD, notes=ODD)
         expect(user.item(ODD)).to_contain_text(f"“{ODD}”")
-        expect(user.item(ODD)).to_contain_text("target cpi")
+        expect(user.item(ODD)).to_contain_text("target cycles per instruction")
 
         user.visit("scores")
         user.toggle("log1p")

@@ -149,7 +149,7 @@ def test_the_step_the_hidden_code_and_a_flipped_toggle_outlast_a_reload(app, tmp
 
 def test_leaving_the_demo_gives_the_model_and_the_target_back(app, tmp_path):
     start_on(app, SMALL, tmp_path)
-    assert "to predict power" in app.text(app.sidebar)
+    assert "power_w" in app.query()
     app.click("Leave")
     assert title(app) == "Guided demo"
     app.visit("scores")
