@@ -29,7 +29,7 @@ def main(folder=None, *files):
         if folder:
             every_page(browser, url, Path(folder), not files)
             return
-        with App.opened(browser, url, size=(1280, 696)) as app:
+        with App.opened(browser, url, size=(1280, 772)) as app:
             app.click("Try the energy example")
             app.settle()
             app.screenshot(Path(__file__).with_name("overview.png"))

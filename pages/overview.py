@@ -29,7 +29,7 @@ else:
     view, runs = state.require()
     files.offer_fold(view)
     leading = st.container(gap="xsmall")
-    picture, hypotheses = st.columns([6, 5], gap="medium")
+    picture, hypotheses = st.columns(2)
     verdict, rest, understood = st.container(key="verdict"), st.container(gap="xsmall"), st.container()
     predictions = st.container(gap="xsmall")
     steps, validity = st.columns([5, 3], gap="medium")

@@ -23,6 +23,7 @@ Basis = Literal["measured", "predicted", "pending", "unanswered"]
 
 LEADING = 3
 LEAST_SAVING_PCT = 1.0  # that is worth a change of clocks
+SHORT_SUMMARY = 100  # letters. It leaves room for what to do about the fault
 ABOUT_THE_MODEL = ("V5", "V6")  # twins and unusual applications limit a model, but nothing is wrong with their runs
 
 
@@ -53,7 +54,7 @@ def ranked(highlights: Iterable[Highlight]) -> tuple[list[Highlight], list[Highl
     Among the leading ones a prediction follows the measured answers, so that its late arrival moves none of them.
     """
     by_use = sorted(highlights, key=lambda one: (one.use, -one.share))
-    leading = sorted(by_use[:LEADING], key=lambda one: (one.use > Use.KNOW, one.topic in ("forecast", "estimate")))
+    leading = sorted(by_use[:LEADING], key=lambda one: (one.use > Use.ALL_CLEAR, one.topic in ("forecast", "estimate")))
     return leading, by_use[LEADING:]
 
 
@@ -85,7 +86,10 @@ def _fault(finding: Finding, runs: Runs) -> Highlight:
     else:
         share = len({app for advice in finding.advice for app in advice.apps}) / len(runs.app_names)
     is_serious = any(advice.urgent for advice in finding.advice)
-    return Highlight("faults", finding.summary, Use.STOP if is_serious else Use.KNOW, share)
+    sentence = finding.summary
+    if finding.advice and len(sentence) < SHORT_SUMMARY:
+        sentence += f" {finding.advice[0].action}."
+    return Highlight("faults", sentence, Use.STOP if is_serious else Use.KNOW, share)
 
 
 def of_changes(runs: MeasuredRuns) -> Highlight:
@@ -156,12 +160,15 @@ def of_predictions(outcomes: Mapping[str, Outcome | None]) -> Highlight:
         use = Use.ACT if forecast is None else Use.KNOW
         return Highlight("forecast", "Trying predictions on applications that are held out…", use, basis="pending")
     answers = {name: one for name, one in outcomes.items() if isinstance(one, Answer)}
-    wins = [name for name, one in answers.items() if one.is_win and name not in weak_wins(answers)]
+    wins, weak = [name for name, one in answers.items() if one.is_win], weak_wins(answers)
     if wins:
-        best = max(wins, key=lambda name: answers[name].verdict.contests[0].cut)
-        return Highlight("estimate", answers[best].verdict.sentence, Use.KNOW, basis="predicted", target=best)
+        best = max(wins, key=lambda name: (name not in weak, answers[name].verdict.contests[0].cut))
+        sentence, use = answers[best].verdict.sentence, Use.KNOW
+        if best in weak:
+            sentence, use = f"{sentence} With {len(answers)} questions tried, that could be luck.", Use.CANNOT_TELL
+        return Highlight("estimate", sentence, use, basis="predicted", target=best)
     if isinstance(forecast, Answer):
-        sentence = f"{forecast.verdict.title}. {forecast.verdict.sentence}"
+        sentence = f"Not shown to beat a simple guess. {forecast.verdict.sentence}"
         return Highlight("forecast", sentence, Use.CANNOT_TELL, basis="predicted")
     if isinstance(forecast, NoAnswer):
         return _unanswered("forecast", f"{forecast.why} {forecast.remedy}")

@@ -33,14 +33,14 @@ def extent(runs: MeasuredRuns) -> str:
 
 
 def response(runs: MeasuredRuns) -> Response | None:
-    """To the clock, or else the cores, or else the setting with most levels. None if none was varied on its own."""
+    """To the clock, or else the cores, or else the setting that matters most. None if none was varied on its own."""
     if runs.outcomes.empty:
         return None
-    by_levels = runs.settings.nunique().sort_values(ascending=False, kind="stable").index
-    for setting in dict.fromkeys(filter(None, [runs.clock_column, runs.cores_column, *by_levels])):
+    for setting in filter(None, [runs.clock_column, runs.cores_column]):
         if found := _response_to(runs, setting):
             return found
-    return None
+    others = filter(None, (_response_to(runs, setting) for setting in runs.settings.columns))
+    return max(others, key=lambda one: one.ratios["high"].max() / one.ratios["low"].min(), default=None)
 
 
 def _response_to(runs: MeasuredRuns, setting: str) -> Response | None:
@@ -51,7 +51,7 @@ def _response_to(runs: MeasuredRuns, setting: str) -> Response | None:
     if medians.empty:
         return None
     reference = medians.groupby("level").size().iloc[::-1].idxmax()  # the best measured, and of equals the highest
-    at_reference = medians.xs(reference, level="level").reindex(medians.index.droplevel("level"))
+    at_reference = medians.xs(reference, level="level").reindex(medians.reset_index("level").index)
     by_app = (medians / at_reference.to_numpy()).groupby(["app", "level"]).median()
     long = by_app.melt(var_name="quantity", ignore_index=False).dropna().reset_index()
     if long["level"].nunique() < 2:

@@ -91,9 +91,10 @@ def test_a_prediction_only_ever_changes_the_last_place(forecast, third):
     assert topics(leading) == ["energy", "bounds", third]
 
 
-def test_without_a_forecast_the_best_target_is_shown_unless_its_win_could_be_luck():
+def test_without_a_forecast_the_best_target_is_shown_and_says_if_its_win_could_be_luck():
     outcomes = {"forecasts": NoAnswer("No setting varies.", "Vary one."), "eta": answer("better", cut=0.2)}
     best = of_predictions(outcomes | {"cpi": answer("better", cut=0.6)})
     assert (best.target, best.basis, best.sentence) == ("cpi", "predicted", "0.6 less.")
     lucky = of_predictions(outcomes | {"eta": answer("better", p=0.04), "cpi": answer("cannot_tell", p=0.5)})
-    assert (lucky.basis, lucky.sentence) == ("unanswered", "No setting varies. Vary one.")
+    assert (lucky.use, lucky.sentence) == (Use.CANNOT_TELL, "0.5 less. With 2 questions tried, that could be luck.")
+    assert of_predictions(outcomes | {"eta": answer("worse")}).sentence == "No setting varies. Vary one."

@@ -38,6 +38,12 @@ def test_a_setting_that_no_application_varies_is_passed_over():
     assert response(measured(frame)).setting == "cores"
 
 
+def test_with_no_clock_or_cores_the_setting_that_matters_most_is_shown():
+    frame = sweep([1000, 1010, 1020], [1, 8]).drop(columns="power_w")
+    frame["opt"], frame["compiler"] = "O" + frame.pop("freq_mhz").astype(str), frame.pop("cores").map({1: "x", 8: "y"})
+    assert response(measured(frame)).setting == "compiler"
+
+
 def test_with_no_setting_the_chart_has_the_longest_applications():
     chart, caption = campaign_chart(measured(sweep([1000])))
     assert caption == "Every application."

@@ -126,7 +126,7 @@ def _picture(key: Hashable, _runs: MeasuredRuns) -> tuple[Chart, str, str]:
 def picture() -> None:
     view, measured = state.require_measured()
     chart, caption, _ = _picture(view.runs_key, measured)
-    with st.container(gap="xxsmall"):
+    with st.container(key="campaign", gap="xxsmall"):
         text.small(caption)
         parts.chart(chart)
 
@@ -239,7 +239,7 @@ def checks(view: state.View, runs: Runs, score: Score | None, *, of_validity: bo
             if (check.page == "validity") != of_validity:
                 continue
             with st.container(
-                horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False
+                horizontal=True, horizontal_alignment="distribute", vertical_alignment="center", wrap=False, gap=None
             ):
                 navigation.link(check.page, f"{code} {check.title}")
                 with st.container(width="content"):
