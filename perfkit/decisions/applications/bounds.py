@@ -10,6 +10,7 @@ import pandas as pd
 from perfkit.decisions.applications.configurations import Configurations
 from perfkit.tables.columns import Term, meaning
 from perfkit.tables.columns.events import label_of
+from perfkit.tables.columns.plain import opening
 from perfkit.wording import cell
 
 Code = Literal["memory", "compute", "branches", "mixed"]
@@ -54,7 +55,7 @@ def bounds_of(measured: Configurations) -> dict[str, Bound]:
         for app, row in measured.fastest(needed).items():
             reading = None if app in found else rule(_values(measured, row))
             if reading:
-                found[app] = Bound(reading[0], _placed("" if app in copied else measured.where(row), reading[1]), basis)
+                found[app] = Bound(reading[0], _placed({} if app in copied else measured.where(row), reading[1]), basis)
     unknown = Bound(None, f"Nothing that was measured settles it. {TO_COLLECT}")
     return {app: found.get(app, unknown) for app in measured.runs.app_names}
 
@@ -69,9 +70,9 @@ def _values(measured: Configurations, row: int) -> Values:
     return values | {"ceiling": best["gbs"] if is_a_limit else np.nan, "cache": measured.cache}
 
 
-def _placed(where: str, evidence: str) -> str:
+def _placed(where: dict[str, object], evidence: str) -> str:
     if where:
-        return f"With {where}, {evidence}"
+        return opening(where) + evidence
     return evidence[0].upper() + evidence[1:]
 
 

@@ -13,7 +13,7 @@ from perfkit.runs.measured import MeasuredRuns, changes_work, configuration_numb
 from perfkit.runs.roles import with_role
 from perfkit.runs.settings import Role
 from perfkit.tables.columns import Term, meaning, saying
-from perfkit.tables.columns.plain import configuration_in_words, level_in_words
+from perfkit.tables.columns.plain import level_in_words
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +36,9 @@ class Configurations:
         varied = self.runs.settings.columns[self.runs.settings.nunique() > 1]
         return configurations(self.settings[varied])
 
-    def where(self, row: int, without: str | None = None) -> str:
-        """A configuration in words, less the settings that are the same in the whole table."""
-        return configuration_in_words({name: value for name, value in self._varied[row].items() if name != without})
+    def where(self, row: int, without: str | None = None) -> dict[str, object]:
+        """A configuration, less the settings that are the same in the whole table."""
+        return {name: value for name, value in self._varied[row].items() if name != without}
 
     def scale_in_words(self, *scales: float) -> str:
         """A value of `scale`, or a range of it: "18 cores", "1 to 4 nodes"."""

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.runs.measured import MeasuredRuns
-from perfkit.tables.columns.plain import configuration_in_words
+from perfkit.tables.columns.plain import configuration_in_words, opening
 from perfkit.wording import percent
 
 MOST_LINES = 6
@@ -65,7 +65,7 @@ def best_sentence(runs: MeasuredRuns, app: str) -> str | None:
     def at(row: int) -> str:
         return configuration_in_words({name: curves.settings[name].iloc[row] for name in free})
 
-    held = f"With {configuration_in_words(curves.held)}, " if curves.held else ""
+    held = opening(curves.held)
     fastest, slowest = int(np.nanargmin(time)), int(np.nanargmax(time))
     start = f"{held}{app} ran fastest at {at(fastest)}"
     energy = curves.outcomes.reindex(columns=["energy"])["energy"].where(np.isfinite(time)).to_numpy(float)

@@ -12,6 +12,7 @@ from perfkit.decisions.applications.configurations import Configurations, config
 from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section, records
 from perfkit.runs.measured import MeasuredRuns, configuration_numbers, configurations
+from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.wording import count, listing
 
 BOUND_WORDS = {"memory": "by memory", "compute": "by compute", "branches": "by mispredicted branches"}
@@ -71,7 +72,7 @@ def summarise(runs: MeasuredRuns, peak_gflops: float | None = None, peak_gbs: fl
             "spread_pct": _spread(runs),
             "power_w": medians["power"],
             "energy_j": medians["energy"],
-            "fastest_at": {app: measured.where(row) for app, row in best_rows.items()},
+            "fastest_at": {app: configuration_in_words(measured.where(row)) for app, row in best_rows.items()},
             "fastest_runtime_s": _at(measured, fastest, "runtime"),
             "least_energy_at": _least_energy(measured),
             **_efficiency(measured),
@@ -109,7 +110,8 @@ def _spread(runs: MeasuredRuns) -> "pd.Series[float]":
 def _least_energy(measured: Configurations) -> dict[str, str]:
     energy = measured.values["energy"].dropna()
     own = energy.groupby(measured.apps[energy.index])
-    return {str(app): measured.where(int(row)) for app, row in own.idxmin()[own.size() > 1].items()}
+    rows = own.idxmin()[own.size() > 1]
+    return {str(app): configuration_in_words(measured.where(int(row))) for app, row in rows.items()}
 
 
 def _efficiency(measured: Configurations) -> dict[str, Any]:

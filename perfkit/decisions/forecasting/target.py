@@ -32,7 +32,7 @@ ABOUT_THE_SCORE = (
 
 @dataclass(frozen=True, eq=False, repr=False)
 class TargetForecast(Result):
-    label: str  # such as "machine=B"
+    label: str  # in words, such as "icelake" or "18 cores"
     known: Curves
     filled: Filled
     score: ForecastScore | None  # with all of the target hidden; None if too few applications were run there

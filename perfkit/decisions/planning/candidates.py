@@ -16,7 +16,6 @@ from perfkit.runs.costs import SECONDS_PER_HOUR
 from perfkit.runs.roles import with_role
 from perfkit.tables.collectors.planned import UNCOUNTABLE
 from perfkit.tables.columns.events import perf_name
-from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.wording import count, listing
 
 Kind = Literal["flagged", "missing_pass", "unmeasured", "repeat"]
@@ -51,10 +50,6 @@ class PlannedRun:
     @property
     def core_hours(self) -> float:
         return self.cores * self.seconds * len(self.passes) / SECONDS_PER_HOUR
-
-    @property
-    def setting(self) -> str:
-        return configuration_in_words(self.configuration)
 
 
 def counted(runs: Runs, *roles: Role) -> list[str]:

@@ -30,7 +30,9 @@ from perfkit.errors import PerfkitError
 from perfkit.results import ChartSpec, Result, Section, with_headings
 from perfkit.runs import Role, Runs
 from perfkit.runs.costs import OBJECTIVES, costs_of
+from perfkit.runs.measured import label
 from perfkit.runs.settings import COUNTS
+from perfkit.tables.columns.plain import configuration_in_words
 from perfkit.wording import cell, count, listing
 
 MOST_CORE_HOURS = 1e9
@@ -78,7 +80,7 @@ class RunPlan(Result):
     def frame(self) -> pd.DataFrame:
         """One row for each run, as in the CSV file."""
         rows = [
-            (r.app, r.setting, " ".join(r.events), len(r.passes), r.core_hours, r.cost_from, r.kind, r.why)
+            (r.app, label(r.configuration), " ".join(r.events), len(r.passes), r.core_hours, r.cost_from, r.kind, r.why)
             for r in self.runs
         ]
         return pd.DataFrame(rows, columns=list(COLUMNS))
@@ -103,6 +105,7 @@ class RunPlan(Result):
         title = "Where the budget goes"
         yield Section(title, charts=[ChartSpec(title, "spending", self)])
         shown = self.frame[["app", "configuration", "core_hours", "cost_from", "passes", "why"]]
+        shown = shown.assign(configuration=[configuration_in_words(run.configuration) for run in self.runs])
         table = with_headings(shown, {"core_hours": "core-hours", "cost_from": "cost"})
         yield Section("The runs, most useful first", table=table, terminal_rows=20)
 
@@ -123,7 +126,7 @@ def plan_runs(runs: Runs, core_hours: float, slots: int = USUAL_SLOTS) -> RunPla
         raise PerfkitError(cause, "Add a finished run of each application.")
     cheapest = min(offered, key=lambda run: run.core_hours)
     if cheapest.core_hours > core_hours:
-        where = f" at {cheapest.setting}" if cheapest.setting else ""
+        where = f" at {configuration_in_words(cheapest.configuration)}" if cheapest.configuration else ""
         raise PerfkitError(
             f"A budget of {core_hours:g} core-hours is too small for any run. The cheapest, {cheapest.app}{where}, "
             f"takes {cell(cheapest.core_hours)}.",

@@ -53,6 +53,14 @@ def configuration_in_words(settings: Mapping[str, object]) -> str:
     return ", ".join(level_in_words(name, value) for name, value in settings.items())
 
 
+def opening(settings: Mapping[str, object]) -> str:
+    """The start of a sentence that holds at these settings: "With 18 cores, ", "On icelake, ". Empty for none."""
+    if not settings:
+        return ""
+    is_machine = meaning(next(iter(settings))).says(Term.MACHINE)
+    return f"{'On' if is_machine else 'With'} {configuration_in_words(settings)}, "
+
+
 def _split_unit(name: str) -> tuple[list[str], str]:
     """The name's words, and the symbol of the unit that ends it. The symbol is empty if there is none."""
     words = [_SPELT_OUT.get(word, word) if word.isalpha() else word.upper() for word in tokenise(name).words]

@@ -95,7 +95,7 @@ def test_a_size_in_one_applications_own_units_is_not_given_to_another():
 @pytest.mark.parametrize(
     ("dropped", "budget", "words"),
     [
-        ([], 0.5, "too small for any run. The cheapest, app0 at cores=1, takes 2"),
+        ([], 0.5, "too small for any run. The cheapest, app0 at 1 core, takes 2"),
         (["cores"], 100, "no core counts"),
         *(([], budget, "up to 1,000,000,000") for budget in (0, -1, np.nan, np.inf, 2e9)),
     ],
@@ -120,6 +120,8 @@ def test_the_command_writes_the_same_plan(flawed, tmp_path, monkeypatch):
     assert document == perfkit.plan("runs.csv", core_hours=30).to_dict()
     assert {"app", "configuration", "events", "core_hours", "why"} <= set(document["runs"][0])
     assert pd.read_csv("next/plan.csv")["core_hours"].sum() == pytest.approx(document["core_hours"])
+    first = ", ".join(f"{name}={value}" for name, value in document["runs"][0]["configuration"].items())
+    assert pd.read_csv("next/plan.csv")["configuration"][0] == first
     campaign = (tmp_path / "plan.toml").read_text()
     assert len(read_campaign(campaign, "plan.toml").runs) == len(document["runs"])
     assert campaign in (tmp_path / "next/plan.sh").read_text()

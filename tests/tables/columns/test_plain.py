@@ -1,6 +1,6 @@
 import pytest
 
-from perfkit.tables.columns.plain import configuration_in_words, in_words, level_in_words
+from perfkit.tables.columns.plain import configuration_in_words, in_words, level_in_words, opening
 
 
 def test_a_column_is_named_without_its_unit_and_an_unknown_one_keeps_its_name():
@@ -40,3 +40,8 @@ def test_a_configuration_is_given_in_units(settings, expected):
 def test_a_range_has_its_unit_once():
     assert level_in_words("cores", 1, 18) == "1 to 18 cores"
     assert level_in_words("freq_mhz", 1000.0, 2400.0) == "1000 to 2400 MHz"
+
+
+def test_a_sentence_opens_on_a_machine_and_with_any_other_setting():
+    settings = [{"machine": "icelake", "cores": 18}, {"cores": 18}, {}]
+    assert list(map(opening, settings)) == ["On icelake, 18 cores, ", "With 18 cores, ", ""]
