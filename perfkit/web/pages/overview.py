@@ -35,7 +35,7 @@ from perfkit.web.pages.forecast import questions as forecast_page
 from perfkit.web.pages.forecast.scoring import ORIGIN
 from perfkit.web.shell import address, navigation, state, uploads
 from perfkit.web.widgets import brief, changes, jobs, live, open_data, parts, text, upload
-from perfkit.wording import count
+from perfkit.wording import count, without_options
 
 PROMISES = {
     "What got slower?": "Each code’s change after an upgrade or on another machine, beside its noise.",
@@ -115,7 +115,7 @@ def show_highlights(view: state.View, runs: Runs, found: list[Highlight]) -> Non
                 text.name(title, "simulated" if runs.simulated and one.basis == "measured" else one.basis)
                 with st.container(width="content"):
                     navigation.link(page, f"{navigation.ENTRIES[page].title} →", choices)
-            (text.small if one.basis in ("pending", "unanswered") else text.body)(one.sentence)
+            (text.small if one.basis in ("pending", "unanswered") else text.body)(without_options(one.sentence))
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
