@@ -172,12 +172,12 @@ def _guesses(
     score: Score, hidden: str, title: str, errors: dict[str, float], highlight: str, remarks: list[tuple[str, str]]
 ) -> None:
     """The hidden code's runs, beside bars of `errors` with some remarks and their badges."""
+    marker = constant_marker(score.runs)
     left, right = st.columns(2, gap="medium")
     with left:
         parts.chart(hidden_runs(score.runs, hidden, {"model": score}).properties(height=SHORT), hidden)
-        text.small(f"Over all codes: {score.verdict.title}.")
+        text.small(f"All codes: {score.verdict.title} (constant: {percent(marker[0])}).")
     with right, st.container(gap="xxsmall"):
-        marker = constant_marker(score.runs)
         drawn = bars(list(errors), list(errors.values()), "error (%)", highlight=[highlight], marker=marker, suffix="%")
         parts.chart(drawn, title)
         for sentence, badge in remarks:
@@ -233,7 +233,7 @@ def regression(step: Step, runs: Runs, hidden: str) -> None:
     if result.opens_with_history:
         section = list(result.sections())[1]
     (chart,) = section.charts
-    left, right = st.columns([3, 2], gap="medium")
+    left, right = st.columns([2, 1])
     with left:
         parts.chart(draw_chart(chart).properties(height=TALL + 40), simulated=result.simulated)
     with right:
