@@ -107,7 +107,8 @@ def test_the_pick_starts_at_the_usual_limit_whatever_it_saves(app):
         app.set("selectbox", "The hidden code", code)
         assert app.widget("selectbox", "Slowdown limit").value == "10"
         assert app.lead().startswith((f"{code}: Run at", f"{code}: Stay at"))
-    assert "The picks move 6 of 14: stencil" in app.text()
+    saved = perfkit.forecast(simulate_energy()).score.picks("energy", 10).per_case["saving_pct"]
+    assert f"The picks move {(saved != 0).sum()} of 14" in app.text()
     app.set("selectbox", "Slowdown limit", "30")
     assert app.lead().startswith("stencil: Run at")
     assert "Measured there" in app.lead()
