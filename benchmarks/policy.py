@@ -74,7 +74,7 @@ def savings():
         verdict = against("Not above the true, and a tenth too slow", stated <= true and broken <= 0.1)
         row(name, f"{stated:.1f}%", f"{true:.1f}%", f"{best:.1f}%", f"{broken:.1%}", f"{holds:.0%}", verdict)
     runs = pd.read_csv(data_folder() / "sweeps" / "lulesh_icelake.csv").query("cores == 18")
-    policy = perfkit.policy(runs, max_slowdown=5).to_dict()
+    policy = perfkit.policy(runs).to_dict()
     stated, raw, fixed = policy["saving_pct"], outcome(policy["picks"], runs)[0], policy["fixed"]
     print(f"\nIce Lake, 18 cores: {stated:.1f}% stated and {raw:.1f}% in the raw runs. One clock for all: {fixed}.\n")
 

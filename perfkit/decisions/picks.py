@@ -14,7 +14,6 @@ from perfkit.arrays import Floats, Ints, Mask
 from perfkit.runs.costs import slowest_ratio
 from perfkit.tables.columns import Term, meaning
 
-USUAL_LIMIT = 10.0  # the slowdown that Energy, Forecast and the reports allow unless the user says, in per cent
 RISK = 0.10  # the share of cases for which a forecast pick may turn out too slow
 ROUNDING = 1e-9
 

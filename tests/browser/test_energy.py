@@ -12,7 +12,7 @@ def test_the_limit_on_screen_reaches_the_briefs_and_each_prints_on_one_page(app,
     app.click("Try the energy example")
     with app.rerun():
         app.main.get_by_role("slider").press("ArrowRight")
-    assert "within 12.5% of" in app.main.inner_text()
+    assert "within 7.5% of" in app.main.inner_text()
     assert all(app.marks_per_chart())
     for page in ("energy", "overview"):
         if page == "overview":
@@ -26,7 +26,7 @@ def test_the_limit_on_screen_reaches_the_briefs_and_each_prints_on_one_page(app,
         printer.close()
         words = subprocess.check_output(["pdftotext", tmp_path / "brief.pdf", "-"], text=True)
         assert words.count("\f") == 1
-        assert "within 12.5% of" in " ".join(words.split())
+        assert "within 7.5% of" in " ".join(words.split())
 
 
 def test_the_limit_on_screen_reaches_the_notebook(app, tmp_path):
@@ -35,5 +35,5 @@ def test_the_limit_on_screen_reaches_the_notebook(app, tmp_path):
     with app.rerun():
         app.main.get_by_role("slider").press("ArrowRight")
     policy = names_after(unzipped(app.download("Download as a notebook"), tmp_path), "policy")["policy"]
-    assert policy.terms.max_slowdown == 12.5
+    assert policy.terms.max_slowdown == 7.5
     assert policy.answer().text in app.main.inner_text()

@@ -86,6 +86,15 @@ def test_the_example_s_regression_and_saving_are_those_of_their_own_pages(app, t
     assert "2 of 14 applications got slower" in app.lead()
 
 
+def test_the_simulated_upgrade_and_log_do_not_follow_to_other_runs(app, tmp_path):
+    app.goto("/demo")
+    app.click("Start the demo")
+    app.goto(f"/data?{app.query()}&changes-upload=upgrade&energy-mix=log")
+    app.upload(written(clean(4), tmp_path / "other.csv"))
+    assert "changes-upload" not in app.query()
+    assert "energy-mix" not in app.query()
+
+
 def test_a_table_with_two_versions_is_compared_across_them(app, tmp_path):
     later = SMALL.assign(runtime_s=SMALL["runtime_s"] * (1 + 0.3 * (SMALL["app"] == "stencil")))
     start_on(app, pd.concat([SMALL.assign(compiler="old"), later.assign(compiler="new")]), tmp_path)

@@ -1,9 +1,8 @@
 """A clock or a power cap for each application, and what the centre would save. See docs/energy.md."""
 
-from perfkit.decisions.picks import USUAL_LIMIT
 from perfkit.decisions.policy.estimates import Estimates, estimate
 from perfkit.decisions.policy.job_mix import JobMix, read_use
-from perfkit.decisions.policy.result import Policy, Terms, make_policy
+from perfkit.decisions.policy.result import USUAL_LIMIT, Policy, Terms, make_policy
 from perfkit.decisions.policy.sweep import read_sweep, why_no_policy
 
 __all__ = [

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from perfkit.arrays import Floats, Ints
-from perfkit.decisions.picks import RISK, USUAL_LIMIT, best_fixed, keeps_limit, pick, taken
+from perfkit.decisions.picks import RISK, best_fixed, keeps_limit, pick, taken
 from perfkit.decisions.policy.estimates import SAFE_ERRORS, Estimates
 from perfkit.decisions.policy.job_mix import DAYS_A_YEAR, JobLog, JobMix, name_rules
 from perfkit.decisions.policy.slurm import slurm_files, write_folder
@@ -27,6 +27,7 @@ from perfkit.typed_json import strict_document
 from perfkit.wording import count, listing, percent
 
 TITLE = "Energy policy"
+USUAL_LIMIT = 5.0  # per cent. Stricter than for one code's pick, since a policy slows other people's jobs
 CHARTED_LIMITS = (0, 1, 2, 3, 4, 5, 7.5, 10, 12.5, 15, 20, 25, 30)
 GOALS = {"energy": "energy", "edp": "energy × delay"}
 COVERAGE = 90

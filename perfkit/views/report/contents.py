@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 from perfkit.decisions.forecasting import read_curves, score_forecasts
 from perfkit.decisions.forecasting.report import score_sections
-from perfkit.decisions.picks import USUAL_LIMIT
 from perfkit.diagnostics.comparison import references, references_section
 from perfkit.diagnostics.diagnosis import Diagnosis
 from perfkit.diagnostics.scored import ScoreReport
@@ -15,6 +14,8 @@ from perfkit.models.settings import RECOMMENDED
 from perfkit.results import ChartSpec, Section
 from perfkit.settings import Settings
 from perfkit.views.report.methods import methods_paragraph
+
+REPORTED_SLOWDOWN_PCT = 10.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +63,7 @@ def forecast(runner: Runner, diagnosis: Diagnosis) -> list[Section]:
         return [Section(text=f"This table gives no forecast. {problem}")]
     picks = None
     if {"time", "energy"} <= set(score.curves.objectives):
-        picks = score.picks("energy", USUAL_LIMIT)
+        picks = score.picks("energy", REPORTED_SLOWDOWN_PCT)
     answer, *evidence = score_sections(score, picks)
     return [replace(answer, simulated=False), *evidence]  # the top of the report has that label
 

@@ -29,7 +29,7 @@ from perfkit.web.widgets import choices, open_data, parts, sections, text, uploa
 from perfkit.wording import without_options
 
 # In the address.
-UPLOAD, COLUMN, BEFORE, AFTER = "changes-upload", "changes-by", "changes-before", "changes-after"
+UPLOAD, COLUMN, BEFORE, AFTER = state.LATER_RUNS, "changes-by", "changes-before", "changes-after"
 COMPARED = (UPLOAD, COLUMN, BEFORE, AFTER)
 QUANTITY, HISTORY_OF = "changes-quantity", "changes-history"
 NO_COLUMN, MOVED_MOST = "(choose a column)", "(those that moved most)"

@@ -28,7 +28,7 @@ from perfkit.wording import without_options
 # In the address.
 SET, LIMIT, MINIMISE, DEVICE = "energy-set", "energy-limit", "energy-minimise", "energy-device"
 DEFAULT = "energy-default-"  # before a setting's name
-MIX, MATCHES = "energy-mix", "energy-matches"
+MIX, MATCHES = state.JOB_LOG, "energy-matches"
 # For each of the terms that are typed as numbers: its label, its least and most, its step and its help.
 NUMBERS = {
     "other_watts": ("Rest of the node (W)", 0.0, 1e5, 10.0, "What the measured power misses. It moves the best clock."),

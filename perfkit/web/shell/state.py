@@ -24,6 +24,7 @@ from perfkit.web.shell import address, uploads
 DEMO_STEP = "demo-step"
 BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
 MODEL_FILE = "predict-model"
+LATER_RUNS, JOB_LOG = "changes-upload", "energy-mix"  # files that go with the open table
 _REFUSED = "refused_change"  # in the session's state
 
 _UNCONFIRMED = PerfkitError(
@@ -210,6 +211,11 @@ def opening(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -
     return {**_showing(dataset_id, wanted), link.ANALYSIS: analysis_id, DEMO_STEP: None, BEFORE_DEMO: None}
 
 
+def opening_other(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> address.Changes:
+    """As `opening`, for unrelated runs. The files that went with the open table stay behind."""
+    return {**opening(dataset_id, wanted, analysis_id), LATER_RUNS: None, JOB_LOG: None}
+
+
 def _showing(dataset_id: str, wanted: Settings) -> address.Changes:
     old = dict.fromkeys([*link.to_query(wanted, dataset_id), link.DATA, link.SETUP, link.PRESET])
     return {**old, **_parameters(dataset_id, wanted)}
@@ -226,8 +232,12 @@ def open_view(dataset_id: str, wanted: Settings, analysis_id: str | None = None)
     address.change(opening(dataset_id, wanted, analysis_id))
 
 
+def open_other(dataset_id: str, wanted: Settings) -> None:
+    address.change(opening_other(dataset_id, wanted))
+
+
 def close_view() -> None:
-    open_view("", settings_for_new_data())
+    open_other("", settings_for_new_data())
     st.session_state.pop("previous", None)
 
 

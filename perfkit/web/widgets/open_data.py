@@ -44,7 +44,7 @@ def open_measured_example(name: str) -> None:
     example = MEASURED[name]
     dataset_id = uploads.keep([resources.examples().get(example)], example.credited_title)
     wanted = replace(state.settings_for_new_data(), read=example.read_options, data=DataSettings(target=example.target))
-    state.open_view(dataset_id, wanted)
+    state.open_other(dataset_id, wanted)
 
 
 def _offer(name: str, example: MeasuredExample) -> None:
@@ -72,7 +72,7 @@ def _offer(name: str, example: MeasuredExample) -> None:
 
 def open_example(settings: Settings | None = None, name: str = "campaign") -> None:
     dataset_id = uploads.keep([EXAMPLES[name].source()], EXAMPLES[name].title)
-    state.open_view(dataset_id, settings or state.settings_for_new_data())
+    state.open_other(dataset_id, settings or state.settings_for_new_data())
 
 
 def is_energy_example(view: state.View) -> bool:
@@ -175,18 +175,20 @@ def _accept_runs(sources: list[Source]) -> None:
     view = state.load(uploads.keep(sources), settings)
     problem = view.problem  # having no score is none: Applications and Changes need only one application
     if problem is None or isinstance(problem, OpenQuestion) or (question(view) and state.view() is None):
-        state.open_view(view.dataset_id, settings)
+        state.open_other(view.dataset_id, settings)
     elif _is_one_measured_run(view):  # the other pages need a target that varies
-        query = address.changed(state.opening(view.dataset_id, settings))
+        query = address.changed(state.opening_other(view.dataset_id, settings))
         st.switch_page(navigation.page("applications"), query_params=query)
     elif question(view):
         raise upload.Mendable(
-            problem, "Open it and choose the column", "overview", state.opening(view.dataset_id, settings)
+            problem, "Open it and choose the column", "overview", state.opening_other(view.dataset_id, settings)
         )
     elif view.table is None and problem.option is None:  # no table, and no option that could make one
         raise problem
     else:
-        raise upload.Mendable(problem, "Open it on the Data page", "data", state.opening(view.dataset_id, settings))
+        raise upload.Mendable(
+            problem, "Open it on the Data page", "data", state.opening_other(view.dataset_id, settings)
+        )
 
 
 def _is_one_measured_run(view: state.View) -> bool:

@@ -50,7 +50,7 @@ def trial(seeds, **shape):
     results = []
     for seed in seeds:
         runs, truth = sweep(noise=0.03, seed=seed, **shape)
-        policy = make_policy(estimates_of(runs), Terms(max_slowdown=5), None).to_dict()
+        policy = make_policy(estimates_of(runs), Terms(), None).to_dict()
         saved, times = outcome(policy["picks"], truth)
         low, high = policy["saving_pct_interval"]
         fast = truth[truth["runtime_s"] <= 1.05 * truth.groupby("app")["runtime_s"].transform("last")]

@@ -8,7 +8,6 @@ from functools import partial
 import pandas as pd
 import streamlit as st
 
-from perfkit.decisions import picks
 from perfkit.decisions.forecasting import LABELS, CaseForecast, Forecaster, Grid, NewForecasts
 from perfkit.decisions.forecasting.curves import FACTORS
 from perfkit.decisions.forecasting.grid import Configuration
@@ -25,7 +24,7 @@ from perfkit.web.widgets import choices, jobs, parts, text
 from perfkit.wording import listing, percent
 
 OBJECTIVE, LIMIT, HOLD = "forecast-minimise", "forecast-limit", "forecast-hold"  # in the address
-USUAL_OBJECTIVE, USUAL_LIMIT = "energy", f"{picks.USUAL_LIMIT:g}"
+USUAL_OBJECTIVE, USUAL_LIMIT = "energy", "10"
 PREFIX = "forecast-at-"  # in the address, before a column's name
 QUANTITY, ACROSS, HELD = "forecast-quantity", "forecast-across", "forecast-with-"  # in the address
 

@@ -202,7 +202,7 @@ def _saved_by(item: SavedAnalysis | DatasetInfo) -> str:
 
 def _open_runs(item_id: str, dataset_id: str, settings_json: str, page: str, analysis_id: str | None = None) -> None:
     settings = Settings.from_json(settings_json, "A saved item")
-    changes = state.opening(dataset_id, settings, analysis_id)
+    changes = state.opening_other(dataset_id, settings, analysis_id)
     _open_and_link(item_id, page, changes, link.to_query(settings, dataset_id, analysis_id))
 
 
