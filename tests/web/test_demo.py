@@ -95,6 +95,13 @@ def test_the_simulated_upgrade_and_log_do_not_follow_to_other_runs(app, tmp_path
     assert "energy-mix" not in app.query()
 
 
+def test_the_example_is_known_under_any_name(app, tmp_path):
+    app.upload(written(simulate_energy(), tmp_path / "energy.csv"))
+    app.visit("changes")
+    app.click("Try a simulated upgrade")
+    assert "2 of 14 applications got slower" in app.lead()
+
+
 def test_a_table_with_two_versions_is_compared_across_them(app, tmp_path):
     later = SMALL.assign(runtime_s=SMALL["runtime_s"] * (1 + 0.3 * (SMALL["app"] == "stencil")))
     start_on(app, pd.concat([SMALL.assign(compiler="old"), later.assign(compiler="new")]), tmp_path)

@@ -6,6 +6,7 @@ the clock. So the configuration that uses least energy differs between applicati
 """
 
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import product
 from typing import Any
 
@@ -179,5 +180,6 @@ def upgrade_source() -> Source:
     return Source("simulated-upgrade.csv", csv_bytes(simulate_energy(upgraded, rerun_seed=1)))
 
 
+@cache
 def energy_source() -> Source:
     return Source("simulated-energy.csv", csv_bytes(simulate_energy()))

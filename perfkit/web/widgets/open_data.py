@@ -76,8 +76,10 @@ def open_example(settings: Settings | None = None, name: str = "campaign") -> No
 
 
 def is_energy_example(view: state.View) -> bool:
-    """Whether its simulated job log, upgrade and new run suit the open table."""
-    return bool(view.table and is_simulated(view.table)) and view.name == EXAMPLES["energy"].title
+    """Whether its simulated job log, upgrade and new run suit the open table, whatever it was saved as."""
+    if view.table is None or not is_simulated(view.table):
+        return False
+    return [file.data for file in uploads.sources(view.dataset_id)] == [EXAMPLES["energy"].source().data]
 
 
 def example_button() -> None:
