@@ -139,8 +139,7 @@ def _configurations(known: Curves, table: Table, found: dict[str, str]) -> list[
     if lacking := [f"“{name}”" for name in grid.columns if name not in found]:
         raise PerfkitError(
             f"{table.name} does not say at which configuration its runs were made: it lacks {listing(lacking)}.",
-            f"Add a column for each setting, name them with --from, or take them from the files' names "
-            f"with --pattern. {grid.choices()}",
+            f"Give each setting in a column, or with --from or --pattern. {grid.choices()}",
             option="pattern",
         )
     settings = pd.DataFrame({name: setting_values(table, found[name], roles[name]) for name in grid.columns})
