@@ -50,7 +50,8 @@ def test_a_fix_shows_in_the_list_of_changes_and_reset_covers_reading_options(app
     assert "Application left out: elm" in app.text()
     app.visit("data")
     app.choose("Long table: metric names", "app")
-    assert "--pivot" in app.alerts()[0]
+    assert "Long table's names and values: “app” and “llc_misses”." in app.alerts()[0]
+    assert "--pivot" not in app.alerts()[0]
     app.click("Forget my choices")
     assert not app.alerts()
     assert "setup" not in app.query()

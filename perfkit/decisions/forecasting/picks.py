@@ -148,7 +148,8 @@ def pick_for(ratios: CaseRatios, objective: str, max_slowdown: float | None) -> 
         sentence = f"Run at {grid.in_words(place)}: it is forecast to take {_saving(saving)} less {chosen.label}"
         if chosen.name != "time" and np.isfinite(slowdown):
             sentence += f" and {percent(abs(slowdown))} {'more' if slowdown > 0 else 'less'} time"
-        sentence += f" than at {grid.in_words(ratios.origin)}."
+        limit = "" if max_slowdown is None else f", within a {max_slowdown:g}% slowdown limit"
+        sentence += f" than at {grid.in_words(ratios.origin)}{limit}."
     if ratios.curves.held:
         sentence += f" Picks do not change {listing(map(in_words, ratios.curves.held))}."
     margin = _margin(ratios, chosen, max_slowdown)
