@@ -8,7 +8,7 @@ from typing import Literal
 from perfkit.decisions.applications import Applications, summarise
 from perfkit.decisions.applications.summary import BOUND_WORDS, POOR_EFFICIENCY
 from perfkit.decisions.changes import default_sides, find_changes, why_no_changes
-from perfkit.decisions.changes.result import NAMES, change
+from perfkit.decisions.changes.result import BETTER, NAMES, change
 from perfkit.decisions.policy import Policy
 from perfkit.diagnostics.answers import FORECASTS, Answer, NoAnswer, Outcome, weak_wins
 from perfkit.diagnostics.checks import CHECKS, Case, Finding, run_check
@@ -107,10 +107,15 @@ def of_changes(runs: MeasuredRuns) -> Highlight:
     if apps["low"].isna().all():
         return Highlight("changes", result.sentence, Use.CANNOT_TELL, 1.0)
     sentence = result.sentence
+    worse = {app for rows in (apps, pairs) for app in rows.loc[rows["verdict"] == "worse", "app"]}
     if total > 1:  # many may have got a little worse while the whole got better
         overall = result.ratios.overall.iloc[0]
-        sentence += f" Overall: {NAMES[overall['quantity']]} {change(overall['ratio'])}."
-    worse = {app for rows in (apps, pairs) for app in rows.loc[rows["verdict"] == "worse", "app"]}
+        better = int(((apps["quantity"] == overall["quantity"]) & (apps["verdict"] == "better")).sum())
+        total_change = f"{NAMES[overall['quantity']]} {change(overall['ratio'])}"
+        if better and worse:
+            sentence += f" But {better:,} {BETTER[overall['quantity']]}; overall, {total_change}."
+        else:
+            sentence += f" Overall: {total_change}."
     if worse:
         return Highlight("changes", sentence, Use.ACT, len(worse) / total)
     settled = apps.loc[apps["verdict"] != "cannot_tell", "app"].nunique()

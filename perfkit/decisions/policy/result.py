@@ -314,7 +314,7 @@ class Policy(Result):
         if kwh is not None:
             saves = f"{_energy_text(kwh)} a year, or {saves}"
         return (
-            f"A {self._what} of their own for {moved:,} of {count(len(self._picked), 'application')} saves {saves}, "
+            f"Changing the {self._what} for {moved:,} of {count(len(self._picked), 'application')} saves {saves}, "
             f"each within {limit} of its time at {default}."
         )
 
