@@ -106,7 +106,8 @@ def test_every_page_takes_its_first_action_after_a_restart_and_cuts_no_legend(br
             ("demo", "pick"),
         ]:
             tab = App(first.page.context.new_page(), served.url)
-            tab.goto(f"{served.url}/{name}?{query}" + (f"&demo-step={more}" if more else ""))
+            path = "" if name == "overview" else name  # Streamlit serves the first page only at the root
+            tab.goto(f"{served.url}/{path}?{query}" + (f"&demo-step={more}" if more else ""))
             cut[name, more] = tab.page.evaluate(CUT_LEGENDS)
             control = tab.page.locator('[data-testid="stCheckbox"] label, [role="tab"][aria-selected="false"]')
             if control.filter(visible=True).count() and not more:
