@@ -149,7 +149,9 @@ def of_energy(policy: Policy | PerfkitError | None) -> Highlight:
         answer = next(policy.sections())
         return Highlight("energy", f"{answer.text} {answer.notes[0]}", Use.KNOW, 1.0)
     use = Use.ACT if policy.saving_pct >= LEAST_SAVING_PCT else Use.KNOW
-    return Highlight("energy", policy.summary, use, len(moved) / len(policy.picks), basis)
+    return Highlight(
+        "energy", f"{policy.summary} {policy.baseline_in_brief}", use, len(moved) / len(policy.picks), basis
+    )
 
 
 def of_predictions(outcomes: Mapping[str, Outcome | None]) -> Highlight:

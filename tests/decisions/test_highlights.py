@@ -21,6 +21,7 @@ from perfkit.engine.verdict import Contest, Verdict
 from perfkit.loading import load, load_measured
 from perfkit.runs.examples import simulate_energy
 from perfkit.settings import Settings
+from perfkit.wording import percent
 
 
 def opened(frame):
@@ -72,7 +73,11 @@ def test_a_saving_is_one_to_act_on_and_with_none_the_limit_that_would_give_one_i
     _, measured = opened(simulate_energy())
     policy = Policy(estimate(Runner(), read_sweep(measured), Settings()))
     saving = of_energy(policy)
-    assert (saving.sentence, saving.use, saving.basis) == (policy.summary, Use.ACT, "measured")
+    assert saving.sentence == f"{policy.summary} One clock for all would save nothing."
+    assert (saving.use, saving.basis) == (Use.ACT, "measured")
+    wider = replace(policy, terms=Terms(max_slowdown=15))
+    fixed = percent(wider.to_dict()["fixed"]["saving_pct"])
+    assert of_energy(wider).sentence.endswith(f"One clock for all would save {fixed}, but break that limit.")
     none = of_energy(replace(policy, terms=Terms(max_slowdown=0)))
     assert none.use is Use.KNOW
     assert "slowdown would save" in none.sentence

@@ -44,7 +44,7 @@ def test_a_highlight_links_to_a_page_with_its_figure(app, monkeypatch):
     assert f"{app.score()} off" in forecast
     app.visit("overview")
     app.click("Energy →")
-    assert energy in app.lead()
+    assert energy.partition(" One clock for all")[0] in app.lead()
 
 
 def test_a_toggle_starts_no_other_question(opened, monkeypatch):

@@ -319,7 +319,7 @@ class Policy(Result):
         )
 
     def _beside_the_answer(self) -> list[str]:
-        known, sweep, kwh = self.estimates, self.estimates.sweep, self.kwh_per_year
+        sweep, kwh = self.estimates.sweep, self.kwh_per_year
         sentences = []
         if kwh:
             extra = self._extra_hours(self._picked)
@@ -339,12 +339,26 @@ class Policy(Result):
             return [*sentences, f"No single {self._what} for everyone does better than the default within the limit."]
         saving = percent(self._fixed_saving_pct(self._fixed))
         sentence = f"The best single {self._what} for everyone, {sweep.label(level)}, would save {saving}"
-        times = known.time[:, level]
-        over = np.isfinite(times) & ~keeps_limit(known.time, sweep.default, self.terms.max_slowdown)[:, level]
-        if over.any():
-            worst = percent(100 * (times[over].max() - 1))
-            sentence += f", but slow {count(int(over.sum()), 'application')} beyond the limit, by up to {worst}"
+        too_slow = self._too_slow_at(level)
+        if len(too_slow):
+            worst = percent(100 * (too_slow.max() - 1))
+            sentence += f", but slow {count(len(too_slow), 'application')} beyond the limit, by up to {worst}"
         return [*sentences, f"{sentence}."]
+
+    @property
+    def baseline_in_brief(self) -> str:
+        """What the best single level would save, to follow the summary where there is little room."""
+        level = int(self._fixed[0])
+        if level == self.estimates.sweep.default:
+            return f"One {self._what} for all would save nothing."
+        catch = ", but break that limit" if len(self._too_slow_at(level)) else ""
+        return f"One {self._what} for all would save {percent(self._fixed_saving_pct(self._fixed))}{catch}."
+
+    def _too_slow_at(self, level: int) -> Floats:
+        """The time ratios of the applications that this level takes beyond the limit."""
+        times = self.estimates.time
+        is_within = keeps_limit(times, self.estimates.sweep.default, self.terms.max_slowdown)[:, level]
+        return times[np.isfinite(times[:, level]) & ~is_within, level]
 
     def _table(self) -> pd.DataFrame:
         """The picks for a reader, the largest saving first."""
