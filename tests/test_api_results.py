@@ -18,6 +18,7 @@ def test_every_setting_is_a_typed_option():
 @pytest.mark.parametrize(
     "name", ["score", "diagnose", "compare", "fit", "tune", "report", "counters", "plan", "policy", "predict"]
 )
+@pytest.mark.slow
 def test_the_example_in_a_docstring_runs(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     written(simulate(), tmp_path / "runs.csv")

@@ -67,6 +67,7 @@ def folder(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.name)
+@pytest.mark.slow
 def test_the_commands_run(page, folder):
     for number, command in enumerate(commands(page)):
         words = shlex.split(command.replace("$(date +%F)", "today"))

@@ -54,6 +54,7 @@ def test_it_predicts_as_scikit_learn_does_and_the_checks_describe_it(data):
     assert h5.values["iterations"] == [min(iterations), max(iterations)]
 
 
+@pytest.mark.slow
 def test_the_manuals_example_goes_from_a_weak_pipeline_to_a_better_one(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     written(simulate(), tmp_path / "runs.csv")

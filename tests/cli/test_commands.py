@@ -71,6 +71,7 @@ def test_strict_fails_on_a_problem(tmp_path):
     assert [run(*args).exit_code, run(*args, "--strict").exit_code] == [0, 1]
 
 
+@pytest.mark.slow
 def test_compare(example):
     result = run_json("compare", example)
     assert [len(result[key]) for key in ("effects", "combinations", "families", "path")] == [3, 12, 6, 9]

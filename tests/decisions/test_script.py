@@ -77,6 +77,7 @@ def test_support_vectors_stop_where_perfkits_do(run, seed):
     assert names["errors"].mean() == pytest.approx(exported.error_pct, abs=1e-8)
 
 
+@pytest.mark.slow
 def test_the_blend_and_several_layers_are_exact_without_lbfgs(frame, run):
     exported = perfkit.export(frame, solver="adam", seeds=1, hidden=(6, 4))
     assert run(exported)[0] == pytest.approx(exported.error_pct, abs=1e-3)

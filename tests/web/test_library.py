@@ -134,6 +134,7 @@ def link_of_the_saved_file(app, store, kind):
 
 
 @pytest.mark.parametrize("way_in", ["Try a simulated sweep", "Tune the open runs"])
+@pytest.mark.slow
 def test_a_saved_sweep_opens_by_link_with_its_choices(app, store, way_in):
     app.visit("tuning")
     app.click(way_in)

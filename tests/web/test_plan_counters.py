@@ -1,3 +1,7 @@
+import pytest
+
+
+@pytest.mark.slow
 def test_choosing_keeping_and_undoing(app):
     app.click("Try the energy example")
     app.visit("plan")

@@ -68,6 +68,7 @@ def test_names_stay_in_comments_for_the_shell(files):
     assert lines == [f"#SBATCH --cpu-freq={khz(app)}" for app in APPS]
 
 
+@pytest.mark.slow
 def test_a_real_slurm_gives_a_matching_job_its_clock(files):
     jobs = {
         "matching": ["--job-name=WRF_run"],
@@ -101,6 +102,7 @@ def test_a_real_slurm_gives_a_matching_job_its_clock(files):
     }
 
 
+@pytest.mark.slow
 def test_a_real_slurm_treats_a_gpus_clock_as_if_it_were_asked_for():
     script = perfkit.policy(table(["a"], top=1400), device="gpu").slurm_files()["job_submit.lua"].decode()
     jobs = {"a": [], "b": ["--gpu-freq=1300"], "c": [], "a2": ["--gpu-freq=high"]}

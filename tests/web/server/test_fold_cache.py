@@ -59,6 +59,7 @@ def restarted(folder, build="one"):
     return Runner(cache=FoldCache(MemoryCache(), DiskCaches(folder / FOLDER, 10**7), "runs", build, folder))
 
 
+@pytest.mark.slow
 def test_a_saved_analysis_reopens_after_a_restart_with_no_refit(tmp_path, runs, fitted):
     store, score = Store(tmp_path), score_runs(fresh_runner(), runs, ModelSettings())
     upload = store.add_upload("runs.csv", [Source("runs.csv", csv_bytes(FRAME))], ADA)
