@@ -8,6 +8,9 @@ from perfkit.web.widgets import choices
 
 st.title("Plan")
 tabs = {"Counters": counters.show, "Runs": runs.show, "New campaign": campaign.show}
-if state.view() is None:  # the other tabs need runs, so this one opens first
+view = state.view()
+if view is None:  # the other tabs need runs, so this one opens first
     tabs = {"New campaign": campaign.show} | tabs
+elif view.runs and view.runs.is_config.all():  # there are no counters to choose from
+    tabs = {"Runs": runs.show} | tabs
 choices.lazy_tabs("plan-tab", tabs)

@@ -145,7 +145,11 @@ def effects_sentence(found: Sequence[Effect]) -> str:
     if runs.invalid:
         return why_invalid(runs)
     live = [effect for effect in found if not effect.no_effect]
-    clear = [f"{effect.switch.title} {effect.label}" for effect in live if effect.label != "cannot tell"]
+    clear = [
+        f"{effect.switch.title} {effect.label}{' too little to matter' if effect.is_slight else ''}"
+        for effect in live
+        if effect.label != "cannot tell"
+    ]
     unclear = listing(effect.switch.title for effect in live if effect.label == "cannot tell")
     sentences = []
     if clear:

@@ -75,6 +75,9 @@ def _sides(settings: ModelSettings, sides: Switch) -> tuple[ModelSettings, Model
     return replace(settings, **{sides.setting: sides.off}), replace(settings, **{sides.setting: sides.on})
 
 
+SLIGHT = 0.01  # of the error
+
+
 @dataclass(frozen=True)
 class Effect:
     """The scores with a setting off and on, and the test of their difference."""
@@ -91,6 +94,11 @@ class Effect:
         return self.test.label
 
     @property
+    def is_slight(self) -> bool:
+        """Whether a change that is more than luck is still too small to matter. Many applications can show one."""
+        return self.label != "cannot tell" and abs(self.test.change) < SLIGHT * self.off.error_pct
+
+    @property
     def sentence(self) -> str:
         if self.no_effect:
             return self.no_effect
@@ -104,6 +112,8 @@ class Effect:
         unanimous = test.wins in (0, test.units)
         if unanimous and (too_few := test.too_few(self.on.runs.evidence, self.together)):
             return f"{text} But {too_few}."
+        if self.is_slight:
+            return f"{text} It {self.label} too little to matter."
         return text
 
 

@@ -78,6 +78,9 @@ def test_an_effect_reads_the_same_from_either_side():
     )
     assert off.test == on.test
     assert off.label == "helps"
+    assert "too little to matter" not in off.sentence
+    slight = replace(off, test=replace(off.test, change=-off.off.error_pct / 500))
+    assert slight.sentence.endswith("It helps too little to matter.")
 
 
 def test_the_noise_floor_is_the_spread_that_was_simulated():

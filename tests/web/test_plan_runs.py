@@ -1,5 +1,16 @@
 """The Runs tab of the Plan page."""
 
+from tests.made_up import clean, written
+
+
+def test_a_table_without_counters_opens_on_what_it_can_answer(app, tmp_path):
+    frame = clean(4)
+    app.upload(written(frame.drop(columns=frame.filter(like="PAPI").columns), tmp_path / "times.csv"))
+    app.visit("plan")
+    assert "core-hours" in app.lead()
+    app.visit("predict")
+    assert "given its configuration" in app.lead()
+
 
 def test_the_budget_and_the_command_are_kept_in_the_address(app):
     app.goto("/plan?plan-tab=Runs&plan-core-hours=40&model=ridge")

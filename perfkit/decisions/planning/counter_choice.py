@@ -133,15 +133,16 @@ class CounterSet(Result):
     def summary(self) -> str:
         subject, total = self.question.subject, len(self.question.events)
         error, none = percent(self.error_pct), percent(self.no_counters_error_pct)
+        in_vain = " So these counters do not help." if self.error_pct >= self.no_counters_error_pct else ""
         if len(self.events) == total:
             return (
                 f"All {total} events fit in {self.slots} slots. The held-out error on {subject} is {error} with them, "
-                f"and {none} with no counters."
+                f"and {none} with no counters.{in_vain}"
             )
         random = f", {percent(self.random_error_pct)} with random sets" if self.had_a_choice else ""
         return (
             f"With {len(self.events)} of the {total} events, the held-out error on {subject} is {error}, against "
-            f"{percent(self.all_error_pct)} with all of them{random} and {none} with no counters."
+            f"{percent(self.all_error_pct)} with all of them{random} and {none} with no counters.{in_vain}"
         )
 
     @property

@@ -115,9 +115,10 @@ class Card:
     def summary(self) -> str:
         runs = count(sum(app.rows for app in self.held_out), "simulated run" if self.simulated else "run")
         coverage = min(USUAL_COVERAGE, self.highest_coverage)
+        given = "configuration" if self.is_config.all() else "counters"
         return (
             f"Fitted on {runs} of {count(len(self.held_out), 'application')}. On {self.settings.data.scored_on}, "
-            f"{self.target.quantity} is typically {percent(self.error_pct)} off, given its counters, and the "
+            f"{self.target.quantity} is typically {percent(self.error_pct)} off, given its {given}, and the "
             f"{coverage}% interval is {self.span(coverage)}."
         )
 

@@ -92,6 +92,8 @@ def _find(runs: Runs) -> Finding:
     if structural:  # `run` ends this sentence, by the settings
         groups = "applications" if BY_APPLICATION in structural else "configurations"
         summary = f"{missing}, with gaps that cover whole {groups}"
+    elif (most := shares.loc[:, shares.min() < 1].max(axis=1)).max() >= LACKS:
+        summary = f"{missing}, most often in {most.idxmax()}, but no application or configuration explains them all."
     else:
         summary = f"{missing}, but the gaps single out no application or configuration."
     return Finding(

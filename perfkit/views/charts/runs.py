@@ -42,7 +42,9 @@ def by_application(runs: Runs, values: Floats, title: str, *, most: int = MOST_A
     frame = pd.DataFrame({"label": runs.apps, "value": values}).dropna()
     order = frame.groupby("label")["value"].median().sort_values(kind="stable").index.tolist()
     order = order[:: max(1, math.ceil(len(order) / most))]  # of too many, an even spread
-    frame = thinned(frame[frame["label"].isin(order)])
+    frame = frame[frame["label"].isin(order)]
+    rising = frame["value"].sort_values().index
+    frame = frame[frame.index.isin([*thinned(frame).index, *rising[:1], *rising[-1:]])]  # sentences name the extremes
     chart = (
         alt.Chart(frame)
         .mark_circle(size=120 if len(order) <= 15 else 60, opacity=0.7)

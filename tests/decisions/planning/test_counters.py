@@ -58,6 +58,7 @@ def test_planted_events_are_found(four):
     assert set(four.events[2:]) == set(PLANTED)
     assert (four.chosen().set_index("event").loc[PLANTED, "folds_pct"] > 90).all()
     assert four.error_pct < four.all_error_pct
+    assert "do not help" not in four.summary
     assert four.error_pct < 0.5 * min(four.random_error_pct, four.no_counters_error_pct)
     assert four.curve().set_index("events").loc[4, "error_pct"] == pytest.approx(four.error_pct)
 
@@ -115,6 +116,7 @@ def test_the_fewest_and_the_most_slots():
     assert perfkit.counters(planted(4), slots=2).events == ALWAYS
     roomy = perfkit.counters(planted(4), slots=20, require=PLANTED + OTHERS)
     assert roomy.summary.startswith("All 9 events fit in 20 slots")
+    assert roomy.summary.endswith("So these counters do not help.")  # nothing was planted in the time
     assert roomy.error_pct == pytest.approx(roomy.all_error_pct)
 
 

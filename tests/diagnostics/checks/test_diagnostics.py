@@ -75,6 +75,13 @@ def test_h3_tells_gaps_that_follow_the_application_a_column_and_nothing():
     assert [advice.action for advice in finding.advice] == ["Collect PAPI_FP_OPS for app02 and app05"]
 
 
+def test_h3_names_an_application_that_lacks_a_counter_in_most_runs():
+    frame = clean()
+    gaps = [*frame.index[frame["app"] == "app02"][:5], 1, 44, 71]
+    frame["PAPI_FP_OPS"] = frame["PAPI_FP_OPS"].mask(frame.index.isin(gaps))
+    assert "most often in app02" in check("H3", frame, PRESETS["naive"]).summary
+
+
 def test_h4_counts_rows_and_weights():
     finding = check("H4", simulate(), NAIVE)
     assert finding.status == "warning"

@@ -23,7 +23,9 @@ def show() -> None:
     if curves is None:
         return
     answers = _answers(curves)
-    question = choices.segments(QUESTION, "Question", list(answers), _usual_question(curves, list(answers)))
+    question = NEW
+    if len(answers) > 1:
+        question = choices.segments(QUESTION, "Question", list(answers), _usual_question(curves, list(answers)))
     try:
         answers[question]()
     except PerfkitError as problem:

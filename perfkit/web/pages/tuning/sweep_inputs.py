@@ -10,6 +10,7 @@ from perfkit.decisions.tuning.sweep_columns import complete
 from perfkit.errors import PerfkitError
 from perfkit.runs.costs import OBJECTIVES, costs_of
 from perfkit.tables.columns import Term, meaning
+from perfkit.tables.columns.plain import with_unit
 from perfkit.tables.table import Source, Table
 from perfkit.web.pages.tuning import open_sweep
 from perfkit.web.pages.tuning.open_sweep import TuningOptions
@@ -33,7 +34,9 @@ def chooser() -> None:
         with st.container(horizontal=True, vertical_alignment="bottom"):
             # Nobody picks their problem's size, so such columns come last.
             likeliest = sorted(columns, key=lambda name: meaning(name).says(Term.PROBLEM_FEATURE))
-            column = choices.select("tuning-column", "Or use the open runs, and pick their", likeliest, width=280)
+            column = choices.select(
+                "tuning-column", "Or use the open runs, and pick their", likeliest, format_func=with_unit, width=280
+            )
             if st.button("Tune the open runs"):
                 costs = costs_of(view.runs.data, view.runs.rows)
                 first = next(
