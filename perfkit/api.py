@@ -45,7 +45,7 @@ from perfkit.runs.settings import FeatureFunction
 from perfkit.settings import Settings
 from perfkit.suffixes import NOTEBOOK, SCRIPT, check_folder_name, check_suffix
 from perfkit.tables.files.sources import Data, Location, sources_of
-from perfkit.tables.table import ReadOptions, Table
+from perfkit.tables.table import ReadOptions, Source, Table
 from perfkit.views.charts.files import for_python
 from perfkit.views.charts.results import draw_chart
 from perfkit.views.report import Report
@@ -126,7 +126,7 @@ def runs_of(data: Data, settings: Settings) -> Runs:
     return loaded.runs
 
 
-def table_of(data: Data, settings: Settings) -> Table:
+def table_of(data: Data | Sequence[Source], settings: Settings) -> Table:
     """The data as a table, for work that needs no target. It warns as `runs_of` does."""
     table = load_table(data, settings)
     warn_of_lost_rows(table, None, stacklevel=3)
@@ -273,9 +273,7 @@ def export(
     exported: Export | Notebook
     if output is not None and is_notebook(Path(output)):
         sources = sources_of(data)
-        table = load_table(sources, settings)
-        warn_of_lost_rows(table, None, stacklevel=2)
-        exported = Notebook(table, sources, settings)
+        exported = Notebook(table_of(sources, settings), sources, settings)
     else:
         with Runner(jobs) as runner:
             exported = export_score(score_runs(runner, runs_of(data, settings), settings.model))

@@ -7,14 +7,13 @@ from perfkit.diagnostics.effects import source_of_change, why_no_effect
 from perfkit.engine.compute import Runner
 from perfkit.engine.score import Score, baselines, score_all
 from perfkit.engine.task import HeldOut
-from perfkit.models.settings import ModelSettings, preset_of
+from perfkit.models.settings import NAIVE, RECOMMENDED, ModelSettings
 from perfkit.runs import Runs
 from perfkit.runs.targets.measured import Power
 from perfkit.settings import Settings
 from perfkit.tables.columns.plain import in_words
 from perfkit.wording import error_change, percent
 
-NAIVE, RECOMMENDED = preset_of("naive"), preset_of("recommended")
 # The models that the demo scores, by the labels of their bars. Each toggle is flipped on top of those before it.
 MODELS = {
     "naive net": NAIVE,

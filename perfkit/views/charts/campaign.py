@@ -5,7 +5,7 @@ import pandas as pd
 
 from perfkit.diagnostics.campaign import BAND, Response, response
 from perfkit.runs.measured import OUTCOME_TITLES, MeasuredRuns
-from perfkit.tables.columns.plain import level_in_words, with_unit
+from perfkit.tables.columns.plain import level_in_words
 from perfkit.views.charts.applications import setting_axis, value_axis
 from perfkit.views.charts.basic import bars
 from perfkit.views.charts.theme import BLUE, MOST_MARKS, ORANGE, PALETTE, Chart, finish, series_colours
@@ -50,7 +50,7 @@ def _response_chart(found: Response) -> Chart:
         alt.Tooltip("x:N", title="at"),
         *(alt.Tooltip(f"{name}:Q", format=".3~r") for name in ("median", "low", "high")),
     ]
-    base = alt.Chart(frame).encode(setting_axis(frame["x"], with_unit(found.setting)), series_colours(names, colours))
+    base = alt.Chart(frame).encode(setting_axis(frame["x"], found.setting), series_colours(names, colours))
     if frame["x"].dtype.kind == "f":
         band = base.mark_area(opacity=0.16)
         middle = base.mark_line(strokeWidth=3, point=frame["x"].nunique() <= MOST_POINTS)

@@ -80,9 +80,10 @@ def every(view: state.View, measured: MeasuredRuns) -> None:
 
 def _peak(name: str, title: str) -> float | None:
     typed = choices.words(name, title, placeholder="the best measured").strip()
-    if typed and _typed_peak(name) is None:
+    peak = _typed_peak(name)
+    if typed and peak is None:
         text.small("That is not a number above 0, so the best measured is used.", "warning")
-    return _typed_peak(name)
+    return peak
 
 
 def _typed_peak(name: str) -> float | None:

@@ -68,7 +68,7 @@ def chosen_limit(name: str, default: str = NO_LIMIT) -> float | None:
     return None if limit == NO_LIMIT else float(limit)
 
 
-def slowdown_limit(name: str, default: str = NO_LIMIT, **more: Any) -> float | None:
+def slowdown_limit(name: str, default: str = NO_LIMIT, select: Select = select, **more: Any) -> float | None:
     """Draw the choice of how much slower a pick may be, and return `chosen_limit`."""
     select(name, "Slowdown limit", SLOWDOWN_LIMITS, default, format_func=_limit_in_words, width=210, **more)
     return chosen_limit(name, default)

@@ -36,14 +36,15 @@ class Goal:
     hold: tuple[str, ...] = ()
 
 
-def goal_controls(objectives: Sequence[str], settings: Sequence[str] = (), *, drawn: bool = True) -> Goal:
+def goal_controls(
+    objectives: Sequence[str], settings: Sequence[str] = (), select: choices.Select = choices.select
+) -> Goal:
     """Draw the controls of a pick, and return what it is to have least of and how much slower it may be.
 
     Of several `settings`, one may be held.
     """
     if not objectives:
         return Goal()
-    select = choices.select if drawn else choices.unseen
     objective = select(
         OBJECTIVE,
         "Pick the configuration with",
@@ -59,9 +60,7 @@ def goal_controls(objectives: Sequence[str], settings: Sequence[str] = (), *, dr
         hold = names[select(HOLD, "by changing", list(names), width=170, format_func=words.get)]
     if objective == "time" or "time" not in objectives:
         return Goal(objective, hold=hold)
-    if not drawn:
-        return Goal(objective, choices.chosen_limit(LIMIT, USUAL_LIMIT), hold)
-    return Goal(objective, choices.slowdown_limit(LIMIT, USUAL_LIMIT, help="Against the given run."), hold)
+    return Goal(objective, choices.slowdown_limit(LIMIT, USUAL_LIMIT, select, help="Against the given run."), hold)
 
 
 def _numeric(grid: Grid) -> list[str]:

@@ -69,7 +69,7 @@ def _asked_from_one_run(curves: Curves) -> Asked:
     origin = application.new_origin(curves)
     if origin is None or origin not in curves.origins:
         origin = scoring.chosen_origin(curves, choices.unseen)
-    goal = one_case.goal_controls(curves.objectives, _changeable(curves), drawn=False)
+    goal = one_case.goal_controls(curves.objectives, _changeable(curves), choices.unseen)
     given: dict[str, object] = {"origin": curves.grid.free_levels(origin), "minimise": goal.objective}
     given |= {"max_slowdown": goal.max_slowdown, "hold": goal.hold}
     name, new_id = address.get(application.CASE), new_application.upload_id()
