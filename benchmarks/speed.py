@@ -18,9 +18,10 @@ from perfkit.decisions.forecasting import read_curves, score_forecasts
 from perfkit.engine.score import score_runs
 from perfkit.loading import load_table
 from perfkit.models.settings import RECOMMENDED
+from perfkit.runs.examples import simulate
 from perfkit.settings import Settings
 from perfkit.tables.table import ReadOptions
-from tests.made_up import fresh_runner, runs_at
+from tests.made_up import fresh_runner, runs_at, runs_of
 
 TABLES = (
     "tables/parsec_a15.csv",
@@ -51,6 +52,12 @@ def loop_seconds(model, runs):
 def scores():
     from lightgbm import LGBMRegressor
 
+    # A library's first call in a process costs more, so each side makes it on a table that is not timed.
+    first = runs_of(simulate(5))
+    assert score_runs(fresh_runner(), first, RECOMMENDED).verdict
+    for model in ExtraTreesRegressor(100), LGBMRegressor(n_jobs=1, verbose=-1):
+        loop_seconds(model, first)
+
     heading("Score of power", "Seconds", "Of the extra trees' loop", "LightGBM's loop, of the same")
     ratios = []
     for table in TABLES:
@@ -59,8 +66,8 @@ def scores():
         trees = loop_seconds(ExtraTreesRegressor(100), runs)
         boosted = loop_seconds(LGBMRegressor(n_jobs=1, verbose=-1), runs)
         ratios.append(ours / trees)
-        row(table, f"{ours:.1f}", f"{ours / trees:.2f}", f"{boosted / trees:.2f}")
-    print(f"\nGeometric mean {gmean(ratios):.2f}.", against("At most 0.25", gmean(ratios) <= 0.25))
+        row(table, f"{ours:.2f}", f"{ours / trees:.2f}", f"{boosted / trees:.2f}")
+    print(f"\nGeometric mean {gmean(ratios):.3f}.", against("At most 0.25", gmean(ratios) <= 0.25))
     print(f"Worst {max(ratios):.2f}.", against("At most 0.5", max(ratios) <= 0.5), "\n")
 
 
@@ -81,7 +88,7 @@ def calls(call, earlier):
         row(table, f"{now:.1f}", f"{then:.1f}", f"{now / then:.2f}")
     if earlier:
         mean, most = gmean(ratios), MOST_OF_EARLIER[call]
-        print(f"\nGeometric mean {mean:.2f}.", against(f"At most {most}", mean <= most), "\n")
+        print(f"\nGeometric mean {mean:.3f}.", against(f"At most {most}", mean <= most), "\n")
 
 
 def whole_forecast(curves):

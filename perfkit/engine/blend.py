@@ -106,14 +106,16 @@ class MemberLearner(Learner[FoldResult]):
         return split.training
 
     def _result(self, split: Split, model: Fitted, inner: Floats | None, tick: Tick) -> FoldResult:
-        by_seed = model.by_seed(split.new_x)
         if self.only_held_out:
+            by_seed = model.by_seed(split.new_x)
             return FoldResult(by_seed.mean(axis=0), split.training_rows[:0], np.zeros(0), by_seed, inner=inner)
         sample = even_sample(split.training.groups, TRAINING_SAMPLE)
+        both = model.by_seed(np.vstack([split.new_x, split.training.x[sample]]))  # a call costs more than its rows
+        by_seed = both[:, : len(split.new_x)].copy()
         result = FoldResult(
             held_out=by_seed.mean(axis=0),
             training_rows=split.training_rows[sample],
-            training=model.predict(split.training.x[sample]),
+            training=both[:, len(split.new_x) :].mean(axis=0),
             by_seed=by_seed,
             iterations=model.iterations,
             stop_reasons=model.stop_reasons,

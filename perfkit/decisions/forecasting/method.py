@@ -7,9 +7,10 @@ comes from trees that never saw its group, so inner validation costs nothing mor
 
 import math
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations, pairwise
+from functools import lru_cache
+from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from cachetools import LRUCache, cached
 from perfkit.arrays import Floats, Ints, Mask
 from perfkit.decisions.forecasting.curves import FEWEST_TO_LEARN_FROM, mean_of_each, median_of_known
 from perfkit.decisions.forecasting.grid import Grid
-from perfkit.decisions.forecasting.tree_stack import TreeStack
+from perfkit.decisions.forecasting.tree_stack import TILE, TreeStack
 from perfkit.engine.compute import Tick
 from perfkit.engine.task import Learner, PercentError, Split, mean_of_known
 from perfkit.models.member import Key, SetSize
@@ -31,6 +32,7 @@ BLOCKS = 10  # each tree leaves out a tenth of the groups
 SHAPES = 5  # the curves' main components, which are all that a split needs to see
 DECIMALS = 6  # of a shape, which is a log ratio: far finer than any measurement
 MOST_ROWS = 500  # that one tree sees, about: real cases first, then made-up ones. Time so grows only with the cases
+LEAF_ROWS = 2  # with one, an unlikely neighbour gets a vote or none by luck, and where curves differ tenfold that shows
 MOST_IN_LEAF = 50  # that count as neighbours. A leaf has so many only where nothing tells its cases apart
 RECENT_SAMPLES = 24  # kept in each process, of up to 3 MB each
 MOST_BALANCES = 30
@@ -38,14 +40,14 @@ MOST_DIRECTIONS = 20  # of the features, for the slopes. The penalty would flatt
 SLOPE_PENALTY = 0.3  # beside a variance of 1 for each feature
 EVERYONE = 0.1  # of a slope's weight goes to all the cases, since two or three neighbours do not fix a line
 FENCE = 1.5  # interquartile ranges below the lower quartile, beyond which a neighbour is an outlier
-QUARTILES = np.array([0.25, 0.75])[:, None, None] + 1e-9  # so that rounding does not choose between equal weights
+QUARTER = 0.25 + 1e-9  # so that rounding does not choose between equal weights
 
 
 def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blends: int, tick: Tick) -> "csr_array":
     """For each row of `x`, the weight of each training case. A tree also sees `blends` made-up cases for each real one.
 
     A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
-    Such blends let a tree answer between the few cases that there are.
+    Such blends let a tree answer between the few cases that there are. Its leaves hold as many rows as a case brings.
     """
     from scipy.sparse import csr_array  # slow to load, and a saved model predicts without it
 
@@ -55,8 +57,8 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     shapes = (directions * sizes)[:, :SHAPES].round(DECIMALS)
     held, lengths, mixes = _samples(groups, trees, blends)
     stack = TreeStack(mixes @ x[:cases], mixes @ shapes, lengths)
-    tree, unseen = np.nonzero(np.hstack([held, np.ones((len(held), len(x) - cases), bool)]))
-    leaves = stack.leaves(x, unseen, tree, tick)
+    unseen, tree = np.nonzero(np.vstack([held.T, np.ones((len(x) - cases, len(held)), bool)]))
+    leaves = stack.leaves(x, unseen, tree, tick, most_rows=max(LEAF_ROWS, 1 + blends))
 
     counts = np.minimum(stack.size[leaves], MOST_IN_LEAF)
     leaf, count = np.repeat(leaves, counts), np.repeat(counts, counts)
@@ -64,7 +66,8 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     beside = stack.rows[stack.start[leaf] + place * stack.size[leaf] // count]
     row = np.repeat(unseen, counts)
     votes = 1 / (count * np.bincount(unseen)[row])
-    weights = csr_array((votes, (row, beside)), shape=(len(x), mixes.shape[0])) @ mixes
+    starts = np.searchsorted(row, np.arange(len(x) + 1))
+    weights = csr_array((votes, beside, starts), shape=(len(x), mixes.shape[0])) @ mixes
     weights.sort_indices()
     return weights
 
@@ -105,9 +108,21 @@ def _rows_of_trees(seen: Mask, blends: int, random: np.random.RandomState) -> tu
     return lengths, case[places + (np.cumsum(real) - real)[tree, None]], np.column_stack([share, 1 - share])
 
 
-def _neighbours(weights: "csr_array") -> list[tuple[Ints, Floats]]:
-    """For each row, the cases that have a weight, and those weights."""
-    return [(weights.indices[start:end], weights.data[start:end]) for start, end in pairwise(weights.indptr)]
+def _neighbours(weights: "csr_array", columns: int) -> Iterator[tuple[Ints, Ints, Floats]]:
+    """Rows with about as many neighbours, a few at a time: their numbers, those cases and their weights.
+
+    The last two are (row, neighbour). A shorter row is padded with neighbours of no weight.
+    """
+    counts = np.diff(weights.indptr)
+    sizes = np.ceil(np.log2(counts))
+    for size in np.unique(sizes):
+        alike = np.flatnonzero(sizes == size)
+        place = np.arange(counts[alike].max())
+        step = max(1, TILE // (len(place) * columns))
+        for first in range(0, len(alike), step):
+            rows = alike[first : first + step]
+            cells = weights.indptr[rows, None] + np.minimum(place, counts[rows, None] - 1)
+            yield rows, weights.indices[cells], weights.data[cells] * (place < counts[rows, None])
 
 
 def middle_with_slopes(weights: "csr_array", x: Floats, curves: Floats, groups: Ints) -> Floats:
@@ -121,17 +136,20 @@ def middle_with_slopes(weights: "csr_array", x: Floats, curves: Floats, groups: 
     design = np.column_stack([np.ones(len(scores)), scores])
     terms, both = design.shape[1], np.hstack([design[:cases], curves])
     penalty = np.diag([0.0, *[SLOPE_PENALTY] * (terms - 1)])
-    of_all = design[:cases].T @ both
-    of_others = {-1: of_all / cases}  # the mean products without one group; -1 stands for a new case's
-    middles = np.empty((len(x), curves.shape[1]))
-    for row, (near, shares) in enumerate(_neighbours(weights)):
-        group = int(groups[row]) if row < cases else -1
-        if group not in of_others:
-            own = np.flatnonzero(groups == group)
-            of_others = {-1: of_others[-1], group: (of_all - design[own].T @ both[own]) / (cases - len(own))}
-        products = (1 - EVERYONE) * (design[near].T * shares @ both[near]) + EVERYONE * of_others[group]
-        line = np.linalg.solve(products[:, :terms] + penalty, products[:, terms:])
-        middles[row] = _middle_half(shares, curves[near] + (design[row] - design[near]) @ line)
+    of_all, owners = design[:cases].T @ both, np.append(groups, np.full(len(x) - cases, -1))
+
+    @lru_cache(1)
+    def mean_without(group: int) -> Floats:
+        own = np.flatnonzero(groups == group)
+        mean: Floats = (of_all - design[own].T @ both[own]) / (cases - len(own))
+        return mean
+
+    middles, fence = np.empty((len(x), curves.shape[1])), _fence(curves)
+    for rows, near, shares in _neighbours(weights, both.shape[1]):
+        of_near = (design[near] * shares[..., None]).mT @ both[near]
+        products = (1 - EVERYONE) * of_near + EVERYONE * np.array([mean_without(one) for one in owners[rows]])
+        lines = np.linalg.inv(products[..., :terms] + penalty) @ products[..., terms:]
+        middles[rows] = _middle_half(shares, curves[near] + (design[rows, None] - design[near]) @ lines, fence)
     return middles
 
 
@@ -145,21 +163,37 @@ def _standardised(x: Floats, cases: int) -> Floats:
 
 def middle(weights: "csr_array", curves: Floats) -> Floats:
     """For each row of weights, the mean of the middle half of the curves, so that one odd neighbour cannot spoil it."""
-    return np.array([_middle_half(shares, curves[near]) for near, shares in _neighbours(weights)])
+    middles, fence = np.empty((weights.shape[0], curves.shape[1])), _fence(curves)
+    for rows, near, shares in _neighbours(weights, curves.shape[1]):
+        middles[rows] = _middle_half(shares, curves[near], fence)
+    return middles
 
 
-def _middle_half(weights: Floats, curves: Floats) -> Floats:
-    """One curve. A value counts in inverse proportion to its size, but an outlier only as one at Tukey's fence would.
+def _fence(curves: Floats) -> Floats:
+    """For each configuration, how far below the lower quartile a value may lie before it is an outlier (Tukey's rule).
 
-    The median so weighted has the least percentage error, since a forecast that is too high can be off by any
-    percentage, and one that is too low by 100 at most. With no fence, one code that gains tenfold would outvote
-    nine that do not.
+    It goes by the spread of all the cases, since a row's neighbours are often too few to have one.
     """
-    order, columns = curves.argsort(axis=0, kind="stable"), np.arange(curves.shape[1])
-    ordered, votes = curves[order, columns], weights[order]
-    low, high = ordered[(votes.cumsum(axis=0) < QUARTILES * weights.sum()).sum(axis=1), columns]
-    reached = (votes * np.exp(np.minimum(low - ordered, FENCE * (high - low)))).cumsum(axis=0)
-    shares = np.minimum(np.maximum(reached / reached[-1] - 0.25, 0), 0.5)
+    ordered, quarter = np.sort(curves, axis=0), len(curves) // 4
+    fence: Floats = FENCE * (ordered[-1 - quarter] - ordered[quarter])
+    return fence
+
+
+def _middle_half(weights: Floats, curves: Floats, fence: Floats) -> Floats:
+    """A curve for each row, from `weights` (row, neighbour) and `curves` (row, neighbour, configuration).
+
+    A value counts in inverse proportion to its size, but an outlier only as one at the fence would. The median so
+    weighted has the least percentage error, since a forecast that is too high can be off by any percentage, and one
+    that is too low by 100 at most. With no fence, one code that gains tenfold would outvote nine that do not.
+    """
+    rows, neighbours, columns = curves.shape
+    # From here on the neighbours are the first axis, and run from the lowest value to the highest.
+    cells = np.ascontiguousarray(curves.argsort(axis=1).swapaxes(0, 1)) + neighbours * np.arange(rows)[:, None]
+    ordered, votes = curves.take(cells * columns + np.arange(columns)), weights.take(cells)
+    so_far = votes.cumsum(axis=0)
+    low = np.where(so_far >= QUARTER * so_far[-1], ordered, np.inf).min(axis=0)
+    reached = (votes * np.exp(np.minimum(low - ordered, fence))).cumsum(axis=0)
+    shares = (reached / reached[-1] - 0.25).clip(0, 0.5)
     shares[1:] -= shares[:-1].copy()
     mean: Floats = 2 * (shares * ordered).sum(axis=0)
     return mean
@@ -175,7 +209,7 @@ def with_balances(x: Floats, cases: int) -> Floats:
     return np.column_stack([x, *(sizes[:, a] / (sizes[:, a] + sizes[:, b]) for a, b in chosen)])
 
 
-TREES = 100  # in each of the two forests
+TREES = 100  # in the first forest. Half as many do for the second, whose leaves hold more rows
 FEWEST_FOR_COUNTERS = 4  # groups; with fewer, inner errors cannot tell a gain from luck
 BLENDS = 3  # made-up cases for each real one, in the second forest
 RESAMPLES = 200
@@ -229,10 +263,10 @@ class CurveForest(Learner[CurveFit]):
 
     @property
     def key(self) -> Key:
-        return ("curve forest", FENCE, self.trees, self.least_share)
+        return ("curve forests, by their harmonic mean", FENCE, self.trees, self.least_share)
 
     def seconds(self, shape: SetSize) -> float:
-        return 5e-3 + 3e-4 * shape.rows + self.trees * min(shape.rows, MOST_ROWS) * (4e-6 + 1e-7 * shape.features)
+        return 5e-3 + 3e-4 * shape.rows + self.trees * min(shape.rows, MOST_ROWS) * (3e-6 + 6e-8 * shape.features)
 
     def fit_predict(self, splits: Sequence[Split], tick: Tick) -> list[CurveFit]:
         return [
@@ -263,8 +297,10 @@ def _fit_curves(x: Floats, ratios: Floats, groups: Ints, new_x: Floats, forest: 
     filled = _without_gaps(truth)
     rates = features[:, :-1] if has_length and features.shape[1] > 1 else features
     plain = neighbour_weights(features, filled, owners, forest.trees, 0, tick)
-    blended = neighbour_weights(with_balances(rates, cases), filled, owners, forest.trees, BLENDS, tick)
-    departure = (middle(plain, filled) + middle_with_slopes(blended, features, filled, owners)) / 2 - typical
+    blended = neighbour_weights(with_balances(rates, cases), filled, owners, forest.trees // 2, BLENDS, tick)
+    first, second = middle(plain, filled), middle_with_slopes(blended, features, filled, owners)
+    # The harmonic mean: between the forests too, a value counts in inverse proportion to its size.
+    departure = math.log(2) - np.logaddexp(-first, -second) - typical
     share = max(forest.least_share, _share(typical[:cases], departure[:cases], truth, owners))
     return CurveFit(estimate(typical + share * departure), estimate(typical), share)
 
@@ -275,11 +311,14 @@ def _typical(truth: Floats, groups: Ints, new_cases: int) -> Floats:
     order, columns = truth.argsort(axis=0, kind="stable"), np.arange(truth.shape[1])  # NaN sorts last
     ordered, ranks, is_known = truth[order, columns], order.argsort(axis=0), np.isfinite(truth)
     known = is_known.sum(axis=0)
-    for own in np.split(groups.argsort(), np.cumsum(np.bincount(groups))[:-1]):
+    by_group = groups.argsort()
+    sizes = np.bincount(groups)[groups[by_group]]
+    for size in np.unique(sizes):  # groups of one size are done together
+        own = by_group[sizes == size].reshape(-1, size).T  # (member, group)
         left = known - is_known[own].sum(axis=0)
         halves = np.array([(left - 1) // 2, left // 2]).clip(0)
         # A place among the other groups' values moves up by one for each of this group's that comes before it.
-        others_below = np.sort(ranks[own], axis=0) - np.arange(len(own))[:, None]
+        others_below = np.sort(ranks[own], axis=0) - np.arange(size)[:, None, None]
         places = halves + (others_below[:, None] <= halves).sum(axis=0)
         rows[own] = np.where(left > 0, ordered[places.clip(max=len(truth) - 1), columns].sum(axis=0) / 2, np.nan)
     return rows

@@ -47,8 +47,11 @@ class TreeStack:
         self.start[roots], self.size[roots] = np.cumsum(sizes) - sizes, sizes
         self._path[roots] = _mixed(np.arange(len(sizes), dtype=np.uint64))
 
-    def leaves(self, new_x: Floats, rows: Ints, trees: Ints, tick: Tick) -> Ints:
-        """The leaf that each of those `rows` of `new_x` reaches, in the tree given beside it. Call it once."""
+    def leaves(self, new_x: Floats, rows: Ints, trees: Ints, tick: Tick, most_rows: int = 1) -> Ints:
+        """The leaf that each of those `rows` of `new_x` reaches, in the tree given beside it. Call it once.
+
+        A node of `most_rows` is not split further, unless it is a root.
+        """
         single, reached, waiting = single_precision(new_x), trees.copy(), np.unique(trees)
         while len(waiting):
             waiting = self._split_largest(waiting, tick)
@@ -57,7 +60,7 @@ class TreeStack:
             reached[moving] = self._left[node] + (single[rows[moving], self._input[node]] > self._threshold[node])
             is_reached = np.zeros(self._nodes, bool)
             is_reached[reached] = True
-            waiting = waiting[is_reached[waiting] & (self.size[waiting] > 1)]
+            waiting = waiting[is_reached[waiting] & (self.size[waiting] > most_rows)]
         return reached
 
     def _split_largest(self, waiting: Ints, tick: Tick) -> Ints:
@@ -107,11 +110,12 @@ def _best_cuts(x: Singles, y: Singles, paths: Paths) -> tuple[Floats, Ints, Sing
     thresholds = low + shares[draws] * (high - low)
     thresholds = np.where(thresholds < high, thresholds, low)
     goes_left = (x <= thresholds).astype(np.float32)
-    sums = (y.transpose(1, 2, 0) @ goes_left.swapaxes(0, 1)).astype(float)  # (node, 1 + outputs, input)
-    totals = y.sum(axis=0).astype(float)[..., None]
-    on_left, size = sums[:, 0], totals[:, 0]
-    apart = sums[:, 1:] * size[:, None] - on_left[:, None] * totals[:, 1:]
-    gains = np.square(apart, out=apart).sum(axis=1) * luck[draws] / np.maximum(on_left * (size - on_left), 1)
+    sums = y.transpose(1, 2, 0) @ goes_left.swapaxes(0, 1)  # (node, 1 + outputs, input)
+    totals = y.sum(axis=0).astype(float)
+    size, on_left = totals[:, :1], sums[:, 0].astype(float)
+    apart = np.einsum("no,ni->noi", totals[:, 1:] / size, on_left)
+    apart -= sums[:, 1:]
+    gains = np.einsum("noi,noi->ni", apart, apart) * luck[draws] / np.maximum(on_left * (size - on_left), 1)
     nodes, inputs = np.arange(len(paths)), gains.argmax(axis=1)
     return gains[nodes, inputs], inputs, thresholds[nodes, inputs]
 

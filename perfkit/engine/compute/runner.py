@@ -143,6 +143,10 @@ class Progress:
     errors: Mapping[str, float] = field(default_factory=dict)  # of the held-out applications that are finished
 
 
+def _unwatched(progress: Progress) -> None:
+    """Stands for the report of a runner whose progress nobody has asked for."""
+
+
 class Runner:
     """Runs tasks for any number of threads at once. Nothing is started until some task needs it.
 
@@ -157,7 +161,7 @@ class Runner:
         self.scheduler = scheduler
         self.cache = cache
         self._isolate = isolate
-        self._report: Callable[[Progress], None] = lambda progress: None
+        self._report: Callable[[Progress], None] = _unwatched
         self._workers: Backend | None = None
         if scheduler:
             self._workers = Cluster(scheduler)
@@ -186,7 +190,7 @@ class Runner:
 
         def keep(place: int, result: R) -> None:
             results[place] = result
-            if errors_from:
+            if errors_from and self._report is not _unwatched:
                 errors.update(errors_from(place, result))
 
         def tick() -> None:

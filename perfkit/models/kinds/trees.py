@@ -1,8 +1,10 @@
 """Extra trees."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -106,6 +108,12 @@ def tree_grower(
         yield grow
 
 
+@lru_cache(64)
+def _random_of(thread: int) -> np.random.RandomState:
+    """A thread's own generator, to seed again. Making a new one takes about as long as growing a small tree."""
+    return np.random.RandomState()
+
+
 @dataclass(frozen=True)
 class TreesMember(ScaledMember):
     """ExtraTreesRegressor is the same model, but on a small table it spends most of its time copying and checking
@@ -124,7 +132,8 @@ class TreesMember(ScaledMember):
         return self.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
-        random, single = np.random.RandomState(0), single_precision(x)
+        random, single = _random_of(threading.get_ident()), single_precision(x)
+        random.seed(0)
         leaf = max(1, len(y) // ROWS_PER_LEAF_UP_TO)
         tried = min(x.shape[1], self.most_features_per_split)
         grown = []
