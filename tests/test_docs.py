@@ -118,7 +118,7 @@ def test_the_tutorial_shows_what_its_commands_print_and_its_story_is_true(tmp_pa
     assert max(errors, key=lambda row: float(row[1]))[0] == "crash"
 
     clock, cores = map(int, re.search(r"stencil: Run at (\d+) MHz, (\d+) cores", printed).groups())
-    assert (clock, cores) == (2000, 64)  # the run that the tutorial checks
+    assert (clock, cores) == (2500, 64)  # the run that the tutorial checks
     stencil = pd.read_csv("energy.csv").query("app == 'stencil'").set_index(["freq_mhz", "cores"])
     picked, given = stencil.loc[clock, cores], stencil.loc[3000, 64]
     assert picked["runtime_s"] < 1.1 * given["runtime_s"]

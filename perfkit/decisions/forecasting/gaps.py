@@ -91,6 +91,7 @@ class Filled:
     logs: dict[str, Floats]
     widths: dict[str, Floats]  # half-widths of the intervals, in logs; zero where measured
     errors_pct: dict[str, Floats]  # what such a forecast was off by on the others; NaN where measured
+    unusual: tuple[str, ...]  # the cases that are unlike all that taught their gaps, and so have wider intervals
 
     def own_curve(self, known: Curves, case: int) -> OwnCurve:
         logs, widths = ({name: one[case] for name, one in part.items()} for part in (self.logs, self.widths))
@@ -123,7 +124,17 @@ class Filled:
         errors = listing(f"{percent(mean)} off in {LABELS[name]}" for name, mean in means.items() if np.isfinite(mean))
         return (
             f"Filled {count(int(is_gap.sum()), 'gap')} in {count(int(is_gap.any(axis=1).sum()), 'application')}. With "
-            f"the same runs hidden, the other applications were {errors}, on average."
+            f"the same runs hidden, the other applications were {errors}, on average.{self.caution}"
+        )
+
+    @property
+    def caution(self) -> str:
+        """A sentence to follow a stated error, naming the cases that it may not hold for. Empty if there are none."""
+        if not self.unusual:
+            return ""
+        return (
+            f" The error may be larger for {listing(self.unusual)}: no application that was run there is alike, so "
+            "the intervals are wider."
         )
 
 
@@ -132,7 +143,7 @@ def fill_gaps(runner: Runner, known: Curves, cases: Curves, wanted: Mask, given:
     logs = {name: values.copy() for name, values in cases.logs.items()}
     widths = {name: np.where(np.isfinite(values), 0.0, np.nan) for name, values in logs.items()}
     errors = {name: np.full(values.shape, np.nan) for name, values in logs.items() if name != "core_hours"}
-    known = known.with_twins_together()
+    known, unusual = known.with_twins_together(), []
     batches = _batches(cases, wanted & (known.support >= FEWEST_TO_LEARN_FROM), given)
     for (members, has, lacks), stage in zip(batches, runner.stages(len(batches)), strict=True):
         bridge = Bridge.between(known, has, lacks)
@@ -144,6 +155,8 @@ def fill_gaps(runner: Runner, known: Curves, cases: Curves, wanted: Mask, given:
         nothing_more = dict.fromkeys(fit.learnt, np.full(len(known.grid), np.nan))
         for row, case in enumerate(members):
             wider = widening(taught.features(origin)[fit.training], features[row])
+            if wider > 1:
+                unusual.append(cases.cases[case])
             ratios = CaseRatios(taught, origin, fit, row, nothing_more, wider)
             for name, ratio in ratios.forecast.items():
                 guess = bridge.guess(cases.logs[name][[case]])[0]
@@ -157,7 +170,7 @@ def fill_gaps(runner: Runner, known: Curves, cases: Curves, wanted: Mask, given:
         is_gap = np.isnan(logs["core_hours"])
         logs["core_hours"][is_gap] = (logs["runtime"] + known.core_hours_a_second())[is_gap]
         widths["core_hours"][is_gap] = widths["runtime"][is_gap]
-    return Filled(cases, wanted, logs, widths, errors)
+    return Filled(cases, wanted, logs, widths, errors, tuple(unusual))
 
 
 def _batches(cases: Curves, wanted: Mask, given: Mask | bool) -> list[tuple[list[int], Mask, Mask]]:

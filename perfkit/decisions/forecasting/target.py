@@ -146,7 +146,7 @@ class TargetForecast(Result):
         )
         if why := self.score.curves.settings.data.why_not_held_out or self.score.curves.twins.caveat:
             text += f" {why}"
-        return text
+        return text + self.filled.caution
 
     @property
     def summary(self) -> str:

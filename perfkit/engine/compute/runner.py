@@ -176,9 +176,9 @@ class Runner:
     ) -> list[R]:
         """The result of each task, in order. Tasks with the same key are done once.
 
-        While there is work left, `errors_from` is given each result with its task's index, and what it returns is
-        added to `Progress.errors`. `waves` has a number for each task. A server's workers take the lowest first, which
-        gives early results for a little more work in all.
+        While there is work left and progress is reported, `errors_from` is given each result with its task's index, and
+        what it returns is added to `Progress.errors`. `waves` has a number for each task. A server's workers take the
+        lowest first, which gives early results for a little more work in all.
         """
         results, missing = self._look_up(tasks)
         if not missing:

@@ -3,7 +3,7 @@ import pytest
 from scipy.sparse import csr_array
 from sklearn.ensemble import ExtraTreesRegressor
 
-from perfkit.decisions.forecasting import tree_stack
+from perfkit.decisions.forecasting import method, tree_stack
 from perfkit.decisions.forecasting.curves import median_of_known
 from perfkit.decisions.forecasting.method import _typical, middle, middle_with_slopes, neighbour_weights
 
@@ -42,6 +42,19 @@ def test_one_neighbour_that_gains_tenfold_does_not_outvote_nine_that_do_not():
 def test_among_neighbours_that_spread_over_decades_the_lowest_have_the_least_percentage_error():
     curves = np.log([[1.0], [10.0], [100.0], [1000.0], [10000.0]])
     assert middle(csr_array(np.full((1, 5), 0.2)), curves).item() == 0
+
+
+def test_a_wide_spread_among_all_cases_lets_a_low_neighbour_pull_even_where_the_rest_agree():
+    curves = np.log([[0.01], [1.0], [100.0], [10000.0]])
+    assert middle(csr_array([[0.1, 0.9, 0, 0]]), curves).item() == pytest.approx(np.log(0.01))
+
+
+def test_a_row_s_middle_does_not_depend_on_the_rows_that_it_is_worked_out_with(monkeypatch):
+    found = weights(blends=3)
+    together = middle_with_slopes(found, X, CURVES, GROUPS), middle(found, CURVES)
+    monkeypatch.setattr(method, "TILE", 1)
+    np.testing.assert_allclose(middle_with_slopes(found, X, CURVES, GROUPS), together[0], atol=1e-12)
+    np.testing.assert_allclose(np.vstack([middle(found[[row]], CURVES) for row in range(13)]), together[1], atol=1e-12)
 
 
 @pytest.mark.parametrize("blends", [0, 3])

@@ -55,6 +55,14 @@ def test_another_machine_is_scored_and_written_alone(to_new):
     assert len(score.per_app) == 7
 
 
+def test_a_stated_error_names_the_applications_that_it_may_not_hold_for(to_new):
+    assert "app2" not in to_new.target.how_sure
+    odd = SOME.assign(**{"branch-misses": SOME["branch-misses"] * np.where(SOME.app == "app2", 1000, 1)})
+    target = perfkit.forecast(odd, to="machine=new").target
+    assert "The error may be larger for app2" in target.how_sure
+    assert "The error may be larger for app2" in target.filled.summary
+
+
 def test_the_speed_up_table(to_new):
     table = json.loads(json.dumps(to_new.to_dict()))["to"]
     apps = pd.DataFrame(table["apps"]).set_index("app")

@@ -136,6 +136,7 @@ def test_the_newest_wishes_are_done_first_and_a_failure_stops_no_other(jobs):
 def test_a_server_takes_waves_in_order_and_keeps_the_order_of_results(runner):
     order = []
     calls = [Call(None, 10, tasks.solve, (seed,)) for seed in range(5)]
-    found = runner.map(calls, lambda place, result: order.append(place) or {}, waves=[3, 3, 3, 3, 0])
+    watched = runner.reporting(lambda progress: None)
+    found = watched.map(calls, lambda place, result: order.append(place) or {}, waves=[3, 3, 3, 3, 0])
     assert 4 in order[:2]  # two are under way at once
     assert found == Runner().map(calls)
