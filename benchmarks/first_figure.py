@@ -1,8 +1,8 @@
 """How soon a big table shows a figure, in Chromium: `python -m benchmarks.first_figure [TEXT...]`.
 
-With TEXT, only the tables whose names hold one of them, or with `pages`, only the first visits to pages. Each table
-gets a new server, whose first page has been open for as long as choosing a file takes. On the Scores page, ratios are
-to a cached toggle. A first visit to another page is set against later visits to it.
+With TEXT, only the tables whose names hold one of them, or with `pages` or a page's name, only first visits. Each
+table, and each first visit, gets a new server, whose first page has been open for as long as choosing a file takes. On
+the Scores page, ratios are to a cached toggle. A first visit to another page is set against later visits to it.
 """
 
 import sys
@@ -49,7 +49,6 @@ COLUMNS = {
     "ahead": "A prefetched toggle's whole score",
 }
 TARGET_OF_PAGES = 2
-# The Overview is last, since it goes on to work that the others would find cached.
 PAGES = {"applications": "whole", "changes": "whole", "energy": "whole", "forecast": "figure", "overview": "figure"}
 # Notes when the page first states an error, provisional or final. It goes by the words, whatever the layout.
 WATCH_PAGE = r"""addEventListener("click", () => window.seen = {click: performance.now()}, true);
@@ -112,35 +111,34 @@ def on_a_page(browser, path, target):
         return times
 
 
-def first_visits(browser, path):
-    """For each page, the seconds to its first figure, to the whole page, and to the whole page when it is cached."""
+def first_visit(browser, path, name):
+    """On a new server, the seconds to the page's first figure, to the whole page, and to that when it is cached."""
     with (
         tempfile.TemporaryDirectory() as folder,
         server(path, data_dir=folder) as process,
         App.opened(browser, f"{process.url}/{RESTING_PAGE}") as app,
     ):
         app.page.evaluate(f"() => {{{WATCH_PAGE}}}")
-        for name, wanted in PAGES.items():
-            wait_for_rest(process)
-            times = {"whole": repaint(app, app.visit, name)}
-            if wanted == "figure":
-                times["figure"] = first_figure(app, "click")
-            app.assert_no_crash()
-            later = []
-            for _ in range(ROUNDS):
-                app.visit(RESTING_PAGE)
-                later.append(repaint(app, app.visit, name))
+        wait_for_rest(process)
+        times = {"whole": repaint(app, app.visit, name)}
+        if PAGES[name] == "figure":
+            times["figure"] = first_figure(app, "click")
+        app.assert_no_crash()
+        later = []
+        for _ in range(ROUNDS):
             app.visit(RESTING_PAGE)
-            yield name, times | {"cached": median(later)}
+            later.append(repaint(app, app.visit, name))
+        return times | {"cached": median(later)}
 
 
-def pages():
+def pages(names):
     heading("Table", "Page", "Cached repaint", "First figure", "Whole page", "Target")
     with chromium() as browser, tempfile.TemporaryDirectory() as folder:
         simulated, runs = Path(folder) / "simulated.csv", changes.table(6000)
         runs[runs["app"].isin(runs["app"].unique()[:50])].to_csv(simulated, index=False)
         for path in data_folder() / "sweeps/lulesh_icelake.csv", simulated:
-            for name, times in first_visits(browser, path):
+            for name in names:
+                times = first_visit(browser, path, name)
                 cached = times["cached"]
                 shown = {kind: f"{seconds:.2f} s ({seconds / cached:.1f}x)" for kind, seconds in times.items()}
                 met = against(f"{TARGET_OF_PAGES}x", times[PAGES[name]] <= TARGET_OF_PAGES * cached)
@@ -187,9 +185,10 @@ def scores(tables):
 def main():
     if tables := [task for task in TIMED if any(text in task[0] for text in sys.argv[1:] or [""])]:
         scores(tables)
-    if "pages" in (sys.argv[1:] or ["pages"]):
+    asked = sys.argv[1:] or ["pages"]
+    if names := [name for name in PAGES if name in asked or "pages" in asked]:
         print()
-        pages()
+        pages(names)
 
 
 if __name__ == "__main__":

@@ -52,10 +52,13 @@ def load_runs(table: Table, settings: Settings) -> Runs:
         return build_runs(table, settings.data)
 
 
-def load_measured(table: Table, settings: Settings) -> MeasuredRuns:
-    """The runs for a question that needs no target. Their notes begin with the table's."""
+def load_measured(table: Table, settings: Settings, scored: Runs | None = None) -> MeasuredRuns:
+    """The runs for a question that needs no target. Their notes begin with the table's.
+
+    `scored` are those of `load_runs`, if they are at hand: the columns are then not read again.
+    """
     with naming_reading_options(settings):
-        runs = measured_runs(table, settings.data)
+        runs = measured_runs(table, settings.data, scored.data if scored else None)
     return replace(runs, notes=(*table_notes(table), *runs.notes))
 
 

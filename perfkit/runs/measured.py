@@ -53,12 +53,17 @@ class MeasuredRuns:
         return costs_of(self.data, self.rows)
 
 
-def measured_runs(table: Table, settings: DataSettings = DataSettings()) -> MeasuredRuns:
-    """The runs that finished, are possible and are not excluded. One run of one application will do."""
-    columns = assign_roles(table, settings)
+def measured_runs(
+    table: Table, settings: DataSettings = DataSettings(), data: Measurements | None = None
+) -> MeasuredRuns:
+    """The runs that finished, are possible and are not excluded. One run of one application will do.
+
+    A caller who has `Runs` of this table under these settings saves time by giving their `data`.
+    """
+    columns = data.columns if data else assign_roles(table, settings)
     apps = application_names(table, columns)
     row_filter = exclusions(table, columns, apps, settings)
-    data = measure(table, columns, settings, row_filter.in_use)
+    data = data or measure(table, columns, settings, row_filter.in_use)
     costs = costs_of(data)
     has_outcome = np.isfinite(costs.time) | np.isfinite(costs.power) | np.isfinite(costs.energy)
     if has_outcome.any():

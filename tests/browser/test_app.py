@@ -50,6 +50,16 @@ def test_a_real_table_on_every_page(app, data):
     assert min(marks) >= 7
 
 
+def test_the_first_chart_and_table_wait_for_no_large_script(app):
+    app.page.wait_for_load_state("networkidle")
+    app.page.evaluate("performance.clearResourceTimings()")
+    app.example()
+    app.visit("scores")
+    assert app.marks_per_chart()
+    fetched = app.page.evaluate("performance.getEntriesByType('resource').map(one => [one.name, one.decodedBodySize])")
+    assert [name for name, size in fetched if name.endswith(".js") and size > 300_000] == []
+
+
 def test_a_toggle_survives_a_switch_and_a_reload(app, tmp_path):
     app.upload(written(simulate(), tmp_path / "campaign.csv"))
     before = app.score()

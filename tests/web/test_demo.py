@@ -89,8 +89,9 @@ def test_the_example_s_regression_and_saving_are_those_of_their_own_pages(app, t
 def test_the_simulated_upgrade_and_log_do_not_follow_to_other_runs(app, tmp_path):
     app.goto("/demo")
     app.click("Start the demo")
-    app.goto(f"/data?{app.query()}&changes-upload=upgrade&energy-mix=log")
+    app.goto(f"/data?{app.query()}&changes-upload=upgrade&energy-mix=log&new-runs=new")
     app.upload(written(clean(4), tmp_path / "other.csv"))
+    assert "new-runs" not in app.query()
     assert "changes-upload" not in app.query()
     assert "energy-mix" not in app.query()
 

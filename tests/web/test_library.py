@@ -66,6 +66,13 @@ def test_analyses_are_saved_edited_compared_found_and_reopened(app, store):
     assert app.score() == first_score
 
 
+def test_a_job_log_stays_when_an_analysis_of_the_same_table_is_opened(app, store):
+    fill_in(app, "Save this analysis", "First")
+    app.goto(f"/library?{app.query()}&energy-mix=log")
+    app.click("Open")
+    assert "energy-mix=log" in app.query()
+
+
 def test_a_data_set_is_renamed_and_deleted_and_its_analysis_outlives_it(app, store):
     fill_in(app, "Save this analysis", "First")
     app.set("segmented_control", "Show", "Data sets")

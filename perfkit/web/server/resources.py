@@ -5,6 +5,7 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cache
+from importlib import import_module
 
 import streamlit as st
 from streamlit.errors import StreamlitSecretNotFoundError
@@ -149,6 +150,7 @@ async def lifespan(app: object) -> AsyncIterator[None]:
     start_log()
     if sessions():  # faulty rules stop the server here
         provider.ask_userinfo_too()
+    import_module("perfkit.web.warm_up")
     jobs()  # made before there are sessions to race for it
     if instance().cache_mb:
         folds_on_disk()

@@ -7,12 +7,14 @@ import streamlit as st
 from perfkit import settings
 from perfkit.engine.task import why_no_score
 from perfkit.errors import PerfkitError
+from perfkit.views.charts.basic import bars
 from perfkit.web.pages.library import reopened
 from perfkit.web.shell import address, navigation, sidebar, signin, state
 from perfkit.web.widgets import jobs, open_data, parts, resume, text
 
 HERE = Path(__file__).parent
 SCRIPTS = "".join(f"<script>{(HERE / name).read_text('utf-8')}</script>" for name in ("keyboard.js", "sync.js"))
+LOADED_AHEAD = "loaded_ahead"
 
 
 def run(pages_folder: Path) -> None:
@@ -28,8 +30,25 @@ def run(pages_folder: Path) -> None:
         with hidden:
             resume.end_run()
         raise
+    _load_ahead()
     with hidden:
         resume.end_run()
+
+
+def _load_ahead() -> None:
+    """In a tab's first run, draw a chart, a table and the usual controls where nobody sees them.
+
+    The browser fetches its code for each when it first draws one. It can do that while the user is choosing a file.
+    """
+    if not st.context.url or st.session_state.get(LOADED_AHEAD):
+        return
+    st.session_state[LOADED_AHEAD] = True
+    with st.container(key="load_ahead"):
+        st.altair_chart(bars(["-"], [1.0], ""))
+        st.dataframe({"-": [1]})
+        st.multiselect("Unused", [])
+        for control in st.slider, st.number_input, st.text_input:
+            control("Unused")
 
 
 def _draw(page: st.Page) -> None:

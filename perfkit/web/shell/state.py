@@ -24,7 +24,7 @@ from perfkit.web.shell import address, uploads
 DEMO_STEP = "demo-step"
 BEFORE_DEMO = "demo-before"  # the settings that the guided demo replaced
 MODEL_FILE = "predict-model"
-LATER_RUNS, JOB_LOG = "changes-upload", "energy-mix"  # files that go with the open table
+LATER_RUNS, JOB_LOG, NEW_RUNS = "changes-upload", "energy-mix", "new-runs"  # files that go with the open table
 _REFUSED = "refused_change"  # in the session's state
 
 _UNCONFIRMED = PerfkitError(
@@ -63,8 +63,8 @@ def _runs(key: str, _table: Table, _settings: Settings) -> Runs:
 
 
 @st.cache_resource(max_entries=12, ttl="2h", show_spinner=False)
-def _measured(key: Hashable, _table: Table, _settings: Settings) -> MeasuredRuns:
-    return load_measured(_table, _settings)
+def _measured(key: Hashable, _table: Table, _settings: Settings, _scored: Runs | None) -> MeasuredRuns:
+    return load_measured(_table, _settings, _scored)
 
 
 def load(dataset_id: str, settings: Settings) -> View:
@@ -133,7 +133,7 @@ def require_measured() -> tuple[View, MeasuredRuns]:
     if current is None or current.table is None:
         raise NoData
     try:
-        return current, _measured(current.runs_key, current.table, current.settings)
+        return current, _measured(current.runs_key, current.table, current.settings, current.runs)
     except PerfkitError:
         if current.problem:  # the shell shows it, with the way to put it right
             raise NoData from None
@@ -212,8 +212,11 @@ def opening(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -
 
 
 def opening_other(dataset_id: str, wanted: Settings, analysis_id: str | None = None) -> address.Changes:
-    """As `opening`, for unrelated runs. The files that went with the open table stay behind."""
-    return {**opening(dataset_id, wanted, analysis_id), LATER_RUNS: None, JOB_LOG: None}
+    """As `opening`, for runs that may be unrelated. The files that went with the open table stay with it alone."""
+    changes = opening(dataset_id, wanted, analysis_id)
+    if dataset_id and dataset_id == address.get(link.DATA):
+        return changes
+    return {**changes, **dict.fromkeys([LATER_RUNS, JOB_LOG, NEW_RUNS])}
 
 
 def _showing(dataset_id: str, wanted: Settings) -> address.Changes:

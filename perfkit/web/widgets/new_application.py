@@ -9,7 +9,7 @@ from perfkit.tables.table import Source
 from perfkit.web.shell import address, state, uploads
 from perfkit.web.widgets import choices, open_data, text, upload
 
-NEW_RUNS = "new-runs"  # in the address
+NEW_RUNS = state.NEW_RUNS  # in the address
 LABEL = "Runs of a new application (one will do)"
 
 
