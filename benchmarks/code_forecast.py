@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+from sklearn.ensemble import ExtraTreesRegressor
 
 from benchmarks.common import against, data_folder, heading, row
 from perfkit.decisions.code.corpus import Corpus
@@ -49,3 +50,14 @@ for setting, labels in {"with its twins": task.apps, "without them": task.groups
     typical = np.array([np.median(task.y[is_real & (labels != label)], axis=0) for label in labels[is_real]])
     pairs = zip(question.by_quantity(typical).values(), question.by_quantity(task.y[is_real]).values(), strict=True)
     row(setting, *(f"{LOSS.per_row(*pair).mean():.1f}%" for pair in pairs))
+
+# What more knowledge than the code would give. Trees learn a program's power curve from its measured time curve.
+time, power = question.by_quantity(task.y).values()
+knowing_time = np.full(power.shape, np.nan)
+for fold in SETTINGS["all but its twins"]:
+    trees = ExtraTreesRegressor(100, random_state=0).fit(time[fold.train], power[fold.train])
+    knowing_time[fold.test] = trees.predict(time[fold.test])
+heading("power, given", "error")
+hindsight = np.broadcast_to(np.median(power[is_real], axis=0), power.shape)
+for given, predicted in {"the real applications' own median": hindsight, "its measured times": knowing_time}.items():
+    row(given, f"{LOSS.per_row(predicted[is_real], power[is_real]).mean():.1f}%")

@@ -92,13 +92,18 @@ def beyond(name, setting, rows, with_extra_p=True, cut=HALF):
         if column in both
     }
     inside = by_application(both.runtime_s.between(both.low, both.high), both, curve)
-    return errors | {"stated": np.mean(stated), "inside": inside, "refused": refused}
+    by_machine = {
+        machine: by_application(own.runtime_s.between(own.low, own.high), own, curve)
+        for machine, own in both.groupby(both.get("machine", np.zeros(len(both))))
+    }
+    return errors | {"stated": np.mean(stated), "inside": inside, "refused": refused, "by_machine": by_machine}
 
 
 def beside_extra_p():
     expected = json.loads((data_folder() / "sweeps" / "scaling_expected.json").read_text())
     heading("Table", "Forecast", "Unchanged", "Extra-P", "Rehearsed", "Inside", "Refused runs")
     found = pd.DataFrame({name: beyond(name, how["setting"], how["rows"]) for name, how in expected.items()}).T
+    by_machines, found = found.pop("by_machine"), found.astype(float)
     for name, one in found.iterrows():
         row(name, *(f"{value:.1f}%" for value in one.iloc[:5]), f"{one.refused:.0f}")
     mean = np.exp(np.log(found.predicted / found.extra_p)[:4].mean())
@@ -107,6 +112,8 @@ def beside_extra_p():
     print(f"Worst against unchanged: {worst:.3f}. {against('At most 1.15', worst <= 1.15)}")
     print(f"80% intervals hold {found.inside.mean():.1f}% on average, and 70 to 92% on {held.sum()} tables. ", end="")
     print(against("On all", held.all()))
+    for name, by_machine in by_machines[~held].items():
+        print(f"In {name}, by machine:", ", ".join(f"{one} {inside:.0f}%" for one, inside in by_machine.items()))
     for cut in OTHER_CUTS:
         inside = [beyond(name, how["setting"], how["rows"], False, cut)["inside"] for name, how in expected.items()]
         each = ", ".join(f"{one:.0f}%" for one in inside)
@@ -164,6 +171,8 @@ def machines():
         print(f"Below the typical ratio's {found.typical.mean():.1f}% in {wins.sum()}. {against('In all', wins.all())}")
         print(f"Over 1.3 of the stated one in {(ratios > 1.3).sum()}, and {ratios.max():.2f} at worst. ", end="")
         print(against("At most 1.3", ratios.max() <= 1.3))
+        by_chance = (found.real > 1.3 * found.real.mean()).sum()
+        print(f"Had it stated the mean real error of all the draws, it would be over 1.3 of that in {by_chance}.")
         print(
             f"Above the stated range in {(found.real > found.high).sum()}, below in {(found.real < found.low).sum()}."
         )
