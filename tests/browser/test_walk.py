@@ -19,7 +19,8 @@ from tests.storage.driver import Visitor
 pytestmark = pytest.mark.browser
 SMALL = "model=ridge&hidden=2&seeds=1"
 VIEW = """() => {
-  const shown = selector => [...document.querySelectorAll(selector)].filter(one => one.checkVisibility());
+  const isShown = one => one.checkVisibility({visibilityProperty: true});
+  const shown = selector => [...document.querySelectorAll(selector)].filter(isShown);
   return [
     ...shown('.pk-lead, .pk-name, .pk-small, [data-testid="stMetricValue"]').map(one => one.textContent),
     ...shown('[role="tab"][aria-selected="true"], [role="radio"][aria-checked="true"]').map(one => one.textContent),
