@@ -30,6 +30,9 @@ HALVES_FROM = 16  # training groups. Half of so many weigh the members as well, 
 INNER_TEST_ROWS = 500  # that are predicted, in all
 INNER_SHARE_OF_ROWS = 0.4
 INNER_TREES = 4
+# The more inputs, the more one tree differs from the next, and a handful of them would make a forest look poor.
+INPUTS_PER_TREE = 4
+ENOUGH_TREES = 12  # for any number of inputs
 
 
 @dataclass(frozen=True)

@@ -83,3 +83,11 @@ def test_the_baselines_are_members(member, expected):
     training = TrainingSet(x, np.array([1.0, 2, 3, 10]), np.array([0, 0, 1, 1]), np.array([True, False]))
     (fitted,) = member.fit_many([training], lambda: None)
     assert fitted.by_seed(np.array([[1.0, 0], [2, 0], [3, 0]])).tolist() == [expected]
+
+
+@pytest.mark.parametrize(("inputs", "inner_trees"), [(10, 4), (40, 10), (200, 12)])
+def test_the_trees_that_weigh_a_forest_grow_in_number_with_its_inputs(inputs, inner_trees):
+    x = np.random.default_rng(0).normal(size=(20, inputs))
+    trees = members_of(ModelSettings())[1]
+    assert len(trees.fit(x, x[:, 0], lambda: None).left) == 12
+    assert len(trees.preparation.inner_cv.member.fit(x, x[:, 0], lambda: None).left) == inner_trees

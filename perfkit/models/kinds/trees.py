@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, ClassVar, Self
 import numpy as np
 
 from perfkit.arrays import Floats, Ints, single_precision
-from perfkit.models.defaults import ROWS_PER_LEAF_UP_TO
+from perfkit.models.defaults import ENOUGH_TREES, INPUTS_PER_TREE, ROWS_PER_LEAF_UP_TO
 from perfkit.models.member import Key, MemberSpec, SetSize, Tick
 from perfkit.models.scaling import PlainEstimator, Preparation, ScaledMember, Shapes
 from perfkit.models.script import MemberScript
@@ -127,9 +127,12 @@ class TreesMember(ScaledMember):
     def key(self) -> Key:
         return ("trees", self.preparation.key, self.trees, self.most_features_per_split)
 
+    def _trees_for(self, inputs: int) -> int:
+        return max(self.trees, min(inputs // INPUTS_PER_TREE, ENOUGH_TREES))
+
     def seconds(self, shape: SetSize) -> float:
         tried = min(shape.features, self.most_features_per_split)
-        return self.trees * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
+        return self._trees_for(shape.features) * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
         random, single = _random_of(threading.get_ident()), single_precision(x)
@@ -138,19 +141,22 @@ class TreesMember(ScaledMember):
         tried = min(x.shape[1], self.most_features_per_split)
         grown = []
         with tree_grower(random, leaf=leaf, features=tried) as grow:
-            for _ in range(self.trees):
+            for _ in range(self._trees_for(x.shape[1])):
                 tick()
                 grown.append(grow(single, y))
         return Forest.of(grown)
 
     def script(self, rows: int) -> MemberScript:
+        trees = str(self.trees)
+        if self.trees < ENOUGH_TREES:
+            trees = f"np.clip(x.shape[1] // {INPUTS_PER_TREE}, {self.trees}, {ENOUGH_TREES})"
         lines = (
             "tree = ExtraTreeRegressor(",
             f"    min_samples_leaf=max(1, len(y) // {ROWS_PER_LEAF_UP_TO}),",
             f"    max_features=min(x.shape[1], {self.most_features_per_split}),",
             "    random_state=np.random.RandomState(0),  # each fit draws on from it, and so grows another tree",
             ")",
-            f"predicted = np.mean([tree.fit(x, y).predict(new) for _ in range({self.trees})], axis=0)",
+            f"predicted = np.mean([tree.fit(x, y).predict(new) for _ in range({trees})], axis=0)",
         )
         imports = ("from sklearn.tree import ExtraTreeRegressor",)
         return self.preparation.around(MemberScript("extra_trees", lines, imports), rows)
