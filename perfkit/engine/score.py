@@ -30,12 +30,12 @@ from perfkit.runs.build import remembered
 from perfkit.runs.notes import unconfirmed, without_columns
 from perfkit.wording import listing, percent
 
-MEDIAN = Baseline("training median", "a constant guess", MemberLearner(Median()))
-MEAN = Baseline("training mean", "the training mean", MemberLearner(Mean()))
+MEDIAN = Baseline("training median", "a constant guess", MemberLearner(Median(), only_held_out=True))
+MEAN = Baseline("training mean", "the training mean", MemberLearner(Mean(), only_held_out=True))
 BY_CONFIGURATION = Baseline(
     "per-configuration median",
     "other applications' median at the same configuration",
-    MemberLearner(ConfigurationMedian()),
+    MemberLearner(ConfigurationMedian(), only_held_out=True),
     decides=False,
 )
 

@@ -28,7 +28,7 @@ class Steps:
 
 def signed_log1p(x: Floats) -> Floats:
     """log1p, mirrored for negative values so that it is defined everywhere."""
-    squashed: Floats = np.sign(x) * np.log1p(np.abs(x))
+    squashed: Floats = np.copysign(np.log1p(np.abs(x)), x)
     return squashed
 
 
@@ -65,20 +65,23 @@ class Preprocessor:
     @staticmethod
     def fit(x: Floats, steps: Steps) -> "Preprocessor":
         # Clipping is not fitted, so members that differ only in that share the rest.
-        return replace(_fit(x, replace(steps, clip=False)), steps=steps)
+        fitted = _fit(x, steps)
+        if fitted.steps == steps:
+            return fitted
+        return replace(fitted, steps=steps)
 
     def transform(self, x: Floats) -> Floats:
         """The inputs, of shape (runs, inputs), for raw features of shape (runs, features)."""
         x = x[:, self.kept]
         x = _filled(signed_log1p(x / self.unit) if self.steps.log1p else x, self.fill, self.flagged)
         if self.steps.clip:
-            x = x.clip(self.low, self.high)
+            x = np.minimum(np.maximum(x, self.low), self.high)  # quicker than `clip` on a few rows
         return (x - self.mean) / self.sd
 
 
 @cached(
     LRUCache(FIT_BYTES, getsizeof=lambda fitted: 2000 + 6 * fitted.mean.nbytes + fitted.kept.nbytes),
-    key=lambda x, steps: (digest(x.shape, x), steps),
+    key=lambda x, steps: (digest(x.shape, x), steps.log1p, steps.rescale, steps.indicators),
     lock=threading.Lock(),
 )
 def _fit(x: Floats, steps: Steps) -> Preprocessor:

@@ -30,7 +30,8 @@ class TrainingSet:
         if rows.dtype == bool:
             rows = np.flatnonzero(rows)
         # `take` is several times faster than indexing on narrow tables.
-        return replace(self, x=self.x.take(rows, axis=0), y=self.y[rows], groups=self.groups[rows])
+        x = self.x.take(rows, axis=0)
+        return type(self)(x, self.y[rows], self.groups[rows], self.is_config, self.held_out, self.columns)
 
     @cached_property
     def digest(self) -> bytes:

@@ -113,7 +113,7 @@ def _costs(amounts: Floats, y: Floats, groups: Ints, known: Configurations) -> t
 
     The weights make it the least relative error, with every application counting the same and outliers for less.
     """
-    from scipy.linalg import cholesky, solve_triangular
+    from scipy.linalg.lapack import dpotrf, dtrtrs  # Cholesky's factor, and a triangular solve, without their checks
     from scipy.optimize import nnls
 
     unit = np.where(amounts.any(axis=0), amounts.mean(axis=0), 1.0)
@@ -121,12 +121,12 @@ def _costs(amounts: Floats, y: Floats, groups: Ints, known: Configurations) -> t
     share = 1 / np.bincount(groups)[groups]
     factor = known.medians(y)[known.ids]
     wanted = 10 ** (y - factor).clip(-WIDEST, WIDEST)
-    weight = share / wanted**2
+    weight, ridge = share / wanted**2, RIDGE * np.eye(design.shape[1])
     for _ in range(ROUNDS):
         gram = design.T @ (design * weight[:, None])
         size = np.sqrt(gram.diagonal().clip(1e-300))
-        root = cholesky(gram / np.outer(size, size) + RIDGE * np.eye(len(size)), check_finite=False)
-        right = solve_triangular(root, design.T @ (weight * wanted) / size, trans="T", check_finite=False)
+        root = dpotrf(gram / (size[:, None] * size) + ridge)[0]
+        right = dtrtrs(root, design.T @ (weight * wanted) / size, trans=1)[0]
         costs = nnls(root, right, maxiter=100 * len(size))[0] / size
         totals = design @ costs
         totals = totals.clip(1e-9 * totals.max())
