@@ -26,6 +26,8 @@ SoFar = Callable[[Mapping[str, float]], None]  # draws a figure from the errors 
 
 PATIENCE_S = 1.5  # a bar that flashes up and goes is worse than none
 SHORT_PATIENCE_S = 0.15  # once the page has a bar anyway
+FIGURE_PATIENCE_S = 0.8  # for a provisional figure, once the sidebar has shown that the work is under way
+GLANCE_S = 0.02
 POLL_S = 0.5
 FIRST_FIGURE_POLL_S = 0.15
 FIRST_FIGURE_S = 3.0  # a first figure that takes longer than this gains little from quick polls
@@ -151,9 +153,13 @@ def _result_or_progress(
     key: Hashable, job: Job[T], doing: str, *, hurry: bool, with_chart: bool, so_far: SoFar | None
 ) -> T | None:
     watch = _watch()
-    waited = time.monotonic() - watch.first_asked.setdefault(key, time.monotonic())
+    asked = watch.first_asked.setdefault(key, time.monotonic())
+    if so_far and watch.places_drawn:
+        # No poll runs until the whole page is drawn, so a figure that is nearly there would come a second late.
+        while not job.progress.errors and time.monotonic() < asked + FIGURE_PATIENCE_S and not job.wait(GLANCE_S):
+            pass
     patience = SHORT_PATIENCE_S if hurry else PATIENCE_S
-    if job.wait(max(0.0, patience - waited)) and not job.cancelled:
+    if job.wait(max(0.0, asked + patience - time.monotonic())) and not job.cancelled:
         watch.for_this_view.pop(key, None)
         del watch.first_asked[key]
         return job.result()
