@@ -29,8 +29,7 @@ class TrainingSet:
         """The training set of just these rows, given as numbers or as a mask."""
         if rows.dtype == bool:
             rows = np.flatnonzero(rows)
-        # `take` is several times faster than indexing on narrow tables.
-        x = self.x.take(rows, axis=0)
+        x = self.x.take(rows, axis=0)  # several times faster than indexing, on narrow tables
         return type(self)(x, self.y[rows], self.groups[rows], self.is_config, self.held_out, self.columns)
 
     @cached_property

@@ -47,7 +47,7 @@ def neighbour_weights(x: Floats, curves: Floats, groups: Ints, trees: int, blend
     """For each row of `x`, the weight of each training case. A tree also sees `blends` made-up cases for each real one.
 
     A code that spends part of its time as one case does, and the rest as another, has rates and a curve between theirs.
-    Such blends let a tree answer between the few cases that there are. Its leaves hold as many rows as a case brings.
+    Such blends let a tree answer between the few cases that there are. A leaf may hold a case's worth of rows.
     """
     from scipy.sparse import csr_array  # slow to load, and a saved model predicts without it
 
@@ -140,6 +140,7 @@ def middle_with_slopes(weights: "csr_array", x: Floats, curves: Floats, groups: 
 
     @lru_cache(1)
     def mean_without(group: int) -> Floats:
+        """The mean products of the other groups' cases. A new case's group is -1."""
         own = np.flatnonzero(groups == group)
         mean: Floats = (of_all - design[own].T @ both[own]) / (cases - len(own))
         return mean
