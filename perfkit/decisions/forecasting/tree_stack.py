@@ -110,12 +110,12 @@ def _best_cuts(x: Singles, y: Singles, paths: Paths) -> tuple[Floats, Ints, Sing
     thresholds = low + shares[draws] * (high - low)
     thresholds = np.where(thresholds < high, thresholds, low)
     goes_left = (x <= thresholds).astype(np.float32)
-    sums = y.transpose(1, 2, 0) @ goes_left.swapaxes(0, 1)  # (node, 1 + outputs, input)
-    totals = y.sum(axis=0).astype(float)
-    size, on_left = totals[:, :1], sums[:, 0].astype(float)
-    apart = np.einsum("no,ni->noi", totals[:, 1:] / size, on_left)
-    apart -= sums[:, 1:]
-    gains = np.einsum("noi,noi->ni", apart, apart) * luck[draws] / np.maximum(on_left * (size - on_left), 1)
+    sums = (y.transpose(1, 2, 0) @ goes_left.swapaxes(0, 1)).astype(float)  # (node, 1 + outputs, input)
+    totals = y.sum(axis=0).astype(float)[..., None]
+    on_left, size = sums[:, 0], totals[:, 0]
+    # In whole numbers, with no division, so that a cut that parts nothing gains exactly nothing.
+    apart = sums[:, 1:] * size[:, None] - on_left[:, None] * totals[:, 1:]
+    gains = np.square(apart, out=apart).sum(axis=1) * luck[draws] / np.maximum(on_left * (size - on_left), 1)
     nodes, inputs = np.arange(len(paths)), gains.argmax(axis=1)
     return gains[nodes, inputs], inputs, thresholds[nodes, inputs]
 

@@ -96,6 +96,14 @@ def test_among_many_equal_cases_each_has_a_few_neighbours_and_none_of_its_own_gr
     np.testing.assert_allclose(found.sum(axis=1), 1)
 
 
+@pytest.mark.parametrize("cases", [8, 12, 15, 30])
+def test_cases_with_equal_features_and_different_curves_are_all_neighbours(cases):
+    """A cut that parts nothing must gain exactly nothing, or its node would be split for ever."""
+    curves = np.random.default_rng(0).normal(size=(cases, 4))
+    found = neighbour_weights(np.ones((cases + 1, 1)), curves, np.arange(cases), 100, 0, lambda: None).toarray()
+    np.testing.assert_allclose(found[-1], 1 / cases, rtol=0.1)
+
+
 def test_a_training_case_s_typical_curve_is_the_median_of_the_other_groups():
     random = np.random.default_rng(0)
     truth = np.where(random.random((15, 40)) < 0.7, np.nan, random.integers(0, 6, (15, 40)))
