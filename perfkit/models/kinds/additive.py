@@ -125,7 +125,7 @@ def _costs(amounts: Floats, y: Floats, groups: Ints, known: Configurations) -> t
     for _ in range(ROUNDS):
         gram = design.T @ (design * weight[:, None])
         size = np.sqrt(gram.diagonal().clip(1e-300))
-        root = dpotrf(gram / (size[:, None] * size) + ridge)[0]
+        root = dpotrf(gram / (size[:, None] * size) + ridge)[0]  # the ridge makes it positive definite
         right = dtrtrs(root, design.T @ (weight * wanted) / size, trans=1)[0]
         costs = nnls(root, right, maxiter=100 * len(size))[0] / size
         totals = design @ costs

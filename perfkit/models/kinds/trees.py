@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -108,10 +107,14 @@ def tree_grower(
         yield grow
 
 
-@lru_cache(64)
-def _random_of(thread: int) -> np.random.RandomState:
-    """A thread's own generator, to seed again. Making a new one takes about as long as growing a small tree."""
-    return np.random.RandomState()
+class _OfThread(threading.local):
+    """Each thread's own generator, to seed again. Making a new one takes about as long as growing a small tree."""
+
+    def __init__(self) -> None:
+        self.random = np.random.RandomState()
+
+
+_THIS_THREAD = _OfThread()
 
 
 @dataclass(frozen=True)
@@ -135,7 +138,7 @@ class TreesMember(ScaledMember):
         return self._trees_for(shape.features) * (1.6e-4 + 1e-7 * self.preparation.rows(shape.rows) * tried)
 
     def fit(self, x: Floats, y: Floats, tick: Tick) -> Forest:
-        random, single = _random_of(threading.get_ident()), single_precision(x)
+        random, single = _THIS_THREAD.random, single_precision(x)
         random.seed(0)
         leaf = max(1, len(y) // ROWS_PER_LEAF_UP_TO)
         tried = min(x.shape[1], self.most_features_per_split)
